@@ -1,0 +1,128 @@
+//! One type for subsequential transducers and extended Mealy machines.
+
+use serde::{Deserialize, Serialize};
+
+use crate::symbol::{Alphabet, Alphabets, Symbol};
+
+/// A state's place in [`Transducer::states`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct StateId(pub u32);
+
+impl StateId {
+    pub const START: Self = Self(0);
+
+    pub fn from_index(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A deterministic transducer. It starts in state 0, which always exists, and has no ε-cycle.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Transducer {
+    pub alphabets: Alphabets,
+    /// Written before anything is read.
+    pub initial: Vec<Symbol>,
+    pub states: Vec<State>,
+}
+
+/// Has either an ε-edge alone, or reading edges and perhaps a final output.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// What its author called it; a learned state has no name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Sorted by the symbol read, one for each at most.
+    pub edges: Vec<Edge>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub empty_edge: Option<EmptyEdge>,
+    /// Written if the input ends here. `None` rejects it, which is not the same as writing nothing.
+    pub final_output: Option<Vec<Symbol>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edge {
+    pub read: Symbol,
+    pub write: Vec<Symbol>,
+    pub to: StateId,
+}
+
+/// An edge that reads nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EmptyEdge {
+    pub write: Vec<Symbol>,
+    pub to: StateId,
+}
+
+/// Why an input has no translation. A position counts the input's symbols from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rejection {
+    UnknownSymbol { position: usize },
+    NoEdge { position: usize, state: StateId },
+    NotFinal { state: StateId },
+}
+
+impl Rejection {
+    pub fn explain(self, input: &[Symbol], alphabet: &Alphabet) -> String {
+        let symbol = |position: usize| {
+            let name = input.get(position).map(|&symbol| alphabet.shown(symbol)).unwrap_or_default();
+            format!("`{name}` (symbol {})", position + 1)
+        };
+        match self {
+            Self::UnknownSymbol { position } => format!("{} is not in the model's alphabet", symbol(position)),
+            Self::NoEdge { position, state } => format!("state {} has no edge on {}", state.0, symbol(position)),
+            Self::NotFinal { state } => format!("the input ends in state {}, which is not final", state.0),
+        }
+    }
+}
+
+impl State {
+    pub fn edge(&self, read: Symbol) -> Option<&Edge> {
+        self.edges.binary_search_by_key(&read, |edge| edge.read).ok().map(|place| &self.edges[place])
+    }
+}
+
+impl Transducer {
+    pub fn state(&self, id: StateId) -> &State {
+        &self.states[id.index()]
+    }
+
+    /// The state's own name, or else its number.
+    pub fn state_name(&self, id: StateId) -> String {
+        self.state(id).name.clone().unwrap_or_else(|| id.0.to_string())
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.states.iter().map(|state| state.edges.len() + usize::from(state.empty_edge.is_some())).sum()
+    }
+
+    /// Follows ε-edges, writing as they do, until a reading state.
+    pub fn settle(&self, mut state: StateId, output: &mut Vec<Symbol>) -> StateId {
+        while let Some(edge) = &self.state(state).empty_edge {
+            output.extend(&edge.write);
+            state = edge.to;
+        }
+        state
+    }
+
+    pub fn translate(&self, input: &[Symbol]) -> Result<Vec<Symbol>, Rejection> {
+        let mut output = Vec::with_capacity(self.initial.len() + 2 * input.len());
+        output.extend(&self.initial);
+        let mut state = self.settle(StateId::START, &mut output);
+        for (position, &symbol) in input.iter().enumerate() {
+            let Some(edge) = self.state(state).edge(symbol) else {
+                // An unknown symbol anywhere is the more useful thing to hear about.
+                let unknown = input.iter().position(|symbol| symbol.index() >= self.alphabets.source.len());
+                return Err(unknown
+                    .map_or(Rejection::NoEdge { position, state }, |position| Rejection::UnknownSymbol { position }));
+            };
+            output.extend(&edge.write);
+            state = self.settle(edge.to, &mut output);
+        }
+        output.extend(self.state(state).final_output.as_ref().ok_or(Rejection::NotFinal { state })?);
+        Ok(output)
+    }
+}

@@ -1,0 +1,106 @@
+//! Reading the user's files, and remembering which were read so that edits can be noticed.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use encoding_rs::{DecoderResult, Encoding};
+
+use crate::fault::Fault;
+use crate::text;
+
+/// The largest file that is read.
+pub const MAX_FILE_BYTES: u64 = 1_000_000_000;
+
+/// Every file read for one scenario, each read once.
+#[derive(Debug, Default)]
+pub struct Files {
+    read: BTreeMap<PathBuf, Arc<File>>,
+    stamps: Stamps,
+}
+
+/// A file's bytes at the moment it was read.
+#[derive(Debug)]
+pub struct File {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    pub digest: blake3::Hash,
+}
+
+/// How some files looked, missing ones included.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stamps(BTreeMap<PathBuf, Option<Stamp>>);
+
+/// Editors save by renaming, so the inode counts as much as the size and the times.
+type Stamp = (u64, u64, [i64; 4]);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    let file = path.metadata().ok()?;
+    Some((file.ino(), file.len(), [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()]))
+}
+
+impl Stamps {
+    /// The files that are no longer as they were.
+    pub fn changed(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(|(path, then)| stamp(path) != **then).map(|(path, _)| path.as_path())
+    }
+}
+
+impl Files {
+    pub fn read(&mut self, path: &Path) -> Result<Arc<File>, Fault> {
+        if let Some(file) = self.read.get(path) {
+            return Ok(file.clone());
+        }
+        self.stamps.0.insert(path.to_owned(), stamp(path));
+        let file = Arc::new(File::read(path)?);
+        self.read.insert(path.to_owned(), file.clone());
+        Ok(file)
+    }
+
+    pub fn stamps(&self) -> &Stamps {
+        &self.stamps
+    }
+}
+
+impl File {
+    pub fn read(path: &Path) -> Result<Self, Fault> {
+        let name = path.display();
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => Fault::new(format!("the file `{name}` does not exist"))
+                .help("check its spelling; a path in a scenario is relative to the file that names it"),
+            _ => Fault::new(format!("cannot read `{name}`: {error}")),
+        };
+        let metadata = path.metadata().map_err(unreadable)?;
+        if !metadata.is_file() {
+            return Err(Fault::new(format!("`{name}` is not an ordinary file"))
+                .help("name a file, not a folder, pipe or device"));
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            let (size, limit) = (text::bytes(metadata.len()), text::bytes(MAX_FILE_BYTES));
+            return Err(Fault::new(format!("`{name}` holds {size}, past the limit of {limit} for a file")));
+        }
+        let mut bytes = Vec::with_capacity(metadata.len() as usize);
+        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable)?;
+        Ok(Self { path: path.to_owned(), digest: blake3::hash(&bytes), bytes })
+    }
+
+    /// The text, in `encoding` unless a byte-order mark says otherwise, with every line end as `\n`.
+    pub fn text(&self, encoding: &'static Encoding) -> Result<String, Fault> {
+        let mut decoder = encoding.new_decoder();
+        let room = decoder.max_utf8_buffer_length_without_replacement(self.bytes.len());
+        let mut text = String::with_capacity(room.unwrap_or_default());
+        let (result, _) = decoder.decode_to_string_without_replacement(&self.bytes, &mut text, true);
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        if result == DecoderResult::InputEmpty {
+            return Ok(text);
+        }
+        let (line, start) = (text.split('\n').count(), text.rsplit('\n').next().unwrap_or_default());
+        Err(Fault::new(format!("`{}` is not {} at line {line}", self.path.display(), decoder.encoding().name()))
+            .at_line(&self.path, line, &format!("{start}\u{fffd}"))
+            .help("save it as UTF-8"))
+    }
+}

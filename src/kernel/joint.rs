@@ -1,0 +1,1 @@
+//! The joint learner's loops.

@@ -1,0 +1,116 @@
+//! Choosing the instruction set at run time.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use super::lanes::Lanes;
+use super::portable::Portable;
+
+/// A loop written once for every instruction set.
+pub trait Kernel {
+    type Output;
+
+    /// Must be `#[inline(always)]`; see [`Lanes`].
+    fn run<V: Lanes>(self) -> Self::Output;
+}
+
+/// An instruction set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Simd {
+    Scalar,
+    Neon,
+    Avx2,
+    Avx512,
+}
+
+/// `TRANSLAB_SIMD` names an instruction set that cannot be used.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("TRANSLAB_SIMD is `{asked}`, but this processor offers {offered}")]
+pub struct SimdError {
+    asked: String,
+    offered: String,
+}
+
+static CHOSEN: LazyLock<Result<Simd, SimdError>> = LazyLock::new(|| {
+    let asked = std::env::var("TRANSLAB_SIMD").unwrap_or_default();
+    let fitting = Simd::available().filter(|simd| asked.is_empty() || asked.eq_ignore_ascii_case(simd.name()));
+    let offered = Simd::available().map(Simd::name).collect::<Vec<_>>().join(", ");
+    fitting.last().ok_or(SimdError { asked, offered })
+});
+
+#[cfg(test)]
+thread_local!(static FORCED: std::cell::Cell<Option<Simd>> = const { std::cell::Cell::new(None) });
+
+impl Simd {
+    /// Those that this processor has, slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self::Scalar, Self::Neon, Self::Avx2, Self::Avx512].into_iter().filter(|simd| simd.is_available())
+    }
+
+    /// The one that `TRANSLAB_SIMD` names, or else the fastest.
+    pub fn chosen() -> Result<Self, SimdError> {
+        CHOSEN.clone()
+    }
+
+    /// The one in use; always an available one.
+    pub fn active() -> Self {
+        #[cfg(test)]
+        if let Some(forced) = FORCED.get() {
+            return forced;
+        }
+        CHOSEN.as_ref().copied().unwrap_or(Self::Scalar)
+    }
+
+    /// Does `work` with this instruction set on this thread.
+    #[cfg(test)]
+    pub fn scope<T>(self, work: impl FnOnce() -> T) -> T {
+        assert!(self.is_available());
+        let before = FORCED.replace(Some(self));
+        let result = work();
+        FORCED.set(before);
+        result
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Scalar => "scalar",
+            Self::Neon => "neon",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        }
+    }
+
+    fn is_available(self) -> bool {
+        match self {
+            Self::Scalar => true,
+            Self::Neon => cfg!(target_arch = "aarch64"),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => Self::Avx2.is_available() && is_x86_feature_detected!("avx512f"),
+            #[cfg(not(target_arch = "x86_64"))]
+            Self::Avx2 | Self::Avx512 => false,
+        }
+    }
+}
+
+impl fmt::Display for Simd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Runs a kernel on the active instruction set.
+pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
+    match Simd::active() {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: the active instruction set is one that the processor has.
+        Simd::Avx512 => unsafe { super::x86::run_avx512(kernel) },
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: as above.
+        Simd::Avx2 => unsafe { super::x86::run_avx2(kernel) },
+        #[cfg(target_arch = "aarch64")]
+        Simd::Neon => kernel.run::<super::neon::Neon>(),
+        _ => kernel.run::<Portable>(),
+    }
+}

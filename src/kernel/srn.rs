@@ -1,0 +1,1 @@
+//! The srn learner's loops.

@@ -1,0 +1,88 @@
+//! What every learner promises. Each kind's tests put its recipes through [`check`].
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Event, Learner, Model, Step, Translation};
+use crate::kernel::Simd;
+use crate::symbol::Symbol;
+use crate::task::TrainingSet;
+
+/// Trains to the end.
+pub fn train(kind: &str, keys: Value, data: &Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> {
+    let method = (super::kind(kind).unwrap().method)(keys).unwrap();
+    let mut learner = method.learner(data.clone(), seed, None).unwrap();
+    while learner.step(&mut Vec::new()).unwrap() == Step::More {}
+    learner
+}
+
+/// Every string over {a, b} of one to five symbols, with each `a` written as `x` and each `b` as `y`.
+pub fn relabelling() -> Arc<TrainingSet> {
+    let spell = |bits: usize, length: usize, names: [&str; 2]| {
+        (0..length).map(|i| names[bits >> i & 1]).collect::<Vec<_>>().join(" ")
+    };
+    let strings = (1..=5).flat_map(|length| (0..1 << length).map(move |bits| (bits, length)));
+    let pairs: Vec<_> =
+        strings.map(|(bits, length)| (spell(bits, length, ["a", "b"]), spell(bits, length, ["x", "y"]))).collect();
+    Arc::new(TrainingSet::from_words(&pairs))
+}
+
+fn translations(model: &dyn Model, inputs: &[&[Symbol]]) -> Vec<Translation> {
+    model.translate(inputs, &mut model.alphabets().clone())
+}
+
+/// Checks a recipe on pairs that it should learn nearly all of.
+pub fn check(kind_name: &str, keys: Value, data: &Arc<TrainingSet>) {
+    const SEED: u64 = 3;
+    let kind = super::kind(kind_name).unwrap();
+    let method = (kind.method)(keys.clone()).unwrap();
+    assert_eq!((kind.method)(method.settings()).unwrap().settings(), method.settings(), "resolved keys read back");
+
+    let mut undisturbed = method.learner(data.clone(), SEED, None).unwrap();
+    let mut events = Vec::new();
+    while undisturbed.step(&mut events).unwrap() == Step::More {}
+    let model = undisturbed.model();
+    let steps =
+        events.iter().filter_map(|event| if let Event::Sample(sample) = event { Some(sample.step) } else { None });
+    assert!(steps.clone().count() > 0 && steps.is_sorted(), "samples come, in order");
+
+    let inputs: Vec<&[Symbol]> = data.pairs.sources().iter().collect();
+    let outputs = translations(&*model, &inputs);
+    let right = outputs.iter().zip(data.pairs.iter()).filter(|(got, pair)| got.output == pair.target).count();
+    assert!(right * 10 >= inputs.len() * 9, "it learns: {right} of {} right", inputs.len());
+
+    let mut disturbed = method.learner(data.clone(), SEED, None).unwrap();
+    let mut disturbed_events = Vec::new();
+    loop {
+        translations(&*disturbed.model(), &inputs[..1]);
+        assert!((0.0..=1.0).contains(&disturbed.progress().fraction));
+        disturbed = method.learner(data.clone(), SEED, Some(&disturbed.save())).unwrap();
+        if disturbed.step(&mut disturbed_events).unwrap() == Step::Finished {
+            break;
+        }
+    }
+    assert!(disturbed.model().save() == model.save(), "resuming at every step changes nothing");
+    assert_eq!(disturbed.metrics(), undisturbed.metrics());
+    assert!(disturbed_events == events, "resuming repeats and loses no event");
+
+    for simd in Simd::available() {
+        let other = simd.scope(|| train(kind_name, keys.clone(), data, SEED).model());
+        assert!(other.save() == model.save(), "{simd} trains the same bits");
+        assert_eq!(simd.scope(|| translations(&*other, &inputs)), outputs, "{simd}");
+    }
+
+    let loaded = (kind.load)(&model.save()).unwrap();
+    assert!(loaded.save() == model.save());
+    let one_by_one: Vec<_> = inputs.iter().flat_map(|input| translations(&*loaded, &[input])).collect();
+    assert_eq!(one_by_one, outputs, "a loaded model translates alike, in batches of any size");
+
+    let mut alphabets = data.alphabets.clone();
+    let odd = [vec![], vec![alphabets.source.intern("never seen")], inputs[inputs.len() - 1].repeat(100)];
+    for input in &odd {
+        assert_eq!(loaded.translate(&[input], &mut alphabets).len(), 1);
+        if let Some(trace) = loaded.trace(input, None, &alphabets) {
+            assert!(trace.steps.iter().all(|step| step.cells.len() == trace.columns.len()));
+        }
+    }
+}

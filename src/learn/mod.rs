@@ -1,0 +1,34 @@
+//! Learners and the models they make. Nothing here does I/O or knows of a screen.
+//!
+//! A kind of learner is a folder with a [`Recipe`] (its scenario keys), a [`Learner`] (training in
+//! progress) and a [`Model`] (what has been learned), and one line in [`KINDS`].
+
+#[cfg(test)]
+mod contract;
+mod dtrnn;
+mod joint;
+mod learner;
+mod model;
+mod ostia;
+mod recipe;
+mod srn;
+pub mod view;
+
+pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
+pub use model::{Model, NoMachine, Note, Tensor, Translation};
+pub use recipe::{Kind, Labels, MAX_WEIGHTS, Method, Recipe};
+
+/// Every kind of model that a scenario can name.
+pub static KINDS: &[Kind] = &[
+    // dtrnn
+
+    // srn
+
+    // ostia
+
+    // joint, copy, predictions
+];
+
+pub fn kind(name: &str) -> Option<&'static Kind> {
+    KINDS.iter().find(|kind| kind.name == name)
+}

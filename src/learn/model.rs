@@ -1,0 +1,116 @@
+//! What a learner has learned.
+
+use serde::{Deserialize, Serialize};
+
+use super::view::{StateSpace, Trace};
+use crate::fst::{Rejection, Transducer};
+use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
+use crate::task::Dataset;
+
+/// Translates, and describes itself in views that belong to no one kind.
+pub trait Model: Send + Sync {
+    /// The alphabets it was trained on. An input may also hold higher symbols, unknown to it.
+    fn alphabets(&self) -> &Alphabets;
+
+    /// One translation for each input, whatever else is in the batch. `alphabets` extends the
+    /// model's own; a model that writes symbols it was not trained on adds them there.
+    fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation>;
+
+    /// The model and nothing else: the run's fingerprint is the hash of these bytes.
+    fn save(&self) -> Vec<u8>;
+
+    /// Its shape, as a few names and values: ("hidden units", "140").
+    fn facts(&self) -> Vec<(&'static str, String)>;
+
+    /// The translations of test pairs, and how many of the pairs meet each criterion of the model's
+    /// own; those are reported as percentages.
+    fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(&'static str, usize)>) {
+        let inputs: Vec<_> = pairs.iter().map(|pair| pair.source).collect();
+        (self.translate(&inputs, alphabets), Vec::new())
+    }
+
+    /// The machine that it is, or that can be extracted from it.
+    fn machine(&self) -> Result<Transducer, NoMachine> {
+        Err(NoMachine::NotFiniteState)
+    }
+
+    /// Its work on one input, step by step, beside the target if that is known.
+    fn trace(&self, _input: &[Symbol], _target: Option<&[Symbol]>, _alphabets: &Alphabets) -> Option<Trace> {
+        None
+    }
+
+    /// The states it visits on training strings or, if `longer`, on longer ones.
+    fn state_space(&self, _data: &Dataset, _longer: bool) -> Option<StateSpace> {
+        None
+    }
+
+    /// A network's weights, and the settings that are needed to run them.
+    fn tensors(&self) -> Option<(Vec<Tensor>, Vec<(&'static str, String)>)> {
+        None
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Translation {
+    /// Empty if the input was rejected.
+    pub output: Vec<Symbol>,
+    pub note: Option<Note>,
+}
+
+/// What was unusual about a translation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Note {
+    /// There is no translation. It counts as wrong, and as empty for word accuracy.
+    Rejected(Rejection),
+    /// The input was rejected, and translated after this many edits to it.
+    Corrected { edits: usize },
+    /// The net had not ended its output when it reached the cap on its length.
+    Capped,
+    /// The net did not ask for input within its allowance of ε-cycles, and was made to go on.
+    Forced,
+}
+
+impl Translation {
+    pub fn is_rejected(&self) -> bool {
+        matches!(self.note, Some(Note::Rejected(_)))
+    }
+}
+
+impl From<Vec<Symbol>> for Translation {
+    fn from(output: Vec<Symbol>) -> Self {
+        Self { output, note: None }
+    }
+}
+
+impl From<Result<Vec<Symbol>, Rejection>> for Translation {
+    fn from(result: Result<Vec<Symbol>, Rejection>) -> Self {
+        result.map_or_else(|why| Self { output: Vec::new(), note: Some(Note::Rejected(why)) }, Self::from)
+    }
+}
+
+impl Note {
+    pub fn explain(self, input: &[Symbol], source: &Alphabet) -> String {
+        match self {
+            Self::Rejected(rejection) => format!("rejected: {}", rejection.explain(input, source)),
+            Self::Corrected { edits } => format!("after {} to the input", crate::text::counted(edits, "correction")),
+            Self::Capped => "cut off: the net never ended its output".to_owned(),
+            Self::Forced => "forced on: AdvIn stayed low too long".to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum NoMachine {
+    #[error("this kind of model is not a finite-state machine, and none can be extracted from it")]
+    NotFiniteState,
+    #[error("extraction did not close within {limit} states")]
+    DidNotClose { limit: usize },
+}
+
+/// An array of weights, in row-major order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tensor {
+    pub name: String,
+    pub shape: Vec<usize>,
+    pub values: Vec<f32>,
+}

@@ -1,0 +1,1 @@
+//! The ostia learner.

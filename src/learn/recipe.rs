@@ -1,0 +1,136 @@
+//! A model's scenario keys, and how the rest of the program holds them without knowing their kind.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{LearnError, Learner, Model};
+use crate::codec::DecodeError;
+use crate::fault::Fault;
+use crate::task::{TaskSize, TrainingSet};
+
+/// The most weights that a network may have.
+pub const MAX_WEIGHTS: usize = 100_000_000;
+
+/// The keys of one kind of model, less `kind` and `preset`.
+///
+/// The type is the only statement of them: a scenario is checked against its JSON Schema, so each
+/// field has a doc comment for users and each number a `#[schemars(range(..))]`.
+///
+/// Resolved and serialised, without its nulls, a recipe is part of its runs' names. A key added in
+/// a later release must therefore be `None` wherever training is as it was before.
+pub trait Recipe: Debug + Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const KIND: &str;
+    /// Raised when the same keys, pairs and seed give another model, so that it is trained again.
+    const VERSION: u32;
+    const LABELS: Labels;
+
+    /// Fills in the defaults that depend on other keys, clears the keys that have no effect, and
+    /// refuses what a schema cannot.
+    fn resolve(self) -> Result<Self, Fault>;
+
+    /// Refuses a model that would pass a limit on a task of this size.
+    fn fits(&self, _size: &TaskSize) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Reasons why this model cannot learn these pairs, however long it trains.
+    fn doubts(&self, _data: &TrainingSet) -> Vec<Fault> {
+        Vec::new()
+    }
+
+    /// A guess at the CPU seconds of training, by which cheap runs go first.
+    fn effort(&self, size: &TaskSize) -> f64;
+
+    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError>;
+
+    /// Goes on from [`Learner::save`].
+    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError>;
+
+    /// Reads [`Model::save`].
+    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError>;
+}
+
+/// What a kind calls its figures.
+#[derive(Clone, Copy, Debug)]
+pub struct Labels {
+    /// The unit of [`Sample::step`](super::Sample::step), in the singular: "epoch".
+    pub step: &'static str,
+    /// What [`Sample::size`](super::Sample::size) counts, in the plural: "strings".
+    pub size: &'static str,
+    /// What [`Sample::cost`](super::Sample::cost) measures: "squared error".
+    pub cost: &'static str,
+    /// The metric that says how big the model is: "weights".
+    pub bulk: Option<&'static str>,
+    /// The metrics that a summary averages only over the runs whose `converged` is true.
+    pub if_converged: &'static [&'static str],
+}
+
+/// One kind of model.
+#[derive(Debug)]
+pub struct Kind {
+    pub name: &'static str,
+    pub version: u32,
+    pub labels: Labels,
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    /// Reads keys that have passed the schema.
+    pub method: fn(Value) -> Result<Arc<dyn Method>, Fault>,
+    pub load: fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>,
+}
+
+impl Kind {
+    pub const fn of<R: Recipe>() -> Self {
+        Self {
+            name: R::KIND,
+            version: R::VERSION,
+            labels: R::LABELS,
+            schema: R::json_schema,
+            method: |keys| Ok(Arc::new(serde_json::from_value::<R>(keys).map_err(Fault::new)?.resolve()?)),
+            load: R::load,
+        }
+    }
+}
+
+/// A resolved [`Recipe`] of any kind.
+pub trait Method: Debug + Send + Sync {
+    /// The keys that have a value, defaults included.
+    fn settings(&self) -> Value;
+    fn fits(&self, size: &TaskSize) -> Result<(), Fault>;
+    fn doubts(&self, data: &TrainingSet) -> Vec<Fault>;
+    fn effort(&self, size: &TaskSize) -> f64;
+    /// Starts training, or goes on from what was saved.
+    fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError>;
+}
+
+impl<R: Recipe> Method for R {
+    fn settings(&self) -> Value {
+        // By way of text, so that the `f32` 0.1 stays 0.1 instead of 0.10000000149.
+        let text = serde_json::to_string(self).unwrap_or_default();
+        let mut keys: serde_json::Map<_, _> = serde_json::from_str(&text).unwrap_or_default();
+        keys.retain(|_, value| !value.is_null());
+        keys.into()
+    }
+
+    fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
+        Recipe::fits(self, size)
+    }
+
+    fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
+        Recipe::doubts(self, data)
+    }
+
+    fn effort(&self, size: &TaskSize) -> f64 {
+        Recipe::effort(self, size)
+    }
+
+    fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
+        match saved {
+            Some(saved) => self.resume(data, seed, saved),
+            None => self.start(data, seed),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The forms in which a model shows its workings. Screens and figures draw these, and so need not
+//! know one kind of model from another.
+
+use crate::fst::StateId;
+
+/// A model's work on one input: a table with a row for each step.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trace {
+    pub columns: Vec<&'static str>,
+    pub steps: Vec<TraceStep>,
+    /// Sentences about the whole: its cost, why it was rejected.
+    pub remarks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TraceStep {
+    /// One for each column.
+    pub cells: Vec<Cell>,
+    /// The place in the input that this step reads.
+    pub position: Option<usize>,
+    /// Where the step leads in [`Model::machine`](super::Model::machine).
+    pub state: Option<StateId>,
+    /// Where the step leads in the [`StateSpace`].
+    pub point: Option<Vec<f32>>,
+    /// What the step adds to the output, where that is a noisy string.
+    pub noisy: Option<NoisySymbol>,
+    /// The step went wrong, or is a correction.
+    pub marked: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    Text(String),
+    /// An activation or probability, from 0 to 1.
+    Level(f32),
+    /// Names with their levels, in the order to show them; the last are dropped if room is short.
+    Levels(Vec<(String, f32)>),
+    /// A stretch of the input, and which of its places is the current one.
+    Window {
+        symbols: Vec<String>,
+        current: usize,
+    },
+}
+
+/// An element of a noisy string: the symbol it most resembles, and its length from 0 to 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NoisySymbol {
+    pub name: String,
+    pub length: f32,
+}
+
+/// The states that a network visits.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StateSpace {
+    /// The shortest and longest input that was run.
+    pub lengths: [usize; 2],
+    /// What the points are marked by: the true states, where the task has an automaton.
+    pub classes: Vec<String>,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Point {
+    /// Each unit's activation, from 0 to 1.
+    pub units: Vec<f32>,
+    /// Its place in [`StateSpace::classes`].
+    pub class: usize,
+}

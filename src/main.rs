@@ -1,0 +1,3 @@
+//! The `translab` program.
+
+fn main() {}

@@ -1,0 +1,186 @@
+//! Interned symbols, alphabets, and compact lists of strings over them.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// A symbol's place in its [`Alphabet`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Symbol(pub u32);
+
+impl Symbol {
+    pub fn from_index(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The names of symbols, numbered densely in the order they were first met. No name is reserved.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<String>", into = "Vec<String>")]
+pub struct Alphabet {
+    names: Vec<String>,
+    symbols: HashMap<String, Symbol>,
+}
+
+impl Alphabet {
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn get(&self, name: &str) -> Option<Symbol> {
+        self.symbols.get(name).copied()
+    }
+
+    pub fn name(&self, symbol: Symbol) -> &str {
+        self.names.get(symbol.index()).map_or("\u{fffd}", String::as_str)
+    }
+
+    pub fn intern(&mut self, name: &str) -> Symbol {
+        self.get(name).unwrap_or_else(|| {
+            let symbol = Symbol::from_index(self.names.len());
+            self.names.push(name.to_owned());
+            self.symbols.insert(name.to_owned(), symbol);
+            symbol
+        })
+    }
+
+    /// Interns a string written with spaces between its symbols.
+    pub fn intern_words(&mut self, text: &str) -> Vec<Symbol> {
+        text.split_whitespace().map(|word| self.intern(word)).collect()
+    }
+
+    /// One symbol as it is shown between spaces.
+    pub fn shown(&self, symbol: Symbol) -> String {
+        self.name(symbol).replace(' ', "␣")
+    }
+
+    /// A string with single spaces between its symbols; a space inside a symbol is shown as `␣`.
+    pub fn spell(&self, string: &[Symbol]) -> String {
+        let mut text = String::new();
+        for (place, &symbol) in string.iter().enumerate() {
+            if place > 0 {
+                text.push(' ');
+            }
+            text.extend(self.name(symbol).chars().map(|c| if c == ' ' { '␣' } else { c }));
+        }
+        text
+    }
+}
+
+impl From<Vec<String>> for Alphabet {
+    fn from(names: Vec<String>) -> Self {
+        let mut alphabet = Self::default();
+        for name in &names {
+            alphabet.intern(name);
+        }
+        alphabet
+    }
+}
+
+impl From<Alphabet> for Vec<String> {
+    fn from(alphabet: Alphabet) -> Self {
+        alphabet.names
+    }
+}
+
+/// The two alphabets of a translation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alphabets {
+    pub source: Alphabet,
+    pub target: Alphabet,
+}
+
+/// Many strings in one allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Strings {
+    symbols: Vec<Symbol>,
+    ends: Vec<u32>,
+}
+
+impl Strings {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn push(&mut self, string: impl IntoIterator<Item = Symbol>) {
+        self.symbols.extend(string);
+        self.ends.push(self.symbols.len() as u32);
+    }
+
+    /// Where a string lies in [`Self::symbols`].
+    pub fn span(&self, index: usize) -> Range<usize> {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        start as usize..self.ends[index] as usize
+    }
+
+    pub fn get(&self, index: usize) -> &[Symbol] {
+        &self.symbols[self.span(index)]
+    }
+
+    /// All the strings, end to end.
+    pub fn symbols(&self) -> &[Symbol] {
+        &self.symbols
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Symbol]> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    pub fn longest(&self) -> usize {
+        self.iter().map(<[Symbol]>::len).max().unwrap_or(0)
+    }
+}
+
+/// A source string and its translation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pair<'a> {
+    pub source: &'a [Symbol],
+    pub target: &'a [Symbol],
+}
+
+/// A list of [`Pair`]s.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pairs {
+    sources: Strings,
+    targets: Strings,
+}
+
+impl Pairs {
+    pub fn len(&self) -> usize {
+        self.sources.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn sources(&self) -> &Strings {
+        &self.sources
+    }
+
+    pub fn targets(&self) -> &Strings {
+        &self.targets
+    }
+
+    pub fn push(&mut self, source: impl IntoIterator<Item = Symbol>, target: impl IntoIterator<Item = Symbol>) {
+        self.sources.push(source);
+        self.targets.push(target);
+    }
+
+    pub fn get(&self, index: usize) -> Pair<'_> {
+        Pair { source: self.sources.get(index), target: self.targets.get(index) }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Pair<'_>> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+}
