@@ -16,6 +16,11 @@ pub trait Model: Send + Sync {
     /// model's own; a model that writes symbols it was not trained on adds them there.
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation>;
 
+    /// False only for a model that is a list of someone else's translations, and lacks this input.
+    fn covers(&self, _input: &[Symbol], _alphabets: &Alphabets) -> bool {
+        true
+    }
+
     /// The model and nothing else: the run's fingerprint is the hash of these bytes.
     fn save(&self) -> Vec<u8>;
 
