@@ -5,6 +5,7 @@
 
 #[cfg(test)]
 mod contract;
+mod copy;
 mod dtrnn;
 mod joint;
 mod learner;
@@ -27,6 +28,7 @@ pub static KINDS: &[Kind] = &[
     // ostia
 
     // joint, copy, predictions
+    Kind::of::<copy::CopyRecipe>(),
 ];
 
 pub fn kind(name: &str) -> Option<&'static Kind> {
