@@ -53,10 +53,15 @@ impl Files {
         if let Some(file) = self.read.get(path) {
             return Ok(file.clone());
         }
-        self.stamps.0.insert(path.to_owned(), stamp(path));
+        self.watch(path);
         let file = Arc::new(File::read(path)?);
         self.read.insert(path.to_owned(), file.clone());
         Ok(file)
+    }
+
+    /// Notices from now on if the file changes or appears, without reading it.
+    pub fn watch(&mut self, path: &Path) {
+        self.stamps.0.entry(path.to_owned()).or_insert_with(|| stamp(path));
     }
 
     pub fn stamps(&self) -> &Stamps {

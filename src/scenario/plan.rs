@@ -7,9 +7,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::definitions::Section;
+use super::tree::Node;
 use super::{Diagnostic, Request, Source};
+use crate::fault::Fault;
 use crate::learn::{Kind, Method};
 use crate::task::{Draw, Task};
+use crate::text::printable;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -19,6 +23,8 @@ pub struct Plan {
     pub runs: Vec<Arc<Run>>,
     pub references: Vec<Reference>,
     pub warnings: Vec<Diagnostic>,
+    /// The keys as they were written, with includes and `--set` merged in.
+    pub(super) scenario: Node,
 }
 
 /// One model on one task with one seed.
@@ -55,19 +61,80 @@ pub struct Reference {
 impl Run {
     /// The varied keys as the id has them, such as `train.size=500`; empty if there is none.
     pub fn varied_label(&self) -> String {
-        todo!()
+        varied_label(&self.varied)
     }
 
     /// The id less its fold and seed: the runs that share it are summarised together.
     pub fn group(&self) -> String {
-        todo!()
+        group_id(&self.task_name, &self.model_name, &self.varied)
+    }
+}
+
+pub(super) fn group_id(task: &str, model: &str, varied: &Map<String, Value>) -> String {
+    let id = format!("{}/{}", printable(task), printable(model));
+    if varied.is_empty() { id } else { format!("{id}/{}", varied_label(varied)) }
+}
+
+fn varied_label(varied: &Map<String, Value>) -> String {
+    let steps = varied.iter().map(|(key, value)| {
+        format!("{}={}", key.split_once('.').map_or(key.as_str(), |(_, rest)| rest), value_label(value))
+    });
+    printable(&steps.collect::<Vec<_>>().join("/")).into_owned()
+}
+
+/// A value without quotes or spacing: `adam`, `[2,7]`, `{size=5}`.
+pub(super) fn value_label(value: &Value) -> String {
+    let joined = |parts: Vec<String>| parts.join(",");
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => format!("[{}]", joined(items.iter().map(value_label).collect())),
+        Value::Object(table) => {
+            format!(
+                "{{{}}}",
+                joined(table.iter().map(|(key, value)| format!("{key}={}", value_label(value))).collect())
+            )
+        }
+        other => other.to_string(),
+    }
+}
+
+impl Reference {
+    /// Whether its figures are for these runs. It need not name every key that they vary.
+    pub fn describes(&self, task: &str, model: &str, varied: &Map<String, Value>) -> bool {
+        let same = |a: &Value, b: &Value| a == b || (a.is_number() && a.as_f64() == b.as_f64());
+        let agrees = |(key, value)| varied.get::<String>(key).is_some_and(|theirs| same(value, theirs));
+        self.task == task && self.model == model && self.varied.iter().all(agrees)
     }
 }
 
 impl Plan {
     /// The scenario file, and the line from 1, where a model is defined.
-    pub fn model_place(&self, _model: &str) -> Option<(Source, usize)> {
-        todo!()
+    pub fn model_place(&self, model: &str) -> Option<(Source, usize)> {
+        Section::Models.find(&self.scenario, model).ok()?.key.place()
+    }
+
+    /// One of a run's [`Method::doubts`], as a warning at its model's lines.
+    pub fn doubt(&self, run: &Run, fault: Fault) -> Diagnostic {
+        let model = self.scenario.deepest(&[Section::Models.key(), &run.model_name]);
+        let task = self.scenario.deepest(&[Section::Tasks.key(), &run.task_name]);
+        model.blame(fault).also(&task.key, "on this task").into_warning()
+    }
+}
+
+impl RunName {
+    /// Stores are filed under these names, so what is hashed here must never change.
+    pub(super) fn new(task: blake3::Hash, draw: Draw, kind: &Kind, settings: &str) -> Self {
+        let (seed, fold, Kind { name, version, .. }) = (draw.seed, draw.fold.unwrap_or(0), kind);
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(task.as_bytes()).update(format!("{seed} {fold} {name} {version} {settings}").as_bytes());
+        Self(hasher.finalize().to_hex()[..32].to_owned())
+    }
+
+    /// A method's settings in the one spelling that names are made from.
+    pub(super) fn settings(method: &dyn Method) -> String {
+        let mut settings = method.settings();
+        settings.sort_all_objects();
+        settings.to_string()
     }
 }
 

@@ -1,0 +1,35 @@
+//! The files of `scenarios/` and `configs/` that are part of the program.
+
+/// A scenario or preset that is part of the program.
+#[derive(Clone, Copy, Debug)]
+pub struct BuiltIn {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! built_in {
+    ($folder:literal, $name:literal) => {
+        BuiltIn { name: $name, text: include_str!(concat!("../../", $folder, "/", $name, ".toml")) }
+    };
+}
+
+/// The scenarios, in the order they are offered.
+#[rustfmt::skip]
+pub static BUILT_IN: &[BuiltIn] = &[
+    // built_in!("scenarios", "tour"),
+];
+
+/// The presets, each named `KIND/NAME`.
+#[rustfmt::skip]
+pub static PRESETS: &[BuiltIn] = &[
+    // built_in!("configs", "srn/paper"),
+];
+
+pub fn scenario(name: &str) -> Option<&'static BuiltIn> {
+    BUILT_IN.iter().find(|scenario| scenario.name == name)
+}
+
+/// The name and text of each preset for one kind of model.
+pub fn presets(kind: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    PRESETS.iter().filter_map(move |preset| Some((preset.name.strip_prefix(kind)?.strip_prefix('/')?, preset.text)))
+}

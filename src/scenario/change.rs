@@ -1,0 +1,175 @@
+//! One key given another value: by `--set`, or by an experiment's `set` or `vary`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::definitions::Section;
+use super::tree::{Content, Document, Node, Origin};
+use super::{Diagnostic, schema};
+use crate::fault::suggest;
+
+/// The most steps in a dotted key.
+const MAX_KEY_STEPS: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// Never empty.
+    pub path: Vec<String>,
+    pub value: Node,
+}
+
+impl Change {
+    /// Reads the argument of `--set`. A path in it is relative to `folder`, as if the scenario held it.
+    pub fn parse(argument: &str, folder: &Path) -> Result<Self, Diagnostic> {
+        const FLAG: &str = "--set ";
+        let text = format!("{FLAG}{argument}");
+        let document = Document::new(None, "command line".to_owned(), folder, text);
+        let Some((key, value)) = argument.split_once('=') else {
+            let error = Diagnostic::error("`--set` takes KEY=VALUE").help("for example, `--set models.net.hidden=80`");
+            return Err(error.at(&document.at(FLAG.len()..document.text.len())));
+        };
+        let start = document.text.len() - value.trim_start().len();
+        let (value, origin) = (value.trim(), document.at(start..start + value.trim().len()));
+        let value = match Node::parse_value(&origin) {
+            Err(_) if !value.starts_with(['[', '{', '"', '\'']) => Node::new(Content::Scalar(value.into()), &origin),
+            parsed => parsed?,
+        };
+        let key_origin = document.at(FLAG.len()..FLAG.len() + key.len());
+        Ok(Self { path: steps(key, &key_origin)?, value: Node { key: key_origin, ..value } })
+    }
+
+    /// The entries of a table such as `vary`, whose keys start with `task.` or `model.`. TOML makes
+    /// nested tables of a dotted key that is not in quotes; those mean the same.
+    pub fn entries(table: Option<&Node>) -> Result<Vec<Self>, Diagnostic> {
+        let mut changes = Vec::new();
+        for (key, value) in table.into_iter().flat_map(Node::entries) {
+            let change = Self { path: steps(key, &value.key)?, value: value.clone() };
+            if change.path.len() == 1 { change.unnest(&mut changes) } else { change.replace_in(&mut changes) }
+        }
+        let Some(stray) = changes.iter().find(|change| change.section().is_none()) else { return Ok(changes) };
+        let key = stray.key();
+        let help = match stray.path.as_slice() {
+            [section, .., last] if section == "tasks" || section == "models" => {
+                format!("name no {0} here: `{0}.{last}` applies to each one", section.trim_end_matches('s'))
+            }
+            _ => format!("write \"task.{key}\" or \"model.{key}\""),
+        };
+        Err(Diagnostic::error(format!("`{key}` must start with `task.` or `model.`")).help(help).at(&stray.value.key))
+    }
+
+    fn unnest(self, changes: &mut Vec<Self>) {
+        if self.value.table().is_none() {
+            return self.replace_in(changes);
+        }
+        for (key, value) in self.value.entries() {
+            Self { path: [&self.path[..], &[key.to_owned()]].concat(), value: value.clone() }.unnest(changes);
+        }
+    }
+
+    fn replace_in(self, changes: &mut Vec<Self>) {
+        match changes.iter_mut().find(|earlier| earlier.path == self.path) {
+            Some(earlier) => *earlier = self,
+            None => changes.push(self),
+        }
+    }
+
+    pub fn key(&self) -> String {
+        self.path.join(".")
+    }
+
+    /// What it changes every one of, if it starts with `task.` or `model.`.
+    pub fn section(&self) -> Option<Section> {
+        let sections = [Section::Tasks, Section::Models];
+        sections.into_iter().find(|section| self.path.len() > 1 && self.path[0] == section.noun())
+    }
+
+    /// The path within one task or model, if the change concerns it.
+    pub fn within(&self, section: Section, name: &str, keys: &Node) -> Option<&[String]> {
+        match self.path.as_slice() {
+            [first, second, rest @ ..] if first == section.key() && second == name => Some(rest),
+            [first, rest @ ..] if first == section.noun() => {
+                schema::known_keys(keys, section.schema()).contains(&rest.first()?.as_str()).then_some(rest)
+            }
+            _ => None,
+        }
+    }
+
+    /// Refuses a `task.` or `model.` key that none of these definitions has.
+    pub fn require_owner(&self, section: Section, definitions: &[(&str, &Node)]) -> Result<(), Diagnostic> {
+        if definitions.iter().any(|(name, keys)| self.within(section, name, keys).is_some()) {
+            return Ok(());
+        }
+        let mut known: Vec<_> =
+            definitions.iter().flat_map(|(_, keys)| schema::known_keys(keys, section.schema())).collect();
+        known.sort_unstable();
+        known.dedup();
+        let error = Diagnostic::error(format!("no {} here has the key `{}`", section.noun(), self.path[1]));
+        Err(error.help(suggest(&self.path[1], known)).at(&self.value.key))
+    }
+
+    /// Makes the change in a whole scenario.
+    pub fn apply(&self, scenario: &mut Node) -> Result<(), Diagnostic> {
+        let Some(section) = self.section() else {
+            self.require_definition(scenario)?;
+            return put(scenario, &self.path, &self.value);
+        };
+        let before = scenario.clone();
+        let definitions: Vec<_> = section.definitions(&before).collect();
+        self.require_owner(section, &definitions)?;
+        for (name, keys) in definitions {
+            if let Some(path) = self.within(section, name, keys) {
+                put(scenario, &[&[section.key().to_owned(), name.to_owned()], path].concat(), &self.value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A mistyped name must not become a new definition. One is made whole, or from its `kind` on.
+    fn require_definition(&self, scenario: &Node) -> Result<(), Diagnostic> {
+        let [first, name, key, ..] = self.path.as_slice() else { return Ok(()) };
+        let Some(section) = Section::ALL.into_iter().find(|section| section.key() == first) else { return Ok(()) };
+        match section.find(scenario, name) {
+            Err(fault) if key != "kind" => Err(Diagnostic::from(fault).at(&self.value.key)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The steps of a dotted key. A step that holds a dot is written in quotes, as in TOML.
+fn steps(key: &str, origin: &Origin) -> Result<Vec<String>, Diagnostic> {
+    let steps: Vec<String> = match toml_edit::Key::parse(key) {
+        Ok(steps) => steps.iter().map(|step| step.get().to_owned()).collect(),
+        Err(_) => key.split('.').map(|step| step.trim().to_owned()).collect(),
+    };
+    if steps.len() > MAX_KEY_STEPS || steps.iter().any(String::is_empty) {
+        let help = "write names joined by dots, such as `task.train.size`";
+        return Err(Diagnostic::error(format!("`{key}` is not a key")).help(help).at(origin));
+    }
+    Ok(steps)
+}
+
+/// Puts a value at a path, making the tables on the way. In an array, a step that is no number
+/// goes into every item.
+pub fn put(node: &mut Node, path: &[String], value: &Node) -> Result<(), Diagnostic> {
+    let Some((step, rest)) = path.split_first() else {
+        *node = value.clone();
+        return Ok(());
+    };
+    let error = match (&mut node.content, step.parse::<usize>()) {
+        (Content::Table(table), _) => {
+            let inner = Arc::make_mut(table).entry(step.clone()).or_insert_with(|| Node::empty_table(&value.key));
+            return put(inner, rest, value);
+        }
+        (Content::Array(items), Ok(index)) if index < items.len() => {
+            return put(&mut Arc::make_mut(items)[index], rest, value);
+        }
+        (Content::Array(items), Ok(index)) => Diagnostic::error(format!("this list has no item {index}"))
+            .help(format!("it has {}, numbered from 0", crate::text::counted(items.len(), "item"))),
+        (Content::Array(items), Err(_)) => {
+            return Arc::make_mut(items).iter_mut().try_for_each(|item| put(item, path, value));
+        }
+        (Content::Scalar(_), _) => Diagnostic::error(format!("`{step}` cannot be set inside a value that is no table"))
+            .help("set the whole value instead"),
+    };
+    Err(error.at(&value.key).also(node.underline(), "the value is this"))
+}

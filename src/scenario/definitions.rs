@@ -1,0 +1,172 @@
+//! From the keys of automata, grammars, tasks and models to the things themselves.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::tree::{Document, Node};
+use super::{Diagnostic, Diagnostics, Source, built_in, diagnostic, keys, schema};
+use crate::fault::{Fault, suggest};
+use crate::fst::{Automaton, AutomatonKeys};
+use crate::input::Files;
+use crate::learn::{self, Kind, Method};
+use crate::task::{Context, Grammar, GrammarKeys, Task};
+
+/// A table of named definitions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Automata,
+    Grammars,
+    Tasks,
+    Models,
+}
+
+impl Section {
+    pub const ALL: [Self; 4] = [Self::Automata, Self::Grammars, Self::Tasks, Self::Models];
+
+    pub fn key(self) -> &'static str {
+        ["automata", "grammars", "tasks", "models"][self as usize]
+    }
+
+    pub fn noun(self) -> &'static str {
+        ["automaton", "grammar", "task", "model"][self as usize]
+    }
+
+    /// The schema of one definition.
+    pub fn schema(self) -> &'static Value {
+        &keys::scenario_schema()["properties"][self.key()]["additionalProperties"]
+    }
+
+    pub fn definitions(self, scenario: &Node) -> impl Iterator<Item = (&str, &Node)> {
+        scenario.get(self.key()).into_iter().flat_map(Node::entries)
+    }
+
+    pub fn find<'a>(self, scenario: &'a Node, name: &str) -> Result<&'a Node, Fault> {
+        scenario.get(self.key()).and_then(|section| section.get(name)).ok_or_else(|| {
+            let names: Vec<&str> = self.definitions(scenario).map(|(name, _)| name).collect();
+            let help = match names.is_empty() {
+                true => format!("define it under `[{}.{name}]`, or include a file that does", self.key()),
+                false => suggest(name, names),
+            };
+            Fault::new(format!("there is no {} named `{name}`", self.noun())).help(help)
+        })
+    }
+
+    /// The name and keys of the definition that a string in the scenario names.
+    pub fn named<'a>(self, scenario: &'a Node, name: &'a Node) -> Result<(&'a str, &'a Node), Diagnostic> {
+        let text = name.text().unwrap_or_default();
+        Ok((text, self.find(scenario, text).map_err(|fault| name.blame(fault))?))
+    }
+}
+
+/// A checked model.
+#[derive(Clone)]
+pub struct Model {
+    pub kind: &'static Kind,
+    pub method: Arc<dyn Method>,
+    /// With those of its preset.
+    pub keys: Node,
+}
+
+/// A scenario's automata and grammars, checked, and the means to check its tasks and models.
+pub struct Definitions<'a> {
+    scenario: &'a Node,
+    pub files: &'a mut Files,
+    automata: HashMap<&'a str, Arc<Automaton>>,
+    grammars: HashMap<&'a str, Arc<Grammar>>,
+    presets: HashMap<(&'static str, PathBuf), Node>,
+}
+
+impl<'a> Definitions<'a> {
+    /// Checks every automaton and grammar, used or not.
+    pub fn new(scenario: &'a Node, files: &'a mut Files) -> Result<Self, Diagnostics> {
+        let automata = diagnostic::all(
+            Section::Automata
+                .definitions(scenario)
+                .map(|(name, keys)| automaton(keys, files).map(|a| (name, a.into()))),
+        );
+        let grammars = diagnostic::all(
+            Section::Grammars.definitions(scenario).map(|(name, keys)| grammar(keys).map(|g| (name, g.into()))),
+        );
+        let names = Section::Tasks.definitions(scenario).flat_map(|(_, task)| {
+            [Section::Automata, Section::Grammars].map(|section| referred(scenario, task, section))
+        });
+        let ((automata, grammars), _) = diagnostic::both(diagnostic::both(automata, grammars), diagnostic::all(names))?;
+        let (automata, grammars) = (automata.into_iter().collect(), grammars.into_iter().collect());
+        Ok(Self { scenario, files, automata, grammars, presets: HashMap::new() })
+    }
+
+    /// Reads the files of a task whose keys have passed the schema.
+    pub fn task(&mut self, keys: &Node) -> Result<Arc<Task>, Diagnostics> {
+        let context = Context {
+            folder: &|path| keys.deepest(path).folder(),
+            automaton: referred(self.scenario, keys, Section::Automata)?.map(|name| self.automata[name].clone()),
+            grammar: referred(self.scenario, keys, Section::Grammars)?.map(|name| self.grammars[name].clone()),
+            files: self.files,
+        };
+        Ok(Arc::new(Task::new(&keys.read()?, context).map_err(|fault| keys.blame(fault))?))
+    }
+
+    /// Resolves a model whose own keys have passed the schema.
+    pub fn model(&mut self, keys: &Node) -> Result<Model, Diagnostics> {
+        let kind = keys.text_of("kind").and_then(learn::kind).ok_or_else(|| keys.error("this model has no kind"))?;
+        let mut keys = keys.clone();
+        if let Some(name) = keys.get("preset") {
+            keys.fill_from(&self.preset(kind, &name.clone())?);
+            schema::check(&keys, Section::Models.schema())?;
+        }
+        let settings = keys.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset"));
+        let method = (kind.method)(settings.map(|(key, value)| (key, value.json())).collect());
+        Ok(Model { kind, method: method.map_err(|fault| keys.blame(fault))?, keys })
+    }
+
+    fn preset(&mut self, kind: &'static Kind, name: &Node) -> Result<Node, Diagnostic> {
+        let text = name.text().unwrap_or_default();
+        let identity = (kind.name, name.folder().join(text));
+        if let Some(preset) = self.presets.get(&identity) {
+            return Ok(preset.clone());
+        }
+        let document = match built_in::presets(kind.name).find(|(known, _)| *known == text) {
+            Some((_, keys)) => {
+                Document::new(None, format!("{}/{text} (built in)", kind.name), name.folder(), keys.to_owned())
+            }
+            None if text.contains(['.', '/']) => {
+                Source::File(identity.1.clone()).read(self.files).map_err(|fault| name.blame(fault))?
+            }
+            None => return Err(name.blame(unknown_preset(kind, text))),
+        };
+        let preset = Node::parse(&document)?;
+        if let Some(inner) = preset.get("preset") {
+            return Err(inner.error("a preset cannot start from another preset").help("copy that one's keys here"));
+        }
+        if let Some(other) = preset.get("kind").filter(|other| other.text() != Some(kind.name)) {
+            let error = name.error(format!("this preset is not for a model of the kind `{}`", kind.name));
+            return Err(error.also(&other.origin, "it is for this kind"));
+        }
+        self.presets.insert(identity, preset.clone());
+        Ok(preset)
+    }
+}
+
+pub fn automaton(keys: &Node, files: &mut Files) -> Result<Automaton, Diagnostics> {
+    let folder = keys.deepest(&["file"]).folder();
+    Ok(keys.read::<AutomatonKeys>()?.check(folder, files).map_err(|fault| keys.blame(fault))?)
+}
+
+fn grammar(keys: &Node) -> Result<Grammar, Diagnostic> {
+    keys.read::<GrammarKeys>()?.check().map_err(|fault| keys.blame(fault))
+}
+
+/// The name of the automaton or grammar that a task refers to, once it is known to be defined.
+fn referred<'a>(scenario: &'a Node, task: &'a Node, section: Section) -> Result<Option<&'a str>, Diagnostic> {
+    task.get(section.noun()).map(|name| Ok(section.named(scenario, name)?.0)).transpose()
+}
+
+fn unknown_preset(kind: &Kind, name: &str) -> Fault {
+    let known: Vec<&str> = built_in::presets(kind.name).map(|(known, _)| known).collect();
+    let own = format!("for a file of your own, give its path, such as \"{name}.toml\"");
+    let help = if known.is_empty() { own } else { format!("{} ({own})", suggest(name, known)) };
+    Fault::new(format!("the kind `{}` has no preset `{name}`", kind.name)).help(help)
+}

@@ -1,0 +1,175 @@
+//! From a scenario that has passed the schema to its runs.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::change::Change;
+use super::definitions::{Definitions, Model, Section};
+use super::experiment::{Experiment, MAX_RUNS, Variant};
+use super::keys::ReferenceKeys;
+use super::plan::group_id;
+use super::tree::Node;
+use super::{Diagnostic, Diagnostics, Plan, Reference, Request, Run, RunName, diagnostic, only};
+use crate::input::Files;
+use crate::task::{Draw, Task};
+
+/// Runs that differ only in their draw, before their task and model are built.
+struct Group<'a> {
+    experiment: &'a Node,
+    task: (&'a str, &'a Variant),
+    model: (&'a str, &'a Variant),
+    varied: Map<String, Value>,
+    /// Each with its run's id.
+    draws: Vec<(String, Draw)>,
+}
+
+/// Builds each variant of a task or model once, and only if a chosen run uses it.
+struct Planner<'a> {
+    definitions: Definitions<'a>,
+    /// By the address of the variant.
+    tasks: HashMap<*const Variant, Result<(Arc<Task>, blake3::Hash), Diagnostics>>,
+    models: HashMap<*const Variant, Result<(Model, String), Diagnostics>>,
+    runs: Vec<Arc<Run>>,
+    /// Each id's name, and the experiment that made it.
+    ids: HashMap<String, (RunName, &'a Node)>,
+    warnings: Vec<Diagnostic>,
+}
+
+/// `given` are the changes from `--set`, which `scenario` already shows.
+pub fn plan(request: &Request, scenario: Node, given: &[Change], files: &mut Files) -> Result<Plan, Diagnostics> {
+    let mut room = MAX_RUNS;
+    let experiments = scenario.items_of("experiments").iter();
+    let experiments = diagnostic::all(experiments.map(|keys| Experiment::read(&scenario, keys, given, &mut room)));
+    let references = diagnostic::all(scenario.items_of("references").iter().map(|keys| reference(&scenario, keys)));
+    let (definitions, (experiments, references)) =
+        diagnostic::both(Definitions::new(&scenario, files), diagnostic::both(experiments, references))?;
+
+    let mut groups: Vec<Group<'_>> = experiments.iter().flat_map(groups).collect();
+    // `--set` may well leave a reference without its runs, and that is no mistake.
+    let warnings = if given.is_empty() { idle_parts(&scenario, &references, &groups) } else { Vec::new() };
+    keep_only(&request.only, &mut groups)?;
+
+    let (tasks, models, ids) = Default::default();
+    let mut planner = Planner { definitions, tasks, models, runs: Vec::new(), ids, warnings };
+    let used: HashSet<&str> = experiments.iter().flat_map(|e| &e.models).map(|model| model.name).collect();
+    let unused = Section::Models.definitions(&scenario).filter(|(name, _)| !used.contains(name));
+    let unused = diagnostic::all(unused.map(|(_, keys)| planner.definitions.model(keys)));
+    diagnostic::both(diagnostic::all(groups.iter().map(|group| planner.add(group))), unused)?;
+
+    let (runs, warnings) = (planner.runs, diagnostic::distinct(planner.warnings));
+    let title = scenario.text_of("title").map(str::to_owned);
+    Ok(Plan { request: request.clone(), title, runs, references, warnings, scenario })
+}
+
+fn groups<'a>(experiment: &'a Experiment<'a>) -> Vec<Group<'a>> {
+    let mut groups = Vec::new();
+    for (task, model) in experiment.tasks.iter().flat_map(|task| experiment.models.iter().map(move |m| (task, m))) {
+        for pairing in experiment.pairings(task, model) {
+            let (task, model) =
+                ((task.name, &task.variants[pairing.task]), (model.name, &model.variants[pairing.model]));
+            let id = group_id(task.0, model.0, &pairing.varied);
+            let folds = task.1.folds().map_or(vec![None], |count| (1..=count as usize).map(Some).collect());
+            let draws = folds.iter().flat_map(|&fold| experiment.seeds.iter().map(move |&seed| Draw { seed, fold }));
+            let draws = draws.map(|draw| match draw.fold {
+                Some(fold) => (format!("{id}/fold={fold}/{}", draw.seed), draw),
+                None => (format!("{id}/{}", draw.seed), draw),
+            });
+            let draws = draws.collect();
+            groups.push(Group { experiment: experiment.keys, task, model, varied: pairing.varied, draws });
+        }
+    }
+    groups
+}
+
+fn keep_only(globs: &[String], groups: &mut Vec<Group<'_>>) -> Result<(), Diagnostics> {
+    let ids: Vec<&str> = groups.iter().flat_map(|group| &group.draws).map(|(id, _)| id.as_str()).collect();
+    let mut chosen = only::choose(globs, &ids)?.into_iter();
+    groups.retain_mut(|group| {
+        group.draws.retain(|_| chosen.next() == Some(true));
+        !group.draws.is_empty()
+    });
+    Ok(())
+}
+
+impl<'a> Planner<'a> {
+    fn add(&mut self, group: &Group<'a>) -> Result<(), Diagnostics> {
+        let ((task, digest), (model, settings)) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
+        let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
+        model.method.fits(&task.size()).map_err(unfit)?;
+        for (id, draw) in &group.draws {
+            let run = Run {
+                id: id.clone(),
+                name: RunName::new(digest, *draw, model.kind, &settings),
+                task_name: group.task.0.to_owned(),
+                model_name: group.model.0.to_owned(),
+                varied: group.varied.clone(),
+                draw: *draw,
+                task: task.clone(),
+                kind: model.kind,
+                method: model.method.clone(),
+            };
+            self.push(run, group.experiment)?;
+        }
+        Ok(())
+    }
+
+    /// A run that several experiments ask for is listed once.
+    fn push(&mut self, run: Run, experiment: &'a Node) -> Result<(), Diagnostic> {
+        match self.ids.insert(run.id.clone(), (run.name.clone(), experiment)) {
+            None => self.runs.push(Arc::new(run)),
+            Some((name, _)) if name == run.name => {}
+            Some((_, earlier)) => {
+                let error = experiment.error(format!("two different runs have the id `{}`", run.id));
+                let help = "what `set` changes is no part of an id: move it to `vary`, or define another task or model";
+                return Err(error.also(earlier.underline(), "the other is from here").help(help));
+            }
+        }
+        Ok(())
+    }
+
+    fn task(&mut self, variant: &Variant) -> Result<(Arc<Task>, blake3::Hash), Diagnostics> {
+        let build = || {
+            let task = self.definitions.task(&variant.keys)?;
+            self.warnings.extend(task.warnings().iter().map(|fault| variant.keys.blame(fault.clone()).into_warning()));
+            Ok((task.clone(), task.digest()))
+        };
+        self.tasks.entry(variant).or_insert_with(build).clone()
+    }
+
+    fn model(&mut self, variant: &Variant) -> Result<(Model, String), Diagnostics> {
+        let build = || {
+            let model = self.definitions.model(&variant.keys)?;
+            let settings = RunName::settings(&*model.method);
+            Ok((model, settings))
+        };
+        self.models.entry(variant).or_insert_with(build).clone()
+    }
+}
+
+fn reference(scenario: &Node, keys: &Node) -> Result<Reference, Diagnostic> {
+    for section in [Section::Tasks, Section::Models] {
+        section.named(scenario, keys.deepest(&[section.noun()]))?;
+    }
+    let varied =
+        Change::entries(keys.get("varied"))?.iter().map(|change| (change.key(), change.value.json())).collect();
+    let ReferenceKeys { source, task, model, metrics, .. } = keys.read()?;
+    Ok(Reference { source, task, model, varied, metrics })
+}
+
+/// Warns of a scenario without runs, and of references that no run would be shown beside.
+fn idle_parts(scenario: &Node, references: &[Reference], groups: &[Group<'_>]) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    if groups.is_empty() {
+        let help = "a run needs a task and a model: add `[tasks.NAME]` and `[models.NAME]`";
+        warnings.push(Diagnostic::error("this scenario has no runs").help(help));
+    }
+    for (reference, keys) in references.iter().zip(scenario.items_of("references")) {
+        if !groups.iter().any(|group| reference.describes(group.task.0, group.model.0, &group.varied)) {
+            let help = "its `task`, `model` and `varied` must be those of a run; `translab check` lists the runs";
+            warnings.push(keys.deepest(&["varied"]).error("no run matches this reference").help(help));
+        }
+    }
+    warnings.into_iter().map(Diagnostic::into_warning).collect()
+}

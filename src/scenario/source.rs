@@ -1,0 +1,107 @@
+//! Finding and reading a scenario's text.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::built_in::{self, BUILT_IN};
+use super::definitions::Section;
+use super::tree::{Document, Node};
+use super::{Diagnostic, Diagnostics};
+use crate::fault::{Fault, nearest};
+use crate::input::Files;
+use crate::text;
+
+/// The largest scenario, included or preset file.
+pub const MAX_SCENARIO_BYTES: u64 = 10_000_000;
+
+/// Where a scenario's text is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    File(PathBuf),
+    BuiltIn(String),
+}
+
+impl Source {
+    /// A path if there is such a file, or else the name of a built-in scenario.
+    pub fn find(name: &str) -> Result<Self, Diagnostics> {
+        Ok(Self::find_in(Path::new(""), name).map_err(Diagnostic::from)?)
+    }
+
+    pub(super) fn find_in(folder: &Path, name: &str) -> Result<Self, Fault> {
+        let path = folder.join(name);
+        if !path.is_file() && built_in::scenario(name).is_some() {
+            Ok(Self::BuiltIn(name.to_owned()))
+        } else if path.exists() {
+            Ok(Self::File(path))
+        } else {
+            Err(not_found(&path, name))
+        }
+    }
+
+    /// The file's name, or the built-in scenario's.
+    pub fn label(&self) -> String {
+        match self {
+            Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            Self::BuiltIn(name) => name.clone(),
+        }
+    }
+
+    /// The scenario's title, read without checking the rest; `None` if the file is no scenario.
+    /// A scenario without a title has an empty one.
+    pub fn title(&self) -> Option<String> {
+        let keys = Node::parse(&self.read(&mut Files::default()).ok()?).ok()?;
+        let mut telling = [Section::Tasks.key(), Section::Models.key(), "experiments", "include"].into_iter();
+        telling.any(|key| keys.get(key).is_some()).then(|| keys.text_of("title").unwrap_or_default().to_owned())
+    }
+
+    /// The text as it is now, with every line end as `\n`.
+    pub fn text(&self) -> Result<String, Fault> {
+        self.read_text(&mut Files::default())
+    }
+
+    pub(super) fn read(&self, files: &mut Files) -> Result<Arc<Document>, Fault> {
+        let text = self.read_text(files)?;
+        Ok(self.document(text))
+    }
+
+    pub(super) fn document(&self, text: String) -> Arc<Document> {
+        let (label, folder) = match self {
+            Self::File(path) => (path.display().to_string(), path.parent().unwrap_or(path)),
+            Self::BuiltIn(name) => (format!("{name} (built in)"), Path::new("")),
+        };
+        Document::new(Some(self.clone()), label, folder, text)
+    }
+
+    fn read_text(&self, files: &mut Files) -> Result<String, Fault> {
+        let path = match self {
+            Self::File(path) => path,
+            Self::BuiltIn(name) => {
+                let scenario = built_in::scenario(name).ok_or_else(|| not_found(Path::new(name), name))?;
+                return Ok(scenario.text.to_owned());
+            }
+        };
+        files.watch(path);
+        if let Some(size) = path.metadata().ok().map(|file| file.len()).filter(|&size| size > MAX_SCENARIO_BYTES) {
+            let (name, size, limit) = (path.display(), text::bytes(size), text::bytes(MAX_SCENARIO_BYTES));
+            return Err(Fault::new(format!("`{name}` holds {size}, past the limit of {limit} for a scenario"))
+                .help("keep pairs and large machines in files of their own, and name those in the scenario"));
+        }
+        files.read(path)?.text(encoding_rs::UTF_8)
+    }
+}
+
+fn not_found(path: &Path, name: &str) -> Fault {
+    let beside = Path::new(".").join(path.parent().unwrap_or(path)).read_dir().into_iter().flatten().flatten();
+    let files = beside.map(|entry| Path::new(name).with_file_name(entry.file_name()).to_string_lossy().into_owned());
+    let mut files: Vec<String> = files.filter(|file| file.ends_with(".toml")).collect();
+    files.sort();
+    let built_in: Vec<&str> = BUILT_IN.iter().map(|scenario| scenario.name).collect();
+    let help = match nearest(name, files.iter().map(String::as_str).chain(built_in.iter().copied())) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("give the path of a TOML file, or one of the built-in scenarios: {}", built_in.join(", ")),
+    };
+    Fault::new(format!("there is no file `{}`, and no built-in scenario of that name", path.display())).help(help)
+}
