@@ -9,6 +9,13 @@ use serde::de::DeserializeOwned;
 #[error("{0}")]
 pub struct DecodeError(#[from] rmp_serde::decode::Error);
 
+impl DecodeError {
+    /// For bytes that decode, but to something that cannot be.
+    pub fn invalid(why: &str) -> Self {
+        Self(serde::de::Error::custom(why))
+    }
+}
+
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
     rmp_serde::to_vec_named(value).expect("plain data always encodes into memory")
 }

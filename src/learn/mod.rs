@@ -24,9 +24,7 @@ pub static KINDS: &[Kind] = &[
     // dtrnn
 
     // srn
-
-    // ostia
-
+    Kind::of::<ostia::Ostia>(),
     // joint, copy, predictions
     Kind::of::<copy::CopyRecipe>(),
 ];

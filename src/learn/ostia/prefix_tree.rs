@@ -1,0 +1,100 @@
+//! Building the onward prefix tree, a slice at a time.
+//!
+//! It is built from the top, depth first: the pairs that pass through a state are sorted by their
+//! next symbol, and each group's edge writes all that the group's outputs still have in common. So
+//! the tree is onward from the start, and a subtree lies together in memory.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::tree::{Node, NodeId, Span, Tree};
+use crate::symbol::Symbol;
+use crate::task::TrainingSet;
+
+/// What is left of a training pair, as places in the training sources and targets.
+struct Rest {
+    /// The rank of the symbol last read; `None` at the end of the input.
+    rank: Option<u32>,
+    source: Range<u32>,
+    target: Range<u32>,
+}
+
+pub struct Builder {
+    tree: Tree,
+    /// Each input symbol's place in the order of symbols.
+    ranks: Vec<u32>,
+    rests: Vec<Rest>,
+    /// The states whose edges are yet to be made, each with its part of `rests`.
+    open: Vec<(NodeId, Range<usize>)>,
+}
+
+impl Builder {
+    pub fn new(data: Arc<TrainingSet>, ranks: Vec<u32>) -> Self {
+        let narrow = |span: Range<usize>| span.start as u32..span.end as u32;
+        let (sources, targets) = (data.pairs.sources(), data.pairs.targets());
+        let rest = |pair| Rest { rank: None, source: narrow(sources.span(pair)), target: narrow(targets.span(pair)) };
+        let mut rests: Vec<Rest> = data.functional().into_iter().map(rest).collect();
+        let root = Node::new(Symbol(0), take_common_prefix(&mut rests, targets.symbols()), rests.len() as u32, 0);
+        Self { tree: Tree::new(data, root), ranks, open: vec![(NodeId::ROOT, 0..rests.len())], rests }
+    }
+
+    /// Moves about `work` pairs on by one symbol. True once the tree is whole.
+    pub fn advance(&mut self, work: usize) -> bool {
+        let data = self.tree.data.clone();
+        let mut done = 0;
+        while done < work
+            && let Some((state, part)) = self.open.pop()
+        {
+            done += part.len();
+            self.branch(state, part, &data);
+        }
+        self.open.is_empty()
+    }
+
+    /// The share of the pairs that have been followed to their end.
+    pub fn fraction(&self) -> f32 {
+        self.open.last().map_or(1.0, |(_, part)| part.start as f32 / self.rests.len() as f32)
+    }
+
+    pub fn finish(self) -> Tree {
+        self.tree
+    }
+
+    /// Makes a state's final output and edges. States of one depth are numbered in the order of their inputs.
+    fn branch(&mut self, state: NodeId, part: Range<usize>, data: &TrainingSet) {
+        let (sources, targets) = (data.pairs.sources().symbols(), data.pairs.targets().symbols());
+        let mut start = part.start;
+        let rests = &mut self.rests[part];
+        for rest in rests.iter_mut() {
+            rest.rank = rest.source.next().map(|place| self.ranks[sources[place as usize].index()]);
+        }
+        rests.sort_unstable_by_key(|rest| rest.rank);
+
+        let (first_child, depth) = (self.open.len(), self.tree[state].depth + 1);
+        for group in rests.chunk_by_mut(|a, b| a.rank == b.rank) {
+            let write = take_common_prefix(group, targets);
+            if group[0].rank.is_some() {
+                let read = sources[group[0].source.start as usize - 1];
+                let child = self.tree.grow(state, Node::new(read, write, group.len() as u32, depth));
+                self.open.push((child, start..start + group.len()));
+            } else {
+                self.tree[state].final_output = Some(write);
+            }
+            start += group.len();
+        }
+        self.open[first_child..].reverse();
+    }
+}
+
+/// Takes from the front of every target what all of them have there. Going a symbol at a time
+/// keeps the work linear, however much a few of them share.
+fn take_common_prefix(rests: &mut [Rest], targets: &[Symbol]) -> Span {
+    let Some((first, others)) = rests.split_first() else { return Span::default() };
+    let symbol = |rest: &Rest, place: usize| rest.target.clone().nth(place).map(|place| targets[place as usize]);
+    let shared = |&place: &usize| others.iter().all(|other| symbol(other, place) == symbol(first, place));
+    let prefix = Span { start: first.target.start, len: (0..first.target.len()).take_while(shared).count() as u32 };
+    for rest in rests {
+        rest.target.start += prefix.len;
+    }
+    prefix
+}
