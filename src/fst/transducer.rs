@@ -83,11 +83,21 @@ impl State {
     pub fn edge(&self, read: Symbol) -> Option<&Edge> {
         self.edges.binary_search_by_key(&read, |edge| edge.read).ok().map(|place| &self.edges[place])
     }
+
+    /// Edges of both kinds: what each reads, what it writes and where it leads.
+    pub fn steps(&self) -> impl Iterator<Item = (Option<Symbol>, &[Symbol], StateId)> {
+        let empty = self.empty_edge.iter().map(|edge| (None, &edge.write[..], edge.to));
+        empty.chain(self.edges.iter().map(|edge| (Some(edge.read), &edge.write[..], edge.to)))
+    }
 }
 
 impl Transducer {
     pub fn state(&self, id: StateId) -> &State {
         &self.states[id.index()]
+    }
+
+    pub fn state_ids(&self) -> impl Iterator<Item = StateId> + use<> {
+        (0..self.states.len()).map(StateId::from_index)
     }
 
     /// The state's own name, or else its number.
@@ -111,7 +121,17 @@ impl Transducer {
     pub fn translate(&self, input: &[Symbol]) -> Result<Vec<Symbol>, Rejection> {
         let mut output = Vec::with_capacity(self.initial.len() + 2 * input.len());
         output.extend(&self.initial);
-        let mut state = self.settle(StateId::START, &mut output);
+        self.run(StateId::START, input, output)
+    }
+
+    /// Goes on from `state`, with `output` written so far, to the end of `input`.
+    pub(super) fn run(
+        &self,
+        state: StateId,
+        input: &[Symbol],
+        mut output: Vec<Symbol>,
+    ) -> Result<Vec<Symbol>, Rejection> {
+        let mut state = self.settle(state, &mut output);
         for (position, &symbol) in input.iter().enumerate() {
             let Some(edge) = self.state(state).edge(symbol) else {
                 // An unknown symbol anywhere is the more useful thing to hear about.
@@ -124,5 +144,25 @@ impl Transducer {
         }
         output.extend(self.state(state).final_output.as_ref().ok_or(Rejection::NotFinal { state })?);
         Ok(output)
+    }
+
+    /// The same machine with its symbols numbered as in `alphabets`, which gain the ones they lack.
+    pub fn over(mut self, mut alphabets: Alphabets) -> Self {
+        let renumbering = |old: &Alphabet, new: &mut Alphabet| -> Vec<Symbol> {
+            old.names().iter().map(|name| new.intern(name)).collect()
+        };
+        let source = renumbering(&self.alphabets.source, &mut alphabets.source);
+        let target = renumbering(&self.alphabets.target, &mut alphabets.target);
+        let renumber = |output: &mut Vec<Symbol>| output.iter_mut().for_each(|symbol| *symbol = target[symbol.index()]);
+        renumber(&mut self.initial);
+        for state in &mut self.states {
+            for edge in &mut state.edges {
+                edge.read = source[edge.read.index()];
+                renumber(&mut edge.write);
+            }
+            state.edges.sort_unstable_by_key(|edge| edge.read);
+            state.empty_edge.iter_mut().map(|edge| &mut edge.write).chain(&mut state.final_output).for_each(renumber);
+        }
+        Self { alphabets, ..self }
     }
 }

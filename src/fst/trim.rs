@@ -1,0 +1,56 @@
+//! Folding ε-edges away and dropping the states that no accepted input passes through.
+
+use super::arrivals::{Arrival, Arrivals};
+use super::{Edge, State, StateId, Transducer};
+
+impl Transducer {
+    /// The same translation without ε-edges, names or useless states, numbered breadth first. A machine that
+    /// accepts nothing keeps its start, bare.
+    pub(super) fn trimmed(&self) -> Self {
+        let mut useful = vec![false; self.states.len()];
+        for (state, _) in self.ways_out() {
+            useful[state.index()] = true;
+        }
+        let mut initial = self.initial.clone();
+        let start = self.settle(StateId::START, &mut initial);
+        if !useful[start.index()] {
+            initial.clear();
+        }
+        let mut numbers = vec![None; self.states.len()];
+        numbers[start.index()] = Some(StateId::START);
+        let (mut queue, mut states) = (vec![start], Vec::new());
+        while let Some(state) = queue.get(states.len()).map(|&state| self.state(state)) {
+            let folded = |edge: &Edge| {
+                let mut write = edge.write.clone();
+                let to = self.settle(edge.to, &mut write);
+                let to = *numbers[to.index()].get_or_insert_with(|| {
+                    queue.push(to);
+                    StateId::from_index(queue.len() - 1)
+                });
+                Edge { read: edge.read, write, to }
+            };
+            let edges = state.edges.iter().filter(|edge| useful[edge.to.index()]).map(folded).collect();
+            states.push(State { edges, final_output: state.final_output.clone(), ..State::default() });
+        }
+        Self { alphabets: self.alphabets.clone(), initial, states }
+    }
+
+    /// The states from which a final one can be reached, nearest first, each with the first step of a shortest way
+    /// there; a final state needs none.
+    pub(super) fn ways_out(&self) -> Vec<(StateId, Option<Arrival<'_>>)> {
+        let arrivals = Arrivals::of(self);
+        let mut found: Vec<bool> = self.states.iter().map(|state| state.final_output.is_some()).collect();
+        let mut ways: Vec<_> =
+            self.state_ids().filter(|state| found[state.index()]).map(|state| (state, None)).collect();
+        let mut done = 0;
+        while let Some(&(state, _)) = ways.get(done) {
+            for &arrival in arrivals.at(state) {
+                if !std::mem::replace(&mut found[arrival.from.index()], true) {
+                    ways.push((arrival.from, Some(arrival)));
+                }
+            }
+            done += 1;
+        }
+        ways
+    }
+}
