@@ -1,6 +1,7 @@
 //! Reading the user's files, and remembering which were read so that edits can be noticed.
 
-use std::collections::BTreeMap;
+use std::any::Any;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ pub const MAX_FILE_BYTES: u64 = 1_000_000_000;
 pub struct Files {
     read: BTreeMap<PathBuf, Arc<File>>,
     stamps: Stamps,
+    derived: HashMap<blake3::Hash, Arc<dyn Any + Send + Sync>>,
 }
 
 /// A file's bytes at the moment it was read.
@@ -62,6 +64,21 @@ impl Files {
     /// Notices from now on if the file changes or appears, without reading it.
     pub fn watch(&mut self, path: &Path) {
         self.stamps.0.entry(path.to_owned()).or_insert_with(|| stamp(path));
+    }
+
+    /// What `make` gave the first time it was asked for under this key, so that a plan which builds one
+    /// task many times parses its files once.
+    pub fn derive<T: Any + Send + Sync>(
+        &mut self,
+        key: blake3::Hash,
+        make: impl FnOnce() -> Result<T, Fault>,
+    ) -> Result<Arc<T>, Fault> {
+        if let Some(known) = self.derived.get(&key).and_then(|known| known.clone().downcast().ok()) {
+            return Ok(known);
+        }
+        let made = Arc::new(make()?);
+        self.derived.insert(key, made.clone());
+        Ok(made)
     }
 
     pub fn stamps(&self) -> &Stamps {

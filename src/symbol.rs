@@ -171,6 +171,16 @@ impl Pairs {
         &self.targets
     }
 
+    /// Of sources and targets together.
+    pub fn symbol_count(&self) -> usize {
+        self.sources.symbols.len() + self.targets.symbols.len()
+    }
+
+    /// From target to source.
+    pub fn reversed(self) -> Self {
+        Self { sources: self.targets, targets: self.sources }
+    }
+
     pub fn push(&mut self, source: impl IntoIterator<Item = Symbol>, target: impl IntoIterator<Item = Symbol>) {
         self.sources.push(source);
         self.targets.push(target);

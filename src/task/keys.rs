@@ -1,13 +1,157 @@
 //! A task as a scenario writes it.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+use super::limits::{MAX_FOLDS, MAX_LENGTH, MAX_PAIRS};
+use super::noise::Noise;
+use super::tokens::TokenKeys;
 
 /// Where the pairs come from, and how they are split.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct TaskKeys {
     /// The name of an automaton whose translations are the pairs.
     pub automaton: Option<String>,
     /// The name of a grammar whose sentences are the pairs.
     pub grammar: Option<String>,
+    /// Draws this many distinct pairs from the grammar and shuffles them: training pairs come from
+    /// the front, test pairs from the back.
+    #[schemars(range(min = 1, max = MAX_PAIRS))]
+    pub pool: Option<usize>,
+    /// The pairs to learn from.
+    pub train: Option<SplitKeys>,
+    /// Pairs for learning curves and early stopping, which never see the test pairs.
+    pub dev: Option<SplitKeys>,
+    /// The pairs that accuracies are measured on; by default a tenth, held out of `train`.
+    pub test: Option<SplitKeys>,
+    /// How the text of files and inline pairs is split into symbols.
+    pub tokens: Option<TokenKeys>,
+    /// Translates from target to source.
+    #[serde(default)]
+    pub reverse: bool,
+    /// Fixes the pairs for every run; without it each run's seed draws its own.
+    pub seed: Option<u64>,
+    /// What to do when the training pairs give one input two different outputs.
+    #[serde(default)]
+    pub conflicts: Conflicts,
+    /// Damages a share of the pairs.
+    pub noise: Option<Noise>,
+}
+
+/// What to do when the training pairs give one input two different outputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Conflicts {
+    /// Say so; learners that need a function keep the most frequent output.
+    #[default]
+    Warn,
+    /// Refuse the task.
+    Error,
+}
+
+/// The training, development or test pairs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SplitKeys {
+    /// How many pairs: drawn at random from an automaton or a grammar, or else the first so many.
+    #[schemars(range(min = 1, max = MAX_PAIRS))]
+    pub size: Option<usize>,
+    /// Shuffles the pairs before `size` takes the first of them.
+    pub shuffle: Option<bool>,
+    /// The shortest and the longest input of the automaton; without `size`, every accepted one.
+    #[schemars(inner(range(max = MAX_LENGTH)))]
+    pub lengths: Option<[usize; 2]>,
+    /// A sample that tells all of the automaton's states apart.
+    pub covering: Option<bool>,
+    /// Holds this share of the distinct inputs out of `train`.
+    #[schemars(range(min = 0.0, max = 1.0))]
+    pub share: Option<f64>,
+    /// Cross-validation: each distinct input of `train` is tested in one of this many runs.
+    #[schemars(range(min = 2, max = MAX_FOLDS))]
+    pub folds: Option<usize>,
+    /// The pairs themselves, each as `[source, target]`.
+    pub pairs: Option<Vec<[String; 2]>>,
+    /// A file of sources, one on each line; `target` has their translations.
+    pub source: Option<PathBuf>,
+    /// A file with the translation of each line of `source`.
+    pub target: Option<PathBuf>,
+    /// A file with one pair on each line, in columns or as `pattern` describes.
+    pub file: Option<PathBuf>,
+    /// The source's and the target's column, by header name or by number from 1; `[1, 2]` by
+    /// default. A list in place of either joins several columns.
+    pub columns: Option<[Columns; 2]>,
+    /// The character between columns; by default a tab, a comma or a semicolon, whichever splits the rows evenly.
+    pub separator: Option<String>,
+    /// Whether a row of column names stands above the pairs; it does if `columns` has names.
+    pub header: Option<bool>,
+    /// Whether `"` encloses fields; if false, it is a symbol like any other.
+    pub quotes: Option<bool>,
+    /// A regular expression that finds the groups `(?<source>…)` and `(?<target>…)` in each line.
+    pub pattern: Option<String>,
+    /// Leaves out this many lines at the top of the file.
+    pub skip: Option<usize>,
+    /// The files' encoding, such as "latin1" or "shift_jis"; "utf-8" by default.
+    pub encoding: Option<String>,
+}
+
+/// A column's number from 1, its name in the header, or a list of these.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Columns {
+    Number(#[schemars(range(min = 1))] usize),
+    Name(String),
+    Several(#[schemars(length(min = 1))] Vec<Column>),
+}
+
+/// A column's number from 1, or its name in the header.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Column {
+    Number(#[schemars(range(min = 1))] usize),
+    Name(String),
+}
+
+impl Columns {
+    pub fn list(&self) -> Vec<Column> {
+        match self {
+            Self::Number(number) => vec![Column::Number(*number)],
+            Self::Name(name) => vec![Column::Name(name.clone())],
+            Self::Several(columns) => columns.clone(),
+        }
+    }
+}
+
+impl SplitKeys {
+    /// The keys that are there and not `false`, in the order above.
+    pub(super) fn given(&self) -> Vec<String> {
+        let keys = super::json(self);
+        keys.as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| **value != false)
+            .map(|(key, _)| key.clone())
+            .collect()
+    }
+
+    /// These keys, reading their files as `train` does unless they say otherwise.
+    pub(super) fn laid_out_like(&self, train: &Self) -> Self {
+        let mut keys = self.clone();
+        if self.file.is_some() || self.source.is_some() {
+            keys.encoding = keys.encoding.or_else(|| train.encoding.clone());
+        }
+        let own_layout = self.columns.is_some()
+            || self.separator.is_some()
+            || self.header.is_some()
+            || self.quotes.is_some()
+            || self.pattern.is_some()
+            || self.skip.is_some();
+        if self.file.is_some() && train.file.is_some() && !own_layout {
+            let Self { columns, separator, header, quotes, pattern, skip, .. } = train.clone();
+            keys = Self { columns, separator, header, quotes, pattern, skip, ..keys };
+        }
+        keys
+    }
 }

@@ -1,21 +1,44 @@
 //! Tasks: the pairs to learn from and be tested on, from automata, grammars and files.
+//!
+//! The `keys` become a `definition`, whose `census` refuses what cannot be had. A seed then draws a
+//! `pool`, from which each run's `dataset` is `cut`.
 
+mod cache;
+mod census;
+mod corpus;
+mod cut;
 mod dataset;
+mod definition;
+mod describe;
 mod grammar;
 mod keys;
+mod language;
+mod limits;
+mod noise;
+mod pool;
+mod split;
 mod tokens;
 
 use std::path::Path;
 use std::sync::Arc;
 
+pub use cache::Datasets;
 pub use dataset::{Dataset, TrainingSet};
+pub use describe::Description;
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
+use serde::Serialize;
+use serde_json::{Map, Value};
 pub use tokens::Tokens;
 
+use self::definition::Definition;
+use self::keys::Conflicts;
+use self::split::Supply;
 use crate::fault::Fault;
 use crate::fst::Automaton;
 use crate::input::Files;
+
+const ALLOW_CONFLICTS: &str = "mend the pairs, or remove `conflicts = \"error\"` to keep the most frequent output";
 
 /// What a task's keys refer to.
 pub struct Context<'a> {
@@ -30,7 +53,13 @@ pub struct Context<'a> {
 
 /// A checked task. It holds its files' contents, so that its pairs cannot change under its name.
 #[derive(Debug)]
-pub struct Task {}
+pub struct Task {
+    keys: TaskKeys,
+    definition: Definition,
+    digest: blake3::Hash,
+    size: TaskSize,
+    warnings: Vec<Fault>,
+}
 
 /// What is known of a task's training pairs without drawing them; counts may be estimates.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,44 +80,80 @@ pub struct Draw {
 
 impl Task {
     /// Checks the keys and reads the files, but draws no pairs.
-    pub fn new(_keys: &TaskKeys, _context: Context<'_>) -> Result<Self, Fault> {
-        todo!()
+    pub fn new(keys: &TaskKeys, mut context: Context<'_>) -> Result<Self, Fault> {
+        let mut definition = Definition::new(keys, &mut context)?;
+        let mut warnings = Vec::new();
+        for (name, split) in definition.splits() {
+            let Supply::Written(reading) = &split.supply else { continue };
+            warnings.extend(reading.warnings.iter().map(|warning| warning.clone().under(name)));
+            for conflict in reading.conflicts.iter().filter(|_| name == "train") {
+                let conflict = conflict.clone().under(name);
+                if keys.conflicts == Conflicts::Error {
+                    return Err(conflict.help(ALLOW_CONFLICTS));
+                }
+                warnings.push(conflict.help("learners that need one output for each input keep the most frequent"));
+            }
+        }
+        let size = census::take(&mut definition, context.files)?;
+        Ok(Self { keys: keys.clone(), digest: digest(&definition), definition, size, warnings })
     }
 
     /// A hash of everything that the pairs depend on but the [`Draw`]; of no name or path.
     pub fn digest(&self) -> blake3::Hash {
-        todo!()
+        self.digest
     }
 
-    /// The task's keys with defaults filled in, and its files' hashes: what is needed to repeat it.
-    pub fn record(&self) -> serde_json::Value {
-        todo!()
+    /// The task's keys as written and with defaults filled in, and its files' hashes: what is needed to repeat it.
+    pub fn record(&self) -> Value {
+        let mut files = Map::new();
+        for (_, split) in self.definition.splits() {
+            if let Supply::Written(reading) = &split.supply {
+                files.extend(
+                    reading.files.iter().map(|(path, hash)| (path.display().to_string(), hash.to_string().into())),
+                );
+            }
+        }
+        serde_json::json!({ "keys": json(&self.keys), "resolved": json(&self.definition), "files": files })
     }
 
     pub fn folds(&self) -> Option<usize> {
-        todo!()
+        self.definition.folds()
     }
 
     pub fn size(&self) -> TaskSize {
-        todo!()
+        self.size
     }
 
     pub fn tokens(&self) -> &Tokens {
-        todo!()
+        &self.definition.tokens
     }
 
     /// Conflicts, skipped lines, a likely header.
     pub fn warnings(&self) -> &[Fault] {
-        todo!()
+        &self.warnings
     }
 }
 
-/// Draws datasets, and keeps the latest few, since many runs meet the same pairs.
-#[derive(Default)]
-pub struct Datasets {}
-
-impl Datasets {
-    pub fn get(&self, _task: &Task, _draw: Draw) -> Result<Arc<Dataset>, Fault> {
-        todo!()
+/// A value as JSON, without the fields that are not set.
+fn json(value: &impl Serialize) -> Value {
+    fn prune(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|_, field| !field.is_null());
+                fields.values_mut().for_each(prune);
+            }
+            Value::Array(items) => items.iter_mut().for_each(prune),
+            _ => {}
+        }
     }
+    let mut value = serde_json::to_value(value).expect("keys are plain data, read from UTF-8");
+    prune(&mut value);
+    value
+}
+
+/// A hash that neither the order of fields changes, nor a new one that is not set.
+fn digest(value: &impl Serialize) -> blake3::Hash {
+    let mut value = json(value);
+    value.sort_all_objects();
+    blake3::hash(value.to_string().as_bytes())
 }

@@ -1,0 +1,104 @@
+//! Pairs that are not in columns: inline, in parallel files, or found by a pattern.
+
+use regex::Regex;
+
+use super::{Collector, Reading, Text};
+use crate::fault::Fault;
+use crate::task::tokens::{Form, trim};
+use crate::text::counted;
+
+/// The unmatched lines that a warning shows.
+const SHOWN_LINES: usize = 3;
+
+pub fn inline(pairs: &[[String; 2]], mut collector: Collector) -> Result<Reading, Fault> {
+    for (place, [source, target]) in pairs.iter().enumerate() {
+        let added = collector.add([place + 1; 2], [[source.as_str()], [target.as_str()]]);
+        added.map_err(|fault| fault.under(place).under("pairs"))?;
+    }
+    collector.finish(None)
+}
+
+pub fn parallel(sources: &Text, targets: &Text, mut collector: Collector) -> Result<Reading, Fault> {
+    let [left, right] = aligned(sources, targets)?;
+    let mut half_blank = Vec::new();
+    for ((a, source), (b, target)) in left.into_iter().zip(right) {
+        match [source, target].map(|line| trim(line).is_empty()) {
+            [true, true] => continue,
+            [false, false] => {}
+            _ => half_blank.push(a),
+        }
+        collector.add([a, b], [[source], [target]]).map_err(|fault| sources.at(a, fault))?;
+    }
+    if let Some(&first) = half_blank.first() {
+        let count = counted(half_blank.len(), "line");
+        let fault = Fault::new(format!("only one of the two files is blank on {count}, first on line {first}"))
+            .help("that side is read as the empty string; check that the files are still in step");
+        collector.warnings.push(targets.at(first, sources.show(first, fault)));
+    }
+    collector.finish(Some([sources, targets]))
+}
+
+/// The two files' numbered lines, as many of each: with the blank ones if that makes them agree.
+fn aligned<'a>(sources: &'a Text, targets: &'a Text) -> Result<[Vec<(usize, &'a str)>; 2], Fault> {
+    let all = [sources, targets].map(|text| (1..).zip(text.text.lines()).collect::<Vec<_>>());
+    let filled = [sources, targets].map(|text| text.lines().collect::<Vec<_>>());
+    let [a, b] = filled.each_ref().map(|lines| lines.last().map_or(0, |line| line.0));
+    if all[0].len() == all[1].len() || a == b {
+        return Ok(all);
+    }
+    if filled[0].len() == filled[1].len() {
+        return Ok(filled);
+    }
+    let (source, target) = (sources.path.display(), targets.path.display());
+    let (has, other) = (counted(a, "line"), counted(b, "line"));
+    let fault =
+        Fault::new(format!("the parallel files differ in length: `{source}` has {has}, `{target}` has {other}"))
+            .help("each line of one must be the translation of the same line of the other");
+    Err(if a > b { sources.at(b + 1, fault) } else { targets.at(a + 1, fault) })
+}
+
+pub fn matching(text: &Text, pattern: &str, mut collector: Collector) -> Result<Reading, Fault> {
+    let (regex, groups) = compile(pattern).map_err(|fault| fault.under("pattern"))?;
+    let mut places = regex.capture_locations();
+    let mut unmatched = Vec::new();
+    for (number, line) in text.lines() {
+        let line = Form::Nfc.apply(line);
+        // Padding is no part of a pair, but before an empty side it is what the pattern looks for.
+        match [trim(&line), &line].into_iter().find(|line| regex.captures_read(&mut places, line).is_some()) {
+            Some(line) => {
+                let sides = groups.map(|group| places.get(group).map(|(start, end)| &line[start..end]));
+                collector.add([number; 2], sides).map_err(|fault| text.at(number, fault))?;
+            }
+            None => unmatched.push(number),
+        }
+    }
+    if !unmatched.is_empty() {
+        let (count, name) = (counted(unmatched.len(), "line"), text.path.display());
+        let shown = |message: String| {
+            let lines = unmatched.iter().take(SHOWN_LINES);
+            lines.fold(Fault::new(message), |fault, &number| text.show(number, fault)).under("pattern")
+        };
+        if collector.corpus.pairs.is_empty() {
+            return Err(shown(format!("the pattern matches no line of `{name}`")));
+        }
+        collector.warnings.push(shown(format!("left out {count} of `{name}` that the pattern does not match")));
+    }
+    collector.finish(Some([text; 2]))
+}
+
+/// The expression, and the numbers of its two groups.
+fn compile(pattern: &str) -> Result<(Regex, [usize; 2]), Fault> {
+    let regex = Regex::new(&Form::Nfc.apply(pattern)).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        Fault::new(format!("this is not a regular expression: {cause}"))
+    })?;
+    let group = |name| {
+        regex.capture_names().position(|group| group == Some(name)).ok_or_else(|| {
+            Fault::new(format!("the pattern has no group named `{name}`"))
+                .help("mark both sides, as in 'IN: (?<source>.*) OUT: (?<target>.*)'")
+        })
+    };
+    let groups = [group("source")?, group("target")?];
+    Ok((regex, groups))
+}

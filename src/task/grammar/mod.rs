@@ -1,0 +1,94 @@
+//! Synchronous grammars: each derivation writes a source and a target together.
+
+mod analysis;
+mod keys;
+mod sampler;
+
+use std::sync::{Mutex, PoisonError};
+
+pub use keys::GrammarKeys;
+pub(super) use sampler::Sampler;
+use serde::Serialize;
+
+use crate::fault::Fault;
+use crate::symbol::{Alphabets, Symbol};
+
+/// With this many derivations for each pair wanted, only extreme ambiguity could leave too few.
+const SPARE_DERIVATIONS: usize = 20;
+/// The pairs drawn on trial where derivations are to spare, and where they are not.
+const SHORT_TRIAL: usize = 500;
+const LONG_TRIAL: usize = 50_000;
+
+/// A checked grammar.
+#[derive(Debug)]
+pub struct Grammar {
+    /// Those that the start, which is the first, can reach.
+    symbols: Vec<Nonterminal>,
+    alphabets: Alphabets,
+    digest: blake3::Hash,
+    /// No fewer than its distinct pairs; `None` if it is recursive.
+    derivations: Option<usize>,
+    trial: Mutex<Trial>,
+}
+
+/// The largest draw made so far to see what the grammar gives, kept for the next task that asks.
+#[derive(Clone, Copy, Debug, Default)]
+struct Trial {
+    wanted: usize,
+    found: usize,
+}
+
+#[derive(Debug, Default, Serialize)]
+struct Nonterminal {
+    rules: Vec<Rule>,
+    /// One for each rule; they add up to 1.
+    chances: Vec<f64>,
+}
+
+#[derive(Debug, Serialize)]
+struct Rule {
+    /// The symbols to derive, once each.
+    children: Vec<usize>,
+    sides: [Vec<Item>; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+enum Item {
+    Word(Symbol),
+    /// A place in [`Rule::children`].
+    Child(usize),
+}
+
+impl Grammar {
+    fn new(symbols: Vec<Nonterminal>, names: &[String], alphabets: Alphabets) -> Result<Self, Fault> {
+        analysis::check_ending(&symbols, names)?;
+        let digest = super::digest(&(&symbols, &alphabets));
+        Ok(Self { derivations: analysis::derivations(&symbols), symbols, alphabets, digest, trial: Mutex::default() })
+    }
+
+    pub(super) fn digest(&self) -> blake3::Hash {
+        self.digest
+    }
+
+    pub(super) fn alphabets(&self) -> &Alphabets {
+        &self.alphabets
+    }
+
+    /// The mean length of a side, from a few sentences.
+    pub(super) fn mean_length(&self) -> f64 {
+        Sampler::new(self, 0).draw(50).map_or(0.0, |corpus| corpus.mean_length())
+    }
+
+    /// How many of `wanted` distinct pairs it has. Two derivations may write the same pair, which
+    /// only drawing can tell.
+    pub(super) fn supply(&self, wanted: usize) -> usize {
+        let most = wanted.min(self.derivations.unwrap_or(wanted));
+        let to_spare = self.derivations.is_some_and(|count| count / SPARE_DERIVATIONS >= wanted);
+        let tried = most.min(if to_spare { SHORT_TRIAL } else { LONG_TRIAL });
+        let mut trial = self.trial.lock().unwrap_or_else(PoisonError::into_inner);
+        if trial.found == trial.wanted && trial.wanted < tried {
+            *trial = Trial { wanted: tried, found: Sampler::new(self, 0).count(tried) };
+        }
+        if trial.found < trial.wanted { trial.found.min(most) } else { most }
+    }
+}

@@ -1,0 +1,187 @@
+//! Drawing distinct pairs by a grammar's weights.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::{Grammar, Item};
+use crate::fault::Fault;
+use crate::random::Random;
+use crate::symbol::Symbol;
+use crate::task::corpus::Corpus;
+use crate::task::limits::{MAX_DEPTH, MAX_DERIVATION, MAX_LENGTH};
+
+/// After this many repeats in a row, derivations are remembered so that none comes up twice.
+const PATIENCE: usize = 50;
+/// The search for a new pair ends after this many rules applied and symbols written.
+const MAX_SEARCH: usize = 20_000_000;
+/// It ends too when this many choices are remembered.
+const MAX_BRANCHES: usize = 40_000_000;
+
+/// Draws pairs that it has not drawn before.
+pub struct Sampler<'a> {
+    grammar: &'a Grammar,
+    random: Random,
+    /// Each pair as the source's length, the source and the target.
+    seen: HashSet<Vec<Symbol>>,
+    untried: Option<Untried>,
+    /// Both sides of every part of the present derivation, and where the unused parts lie.
+    written: [Vec<Symbol>; 2],
+    parts: Vec<[Range<usize>; 2]>,
+    steps: usize,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(grammar: &'a Grammar, seed: u64) -> Self {
+        let random = Random::new(seed, "task: sentences");
+        Self {
+            grammar,
+            random,
+            seen: HashSet::new(),
+            untried: None,
+            written: Default::default(),
+            parts: Vec::new(),
+            steps: 0,
+        }
+    }
+
+    /// Fewer than `size` only if no more can be found.
+    pub fn draw(&mut self, size: usize) -> Result<Corpus, Fault> {
+        let mut corpus = Corpus::over(self.grammar.alphabets.clone());
+        self.seen.reserve(size);
+        while corpus.pairs.len() < size
+            && let Some([source, target]) = self.next()
+        {
+            corpus.push(&self.written[0][source], &self.written[1][target])?;
+        }
+        Ok(corpus)
+    }
+
+    /// How many pairs [`Self::draw`] would give.
+    pub fn count(&mut self, size: usize) -> usize {
+        (0..size).map_while(|_| self.next()).count()
+    }
+
+    fn next(&mut self) -> Option<[Range<usize>; 2]> {
+        let (mut repeats, mut work) = (0, 0);
+        while work < MAX_SEARCH && self.untried.as_ref().is_none_or(Untried::has_more) {
+            self.written.iter_mut().for_each(Vec::clear);
+            self.parts.clear();
+            self.steps = 0;
+            let derived = self.derive(0, 1);
+            self.untried.iter_mut().for_each(Untried::strike_out);
+            if let Some([source, target]) = derived {
+                let sides = [&self.written[0][source.clone()], &self.written[1][target.clone()]];
+                if self.seen.insert([&[Symbol::from_index(source.len())], sides[0], sides[1]].concat()) {
+                    return Some([source, target]);
+                }
+            }
+            repeats += 1;
+            work += 10 * self.steps + self.written[0].len() + self.written[1].len();
+            if repeats == PATIENCE {
+                self.untried.get_or_insert_default();
+            }
+        }
+        None
+    }
+
+    /// Where the symbol's two sides were written, or `None` past a limit.
+    fn derive(&mut self, symbol: usize, depth: usize) -> Option<[Range<usize>; 2]> {
+        self.steps += 1;
+        if depth > MAX_DEPTH || self.steps > MAX_DERIVATION {
+            return None;
+        }
+        let symbol = &self.grammar.symbols[symbol];
+        let rule = &symbol.rules[match &mut self.untried {
+            _ if symbol.rules.len() == 1 => 0,
+            Some(untried) => untried.choose(&symbol.chances, &mut self.random),
+            None => choose(symbol.chances.iter().copied(), self.random.fine_unit()),
+        }];
+        let first = self.parts.len();
+        for &child in &rule.children {
+            let part = self.derive(child, depth + 1)?;
+            self.parts.push(part);
+        }
+        let mut spans = [0..0, 0..0];
+        for (side, written) in self.written.iter_mut().enumerate() {
+            let start = written.len();
+            for &item in &rule.sides[side] {
+                match item {
+                    Item::Word(word) => written.push(word),
+                    Item::Child(child) => written.extend_from_within(self.parts[first + child][side].clone()),
+                }
+                if written.len() > (start + MAX_LENGTH).min(MAX_LENGTH * MAX_DEPTH) {
+                    return None;
+                }
+            }
+            spans[side] = start..written.len();
+        }
+        self.parts.truncate(first);
+        Some(spans)
+    }
+}
+
+/// The one whose stretch holds `point` when the weights are laid end to end; never one without weight.
+fn choose(weights: impl Iterator<Item = f64>, mut point: f64) -> usize {
+    let mut chosen = 0;
+    for (place, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
+        chosen = place;
+        point -= weight;
+        if point < 0.0 {
+            break;
+        }
+    }
+    chosen
+}
+
+/// The tree of the choices made so far, with the chance that is left under each. Drawing from it
+/// is like dropping repeats, but reaches the hundredth sentence of `S → a S | a` without 2¹⁰⁰ draws.
+#[derive(Default)]
+struct Untried {
+    /// A choice's branches lie side by side; the first choice's come first.
+    branches: Vec<Branch>,
+    /// The present derivation's choices: their branches, and the one taken.
+    path: Vec<(Range<usize>, usize)>,
+    exhausted: bool,
+}
+
+struct Branch {
+    chance: f64,
+    /// The share of what follows that has not been drawn.
+    left: f64,
+    /// Where the next choice's branches start, once it has been met.
+    next: Option<u32>,
+}
+
+impl Untried {
+    fn has_more(&self) -> bool {
+        !self.exhausted && self.branches.len() < MAX_BRANCHES
+    }
+
+    fn weights(&self, choice: Range<usize>) -> impl Iterator<Item = f64> {
+        self.branches[choice].iter().map(|branch| branch.chance * branch.left)
+    }
+
+    fn choose(&mut self, chances: &[f64], random: &mut Random) -> usize {
+        let end = self.branches.len();
+        let start =
+            self.path.last().map_or(0, |&(_, taken)| *self.branches[taken].next.get_or_insert(end as u32) as usize);
+        if start == end {
+            self.branches.extend(chances.iter().map(|&chance| Branch { chance, left: 1.0, next: None }));
+        }
+        let choice = start..start + chances.len();
+        let point = random.fine_unit() * self.weights(choice.clone()).sum::<f64>();
+        let rule = choose(self.weights(choice.clone()), point);
+        self.path.push((choice, start + rule));
+        rule
+    }
+
+    /// Takes the derivation just made out of the draw.
+    fn strike_out(&mut self) {
+        let mut left = 0.0;
+        while let Some((choice, taken)) = self.path.pop() {
+            self.branches[taken].left = left;
+            left = self.weights(choice).sum();
+        }
+        self.exhausted = left == 0.0;
+    }
+}

@@ -1,0 +1,142 @@
+//! One seed's pairs, dealt out to the three splits but not yet cut to size: what all the runs of a
+//! sweep over sizes and noise have in common.
+
+use std::sync::Arc;
+
+use super::corpus::{Corpus, first_with_input};
+use super::language::{self, Language};
+use super::split::{HeldOut, Split, Supply};
+use super::{Definition, Draw, grammar};
+use crate::fault::Fault;
+use crate::fst::Transducer;
+use crate::random::Random;
+use crate::text::thousands;
+
+#[derive(Debug)]
+pub struct Pool {
+    pub train: Part,
+    pub dev: Part,
+    pub test: Part,
+    pub machine: Option<Arc<Transducer>>,
+}
+
+/// Some of a corpus's pairs, in some order.
+#[derive(Debug, Default)]
+pub struct Part {
+    pub corpus: Arc<Corpus>,
+    pub rows: Vec<usize>,
+}
+
+impl Pool {
+    pub fn draw(task: &Definition, Draw { seed, fold }: Draw) -> Result<Self, Fault> {
+        let machine = task.automaton.as_ref().map(|automaton| automaton.machine(seed));
+        let language = machine.as_ref().map(|machine| Language::new(machine, task.longest_input())).transpose()?;
+        let mut source = Source {
+            machine: machine.as_deref(),
+            language: language.as_ref(),
+            inputs: language.as_ref().map(|language| language::Sampler::new(language, seed)),
+            sentences: task.grammar.as_ref().map(|grammar| grammar::Sampler::new(grammar, seed)),
+            reverse: task.reverse,
+            seed,
+        };
+        // In this order, so that neither the training size nor a development set changes the test set.
+        let splits = [("test", Some(&task.test)), ("dev", task.dev.as_ref()), ("train", Some(&task.train))];
+        let mut parts: [Part; 3] = Default::default();
+        for ((name, split), part) in splits.iter().zip(&mut parts) {
+            if let Some(split) = split {
+                *part = source.part(split).map_err(|fault| fault.under(name))?;
+            }
+        }
+        let [test, dev, train] = &mut parts;
+        for ((name, split), part) in splits.iter().zip([test, dev]) {
+            if let Some(Split { supply: Supply::HeldOut(held_out), .. }) = split {
+                *part = train.hold_out(*held_out, seed, fold.unwrap_or(1));
+                if part.rows.is_empty() || train.rows.is_empty() {
+                    return Err(Fault::new("there are too few distinct inputs to hold these out").under(name));
+                }
+            }
+        }
+        for ((name, split), part) in splits.iter().zip(&mut parts) {
+            if split.is_some_and(|split| split.shuffle) {
+                Random::new(seed, &format!("task: order of {name}")).shuffle(&mut part.rows);
+            }
+        }
+        let [test, dev, train] = parts;
+        Ok(Self { train, dev, test, machine: machine.clone() })
+    }
+
+    /// Roughly its memory.
+    pub fn bytes(&self) -> usize {
+        let part = |part: &Part| 4 * part.corpus.pairs.symbol_count() + 16 * part.rows.len();
+        part(&self.train) + part(&self.dev) + part(&self.test)
+    }
+}
+
+struct Source<'a> {
+    machine: Option<&'a Transducer>,
+    language: Option<&'a Language<'a>>,
+    inputs: Option<language::Sampler<'a>>,
+    sentences: Option<grammar::Sampler<'a>>,
+    reverse: bool,
+    seed: u64,
+}
+
+impl Source<'_> {
+    /// A split's own pairs; none if they are held out of another's.
+    fn part(&mut self, split: &Split) -> Result<Part, Fault> {
+        let size = split.size.unwrap_or(0);
+        let drawn = match split.supply {
+            Supply::Written(ref reading) => return Ok(Part::all(reading.corpus.clone())),
+            Supply::HeldOut(_) => return Ok(Part::default()),
+            Supply::Every(lengths) => self.language.map(|language| language.every(lengths)),
+            Supply::Covering => self.machine.map(|machine| language::covering(machine)),
+            Supply::RandomInputs(lengths) => self.inputs.as_mut().map(|sampler| sampler.draw(size, lengths)),
+            Supply::RandomSentences => self.sentences.as_mut().map(|sampler| sampler.draw(size)),
+            Supply::Pool(pool) => self.sentences.as_mut().map(|sampler| sampler.draw(pool)),
+        };
+        let corpus = drawn.transpose()?.unwrap_or_default();
+        let wanted = if let Supply::Pool(pool) = split.supply { pool } else { 1 };
+        if corpus.pairs.len() < wanted {
+            let (found, wanted) = (thousands(corpus.pairs.len()), thousands(wanted));
+            return Err(Fault::new(format!("only {found} distinct pairs could be drawn, too few for {wanted}")));
+        }
+        let mut part = Part::all(Arc::new(if self.reverse { corpus.reversed() } else { corpus }));
+        if let Supply::Pool(_) = split.supply {
+            // Short sentences are drawn first and then run out.
+            Random::new(self.seed, "task: pool").shuffle(&mut part.rows);
+        }
+        Ok(part)
+    }
+}
+
+impl Part {
+    fn all(corpus: Arc<Corpus>) -> Self {
+        Self { rows: (0..corpus.pairs.len()).collect(), corpus }
+    }
+
+    fn hold_out(&mut self, held_out: HeldOut, seed: u64, fold: usize) -> Self {
+        let rows = match held_out {
+            HeldOut::Back(count) => self.rows.split_off(self.rows.len().saturating_sub(count)),
+            _ => {
+                let input = first_with_input(&self.corpus.pairs);
+                let chosen = self.choose_inputs(&input, held_out, seed, fold);
+                self.rows.extract_if(.., |row| chosen[input[*row]]).collect()
+            }
+        };
+        Self { corpus: self.corpus.clone(), rows }
+    }
+
+    /// Marks the inputs to hold out, each of which is known by the first row that has it.
+    fn choose_inputs(&self, input: &[usize], held_out: HeldOut, seed: u64, fold: usize) -> Vec<bool> {
+        let mut order: Vec<usize> = (0..input.len()).filter(|&row| input[row] == row).collect();
+        Random::new(seed, "task: held out").shuffle(&mut order);
+        let count = held_out.of(order.len());
+        let (mut present, mut chosen) = (vec![false; input.len()], vec![false; input.len()]);
+        self.rows.iter().for_each(|&row| present[input[row]] = true);
+        for (place, first) in order.into_iter().filter(|&first| present[first]).enumerate() {
+            chosen[first] =
+                if let HeldOut::Folds(folds) = held_out { place % folds + 1 == fold } else { place < count };
+        }
+        chosen
+    }
+}
