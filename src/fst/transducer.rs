@@ -60,9 +60,18 @@ pub struct EmptyEdge {
 /// Why an input has no translation. A position counts the input's symbols from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rejection {
-    UnknownSymbol { position: usize },
-    NoEdge { position: usize, state: StateId },
-    NotFinal { state: StateId },
+    UnknownSymbol {
+        position: usize,
+    },
+    NoEdge {
+        position: usize,
+        state: StateId,
+    },
+    NotFinal {
+        state: StateId,
+    },
+    /// The model is a list of translations, and this input is not among them.
+    Unlisted,
 }
 
 impl Rejection {
@@ -75,6 +84,7 @@ impl Rejection {
             Self::UnknownSymbol { position } => format!("{} is not in the model's alphabet", symbol(position)),
             Self::NoEdge { position, state } => format!("state {} has no edge on {}", state.0, symbol(position)),
             Self::NotFinal { state } => format!("the input ends in state {}, which is not final", state.0),
+            Self::Unlisted => "the file of predictions has no line for it".to_owned(),
         }
     }
 }

@@ -11,13 +11,14 @@ mod joint;
 mod learner;
 mod model;
 mod ostia;
+mod predictions;
 mod recipe;
 mod srn;
 pub mod view;
 
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
 pub use model::{Model, NoMachine, Note, Tensor, Translation};
-pub use recipe::{Kind, Labels, MAX_WEIGHTS, Method, Recipe};
+pub use recipe::{Attachment, Kind, Labels, MAX_WEIGHTS, Method, Recipe};
 
 /// Every kind of model that a scenario can name.
 pub static KINDS: &[Kind] = &[
@@ -27,6 +28,7 @@ pub static KINDS: &[Kind] = &[
     Kind::of::<ostia::Ostia>(),
     // joint, copy, predictions
     Kind::of::<copy::CopyRecipe>(),
+    Kind::of::<predictions::PredictionsRecipe>(),
 ];
 
 pub fn kind(name: &str) -> Option<&'static Kind> {

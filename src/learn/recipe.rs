@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::{LearnError, Learner, Model};
 use crate::codec::DecodeError;
 use crate::fault::Fault;
+use crate::input::File;
 use crate::task::{TaskSize, TrainingSet};
 
 /// The most weights that a network may have.
@@ -33,6 +34,11 @@ pub trait Recipe: Debug + Serialize + DeserializeOwned + JsonSchema + Send + Syn
     /// refuses what a schema cannot.
     fn resolve(self) -> Result<Self, Fault>;
 
+    /// The file that its keys name, if there is one still to be read.
+    fn attachment(&self) -> Option<Attachment<'_>> {
+        None
+    }
+
     /// Refuses a model that would pass a limit on a task of this size.
     fn fits(&self, _size: &TaskSize) -> Result<(), Fault> {
         Ok(())
@@ -53,6 +59,16 @@ pub trait Recipe: Debug + Serialize + DeserializeOwned + JsonSchema + Send + Syn
 
     /// Reads [`Model::save`].
     fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError>;
+}
+
+/// A file that a recipe needs. The plan reads it for each run.
+pub struct Attachment<'a> {
+    /// The key that names it.
+    pub key: &'static str,
+    /// With `{task}`, `{seed}` and `{fold}` still to be filled in.
+    pub path: &'a str,
+    /// Makes the method that is run. Its settings hold the file's hash in place of its path.
+    pub read: fn(&File) -> Result<Arc<dyn Method>, Fault>,
 }
 
 /// What a kind calls its figures.
@@ -99,6 +115,7 @@ impl Kind {
 pub trait Method: Debug + Send + Sync {
     /// The keys that have a value, defaults included.
     fn settings(&self) -> Value;
+    fn attachment(&self) -> Option<Attachment<'_>>;
     fn fits(&self, size: &TaskSize) -> Result<(), Fault>;
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault>;
     fn effort(&self, size: &TaskSize) -> f64;
@@ -113,6 +130,10 @@ impl<R: Recipe> Method for R {
         let mut keys: serde_json::Map<_, _> = serde_json::from_str(&text).unwrap_or_default();
         keys.retain(|_, value| !value.is_null());
         keys.into()
+    }
+
+    fn attachment(&self) -> Option<Attachment<'_>> {
+        Recipe::attachment(self)
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {

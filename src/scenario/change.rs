@@ -21,12 +21,15 @@ pub struct Change {
 impl Change {
     /// Reads the argument of `--set`. A path in it is relative to `folder`, as if the scenario held it.
     pub fn parse(argument: &str, folder: &Path) -> Result<Self, Diagnostic> {
-        const FLAG: &str = "--set ";
-        let text = format!("{FLAG}{argument}");
-        let document = Document::new(None, "command line".to_owned(), folder, text);
+        Self::typed("command line", "--set ", argument, folder)
+    }
+
+    /// Reads `KEY=VALUE`. A mistake in it is shown as being in `place`, after `prompt`.
+    pub fn typed(place: &str, prompt: &str, argument: &str, folder: &Path) -> Result<Self, Diagnostic> {
+        let document = Document::new(None, place.to_owned(), folder, format!("{prompt}{argument}"));
         let Some((key, value)) = argument.split_once('=') else {
             let error = Diagnostic::error("`--set` takes KEY=VALUE").help("for example, `--set models.net.hidden=80`");
-            return Err(error.at(&document.at(FLAG.len()..document.text.len())));
+            return Err(error.at(&document.at(prompt.len()..document.text.len())));
         };
         let start = document.text.len() - value.trim_start().len();
         let (value, origin) = (value.trim(), document.at(start..start + value.trim().len()));
@@ -34,7 +37,7 @@ impl Change {
             Err(_) if !value.starts_with(['[', '{', '"', '\'']) => Node::new(Content::Scalar(value.into()), &origin),
             parsed => parsed?,
         };
-        let key_origin = document.at(FLAG.len()..FLAG.len() + key.len());
+        let key_origin = document.at(prompt.len()..prompt.len() + key.len());
         Ok(Self { path: steps(key, &key_origin)?, value: Node { key: key_origin, ..value } })
     }
 

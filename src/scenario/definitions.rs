@@ -68,6 +68,16 @@ pub struct Model {
     pub method: Arc<dyn Method>,
     /// With those of its preset.
     pub keys: Node,
+    /// The method's settings in the one spelling that runs' names are made from.
+    pub settings: Arc<str>,
+}
+
+impl Model {
+    pub fn new(kind: &'static Kind, keys: Node, method: Arc<dyn Method>) -> Self {
+        let mut settings = method.settings();
+        settings.sort_all_objects();
+        Self { kind, method, keys, settings: settings.to_string().into() }
+    }
 }
 
 /// A scenario's automata and grammars, checked, and the means to check its tasks and models.
@@ -119,7 +129,8 @@ impl<'a> Definitions<'a> {
         }
         let settings = keys.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset"));
         let method = (kind.method)(settings.map(|(key, value)| (key, value.json())).collect());
-        Ok(Model { kind, method: method.map_err(|fault| keys.blame(fault))?, keys })
+        let method = method.map_err(|fault| keys.blame(fault))?;
+        Ok(Model::new(kind, keys, method))
     }
 
     fn preset(&mut self, kind: &'static Kind, name: &Node) -> Result<Node, Diagnostic> {
@@ -132,7 +143,7 @@ impl<'a> Definitions<'a> {
             Some((_, keys)) => {
                 Document::new(None, format!("{}/{text} (built in)", kind.name), name.folder(), keys.to_owned())
             }
-            None if text.contains(['.', '/']) => {
+            None if names_a_file(text) => {
                 Source::File(identity.1.clone()).read(self.files).map_err(|fault| name.blame(fault))?
             }
             None => return Err(name.blame(unknown_preset(kind, text))),
@@ -162,6 +173,11 @@ fn grammar(keys: &Node) -> Result<Grammar, Diagnostic> {
 /// The name of the automaton or grammar that a task refers to, once it is known to be defined.
 fn referred<'a>(scenario: &'a Node, task: &'a Node, section: Section) -> Result<Option<&'a str>, Diagnostic> {
     task.get(section.noun()).map(|name| Ok(section.named(scenario, name)?.0)).transpose()
+}
+
+/// Whether the value of `preset` is a path. No built-in preset's name holds a dot or a slash.
+pub fn names_a_file(preset: &str) -> bool {
+    preset.contains(['.', '/'])
 }
 
 fn unknown_preset(kind: &Kind, name: &str) -> Fault {

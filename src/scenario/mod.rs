@@ -5,6 +5,7 @@
 //! the types that own the keys. [`definitions`] turns it into tasks and methods, and [`experiment`]
 //! and [`planner`] combine these into runs.
 
+mod attachment;
 mod built_in;
 mod change;
 mod definitions;
@@ -18,6 +19,7 @@ mod planner;
 mod schema;
 mod source;
 mod tree;
+mod variant;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -28,6 +30,7 @@ pub use keys::json_schema;
 pub use plan::{Plan, Reference, Run, RunName};
 use serde::{Deserialize, Serialize};
 pub use source::Source;
+pub use variant::add_variant;
 
 use self::change::Change;
 use self::definitions::{Definitions, Section};

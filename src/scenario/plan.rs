@@ -129,13 +129,6 @@ impl RunName {
         hasher.update(task.as_bytes()).update(format!("{seed} {fold} {name} {version} {settings}").as_bytes());
         Self(hasher.finalize().to_hex()[..32].to_owned())
     }
-
-    /// A method's settings in the one spelling that names are made from.
-    pub(super) fn settings(method: &dyn Method) -> String {
-        let mut settings = method.settings();
-        settings.sort_all_objects();
-        settings.to_string()
-    }
 }
 
 impl fmt::Display for RunName {

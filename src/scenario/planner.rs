@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use super::attachment::Attachments;
 use super::change::Change;
 use super::definitions::{Definitions, Model, Section};
 use super::experiment::{Experiment, MAX_RUNS, Variant};
@@ -30,7 +31,8 @@ struct Planner<'a> {
     definitions: Definitions<'a>,
     /// By the address of the variant.
     tasks: HashMap<*const Variant, Result<(Arc<Task>, blake3::Hash), Diagnostics>>,
-    models: HashMap<*const Variant, Result<(Model, String), Diagnostics>>,
+    models: HashMap<*const Variant, Result<Model, Diagnostics>>,
+    attachments: Attachments,
     runs: Vec<Arc<Run>>,
     /// Each id's name, and the experiment that made it.
     ids: HashMap<String, (RunName, &'a Node)>,
@@ -51,14 +53,15 @@ pub fn plan(request: &Request, scenario: Node, given: &[Change], files: &mut Fil
     let warnings = if given.is_empty() { idle_parts(&scenario, &references, &groups) } else { Vec::new() };
     keep_only(&request.only, &mut groups)?;
 
-    let (tasks, models, ids) = Default::default();
-    let mut planner = Planner { definitions, tasks, models, runs: Vec::new(), ids, warnings };
+    let (tasks, models, attachments, ids) = Default::default();
+    let mut planner = Planner { definitions, tasks, models, attachments, runs: Vec::new(), ids, warnings };
     let used: HashSet<&str> = experiments.iter().flat_map(|e| &e.models).map(|model| model.name).collect();
     let unused = Section::Models.definitions(&scenario).filter(|(name, _)| !used.contains(name));
     let unused = diagnostic::all(unused.map(|(_, keys)| planner.definitions.model(keys)));
     diagnostic::both(diagnostic::all(groups.iter().map(|group| planner.add(group))), unused)?;
 
-    let (runs, warnings) = (planner.runs, diagnostic::distinct(planner.warnings));
+    let (runs, warnings) =
+        (planner.runs, diagnostic::distinct([planner.warnings, planner.attachments.warnings].concat()));
     let title = scenario.text_of("title").map(str::to_owned);
     Ok(Plan { request: request.clone(), title, runs, references, warnings, scenario })
 }
@@ -95,20 +98,21 @@ fn keep_only(globs: &[String], groups: &mut Vec<Group<'_>>) -> Result<(), Diagno
 
 impl<'a> Planner<'a> {
     fn add(&mut self, group: &Group<'a>) -> Result<(), Diagnostics> {
-        let ((task, digest), (model, settings)) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
+        let ((task, digest), model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
         model.method.fits(&task.size()).map_err(unfit)?;
         for (id, draw) in &group.draws {
+            let model = self.attachments.attach(&model, group.task.0, *draw, self.definitions.files)?;
             let run = Run {
                 id: id.clone(),
-                name: RunName::new(digest, *draw, model.kind, &settings),
+                name: RunName::new(digest, *draw, model.kind, &model.settings),
                 task_name: group.task.0.to_owned(),
                 model_name: group.model.0.to_owned(),
                 varied: group.varied.clone(),
                 draw: *draw,
                 task: task.clone(),
                 kind: model.kind,
-                method: model.method.clone(),
+                method: model.method,
             };
             self.push(run, group.experiment)?;
         }
@@ -138,13 +142,8 @@ impl<'a> Planner<'a> {
         self.tasks.entry(variant).or_insert_with(build).clone()
     }
 
-    fn model(&mut self, variant: &Variant) -> Result<(Model, String), Diagnostics> {
-        let build = || {
-            let model = self.definitions.model(&variant.keys)?;
-            let settings = RunName::settings(&*model.method);
-            Ok((model, settings))
-        };
-        self.models.entry(variant).or_insert_with(build).clone()
+    fn model(&mut self, variant: &Variant) -> Result<Model, Diagnostics> {
+        self.models.entry(variant).or_insert_with(|| self.definitions.model(&variant.keys)).clone()
     }
 }
 

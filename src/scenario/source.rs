@@ -1,5 +1,6 @@
 //! Finding and reading a scenario's text.
 
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -60,6 +61,21 @@ impl Source {
     /// The text as it is now, with every line end as `\n`.
     pub fn text(&self) -> Result<String, Fault> {
         self.read_text(&mut Files::default())
+    }
+
+    /// Saves the text in `folder` as the user's own file: `tour.toml`, or `tour-2.toml` if that is taken.
+    pub fn save_copy(&self, folder: &Path) -> Result<PathBuf, Fault> {
+        let (text, label) = (self.text()?, self.label());
+        let stem = label.trim_end_matches(".toml");
+        let (mut path, mut number) = (folder.join(format!("{stem}.toml")), 1);
+        loop {
+            match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
+                Ok(()) => return Ok(path),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+                Err(error) => return Err(Fault::new(format!("cannot write `{}`: {error}", path.display()))),
+            }
+            path = folder.join(format!("{stem}-{number}.toml"));
+        }
     }
 
     pub(super) fn read(&self, files: &mut Files) -> Result<Arc<Document>, Fault> {

@@ -1,0 +1,245 @@
+//! Another program's translations, standing in for a model so that they are scored like the rest.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{
+    Attachment, Event, Labels, LearnError, Learner, Method, Model, Progress, Recipe, Sample, Step, Translation,
+};
+use crate::codec::{self, DecodeError};
+use crate::eval::Metrics;
+use crate::fault::Fault;
+use crate::fst::Rejection;
+use crate::input::File;
+use crate::symbol::{Alphabet, Alphabets, Symbol};
+use crate::task::{TaskSize, TrainingSet};
+use crate::text;
+
+/// The longest line of a file of predictions.
+const MAX_LINE_BYTES: usize = 100_000;
+
+/// Each source's output, both as [`Alphabet::spell`] writes them.
+type Outputs = BTreeMap<String, String>;
+
+/// Another program's translations, read from a file.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PredictionsRecipe {
+    /// The file with a line of source, tab, output for each test input. `{task}`, `{seed}` and
+    /// `{fold}` in its path stand for the run's.
+    #[schemars(length(min = 1))]
+    file: String,
+    /// Empty until the file is attached; `file` is then its hash.
+    #[serde(skip)]
+    outputs: Arc<Outputs>,
+}
+
+impl Recipe for PredictionsRecipe {
+    const KIND: &str = "predictions";
+    const VERSION: u32 = 1;
+    const LABELS: Labels = Labels { step: "pass", size: "sources", cost: "none", bulk: None, if_converged: &[] };
+
+    fn resolve(self) -> Result<Self, Fault> {
+        Ok(self)
+    }
+
+    fn attachment(&self) -> Option<Attachment<'_>> {
+        let read = |file: &File| -> Result<Arc<dyn Method>, Fault> {
+            Ok(Arc::new(Self { file: format!("blake3:{}", file.digest), outputs: Arc::new(read_outputs(file)?) }))
+        };
+        self.outputs.is_empty().then_some(Attachment { key: "file", path: &self.file, read })
+    }
+
+    fn effort(&self, _size: &TaskSize) -> f64 {
+        0.0
+    }
+
+    fn start(&self, data: Arc<TrainingSet>, _seed: u64) -> Result<Box<dyn Learner>, LearnError> {
+        Ok(Box::new(PredictionsLearner { data, outputs: self.outputs.clone(), finished: false }))
+    }
+
+    fn resume(&self, data: Arc<TrainingSet>, _seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
+        Ok(Box::new(PredictionsLearner { data, outputs: self.outputs.clone(), finished: codec::decode(saved)? }))
+    }
+
+    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
+        Ok(Box::new(codec::decode::<PredictionsModel>(saved)?))
+    }
+}
+
+/// Where a source has several lines, as in an n-best list, the first counts.
+fn read_outputs(file: &File) -> Result<Outputs, Fault> {
+    let name = file.path.display();
+    let mut outputs = Outputs::new();
+    for (line, number) in file.text(encoding_rs::UTF_8)?.lines().zip(1..) {
+        let refuse = |cause: &str| {
+            let help = "a line is the source as `translab sample` prints it, a tab, and the output";
+            Fault::new(format!("line {number} of `{name}` {cause}")).at_line(&file.path, number, line).help(help)
+        };
+        if line.len() > MAX_LINE_BYTES {
+            return Err(refuse(&format!("is past the limit of {} for a line", text::bytes(MAX_LINE_BYTES as u64))));
+        }
+        match line.split_once('\t').map(|(source, output)| (source, output.trim_ascii_end())) {
+            None if line.trim().is_empty() => {}
+            None => return Err(refuse("has no tab")),
+            Some((_, output)) if output.contains('\t') => return Err(refuse("has more than two columns")),
+            Some((source, output)) => drop(outputs.entry(tidy(source)).or_insert_with(|| tidy(output))),
+        }
+    }
+    if outputs.is_empty() {
+        return Err(Fault::new(format!("`{name}` holds no predictions")));
+    }
+    Ok(outputs)
+}
+
+fn symbols(spelled: &str) -> impl Iterator<Item = &str> {
+    spelled.split(' ').filter(|symbol| !symbol.is_empty())
+}
+
+/// With single spaces, and accents composed as they are in a task's pairs.
+fn tidy(spelled: &str) -> String {
+    symbols(spelled).collect::<Vec<_>>().join(" ").nfc().collect()
+}
+
+/// There is nothing to learn: it finishes at its first step.
+struct PredictionsLearner {
+    data: Arc<TrainingSet>,
+    outputs: Arc<Outputs>,
+    finished: bool,
+}
+
+impl Learner for PredictionsLearner {
+    fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
+        let size = self.outputs.len() as u64;
+        events.push(Event::Sample(Sample { step: 1.0, cost: 0.0, size, right: None, grew: false }));
+        self.finished = true;
+        Ok(Step::Finished)
+    }
+
+    fn progress(&self) -> Progress {
+        let fraction = f32::from(self.finished);
+        Progress { fraction, step: fraction.into(), detail: "from a file".to_owned() }
+    }
+
+    fn model(&self) -> Box<dyn Model> {
+        Box::new(PredictionsModel { alphabets: self.data.alphabets.clone(), outputs: self.outputs.clone() })
+    }
+
+    fn save(&self) -> Vec<u8> {
+        codec::encode(&self.finished)
+    }
+
+    fn metrics(&self) -> Metrics {
+        Metrics::new()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct PredictionsModel {
+    alphabets: Alphabets,
+    outputs: Arc<Outputs>,
+}
+
+impl PredictionsModel {
+    fn output(&self, input: &[Symbol], source: &Alphabet) -> Option<&String> {
+        self.outputs.get(&tidy(&source.spell(input)))
+    }
+}
+
+impl Model for PredictionsModel {
+    fn alphabets(&self) -> &Alphabets {
+        &self.alphabets
+    }
+
+    fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
+        let Alphabets { source, target } = alphabets;
+        // No symbol is reserved: `␣` is a space unless the task has it as a symbol of its own.
+        let mut intern = |shown: &str| target.get(shown).unwrap_or_else(|| target.intern(&shown.replace('␣', " ")));
+        let outputs = inputs.iter().map(|input| self.output(input, source).ok_or(Rejection::Unlisted));
+        outputs.map(|output| output.map(|output| symbols(output).map(&mut intern).collect()).into()).collect()
+    }
+
+    fn covers(&self, input: &[Symbol], alphabets: &Alphabets) -> bool {
+        self.output(input, &alphabets.source).is_some()
+    }
+
+    fn save(&self) -> Vec<u8> {
+        codec::encode(self)
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        vec![("sources in its file", text::thousands(self.outputs.len()))]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn file(bytes: &[u8]) -> File {
+        File { path: "out.tsv".into(), bytes: bytes.to_vec(), digest: blake3::hash(bytes) }
+    }
+
+    /// The model as a store would give it back.
+    fn model(text: &str) -> Box<dyn Model> {
+        let recipe =
+            PredictionsRecipe { file: String::new(), outputs: read_outputs(&file(text.as_bytes())).unwrap().into() };
+        let learner = recipe.start(Arc::new(TrainingSet::from_words(&[("a", "x")])), 1).unwrap();
+        PredictionsRecipe::load(&learner.model().save()).unwrap()
+    }
+
+    /// The names of the output's symbols, if the model covers the input.
+    fn translate(model: &dyn Model, names: &[&str]) -> Option<Vec<String>> {
+        let mut alphabets = model.alphabets().clone();
+        let input: Vec<_> = names.iter().map(|name| alphabets.source.intern(name)).collect();
+        let translation = model.translate(&[&input], &mut alphabets).remove(0);
+        assert_eq!(model.covers(&input, &alphabets), !translation.is_rejected());
+        let names = translation.output.iter().map(|&symbol| alphabets.target.name(symbol).to_owned());
+        (!translation.is_rejected()).then(|| names.collect())
+    }
+
+    #[test]
+    fn answers_from_the_file_however_it_was_saved() {
+        let model = model("\u{feff} a  b \tx  new\t\r\n\r\na b\tsecond best\r\ne\u{301} ␣ a\ty ␣ y\r\nb\t\r\n\tz");
+        assert_eq!(translate(&*model, &["a", "b"]).unwrap(), ["x", "new"]);
+        assert_eq!(translate(&*model, &["é", " ", "a"]).unwrap(), ["y", " ", "y"]);
+        assert_eq!(translate(&*model, &["b"]).unwrap(), [""; 0]);
+        assert_eq!(translate(&*model, &[]).unwrap(), ["z"]);
+        assert_eq!(translate(&*model, &["a"]), None);
+    }
+
+    #[test]
+    fn a_malformed_file_is_refused_at_its_line() {
+        let message = |text: &str| read_outputs(&file(text.as_bytes())).unwrap_err().message;
+        assert_eq!(message("a\tx\n\nb y\n"), "line 3 of `out.tsv` has no tab");
+        assert_eq!(message("a\t0.93\tx\n"), "line 1 of `out.tsv` has more than two columns");
+        assert_eq!(message(&"a\t".repeat(50_001)), "line 1 of `out.tsv` is past the limit of 100.0 kB for a line");
+        assert_eq!(message("\n \n"), "`out.tsv` holds no predictions");
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn what_is_spelled_is_read_back(
+            source in prop::collection::vec("[a\"#é語 \u{a0}]{1,3}", 0..4),
+            target in prop::collection::vec("[x\"#é語 \u{a0}]{1,3}", 0..4),
+        ) {
+            let spell = |names: &[String]| {
+                let mut alphabet = Alphabet::default();
+                let string: Vec<_> = names.iter().map(|name| alphabet.intern(name)).collect();
+                alphabet.spell(&string)
+            };
+            let model = model(&format!("{}\t{}\n", spell(&source), spell(&target)));
+            let source: Vec<&str> = source.iter().map(String::as_str).collect();
+            prop_assert_eq!(translate(&*model, &source), Some(target));
+        }
+    }
+}
