@@ -18,6 +18,7 @@ mod plan;
 mod planner;
 mod schema;
 mod source;
+pub mod template;
 mod tree;
 mod variant;
 

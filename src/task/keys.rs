@@ -114,6 +114,15 @@ pub enum Column {
     Name(String),
 }
 
+impl From<Column> for Columns {
+    fn from(column: Column) -> Self {
+        match column {
+            Column::Number(number) => Self::Number(number),
+            Column::Name(name) => Self::Name(name),
+        }
+    }
+}
+
 impl Columns {
     pub fn list(&self) -> Vec<Column> {
         match self {

@@ -17,6 +17,9 @@ mod limits;
 mod noise;
 mod pool;
 mod split;
+mod survey;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 use std::path::Path;
@@ -29,6 +32,7 @@ pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 use serde::Serialize;
 use serde_json::{Map, Value};
+pub use survey::{Subject, Survey};
 pub use tokens::Tokens;
 
 use self::definition::Definition;

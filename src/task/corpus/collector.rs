@@ -48,7 +48,7 @@ impl<'a> Collector<'a> {
     pub fn finish(self, texts: Option<[&Text; 2]>) -> Result<Reading, Fault> {
         if self.corpus.pairs.is_empty() {
             return Err(match texts {
-                Some([text, _]) => Fault::new(format!("`{}` holds no pairs", text.path.display())).under(text.key),
+                Some([text, _]) => text.no_pairs(),
                 None => Fault::new("this list holds no pairs").under("pairs"),
             });
         }

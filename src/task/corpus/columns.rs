@@ -21,7 +21,7 @@ const COLUMN_NAMES: &str = "source src target tgt trg input output in out word w
 pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<Reading, Fault> {
     let table = Table::read(text, keys.separator.as_deref(), keys.quotes)?;
     if table.rows().len() == 0 {
-        return collector.finish(Some([text; 2]));
+        return Err(text.no_pairs());
     }
     let wanted = keys
         .columns

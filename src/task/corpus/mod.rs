@@ -13,6 +13,8 @@ use encoding_rs::{Encoding, UTF_8};
 use serde::{Serialize, Serializer};
 
 use self::collector::Collector;
+pub use self::columns::{first_full_row, looks_like_header};
+pub use self::table::{Row, Table};
 use super::keys::SplitKeys;
 use super::limits::{MAX_ALPHABET, MAX_LINE_BYTES, MAX_PAIRS, MAX_SYMBOLS, at_most};
 use super::tokens::Tokens;
@@ -180,6 +182,10 @@ impl<'a> Text<'a> {
     /// Points the fault at a line, and at the key that names the file.
     fn at(&self, number: usize, fault: Fault) -> Fault {
         self.show(number, fault).under(self.key)
+    }
+
+    pub fn no_pairs(&self) -> Fault {
+        Fault::new(format!("`{}` holds no pairs", self.path.display())).under(self.key)
     }
 
     /// The lines that are not blank, with their numbers.

@@ -1,0 +1,113 @@
+//! The commented scenarios that `translab new` writes.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use toml::{Table, Value};
+
+use crate::task::Survey;
+use crate::text::{counted, thousands};
+
+/// A small scenario that needs no other file, and teaches the format.
+pub const EXAMPLE: &str = include_str!("example.toml");
+
+/// Up to this many pairs, OSTIA can afford to compare several merges before each one it makes.
+const DATA_DRIVEN_PAIRS: usize = 10_000;
+/// Below this many pairs, a tenth is too few to test on.
+const FEW_PAIRS: usize = 500;
+/// An SRN has a unit for each word, and is too slow to try with more.
+const SRN_WORDS: usize = 5_000;
+
+/// A scenario, to be saved in `folder`, that compares the models that suit the surveyed data.
+pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
+    let mut train = survey.keys.train.clone().unwrap_or_default();
+    let data = train.file.clone().or(train.source.clone()).unwrap_or_default();
+    for path in [&mut train.file, &mut train.source, &mut train.target].into_iter().flatten() {
+        *path = relative(path, folder)?;
+    }
+    let title = Value::from(format!("Learning from {}", data.file_name().unwrap_or_default().display()));
+    let (pairs, [sources, targets]) = (counted(survey.pairs, "pair"), survey.symbols.map(thousands));
+    let train = Table::try_from(train).map_err(io::Error::other)?;
+    let mut tokens = Table::try_from(survey.keys.tokens.clone().unwrap_or_default()).map_err(io::Error::other)?;
+    tokens.remove("unicode");
+    Ok(format!(
+        r#"title = {title}
+
+# Read this way, the data has {pairs}, with {sources} source and {targets} target symbols.
+# To see them: translab sample THIS-FILE {name}
+[tasks.{name}]
+{train}
+# A symbol is one of "words", "chars" and "graphemes", or lies between {{ split = ";" }}.
+{tokens}
+# Held out of training, by distinct input. Or: {{ file = "test.tsv" }}, {{ folds = 10 }}.
+test = {{ share = {share} }}
+{models}
+[[experiments]]
+# Each seed holds out other pairs. Use 5 or more before you trust a small difference.
+seeds = 1
+# vary = {{ "task.train.size" = [{smaller}, {larger}] }}   # a learning curve; add train.shuffle = true
+"#,
+        name = task_name(&data),
+        train = commented("train", &train),
+        tokens = commented("tokens", &tokens),
+        share = if survey.pairs < FEW_PAIRS { 0.2 } else { 0.1 },
+        models = models(survey),
+        smaller = survey.pairs.div_ceil(10),
+        larger = survey.pairs.div_ceil(2),
+    ))
+}
+
+/// One line for each key, with what it means.
+fn commented(table: &str, keys: &Table) -> String {
+    let line = |(key, value): (&String, &Value)| {
+        let comment = match key.as_str() {
+            "columns" => "the source's and the target's, by name or by number from 1",
+            "header" => "whether a row of names stands above the pairs",
+            "pattern" => "a regular expression",
+            "skip" => "lines above the pairs",
+            _ => return format!("{table}.{key} = {value}\n"),
+        };
+        format!("{:40} # {comment}\n", format!("{table}.{key} = {value}"))
+    };
+    keys.iter().map(line).collect()
+}
+
+fn models(survey: &Survey) -> String {
+    let order = if survey.pairs <= DATA_DRIVEN_PAIRS { "data-driven" } else { "frequency" };
+    let mut models = format!(
+        r#"
+# The floor: its output is its input.
+[models.copy]
+kind = "copy"
+
+# Aligns the two sides and models the aligned pieces. Usually the most accurate on real data.
+[models.joint]
+kind = "joint"
+
+# A transducer that can be read and drawn. At its best where a few rules explain the data.
+[models.ostia]
+kind = "ostia"
+order = "{order}"
+"#
+    );
+    if survey.sentences && survey.symbols.iter().all(|&words| words <= SRN_WORDS) {
+        models += "\n# An Elman network that sees a window of source words.\n[models.srn]\nkind = \"srn\"\n";
+    }
+    models
+}
+
+/// A name from the file's that needs no quotes, in TOML or in a shell.
+fn task_name(file: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let words: Vec<&str> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "data".to_owned() } else { words.join("-") }
+}
+
+/// The way from `folder` to `file`. Links to folders are resolved, because `..` would follow them.
+fn relative(file: &Path, folder: &Path) -> io::Result<PathBuf> {
+    let real = |folder: &Path| Path::new(".").join(folder).canonicalize();
+    let (from, to) = (real(folder)?, real(file.parent().unwrap_or(file))?);
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    Ok(up.chain(to.components().skip(shared)).collect::<PathBuf>().join(file.file_name().unwrap_or_default()))
+}

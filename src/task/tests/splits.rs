@@ -1,0 +1,117 @@
+//! Shares, folds, conflicts, noise, and what is said about a dataset.
+
+use super::*;
+
+/// A hundred inputs, the first twenty of them twice.
+fn hundred() -> Bench {
+    let rows: String = (0..120).map(|row| format!("{0} {1}\t{1} {0} .\n", row / 10 % 10, row % 10)).collect();
+    Bench::new().file("a.tsv", rows)
+}
+
+#[test]
+fn shares_split_by_distinct_input() {
+    let drawn = hundred().lines("train.file = 'a.tsv'\ndev.share = 0.2", 1);
+    assert_eq!([&drawn.train, &drawn.dev, &drawn.test].map(|lines| inputs(lines).len()), [70, 20, 10]);
+    assert_eq!(drawn.test, hundred().lines("train.file = 'a.tsv'", 1).test);
+    let all = [drawn.train, drawn.dev, drawn.test].concat();
+    assert_eq!((all.len(), inputs(&all).len()), (120, 100));
+}
+
+#[test]
+fn reversed_pairs_are_split_by_their_new_input() {
+    let rows: String = (0..40).map(|row| format!("s{row}\tt{}\n", row % 10)).collect();
+    let drawn = Bench::new().file("a.tsv", rows).lines("train.file = 'a.tsv'\ntest.size = 3\nreverse = true", 1);
+    assert_eq!((inputs(&drawn.train).len(), inputs(&drawn.test).len(), drawn.test.len()), (7, 3, 12));
+}
+
+#[test]
+fn folds_test_each_pair_once() {
+    let task = hundred().task("train.file = 'a.tsv'\ntest.folds = 7\ndev.share = 0.1").unwrap();
+    let mut tested = Vec::new();
+    for fold in 1..=task.folds().unwrap() {
+        let drawn = lines(&task, Draw { seed: 4, fold: Some(fold) });
+        assert!((14..=15).contains(&inputs(&drawn.test).len()));
+        assert!(inputs(&drawn.test).is_disjoint(&inputs(&[drawn.train, drawn.dev].concat())));
+        tested.extend(drawn.test);
+    }
+    assert_eq!((tested.len(), inputs(&tested).len()), (120, 100));
+}
+
+#[test]
+fn impossible_splits_are_refused() {
+    let bench = hundred();
+    bench.refuses("", "train", "where its pairs come from");
+    bench.refuses("train.file = 'b.tsv'", "train.file", "does not exist");
+    bench.refuses("train.source = 'a.tsv'", "train.source", "needs a `target`");
+    bench.refuses("train = { file = 'a.tsv', size = 111 }", "train.size", "only 110");
+    bench.refuses("train.file = 'a.tsv'\ntest.folds = 101", "test", "only 100 distinct inputs");
+    bench.refuses("train.file = 'a.tsv'\ntest.share = 0.6\ndev.share = 0.4", "dev", "too few");
+    bench.refuses("train.file = 'a.tsv'\ntest.share = 1.0", "test.share", "no pairs on one side");
+    bench.refuses("train.file = 'a.tsv'\ntest.lengths = [1, 2]", "test.lengths", "`automaton`");
+    bench.refuses("train.pairs = [['a', 'b']]", "test", "too few");
+}
+
+#[test]
+fn a_conflict_names_both_lines() {
+    let bench = Bench::new().file("a.tsv", "a\tx\n\nb\ty\na\tx\na\tz\n");
+    let keys = "train.file = 'a.tsv'\ntest.file = 'a.tsv'";
+    let task = bench.task(keys).unwrap();
+    assert_eq!(task.warnings().iter().map(line_numbers).collect::<Vec<_>>(), [[1, 5]]);
+    bench.refuses(&format!("{keys}\nconflicts = 'error'"), "train.file", "lines 1 and 5 give the input `a`");
+    assert!(bench.task(&format!("{keys}\nreverse = true")).unwrap().warnings().is_empty());
+}
+
+#[test]
+fn noise_damages_its_share_of_one_side_by_one_edit() {
+    let keys = "train.file = 'a.tsv'\ntest.file = 'a.tsv'\ndev.file = 'a.tsv'";
+    let clean = hundred().lines(keys, 1);
+    let noisy = hundred().lines(&format!("{keys}\nnoise = {{ train_targets = 0.05, test_inputs = 0.75 }}"), 1);
+    let distances = |clean: &[String], noisy: &[String], side: usize| {
+        let words = |line: &String| line.split('\t').nth(side).unwrap().replace(' ', "");
+        let distances = clean.iter().zip(noisy).map(|(a, b)| strsim::levenshtein(&words(a), &words(b)));
+        distances.filter(|&distance| distance > 0).collect::<Vec<_>>()
+    };
+    assert_eq!([0, 1].map(|side| distances(&clean.train, &noisy.train, side)), [vec![], vec![1; 6]]);
+    assert_eq!([0, 1].map(|side| distances(&clean.test, &noisy.test, side)), [vec![1; 90], vec![]]);
+    assert_eq!(clean.dev, noisy.dev);
+}
+
+#[test]
+fn the_digest_follows_the_pairs_and_not_their_spelling() {
+    let bench = Bench::new().file("a.tsv", "a\tb\nc\td\n").file("b.csv", "a,b\r\nc,d").file("c.tsv", "a\tb\nc\te\n");
+    let digest = |keys| bench.task(keys).unwrap().digest();
+    let plain = digest("train.file = 'a.tsv'");
+    assert_eq!(plain, digest("train.file = 'b.csv'\ntest.share = 0.1\nnoise = {}\ntokens.source = 'words'"));
+    for other in
+        ["train.file = 'c.tsv'", "train.file = 'a.tsv'\nseed = 1", "train.file = 'a.tsv'\ntokens.target = 'chars'"]
+    {
+        assert_ne!(plain, digest(other));
+    }
+}
+
+#[test]
+fn runs_that_meet_the_same_pairs_share_them() {
+    let (bench, datasets) = (hundred(), Datasets::default());
+    let get = |keys, seed| datasets.get(&bench.task(keys).unwrap(), Draw { seed, fold: None }).unwrap();
+    let (fixed, split) = ("train.file = 'a.tsv'\ntest.file = 'a.tsv'", "train.file = 'a.tsv'");
+    assert!(Arc::ptr_eq(&get(fixed, 1), &get(fixed, 2)));
+    let first = Arc::downgrade(&get(split, 1));
+    assert!(Arc::ptr_eq(&first.upgrade().unwrap(), &get(split, 1)));
+    (2..80).for_each(|seed| drop(get(split, seed)));
+    assert!(first.upgrade().is_none());
+}
+
+#[test]
+fn a_description_counts_what_could_mislead() {
+    let keys = "train.pairs = [['b a', 'x'], ['b a', 'y x'], ['c', '']]\ntest.pairs = [['c', 'x'], ['d c e', 'x']]";
+    let data = Datasets::default().get(&Bench::new().task(keys).unwrap(), Draw { seed: 1, fold: None }).unwrap();
+    assert_eq!(data.training.alphabets.source.names(), ["a", "b", "c"]);
+    insta::assert_snapshot!(data.describe(), @r"
+    pairs      3 train, 2 test
+    source     length 1 to 2, mean 1.7; 3 symbols: a b c
+    target     length 0 to 2, mean 1.0; 2 symbols: x y
+    conflicts  1 training input with several outputs
+    overlap    1 test input also in training
+    unseen     2 test source symbols never seen in training: d e
+    ");
+}
