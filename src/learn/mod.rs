@@ -27,6 +27,7 @@ pub static KINDS: &[Kind] = &[
     // srn
     Kind::of::<ostia::Ostia>(),
     // joint, copy, predictions
+    Kind::of::<joint::JointRecipe>(),
     Kind::of::<copy::CopyRecipe>(),
     Kind::of::<predictions::PredictionsRecipe>(),
 ];

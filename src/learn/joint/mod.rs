@@ -1,1 +1,27 @@
-//! The joint learner.
+//! The joint learner: an n-gram and two small networks over aligned symbols.
+//!
+//! A source string is read as *letters*, closed by an end mark. Alignment gives each letter a
+//! *label*, a possibly empty target string; a letter with its label is a *token*, and a letter's
+//! tokens are its *candidates*. To translate is to choose a candidate for each letter.
+//!
+//! Training has four stages: [`pairs`] gathers, [`align`] labels, [`ngram`] counts and [`trainer`]
+//! fits the networks. [`decode`] searches with what they made.
+
+mod align;
+mod corpus;
+mod decode;
+mod inputs;
+mod keys;
+mod lattice;
+mod learner;
+mod letters;
+mod model;
+mod ngram;
+mod pairs;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod trainer;
+mod weights;
+
+pub use keys::JointRecipe;

@@ -1,0 +1,209 @@
+//! The scenario keys of a joint model.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::inputs::{Inputs, MAX_HISTORY};
+use super::learner::JointLearner;
+use super::model::JointModel;
+use crate::codec::DecodeError;
+use crate::fault::Fault;
+use crate::kernel::joint::TILE;
+use crate::learn::{Labels, LearnError, Learner, MAX_WEIGHTS, Model, Recipe};
+use crate::task::{TaskSize, TrainingSet};
+use crate::text::thousands;
+
+/// The most n-grams that the training pairs may hold, counting every order and every occurrence.
+const MAX_NGRAMS: usize = 200_000_000;
+const MAX_ORDER: usize = 16;
+const MAX_HIDDEN: usize = 4096;
+const MAX_WINDOW: usize = 32;
+const MAX_REACH: usize = 1000;
+const MAX_BEAM: usize = 1000;
+
+/// Aligns the pairs symbol by symbol, and scores labellings with an n-gram and two small networks.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct JointRecipe {
+    /// Reads a Hangul syllable as its two or three letters, unless the targets are in Hangul too.
+    pub split_syllables: bool,
+    /// The most target symbols that one source symbol writes. A pair whose target is many times as
+    /// long as its source is allowed one more than that ratio.
+    #[schemars(range(min = 1, max = 64))]
+    pub max_label: usize,
+    /// How many target symbols an alignment may stray from the diagonal.
+    #[schemars(range(min = 1, max = 256))]
+    pub band: usize,
+    /// The factor on a symbol that writes nothing, and on an end of input that writes something.
+    #[schemars(range(min = 1e-6, max = 1))]
+    pub empty_weight: f64,
+    /// How much likelier alignment at first takes a symbol to write its namesake than another.
+    #[schemars(range(min = 1, max = 1e6))]
+    pub copy_weight: f64,
+    /// Rounds of alignment that weigh each symbol of a label by itself.
+    #[schemars(range(min = 0, max = 100))]
+    pub symbol_rounds: usize,
+    /// Rounds of alignment, after those, that weigh whole labels.
+    #[schemars(range(min = 1, max = 100))]
+    pub label_rounds: usize,
+
+    /// The order of the n-gram.
+    #[schemars(range(min = 1, max = MAX_ORDER))]
+    pub order: usize,
+    /// Kneser-Ney discounts for counts of 1, 2 and more; each above 0 and at most its count.
+    #[schemars(inner(range(min = 0, max = 3)))]
+    pub discounts: [f32; 3],
+
+    /// Hidden units in each of the two networks.
+    #[schemars(range(min = 1, max = MAX_HIDDEN))]
+    pub hidden: usize,
+    /// How many source symbols a network sees behind the current one, and ahead of it.
+    #[schemars(inner(range(min = 0, max = MAX_WINDOW)))]
+    pub window: [usize; 2],
+    /// How many symbols beyond each end of the window it sees as a set, without their order.
+    #[schemars(range(min = 0, max = MAX_REACH))]
+    pub reach: usize,
+    /// How many of the target symbols last written it sees.
+    #[schemars(range(min = 0, max = MAX_HISTORY))]
+    pub history: usize,
+    /// Passes over the pairs; with 0 the n-gram translates alone.
+    #[schemars(range(min = 0, max = 10_000))]
+    pub epochs: usize,
+    /// The first learning rate, which falls linearly to 0.
+    #[schemars(range(min = 0, max = 1000))]
+    pub rate: f32,
+    /// The first weights are uniform within this distance of 0.
+    #[schemars(range(min = 0, max = 10))]
+    pub spread: f32,
+    /// An error in a probability that is smaller than this changes no weight.
+    #[schemars(range(min = 0, max = 0.5))]
+    pub tolerance: f32,
+    /// How many epochs a symbol sits out after all its errors were within the tolerance.
+    #[schemars(range(min = 0, max = 100))]
+    pub rest: u8,
+
+    /// The weight of the n-gram's log probability, where each network's has 1.
+    #[schemars(range(min = 0, max = 1000))]
+    pub ngram_weight: f32,
+    /// The most labellings that the search keeps.
+    #[schemars(range(min = 1, max = MAX_BEAM))]
+    pub beam: usize,
+    /// The search drops a labelling that is this far behind the best, in log probability averaged
+    /// over the n-gram and the forward network.
+    #[schemars(range(min = 0, max = 1000))]
+    pub margin: f32,
+}
+
+impl Default for JointRecipe {
+    fn default() -> Self {
+        Self {
+            split_syllables: true,
+            max_label: 3,
+            band: 24,
+            empty_weight: 0.1,
+            copy_weight: 10.0,
+            symbol_rounds: 3,
+            label_rounds: 3,
+            order: 8,
+            discounts: [0.8, 1.2, 1.5],
+            hidden: 64,
+            window: [3, 4],
+            reach: 32,
+            history: 3,
+            epochs: 10,
+            rate: 0.05,
+            spread: 0.1,
+            tolerance: 0.02,
+            rest: 2,
+            ngram_weight: 1.0,
+            beam: 16,
+            margin: 6.0,
+        }
+    }
+}
+
+impl JointRecipe {
+    /// Whether the keys that size a model are in range: stored ones have passed no schema.
+    pub(super) fn is_in_range(&self) -> bool {
+        (1..=MAX_ORDER).contains(&self.order)
+            && (1..=MAX_HIDDEN).contains(&self.hidden)
+            && (1..=MAX_BEAM).contains(&self.beam)
+            && self.window.iter().all(|&side| side <= MAX_WINDOW)
+            && self.reach <= MAX_REACH
+            && self.history <= MAX_HISTORY
+    }
+
+    /// Refuses networks that are too large, given the rows of weights in each.
+    pub(super) fn check_weights(&self, rows: usize) -> Result<(), Fault> {
+        let weights = rows.saturating_mul(2 * self.hidden.next_multiple_of(TILE));
+        if weights <= MAX_WEIGHTS {
+            return Ok(());
+        }
+        let (weights, limit) = (thousands(weights), thousands(MAX_WEIGHTS));
+        let fault = Fault::new(format!("the networks would have {weights} weights, and the limit is {limit}"));
+        Err(fault.help("lower `hidden` or `window`, or split the text into fewer kinds of symbol").under("hidden"))
+    }
+
+    /// Refuses an n-gram that is too large, given the tokens that it is counted from.
+    pub(super) fn check_ngrams(&self, tokens: usize) -> Result<(), Fault> {
+        let ngrams = tokens.saturating_mul(self.order);
+        if ngrams <= MAX_NGRAMS {
+            return Ok(());
+        }
+        let (ngrams, limit) = (thousands(ngrams), thousands(MAX_NGRAMS));
+        let fault = Fault::new(format!("the pairs hold {ngrams} n-grams, and the limit is {limit}"));
+        Err(fault.help("lower `order`, or train on fewer pairs").under("order"))
+    }
+}
+
+fn tokens(size: &TaskSize) -> f64 {
+    size.pairs as f64 * (size.mean_length + 1.0)
+}
+
+impl Recipe for JointRecipe {
+    const KIND: &str = "joint";
+    const VERSION: u32 = 1;
+    const LABELS: Labels =
+        Labels { step: "pass", size: "symbols", cost: "cross-entropy", bulk: Some("weights"), if_converged: &[] };
+
+    fn resolve(self) -> Result<Self, Fault> {
+        for (place, &discount) in self.discounts.iter().enumerate() {
+            let count = place + 1;
+            if discount <= 0.0 || discount > count as f32 {
+                let message = format!("the discount for a count of {count} must be above 0 and at most {count}");
+                return Err(Fault::new(message).help("the default is [0.8, 1.2, 1.5]").under(place).under("discounts"));
+            }
+        }
+        if self.epochs == 0 && self.ngram_weight == 0.0 {
+            let fault = Fault::new("with no epochs and no weight on the n-gram, nothing would be learned");
+            return Err(fault.help("raise `epochs` or `ngram_weight`").under("ngram_weight"));
+        }
+        Ok(self)
+    }
+
+    fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
+        self.check_ngrams(tokens(size) as usize)?;
+        // Every source symbol has a token at least; how many more, only alignment tells.
+        self.check_weights(Inputs::new(self, size.source_symbols, size.target_symbols).len() + size.source_symbols)
+    }
+
+    fn effort(&self, size: &TaskSize) -> f64 {
+        tokens(size) * (1e-6 + 2e-7 * (self.epochs * self.hidden.div_ceil(TILE)) as f64)
+    }
+
+    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
+        Ok(Box::new(JointLearner::new(self.clone(), data, seed)))
+    }
+
+    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
+        let mut learner = JointLearner::new(self.clone(), data, seed);
+        learner.restore(saved)?;
+        Ok(Box::new(learner))
+    }
+
+    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
+        Ok(Box::new(JointModel::load(saved)?))
+    }
+}

@@ -1,0 +1,142 @@
+//! What the joint learner has learned.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::corpus::Corpus;
+use super::decode::{Decoder, Labelling};
+use super::inputs::Inputs;
+use super::keys::JointRecipe;
+use super::letters::{Letters, UNKNOWN};
+use super::ngram::Ngram;
+use crate::codec::{self, DecodeError};
+use crate::kernel::joint::Network;
+use crate::learn::view::Trace;
+use crate::learn::{Model, Translation};
+use crate::symbol::{Alphabets, Symbol};
+use crate::text::thousands;
+
+/// All that is stored. The n-gram is counted again on loading: the labellings are a twentieth of
+/// its size, and counting takes about as long as reading it would.
+#[derive(Serialize, Deserialize)]
+pub struct Stored {
+    pub keys: JointRecipe,
+    pub alphabets: Alphabets,
+    pub corpus: Arc<Corpus>,
+    /// Forward, then backward; none until they have had some training.
+    pub networks: Option<[Network; 2]>,
+}
+
+pub struct JointModel {
+    pub stored: Stored,
+    pub letters: Arc<Letters>,
+    pub ngram: Arc<Ngram>,
+    /// An unknown symbol is written as it is.
+    pub copies: bool,
+}
+
+/// An input as letters, closed by the end mark.
+#[derive(Default)]
+pub struct Reading {
+    pub letters: Vec<Symbol>,
+    /// The place in the input that each letter comes from.
+    pub places: Vec<usize>,
+}
+
+impl JointModel {
+    pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
+        let mut stored: Stored = codec::decode(saved)?;
+        let Stored { keys, alphabets, corpus, networks } = &mut stored;
+        let letters = Letters::new(alphabets, keys.split_syllables);
+        let inputs = Inputs::new(keys, letters.len(), alphabets.target.len());
+        let is_sound = keys.is_in_range()
+            && Arc::get_mut(corpus).is_some_and(|corpus| corpus.restore(&letters, alphabets.target.len()))
+            && networks.iter().flatten().all(|net| net.has_shape(inputs.len(), keys.hidden, corpus.tokens.len()));
+        if !is_sound {
+            return Err(DecodeError::invalid("its parts do not fit together"));
+        }
+        let (ngram, copies) = (Arc::new(Ngram::new(keys, corpus)), corpus.mostly_copies(&letters));
+        Ok(Self { stored, letters: Arc::new(letters), ngram, copies })
+    }
+
+    fn inputs(&self) -> Inputs {
+        Inputs::new(&self.stored.keys, self.letters.len(), self.stored.alphabets.target.len())
+    }
+
+    pub fn weights(&self) -> usize {
+        let Stored { keys, corpus, networks, .. } = &self.stored;
+        networks.iter().flatten().count() * keys.hidden * (self.inputs().len() + corpus.tokens.len())
+    }
+
+    pub fn decoder(&self) -> Decoder<'_> {
+        let Stored { keys, corpus, networks, .. } = &self.stored;
+        Decoder::new(keys, corpus, &self.ngram, networks.as_ref(), &self.inputs())
+    }
+
+    pub fn read(&self, input: &[Symbol], alphabets: &Alphabets, reading: &mut Reading) {
+        let Reading { letters, places } = reading;
+        letters.clear();
+        places.clear();
+        for (place, &symbol) in input.iter().enumerate() {
+            match self.letters.of(symbol) {
+                Some(known) => letters.extend(known),
+                None if self.copies => {}
+                None => letters.extend(self.letters.resembling(alphabets.source.name(symbol))),
+            }
+            if letters.len() == places.len() {
+                letters.push(UNKNOWN);
+            }
+            places.resize(letters.len(), place);
+        }
+        letters.push(self.letters.end());
+        places.push(input.len());
+    }
+
+    /// What a labelling writes.
+    pub fn write(&self, labelling: &Labelling, input: &[Symbol], reading: &Reading, to: &mut Alphabets) -> Vec<Symbol> {
+        let mut output = Vec::with_capacity(labelling.tokens.len());
+        for (token, &place) in labelling.tokens.iter().zip(&reading.places) {
+            match (token, input.get(place)) {
+                (&Some(token), _) => output.extend(&self.stored.corpus.token(token).label),
+                (None, Some(&unknown)) if self.copies => output.push(to.target.intern(to.source.name(unknown))),
+                (None, _) => {}
+            }
+        }
+        output
+    }
+}
+
+impl Model for JointModel {
+    fn alphabets(&self) -> &Alphabets {
+        &self.stored.alphabets
+    }
+
+    fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
+        let (mut decoder, mut reading) = (self.decoder(), Reading::default());
+        let translate = |input: &&[Symbol]| {
+            self.read(input, alphabets, &mut reading);
+            self.write(&decoder.decode(&reading.letters)[0], input, &reading, alphabets).into()
+        };
+        inputs.iter().map(translate).collect()
+    }
+
+    fn save(&self) -> Vec<u8> {
+        codec::encode(&self.stored)
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        let Stored { keys, corpus, .. } = &self.stored;
+        vec![
+            ("tokens", thousands(corpus.tokens.len())),
+            ("n-grams", format!("{} of up to {} tokens", thousands(self.ngram.len()), keys.order)),
+            ("hidden units", format!("{} in each direction", keys.hidden)),
+            ("weights", thousands(self.weights())),
+            ("unknown symbols", if self.copies { "copied" } else { "read as similar ones, or skipped" }.to_owned()),
+        ]
+    }
+
+    fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
+        Some(super::trace::trace(self, input, target, alphabets))
+    }
+}

@@ -1,0 +1,38 @@
+//! The first stage: one copy of each training pair, with its source read as letters.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use super::letters::Letters;
+use crate::symbol::Pairs;
+
+/// How many symbols are read in one step.
+const SYMBOLS_PER_STEP: usize = 100_000;
+
+#[derive(Default)]
+pub struct Gatherer {
+    /// How many of the given pairs have been read.
+    pub read: usize,
+    pub distinct: Pairs,
+    /// The first of the given pairs with each hash.
+    first: HashMap<u64, usize>,
+}
+
+impl Gatherer {
+    /// Reads some more pairs, and says whether that was all.
+    pub fn step(&mut self, given: &Pairs, letters: &Letters) -> bool {
+        let mut work = 0;
+        while self.read < given.len() && work < SYMBOLS_PER_STEP {
+            let pair = given.get(self.read);
+            let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(pair);
+            let first = *self.first.entry(hash).or_insert(self.read);
+            if first == self.read || given.get(first) != pair {
+                let source = pair.source.iter().filter_map(|&symbol| letters.of(symbol)).flatten().copied();
+                self.distinct.push(source.chain([letters.end()]), pair.target.iter().copied());
+            }
+            self.read += 1;
+            work += 1 + pair.source.len() + pair.target.len();
+        }
+        self.read == given.len()
+    }
+}
