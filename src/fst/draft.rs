@@ -14,9 +14,9 @@ pub struct Draft {
     /// One for each state.
     pub final_outputs: Vec<Option<Vec<Symbol>>>,
     names: Alphabet,
+    written: usize,
 }
 
-#[derive(Clone)]
 pub struct DraftEdge {
     pub from: StateId,
     pub read: Option<Symbol>,
@@ -67,6 +67,8 @@ impl Draft {
     pub fn add_edge(&mut self, edge: DraftEdge) -> Result<(), Flaw> {
         limits::STATES.check(self.names.len())?;
         limits::EDGES.check(self.edges.len() + 1)?;
+        self.written += edge.write.len();
+        limits::WRITTEN.check(self.written)?;
         self.edges.push(edge);
         Ok(())
     }

@@ -14,6 +14,7 @@ pub const STATES: Limit = Limit { most: 2_000_000, of: "states in a machine" };
 pub const EDGES: Limit = Limit { most: 5_000_000, of: "edges in a machine" };
 /// Folding ε-edges copies a chain of them onto every edge that leads into it, so each copy counts.
 pub const WRITTEN: Limit = Limit { most: 50_000_000, of: "symbols on a machine's edges" };
+pub const FILE_BYTES: Limit = Limit { most: 250_000_000, of: "bytes in a machine file" };
 pub const COVERING_INPUTS: Limit = Limit { most: 2_000_000, of: "inputs in a covering sample" };
 pub const COVERING_SYMBOLS: Limit = Limit { most: 30_000_000, of: "input symbols in a covering sample" };
 
@@ -22,7 +23,7 @@ impl Limit {
         if count <= self.most {
             return Ok(());
         }
-        Err(Fault::new(format!("this is past the limit of {} {}", text::thousands(self.most), self.of))
+        Err(Fault::new(format!("too large: the limit is {} {}", text::thousands(self.most), self.of))
             .help("use a smaller machine"))
     }
 }

@@ -13,10 +13,11 @@ impl Transducer {
         let mut first_of_block = vec![None; machine.states.len()];
         let first = |state| *first_of_block[blocks.block_of(state)].get_or_insert(state);
         let stand_ins: Vec<_> = machine.state_ids().map(first).collect();
-        for edge in machine.states.iter_mut().flat_map(|state| &mut state.edges) {
-            edge.to = stand_ins[edge.to.index()];
+        for state in &mut machine.states {
+            state.name = None;
+            state.edges.iter_mut().for_each(|edge| edge.to = stand_ins[edge.to.index()]);
         }
-        machine.trimmed()
+        machine.folded()
     }
 }
 

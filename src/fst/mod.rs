@@ -13,6 +13,8 @@ mod minimise;
 mod onward;
 mod partition;
 mod random;
+#[cfg(test)]
+mod tests;
 mod transducer;
 mod trim;
 

@@ -4,13 +4,21 @@ use super::arrivals::{Arrival, Arrivals};
 use super::{Edge, State, StateId, Transducer};
 
 impl Transducer {
-    /// The same translation without ε-edges, names or useless states, numbered breadth first. A machine that
-    /// accepts nothing keeps its start, bare.
+    /// The same translation without ε-edges or useless states. A machine that accepts nothing keeps its start, bare.
     pub(super) fn trimmed(&self) -> Self {
         let mut useful = vec![false; self.states.len()];
         for (state, _) in self.ways_out() {
             useful[state.index()] = true;
         }
+        self.folded_within(&useful)
+    }
+
+    /// The same translation without ε-edges or states that cannot be reached, numbered breadth first.
+    pub(super) fn folded(&self) -> Self {
+        self.folded_within(&vec![true; self.states.len()])
+    }
+
+    fn folded_within(&self, useful: &[bool]) -> Self {
         let mut initial = self.initial.clone();
         let start = self.settle(StateId::START, &mut initial);
         if !useful[start.index()] {
@@ -30,7 +38,12 @@ impl Transducer {
                 Edge { read: edge.read, write, to }
             };
             let edges = state.edges.iter().filter(|edge| useful[edge.to.index()]).map(folded).collect();
-            states.push(State { edges, final_output: state.final_output.clone(), ..State::default() });
+            states.push(State {
+                name: state.name.clone(),
+                edges,
+                empty_edge: None,
+                final_output: state.final_output.clone(),
+            });
         }
         Self { alphabets: self.alphabets.clone(), initial, states }
     }

@@ -1,0 +1,66 @@
+//! How symbols are spelled in labels. A label is split at its slash and its spaces first and decoded after, and a
+//! character that would split it is written as an entity, which Graphviz draws as the character itself.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::fst::formats::is_unprintable;
+
+pub const EPSILON: &str = "ε";
+/// LearnLib's final output for a state that has none.
+pub const NOT_FINAL: &str = "null";
+
+fn is_epsilon(word: &str) -> bool {
+    matches!(word, "" | EPSILON | "&epsilon;" | "<eps>")
+}
+
+/// The one symbol that an edge reads, which may hold spaces.
+pub fn input(text: &str) -> Option<Cow<'_, str>> {
+    Some(text.trim()).filter(|word| !is_epsilon(word)).map(decode)
+}
+
+pub fn output(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    text.split_whitespace().filter_map(input)
+}
+
+fn decode(word: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"␣|\\["\\|{}<>]|&(?:amp|quot|lt|gt);|&#([0-9]+);|\\u\{([0-9a-f]+)\}"#)
+            .expect("the pattern is valid")
+    });
+    ESCAPE.replace_all(word, |escape: &Captures| {
+        let numbered = |group, radix| char::from_u32(u32::from_str_radix(escape.get(group)?.as_str(), radix).ok()?);
+        let character = match &escape[0] {
+            "␣" => Some(' '),
+            "&amp;" => Some('&'),
+            "&quot;" => Some('"'),
+            "&lt;" => Some('<'),
+            "&gt;" => Some('>'),
+            pair if pair.len() == 2 => pair.chars().last(),
+            _ => numbered(1, 10).or_else(|| numbered(2, 16)),
+        };
+        character.map_or_else(|| escape[0].to_owned(), String::from)
+    })
+}
+
+/// A name as it stands between quotes, where the characters in `splitting` have a meaning.
+pub fn encode(name: &str, splitting: &[char]) -> String {
+    let reserved = is_epsilon(name) || name == NOT_FINAL;
+    let may_hold_entity = name.contains(';');
+    let spelled = |(place, c): (usize, char)| match c {
+        ' ' => "␣".to_owned(),
+        '\\' => r"\\".to_owned(),
+        // AALpy takes any quote mark for the end of the label, even after a backslash.
+        '"' => "&quot;".to_owned(),
+        '&' if may_hold_entity => "&amp;".to_owned(),
+        // Graphviz would copy the character of an entity into its drawing; this it draws as `u{1b}`.
+        _ if is_unprintable(c) => c.escape_unicode().to_string(),
+        _ if c == '␣' || c.is_whitespace() || splitting.contains(&c) || (reserved && place == 0) => {
+            format!("&#{};", u32::from(c))
+        }
+        _ => c.to_string(),
+    };
+    name.char_indices().map(spelled).collect()
+}

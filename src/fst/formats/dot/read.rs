@@ -1,0 +1,147 @@
+//! What a graph means as a machine. DOT has no word for the kind of machine, so the labels must show it.
+
+use super::graph::{Arrow, Graph, Node, Shape};
+use super::label::{self, NOT_FINAL};
+use crate::fault::Fault;
+use crate::fst::draft::{Draft, DraftEdge, Flaw};
+use crate::fst::{StateId, Transducer};
+use crate::text::printable;
+
+/// Where the outputs are.
+#[derive(Clone, Copy)]
+enum Kind {
+    /// After this separator on each edge; a state's label may add a final output.
+    Transducer(&'static str),
+    /// In the label of the state that an edge enters.
+    Moore,
+    /// Nowhere: an accepted input is copied.
+    Acceptor,
+}
+
+pub fn read(text: &str) -> Result<Transducer, Flaw> {
+    let Graph { nodes, arrows } = Graph::parse(text)?;
+    let mut draft = Draft::default();
+    let states: Vec<Option<StateId>> =
+        nodes.iter().map(|node| (!marks_start(node)).then(|| draft.state(&node.id))).collect();
+    // Invisible edges only steer the layout.
+    let arrows = arrows.iter().filter(|arrow| !arrow.look.invisible || states[arrow.from].is_none());
+    let (starts, arrows): (Vec<&Arrow>, Vec<&Arrow>) = arrows.partition(|arrow| states[arrow.from].is_none());
+    let state_at = |node: usize, arrow: &Arrow| {
+        let fault =
+            || Fault::new(format!("`{}` marks the start, so no edge may lead to it", printable(&nodes[node].id)));
+        states[node].ok_or_else(|| Flaw::at([arrow.line], fault().help("lead the edge to a state")))
+    };
+
+    let start = only_start(&starts, &nodes)?;
+    if let Some((_, initial)) = start.look.label.split_once('/').filter(|(input, _)| label::input(input).is_none()) {
+        draft.initial = draft.output(label::output(initial));
+    }
+    let kind = Kind::of(&nodes, &arrows);
+    for arrow in arrows {
+        let (from, to) = (state_at(arrow.from, arrow)?, state_at(arrow.to, arrow)?);
+        let (inputs, output) = kind.split(arrow, &nodes).map_err(|fault| Flaw::at([arrow.line], fault))?;
+        // An HTML label may stand for several edges.
+        for input in inputs.split(|c| arrow.look.html && c == '|').map(label::input) {
+            let write = output.map_or_else(|| Vec::from_iter(input.clone()), |output| label::output(output).collect());
+            let read = input.map(|name| draft.alphabets.source.intern(&name));
+            let write = draft.output(write);
+            draft.add_edge(DraftEdge { from, read, write, to, place: arrow.line })?;
+        }
+    }
+    let named = nodes.iter().zip(&states).filter_map(|(node, state)| Some((node, (*state)?)));
+    kind.mark_finals(named, &mut draft);
+    draft.finish(state_at(start.to, start)?)
+}
+
+fn marks_start(Node { id, look }: &Node) -> bool {
+    let blank = look.shape == Shape::Borderless && look.label.trim().is_empty();
+    id.starts_with("__start") || look.shape == Shape::Point || look.invisible || blank
+}
+
+fn only_start<'a>(starts: &[&'a Arrow], nodes: &[Node]) -> Result<&'a Arrow, Flaw> {
+    let Some(first) = starts.first() else {
+        let example = nodes.iter().find(|node| !marks_start(node)).map_or("s0".into(), |node| printable(&node.id));
+        let help = format!("add an edge to it from `__start0`, such as `__start0 -> {example}`");
+        return Err(Fault::new("no state is marked as the start").help(help).into());
+    };
+    let Some(second) = starts.iter().find(|other| other.to != first.to) else { return Ok(first) };
+    let [a, b] = [first, second].map(|start| printable(&nodes[start.to].id));
+    let fault = Fault::new(format!("the machine is not deterministic: it starts in both state `{a}` and state `{b}`"));
+    Err(Flaw::at([first.line, second.line], fault.help("keep one of them")))
+}
+
+/// The output in AALpy's `name|output`, which may stand in braces.
+fn record_output(node: &Node) -> Option<&str> {
+    let label = node.look.label.trim();
+    let fields = label.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(label);
+    fields.split_once('|').filter(|(name, _)| !name.contains(" / ")).map(|(_, output)| output)
+}
+
+/// The output in LearnLib's `name / output`.
+fn slash_output(node: &Node) -> Option<&str> {
+    let label = Some(&node.look.label).filter(|_| !node.look.html)?;
+    label.split_once(" / ").or_else(|| label.split_once('/')).map(|(_, output)| output.trim())
+}
+
+/// An edge's input and output. In an HTML label, a line break parts them.
+fn halves<'a>(arrow: &'a Arrow, separator: &str) -> Option<(&'a str, &'a str)> {
+    let label = &arrow.look.label;
+    let line_breaks = ["<br/>", "<br />", "<BR/>", "<BR />"].into_iter().filter(|_| arrow.look.html);
+    line_breaks.chain([separator]).find_map(|separator| label.split_once(separator))
+}
+
+impl Kind {
+    fn of(nodes: &[Node], arrows: &[&Arrow]) -> Self {
+        let all_have = |separator| arrows.iter().all(|arrow| halves(arrow, separator).is_some());
+        let states = || nodes.iter().filter(|node| !marks_start(node));
+        if all_have(" / ") {
+            // An input may then hold a slash.
+            Self::Transducer(" / ")
+        } else if all_have("/") {
+            Self::Transducer("/")
+        } else if states().any(|node| record_output(node).is_some()) {
+            Self::Moore
+        } else if arrows.iter().any(|arrow| halves(arrow, "/").is_some()) {
+            Self::Transducer("/")
+        } else if states().any(|node| slash_output(node).is_some()) {
+            Self::Moore
+        } else if states().any(|node| node.look.shape == Shape::DoubleCircle) {
+            Self::Acceptor
+        } else {
+            Self::Transducer("/")
+        }
+    }
+
+    /// What an edge reads and, unless it copies that, what it writes.
+    fn split<'a>(self, arrow: &'a Arrow, nodes: &'a [Node]) -> Result<(&'a str, Option<&'a str>), Fault> {
+        const HELP: &str = "label it `input/output`, with `ε` for nothing";
+        let (label, [from, to]) = (&*arrow.look.label, [&nodes[arrow.from], &nodes[arrow.to]]);
+        let lacks = |part| Fault::new(format!("an edge of state `{}` has no {part}", printable(&from.id))).help(HELP);
+        match self {
+            _ if label.trim().is_empty() => Err(lacks("label")),
+            Self::Transducer(separator) => {
+                halves(arrow, separator).map(|(input, output)| (input, Some(output))).ok_or_else(|| lacks("output"))
+            }
+            Self::Moore => match record_output(to).or_else(|| slash_output(to)) {
+                Some(output) => Ok((label, Some(output))),
+                None => Err(Fault::new(format!("state `{}` of this Moore machine has no output", printable(&to.id)))
+                    .help("label the state `name|output`")),
+            },
+            Self::Acceptor => Ok((label, None)),
+        }
+    }
+
+    /// A Mealy or Moore machine says nothing of final states, since it accepts in all of them.
+    fn mark_finals<'a>(self, states: impl Iterator<Item = (&'a Node, StateId)>, draft: &mut Draft) {
+        let mut any_marked = false;
+        for (node, state) in states.filter(|_| !matches!(self, Self::Moore)) {
+            let output = slash_output(node).or((node.look.shape == Shape::DoubleCircle).then_some(""));
+            any_marked |= output.is_some();
+            let output = output.filter(|&output| output != NOT_FINAL);
+            draft.final_outputs[state.index()] = output.map(|output| draft.output(label::output(output)));
+        }
+        if !any_marked {
+            draft.make_reading_states_final();
+        }
+    }
+}
