@@ -24,7 +24,7 @@ pub use recipe::{Attachment, Kind, Labels, MAX_WEIGHTS, Method, Recipe};
 pub static KINDS: &[Kind] = &[
     // dtrnn
 
-    // srn
+    Kind::of::<srn::Srn>(),
     Kind::of::<ostia::Ostia>(),
     // joint, copy, predictions
     Kind::of::<joint::JointRecipe>(),

@@ -1,1 +1,0 @@
-//! The srn learner's loops.

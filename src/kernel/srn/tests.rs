@@ -1,0 +1,1 @@
+//! Each kernel against a plain loop, on every instruction set.

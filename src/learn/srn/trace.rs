@@ -1,0 +1,69 @@
+//! The net's work on one input: what it sees and what it answers at each step.
+
+use super::model::SrnModel;
+use super::recipe::TrainerName;
+use crate::learn::Translation;
+use crate::learn::view::{Cell, Trace, TraceStep};
+use crate::symbol::{Alphabets, Symbol};
+
+/// How the end neuron is shown.
+const END: &str = "<end>";
+/// How a place outside the sentence is shown.
+const OUTSIDE: &str = "_";
+/// The outputs that are listed at each step.
+const LISTED: usize = 4;
+
+pub fn trace(model: &SrnModel, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Trace {
+    let shape = &model.network.shape;
+    let name = |output: usize| match output == shape.end_neuron() {
+        true => END.to_owned(),
+        false => alphabets.target.shown(Symbol::from_index(output)),
+    };
+    let (mut steps, mut translation) = (Vec::new(), Translation::default());
+    model.network.run(&[input], |answer| {
+        let written = (answer.strongest != shape.end_neuron()).then(|| Symbol::from_index(answer.strongest));
+        let mut cells = vec![window(shape.window, input, answer.step, alphabets)];
+        cells.extend(target.map(|target| match target.get(answer.step) {
+            Some(&symbol) => Cell::Text(alphabets.target.shown(symbol)),
+            None => Cell::Text(if answer.step == target.len() { END } else { "" }.to_owned()),
+        }));
+        let strongest = strongest(answer.sums, model.trainer);
+        cells.push(Cell::Levels(strongest.map(|(output, level)| (name(output), level)).collect()));
+        steps.push(TraceStep {
+            cells,
+            position: (answer.step < input.len()).then_some(answer.step),
+            marked: target.is_some_and(|target| target.get(answer.step).copied() != written),
+            ..TraceStep::default()
+        });
+        model.write(&answer, input, &mut translation)
+    });
+
+    let mut remarks: Vec<_> = translation.note.iter().map(|note| note.explain(input, &alphabets.source)).collect();
+    let unknown: Vec<_> = input.iter().copied().filter(|symbol| symbol.index() >= shape.source_symbols).collect();
+    if !unknown.is_empty() {
+        remarks.push(format!("not seen in training, so read as blanks: {}", alphabets.source.spell(&unknown)));
+    }
+    let columns = [Some("window"), target.map(|_| "target"), Some("strongest outputs")];
+    Trace { columns: columns.into_iter().flatten().collect(), steps, remarks }
+}
+
+fn window([before, after]: [usize; 2], input: &[Symbol], step: usize, alphabets: &Alphabets) -> Cell {
+    let shown = |place: usize| match (step + place).checked_sub(before).and_then(|position| input.get(position)) {
+        Some(&symbol) => alphabets.source.shown(symbol),
+        None => OUTSIDE.to_owned(),
+    };
+    Cell::Window { symbols: (0..=before + after).map(shown).collect(), current: before }
+}
+
+/// The strongest outputs first, with the levels that the trainer gave a meaning to.
+fn strongest(sums: &[f32], trainer: TrainerName) -> impl Iterator<Item = (usize, f32)> {
+    let mut ranked: Vec<_> = sums.iter().copied().enumerate().collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let peak = ranked[0].1;
+    let total: f32 = sums.iter().map(|sum| libm::expf(sum - peak)).sum();
+    let level = move |sum: f32| match trainer {
+        TrainerName::Online => 1.0 / (1.0 + libm::expf(-sum)),
+        TrainerName::Adam => libm::expf(sum - peak) / total,
+    };
+    ranked.into_iter().take(LISTED).map(move |(output, sum)| (output, level(sum)))
+}
