@@ -17,12 +17,13 @@ macro_rules! built_in {
 #[rustfmt::skip]
 pub static BUILT_IN: &[BuiltIn] = &[
     // built_in!("scenarios", "tour"),
+    built_in!("scenarios", "mla"),
 ];
 
 /// The presets, each named `KIND/NAME`.
 #[rustfmt::skip]
 pub static PRESETS: &[BuiltIn] = &[
-    // built_in!("configs", "srn/paper"),
+    built_in!("configs", "srn/paper"),
 ];
 
 pub fn scenario(name: &str) -> Option<&'static BuiltIn> {
