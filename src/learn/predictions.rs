@@ -16,11 +16,8 @@ use crate::fault::Fault;
 use crate::fst::Rejection;
 use crate::input::File;
 use crate::symbol::{Alphabet, Alphabets, Symbol};
-use crate::task::{TaskSize, TrainingSet};
+use crate::task::{MAX_LINE_BYTES, TaskSize, TrainingSet};
 use crate::text;
-
-/// The longest line of a file of predictions.
-const MAX_LINE_BYTES: usize = 100_000;
 
 /// Each source's output, both as [`Alphabet::spell`] writes them.
 type Outputs = BTreeMap<String, String>;

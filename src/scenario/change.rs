@@ -7,6 +7,7 @@ use super::definitions::Section;
 use super::tree::{Content, Document, Node, Origin};
 use super::{Diagnostic, schema};
 use crate::fault::suggest;
+use crate::task::TaskKeys;
 
 /// The most steps in a dotted key.
 const MAX_KEY_STEPS: usize = 32;
@@ -52,8 +53,8 @@ impl Change {
         let Some(stray) = changes.iter().find(|change| change.section().is_none()) else { return Ok(changes) };
         let key = stray.key();
         let help = match stray.path.as_slice() {
-            [section, .., last] if section == "tasks" || section == "models" => {
-                format!("name no {0} here: `{0}.{last}` applies to each one", section.trim_end_matches('s'))
+            [section, _, rest @ ..] if !rest.is_empty() && (section == "tasks" || section == "models") => {
+                format!("write \"{}.{}\", which applies to each one", section.trim_end_matches('s'), rest.join("."))
             }
             _ => format!("write \"task.{key}\" or \"model.{key}\""),
         };
@@ -91,7 +92,9 @@ impl Change {
         match self.path.as_slice() {
             [first, second, rest @ ..] if first == section.key() && second == name => Some(rest),
             [first, rest @ ..] if first == section.noun() => {
-                schema::known_keys(keys, section.schema()).contains(&rest.first()?.as_str()).then_some(rest)
+                let known = schema::known_keys(keys, section.schema()).contains(&rest.first()?.as_str());
+                let suits = section != Section::Tasks || TaskKeys::suits(rest, |key| keys.get(key).is_some());
+                (known && suits).then_some(rest)
             }
             _ => None,
         }
@@ -106,8 +109,12 @@ impl Change {
             definitions.iter().flat_map(|(_, keys)| schema::known_keys(keys, section.schema())).collect();
         known.sort_unstable();
         known.dedup();
-        let error = Diagnostic::error(format!("no {} here has the key `{}`", section.noun(), self.path[1]));
-        Err(error.help(suggest(&self.path[1], known)).at(&self.value.key))
+        let help = match known.contains(&self.path[1].as_str()) {
+            true => "it is for tasks whose pairs come from another kind of source".to_owned(),
+            false => suggest(&self.path[1], known),
+        };
+        let error = Diagnostic::error(format!("no {} here has the key `{}`", section.noun(), self.path[1..].join(".")));
+        Err(error.help(help).at(&self.value.key))
     }
 
     /// Makes the change in a whole scenario.
@@ -155,7 +162,7 @@ fn steps(key: &str, origin: &Origin) -> Result<Vec<String>, Diagnostic> {
 /// goes into every item.
 pub fn put(node: &mut Node, path: &[String], value: &Node) -> Result<(), Diagnostic> {
     let Some((step, rest)) = path.split_first() else {
-        *node = value.clone();
+        *node = Node { applied: true, ..value.clone() };
         return Ok(());
     };
     let error = match (&mut node.content, step.parse::<usize>()) {
@@ -168,11 +175,11 @@ pub fn put(node: &mut Node, path: &[String], value: &Node) -> Result<(), Diagnos
         }
         (Content::Array(items), Ok(index)) => Diagnostic::error(format!("this list has no item {index}"))
             .help(format!("it has {}, numbered from 0", crate::text::counted(items.len(), "item"))),
-        (Content::Array(items), Err(_)) => {
+        (Content::Array(items), Err(_)) if !items.is_empty() => {
             return Arc::make_mut(items).iter_mut().try_for_each(|item| put(item, path, value));
         }
-        (Content::Scalar(_), _) => Diagnostic::error(format!("`{step}` cannot be set inside a value that is no table"))
+        _ => Diagnostic::error(format!("`{step}` cannot be set inside a value that is no table"))
             .help("set the whole value instead"),
     };
-    Err(error.at(&value.key).also(node.underline(), "the value is this"))
+    Err(error.at(&value.key))
 }

@@ -161,9 +161,9 @@ impl<'a> Definitions<'a> {
     }
 }
 
-pub fn automaton(keys: &Node, files: &mut Files) -> Result<Automaton, Diagnostics> {
+fn automaton(keys: &Node, files: &mut Files) -> Result<Automaton, Diagnostic> {
     let folder = keys.deepest(&["file"]).folder();
-    Ok(keys.read::<AutomatonKeys>()?.check(folder, files).map_err(|fault| keys.blame(fault))?)
+    keys.read::<AutomatonKeys>()?.check(folder, files).map_err(|fault| keys.blame(fault))
 }
 
 fn grammar(keys: &Node) -> Result<Grammar, Diagnostic> {

@@ -5,12 +5,14 @@
 //! the types that own the keys. [`definitions`] turns it into tasks and methods, and [`experiment`]
 //! and [`planner`] combine these into runs.
 
+mod advice;
 mod attachment;
 mod built_in;
 mod change;
 mod definitions;
 mod diagnostic;
 mod experiment;
+mod form;
 mod include;
 mod keys;
 mod only;
@@ -19,10 +21,11 @@ mod planner;
 mod schema;
 mod source;
 pub mod template;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod variant;
 
-use std::path::Path;
 use std::sync::Arc;
 
 pub use built_in::{BUILT_IN, BuiltIn};
@@ -36,7 +39,6 @@ pub use variant::add_variant;
 use self::change::Change;
 use self::definitions::{Definitions, Section};
 use self::tree::{Document, Node};
-use crate::fst::Automaton;
 use crate::input::Files;
 use crate::task::Task;
 
@@ -77,11 +79,4 @@ impl Request {
         schema::check(&scenario, keys::scenario_schema())?;
         Ok((scenario, late))
     }
-}
-
-/// Reads a TOML file that has the keys of one automaton at its top level.
-pub fn read_automaton(path: &Path, files: &mut Files) -> Result<Automaton, Diagnostics> {
-    let keys = Node::parse(&Source::File(path.to_owned()).read(files)?)?;
-    schema::check(&keys, Section::Automata.schema())?;
-    definitions::automaton(&keys, files)
 }

@@ -38,6 +38,8 @@ pub struct Node {
     pub origin: Origin,
     /// Where its key was written; for an item of an array, the item itself.
     pub key: Origin,
+    /// It was written elsewhere, and put here by a preset, an experiment or `--set`.
+    pub applied: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -115,11 +117,11 @@ impl Node {
                 Content::Table(Arc::new(table))
             }
         };
-        Ok(Self { content, key: key.map_or_else(|| origin.clone(), |key| shifted(key, base)), origin })
+        Ok(Self { content, key: key.map_or_else(|| origin.clone(), |key| shifted(key, base)), origin, applied: false })
     }
 
     pub fn new(content: Content, origin: &Origin) -> Self {
-        Self { content, origin: origin.clone(), key: origin.clone() }
+        Self { content, origin: origin.clone(), key: origin.clone(), applied: false }
     }
 
     pub fn empty_table(origin: &Origin) -> Self {
@@ -177,6 +179,23 @@ impl Node {
         }
     }
 
+    /// Its type as JSON Schema names it.
+    pub fn json_type(&self) -> &'static str {
+        match &self.content {
+            Content::Table(_) => "object",
+            Content::Array(_) => "array",
+            Content::Scalar(Value::String(_)) => "string",
+            Content::Scalar(Value::Bool(_)) => "boolean",
+            Content::Scalar(number) if number.is_f64() => "number",
+            Content::Scalar(_) => "integer",
+        }
+    }
+
+    /// Whether it was written as `[key]` or `[[key]]`.
+    pub fn is_header(&self) -> bool {
+        self.origin.span.start < self.key.span.start && Arc::ptr_eq(&self.origin.document, &self.key.document)
+    }
+
     /// What a path written here is relative to.
     pub fn folder(&self) -> &Path {
         &self.origin.document.folder
@@ -194,12 +213,10 @@ impl Node {
     /// Shows a fault about this table at the key that it names. If that key was written somewhere
     /// else, such as in a preset or an experiment, the table is shown too.
     pub fn blame(&self, fault: Fault) -> Diagnostic {
-        let culprit = self.deepest(&fault.key);
-        let diagnostic = Diagnostic::from(fault).at(culprit.underline());
-        if culprit.origin.document.label == self.key.document.label || self.key.span.is_empty() {
-            return diagnostic;
-        }
-        diagnostic.also(&self.key, "applied to this")
+        let applied = (1..=fault.key.len()).any(|depth| self.deepest(&fault.key[..depth]).applied) && !self.applied;
+        let culprit = self.deepest(&fault.key).underline();
+        let diagnostic = Diagnostic::from(fault).at(culprit);
+        if applied { diagnostic.also(&self.key, "applied to this") } else { diagnostic }
     }
 
     pub fn json(&self) -> Value {
@@ -221,7 +238,7 @@ impl Node {
         for (key, value) in base.entries() {
             match table.get_mut(key) {
                 Some(own) => own.fill_from(value),
-                None => drop(table.insert(key.to_owned(), value.clone())),
+                None => drop(table.insert(key.to_owned(), Self { applied: true, ..value.clone() })),
             }
         }
     }
@@ -233,5 +250,23 @@ fn shifted(span: Range<usize>, base: &Origin) -> Origin {
 
 fn not_toml(error: &toml::de::Error, base: &Origin) -> Diagnostic {
     let origin = shifted(error.span().unwrap_or_default(), base);
-    Diagnostic::error(format!("this is not valid TOML: {}", error.message())).at(&origin)
+    let (line, cause) = (&origin.document.text[origin.line().1], error.message());
+    let help = if line.contains(['“', '”', '‘', '’', '„']) {
+        "TOML needs straight quotes: \" or '"
+    } else if line.contains(['\u{a0}', '\u{200b}', '\u{feff}']) {
+        "this line holds a no-break or invisible space; type it again"
+    } else if cause.contains("must be quoted") {
+        "put text in quotes; true and false are in lower case"
+    } else if cause.contains("duplicate key") {
+        "this name is defined further up too; rename or remove one of them"
+    } else if cause.contains("escape") || cause.contains("unicode") {
+        "between 'single quotes' a backslash stands for itself"
+    } else if cause.contains("unquoted key") {
+        "put a name with accents, spaces or signs in quotes"
+    } else if line.as_bytes().windows(3).any(|w| w[0].is_ascii_digit() && w[1] == b',' && w[2].is_ascii_digit()) {
+        "numbers are written 0.5 and 10_000, without commas"
+    } else {
+        "a line is `key = value` or a `[header]`; check its quotes, commas and brackets, and those of the line before"
+    };
+    Diagnostic::error(format!("this is not valid TOML: {cause}")).help(help).at(&origin)
 }

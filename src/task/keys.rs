@@ -123,6 +123,18 @@ impl From<Column> for Columns {
     }
 }
 
+impl TaskKeys {
+    /// Whether the key at `path` means anything for a task that `has` these top-level keys.
+    pub fn suits(path: &[String], has: impl Fn(&str) -> bool) -> bool {
+        match (path.first().map(String::as_str), path.get(1).map(String::as_str)) {
+            (Some("pool"), _) => has("grammar"),
+            (Some("tokens"), _) => !has("automaton") && !has("grammar"),
+            (_, Some("lengths" | "covering")) => has("automaton"),
+            _ => true,
+        }
+    }
+}
+
 impl Columns {
     pub fn list(&self) -> Vec<Column> {
         match self {

@@ -30,6 +30,7 @@ pub use dataset::{Dataset, TrainingSet};
 pub use describe::Description;
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
+pub use limits::MAX_LINE_BYTES;
 use serde::Serialize;
 use serde_json::{Map, Value};
 pub use survey::{Subject, Survey};
