@@ -1,8 +1,8 @@
 //! Interned symbols, alphabets, and compact lists of strings over them.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 /// A symbol's place in its [`Alphabet`].

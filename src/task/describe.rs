@@ -1,8 +1,8 @@
 //! What a user should know about a dataset before trusting results on it.
 
-use std::collections::HashSet;
 use std::fmt;
 
+use foldhash::HashSet;
 use unicode_width::UnicodeWidthStr;
 
 use super::Dataset;

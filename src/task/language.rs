@@ -1,6 +1,6 @@
 //! The inputs that an automaton accepts: counted, listed, and drawn at random.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::corpus::Corpus;
 use super::limits::{MAX_COUNTING_WORK, at_most};
@@ -113,7 +113,7 @@ pub struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     pub fn new(language: &'a Language<'a>, seed: u64) -> Self {
         let left = (0..language.accepted.len()).map(|length| language.of_length(length)).collect();
-        Self { language, random: Random::new(seed, "task: inputs"), seen: HashSet::new(), left }
+        Self { language, random: Random::new(seed, "task: inputs"), seen: HashSet::default(), left }
     }
 
     /// Fewer than `size` only if these lengths have no more.

@@ -8,7 +8,7 @@ use crate::symbol::Symbol;
 use crate::task::tokens::Tokens;
 use crate::text::counted;
 
-/// The conflicts that get a warning each.
+/// Up to this many conflicts get a warning each; of more, the first stands for all.
 const SHOWN_CONFLICTS: usize = 3;
 
 pub struct Collector<'a> {
@@ -55,12 +55,13 @@ impl<'a> Collector<'a> {
         let corpus = if self.reverse { self.corpus.reversed() } else { self.corpus };
         let first = first_with_input(&corpus.pairs);
         let clashes = conflicts(&corpus.pairs, &first);
+        let many = clashes.len() > SHOWN_CONFLICTS;
         let output_side = usize::from(!self.reverse);
         let describe = |rows: &[usize; 2]| {
             let [a, b] = rows.map(|row| self.lines[row][output_side]);
             let input = corpus.alphabets.source.spell(corpus.pairs.get(rows[0]).source);
             let mut message = format!("{a} and {b} give the input `{input}` two different outputs");
-            if clashes.len() > SHOWN_CONFLICTS {
+            if many {
                 message += &format!("; {} have several", counted(clashes.len(), "input"));
             }
             match texts.map(|texts| texts[output_side]) {
@@ -70,7 +71,7 @@ impl<'a> Collector<'a> {
         };
         Ok(Reading {
             inputs: first.iter().enumerate().filter(|(row, first)| row == *first).count(),
-            conflicts: clashes.iter().take(SHOWN_CONFLICTS).map(describe).collect(),
+            conflicts: clashes.iter().take(if many { 1 } else { SHOWN_CONFLICTS }).map(describe).collect(),
             warnings: self.warnings,
             files: Vec::new(),
             digest: digest(&corpus),

@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use super::table::{Row, Table};
 use super::{Collector, Reading, Text};
 use crate::fault::{Fault, suggest};
+use crate::symbol::Pairs;
 use crate::task::keys::{Column, SplitKeys};
 use crate::task::tokens::Form;
 use crate::text::counted;
 
-/// A header is looked for in this many rows.
+/// A header is looked for in this many rows, and told from a pair by this many columns.
 const HEADER_ROWS: usize = 100;
+const HEADER_COLUMNS: usize = 20;
 
 /// What people call the columns of a corpus.
 const COLUMN_NAMES: &str = "source src target tgt trg input output in out word words spelling orthography \
@@ -38,14 +40,15 @@ pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<R
         let fields = sides.each_ref().map(|side| side.iter().map(move |&column| row.field(column)));
         collector.add([row.line; 2], fields).map_err(|fault| text.at(row.line, fault))?;
     }
-    collector.warnings.extend(long_rows(text, rows, needed.max(header.map_or(0, Row::filled))));
-    if header.is_none()
-        && keys.header.is_none()
-        && let Some(first) = table.rows().next()
-        && looks_like_header(first, &table)
+    collector.warnings.extend(long_rows(text, rows.clone(), needed.max(header.map_or(0, Row::filled))));
+    collector.warnings.extend(half_empty_rows(text, rows.clone(), &collector.corpus.pairs));
+    if let Some(first) = rows.clone().next()
+        && keys.header != Some(false)
+        && if header.is_some() { has_usual_names(first) } else { looks_like_header(first, &table) }
     {
-        let fault = Fault::new(format!("line {} looks like a header, but is read as a pair", first.line))
-            .help("say `header = true`, or name the `columns`; if it is a pair, say `header = false`");
+        let fault = Fault::new(format!("line {} looks like a header, but is read as a pair", first.line)).help(
+            "name the `columns` by it, or `skip` what is above it and say `header = true`; else `header = false`",
+        );
         collector.warnings.push(text.at(first.line, fault));
     }
     collector.finish(Some([text; 2]))
@@ -66,6 +69,19 @@ fn long_rows<'a>(text: &Text, rows: impl Iterator<Item = Row<'a>>, width: usize)
     let count = counted(1 + long.count(), "row");
     let fault = Fault::new(format!("there are more than the usual {width} columns in {count}, first on line {line}"));
     Some(text.at(line, fault.help("the extra ones are ignored; put quotes around a field that holds the separator")))
+}
+
+/// An empty side is a fair pair. But a few of them are more likely titles and totals, and nothing else a wrong column.
+fn half_empty_rows<'a>(text: &Text, rows: impl Iterator<Item = Row<'a>>, pairs: &Pairs) -> Option<Fault> {
+    let mut empty = rows.zip(pairs.iter()).filter(|(_, pair)| pair.source.is_empty() || pair.target.is_empty());
+    let line = empty.next()?.0.line;
+    let count = 1 + empty.count();
+    let blank_column = [pairs.sources(), pairs.targets()].iter().any(|side| side.symbols().is_empty());
+    (10 * count < pairs.len() || blank_column).then(|| {
+        let fault =
+            Fault::new(format!("the source or the target is empty in {}, first on line {line}", counted(count, "row")));
+        text.at(line, fault.help("it is read as the empty string; remove the row if it is no pair"))
+    })
 }
 
 fn folded(name: &str) -> String {
@@ -124,22 +140,27 @@ pub fn first_full_row(table: &Table) -> Option<Row<'_>> {
 /// Whether a row names the columns of the rows under it, as far as can be told.
 pub fn looks_like_header(row: Row, table: &Table) -> bool {
     let below = table.rows().filter(|other| other.line > row.line);
-    let usual_name = |field: &str| {
-        let field = folded(field);
-        let mut words = field.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).peekable();
-        words.peek().is_some() && words.all(|word| COLUMN_NAMES.split_whitespace().any(|name| name == word))
-    };
+
+    let columns = 0..row.len.min(HEADER_COLUMNS);
     let is_number = |field: &str| field.contains(|c: char| c.is_ascii_digit()) && field.parse::<f64>().is_ok();
     let over_numbers = |column| {
         let wordy = row.field(column).contains(char::is_alphabetic) && !is_number(row.field(column));
         wordy && below.clone().nth(1).is_some() && below.clone().all(|other| is_number(other.field(column)))
     };
-    row.fields().filter(|field| usual_name(field)).count() >= 2
-        || (0..row.len).any(over_numbers)
-        || (0..row.len)
-            .filter(|&column| stands_out(row.field(column), below.clone().map(|row| row.field(column))))
-            .count()
+    has_usual_names(row)
+        || columns.clone().any(over_numbers)
+        || columns.filter(|&column| stands_out(row.field(column), below.clone().map(|row| row.field(column)))).count()
             >= 2
+}
+
+/// Whether two of a row's fields are different ones of the [`COLUMN_NAMES`].
+pub fn has_usual_names(row: Row) -> bool {
+    let usual = |field: &String| {
+        let mut words = field.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).peekable();
+        words.peek().is_some() && words.all(|word| COLUMN_NAMES.split_whitespace().any(|name| name == word))
+    };
+    let mut names = row.fields().map(folded).filter(usual);
+    names.next().is_some_and(|first| names.any(|name| name != first))
 }
 
 /// Whether a field has a letter that none of the many others in its column has, though they share theirs.

@@ -5,15 +5,15 @@ mod columns;
 mod lines;
 mod table;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
+use foldhash::{HashMap, HashMapExt};
 use serde::{Serialize, Serializer};
 
 use self::collector::Collector;
-pub use self::columns::{first_full_row, looks_like_header};
+pub use self::columns::{first_full_row, has_usual_names, looks_like_header};
 pub use self::table::{Row, Table};
 use super::keys::SplitKeys;
 use super::limits::{MAX_ALPHABET, MAX_LINE_BYTES, MAX_PAIRS, MAX_SYMBOLS, at_most};

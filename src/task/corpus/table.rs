@@ -66,7 +66,8 @@ impl Table {
             if separator == '\t' && 2 * split >= table.rows.len() {
                 return Ok(table);
             }
-            if 4 * split >= table.rows.len() {
+            // Titles and slips leave a few rows whole; the commas of plain sentences leave many.
+            if 4 * split >= table.rows.len() && table.rows.len() - split <= 10 + split / 10 {
                 let (_, even) = commonest(table.rows().map(|row| row.len).filter(|&len| len > 1));
                 fitting.push(((table.quotes == Quotes::Proper, even), table));
             }
@@ -85,18 +86,18 @@ impl Table {
             (Some((_, table)), ..) => Ok(table),
             (None, _, Some(line)) => {
                 let fault = Fault::new(format!("no tab, comma or semicolon splits the rows of `{name}` into columns"));
-                Err(text.at(line, fault.help("name its `separator`, or describe a line with a `pattern`")))
+                Err(text.at(line, fault.help("name its `separator` or a `pattern`; if the translations are in a second file, name that as `target`")))
             }
         }
     }
 
-    fn split(text: &str, separator: char, quoting: Option<bool>) -> Self {
+    fn split(original: &str, separator: char, asked: Option<bool>) -> Self {
         let (unpadded, quotes) =
-            if quoting == Some(false) { (None, Quotes::Proper) } else { survey_quotes(text, separator) };
+            if asked == Some(false) { (None, Quotes::Proper) } else { survey_quotes(original, separator) };
         // Between tabs `"` is as likely a stress mark, so it quotes only if it does nothing else in the file.
-        let quoting = quoting.unwrap_or(quotes == Quotes::Proper || quotes == Quotes::Bare && separator != '\t');
-        let announced = announced_separator(text).is_some();
-        let text = unpadded.as_deref().unwrap_or(text);
+        let quoting = asked.unwrap_or(quotes == Quotes::Proper || quotes == Quotes::Bare && separator != '\t');
+        let announced = announced_separator(original).is_some();
+        let text = unpadded.as_deref().unwrap_or(original);
         let mut builder = ReaderBuilder::new();
         builder.delimiter(separator as u8).quoting(quoting).has_headers(false).flexible(true);
         let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), StringRecord::new());
@@ -110,6 +111,16 @@ impl Table {
                 table.fields.extend(record.iter().map(trim));
                 table.rows.push((line, start..table.fields.len()));
             }
+        }
+        // A stress mark may also happen to pair with one in the next column.
+        let width = table.width().max(2);
+        if separator == '\t'
+            && asked.is_none()
+            && quoting
+            && unpadded.is_some()
+            && table.rows().any(|row| row.len < width)
+        {
+            return Self::split(original, separator, Some(false));
         }
         table
     }
@@ -174,7 +185,7 @@ fn survey_quotes(text: &str, separator: char) -> (Option<String>, Quotes) {
         return (None, Quotes::Proper);
     }
     let between = format!(r"\x{:02x}", separator as u8);
-    let inside = if separator == '\t' { r#"[^"\t\n]"# } else { r#"[^"]"# };
+    let inside = if separator == '\t' { r#"[^"\n]"# } else { r#"[^"]"# };
     let padding = format!(r"[\s--[\n{between}]]*");
     let field = Regex::new(&format!(r#"(?m)(?:^|{between}){padding}"(?:{inside}|"")*"?{padding}"#));
     let (mut unpadded, mut copied, mut enclosed) = (String::with_capacity(text.len()), 0, 0);

@@ -1,7 +1,8 @@
 //! Drawing distinct pairs by a grammar's weights.
 
-use std::collections::HashSet;
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 use super::{Grammar, Item};
 use crate::fault::Fault;
@@ -36,7 +37,7 @@ impl<'a> Sampler<'a> {
         Self {
             grammar,
             random,
-            seen: HashSet::new(),
+            seen: HashSet::default(),
             untried: None,
             written: Default::default(),
             parts: Vec::new(),

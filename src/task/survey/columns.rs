@@ -2,18 +2,22 @@
 
 use super::{are_tags, sample, share, splitting, tags};
 use crate::fault::Fault;
-use crate::task::corpus::{Row, Table, Text, first_full_row, looks_like_header};
+use crate::task::corpus::{Row, Table, Text, first_full_row, has_usual_names, looks_like_header};
 use crate::task::keys::{Column, Columns, SplitKeys};
 use crate::task::tokens::{SideKeys, Splitter, Unit};
 
 /// Names that settle which side a column is.
 const SIDE_NAMES: [&[&str]; 2] = [&["source", "src", "input", "lemma"], &["target", "tgt", "trg", "output", "form"]];
+/// A row of the usual names is the header if it is one of the first so many, whatever stands above it.
+const TITLE_ROWS: usize = 4;
 /// Columns past this are not looked at.
 const MAX_COLUMNS: usize = 100;
 
 pub fn choose(text: &Text, train: &mut SplitKeys) -> Result<[SideKeys; 2], Fault> {
     let table = Table::read(text, train.separator.as_deref(), None)?;
-    let first = first_full_row(&table).ok_or_else(|| text.no_pairs())?;
+    let named_row =
+        table.rows().take(TITLE_ROWS).filter(|row| row.filled() >= table.width()).find(|&row| has_usual_names(row));
+    let first = named_row.or(first_full_row(&table)).ok_or_else(|| text.no_pairs())?;
     let header = Some(first).filter(|&first| looks_like_header(first, &table));
     let rows = sample(table.rows().filter(|row| row.line >= first.line + usize::from(header.is_some())).collect());
     let columns: Vec<Vec<&str>> = (0..table.width().clamp(2, MAX_COLUMNS))
@@ -33,7 +37,7 @@ pub fn choose(text: &Text, train: &mut SplitKeys) -> Result<[SideKeys; 2], Fault
     let key = |column| column_key(column, header);
     train.separator = Some(table.separator.to_string());
     train.header = Some(header.is_some());
-    train.skip = Some(first.line - 1).filter(|_| header.is_none() && table.rows().any(|row| row.line < first.line));
+    train.skip = Some(first.line - 1).filter(|_| table.rows().any(|row| row.line < first.line));
     let sources = bundles.map_or(key(source).into(), |bundles| Columns::Several(vec![key(bundles), key(source)]));
     train.columns = Some([sources, key(target).into()]);
     Ok(match bundles {

@@ -96,6 +96,19 @@ fn a_test_file_is_read_as_the_training_file_is() {
 }
 
 #[test]
+fn a_quoted_tab_is_told_from_two_stress_marks() {
+    assert_eq!(read("\"a\tb\"\tc\nd\te\n", ""), ["a b\tc", "d\te"]);
+    assert_eq!(read("\"a\tb\"\nd\te\n", ""), ["\"a\tb\"", "d\te"]);
+}
+
+#[test]
+fn totals_and_a_second_header_draw_a_warning() {
+    let rows = "a,b\n".repeat(20);
+    assert_eq!(line_numbers(&warnings(&format!("{rows}Total,\n"), "")[0]), [21]);
+    assert_eq!(line_numbers(&warnings(&format!("Nouns,2024\nUF,SF\n{rows}"), "header = true")[0]), [2]);
+}
+
+#[test]
 fn uneven_rows_are_pointed_at() {
     for (text, line) in [("a\tb\n\n\nc\nd\te\n", 4), ("a,b,1\nc,\"d\nd\",2\ne,3\n", 4)] {
         assert_eq!(line_numbers(&Bench::new().file("a", text).refuses(&on_file(""), "train.file", "short")), [line]);

@@ -20,6 +20,7 @@ fn common_layouts_are_recognised() {
         ("ev\tevde\tN;LOC\nat\tatı\tN;ACC\n", ["N LOC e v\te v d e", "N ACC a t\ta t ı"]),
         ("ev\tN;LOC\tevde\nat\tN;ACC\tatı\n", ["N LOC e v\te v d e", "N ACC a t\ta t ı"]),
         ("IN: go, go OUT: G G\nIN: hop, go OUT: H G\n", ["go, go\tG G", "hop, go\tH G"]),
+        ("Nouns,2024\nword,IPA\nab,a p\nad,a t\n", ["a b\ta p", "a d\ta t"]),
         ("ab -> ba\ncd -> dc\n", ["a b\tb a", "c d\td c"]),
         ("an AE1 N\nan(2) AH0 N\n", ["a n\tAE1 N", "a n\tAH0 N"]),
     ] {
