@@ -1,3 +1,5 @@
 //! The `translab` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    translab::main()
+}

@@ -58,6 +58,12 @@ pub fn compact(number: f64) -> String {
     }
 }
 
+/// A figure to so many decimals. A percentage short of 100 never rounds up to a perfect score.
+pub fn rounded(value: f64, decimals: usize) -> String {
+    let highest = if value < 100.0 { 100.0 - 0.1f64.powi(decimals as i32) } else { value };
+    format!("{:.decimals$}", value.min(highest))
+}
+
 /// A length of time: "4ms", "0.4s", "9s", "3m05s", "2h10m".
 pub fn duration(seconds: f64) -> String {
     let whole = seconds.round() as u64;

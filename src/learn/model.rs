@@ -79,6 +79,11 @@ impl Translation {
     pub fn is_rejected(&self) -> bool {
         matches!(self.note, Some(Note::Rejected(_)))
     }
+
+    /// The output, unless the input was rejected.
+    pub fn accepted(&self) -> Option<&[Symbol]> {
+        (!self.is_rejected()).then_some(&self.output)
+    }
 }
 
 impl From<Vec<Symbol>> for Translation {

@@ -31,7 +31,7 @@ use std::sync::Arc;
 pub use built_in::{BUILT_IN, BuiltIn};
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use keys::json_schema;
-pub use plan::{Plan, Reference, Run, RunName};
+pub use plan::{Plan, Reference, Run, RunName, value_label};
 use serde::{Deserialize, Serialize};
 pub use source::Source;
 pub use variant::add_variant;

@@ -64,6 +64,27 @@ impl Run {
         varied_label(&self.varied)
     }
 
+    /// The task with its own varied keys, such as `hotel/train.size=500`: runs that share it and
+    /// their draw meet the same pairs.
+    pub fn task_label(&self) -> String {
+        self.label(&self.task_name, "task.")
+    }
+
+    /// The model with its own varied keys, such as `net/hidden=80`.
+    pub fn model_label(&self) -> String {
+        self.label(&self.model_name, "model.")
+    }
+
+    fn label(&self, name: &str, prefix: &str) -> String {
+        let own = self.varied.iter().filter(|(key, _)| key.starts_with(prefix));
+        let own: Map<_, _> = own.map(|(key, value)| (key.clone(), value.clone())).collect();
+        if own.is_empty() {
+            printable(name).into_owned()
+        } else {
+            format!("{}/{}", printable(name), varied_label(&own))
+        }
+    }
+
     /// The id less its fold and seed: the runs that share it are summarised together.
     pub fn group(&self) -> String {
         group_id(&self.task_name, &self.model_name, &self.varied)
@@ -83,7 +104,7 @@ fn varied_label(varied: &Map<String, Value>) -> String {
 }
 
 /// A value without quotes or spacing: `adam`, `[2,7]`, `{size=5}`.
-pub(super) fn value_label(value: &Value) -> String {
+pub fn value_label(value: &Value) -> String {
     let joined = |parts: Vec<String>| parts.join(",");
     match value {
         Value::String(text) => text.clone(),
@@ -108,6 +129,12 @@ impl Reference {
 }
 
 impl Plan {
+    pub fn run(&self, id: &str) -> Result<&Arc<Run>, Fault> {
+        let advice = || crate::fault::suggest(id, self.runs.iter().map(|run| run.id.as_str()));
+        let unknown = || Fault::new(format!("the scenario has no run `{id}`")).help(advice());
+        self.runs.iter().find(|run| run.id == id).ok_or_else(unknown)
+    }
+
     /// The scenario file, and the line from 1, where a model is defined.
     pub fn model_place(&self, model: &str) -> Option<(Source, usize)> {
         Section::Models.find(&self.scenario, model).ok()?.key.place()

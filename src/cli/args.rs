@@ -1,0 +1,86 @@
+//! The arguments that several commands share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::RangedU64ValueParser;
+
+use super::{CliError, output};
+use crate::input::Files;
+use crate::runner::MAX_JOBS;
+use crate::scenario::{Plan, Request, Source};
+use crate::store::{Store, Watch};
+use crate::translator::Translator;
+
+/// Where runs are kept, and what to change about the scenario.
+#[derive(Args, Debug)]
+pub struct Setting {
+    /// The folder that keeps the runs [default: translab-runs, beside the scenario]
+    #[arg(long, value_name = "DIR", env = "TRANSLAB_STORE")]
+    pub store: Option<PathBuf>,
+    /// Replace one key of the scenario, as in models.net.hidden=80; `model.` and `task.` mean every one that has the key
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+impl Setting {
+    pub fn store(&self, source: &Source) -> Result<Store, CliError> {
+        Ok(Store::open(self.store.clone().unwrap_or_else(|| Store::default_path(source)))?)
+    }
+
+    pub fn translator(&self, model: &str) -> Result<Translator, CliError> {
+        Ok(Translator::open(model, self.store.as_deref(), &self.set)?)
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct Selection {
+    #[command(flatten)]
+    pub setting: Setting,
+    /// Take only the runs whose ids match, as in 'T3/*'; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub only: Vec<String>,
+}
+
+#[derive(Args, Debug)]
+pub struct ScenarioArgs {
+    /// A scenario file, or the name of a built-in scenario
+    pub scenario: String,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+impl ScenarioArgs {
+    pub fn request(&self) -> Result<Request, CliError> {
+        let Selection { setting, only } = &self.selection;
+        Ok(Request { source: Source::find(&self.scenario)?, set: setting.set.clone(), only: only.clone() })
+    }
+
+    pub fn load(&self) -> Result<(Plan, Store), CliError> {
+        let plan = self.request()?.load(&mut Files::default())?;
+        let store = self.selection.setting.store(&plan.request.source)?;
+        Ok((plan, store))
+    }
+
+    /// The plan and how its runs stand, with a warning for each result that cannot be read.
+    pub fn watch(&self) -> Result<(Plan, Watch), CliError> {
+        let (plan, store) = self.load()?;
+        let watch = Watch::of_plan(store, &plan)?;
+        for run in &plan.runs {
+            if let Some(damage) = &watch.state(&run.name).damage {
+                output::warn(format_args!("{} has no result: {damage}", run.id));
+            }
+        }
+        Ok((plan, watch))
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct TrainingArgs {
+    /// The threads to train on [default: the cores allowed to the process]
+    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_JOBS as u64))]
+    pub jobs: Option<usize>,
+    /// Train again, even the runs that are finished
+    #[arg(long)]
+    pub fresh: bool,
+}

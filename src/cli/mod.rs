@@ -1,0 +1,130 @@
+//! The command line: one file for each command, with no logic of its own.
+
+mod args;
+mod check;
+mod equiv;
+mod error;
+mod export;
+mod generate;
+mod lab;
+mod output;
+mod progress;
+mod report;
+mod run;
+mod sample;
+mod status;
+mod stop;
+mod store;
+mod translate;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::error::CliError;
+use crate::kernel::Simd;
+
+const EXAMPLES: &str = "\
+Examples:
+  translab tour                              watch three kinds of learner train
+  translab new study.toml --train words.tsv  write a scenario for your own pairs
+  translab study.toml                        open it in the lab
+  translab report study.toml --format latex  put its results in a paper
+
+Exit status: 0 done; 1 a run ended in an error, or `equiv` found a difference; 2 the input or the call is wrong.";
+
+/// A terminal lab for learning string-to-string translators from examples.
+///
+/// Without a command, opens the lab and trains what is not trained yet.
+#[derive(Parser)]
+#[command(name = "translab", version, after_help = EXAMPLES, max_term_width = 110, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    lab: lab::Lab,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Run(run::Run),
+    Status(status::Status),
+    Stop(stop::Stop),
+    Report(report::Report),
+    Sample(sample::Sample),
+    Translate(translate::Translate),
+    Export(export::Export),
+    Equiv(equiv::Equiv),
+    Store(store::Store),
+    Completions(generate::Completions),
+    Man(generate::Man),
+    Schema(generate::Schema),
+}
+
+/// How a command that did its work exits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Done {
+    Well,
+    /// A run ended in an error, or two machines differ.
+    WithFinding,
+    /// It saved and stopped on this signal.
+    Signalled(i32),
+}
+
+fn dispatch(cli: Cli) -> Result<Done, CliError> {
+    Simd::chosen()?;
+    let Some(command) = cli.command else { return cli.lab.execute() };
+    match command {
+        Command::Check(command) => command.execute(),
+        Command::Run(command) => command.execute(),
+        Command::Status(command) => command.execute(),
+        Command::Stop(command) => command.execute(),
+        Command::Report(command) => command.execute(),
+        Command::Sample(command) => command.execute(),
+        Command::Translate(command) => command.execute(),
+        Command::Export(command) => command.execute(),
+        Command::Equiv(command) => command.execute(),
+        Command::Store(command) => command.execute(),
+        Command::Completions(command) => command.execute(),
+        Command::Man(command) => command.execute(),
+        Command::Schema(command) => command.execute(),
+    }
+}
+
+/// The whole program. It is public only for `main.rs`, and no part of the library's promises.
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    match dispatch(Cli::parse()) {
+        Ok(Done::Well) => ExitCode::SUCCESS,
+        Ok(Done::WithFinding) => ExitCode::from(1),
+        Ok(Done::Signalled(signal)) => ExitCode::from(128 + signal as u8),
+        Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
+        Err(error) => {
+            output::show(&error.diagnostics());
+            ExitCode::from(2)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        Cli::command().debug_assert();
+        for command in Cli::command().get_subcommands() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> = help.lines().filter_map(|line| line.split_once("translab ")).collect();
+            assert!(!examples.is_empty(), "{} has no example", command.get_name());
+            for (_, example) in examples {
+                let words = example.split_whitespace().take_while(|word| !["|", "<", ">", "#"].contains(word));
+                let words = ["translab"].into_iter().chain(words.map(|word| word.trim_matches('\'')));
+                assert!(Cli::try_parse_from(words).is_ok(), "{example}");
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The summary as people read it: a few columns chosen by what the learners report.
+
+use super::table::Heading;
+use super::{Cell, Report, Row, Spread, Table};
+use crate::scenario::{Reference, value_label};
+use crate::store::Status;
+use crate::text::{self, rounded};
+
+/// One figure about a cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Column {
+    /// The runs that are done, and out of how many if that is not all.
+    Runs,
+    /// Those that did not converge.
+    Failed,
+    /// A metric's mean and standard deviation, divided by `unit`.
+    Mean {
+        metric: &'static str,
+        title: &'static str,
+        unit: f64,
+        decimals: usize,
+    },
+    /// The 95 % interval of the sentence accuracy.
+    Interval,
+    /// The runs whose machine is equivalent to the task's.
+    Equivalent,
+    Size,
+    Seconds,
+}
+
+const fn percentage(metric: &'static str, title: &'static str) -> Column {
+    Column::Mean { metric, title, unit: 1.0, decimals: 1 }
+}
+
+/// For any learner. Each column has its need: where room is short, the lowest goes first.
+const ACCURACY: [(Column, u8); 7] = [
+    (Column::Runs, 8),
+    (percentage("sentence_accuracy", "sentence %"), 9),
+    (Column::Interval, 1),
+    (percentage("word_accuracy", "word %"), 7),
+    (Column::Equivalent, 5),
+    (Column::Size, 3),
+    (Column::Seconds, 4),
+];
+
+/// For a learner that converges or fails: the columns of Ñeco and Forcada's Table 1.
+const CONVERGENCE: [(Column, u8); 7] = [
+    (Column::Runs, 8),
+    (Column::Failed, 9),
+    (Column::Mean { metric: "epochs", title: "k epochs", unit: 1e3, decimals: 1 }, 7),
+    (percentage("tight", "tight %"), 9),
+    (percentage("loose", "loose %"), 6),
+    (Column::Equivalent, 3),
+    (Column::Seconds, 2),
+];
+
+/// How many of a flag's runs have it set.
+fn set_in(flag: &Spread) -> usize {
+    (flag.mean / 100.0 * flag.n as f64).round() as usize
+}
+
+impl Column {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Runs => "n",
+            Self::Failed => "failed",
+            Self::Mean { title, .. } => title,
+            Self::Interval => "95 % interval",
+            Self::Equivalent => "equiv.",
+            Self::Size => "size",
+            Self::Seconds => "CPU",
+        }
+    }
+
+    pub fn measured(self, cell: &Cell) -> Option<String> {
+        let metric = |name: &str| cell.metrics.get(name);
+        Some(match self {
+            Self::Runs => match (cell.counts.of(Status::Done), cell.counts.total()) {
+                (done, total) if done == total => done.to_string(),
+                (done, total) => format!("{done}/{total}"),
+            },
+            Self::Failed => metric("converged").map(|flag| flag.n - set_in(flag))?.to_string(),
+            Self::Mean { metric: name, unit, decimals, .. } => {
+                let Spread { mean, sd, .. } = metric(name)?;
+                let sd = sd.map(|sd| format!(" ± {:.decimals$}", sd / unit));
+                rounded(mean / unit, decimals) + &sd.unwrap_or_default()
+            }
+            Self::Interval => metric("sentence_accuracy")?.ci95?.map(|end| rounded(end.clamp(0.0, 100.0), 1)).join("–"),
+            Self::Equivalent => metric("equivalent").map(|flag| format!("{}/{}", set_in(flag), flag.n))?,
+            Self::Size => {
+                let unit = cell.first().kind.labels.bulk?;
+                format!("{} {unit}", text::compact(metric(unit)?.mean))
+            }
+            Self::Seconds => text::duration(metric("cpu_seconds")?.mean),
+        })
+    }
+
+    /// With the digits that its source gave.
+    pub fn published(self, cell: &Cell, reference: &Reference) -> Option<String> {
+        let metric = |name: &str| reference.metrics.get(name).copied();
+        let plain = |value: f64| ((value * 1e6).round() / 1e6).to_string();
+        match self {
+            Self::Runs => metric("runs").map(plain),
+            Self::Failed => metric("failed").map(plain).or_else(|| {
+                let share = 100.0 - metric("converged")?;
+                Some(metric("runs").map_or(format!("{} %", plain(share)), |runs| plain(share * runs / 100.0)))
+            }),
+            Self::Mean { metric: name, unit, .. } => metric(name).map(|value| plain(value / unit)),
+            Self::Interval => None,
+            Self::Equivalent => metric("equivalent").map(|share| format!("{} %", plain(share))),
+            Self::Size => {
+                let unit = cell.first().kind.labels.bulk?;
+                Some(format!("{} {unit}", text::compact(metric(unit)?)))
+            }
+            Self::Seconds => metric("cpu_seconds").map(text::duration),
+        }
+    }
+}
+
+/// One table of accuracies, unless every learner may fail to converge, and one for those that may.
+pub fn summary_tables(report: &Report<'_>) -> Vec<Table> {
+    let all = || report.cells.iter().enumerate();
+    let fallible: Vec<_> = all().filter(|(_, cell)| cell.can_fail()).collect();
+    let mut tables = Vec::new();
+    if fallible.len() < report.cells.len() {
+        tables.push(table(&all().collect::<Vec<_>>(), &ACCURACY));
+    }
+    if !fallible.is_empty() {
+        let mut table = table(&fallible, &CONVERGENCE);
+        table.notes.insert(0, "Epochs, tight and loose are over the runs that converged.".to_owned());
+        tables.push(table);
+    }
+    if let Some(last) = tables.last_mut() {
+        let has_spread = report.cells.iter().flat_map(|cell| cell.metrics.values()).any(|spread| spread.n > 1);
+        last.notes.extend(has_spread.then(|| "Mean ± standard deviation over n runs.".to_owned()));
+        last.notes.extend(report.caveat());
+    }
+    tables
+}
+
+/// The varied keys of some cells, in the order they first appear.
+pub fn varied_keys<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Vec<&'a str> {
+    let mut keys = Vec::new();
+    for key in cells.into_iter().flat_map(|cell| cell.first().varied.keys()) {
+        if !keys.contains(&key.as_str()) {
+            keys.push(key.as_str());
+        }
+    }
+    keys
+}
+
+/// A varied key as a run's id has it.
+pub fn short_key(key: &str) -> &str {
+    key.split_once('.').map_or(key, |(_, rest)| rest)
+}
+
+fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)]) -> Table {
+    let keys = varied_keys(cells.iter().map(|(_, cell)| *cell));
+    let has_figure = |column: Column, cell: &Cell| {
+        column.measured(cell).is_some() || cell.references.iter().any(|it| column.published(cell, it).is_some())
+    };
+    let columns: Vec<_> = columns
+        .iter()
+        .filter(|(column, need)| *need > 5 || cells.iter().any(|(_, cell)| has_figure(*column, cell)))
+        .collect();
+
+    let mut table = Table { is_sectioned: true, ..Table::default() };
+    table.headings.extend(["task", "model"].map(Heading::label));
+    table.headings.extend(keys.iter().map(|key| Heading::figure(short_key(key), u8::MAX)));
+    table.headings.extend(columns.iter().map(|(column, need)| Heading::figure(column.title(), *need)));
+    let mut sources: Vec<&str> = Vec::new();
+    for &(place, cell) in cells {
+        let run = cell.first();
+        let mut texts = vec![run.task_name.clone(), run.model_name.clone()];
+        texts.extend(keys.iter().map(|&key| run.varied.get(key).map(value_label).unwrap_or_default()));
+        texts.extend(columns.iter().map(|(column, _)| column.measured(cell).unwrap_or_default()));
+        table.rows.push(Row { texts, cell: place, is_published: false });
+        for reference in &cell.references {
+            if !sources.contains(&reference.source.as_str()) {
+                sources.push(&reference.source);
+            }
+            let number = sources.iter().take_while(|source| **source != reference.source).count() + 1;
+            let mut texts = vec![run.task_name.clone(), format!("published [{number}]")];
+            texts.extend(keys.iter().map(|_| String::new()));
+            texts.extend(columns.iter().map(|(column, _)| column.published(cell, reference).unwrap_or_default()));
+            table.rows.push(Row { texts, cell: place, is_published: true });
+        }
+    }
+    table.notes.extend(sources.iter().zip(1..).map(|(source, number)| format!("[{number}] {source}")));
+    table
+}

@@ -1,0 +1,59 @@
+//! The report as JSON. Its fields are a promise to users' programs: add, but never change or remove.
+
+use serde_json::{Value, json};
+
+use super::{Cell, Report};
+use crate::scenario::Run;
+use crate::store::Status;
+
+const FORMAT: u32 = 1;
+
+impl Report<'_> {
+    pub fn json(&self) -> Value {
+        json!({
+            "format": FORMAT,
+            "title": self.plan.title,
+            "complete": self.watch.counts(self.plan).unfinished() == 0,
+            "runs": self.plan.runs.iter().map(|run| self.run_json(run)).collect::<Value>(),
+            "summary": self.cells.iter().map(cell_json).collect::<Value>(),
+        })
+    }
+
+    fn run_json(&self, run: &Run) -> Value {
+        let (state, folder) = (self.watch.state(&run.name), self.watch.store().run(&run.name));
+        let outcome = state.outcome.as_deref();
+        let manifest = outcome.and_then(|_| folder.manifest().ok().flatten());
+        json!({
+            "id": run.id,
+            "task": run.task_name,
+            "model": run.model_name,
+            "seed": run.draw.seed,
+            "fold": run.draw.fold,
+            "varied": run.varied,
+            "status": state.status,
+            "error": outcome.and_then(|outcome| outcome.error.as_ref()),
+            "path": folder.path().to_string_lossy(),
+            "fingerprint": outcome.and_then(|outcome| outcome.fingerprint.as_ref()),
+            "simd": outcome.map(|outcome| &outcome.simd),
+            "metrics": outcome.map_or(json!({}), |outcome| json!(outcome.metrics)),
+            "kind": run.kind.name,
+            "settings": run.method.settings(),
+            "version": manifest.map(|manifest| manifest.version),
+        })
+    }
+}
+
+fn cell_json(cell: &Cell) -> Value {
+    let references = cell.references.iter().map(|it| json!({ "source": it.source, "metrics": it.metrics }));
+    json!({
+        "task": cell.first().task_name,
+        "model": cell.first().model_name,
+        "varied": cell.first().varied,
+        "runs": cell.counts.total(),
+        "done": cell.counts.of(Status::Done),
+        "errors": cell.counts.of(Status::Error),
+        "unfinished": cell.counts.unfinished(),
+        "metrics": cell.metrics,
+        "references": references.collect::<Value>(),
+    })
+}

@@ -1,0 +1,110 @@
+//! Means with their spread, and the distributions behind intervals and tests.
+
+use serde::Serialize;
+
+/// A metric over the runs of one cell.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Spread {
+    pub n: usize,
+    pub mean: f64,
+    /// The sample standard deviation; one run has none.
+    pub sd: Option<f64>,
+    pub min: f64,
+    pub max: f64,
+    /// Student's 95 % interval for the mean.
+    pub ci95: Option<[f64; 2]>,
+}
+
+impl Spread {
+    pub fn of(values: &[f64]) -> Option<Self> {
+        let (n, min, max) =
+            (values.len(), values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?);
+        // Rounding must not make equal values differ from their mean.
+        let mean = (values.iter().sum::<f64>() / n as f64).clamp(min, max);
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        let sd = (n > 1).then(|| (squares / (n - 1) as f64).sqrt());
+        let margin = sd.map(|sd| student_critical(n - 1) * sd / (n as f64).sqrt());
+        Some(Self { n, mean, sd, min, max, ci95: margin.map(|margin| [mean - margin, mean + margin]) })
+    }
+}
+
+/// The chance that Student's t with these degrees of freedom lies beyond ±`t`.
+pub fn student_tails(t: f64, freedom: usize) -> f64 {
+    let freedom = freedom as f64;
+    incomplete_beta(freedom / (freedom + t * t), freedom / 2.0, 0.5)
+}
+
+/// The t whose tails hold 5 %, by bisection.
+fn student_critical(freedom: usize) -> f64 {
+    let (mut low, mut high) = (1.9, 13.0);
+    for _ in 0..44 {
+        let middle = f64::midpoint(low, high);
+        if student_tails(middle, freedom) > 0.05 { low = middle } else { high = middle }
+    }
+    low
+}
+
+/// The chance that a fair coin splits `wins + losses` throws at least this unevenly.
+pub fn sign_test(wins: usize, losses: usize) -> f64 {
+    let (fewer, more) = (wins.min(losses) as f64, wins.max(losses) as f64);
+    if wins == losses { 1.0 } else { (2.0 * incomplete_beta(0.5, more, fewer + 1.0)).min(1.0) }
+}
+
+/// The regularised incomplete beta function, by its continued fraction.
+fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
+    if x <= 0.0 {
+        return 0.0;
+    }
+    // The fraction converges quickly only on this side of the mode.
+    if x > (a + 1.0) / (a + b + 2.0) {
+        return 1.0 - incomplete_beta(1.0 - x, b, a);
+    }
+    let (mut fraction, mut above, mut below) = (1.0, 1.0, 0.0);
+    for term in 1..20_000 {
+        let m = f64::from(term / 2);
+        let numerator = if term % 2 == 1 {
+            -(a + m) * (a + b + m) * x / ((a + 2.0 * m) * (a + 2.0 * m + 1.0))
+        } else {
+            m * (b - m) * x / ((a + 2.0 * m - 1.0) * (a + 2.0 * m))
+        };
+        (above, below) = (1.0 + numerator / above, 1.0 / (1.0 + numerator * below));
+        fraction *= above * below;
+        if (above * below - 1.0).abs() < 1e-15 {
+            break;
+        }
+    }
+    let log_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
+    libm::exp(a * libm::log(x) + b * libm::log1p(-x) - log_beta) / (a * fraction)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn critical_values_are_those_of_the_printed_tables() {
+        for (freedom, printed) in [(1, 12.706), (2, 4.303), (4, 2.776), (9, 2.262), (39, 2.023), (100_000, 1.960)] {
+            assert!((student_critical(freedom) - printed).abs() < 5e-4, "{freedom}");
+        }
+    }
+
+    #[test]
+    fn the_sign_test_is_the_sum_of_binomial_terms() {
+        for (wins, losses) in [(0, 1), (0, 5), (2, 9), (30, 12), (20, 21)] {
+            let throws = wins + losses;
+            let choose = |k: usize| (0..k).map(|i| (throws - i) as f64 / (i + 1) as f64).product::<f64>();
+            let exact = 2.0 * (0..=wins.min(losses)).map(choose).sum::<f64>() / 2f64.powi(throws as i32);
+            assert!((sign_test(wins, losses) - exact.min(1.0)).abs() < 1e-12, "{wins} to {losses}");
+        }
+        assert_eq!(sign_test(0, 0), 1.0);
+    }
+
+    #[test]
+    fn the_spread_is_the_samples() {
+        let spread = Spread::of(&[2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0]).unwrap();
+        assert_eq!((spread.mean, spread.sd), (5.0, Some((32.0f64 / 7.0).sqrt())));
+        assert!((spread.ci95.unwrap()[1] - 6.7875).abs() < 1e-4);
+        assert_eq!(Spread::of(&[0.1; 3]).unwrap().sd, Some(0.0));
+        assert_eq!((Spread::of(&[1.0]).unwrap().sd, Spread::of(&[])), (None, None));
+    }
+}

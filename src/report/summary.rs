@@ -1,0 +1,88 @@
+//! A plan's runs, gathered over their seeds and folds.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::Spread;
+use crate::eval::{Metric, Metrics};
+use crate::scenario::{Plan, Reference, Run};
+use crate::store::{Counts, Status, Watch};
+
+/// A plan, as its store stands.
+pub struct Report<'a> {
+    pub plan: &'a Plan,
+    pub watch: &'a Watch,
+    /// By task, then model, then varied keys, each in the scenario's order.
+    pub cells: Vec<Cell>,
+}
+
+/// The runs that differ only by seed or fold.
+#[derive(Clone, Debug)]
+pub struct Cell {
+    /// Never empty.
+    pub runs: Vec<Arc<Run>>,
+    pub counts: Counts,
+    /// Over the runs that are done; for [`Labels::if_converged`](crate::learn::Labels), over those that converged.
+    pub metrics: BTreeMap<String, Spread>,
+    pub references: Vec<Reference>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(plan: &'a Plan, watch: &'a Watch) -> Self {
+        fn rank<K: std::hash::Hash + Eq>(ranks: &mut HashMap<K, usize>, key: K) -> usize {
+            let next = ranks.len();
+            *ranks.entry(key).or_insert(next)
+        }
+        let (mut tasks, mut models, mut groups) = Default::default();
+        let mut sorted: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for run in &plan.runs {
+            let (task, model) = (rank(&mut tasks, &run.task_name), rank(&mut models, &run.model_name));
+            sorted.entry((task, model, rank(&mut groups, run.group()))).or_default().push(run.clone());
+        }
+        Self { plan, watch, cells: sorted.into_values().map(|runs| Cell::new(runs, plan, watch)).collect() }
+    }
+
+    /// Says so if the figures leave runs out.
+    pub fn caveat(&self) -> Option<String> {
+        let counts = self.watch.counts(self.plan);
+        let left_out = if counts.unfinished() > 0 { "Unfinished" } else { "Runs that ended in an error are left out" };
+        (counts.of(Status::Done) < counts.total()).then(|| format!("{left_out}. {counts}."))
+    }
+}
+
+impl Cell {
+    fn new(runs: Vec<Arc<Run>>, plan: &Plan, watch: &Watch) -> Self {
+        let mut values: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
+        let (first, states) = (&runs[0], runs.iter().map(|run| watch.state(&run.name)));
+        for outcome in states.clone().filter_map(|state| state.outcome.as_deref()) {
+            let has_failed = has_failed(&outcome.metrics);
+            for (name, metric) in &outcome.metrics {
+                if !(has_failed && first.kind.labels.if_converged.contains(&name.as_str())) {
+                    values.entry(name).or_default().push(metric.value());
+                }
+            }
+        }
+        let is_ours = |reference: &&Reference| reference.describes(&first.task_name, &first.model_name, &first.varied);
+        Self {
+            counts: states.map(|state| state.status).collect(),
+            metrics: values.into_iter().filter_map(|(name, all)| Some((name.to_owned(), Spread::of(&all)?))).collect(),
+            references: plan.references.iter().filter(is_ours).cloned().collect(),
+            runs,
+        }
+    }
+
+    /// It has the cell's task, model, kind and varied keys.
+    pub fn first(&self) -> &Run {
+        &self.runs[0]
+    }
+
+    /// Whether its learner may fail to converge.
+    pub fn can_fail(&self) -> bool {
+        !self.first().kind.labels.if_converged.is_empty()
+    }
+}
+
+/// Whether a run ended without converging.
+pub fn has_failed(metrics: &Metrics) -> bool {
+    metrics.get("converged") == Some(&Metric::Flag(false))
+}

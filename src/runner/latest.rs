@@ -1,0 +1,21 @@
+//! A run's model as it stands, for a viewer.
+
+use crate::learn::Model;
+use crate::scenario::Run;
+use crate::store::{Store, StoreError};
+use crate::task::Dataset;
+
+/// The trained model, or else the one in the last checkpoint; `None` before there is either.
+pub fn latest_model(store: &Store, run: &Run, data: &Dataset) -> Result<Option<Box<dyn Model>>, StoreError> {
+    let folder = store.run(&run.name);
+    // A run that ends writes its model before it removes its checkpoint, so in this order one is found.
+    let Some((checkpoint, body)) = folder.checkpoint()? else {
+        return Ok(folder.model()?.map(|stored| stored.model));
+    };
+    let (saved, _) = checkpoint.parts(&body);
+    let model = match checkpoint.live.tested {
+        None => run.method.learner(data.training.clone(), run.draw.seed, Some(saved)).map(|learner| learner.model()),
+        Some(_) => (run.kind.load)(saved).map_err(Into::into),
+    };
+    model.map(Some).map_err(|error| folder.damaged_checkpoint(error))
+}

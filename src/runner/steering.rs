@@ -1,0 +1,175 @@
+//! Starting, steering and stopping workers from outside, through the store.
+
+use std::io::Read;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use super::{RunnerError, Shard};
+use crate::scenario::{Plan, Request, RunName, Source};
+use crate::store::{Ask, Ending, Status, Store, StoreError, Watch, Worker, WorkerInfo};
+
+const POLL: Duration = Duration::from_millis(20);
+
+/// Starts this program as a background worker, which leaves the terminal's session at once.
+fn spawn(request: &Request, store: &Store, jobs: Option<usize>, shard: Option<Shard>) -> std::io::Result<Child> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["run", "--background"]);
+    command.args(jobs.map(|jobs| format!("--jobs={jobs}")));
+    command.args(shard.map(|Shard { index, count }| format!("--shard={index}/{count}")));
+    command.args(arguments(request, store)?);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()
+}
+
+/// The arguments that name this request and store to another translab process.
+pub(super) fn arguments(request: &Request, store: &Store) -> std::io::Result<Vec<std::ffi::OsString>> {
+    let mut arguments = vec!["--store".into(), std::path::absolute(store.root())?.into()];
+    arguments.extend(request.set.iter().map(|set| format!("--set={set}").into()));
+    arguments.extend(request.only.iter().map(|only| format!("--only={only}").into()));
+    arguments.push(match &request.source {
+        Source::File(path) => std::path::absolute(path)?.into(),
+        Source::BuiltIn(name) => name.into(),
+    });
+    Ok(arguments)
+}
+
+/// What a worker that has exited complained of, if anything.
+fn complaint(child: &mut Child) -> Option<String> {
+    let mut said = String::new();
+    child.stderr.take()?.read_to_string(&mut said).ok()?;
+    Some(said.trim().trim_start_matches("error: ").to_owned()).filter(|said| !said.is_empty())
+}
+
+/// Starts a worker and waits until it is at work. `None` if it has already done all there was.
+pub fn detach(
+    plan: &Plan,
+    store: &Store,
+    jobs: Option<usize>,
+    shard: Option<Shard>,
+) -> Result<Option<WorkerInfo>, RunnerError> {
+    let mut watch = Watch::new(store.clone())?;
+    let mut child = spawn(&plan.request, store, jobs, shard)?;
+    loop {
+        std::thread::sleep(POLL);
+        watch.poll()?;
+        if let Some(worker) = watch.workers().find(|worker| worker.info.pid == child.id()) {
+            return Ok(Some(worker.info.clone()));
+        }
+        match child.try_wait()? {
+            Some(status) if status.success() => return Ok(None),
+            Some(status) => {
+                return Err(RunnerError::Worker(complaint(&mut child).unwrap_or_else(|| status.to_string())));
+            }
+            None => {}
+        }
+    }
+}
+
+/// Asks workers to save and exit, and waits for them. Gives those still alive when patience ends.
+pub fn stop(watch: &mut Watch, workers: &[WorkerInfo], patience: Duration) -> Result<Vec<WorkerInfo>, StoreError> {
+    watch.store().ask(Ask::Stop, workers.iter().map(|worker| worker.id.as_str()))?;
+    let start = Instant::now();
+    loop {
+        watch.poll()?;
+        let alive: Vec<_> = watch.workers().map(|worker| &worker.info).filter(|info| workers.contains(info)).collect();
+        if alive.is_empty() || start.elapsed() >= patience {
+            return Ok(alive.into_iter().cloned().collect());
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+/// Keeps a worker at an open lab's plan. It never blocks for long.
+#[derive(Debug)]
+pub struct Steering {
+    jobs: Option<usize>,
+    /// Whether a worker may be started. Opening, editing and steering a run allow it; a worker that
+    /// is stopped or dies forbids it, since someone wanted that or it would happen again.
+    may_start: bool,
+    /// The workers that were at the plan when last seen.
+    known: Vec<String>,
+    child: Option<Child>,
+}
+
+impl Steering {
+    pub fn new(jobs: Option<usize>) -> Self {
+        Self { jobs, may_start: false, known: Vec::new(), child: None }
+    }
+
+    fn followers<'a>(plan: &'a Plan, watch: &'a Watch) -> impl Iterator<Item = &'a Worker> {
+        let identity = watch.store().identity(&plan.request.source);
+        watch.workers().filter(move |worker| worker.info.follows(&identity, &plan.request))
+    }
+
+    /// To be called with the first plan and with every later one.
+    pub fn adopt(&mut self, plan: &Plan, watch: &Watch) -> Result<(), StoreError> {
+        self.may_start = true;
+        let wanted: std::collections::HashSet<_> = plan.runs.iter().map(|run| run.name.clone()).collect();
+        let mut stale = Self::followers(plan, watch).filter(|worker| worker.wants != wanted);
+        stale.try_for_each(|worker| watch.store().ask(Ask::Replan, [worker.info.id.as_str()]))
+    }
+
+    /// Pauses runs, has them restarted, or has them go next; the last two lift a pause.
+    pub fn ask(&mut self, store: &Store, ask: Ask, runs: &[RunName]) -> Result<(), StoreError> {
+        store.ask(ask, runs.iter().map(|name| name.0.as_str()))?;
+        if ask == Ask::Pause { Ok(()) } else { self.resume(store, runs) }
+    }
+
+    /// Lifts the pauses on these runs, and lets training go on if it was stopped.
+    pub fn resume(&mut self, store: &Store, runs: &[RunName]) -> Result<(), StoreError> {
+        self.may_start = true;
+        runs.iter().try_for_each(|name| store.withdraw(Ask::Pause, &name.0))
+    }
+
+    /// Asks the plan's workers to save and exit, and starts no other. [`Self::is_working`] tells
+    /// when they have; call this again meanwhile, for a worker that was still starting.
+    pub fn stop(&mut self, plan: &Plan, watch: &Watch) -> Result<(), StoreError> {
+        self.may_start = false;
+        watch.workers_of(plan).try_for_each(|worker| watch.store().ask(Ask::Stop, [worker.info.id.as_str()]))
+    }
+
+    /// Whether a worker is at the plan, or on its way.
+    pub fn is_working(&self, plan: &Plan, watch: &Watch) -> bool {
+        self.child.is_some() || watch.workers_of(plan).next().is_some()
+    }
+
+    /// To be called after every poll. Starts a worker if runs wait that none wants. An error says
+    /// why training has stopped; it is given once.
+    pub fn tend(&mut self, plan: &Plan, watch: &Watch) -> Result<(), RunnerError> {
+        self.notice_endings(plan, watch)?;
+        if let Some(child) = &mut self.child {
+            // Even after a good end, the watch must first catch up with what the worker did.
+            let Some(status) = child.try_wait()? else { return Ok(()) };
+            let said = complaint(child);
+            self.child = None;
+            let said = said.filter(|_| !status.success()).inspect(|_| self.may_start = false);
+            return said.map_or(Ok(()), |said| Err(RunnerError::Worker(said)));
+        }
+        let is_unwanted = |name| !watch.workers().any(|worker| worker.wants.contains(name));
+        let is_stranded = |name| watch.state(name).status == Status::Waiting && is_unwanted(name);
+        if self.may_start
+            && Self::followers(plan, watch).next().is_none()
+            && plan.runs.iter().any(|run| is_stranded(&run.name))
+        {
+            let child = spawn(&plan.request, watch.store(), self.jobs, None);
+            self.may_start = child.is_ok();
+            self.child = Some(child?);
+        }
+        Ok(())
+    }
+
+    fn notice_endings(&mut self, plan: &Plan, watch: &Watch) -> Result<(), RunnerError> {
+        let known = std::mem::replace(&mut self.known, watch.workers_of(plan).map(|w| w.info.id.clone()).collect());
+        let is_ours = |worker: &&Worker| known.contains(&worker.info.id);
+        for worker in watch.all_workers().filter(is_ours) {
+            let reason = match &worker.ending {
+                None | Some(Ending::Finished) => continue,
+                Some(Ending::Stopped) => None,
+                Some(Ending::Failed(reason)) => Some(reason.clone()),
+                Some(Ending::Killed) => Some(format!("the worker {} was killed; its runs are saved", worker.info)),
+            };
+            self.may_start = false;
+            reason.map_or(Ok(()), |reason| Err(RunnerError::Worker(reason)))?;
+        }
+        Ok(())
+    }
+}

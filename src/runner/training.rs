@@ -1,0 +1,268 @@
+//! One run in a worker's hands, from its claim to its outcome, a slice of time at a time.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::exam::{Exam, Findings, Uncovered};
+use super::monitor::Monitor;
+use super::thread_seconds;
+use crate::codec::{self, DecodeError};
+use crate::eval::Metric;
+use crate::fault::Fault;
+use crate::kernel::Simd;
+use crate::learn::{LearnError, Learner, Step};
+use crate::scenario::Run;
+use crate::store::{self, Checkpoint, Claim, Live, Log, Manifest, Outcome, StoreError};
+use crate::task::{Dataset, Datasets};
+
+const SLICE: Duration = Duration::from_millis(20);
+/// An exam's batch doubles while it takes less than this.
+const BATCH_TIME: Duration = Duration::from_millis(4);
+const FLUSH_EVERY: Duration = Duration::from_millis(100);
+/// A kill loses at most `SAVE_AT_LATEST` of a run's work. Where saving is cheap it happens
+/// sooner, since the lab reads the latest model from the checkpoint.
+const SAVE_EVERY: Duration = Duration::from_millis(800);
+const SAVE_AT_LATEST: Duration = Duration::from_millis(1_500);
+const WORK_PER_SAVING: u32 = 30;
+
+/// What all of a worker's runs share.
+pub struct Shared {
+    pub datasets: Datasets,
+    pub scenario: String,
+}
+
+pub enum Slice {
+    More,
+    /// Its checkpoint was damaged, so it starts again.
+    Restarted(StoreError),
+    /// It was saved, to be taken up later.
+    Parked,
+    Ended(Outcome),
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    /// No fault of the run's: it ends the worker, and the run stays as it was last saved.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Learn(#[from] LearnError),
+    #[error(transparent)]
+    Uncovered(#[from] Uncovered),
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        Self::Learn(fault.into())
+    }
+}
+
+impl From<DecodeError> for Failure {
+    fn from(error: DecodeError) -> Self {
+        Self::Learn(error.into())
+    }
+}
+
+enum Phase {
+    Learning(Box<dyn Learner>),
+    Testing { exam: Box<Exam>, batch: usize },
+}
+
+/// A run whose pairs are drawn and whose learner is in memory.
+struct Open {
+    data: Arc<Dataset>,
+    phase: Phase,
+    log: Log,
+    monitor: Monitor,
+    flushed: Instant,
+    saved: Instant,
+    unsaved_work: Duration,
+    saving_takes: Duration,
+}
+
+pub struct Training {
+    run: Arc<Run>,
+    claim: Claim,
+    live: Live,
+    open: Option<Open>,
+}
+
+impl Training {
+    /// Does no work yet.
+    pub fn new(run: Arc<Run>, claim: Claim) -> Self {
+        Self { live: claim.folder().saved_progress().unwrap_or_default(), run, claim, open: None }
+    }
+
+    pub fn live(&self) -> &Live {
+        &self.live
+    }
+
+    /// Works for about a fiftieth of a second. An error or panic of the run's own is its outcome.
+    pub fn slice(&mut self, shared: &Shared) -> Result<Slice, StoreError> {
+        self.guarded(|training| training.work(shared))
+    }
+
+    pub fn park(&mut self) -> Result<Slice, StoreError> {
+        self.guarded(|Self { open, claim, live, .. }| {
+            open.as_mut().map(|open| open.save(claim, live)).transpose()?;
+            Ok(Slice::Parked)
+        })
+    }
+
+    fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<Slice, Failure>) -> Result<Slice, StoreError> {
+        let reason = match panic::catch_unwind(AssertUnwindSafe(|| work(self))) {
+            Ok(Ok(slice)) => return Ok(slice),
+            Ok(Err(Failure::Store(error))) => return Err(error),
+            Ok(Err(failure)) => failure.to_string(),
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                format!("translab panicked, which is a bug: {}", text.unwrap_or("no reason given"))
+            }
+        };
+        if let Some(open) = &mut self.open {
+            open.log.close_bucket();
+            open.log.flush()?;
+        }
+        self.end(Outcome { error: Some(reason), ..Outcome::default() })
+    }
+
+    fn end(&self, outcome: Outcome) -> Result<Slice, StoreError> {
+        let (simd, progress) = (Simd::active().name().to_owned(), self.live.progress.clone());
+        let outcome = Outcome { simd, progress, ended: store::now(), ..outcome };
+        self.claim.finish(&outcome)?;
+        Ok(Slice::Ended(outcome))
+    }
+
+    fn work(&mut self, shared: &Shared) -> Result<Slice, Failure> {
+        let start = Instant::now();
+        let open = match &mut self.open {
+            Some(open) => open,
+            None => match self.load(shared) {
+                Err(Failure::Store(damage @ StoreError::Damaged { .. })) => {
+                    self.claim.reset()?;
+                    return Ok(Slice::Restarted(damage));
+                }
+                loaded => self.open.insert(loaded?),
+            },
+        };
+        loop {
+            open.step(&mut self.live)?;
+            if let Phase::Testing { exam, .. } = &mut open.phase
+                && exam.is_over()
+            {
+                let (mut metrics, predictions) = exam.results();
+                metrics.insert("cpu_seconds".to_owned(), Metric::Real((self.live.cpu_seconds * 1e6).round() / 1e6));
+                let model = exam.model().save();
+                open.log.flush()?;
+                self.claim.write_model(self.run.kind.name, self.run.task.tokens(), &model)?;
+                self.claim.write_predictions(&predictions)?;
+                let fingerprint = Some(blake3::hash(&model).to_hex().to_string());
+                return Ok(self.end(Outcome { metrics, fingerprint, ..Outcome::default() })?);
+            }
+            if start.elapsed() >= SLICE {
+                open.rest(start.elapsed(), &self.claim, &mut self.live)?;
+                return Ok(Slice::More);
+            }
+        }
+    }
+
+    /// Starts the run, or takes it up at its checkpoint.
+    fn load(&mut self, shared: &Shared) -> Result<Open, Failure> {
+        let (run, folder) = (&self.run, self.claim.folder());
+        let checkpoint = folder.checkpoint()?;
+        self.claim.write_manifest(&Manifest::new(run, &shared.scenario))?;
+        let mut log = self.claim.log(checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.log))?;
+        let data = shared.datasets.get(&run.task, run.draw)?;
+        let phase = match checkpoint {
+            Some((checkpoint, body)) => {
+                let phase = Phase::resume(run, &data, &checkpoint, &body);
+                self.live = checkpoint.live;
+                phase.map_err(|error| folder.damaged_checkpoint(error))?
+            }
+            None => {
+                let start = thread_seconds();
+                let learner = run.method.learner(data.training.clone(), run.draw.seed, None)?;
+                self.live = Live { cpu_seconds: thread_seconds() - start, ..Live::default() };
+                Phase::Learning(learner)
+            }
+        };
+        let monitor = Monitor::new(&data, self.live.cpu_seconds, &mut log);
+        let (now, none) = (Instant::now(), Duration::ZERO);
+        Ok(Open { data, phase, log, monitor, flushed: now, saved: now, unsaved_work: none, saving_takes: none })
+    }
+}
+
+impl Phase {
+    fn resume(run: &Run, data: &Arc<Dataset>, checkpoint: &Checkpoint, body: &[u8]) -> Result<Self, LearnError> {
+        let (saved, findings) = checkpoint.parts(body);
+        if checkpoint.live.tested.is_none() {
+            return Ok(Self::Learning(run.method.learner(data.training.clone(), run.draw.seed, Some(saved))?));
+        }
+        Ok(Self::testing(Exam::new((run.kind.load)(saved)?, data.clone(), codec::decode(findings)?)))
+    }
+
+    fn testing(exam: Exam) -> Self {
+        Self::Testing { exam: Box::new(exam), batch: 16 }
+    }
+}
+
+impl Open {
+    fn step(&mut self, live: &mut Live) -> Result<(), Failure> {
+        match &mut self.phase {
+            Phase::Learning(learner) => {
+                let (start, mut events) = (thread_seconds(), Vec::new());
+                let step = learner.step(&mut events);
+                live.cpu_seconds += thread_seconds() - start;
+                events.into_iter().for_each(|event| self.log.event(event, live.cpu_seconds));
+                live.progress = learner.progress();
+                if step? == Step::More {
+                    self.monitor.observe(&**learner, &self.data, live, &mut self.log);
+                    return Ok(());
+                }
+                let model = learner.model();
+                let snapshot = self.monitor.snapshot(&*model, &self.data, live, true);
+                self.log.close_bucket();
+                self.log.snapshot(snapshot.clone());
+                (live.snapshot, live.tested) = (Some(snapshot), Some(0.0));
+                let findings = Findings::new(learner.metrics(), &self.data);
+                self.phase = Phase::testing(Exam::new(model, self.data.clone(), findings));
+            }
+            Phase::Testing { exam, batch } => {
+                let start = Instant::now();
+                exam.step(*batch)?;
+                live.tested = Some(exam.fraction());
+                *batch = if start.elapsed() < BATCH_TIME { (*batch * 2).min(4_096) } else { (*batch / 2).max(16) };
+            }
+        }
+        Ok(())
+    }
+
+    /// The chores at the end of a slice.
+    fn rest(&mut self, worked: Duration, claim: &Claim, live: &mut Live) -> Result<(), StoreError> {
+        self.monitor.time(live);
+        self.unsaved_work += worked;
+        let is_cheap = self.saved.elapsed() >= SAVE_EVERY && self.unsaved_work >= self.saving_takes * WORK_PER_SAVING;
+        if is_cheap || self.unsaved_work >= SAVE_AT_LATEST {
+            self.save(claim, live)?;
+        } else if self.flushed.elapsed() >= FLUSH_EVERY {
+            self.log.flush()?;
+            self.flushed = Instant::now();
+        }
+        Ok(())
+    }
+
+    fn save(&mut self, claim: &Claim, live: &Live) -> Result<(), StoreError> {
+        let start = Instant::now();
+        let (mut body, findings) = match &self.phase {
+            Phase::Learning(learner) => (learner.save(), Vec::new()),
+            Phase::Testing { exam, .. } => (exam.model().save(), codec::encode(exam.findings())),
+        };
+        let live = Live { rate: None, seconds_left: None, ..live.clone() };
+        let checkpoint = Checkpoint { live, log: self.log.flush()?, split: body.len() };
+        body.extend(findings);
+        claim.write_checkpoint(&checkpoint, &body)?;
+        (self.saved, self.saving_takes, self.unsaved_work) = (Instant::now(), start.elapsed(), Duration::ZERO);
+        Ok(())
+    }
+}

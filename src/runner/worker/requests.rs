@@ -1,0 +1,50 @@
+//! How a worker meets the requests that viewers leave in the store.
+
+use super::{Worker, by_name, names, unfinished};
+use crate::input::Files;
+use crate::runner::{Exit, share};
+use crate::scenario::RunName;
+use crate::store::{Ask, Entry, StoreError};
+
+impl Worker<'_> {
+    pub(super) fn heed(&mut self) -> Result<(), StoreError> {
+        self.requests = self.store.requests()?;
+        if self.requests.has(Ask::Stop, &self.info.id) {
+            self.exit.get_or_insert(Ok(Exit::Stopped));
+        }
+        if self.exit.is_some() {
+            return Ok(());
+        }
+        if self.requests.has(Ask::Replan, &self.info.id) {
+            self.replan()?;
+        }
+        for slot in &mut self.slots {
+            let is_asked = |ask| self.requests.has(ask, &slot.run.name.0);
+            slot.is_leaving |=
+                is_asked(Ask::Pause) || is_asked(Ask::Restart) || !self.runs.contains_key(&slot.run.name);
+            slot.is_next = is_asked(Ask::Next);
+        }
+        let restarts = self.requests.names(Ask::Restart).filter_map(|name| self.runs.get(&RunName(name.to_owned())));
+        self.enqueue(restarts.cloned().collect());
+        // A run that another worker holds is tried again and again, since that worker may die.
+        for (run, ticket) in self.aside.extract_if(.., |(run, _)| !self.requests.has(Ask::Pause, &run.name.0)) {
+            self.queue.untake(run, ticket);
+        }
+        Ok(())
+    }
+
+    /// Reads the scenario again. If it has a mistake by now, the last good plan stays.
+    fn replan(&mut self) -> Result<(), StoreError> {
+        self.store.withdraw(Ask::Replan, &self.info.id)?;
+        let Ok(plan) = self.request.load(&mut Files::default()) else { return Ok(()) };
+        let runs = share(&plan, self.options.shard);
+        self.journal.write(&Entry::Wants(names(&runs)))?;
+        self.runs = by_name(&runs);
+        self.queue.clear();
+        self.aside.clear();
+        self.pending = self.slots.iter().map(|slot| slot.run.name.clone()).collect();
+        let waiting = unfinished(self.store, &runs, false, self.notify)?;
+        self.enqueue(waiting);
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! The three shapes of file in a store: a JSON object, lines of JSON, and a sealed binary file.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{FORMAT, StoreError};
+use crate::codec;
+
+/// When a file's bytes must reach the disk. Killing the process loses nothing either way; only a
+/// power cut tells the two apart, and waiting for the disk would outlast most short runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flush {
+    Now,
+    Later,
+}
+
+/// `None` for a file that is not there.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+pub fn remove(path: &Path) -> Result<(), StoreError> {
+    if_present(fs::remove_file(path)).map(drop).map_err(StoreError::writing(path))
+}
+
+/// The names in a folder, sorted; none if there is no such folder.
+pub fn list(folder: &Path) -> Result<Vec<String>, StoreError> {
+    let entries = if_present(fs::read_dir(folder)).map_err(StoreError::reading(folder))?;
+    let mut names: Vec<String> =
+        entries.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    names.sort_unstable();
+    Ok(names)
+}
+
+/// A reader sees the old file or the new, never a part. A file has one writer at a time.
+fn replace(path: &Path, parts: &[&[u8]], flush: Flush) -> Result<(), StoreError> {
+    let draft = path.with_added_extension("draft");
+    let written = File::create(&draft).and_then(|mut file| {
+        parts.iter().try_for_each(|part| file.write_all(part))?;
+        if flush == Flush::Now {
+            file.sync_data()?;
+        }
+        fs::rename(&draft, path)
+    });
+    written.inspect_err(|_| drop(fs::remove_file(&draft))).map_err(StoreError::writing(path))
+}
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    format: u32,
+    #[serde(flatten)]
+    value: &'a T,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
+}
+
+fn check_format(path: &Path, format: u32) -> Result<(), StoreError> {
+    if format > FORMAT { Err(StoreError::Newer { path: path.to_owned(), format }) } else { Ok(()) }
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize, flush: Flush) -> Result<(), StoreError> {
+    let text = serde_json::to_vec_pretty(&Versioned { format: FORMAT, value });
+    replace(path, &[&text.map_err(|error| StoreError::writing(path)(error.into()))?, b"\n"], flush)
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
+    let Some(bytes) = if_present(fs::read(path)).map_err(StoreError::reading(path))? else { return Ok(None) };
+    let damaged = |error| StoreError::damaged(path, error);
+    check_format(path, serde_json::from_slice::<Version>(&bytes).map_err(damaged)?.format)?;
+    serde_json::from_slice(&bytes).map_err(damaged)
+}
+
+pub fn push_line(lines: &mut Vec<u8>, value: &impl Serialize) {
+    serde_json::to_writer(&mut *lines, value).expect("plain data always encodes into memory");
+    lines.push(b'\n');
+}
+
+/// Follows a file of JSON lines as it grows.
+#[derive(Clone, Debug, Default)]
+pub struct Tail {
+    /// Where the last whole line that was read starts, and that line.
+    offset: u64,
+    last: Vec<u8>,
+}
+
+/// The whole lines that a file has gained.
+pub struct Gained<T> {
+    /// The file was cut back, so these are all of its lines.
+    pub from_start: bool,
+    pub entries: Vec<T>,
+    pub unreadable: usize,
+}
+
+impl Tail {
+    pub fn read<T: DeserializeOwned>(&mut self, file: &mut File) -> io::Result<Gained<T>> {
+        let mut bytes = Vec::new();
+        file.seek(SeekFrom::Start(self.offset))?;
+        file.read_to_end(&mut bytes)?;
+        let Some(new) = bytes.strip_prefix(self.last.as_slice()) else {
+            *self = Self::default();
+            return Ok(Gained { from_start: true, ..self.read(file)? });
+        };
+        let mut gained = Gained { from_start: false, entries: Vec::new(), unreadable: 0 };
+        for line in new.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")) {
+            self.offset += self.last.len() as u64;
+            line.clone_into(&mut self.last);
+            match serde_json::from_slice(line) {
+                Ok(entry) => gained.entries.push(entry),
+                Err(_) => gained.unreadable += 1,
+            }
+        }
+        Ok(gained)
+    }
+}
+
+const MAGIC: &[u8; 8] = b"translab";
+
+/// The start of a sealed file: `MAGIC`, a BLAKE3 hash of all that follows it, and the format.
+const PREFACE: usize = MAGIC.len() + blake3::OUT_LEN + size_of::<u32>();
+
+/// Writes a MessagePack header and a body of raw bytes under a checksum.
+pub fn write_sealed(path: &Path, header: &impl Serialize, body: &[u8], flush: Flush) -> Result<(), StoreError> {
+    let (format, header) = (FORMAT.to_le_bytes(), codec::encode(header));
+    let hash = blake3::Hasher::new().update(&format).update(&header).update(body).finalize();
+    replace(path, &[MAGIC, hash.as_bytes(), &format, &header, body], flush)
+}
+
+pub fn read_sealed<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, Vec<u8>)>, StoreError> {
+    let Some(mut bytes) = if_present(fs::read(path)).map_err(StoreError::reading(path))? else { return Ok(None) };
+    let sealed = bytes.strip_prefix(MAGIC).and_then(|rest| rest.split_first_chunk::<{ blake3::OUT_LEN }>());
+    let intact = sealed.filter(|(hash, rest)| blake3::hash(rest) == **hash);
+    let Some((format, mut rest)) = intact.and_then(|(_, rest)| rest.split_first_chunk()) else {
+        return Err(StoreError::damaged(path, "its checksum does not match"));
+    };
+    check_format(path, u32::from_le_bytes(*format))?;
+    let header = rmp_serde::from_read(&mut rest).map_err(|error| StoreError::damaged(path, error))?;
+    bytes.drain(..bytes.len() - rest.len());
+    Ok(Some((header, bytes)))
+}
+
+/// A sealed file's header without reading its body, and so unchecked: good for display alone.
+pub fn peek_sealed<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let mut file = io::BufReader::new(File::open(path).ok()?);
+    file.seek_relative(PREFACE as i64).ok()?;
+    rmp_serde::from_read(file).ok()
+}

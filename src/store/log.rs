@@ -1,0 +1,251 @@
+//! A run's log: its curves and some of its translations, from which it is watched and replayed.
+//!
+//! Samples are gathered into ever wider buckets that keep their extremes, so a log grows with the
+//! logarithm of a run's length and loses no spike.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::file::{self, Tail};
+use super::{FORMAT, RunFolder, StoreError};
+use crate::learn::{Event, Progress, Sample};
+
+/// After this many points, the buckets double in width.
+const POINTS_PER_WIDTH: u64 = 256;
+const MAX_MILESTONES: u64 = 1_000;
+
+/// The last of some consecutive samples, with the extremes of them all.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub step: f64,
+    /// The CPU seconds of training so far.
+    pub cpu: f32,
+    pub cost: f32,
+    pub low: f32,
+    pub high: f32,
+    pub size: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub right: Option<f32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub grew: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Milestone {
+    pub step: f64,
+    pub text: String,
+}
+
+/// A test pair that snapshots translate, with spaces between its symbols.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    /// Its place in the test set, from 0.
+    pub item: usize,
+    pub source: String,
+    pub target: String,
+}
+
+/// What the model made of the probes at one moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub progress: Progress,
+    pub cpu: f32,
+    /// One for each probe.
+    pub said: Vec<Said>,
+    /// Sentence accuracy in percent on a sample of the dev set, if the task has one.
+    pub dev_accuracy: Option<f32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Said {
+    pub output: String,
+    pub right: bool,
+    /// Why it was rejected or cut off, or how it was corrected.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    Format(u32),
+    Probes { test_pairs: usize, probes: Vec<Probe> },
+    Point(Point),
+    Milestone(Milestone),
+    Snapshot(Snapshot),
+}
+
+/// Where a log stands; a checkpoint keeps it, so that resuming repeats and loses no line.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct LogPosition {
+    bytes: u64,
+    points: u64,
+    milestones: u64,
+    /// The bucket being filled, and how many samples it has.
+    bucket: Option<(Point, u64)>,
+    step: f64,
+}
+
+#[derive(Debug)]
+pub struct Log {
+    path: PathBuf,
+    file: File,
+    position: LogPosition,
+    unwritten: Vec<u8>,
+}
+
+impl Log {
+    pub(super) fn open(path: PathBuf, mut position: LogPosition) -> Result<Self, StoreError> {
+        let file = File::options().append(true).create(true).open(&path).and_then(|file| {
+            position.bytes = position.bytes.min(file.metadata()?.len());
+            file.set_len(position.bytes)?;
+            Ok(file)
+        });
+        Ok(Self { file: file.map_err(StoreError::writing(&path))?, path, position, unwritten: Vec::new() })
+    }
+
+    /// Starts the log, unless it has been started.
+    pub fn begin(&mut self, test_pairs: usize, probes: Vec<Probe>) {
+        if self.position.bytes == 0 {
+            self.push(&Line::Format(FORMAT));
+            self.push(&Line::Probes { test_pairs, probes });
+        }
+    }
+
+    fn push(&mut self, line: &Line) {
+        file::push_line(&mut self.unwritten, line);
+    }
+
+    pub fn event(&mut self, event: Event, cpu_seconds: f64) {
+        match event {
+            Event::Sample(sample) if sample.cost.is_finite() => self.sample(sample, cpu_seconds as f32),
+            Event::Milestone(text) if self.position.milestones < MAX_MILESTONES => {
+                self.position.milestones += 1;
+                self.push(&Line::Milestone(Milestone { step: self.position.step, text }));
+            }
+            _ => {}
+        }
+    }
+
+    fn sample(&mut self, Sample { step, cost, size, right, grew }: Sample, cpu: f32) {
+        let mut point = Point { step, cpu, cost, low: cost, high: cost, size, right, grew };
+        let mut samples = 1;
+        if let Some((before, count)) = self.position.bucket {
+            point =
+                Point { low: cost.min(before.low), high: cost.max(before.high), grew: grew || before.grew, ..point };
+            samples += count;
+        }
+        self.position.step = step;
+        self.position.bucket = Some((point, samples));
+        if u64::from(samples.ilog2()) >= self.position.points / POINTS_PER_WIDTH {
+            self.close_bucket();
+        }
+    }
+
+    /// Writes the last samples as a point, however few they are.
+    pub fn close_bucket(&mut self) {
+        if let Some((point, _)) = self.position.bucket.take() {
+            self.position.points += 1;
+            self.push(&Line::Point(point));
+        }
+    }
+
+    pub fn snapshot(&mut self, snapshot: Snapshot) {
+        self.push(&Line::Snapshot(snapshot));
+    }
+
+    pub fn flush(&mut self) -> Result<LogPosition, StoreError> {
+        self.file.write_all(&self.unwritten).map_err(StoreError::writing(&self.path))?;
+        self.position.bytes += self.unwritten.len() as u64;
+        self.unwritten.clear();
+        Ok(self.position)
+    }
+}
+
+/// A log as far as it has been read.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    pub test_pairs: usize,
+    pub probes: Vec<Probe>,
+    pub points: Vec<Point>,
+    pub milestones: Vec<Milestone>,
+    pub snapshots: Vec<Snapshot>,
+    /// Lines that were skipped as damaged.
+    pub unreadable: usize,
+    tail: Tail,
+}
+
+impl History {
+    /// Reads what the log has gained, and says whether anything changed.
+    pub fn update(&mut self, folder: &RunFolder) -> Result<bool, StoreError> {
+        let path = folder.log_path();
+        let gained = file::if_present(File::open(&path).and_then(|mut file| self.tail.read(&mut file)));
+        let Some(gained) = gained.map_err(StoreError::reading(&path))? else { return Ok(false) };
+        let changed = gained.from_start || !gained.entries.is_empty();
+        if gained.from_start {
+            *self = Self { tail: std::mem::take(&mut self.tail), ..Self::default() };
+        }
+        self.unreadable += gained.unreadable;
+        for line in gained.entries {
+            match line {
+                Line::Format(_) => {}
+                Line::Probes { test_pairs, probes } => (self.test_pairs, self.probes) = (test_pairs, probes),
+                Line::Point(point) => self.points.push(point),
+                Line::Milestone(milestone) => self.milestones.push(milestone),
+                Line::Snapshot(snapshot) => self.snapshots.push(snapshot),
+            }
+        }
+        Ok(changed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample(step: u32, cost: f32) -> Event {
+        Event::Sample(Sample { step: step.into(), cost, size: 30, right: Some(0.123_456_7), grew: step == 70_001 })
+    }
+
+    #[test]
+    fn a_million_samples_stay_under_a_megabyte_and_keep_their_spikes() {
+        let folder = tempfile::tempdir().unwrap();
+        let run = RunFolder::at(folder.path().to_owned());
+        let mut log = run.claim().unwrap().unwrap().log(None).unwrap();
+        for step in 1..=1_000_000 {
+            log.event(sample(step, if step == 654_321 { 9.0 } else { 1.0 / step as f32 }), f64::from(step) / 7.0);
+        }
+        log.close_bucket();
+        assert!(log.flush().unwrap().bytes < 1_000_000);
+
+        let mut history = History::default();
+        history.update(&run).unwrap();
+        assert_eq!(history.points.iter().filter(|point| point.high == 9.0).count(), 1);
+        assert_eq!(history.points.iter().filter(|point| point.grew).count(), 1);
+        assert_eq!(history.points.last().unwrap().step, 1e6);
+    }
+
+    #[test]
+    fn a_reader_follows_a_log_that_is_cut_back_and_grows_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let run = RunFolder::at(folder.path().to_owned());
+        let claim = run.claim().unwrap().unwrap();
+        let mut log = claim.log(None).unwrap();
+        log.event(sample(1, 1.0), 0.0);
+        let saved = log.flush().unwrap();
+        log.event(sample(2, 2.0), 0.0);
+        log.flush().unwrap();
+        let mut history = History::default();
+        assert!(history.update(&run).unwrap());
+        assert!(!history.update(&run).unwrap());
+
+        let mut log = claim.log(Some(saved)).unwrap();
+        (2..5).for_each(|step| log.event(sample(step, 0.5), 0.0));
+        log.flush().unwrap();
+        history.update(&run).unwrap();
+        assert_eq!(history.points.iter().map(|point| point.cost).collect::<Vec<_>>(), [1.0, 0.5, 0.5, 0.5]);
+    }
+}

@@ -1,0 +1,123 @@
+//! What is kept about a run. A later release may add fields with `#[serde(default)]`, and no more.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{LogPosition, Snapshot};
+use crate::eval::Metrics;
+use crate::learn::{Model, Note, Progress, Translation};
+use crate::scenario::Run;
+use crate::symbol::{Alphabet, Symbol};
+use crate::task::Tokens;
+
+/// All that is needed to repeat a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// Its id when it was first trained; a scenario may since have renamed it.
+    pub id: String,
+    pub scenario: String,
+    /// The version of translab.
+    pub version: String,
+    pub kind: String,
+    pub learner_version: u32,
+    pub settings: Value,
+    /// The task's keys, with the hashes of its files.
+    pub task: Value,
+    pub seed: u64,
+    pub fold: Option<usize>,
+}
+
+impl Manifest {
+    pub fn new(run: &Run, scenario: &str) -> Self {
+        Self {
+            id: run.id.clone(),
+            scenario: scenario.to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            kind: run.kind.name.to_owned(),
+            learner_version: run.kind.version,
+            settings: run.method.settings(),
+            task: run.task.record(),
+            seed: run.draw.seed,
+            fold: run.draw.fold,
+        }
+    }
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// Why it ended in an error, if it did; it then has no model and no metrics.
+    pub error: Option<String>,
+    pub metrics: Metrics,
+    pub fingerprint: Option<String>,
+    pub simd: String,
+    pub progress: Progress,
+    pub ended: f64,
+}
+
+/// How far an unfinished run is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Live {
+    pub progress: Progress,
+    pub cpu_seconds: f64,
+    /// The share of the final test that is done, once training is over.
+    pub tested: Option<f32>,
+    /// Steps a second, by the clock on the wall.
+    pub rate: Option<f64>,
+    /// At the present pace; a run that can converge may end sooner.
+    pub seconds_left: Option<f64>,
+    pub snapshot: Option<Snapshot>,
+}
+
+/// The header of a checkpoint. Its body is the learner's saved state or, once `live.tested` is set,
+/// the trained model followed by the state of its test.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub live: Live,
+    pub log: LogPosition,
+    /// The length of the learner or model at the start of the body.
+    pub split: usize,
+}
+
+impl Checkpoint {
+    /// The learner or model in a body, and what follows it.
+    pub fn parts<'a>(&self, body: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+        body.split_at(self.split.min(body.len()))
+    }
+}
+
+/// A trained model, with what it takes to translate text.
+pub struct StoredModel {
+    pub kind: String,
+    pub tokens: Tokens,
+    pub model: Box<dyn Model>,
+}
+
+/// A model's translations of its test set. Only those that differ from their targets or carry a
+/// note are kept, since the test set can be drawn again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Predictions {
+    /// The dataset's target alphabet, extended by any symbols that the model made up.
+    pub alphabet: Alphabet,
+    outputs: Vec<(u32, Vec<Symbol>)>,
+    notes: Vec<(u32, Note)>,
+}
+
+impl Predictions {
+    /// Items must come in order.
+    pub fn push(&mut self, item: usize, target: &[Symbol], translation: Translation) {
+        self.notes.extend(translation.note.map(|note| (item as u32, note)));
+        if translation.output != target {
+            self.outputs.push((item as u32, translation.output));
+        }
+    }
+
+    /// The translation of the test pair that has this place and this target.
+    pub fn get(&self, item: usize, target: &[Symbol]) -> Translation {
+        fn find<T>(entries: &[(u32, T)], item: usize) -> Option<&T> {
+            entries.binary_search_by_key(&item, |entry| entry.0 as usize).ok().map(|place| &entries[place].1)
+        }
+        let output = find(&self.outputs, item).map_or(target, Vec::as_slice).to_vec();
+        Translation { output, note: find(&self.notes, item).copied() }
+    }
+}
