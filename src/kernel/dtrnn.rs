@@ -1,1 +1,0 @@
-//! The dtrnn learner's loops.
