@@ -22,11 +22,9 @@ pub use recipe::{Attachment, Kind, Labels, MAX_WEIGHTS, Method, Recipe};
 
 /// Every kind of model that a scenario can name.
 pub static KINDS: &[Kind] = &[
-    // dtrnn
-
+    Kind::of::<dtrnn::Dtrnn>(),
     Kind::of::<srn::Srn>(),
     Kind::of::<ostia::Ostia>(),
-    // joint, copy, predictions
     Kind::of::<joint::JointRecipe>(),
     Kind::of::<copy::CopyRecipe>(),
     Kind::of::<predictions::PredictionsRecipe>(),

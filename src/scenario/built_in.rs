@@ -16,7 +16,7 @@ macro_rules! built_in {
 /// The scenarios, in the order they are offered.
 #[rustfmt::skip]
 pub static BUILT_IN: &[BuiltIn] = &[
-    // built_in!("scenarios", "tour"),
+    built_in!("scenarios", "asynchronous"),
     built_in!("scenarios", "mla"),
 ];
 
@@ -24,6 +24,8 @@ pub static BUILT_IN: &[BuiltIn] = &[
 #[rustfmt::skip]
 pub static PRESETS: &[BuiltIn] = &[
     built_in!("configs", "srn/paper"),
+    built_in!("configs", "dtrnn/paper"),
+    built_in!("configs", "dtrnn/softmax"),
 ];
 
 pub fn scenario(name: &str) -> Option<&'static BuiltIn> {

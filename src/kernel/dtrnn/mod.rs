@@ -23,4 +23,4 @@ pub use cost::{Cost, CostWeights, semilinear};
 pub use gradient::{Loss, Tape};
 pub use judge::{Judge, Verdict};
 pub use net::{MAX_EMPTY, Net, Shape};
-pub use run::{Cycle, Reading, Recorder, Runner, Snapshot, Writer};
+pub use run::{Reading, Recorder, Runner, Snapshot, Writer};

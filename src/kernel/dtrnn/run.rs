@@ -1,6 +1,6 @@
 //! Running a net, with watchers that make something of each cycle.
 
-use super::{Columns, Net, layer};
+use super::{Columns, Net, Shape, layer};
 use crate::kernel::{Block, Kernel, LANES, Lanes, dispatch};
 use crate::symbol::Symbol;
 
@@ -65,6 +65,10 @@ impl<'a> Runner<'a> {
     pub fn new(net: &'a Net) -> Self {
         let opening = dispatch(Open(net));
         Self { net, state: opening[..net.shape.states].to_vec(), units: opening.clone(), opening }
+    }
+
+    pub fn shape(&self) -> &Shape {
+        &self.net.shape
     }
 
     pub fn initial_state(&self) -> Vec<f32> {

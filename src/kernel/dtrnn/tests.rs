@@ -1,5 +1,5 @@
 use super::reference::{self, Plain};
-use super::run::Watcher;
+use super::run::{Cycle, Watcher};
 use super::*;
 use crate::kernel::{Block, Kernel, LANES, Lanes, Simd, dispatch};
 use crate::random::Random;
@@ -67,7 +67,8 @@ fn strings_in_lanes_are_translated_judged_and_costed_as_they_are_alone() {
         }
         let batch = Batch::new(&net.shape, pairs.iter());
         let run = || {
-            let mut watchers = (Cost::new(&batch.targets, MARGIN), (Judge::new(&batch.targets, MARGIN), Writer::default()));
+            let mut watchers =
+                (Cost::new(&batch.targets, MARGIN), (Judge::new(&batch.targets, MARGIN), Writer::default()));
             Runner::new(&net).run(&batch.sources, &mut watchers);
             (watchers.0.total(&weights, &batch.sources), watchers.1.0.verdict(), watchers.1.1)
         };

@@ -48,7 +48,14 @@ impl Kernel for Backward<'_> {
             for cycle in (0..shape.max_empty + 1).rev() {
                 let place = start + cycle + 1;
                 let (before, after) = frames.split_at_mut(place);
-                run_cycle::<V>(pass, pass.reading(beat, cycle), &mut before[place - 1], &mut after[0], place, &mut uses);
+                run_cycle::<V>(
+                    pass,
+                    pass.reading(beat, cycle),
+                    &mut before[place - 1],
+                    &mut after[0],
+                    place,
+                    &mut uses,
+                );
             }
         }
 

@@ -1,0 +1,275 @@
+//! The paper's trainer: Alopex on the noisy-string cost of a growing working set.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::keys::{Dtrnn, Order};
+use super::learner::{Setting, Trainer, Turn};
+use crate::fault::Fault;
+use crate::kernel::LANES;
+use crate::kernel::dtrnn::{Batch, Correlations, Cost, CostWeights, Judge, Net, Runner};
+use crate::learn::{Event, Sample};
+use crate::random::Random;
+
+/// Epochs between points of the training curves.
+const SAMPLE_EVERY: u64 = 10;
+/// The vector operations after which a pass pauses, so that a large working set holds nobody up.
+const TURN_WORK: usize = 500_000;
+
+#[derive(Deserialize)]
+struct Keys {
+    penalty: f32,
+    divide_by_length: bool,
+    length_weight: f32,
+    forced_cost: f32,
+    early_advance_penalty: f32,
+    early_out_len_penalty: f32,
+    early_until_cost: f32,
+    step_size: f32,
+    weight_limit: f32,
+    correlation_decay: f32,
+    initial_temperature: f32,
+    temperature_factor: f32,
+    temperature_every: u64,
+    working_set: usize,
+    grow_by: usize,
+    grow_every: u64,
+    order: Order,
+}
+
+impl Keys {
+    fn cost_weights(&self, early: bool) -> CostWeights {
+        CostWeights {
+            length: self.length_weight,
+            advance: if early { self.early_advance_penalty } else { self.penalty },
+            out_len: if early { self.early_out_len_penalty } else { self.penalty },
+            forced: self.forced_cost,
+            per_symbol: self.divide_by_length,
+        }
+    }
+}
+
+/// The sums of a pass over the working set.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Tally {
+    batches: usize,
+    cost: f64,
+    loose: usize,
+    tight: usize,
+}
+
+/// A search of the training set for strings to add.
+#[derive(Default, Serialize, Deserialize)]
+struct Check {
+    next: usize,
+    newcomers: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct State {
+    net: Net,
+    random: Random,
+    correlations: Correlations,
+    temperature: f32,
+    /// The sizes of the correlations, summed since the temperature was last reset.
+    heat: f64,
+    /// Places among the examples.
+    working_set: BTreeSet<usize>,
+    /// The early penalties still hold.
+    early: bool,
+    epochs: u64,
+    last_check: u64,
+    /// `None` when the cost has since changed its meaning.
+    last_cost: Option<f64>,
+    tally: Tally,
+    check: Option<Check>,
+}
+
+pub struct Alopex {
+    keys: Keys,
+    setting: Setting,
+    /// The working set, packed.
+    batches: Vec<Batch>,
+    state: State,
+}
+
+impl Trainer for Alopex {
+    type State = State;
+    const PACE: &str = "step_size";
+
+    fn new(keys: &Dtrnn, mut setting: Setting, seed: u64) -> Result<Self, Fault> {
+        let keys: Keys = keys.part()?;
+        if keys.order == Order::Shuffled {
+            setting.examples.shuffle(&mut Random::new(seed, "order"));
+        }
+        let mut random = Random::new(seed, "alopex");
+        let state = State {
+            net: setting.design.random_net(setting.shape, &setting.examples.data, &mut random),
+            random,
+            correlations: Correlations::new(setting.shape.parameters()),
+            temperature: keys.initial_temperature,
+            heat: 0.0,
+            working_set: (0..keys.working_set.min(setting.examples.len())).collect(),
+            early: keys.cost_weights(true) != keys.cost_weights(false),
+            epochs: 0,
+            last_check: 0,
+            last_cost: None,
+            tally: Tally::default(),
+            check: None,
+        };
+        let mut trainer = Self { keys, setting, batches: Vec::new(), state };
+        trainer.pack();
+        Ok(trainer)
+    }
+
+    fn restore(&mut self, state: State) -> bool {
+        let Setting { shape, examples, design } = &self.setting;
+        let mut places = state.working_set.iter().chain(state.check.iter().flat_map(|check| &check.newcomers));
+        let suits = (state.net.is_sound() && state.net.shape == *shape && state.correlations.suits(shape.parameters()))
+            && (state.last_check <= state.epochs && state.epochs <= design.epochs)
+            && places.all(|&place| place < examples.len())
+            && state.tally.loose.max(state.tally.tight) <= state.working_set.len();
+        if suits {
+            self.state = state;
+            self.pack();
+        }
+        suits
+    }
+
+    fn state(&self) -> &State {
+        &self.state
+    }
+
+    fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    /// An epoch is a pass over the working set, at times a check of the training set, and a move.
+    fn turn(&mut self, events: &mut Vec<Event>) -> Turn {
+        if let Some(check) = self.state.check.take() {
+            return self.check(check, events);
+        }
+        if self.state.tally.batches < self.batches.len() {
+            return Turn::Worked(self.pass());
+        }
+        let state = &mut self.state;
+        state.epochs += 1;
+        if state.tally.tight == state.working_set.len() || state.epochs - state.last_check >= self.keys.grow_every {
+            state.last_check = state.epochs;
+            return self.check(Check::default(), events);
+        }
+        self.end_epoch(&[], events)
+    }
+
+    fn net(&self) -> &Net {
+        &self.state.net
+    }
+
+    fn epochs(&self) -> u64 {
+        self.state.epochs
+    }
+
+    fn working_set(&self) -> usize {
+        self.state.working_set.len()
+    }
+}
+
+impl Alopex {
+    /// Puts strings of like length together, and the shortest in the batch that is not full.
+    fn pack(&mut self) {
+        let Setting { shape, examples, .. } = &self.setting;
+        let mut places: Vec<usize> = self.state.working_set.iter().copied().collect();
+        places.sort_by_key(|&place| examples.get(place).source.len());
+        self.batches = places.rchunks(LANES).map(|places| examples.batch(shape, places.iter().copied())).collect();
+    }
+
+    fn pass(&mut self) -> usize {
+        let State { net, tally, early, .. } = &mut self.state;
+        let (margin, weights) = (self.setting.design.margin, self.keys.cost_weights(*early));
+        let (mut runner, mut work) = (Runner::new(net), 0);
+        while let Some(batch) = self.batches.get(tally.batches).filter(|_| work < TURN_WORK) {
+            let mut watchers = (Cost::new(&batch.targets, margin), Judge::new(&batch.targets, margin));
+            runner.run(&batch.sources, &mut watchers);
+            let verdict = watchers.1.verdict();
+            tally.batches += 1;
+            tally.cost += f64::from(watchers.0.total(&weights, &batch.sources));
+            tally.loose += verdict.loose.count_ones() as usize;
+            tally.tight += verdict.tight.count_ones() as usize;
+            work += batch.work(&net.shape);
+        }
+        work
+    }
+
+    fn check(&mut self, mut check: Check, events: &mut Vec<Event>) -> Turn {
+        let (Setting { design, examples, .. }, state) = (&self.setting, &mut self.state);
+        if check.next < examples.len() && check.newcomers.len() < self.keys.grow_by {
+            let (wrong, work) = examples.check(&mut Runner::new(&state.net), design.margin, check.next);
+            let wanted = self.keys.grow_by - check.newcomers.len();
+            check.newcomers.extend(wrong.filter(|place| !state.working_set.contains(place)).take(wanted));
+            check.next += LANES;
+            state.check = Some(check);
+            return Turn::Worked(work);
+        }
+        if check.newcomers.is_empty() && state.tally.tight == state.working_set.len() {
+            events.push(self.sample(0));
+            return Turn::Converged;
+        }
+        self.end_epoch(&check.newcomers, events)
+    }
+
+    /// The pass just made, with some strings about to join that are not tightly right.
+    fn sample(&self, newcomers: usize) -> Event {
+        let State { tally, epochs, working_set, .. } = &self.state;
+        Event::Sample(Sample {
+            step: *epochs as f64,
+            cost: (tally.cost / working_set.len() as f64) as f32,
+            size: (working_set.len() + newcomers) as u64,
+            right: Some(tally.loose as f32 / (working_set.len() + newcomers) as f32),
+            grew: newcomers > 0,
+        })
+    }
+
+    fn end_epoch(&mut self, newcomers: &[usize], events: &mut Vec<Event>) -> Turn {
+        if self.state.epochs >= self.setting.design.epochs {
+            events.push(self.sample(0));
+            return Turn::OutOfEpochs;
+        }
+        if self.state.epochs == 1 || self.state.epochs.is_multiple_of(SAMPLE_EVERY) || !newcomers.is_empty() {
+            events.push(self.sample(newcomers.len()));
+        }
+        let Tally { cost, loose, .. } = std::mem::take(&mut self.state.tally);
+        let change = self.state.last_cost.replace(cost).map_or(0.0, |last| cost - last);
+        self.shift(change as f32);
+
+        let (size, state) = (self.working_set(), &mut self.state);
+        if state.early && (loose == size || cost < f64::from(self.keys.early_until_cost) * size as f64) {
+            (state.early, state.last_cost) = (false, None);
+            events.push(Event::Milestone("penalties raised".to_owned()));
+        }
+        if !newcomers.is_empty() {
+            state.working_set.extend(newcomers);
+            state.last_cost = None;
+            self.pack();
+        }
+        Turn::Worked(10 * self.state.net.parameters.len())
+    }
+
+    /// Moves every parameter, given how the last move changed the cost.
+    fn shift(&mut self, change: f32) {
+        let (keys, State { net, random, correlations, temperature, heat, epochs, .. }) = (&self.keys, &mut self.state);
+        let count = net.parameters.len();
+        *heat += f64::from(correlations.update(keys.correlation_decay, change));
+        let limit = if keys.weight_limit > 0.0 { keys.weight_limit } else { f32::INFINITY };
+        for (parameter, direction) in net.parameters.iter_mut().zip(correlations.draw(count, *temperature, random)) {
+            *parameter = (*parameter + keys.step_size * direction).clamp(-limit, limit);
+        }
+        if epochs.is_multiple_of(keys.temperature_every) {
+            let mean = std::mem::take(heat) / (count as f64 * keys.temperature_every as f64);
+            let reset = keys.temperature_factor * mean as f32;
+            if reset > 0.0 {
+                *temperature = reset;
+            }
+        }
+    }
+}

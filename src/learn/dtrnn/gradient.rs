@@ -1,0 +1,230 @@
+//! The trainer that the paper announces: AdamW on the likelihood of the targets, with short strings
+//! first, and a new start whenever an attempt has run too long.
+
+use serde::{Deserialize, Serialize};
+
+use super::keys::Dtrnn;
+use super::learner::{Setting, Trainer, Turn};
+use crate::fault::Fault;
+use crate::kernel::LANES;
+use crate::kernel::dtrnn::{Loss, Net, Runner, Tape};
+use crate::learn::{Event, Sample};
+use crate::random::Random;
+
+/// Keeps AdamW from dividing by zero.
+const EPSILON: f32 = 1e-8;
+/// The weight of the latest batch in the running means of the loss and of the share that is right.
+const SMOOTHING: f32 = 0.1;
+/// Epochs between points of the training curves.
+const SAMPLE_EVERY: u64 = 5;
+
+#[derive(Deserialize)]
+struct Keys {
+    penalty: f32,
+    penalty_after: u64,
+    divide_by_length: bool,
+    learning_rate: f32,
+    weight_decay: f32,
+    beta1: f32,
+    beta2: f32,
+    batch: usize,
+    first_lengths: usize,
+    lengthen_every: u64,
+    check_every: u64,
+    restart_every: u64,
+}
+
+/// Training from one set of random weights.
+#[derive(Serialize, Deserialize)]
+struct Attempt {
+    net: Net,
+    /// AdamW's running means of the gradient and of its square.
+    means: Vec<f32>,
+    squares: Vec<f32>,
+    epochs: u64,
+    loss: f32,
+    right: f32,
+}
+
+impl Attempt {
+    fn new(setting: &Setting, random: &mut Random) -> Self {
+        let net = setting.design.random_net(setting.shape, &setting.examples.data, random);
+        let zeros = vec![0.0; net.parameters.len()];
+        Self { net, means: zeros.clone(), squares: zeros, epochs: 0, loss: 0.0, right: 0.0 }
+    }
+
+    /// One step of AdamW, from the gradient summed over a batch, which it clears.
+    fn descend(&mut self, keys: &Keys, gradient: &mut [f32]) {
+        self.epochs += 1;
+        let correction = |beta: f32| 1.0 / (1.0 - libm::powf(beta, self.epochs as f32));
+        let (rate, square_scale) = (keys.learning_rate * correction(keys.beta1), correction(keys.beta2));
+        let (kept, share) = (1.0 - keys.learning_rate * keys.weight_decay, 1.0 / keys.batch as f32);
+        let moments = self.means.iter_mut().zip(&mut self.squares);
+        for ((parameter, slope), (mean, square)) in self.net.parameters.iter_mut().zip(gradient).zip(moments) {
+            let slope = std::mem::take(slope) * share;
+            *mean = keys.beta1 * *mean + (1.0 - keys.beta1) * slope;
+            *square = keys.beta2 * *square + (1.0 - keys.beta2) * slope * slope;
+            *parameter = kept * *parameter - rate * *mean / ((*square * square_scale).sqrt() + EPSILON);
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct State {
+    attempt: Attempt,
+    /// The loss and the net of the best attempt given up, which a run that fails ends with.
+    best: Option<(f32, Net)>,
+    random: Random,
+    epochs: u64,
+    /// While the training set is being checked, the next example.
+    check: Option<usize>,
+}
+
+pub struct Gradient {
+    keys: Keys,
+    setting: Setting,
+    /// Where the examples of each length start, and where the last end.
+    length_starts: Vec<usize>,
+    tape: Tape,
+    gradient: Vec<f32>,
+    state: State,
+}
+
+impl Trainer for Gradient {
+    type State = State;
+    const PACE: &str = "learning_rate";
+
+    fn new(keys: &Dtrnn, setting: Setting, seed: u64) -> Result<Self, Fault> {
+        let examples = &setting.examples;
+        let length = |place: usize| examples.get(place).source.len();
+        let starts = (0..examples.len()).filter(|&place| place == 0 || length(place) > length(place - 1));
+        let mut random = Random::new(seed, "gradient");
+        Ok(Self {
+            keys: keys.part()?,
+            length_starts: starts.chain([examples.len()]).collect(),
+            tape: Tape::default(),
+            gradient: vec![0.0; setting.shape.parameters()],
+            state: State { attempt: Attempt::new(&setting, &mut random), best: None, random, epochs: 0, check: None },
+            setting,
+        })
+    }
+
+    fn restore(&mut self, state: State) -> bool {
+        let Attempt { net, means, squares, epochs, .. } = &state.attempt;
+        let fits = |net: &Net| net.is_sound() && net.shape == self.setting.shape;
+        let suits = (fits(net) && state.best.as_ref().is_none_or(|(_, net)| fits(net)))
+            && [means.len(), squares.len()] == [self.gradient.len(); 2]
+            && (*epochs <= state.epochs && state.epochs <= self.setting.design.epochs);
+        if suits {
+            self.state = state;
+        }
+        suits
+    }
+
+    fn state(&self) -> &State {
+        &self.state
+    }
+
+    fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    fn turn(&mut self, events: &mut Vec<Event>) -> Turn {
+        if let Some(next) = self.state.check.take() {
+            return self.check(next);
+        }
+        if self.state.epochs >= self.setting.design.epochs {
+            self.keep_best();
+            return Turn::OutOfEpochs;
+        }
+        if self.state.attempt.epochs >= self.keys.restart_every {
+            self.keep_best();
+            self.state.best = Some((self.state.attempt.loss, self.state.attempt.net.clone()));
+            self.state.attempt = Attempt::new(&self.setting, &mut self.state.random);
+            events.push(Event::Milestone("restarted".to_owned()));
+        }
+        Turn::Worked(self.epoch(events))
+    }
+
+    fn net(&self) -> &Net {
+        &self.state.attempt.net
+    }
+
+    fn epochs(&self) -> u64 {
+        self.state.epochs
+    }
+
+    fn working_set(&self) -> usize {
+        self.length_starts[self.lengths(self.state.attempt.epochs.saturating_sub(1))]
+    }
+}
+
+impl Gradient {
+    /// How many of the lengths are drawn from after so many epochs of an attempt.
+    fn lengths(&self, epochs: u64) -> usize {
+        let added = (epochs / self.keys.lengthen_every) as usize;
+        self.keys.first_lengths.saturating_add(added).min(self.length_starts.len() - 1)
+    }
+
+    /// Lengths are equally likely, and then the strings of a length. They come in order of length,
+    /// so that the lanes of a batch end together.
+    fn draw(&mut self) -> Vec<usize> {
+        let (lengths, random) = (self.lengths(self.state.attempt.epochs), &mut self.state.random);
+        let mut draw = || {
+            let starts = &self.length_starts[random.below(lengths)..];
+            starts[0] + random.below(starts[1] - starts[0])
+        };
+        let mut places: Vec<usize> = (0..self.keys.batch).map(|_| draw()).collect();
+        places.sort_unstable();
+        places
+    }
+
+    fn epoch(&mut self, events: &mut Vec<Event>) -> usize {
+        let (size_before, places) = (self.working_set(), self.draw());
+        let (keys, Setting { shape, examples, design }, attempt) = (&self.keys, &self.setting, &mut self.state.attempt);
+        let advance_penalty = if attempt.epochs >= keys.penalty_after { keys.penalty } else { 0.0 };
+        let objective = Loss { advance_penalty, per_symbol: keys.divide_by_length };
+        let (mut loss, mut likely, mut work) = (0.0, 0, 2 * self.gradient.len());
+        for places in places.rchunks(LANES) {
+            let batch = examples.batch(shape, places.iter().copied());
+            let outcome = self.tape.differentiate(&attempt.net, &batch, objective, &mut self.gradient);
+            (loss, likely, work) = (loss + outcome.loss, likely + outcome.likely, work + Tape::work(shape, &batch));
+        }
+        attempt.descend(keys, &mut self.gradient);
+        let weight = SMOOTHING.max(1.0 / attempt.epochs as f32);
+        attempt.loss += weight * (loss / keys.batch as f32 - attempt.loss);
+        attempt.right += weight * (likely as f32 / keys.batch as f32 - attempt.right);
+
+        self.state.epochs += 1;
+        let (Attempt { epochs, loss, right, .. }, size) = (&self.state.attempt, self.working_set());
+        if epochs.is_multiple_of(keys.check_every) || self.state.epochs == design.epochs {
+            self.state.check = Some(0);
+        }
+        let grew = size > size_before;
+        if *epochs == 1 || epochs.is_multiple_of(SAMPLE_EVERY) || grew || self.state.check.is_some() {
+            let (step, size) = (self.state.epochs as f64, size as u64);
+            events.push(Event::Sample(Sample { step, cost: *loss, size, right: Some(*right), grew }));
+        }
+        work
+    }
+
+    /// Goes on with a check, which ends at the first string that is not tightly right.
+    fn check(&mut self, next: usize) -> Turn {
+        let Setting { design, examples, .. } = &self.setting;
+        if next >= examples.len() {
+            return Turn::Converged;
+        }
+        let (mut wrong, work) = examples.check(&mut Runner::new(&self.state.attempt.net), design.margin, next);
+        self.state.check = wrong.next().is_none().then_some(next + LANES);
+        Turn::Worked(work)
+    }
+
+    /// Puts the best earlier attempt's net in place of this one's, unless this one ran as long and did better.
+    fn keep_best(&mut self) {
+        let attempt = &mut self.state.attempt;
+        let is_cut_short = attempt.epochs < self.keys.restart_every;
+        if let Some(best) = self.state.best.take().filter(|(loss, _)| is_cut_short || *loss < attempt.loss) {
+            (attempt.loss, attempt.net) = best;
+        }
+    }
+}

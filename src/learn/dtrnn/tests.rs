@@ -1,0 +1,274 @@
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::demands::Needs;
+use super::model::DtrnnModel;
+use crate::eval::Metric;
+use crate::fst::shortest_difference;
+use crate::input::Files;
+use crate::kernel::dtrnn::reference::Plain;
+use crate::kernel::dtrnn::{CostWeights, Net, Shape};
+use crate::learn::view::Cell;
+use crate::learn::{Event, LearnError, Method, Model, NoMachine, Step, contract, kind};
+use crate::random::Random;
+use crate::scenario::{Request, Source};
+use crate::symbol::Symbol;
+use crate::task::{Dataset, Datasets, Draw, TaskSize, TrainingSet};
+
+fn method(keys: Value) -> Arc<dyn Method> {
+    (kind("dtrnn").unwrap().method)(keys).unwrap()
+}
+
+fn dataset(source: Source, task: &str, longest: [usize; 2]) -> Arc<Dataset> {
+    let set = [("train", longest[0]), ("test", longest[1])].map(|(split, n)| format!("task.{split}.lengths=[1, {n}]"));
+    let task = Request { source, set: set.into(), only: Vec::new() }.task(task, &mut Files::default()).unwrap();
+    Datasets::default().get(&task, Draw { seed: 1, fold: None }).unwrap()
+}
+
+/// One of the paper's tasks, with inputs up to these lengths for training and for the test.
+fn paper_task(task: &str, longest: [usize; 2]) -> Arc<Dataset> {
+    dataset(Source::BuiltIn("asynchronous".to_owned()), task, longest)
+}
+
+fn automaton_task(keys: &str) -> Arc<Dataset> {
+    let file = tempfile::NamedTempFile::with_suffix(".toml").unwrap();
+    let task = "[tasks.t]\nautomaton = 'm'\ntrain.lengths = [1, 2]\ntest.lengths = [1, 2]";
+    std::fs::write(&file, format!("[automata.m]\n{keys}\n{task}")).unwrap();
+    dataset(Source::File(file.path().to_owned()), "t", [6, 7])
+}
+
+fn converged(keys: Value, data: &Dataset) -> Box<dyn Model> {
+    let learner = contract::train("dtrnn", keys, &data.training, 1);
+    assert_eq!(learner.metrics()["converged"], Metric::Flag(true));
+    learner.model()
+}
+
+fn assert_equivalent(model: &dyn Model, data: &Dataset) {
+    assert_eq!(shortest_difference(&model.machine().unwrap(), data.training.automaton.as_ref().unwrap()), None);
+}
+
+fn fact(model: &dyn Model, name: &str) -> String {
+    model.facts().into_iter().find(|fact| fact.0 == name).unwrap().1
+}
+
+#[test]
+fn every_trainer_keeps_the_contract() {
+    let data = &paper_task("T2", [5, 5]).training;
+    contract::check("dtrnn", json!({ "states": 4 }), data);
+    contract::check("dtrnn", json!({ "states": 4, "trainer": "gradient" }), data);
+    contract::check("dtrnn", json!({ "trainer": "gradient", "activation": "softmax" }), &contract::relabelling());
+}
+
+#[test]
+fn the_papers_machines_are_learned_and_extracted() {
+    for (task, states, minimal) in [("T1", 2, 2), ("T2", 4, 2), ("T3", 5, 3), ("T4", 5, 3)] {
+        let data = paper_task(task, [8, 10]);
+        for trainer in ["alopex", "gradient"] {
+            let learner = contract::train("dtrnn", json!({ "states": states, "trainer": trainer }), &data.training, 1);
+            let (metrics, model) = (learner.metrics(), learner.model());
+            assert_eq!(metrics["converged"], Metric::Flag(true), "{task} {trainer}");
+            assert_eq!(metrics["extracted_states"], Metric::Count(minimal));
+            assert_eq!(metrics["weights"], Metric::Count(states * 3 * (states + 4)));
+            assert_equivalent(&*model, &data);
+            let test: Vec<_> = data.test.iter().collect();
+            let counts = model.examine(&test, &mut data.alphabets.clone()).1;
+            assert!(counts.iter().all(|(_, count)| count * 100 >= test.len() * 98), "{task} {trainer}: {counts:?}");
+        }
+    }
+}
+
+#[test]
+fn the_working_set_grows_when_it_is_time_and_a_run_fails_when_its_epochs_are_spent() {
+    let keys = json!({ "states": 1, "epochs": 350, "working_set": 20, "grow_by": 7, "grow_every": 100 });
+    let mut learner = method(keys).learner(paper_task("T3", [7, 7]).training.clone(), 1, None).unwrap();
+    let mut events = Vec::new();
+    while learner.step(&mut events).unwrap() == Step::More {}
+    let growth = events.iter().filter_map(|event| match event {
+        Event::Sample(sample) if sample.grew => Some((sample.step, sample.size)),
+        _ => None,
+    });
+    assert_eq!(growth.collect::<Vec<_>>(), [(100.0, 27), (200.0, 34), (300.0, 41)]);
+    let figures = ["converged", "epochs", "working_set"].map(|name| learner.metrics()[name]);
+    assert_eq!(figures, [Metric::Flag(false), Metric::Count(350), Metric::Count(41)]);
+}
+
+#[test]
+fn final_outputs_long_outputs_and_other_alphabets_follow_from_the_task() {
+    let data = automaton_task(
+        "finals = { even = '', odd = 'odd !' }
+         edges = [
+           { from = 'even', read = 'a', write = 'x y z', to = 'odd' }, { from = 'odd', read = 'a', write = 'z', to = 'even' },
+           { from = 'even', read = 'b', write = '', to = 'even' }, { from = 'odd', read = 'b', write = 'y', to = 'odd' },
+         ]",
+    );
+    let model = converged(json!({ "trainer": "gradient", "activation": "softmax" }), &data);
+    assert_eq!([fact(&*model, "ε-cycles in a row"), fact(&*model, "end marker")], ["2", "yes"]);
+    assert_equivalent(&*model, &data);
+}
+
+#[test]
+fn with_its_initial_advance_learned_a_net_writes_before_it_reads() {
+    let pairs = [("", "x"), ("a", "x y"), ("a a", "x y y"), ("a a a", "x y y y")];
+    let data = Arc::new(TrainingSet::from_words(&pairs));
+    for trainer in ["alopex", "gradient"] {
+        let keys = json!({ "states": 3, "trainer": trainer, "learn_initial_advance": true });
+        let model = contract::train("dtrnn", keys, &data, 1).model();
+        assert_eq!(fact(&*model, "end marker"), "no");
+        let output = model.translate(&[&[]], &mut data.alphabets.clone()).remove(0).output;
+        assert_eq!(data.alphabets.target.spell(&output), "x", "{trainer}");
+        assert_eq!(model.machine().unwrap().translate(&[]).unwrap(), output);
+    }
+}
+
+#[test]
+fn the_pairs_alone_show_what_a_net_needs() {
+    let needs = |pairs: &[(&str, &str)], end_marker, opens| {
+        let needs = Needs::of(&TrainingSet::from_words(pairs), end_marker, opens);
+        (needs.empty_cycles.map_or(0, |(count, _)| count), needs.final_output.is_some())
+    };
+    // Nothing can be written before the last symbol tells the two apart.
+    let late = [("a a a", "x x x"), ("a a b", "y y y")];
+    assert_eq!([needs(&late, false, false), needs(&late, true, false)], [(2, false), (1, false)]);
+    assert_eq!(needs(&[("a", "x"), ("a b", "y")], false, false), (0, true));
+    let shared = [("a", "x x x y"), ("b", "x x x z")];
+    assert_eq!([needs(&shared, false, false), needs(&shared, false, true)], [(3, false), (2, false)]);
+}
+
+#[test]
+fn a_net_that_cannot_do_its_task_is_doubted_at_the_key_to_change() {
+    let doubted = |keys: Value, data: &TrainingSet| -> Vec<String> {
+        method(keys).doubts(data).into_iter().flat_map(|fault| fault.key).collect()
+    };
+    let t3 = &paper_task("T3", [4, 4]).training;
+    assert_eq!(doubted(json!({ "states": 5 }), t3), [""; 0]);
+    assert_eq!(doubted(json!({ "states": 1, "max_empty": 0 }), t3), ["max_empty", "states"]);
+    let plural = TrainingSet::from_words(&[("a", "x ."), ("a a", "x x .")]);
+    assert_eq!(doubted(json!({}), &plural), [""; 0]);
+    assert_eq!(doubted(json!({ "end_marker": false }), &plural), ["end_marker"]);
+    let long = "a ".repeat(5_000);
+    assert_eq!(doubted(json!({ "trainer": "gradient" }), &TrainingSet::from_words(&[(&long, &long)])), ["trainer"]);
+
+    let size = TaskSize { source_symbols: 5_000, target_symbols: 5_000, ..TaskSize::default() };
+    assert!(method(json!({ "states": 8 })).fits(&size).unwrap_err().message.contains("100,000,000"));
+}
+
+#[test]
+fn numbers_that_overflow_end_the_run_and_name_the_key() {
+    let gradient = json!({ "trainer": "gradient", "learning_rate": 1e6 });
+    for (keys, blamed) in [(gradient, "learning_rate"), (json!({ "step_size": 3e38, "weight_limit": 0 }), "step_size")]
+    {
+        let mut learner = method(keys).learner(contract::relabelling(), 1, None).unwrap();
+        assert!(matches!(learner.step(&mut Vec::new()), Err(LearnError::Diverged { key }) if key == blamed));
+    }
+}
+
+#[test]
+fn tasks_with_nothing_to_read_or_write_and_damaged_files_cause_no_panic() {
+    let mut random = Random::new(1, "damage");
+    for pairs in [&[("", "")][..], &[("", "x")], &[("a", "")], &[("a", "x"), ("a", "y"), ("a b", "x y")]] {
+        let data = Arc::new(TrainingSet::from_words(pairs));
+        for trainer in ["alopex", "gradient"] {
+            let keys = json!({ "trainer": trainer, "states": 2, "epochs": 20 });
+            let (method, input) = (method(keys.clone()), data.pairs.get(0).source);
+            let (model, start) =
+                (contract::train("dtrnn", keys, &data, 1).model(), method.learner(data.clone(), 1, None));
+            let stored = [model.save(), start.unwrap().save()];
+            assert!(DtrnnModel::load(&stored[0]).is_ok());
+            for _ in 0..100 {
+                let [model, learner] = stored.clone().map(|mut bytes| {
+                    let place = random.below(bytes.len());
+                    bytes[place] ^= 1 << random.below(8);
+                    bytes
+                });
+                if let Ok(model) = DtrnnModel::load(&model) {
+                    assert!(model.trace(input, None, &data.alphabets).is_some());
+                }
+                if let Ok(mut learner) = method.learner(data.clone(), 1, Some(&learner)) {
+                    learner.step(&mut Vec::new()).ok();
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn extraction_from_a_chaotic_net_says_that_it_did_not_close() {
+    let shape = Shape { states: 40, source_symbols: 2, target_symbols: 2, ..Shape::default() };
+    let mut random = Random::new(1, "chaos");
+    let net = Net { shape, parameters: (0..shape.parameters()).map(|_| random.within(5.0)).collect() };
+    let model = DtrnnModel::new(contract::relabelling().alphabets.clone(), net, 0.08, 0.25);
+    assert_eq!(model.machine(), Err(NoMachine::DidNotClose { limit: 1_000 }));
+}
+
+#[test]
+fn the_trace_and_the_state_space_show_what_the_net_does() {
+    let data = paper_task("T2", [6, 8]);
+    let model = converged(json!({ "states": 4, "trainer": "gradient" }), &data);
+    let [input, right, wrong] =
+        [[1, 1].as_slice(), &[0, 1, 0], &[0, 1, 1]].map(|s| s.iter().map(|&i| Symbol(i)).collect::<Vec<_>>());
+    let trace = model.trace(&input, Some(&right), &data.alphabets).unwrap();
+    let written =
+        trace.steps.iter().map(|step| if let Cell::Text(text) = &step.cells[4] { text.as_str() } else { "?" });
+    assert_eq!((written.collect::<String>().as_str(), trace.remarks[0].as_str()), ("010", "tightly right"));
+    assert_eq!(trace.steps.iter().filter_map(|step| step.position).collect::<Vec<_>>(), [0, 1]);
+    let marks =
+        |target| model.trace(&input, Some(target), &data.alphabets).unwrap().steps.iter().filter(|s| s.marked).count();
+    assert_eq!([marks(&right), marks(&wrong)], [0, 1]);
+
+    let (space, longer) = (model.state_space(&data, false).unwrap(), model.state_space(&data, true).unwrap());
+    assert_eq!((space.lengths[1], longer.lengths), (6, [7, 8]));
+    let points =
+        |name: &str| space.points.iter().filter(|point| space.classes[point.class] == name).collect::<Vec<_>>();
+    let apart = |a: &[f32], b: &[f32]| a.iter().zip(b).any(|(a, b)| (a - b).abs() > 0.25);
+    assert!(["q1", "q2", "q3"].iter().all(|name| !points(name).is_empty()));
+    let (first, second) = (points("q1"), points("q2"));
+    assert!(first.iter().all(|a| second.iter().all(|b| apart(&a.units, &b.units))), "true states form clusters");
+}
+
+/// `cargo test --release --lib benchmark_alopex_epoch -- --ignored --nocapture`
+#[test]
+#[ignore = "a measurement, for a release build"]
+fn benchmark_alopex_epoch() {
+    const EPOCHS: u64 = 5_000;
+    let cpu_seconds = || {
+        let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+        time.tv_sec as f64 + 1e-9 * time.tv_nsec as f64
+    };
+    let data = paper_task("T3", [11, 11]);
+    let examples = super::examples::Examples::new(data.training.clone());
+    for size in [30, 60, 120] {
+        let keys = json!({ "states": 5, "epochs": EPOCHS, "working_set": size, "grow_every": 2 * EPOCHS });
+        let mut learner = method(keys).learner(data.training.clone(), 1, None).unwrap();
+        // The reference is timed on the same nets, as they are after each step.
+        let (mut in_lanes, mut plainly, mut plain) = (0.0, 0.0, Plain::default());
+        let weights = CostWeights { length: 8.0, advance: 0.2, out_len: 0.2, forced: 2.0, per_symbol: true };
+        let mut random = Random::new(1, "benchmark");
+        while learner.progress().fraction < 1.0 {
+            let (first, start) = (learner.progress().step, cpu_seconds());
+            learner.step(&mut Vec::new()).unwrap();
+            in_lanes += cpu_seconds() - start;
+
+            let net = DtrnnModel::load(&learner.model().save()).unwrap().net;
+            let working_set = learner.metrics()["working_set"].value() as usize;
+            let (mut moves, start) = (vec![(0.0, 1.0); net.parameters.len()], cpu_seconds());
+            for _ in first as u64..learner.progress().step as u64 {
+                let mut cost = 0.0;
+                for pair in (0..working_set).map(|place| examples.get(place)) {
+                    plain.run(&net, pair.source);
+                    cost += plain.cost(pair.target, 0.08, &weights);
+                    std::hint::black_box(plain.is_tight(pair.target, 0.08));
+                }
+                for (correlation, direction) in &mut moves {
+                    *correlation = 0.5 * *correlation + *direction * cost;
+                    *direction = if random.unit() < 1.0 / (1.0 + f32::exp(-*correlation / cost)) { -1.0 } else { 1.0 };
+                }
+                std::hint::black_box(&moves);
+            }
+            plainly += cpu_seconds() - start;
+        }
+        let [in_lanes, plainly] = [in_lanes, plainly].map(|seconds| 1e6 * seconds / learner.progress().step);
+        let (simd, ratio) = (crate::kernel::Simd::active(), plainly / in_lanes);
+        println!("T3, {size} strings: an epoch takes {in_lanes:.1} µs on {simd}, {plainly:.1} µs plainly: {ratio:.1}x");
+    }
+}
