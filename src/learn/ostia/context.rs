@@ -1,51 +1,116 @@
-//! OSTIA-DR with n-gram models of the domain and the range: two states may merge only if the last
-//! n − 1 symbols read, and the last n − 1 written, are the same on the way to both.
+//! The kept states that a waiting one may merge into.
+//!
+//! OSTIA-DR has n-gram models of the domain and the range: two states may merge only if the last
+//! n − 1 symbols read, and the last n − 1 written, are the same on the way to both. Without such
+//! models, every state has the empty context.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use super::sieve::{Branch, Shortlist, Sieve};
+use super::tree::{NodeId, Tree};
 use crate::fst::StateId;
 use crate::symbol::Symbol;
 
+/// Trying fewer states than this is quicker than sifting them.
+const WORTH_SIFTING: usize = 24;
+
 /// The last symbols read and written. Near the start there are fewer, which stands for the padding.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Context {
     read: Vec<Symbol>,
     written: Vec<Symbol>,
 }
 
-/// The kept states by context. Without n-gram models, all have the empty one.
+/// The kept states of one context.
+pub struct Class {
+    context: Arc<Context>,
+    /// Oldest first.
+    pub states: Vec<StateId>,
+    sieve: Option<Box<Sieve>>,
+}
+
+impl Class {
+    /// With `scored`, the list also bounds each merge's score.
+    pub fn shortlist(&self, tree: &Tree, waiting: NodeId, scored: bool) -> Shortlist {
+        let mut list = Shortlist::all(self.states.len());
+        if let Some(sieve) = &self.sieve {
+            let branches = Branch::all(tree, waiting);
+            sieve.strike(tree, &branches, &mut list);
+            if scored {
+                sieve.bound(tree, &branches, &mut list);
+            }
+        }
+        list
+    }
+
+    fn push(&mut self, tree: &Tree, state: StateId) {
+        self.states.push(state);
+        if self.states.len() >= WORTH_SIFTING {
+            let first_new = if self.sieve.is_some() { self.states.len() - 1 } else { 0 };
+            let sieve = self.sieve.get_or_insert_default();
+            for (place, state) in self.states.iter().enumerate().skip(first_new) {
+                for branch in Branch::all(tree, tree.kept()[state.index()]) {
+                    sieve.note(tree, place, branch);
+                }
+            }
+        }
+    }
+}
+
 pub struct Contexts {
+    /// How many symbols read, and how many written, a context holds.
     reads: usize,
     writes: usize,
-    of_state: Vec<Context>,
-    states: HashMap<Context, Vec<StateId>>,
+    classes: Vec<Class>,
+    numbers: HashMap<Arc<Context>, usize>,
+    /// Each kept state's class, and its place there.
+    seats: Vec<(usize, usize)>,
 }
 
 impl Contexts {
     pub fn new(domain: Option<usize>, range: Option<usize>) -> Self {
-        let history = |order: Option<usize>| order.map_or(0, |order| order.saturating_sub(1));
-        Self { reads: history(domain), writes: history(range), of_state: Vec::new(), states: HashMap::new() }
+        let [reads, writes] = [domain, range].map(|order| order.map_or(0, |order| order.saturating_sub(1)));
+        Self { reads, writes, classes: Vec::new(), numbers: HashMap::new(), seats: Vec::new() }
     }
 
-    pub fn initial(&self, output: &[Symbol]) -> Context {
-        Context { read: Vec::new(), written: last(self.writes, &[], output) }
+    /// The context at the end of an edge from a kept state, or with `None` of the edge into the root.
+    /// It is worked out when it is needed, since push-back changes what the edge writes.
+    pub fn after(&self, tree: &Tree, from: Option<StateId>, edge: NodeId) -> Context {
+        let write = tree.text(tree[edge].write);
+        let Some(from) = from else { return Context { read: Vec::new(), written: last(self.writes, &[], write) } };
+        let before = &self.classes[self.seats[from.index()].0].context;
+        Context {
+            read: last(self.reads, &before.read, &[tree[edge].read]),
+            written: last(self.writes, &before.written, write),
+        }
     }
 
-    /// The context at the end of an edge from a kept state.
-    pub fn after(&self, from: StateId, read: Symbol, write: &[Symbol]) -> Context {
-        let before = &self.of_state[from.index()];
-        Context { read: last(self.reads, &before.read, &[read]), written: last(self.writes, &before.written, write) }
+    /// The number of the context's class, if a kept state has that context.
+    pub fn find(&self, context: &Context) -> Option<usize> {
+        self.numbers.get(context).copied()
     }
 
-    /// Notes the context of the newest kept state.
-    pub fn keep(&mut self, state: StateId, context: Context) {
-        self.of_state.push(context.clone());
-        self.states.entry(context).or_default().push(state);
+    pub fn class(&self, number: usize) -> &Class {
+        &self.classes[number]
     }
 
-    /// Oldest first.
-    pub fn states(&self, context: &Context) -> &[StateId] {
-        self.states.get(context).map_or(&[], Vec::as_slice)
+    /// Adds the newest kept state.
+    pub fn keep(&mut self, tree: &Tree, state: StateId, context: Context) {
+        let number = *self.numbers.entry(Arc::new(context)).or_insert_with_key(|context| {
+            self.classes.push(Class { context: context.clone(), states: Vec::new(), sieve: None });
+            self.classes.len() - 1
+        });
+        self.seats.push((number, self.classes[number].states.len()));
+        self.classes[number].push(tree, state);
+    }
+
+    /// Takes note of a kept state's branch that is new or has changed.
+    pub fn note(&mut self, tree: &Tree, state: StateId, branch: Branch) {
+        let (number, place) = self.seats[state.index()];
+        if let Some(sieve) = &mut self.classes[number].sieve {
+            sieve.note(tree, place, branch);
+        }
     }
 }
 

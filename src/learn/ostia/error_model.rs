@@ -1,8 +1,6 @@
-//! The stochastic error model (Amengual and Vidal): a rejected input is corrected to the accepted one
-//! whose path, corrections included, is the cheapest.
+//! The stochastic error model: what following each edge, ending in each state and each kind of
+//! correction costs.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +9,9 @@ use crate::fst::{StateId, Transducer};
 use crate::symbol::Symbol;
 
 /// Costs are whole numbers of this part of a nat, so that their sums are exact in any order.
-const NAT: f64 = 65_536.0;
+pub const NAT: f64 = 65_536.0;
+/// The most symbols left to read for which [`Costs::estimates`] are worked out.
+const HORIZON: usize = 64;
 
 /// What each correction costs, in nats, on top of the edge that it follows.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -19,7 +19,6 @@ pub struct Prices {
     pub substitute: f64,
     pub insert: f64,
     pub skip: f64,
-    pub search_limit: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,153 +29,91 @@ pub struct ErrorModel {
     /// How often they end in each state.
     endings: Vec<u32>,
     #[serde(skip)]
-    graph: OnceLock<Vec<PricedState>>,
-}
-
-struct PricedState {
-    edges: Vec<PricedEdge>,
-    ending: Option<u32>,
-}
-
-struct PricedEdge {
-    read: Symbol,
-    to: StateId,
-    cost: u32,
-}
-
-fn cost(nats: f64) -> u32 {
-    (nats * NAT).round() as u32
+    costs: OnceLock<Costs>,
 }
 
 impl ErrorModel {
     pub fn new(prices: Prices, uses: Vec<u32>, endings: Vec<u32>) -> Self {
-        Self { prices, uses, endings, graph: OnceLock::new() }
+        Self { prices, uses, endings, costs: OnceLock::new() }
     }
 
     pub fn fits(&self, machine: &Transducer) -> bool {
         self.uses.len() == machine.edge_count() && self.endings.len() == machine.states.len()
     }
 
-    fn price(&self, machine: &Transducer) -> Vec<PricedState> {
-        let mut rest = &self.uses[..];
-        let states = machine.states.iter().zip(&self.endings).map(|(state, &endings)| {
-            let uses;
-            (uses, rest) = rest.split_at(state.edges.len());
-            let total: f64 = uses.iter().chain([&endings]).copied().map(f64::from).sum();
+    pub fn costs(&self, machine: &Transducer) -> &Costs {
+        self.costs.get_or_init(|| Costs::new(self, machine))
+    }
+}
+
+pub struct PricedEdge {
+    pub read: Symbol,
+    pub to: StateId,
+    pub cost: u32,
+}
+
+/// The model in the form that the search needs.
+pub struct Costs {
+    pub substitute: u32,
+    pub insert: u32,
+    pub skip: u32,
+    /// By state; `None` where it is not final.
+    pub endings: Vec<Option<u32>>,
+    edges: Vec<PricedEdge>,
+    /// Where each state's edges start, and where the last one's end.
+    starts: Vec<usize>,
+    estimates: [OnceLock<Vec<u32>>; HORIZON + 1],
+}
+
+impl Costs {
+    fn new(model: &ErrorModel, machine: &Transducer) -> Self {
+        let cost = |nats: f64| (nats * NAT).round() as u32;
+        let (mut edges, mut starts, mut endings) = (Vec::new(), vec![0], Vec::new());
+        for (state, &ends) in machine.states.iter().zip(&model.endings) {
+            let uses = &model.uses[edges.len()..][..state.edges.len()];
+            let total: f64 = uses.iter().chain([&ends]).copied().map(f64::from).sum();
             let surprise = |count: u32| cost(libm::log(total / f64::from(count)));
-            let edges = state.edges.iter().zip(uses);
-            PricedState {
-                edges: edges
-                    .map(|(edge, &uses)| PricedEdge { read: edge.read, to: edge.to, cost: surprise(uses) })
-                    .collect(),
-                ending: state.final_output.as_ref().map(|_| surprise(endings)),
+            for (edge, &count) in state.edges.iter().zip(uses) {
+                edges.push(PricedEdge { read: edge.read, to: edge.to, cost: surprise(count) });
             }
-        });
-        states.collect()
-    }
-}
-
-/// One step of a path through the input and the machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Move {
-    /// Follows the edge on the next input symbol.
-    Read(Symbol),
-    /// Follows the edge on this symbol in place of the next.
-    Substitute(Symbol),
-    /// Follows the edge on this symbol, and reads nothing.
-    Insert(Symbol),
-    Skip,
-}
-
-impl Move {
-    /// The symbol of the edge that it follows.
-    pub fn symbol(self) -> Option<Symbol> {
-        match self {
-            Self::Read(symbol) | Self::Substitute(symbol) | Self::Insert(symbol) => Some(symbol),
-            Self::Skip => None,
+            starts.push(edges.len());
+            endings.push(state.final_output.as_ref().map(|_| surprise(ends)));
         }
+        let [substitute, insert, skip] = [model.prices.substitute, model.prices.insert, model.prices.skip].map(cost);
+        Self { substitute, insert, skip, endings, edges, starts, estimates: [const { OnceLock::new() }; _] }
     }
 
-    pub fn is_edit(self) -> bool {
-        !matches!(self, Self::Read(_))
-    }
-}
-
-pub struct Path {
-    pub moves: Vec<Move>,
-    pub nats: f64,
-}
-
-impl Path {
-    /// The corrected input.
-    pub fn input(&self) -> Vec<Symbol> {
-        self.moves.iter().filter_map(|step| step.symbol()).collect()
+    pub fn edges(&self, state: usize) -> &[PricedEdge] {
+        &self.edges[self.starts[state]..self.starts[state + 1]]
     }
 
-    pub fn edits(&self) -> usize {
-        self.moves.iter().filter(|step| step.is_edit()).count()
-    }
-}
-
-type Place = (usize, StateId);
-
-pub struct Corrector<'a> {
-    model: &'a ErrorModel,
-    machine: &'a Transducer,
-}
-
-impl<'a> Corrector<'a> {
-    pub fn new(model: &'a ErrorModel, machine: &'a Transducer) -> Self {
-        Self { model, machine }
+    /// By state, the least that the rest of a path can cost with so many symbols left to read,
+    /// whatever they are. Beyond the horizon there is none to be had.
+    pub fn estimates(&self, left: usize) -> &[u32] {
+        self.estimates.get(left).map_or(&[], |row| row.get_or_init(|| self.estimate(left)))
     }
 
-    pub fn correct(&mut self, input: &[Symbol]) -> Option<Path> {
-        let graph = self.model.graph.get_or_init(|| self.model.price(self.machine));
-        let Prices { substitute, insert, skip, search_limit } = self.model.prices;
-        let [substitute, insert, skip] = [substitute, insert, skip].map(|nats| u64::from(cost(nats)));
-        let (start, goal) = ((0, StateId::START), (input.len() + 1, StateId::START));
-        let mut reached: HashMap<Place, (u64, Place, Move)> = HashMap::from([(start, (0, start, Move::Skip))]);
-        let mut open = BinaryHeap::from([Reverse((0, start))]);
-        while let Some(Reverse((spent, place))) = open.pop() {
-            if place == goal {
-                let (mut moves, mut place) = (Vec::new(), reached[&goal].1);
-                while place != start {
-                    moves.push(reached[&place].2);
-                    place = reached[&place].1;
-                }
-                moves.reverse();
-                return Some(Path { moves, nats: spent as f64 / NAT });
+    fn estimate(&self, left: usize) -> Vec<u32> {
+        let by_an_edge = |state: usize, then: &[u32]| {
+            let costs = self.edges(state).iter().map(|edge| edge.cost.saturating_add(then[edge.to.index()]));
+            costs.min().unwrap_or(u32::MAX)
+        };
+        let states = 0..self.endings.len();
+        let mut row: Vec<u32> = match left.checked_sub(1).map(|left| self.estimates(left)) {
+            None => self.endings.iter().map(|ending| ending.unwrap_or(u32::MAX)).collect(),
+            Some(then) => {
+                states.clone().map(|state| by_an_edge(state, then).min(self.skip.saturating_add(then[state]))).collect()
             }
-            if reached.len() > search_limit {
-                break;
-            }
-            if reached[&place].0 < spent {
-                continue;
-            }
-            let mut reach = |to: Place, price: u64, step: Move| {
-                let best = reached.entry(to).or_insert((u64::MAX, place, step));
-                if spent + price < best.0 {
-                    *best = (spent + price, place, step);
-                    open.push(Reverse((spent + price, to)));
-                }
-            };
-            let (position, state) = place;
-            let next = input.get(position);
-            match (next, graph[state.index()].ending) {
-                (Some(_), _) => reach((position + 1, state), skip, Move::Skip),
-                (None, Some(ending)) => reach(goal, ending.into(), Move::Skip),
-                (None, None) => {}
-            }
-            for edge in &graph[state.index()].edges {
-                let price = u64::from(edge.cost);
-                reach((position, edge.to), price + insert, Move::Insert(edge.read));
-                match next {
-                    Some(&next) if next == edge.read => reach((position + 1, edge.to), price, Move::Read(next)),
-                    Some(_) => reach((position + 1, edge.to), price + substitute, Move::Substitute(edge.read)),
-                    None => {}
-                }
+        };
+        // Insertions. A state is older than those below it in the tree, so few sweeps from the newest do.
+        let mut lowered = true;
+        while std::mem::take(&mut lowered) {
+            for state in states.clone().rev() {
+                let inserting = self.insert.saturating_add(by_an_edge(state, &row));
+                lowered |= inserting < row[state];
+                row[state] = row[state].min(inserting);
             }
         }
-        None
+        row
     }
 }

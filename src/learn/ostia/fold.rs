@@ -19,25 +19,26 @@ struct Target {
     kept: Option<StateId>,
 }
 
-/// What a fold did with one edge of the subtree.
+/// What a fold did that the [`Frontier`](super::frontier::Frontier) must follow up if it lasts.
 #[derive(Clone, Copy)]
-pub struct Landing {
-    /// The state that now has the edge, if that is a kept one.
-    pub from: Option<StateId>,
-    pub edge: NodeId,
-    /// The edge on the same symbol that the state had already; without one, `edge` moved there.
-    pub met: Option<NodeId>,
+pub enum Change {
+    /// `edge` was folded into `own`, which leaves the kept state `from` or a state that is not kept.
+    Met { from: Option<StateId>, own: NodeId, edge: NodeId },
+    /// A kept state gained an edge.
+    Moved { from: StateId, edge: NodeId },
+    /// A kept state became final.
+    Ended(StateId),
 }
 
 /// The working memory of folds.
 #[derive(Default)]
 pub struct Fold {
-    /// The steps that all folds so far have taken.
+    /// The steps that all folds so far have taken, and the like work of choosing them.
     pub work: usize,
     score: i64,
     pending: Vec<Pending>,
     undo: Vec<(NodeId, Node)>,
-    landings: Vec<Landing>,
+    changes: Vec<Change>,
     edges: Vec<NodeId>,
 }
 
@@ -52,17 +53,17 @@ impl Fold {
     }
 
     /// Merges for good, but for the edges' counts. If that fails, the tree is of no more use.
-    pub fn merge(&mut self, tree: &mut Tree, waiting: NodeId, kept: StateId) -> Option<&[Landing]> {
+    pub fn merge(&mut self, tree: &mut Tree, waiting: NodeId, kept: StateId) -> Option<&[Change]> {
         self.score = 0;
         self.pending.clear();
         self.undo.clear();
-        self.landings.clear();
+        self.changes.clear();
         self.edit(tree, waiting).kept = Some(kept);
         self.fold_state(tree, Target { node: tree.kept()[kept.index()], kept: Some(kept) }, waiting, 0)?;
         while let Some(pending) = self.pending.pop() {
             self.fold_edge(tree, pending)?;
         }
-        Some(&self.landings)
+        Some(&self.changes)
     }
 
     fn fold_state(&mut self, tree: &mut Tree, state: Target, folded: NodeId, pushed: u32) -> Option<()> {
@@ -74,6 +75,7 @@ impl Fold {
                 None => {
                     self.edit(tree, state.node).final_output = Some(output.after(pushed));
                     self.score -= i64::from(pushed);
+                    self.changes.extend(state.kept.map(Change::Ended));
                 }
             }
         }
@@ -87,14 +89,14 @@ impl Fold {
         for edge in siblings.into_iter().flatten() {
             self.pending.push(Pending { state, edge, pushed });
         }
-        let met = tree.edge(state.node, read);
-        self.landings.push(Landing { from: state.kept, edge, met: met.ok() });
-        match met {
+        match tree.edge(state.node, read) {
             Ok(own) => {
+                self.changes.push(Change::Met { from: state.kept, own, edge });
                 self.score += i64::from(write.len);
                 self.meet(tree, own, edge, write.after(pushed))
             }
             Err(vacancy) => {
+                self.changes.extend(state.kept.map(|from| Change::Moved { from, edge }));
                 self.score -= i64::from(pushed);
                 let moved = self.edit(tree, edge);
                 (moved.write, moved.siblings) = (write.after(pushed), [None; 2]);

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::context::{Context, Contexts};
-use super::fold::{Fold, Landing};
+use super::context::Contexts;
+use super::fold::{Change, Fold};
 use super::recipe::{Order, Ostia};
+use super::sieve::Branch;
 use super::tree::{NodeId, Tree};
 use crate::fst::StateId;
+
+/// The work of a decision apart from its folds, in a fold's steps.
+const DECIDING: usize = 30;
 
 /// A waiting state, and the kept state that it merges into; with none, it is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,21 +69,15 @@ impl Frontier {
     /// Keeps the root of a prefix tree.
     pub fn new(tree: Tree, recipe: &Ostia) -> Self {
         let contexts = Contexts::new(recipe.domain, recipe.range);
-        let context = contexts.initial(tree.text(tree[NodeId::ROOT].write));
         let waiting = Queue { by_count: recipe.order != Order::Level, parents: BTreeMap::new(), pairs: 0 };
         let mut frontier = Self { states_left: tree.len(), tree, fold: Fold::default(), contexts, waiting };
-        frontier.keep(NodeId::ROOT, context);
+        frontier.keep(None, NodeId::ROOT);
         frontier
     }
 
     /// The share of the training pairs that the kept states translate without the rest of the tree.
     pub fn settled(&self) -> f32 {
         1.0 - self.waiting.pairs as f32 / self.tree[NodeId::ROOT].count as f32
-    }
-
-    /// Worked out when it is needed, since push-back changes what the edge writes.
-    pub fn context(&self, parent: StateId, waiting: NodeId) -> Context {
-        self.contexts.after(parent, self.tree[waiting].read, self.tree.text(self.tree[waiting].write))
     }
 
     /// `None` if it cannot be done, as when it comes from the checkpoint of other pairs.
@@ -90,14 +88,17 @@ impl Frontier {
         let parent = self.waiting.remove(&self.tree, node)?;
         match kept {
             Some(kept) => self.merge(node, kept)?,
-            None => self.keep(node, self.context(parent, node)),
+            None => self.keep(Some(parent), node),
         }
+        self.contexts.note(&self.tree, parent, Branch::edge(&self.tree, node));
+        self.fold.work += DECIDING;
         Some(())
     }
 
-    fn keep(&mut self, node: NodeId, context: Context) {
+    fn keep(&mut self, parent: Option<StateId>, node: NodeId) {
+        let context = self.contexts.after(&self.tree, parent, node);
         let state = self.tree.keep(node);
-        self.contexts.keep(state, context);
+        self.contexts.keep(&self.tree, state, context);
         let mut edges = Vec::new();
         self.tree.list_edges(node, &mut edges);
         for edge in edges {
@@ -106,18 +107,24 @@ impl Frontier {
     }
 
     fn merge(&mut self, node: NodeId, kept: StateId) -> Option<()> {
-        let Self { tree, fold, waiting, states_left, .. } = self;
+        let Self { tree, fold, contexts, waiting, states_left } = self;
         *states_left -= 1;
-        for &Landing { from, edge, met } in fold.merge(tree, node, kept)? {
-            let landed = met.unwrap_or(edge);
-            let parent = from.filter(|_| tree[landed].kept.is_none());
-            if let Some(own) = met {
-                parent.and_then(|_| waiting.remove(tree, own));
-                tree[own].count += tree[edge].count;
-                *states_left -= 1;
-            }
-            if let Some(parent) = parent {
-                waiting.insert(tree, parent, landed);
+        for &change in fold.merge(tree, node, kept)? {
+            match change {
+                Change::Met { from, own, edge } => {
+                    let parent = from.filter(|_| tree[own].kept.is_none()).and_then(|_| waiting.remove(tree, own));
+                    tree[own].count += tree[edge].count;
+                    *states_left -= 1;
+                    if let Some(parent) = parent {
+                        waiting.insert(tree, parent, own);
+                        contexts.note(tree, parent, Branch::edge(tree, own));
+                    }
+                }
+                Change::Moved { from, edge } => {
+                    waiting.insert(tree, from, edge);
+                    contexts.note(tree, from, Branch::edge(tree, edge));
+                }
+                Change::Ended(state) => contexts.note(tree, state, Branch::ending(tree, tree.kept()[state.index()])?),
             }
         }
         Some(())

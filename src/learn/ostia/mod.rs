@@ -2,9 +2,12 @@
 //! merging the states of an onward prefix tree.
 //!
 //! [`prefix_tree`] builds the [`tree`], which [`fold`] merges states in. The [`frontier`] knows which
-//! states are kept and which wait, and a [`search`] decides what becomes of the next one.
+//! states are kept and which wait, and a [`search`] decides what becomes of the next one, among the
+//! states that its [`context`] and the [`sieve`] allow. The learned [`model`] may have an
+//! [`error_model`], under which [`correction`] mends the inputs that it rejects.
 
 mod context;
+mod correction;
 mod error_model;
 mod fold;
 mod frontier;
@@ -13,6 +16,7 @@ mod model;
 mod prefix_tree;
 mod recipe;
 mod search;
+mod sieve;
 #[cfg(test)]
 mod tests;
 mod trace;

@@ -1,8 +1,11 @@
 //! A learned transducer.
 
+use std::cell::LazyCell;
+
 use serde::{Deserialize, Serialize};
 
-use super::error_model::{Corrector, ErrorModel, Prices};
+use super::correction::Corrector;
+use super::error_model::{ErrorModel, Prices};
 use super::trace;
 use super::tree::{NodeId, Tree};
 use crate::codec::{self, DecodeError};
@@ -63,7 +66,7 @@ impl Learned {
     }
 
     fn corrector(&self) -> Option<Corrector<'_>> {
-        self.error_model.as_ref().map(|model| Corrector::new(model, &self.machine))
+        self.error_model.as_ref().map(|model| Corrector::new(model.costs(&self.machine)))
     }
 }
 
@@ -73,11 +76,11 @@ impl Model for Learned {
     }
 
     fn translate(&self, inputs: &[&[Symbol]], _alphabets: &mut Alphabets) -> Vec<Translation> {
-        let mut corrector = self.corrector();
+        let mut corrector = LazyCell::new(|| self.corrector());
         let translate = |input: &&[Symbol]| {
             let plain = self.machine.translate(input);
             if plain.is_err()
-                && let Some(path) = corrector.as_mut().and_then(|corrector| corrector.correct(input))
+                && let Some(Ok(path)) = corrector.as_mut().map(|corrector| corrector.correct(input))
                 && let Ok(output) = self.machine.translate(&path.input())
             {
                 return Translation { output, note: Some(Note::Corrected { edits: path.edits() }) };

@@ -19,6 +19,9 @@ struct Rest {
     target: Range<u32>,
 }
 
+/// One input has two outputs.
+struct Conflict;
+
 pub struct Builder {
     tree: Tree,
     /// Each input symbol's place in the order of symbols.
@@ -30,10 +33,14 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(data: Arc<TrainingSet>, ranks: Vec<u32>) -> Self {
+        Self::of_pairs(0..data.pairs.len(), data, ranks)
+    }
+
+    fn of_pairs(pairs: impl IntoIterator<Item = usize>, data: Arc<TrainingSet>, ranks: Vec<u32>) -> Self {
         let narrow = |span: Range<usize>| span.start as u32..span.end as u32;
         let (sources, targets) = (data.pairs.sources(), data.pairs.targets());
         let rest = |pair| Rest { rank: None, source: narrow(sources.span(pair)), target: narrow(targets.span(pair)) };
-        let mut rests: Vec<Rest> = data.functional().into_iter().map(rest).collect();
+        let mut rests: Vec<Rest> = pairs.into_iter().map(rest).collect();
         let root = Node::new(Symbol(0), take_common_prefix(&mut rests, targets.symbols()), rests.len() as u32, 0);
         Self { tree: Tree::new(data, root), ranks, open: vec![(NodeId::ROOT, 0..rests.len())], rests }
     }
@@ -46,7 +53,11 @@ impl Builder {
             && let Some((state, part)) = self.open.pop()
         {
             done += part.len();
-            self.branch(state, part, &data);
+            if self.branch(state, part, &data).is_err() {
+                // Looking for conflicts takes longer than building the tree, so it waits for proof of one.
+                *self = Self::of_pairs(data.functional(), data.clone(), std::mem::take(&mut self.ranks));
+                break;
+            }
         }
         self.open.is_empty()
     }
@@ -61,7 +72,7 @@ impl Builder {
     }
 
     /// Makes a state's final output and edges. States of one depth are numbered in the order of their inputs.
-    fn branch(&mut self, state: NodeId, part: Range<usize>, data: &TrainingSet) {
+    fn branch(&mut self, state: NodeId, part: Range<usize>, data: &TrainingSet) -> Result<(), Conflict> {
         let (sources, targets) = (data.pairs.sources().symbols(), data.pairs.targets().symbols());
         let mut start = part.start;
         let rests = &mut self.rests[part];
@@ -77,12 +88,15 @@ impl Builder {
                 let read = sources[group[0].source.start as usize - 1];
                 let child = self.tree.grow(state, Node::new(read, write, group.len() as u32, depth));
                 self.open.push((child, start..start + group.len()));
-            } else {
+            } else if group.iter().all(|rest| rest.target.is_empty()) {
                 self.tree[state].final_output = Some(write);
+            } else {
+                return Err(Conflict);
             }
             start += group.len();
         }
         self.open[first_child..].reverse();
+        Ok(())
     }
 }
 

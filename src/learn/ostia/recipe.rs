@@ -20,7 +20,6 @@ const MAX_PRICE: f64 = 1_000.0;
 
 const CANDIDATES: usize = 4;
 const PRICE: f64 = 8.0;
-const SEARCH_LIMIT: usize = 2_000_000;
 
 /// A subsequential transducer, learned by merging the states of a prefix tree.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -53,10 +52,6 @@ pub struct Ostia {
     /// The error model's price, in nats, for skipping an input symbol. Default 8.
     #[schemars(range(min = 0, max = MAX_PRICE))]
     skip_price: Option<f64>,
-    /// The most pairs of position and state that the error model reaches for one input; past it, the
-    /// input stays rejected. Default 2,000,000.
-    #[schemars(range(min = 1, max = 100_000_000))]
-    search_limit: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -74,12 +69,7 @@ pub enum Order {
 impl Ostia {
     /// `None` without the error model.
     pub(super) fn prices(&self) -> Option<Prices> {
-        Some(Prices {
-            substitute: self.substitute_price?,
-            insert: self.insert_price?,
-            skip: self.skip_price?,
-            search_limit: self.search_limit?,
-        })
+        Some(Prices { substitute: self.substitute_price?, insert: self.insert_price?, skip: self.skip_price? })
     }
 }
 
@@ -101,7 +91,6 @@ impl Recipe for Ostia {
             substitute_price: price(self.substitute_price),
             insert_price: price(self.insert_price),
             skip_price: price(self.skip_price),
-            search_limit: self.error_model.then(|| self.search_limit.unwrap_or(SEARCH_LIMIT)),
             ..self
         })
     }

@@ -2,6 +2,7 @@
 
 use super::frontier::{Decision, Frontier};
 use super::recipe::Ostia;
+use super::sieve::Shortlist;
 use super::tree::NodeId;
 use crate::fst::StateId;
 
@@ -12,42 +13,65 @@ struct Merge {
     score: i64,
 }
 
+/// A waiting state that is being tried with the kept states of its class.
+struct Candidate {
+    waiting: NodeId,
+    class: usize,
+    untried: Shortlist,
+    has_merge: bool,
+}
+
 /// The way to one decision, which can be left off between any two trial merges.
 #[derive(Default)]
 pub struct Search {
-    /// The place in the queue of the state being tried.
-    place: usize,
-    /// How many kept states it has been tried with.
-    tried: usize,
-    /// Its best merge so far.
-    own_best: Option<Merge>,
-    /// The best merge of the states before it.
+    /// How many waiting states, from the front of the queue, have been taken up.
+    taken: usize,
+    candidate: Option<Candidate>,
+    /// The best merge so far of any of them, the earliest on a tie.
     best: Option<Merge>,
 }
 
 impl Search {
-    /// Goes on until the decision is made, or the folds have taken about `work` more steps.
+    /// Goes on until the decision is made, or about `work` more has been done.
     pub fn advance(&mut self, frontier: &mut Frontier, recipe: &Ostia, work: usize) -> Option<Decision> {
-        let limit = frontier.fold.work + work;
-        while self.place < recipe.candidates.unwrap_or(1)
-            && let Some((parent, waiting)) = frontier.waiting.get(self.place)
-        {
-            let context = frontier.context(parent, waiting);
-            for &kept in &frontier.contexts.states(&context)[self.tried..] {
-                if frontier.fold.work >= limit {
-                    return None;
+        let Frontier { tree, fold, contexts, waiting: queue, .. } = frontier;
+        let limit = fold.work + work;
+        while fold.work < limit {
+            let Some(candidate) = &mut self.candidate else {
+                let next = (self.taken < recipe.candidates.unwrap_or(1)).then(|| queue.get(self.taken)).flatten();
+                let Some((parent, waiting)) = next else {
+                    return self.best.map(|best| Decision(best.waiting, Some(best.kept)));
+                };
+                let Some(class) = contexts.find(&contexts.after(tree, Some(parent), waiting)) else {
+                    return Some(Decision(waiting, None));
+                };
+                let untried = contexts.class(class).shortlist(tree, waiting, recipe.min_score.is_some());
+                fold.work += untried.work;
+                self.candidate = Some(Candidate { waiting, class, untried, has_merge: false });
+                self.taken += 1;
+                continue;
+            };
+            // Once a state is known to have a merge, only one that beats every other is of interest.
+            let to_beat = self.best.map_or(i64::MIN, |best| best.score);
+            let needed = if candidate.has_merge { to_beat + 1 } else { recipe.min_score.unwrap_or(i64::MIN) };
+            let waiting = candidate.waiting;
+            let Some(place) = candidate.untried.next(needed) else {
+                if !candidate.has_merge {
+                    return Some(Decision(waiting, None));
                 }
-                self.tried += 1;
-                let Some(score) = frontier.fold.score(&mut frontier.tree, waiting, kept) else { continue };
-                let Some(min_score) = recipe.min_score else { return Some(Decision(waiting, Some(kept))) };
-                if score >= self.own_best.map_or(min_score, |best| best.score + 1) {
-                    self.own_best = Some(Merge { waiting, kept, score });
-                }
+                self.candidate = None;
+                continue;
+            };
+            let kept = contexts.class(candidate.class).states[place];
+            let Some(score) = fold.score(tree, waiting, kept).filter(|&score| score >= needed) else { continue };
+            if recipe.min_score.is_none() {
+                return Some(Decision(waiting, Some(kept)));
             }
-            let Some(merge) = self.own_best else { return Some(Decision(waiting, None)) };
-            let best = self.best.filter(|best| best.score >= merge.score).or(Some(merge));
-            *self = Self { place: self.place + 1, best, ..Self::default() };
+            candidate.has_merge = true;
+            if score > to_beat {
+                self.best = Some(Merge { waiting, kept, score });
+            }
         }
-        self.best.map(|best| Decision(best.waiting, Some(best.kept)))
+        None
     }
 }

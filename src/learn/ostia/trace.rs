@@ -1,6 +1,6 @@
 //! One input's path through a learned transducer, as a table.
 
-use super::error_model::{Corrector, Move};
+use super::correction::{Corrector, Move};
 use crate::fst::{StateId, Transducer};
 use crate::learn::Note;
 use crate::learn::view::{Cell, Trace, TraceStep};
@@ -21,12 +21,12 @@ pub fn trace(
     if let Err(rejection) = machine.translate(input) {
         remarks.push(Note::Rejected(rejection).explain(input, &alphabets.source));
         match corrector.map(|mut corrector| corrector.correct(input)) {
-            Some(Some(path)) => {
+            Some(Ok(path)) => {
                 let (corrected, edits) = (alphabets.source.spell(&path.input()), counted(path.edits(), "correction"));
                 remarks.push(format!("read as `{corrected}`: {edits}, {:.1} nats in all", path.nats));
                 moves = path.moves;
             }
-            Some(None) => remarks.push("the error model reached no final state within `search_limit`".to_owned()),
+            Some(Err(why)) => remarks.push(why.to_string()),
             None => {}
         }
     }

@@ -142,6 +142,19 @@ impl Tree {
         }
     }
 
+    /// The output symbols on an edge and in the subtree below it, or `None` if that has more states
+    /// than are left of the allowance.
+    pub fn weight(&self, edge: NodeId, allowance: &mut usize) -> Option<u32> {
+        let own = |node: &Node| node.write.len + node.final_output.map_or(0, |output| output.len);
+        let (mut weight, mut unseen) = (own(&self[edge]), Vec::from_iter(self[edge].edges));
+        while let Some(node) = unseen.pop().map(|edge| &self[edge]) {
+            *allowance = allowance.checked_sub(1)?;
+            weight += own(node);
+            unseen.extend(node.siblings.into_iter().chain([node.edges]).flatten());
+        }
+        Some(weight)
+    }
+
     /// Replaces the contents of `edges` by a state's edges, in no particular order.
     pub fn list_edges(&self, state: NodeId, edges: &mut Vec<NodeId>) {
         edges.clear();
