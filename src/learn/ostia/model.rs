@@ -65,7 +65,7 @@ impl Learned {
         Ok(learned)
     }
 
-    fn corrector(&self) -> Option<Corrector<'_>> {
+    pub fn corrector(&self) -> Option<Corrector<'_>> {
         self.error_model.as_ref().map(|model| Corrector::new(model.costs(&self.machine)))
     }
 }

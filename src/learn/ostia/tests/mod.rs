@@ -1,0 +1,168 @@
+mod correcting;
+mod reference;
+mod small_cases;
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::frontier::Decision;
+use super::tree::NodeId;
+use crate::codec;
+use crate::fst::{RandomMachine, StateId, Transducer, shortest_difference};
+use crate::learn::{Event, Model, Step, contract, kind};
+use crate::random::Random;
+use crate::symbol::Symbol;
+use crate::task::TrainingSet;
+
+const ORDERS: [&str; 3] = ["level", "frequency", "data-driven"];
+
+fn learn(keys: Value, data: &Arc<TrainingSet>, seed: u64) -> Box<dyn Model> {
+    contract::train("ostia", keys, data, seed).model()
+}
+
+fn random_machine(seed: u64) -> Transducer {
+    let mut random = Random::new(seed, "shape");
+    let [states, inputs, outputs] = [1 + random.below(8), 1 + random.below(4), 2 + random.below(3)];
+    RandomMachine { states, inputs, outputs, max_write: 2, max_final: random.below(3), ..RandomMachine::default() }
+        .draw(seed)
+}
+
+fn random_string(random: &mut Random, symbols: usize, longest: usize) -> Vec<Symbol> {
+    (0..random.below(longest + 1)).map(|_| Symbol::from_index(random.below(symbols))).collect()
+}
+
+fn sample(machine: &Transducer, inputs: Vec<Vec<Symbol>>) -> Arc<TrainingSet> {
+    let mut data = TrainingSet { alphabets: machine.alphabets.clone(), ..TrainingSet::default() };
+    for input in inputs {
+        data.pairs.push(input.clone(), machine.translate(&input).unwrap());
+    }
+    Arc::new(data)
+}
+
+fn random_sample(machine: &Transducer, pairs: usize, seed: u64) -> Arc<TrainingSet> {
+    let mut random = Random::new(seed, "inputs");
+    sample(machine, (0..pairs).map(|_| random_string(&mut random, machine.alphabets.source.len(), 8)).collect())
+}
+
+/// Too few pairs of too large a machine, so that many states are kept, as on a lexicon.
+fn sparse_sample(pairs: usize, seed: u64) -> Arc<TrainingSet> {
+    let shape = RandomMachine { states: 300, inputs: 3, outputs: 3, max_write: 2, max_final: 1, ..Default::default() };
+    random_sample(&shape.draw(seed), pairs, seed)
+}
+
+#[test]
+fn every_order_keeps_the_contract() {
+    for order in ORDERS {
+        contract::check("ostia", json!({ "order": order }), &contract::relabelling());
+        let keys = json!({ "order": order, "domain": 3, "range": 2, "error_model": true });
+        contract::check("ostia", keys, &contract::relabelling());
+        contract::check("ostia", json!({ "order": order }), &sparse_sample(90, 1));
+    }
+}
+
+#[test]
+fn each_training_pair_comes_back() {
+    for (seed, order) in (0..150).zip(ORDERS.iter().cycle()) {
+        let data = random_sample(&random_machine(seed), 1 + seed as usize, seed);
+        for keys in [json!({ "order": order }), json!({ "order": order, "domain": 2, "range": 3 })] {
+            let machine = learn(keys.clone(), &data, seed).machine().unwrap();
+            for pair in data.pairs.iter() {
+                assert_eq!(machine.translate(pair.source).as_deref(), Ok(pair.target), "seed {seed}, {keys}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_covering_sample_gives_an_equivalent_machine() {
+    for seed in 0..100 {
+        let truth = random_machine(seed);
+        let data = sample(&truth, truth.covering_inputs().unwrap());
+        for order in ORDERS {
+            let machine = learn(json!({ "order": order }), &data, seed).machine().unwrap();
+            assert_eq!(shortest_difference(&machine, &truth), None, "seed {seed}, {order}");
+            assert_eq!(machine.states.len(), truth.states.len(), "seed {seed}, {order}");
+        }
+    }
+}
+
+fn agrees_with_the_reference(mut keys: Value, data: &Arc<TrainingSet>) -> Transducer {
+    keys["shuffle_symbols"] = false.into();
+    let machine = learn(keys.clone(), data, 1).machine().unwrap();
+    assert!(machine == reference::ostia(&keys, data), "{keys} on {:?}", data.pairs);
+    machine
+}
+
+#[test]
+fn a_plain_implementation_learns_the_same_machine() {
+    for (seed, order) in (0..90).zip(ORDERS.iter().cycle()) {
+        let data = random_sample(&random_machine(seed), 25, seed);
+        agrees_with_the_reference(json!({ "order": order }), &data);
+        let [domain, range] = [1 + seed % 4, 1 + seed / 4 % 4];
+        let keys = json!({ "order": order, "domain": domain, "range": range, "candidates": 2, "min_score": -2 });
+        agrees_with_the_reference(keys, &data);
+    }
+}
+
+#[test]
+fn the_sieve_changes_no_decision() {
+    for (seed, order) in (0..).zip(ORDERS) {
+        let machine = agrees_with_the_reference(json!({ "order": order }), &sparse_sample(220, seed));
+        assert!(machine.states.len() > 64, "the bitmaps of {} states fit in one word", machine.states.len());
+    }
+}
+
+#[test]
+fn the_seed_shuffles_the_symbols_unless_told_not_to() {
+    let data = sparse_sample(60, 1);
+    let varies = |keys: Value| (2..6).any(|seed| learn(keys.clone(), &data, seed).save() != learn(keys.clone(), &data, 1).save());
+    assert!(varies(json!({})));
+    assert!(!varies(json!({ "shuffle_symbols": false })));
+}
+
+#[test]
+fn translations_turn_right_and_stay_so() {
+    let data = sparse_sample(60, 2);
+    let method = (kind("ostia").unwrap().method)(json!({ "order": "frequency" })).unwrap();
+    let mut learner = method.learner(data.clone(), 1, None).unwrap();
+    let (mut events, mut shares) = (Vec::new(), Vec::new());
+    while learner.step(&mut events).unwrap() == Step::More {
+        let machine = learner.model().machine().unwrap();
+        let accepted = data.pairs.iter().filter_map(|pair| Some((machine.translate(pair.source).ok()?, pair.target)));
+        let right = accepted.inspect(|(output, target)| assert_eq!(output, target)).count();
+        if let Some(Event::Sample(sample)) = events.last() {
+            assert_eq!(sample.size as usize, machine.states.len());
+            assert_eq!((sample.right.unwrap() * 60.0).round() as usize, right);
+        }
+        shares.push(right);
+    }
+    assert!(shares.is_sorted() && shares.iter().any(|right| (10..50).contains(right)), "{shares:?}");
+}
+
+#[test]
+fn keys_without_effect_are_no_part_of_a_run() {
+    let settings = |keys| (kind("ostia").unwrap().method)(keys).unwrap().settings();
+    assert_eq!(settings(json!({ "candidates": 9, "min_score": 3, "skip_price": 2, "domain": 1 })), settings(json!({})));
+}
+
+#[test]
+fn stored_bytes_that_do_not_fit_are_refused() {
+    let (kind, data) = (kind("ostia").unwrap(), contract::relabelling());
+    let method = (kind.method)(json!({})).unwrap();
+    let of_other_pairs = contract::train("ostia", json!({}), &sparse_sample(60, 1), 1).save();
+    assert!(method.learner(data.clone(), 1, Some(&of_other_pairs)).is_err());
+    let nowhere = json!({ "decisions": [Decision(NodeId::ROOT, Some(StateId(9)))], "slices": 0 });
+    assert!(method.learner(data.clone(), 1, Some(&codec::encode(&nowhere))).is_err());
+
+    let model = learn(json!({ "error_model": true, "domain": 2 }), &data, 1).save();
+    for (place, byte) in (0..model.len()).flat_map(|place| [0, 7, 0x90, 0xc0].map(|byte| (place, byte))) {
+        let mut damaged = model.clone();
+        damaged[place] = byte;
+        if let Ok(model) = (kind.load)(&damaged) {
+            let input = [0, 1, 5, 1].map(Symbol);
+            assert_eq!(model.translate(&[&input], &mut data.alphabets.clone()).len(), 1);
+            assert!(model.trace(&input, None, &data.alphabets).is_some());
+        }
+    }
+}
