@@ -101,7 +101,8 @@ fn a_long_input_is_corrected_unless_the_search_would_pass_its_limit() {
 fn traced(keys: Value, input: &str, target: Option<&str>) -> Vec<String> {
     let data = Arc::new(TrainingSet::from_words(&[("a b c d e", "v w"), ("e", "w")]));
     let mut alphabets = data.alphabets.clone();
-    let (input, target) = (alphabets.source.intern_words(input), target.map(|text| alphabets.target.intern_words(text)));
+    let (input, target) =
+        (alphabets.source.intern_words(input), target.map(|text| alphabets.target.intern_words(text)));
     let Trace { steps, remarks, .. } = learn(keys, &data, 1).trace(&input, target.as_deref(), &alphabets).unwrap();
     let text = |cell: &Cell| if let Cell::Text(text) = cell { text.clone() } else { unreachable!() };
     let lines = steps.iter().map(|step| {

@@ -116,7 +116,9 @@ fn the_sieve_changes_no_decision() {
 #[test]
 fn the_seed_shuffles_the_symbols_unless_told_not_to() {
     let data = sparse_sample(60, 1);
-    let varies = |keys: Value| (2..6).any(|seed| learn(keys.clone(), &data, seed).save() != learn(keys.clone(), &data, 1).save());
+    let varies = |keys: Value| {
+        (2..6).any(|seed| learn(keys.clone(), &data, seed).save() != learn(keys.clone(), &data, 1).save())
+    };
     assert!(varies(json!({})));
     assert!(!varies(json!({ "shuffle_symbols": false })));
 }

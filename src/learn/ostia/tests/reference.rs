@@ -40,7 +40,8 @@ impl Machine {
             let through: Vec<_> = data.pairs.iter().filter(|pair| pair.source.starts_with(prefix)).collect();
             let shared = through.iter().map(|pair| common(pair.target, through[0].target)).min().unwrap();
             written.push(&through[0].target[..shared]);
-            nodes[id].last = through.iter().find(|pair| pair.source == *prefix).map(|pair| pair.target[shared..].into());
+            nodes[id].last =
+                through.iter().find(|pair| pair.source == *prefix).map(|pair| pair.target[shared..].into());
             if let Some((&read, before)) = prefix.split_last() {
                 let parent = number(before);
                 nodes[parent].edges.insert(read, (written[id][written[parent].len()..].into(), id, through.len()));
@@ -107,7 +108,8 @@ impl Machine {
 
     fn state(&self, id: usize) -> State {
         let number = |to| StateId::from_index(self.kept.iter().position(|&kept| kept == to).unwrap());
-        let edges = self.nodes[id].edges.iter().map(|(&read, edge)| Edge { read, write: edge.0.clone(), to: number(edge.1) });
+        let edges =
+            self.nodes[id].edges.iter().map(|(&read, edge)| Edge { read, write: edge.0.clone(), to: number(edge.1) });
         State { edges: edges.collect(), final_output: self.nodes[id].last.clone(), ..State::default() }
     }
 }
