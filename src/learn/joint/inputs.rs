@@ -22,12 +22,14 @@ impl Direction {
 pub const DIRECTIONS: [Direction; 2] = [Direction::Forward, Direction::Backward];
 
 /// Numbers the inputs: the bias; a group of letters for each place in the window; one for the set
-/// behind it and one for the set ahead; and a group of target symbols for each place in the history.
-/// A group of letters closes with the end mark and padding, and one of symbols with padding.
+/// behind it and one for the set ahead; the bigrams behind and ahead; and a group of target symbols
+/// for each place in the history. A group of letters closes with the end mark and padding, and one
+/// of symbols with padding.
 #[derive(Clone)]
 pub struct Inputs {
     window: [usize; 2],
     reach: usize,
+    bigrams: u32,
     history: usize,
     letter_padding: u32,
     symbol_padding: u32,
@@ -44,7 +46,8 @@ impl Inputs {
     pub fn new(keys: &JointRecipe, letters: usize, symbols: usize) -> Self {
         let JointRecipe { window, reach, history, .. } = *keys;
         let (letter_padding, symbol_padding) = (letters as u32 + 1, symbols as u32);
-        Self { window, reach, history, letter_padding, symbol_padding, met_in: vec![0; letters + 1], sets: 0 }
+        let bigrams = keys.bigrams as u32;
+        Self { window, reach, bigrams, history, letter_padding, symbol_padding, met_in: vec![0; letters + 1], sets: 0 }
     }
 
     pub fn len(&self) -> usize {
@@ -52,16 +55,18 @@ impl Inputs {
     }
 
     fn first_of_history(&self) -> usize {
-        1 + (self.window[0] + self.window[1] + 3) * (self.letter_padding as usize + 1)
+        1 + (self.window[0] + self.window[1] + 3) * (self.letter_padding as usize + 1) + 2 * self.bigrams as usize
     }
 
     /// Appends the active inputs that depend on the source alone. Unknown letters have none.
     pub fn of_source(&mut self, letters: &[Symbol], place: usize, active: &mut Vec<u32>) {
         let ([behind, ahead], group) = (self.window, self.letter_padding + 1);
+        let letter_at = |place: usize| letters.get(place).map_or(self.letter_padding, |letter| letter.0);
+        let neighbours = [letter_at(place.wrapping_sub(1)), letter_at(place + 1)];
         active.push(0);
         let mut first = 1;
         for offset in 0..=behind + ahead {
-            let letter = letters.get((place + offset).wrapping_sub(behind)).map_or(self.letter_padding, |l| l.0);
+            let letter = letter_at((place + offset).wrapping_sub(behind));
             if letter < group {
                 active.push(first + letter);
             }
@@ -70,6 +75,10 @@ impl Inputs {
         let (before, after) = (place.saturating_sub(behind), letters.len().min(place + ahead + 1));
         self.of_set(&letters[before.saturating_sub(self.reach)..before], first, active);
         self.of_set(&letters[after..letters.len().min(after + self.reach)], first + group, active);
+        for (side, neighbour) in (0..).zip(neighbours).filter(|&(_, neighbour)| neighbour < group) {
+            let bigram = letters[place].0.wrapping_mul(group).wrapping_add(neighbour).checked_rem(self.bigrams);
+            active.extend(bigram.map(|bigram| first + 2 * group + side * self.bigrams + bigram));
+        }
     }
 
     fn of_set(&mut self, letters: &[Symbol], first: u32, active: &mut Vec<u32>) {

@@ -21,6 +21,7 @@ const MAX_ORDER: usize = 16;
 const MAX_HIDDEN: usize = 4096;
 const MAX_WINDOW: usize = 32;
 const MAX_REACH: usize = 1000;
+const MAX_BIGRAMS: usize = 1 << 20;
 const MAX_BEAM: usize = 1000;
 
 /// Aligns the pairs symbol by symbol, and scores labellings with an n-gram and two small networks.
@@ -31,12 +32,12 @@ pub struct JointRecipe {
     pub split_syllables: bool,
     /// The most target symbols that one source symbol writes. A pair whose target is many times as
     /// long as its source is allowed one more than that ratio.
-    #[schemars(range(min = 1, max = 64))]
+    #[schemars(range(min = 1, max = 16))]
     pub max_label: usize,
     /// How many target symbols an alignment may stray from the diagonal.
-    #[schemars(range(min = 1, max = 256))]
+    #[schemars(range(min = 1, max = 100))]
     pub band: usize,
-    /// The factor on a symbol that writes nothing, and on an end of input that writes something.
+    /// The factor by which alignment discourages a symbol from writing nothing.
     #[schemars(range(min = 1e-6, max = 1))]
     pub empty_weight: f64,
     /// How much likelier alignment at first takes a symbol to write its namesake than another.
@@ -65,6 +66,10 @@ pub struct JointRecipe {
     /// How many symbols beyond each end of the window it sees as a set, without their order.
     #[schemars(range(min = 0, max = MAX_REACH))]
     pub reach: usize,
+    /// How many inputs stand for the current symbol with the one behind it, and as many for it
+    /// with the one ahead; if there are more such bigrams, they share.
+    #[schemars(range(min = 0, max = MAX_BIGRAMS))]
+    pub bigrams: usize,
     /// How many of the target symbols last written it sees.
     #[schemars(range(min = 0, max = MAX_HISTORY))]
     pub history: usize,
@@ -84,9 +89,14 @@ pub struct JointRecipe {
     #[schemars(range(min = 0, max = 100))]
     pub rest: u8,
 
-    /// The weight of the n-gram's log probability, where each network's has 1.
+    /// The weight of the n-gram's log probability, where each network's has 1. Left out, it is
+    /// chosen on held-out pairs.
     #[schemars(range(min = 0, max = 1000))]
-    pub ngram_weight: f32,
+    pub ngram_weight: Option<f32>,
+    /// The share of the training pairs that are held out until the n-gram's weight is chosen. At
+    /// most 1,000 are; if it makes fewer than 100, none is, and the weight is 1.5.
+    #[schemars(range(min = 0, max = 0.5))]
+    pub held_out: f64,
     /// The most labellings that the search keeps.
     #[schemars(range(min = 1, max = MAX_BEAM))]
     pub beam: usize,
@@ -103,23 +113,25 @@ impl Default for JointRecipe {
             max_label: 3,
             band: 24,
             empty_weight: 0.1,
-            copy_weight: 10.0,
-            symbol_rounds: 3,
+            copy_weight: 100.0,
+            symbol_rounds: 4,
             label_rounds: 3,
             order: 8,
             discounts: [0.8, 1.2, 1.5],
             hidden: 64,
             window: [3, 4],
             reach: 32,
+            bigrams: 1024,
             history: 3,
             epochs: 10,
-            rate: 0.05,
+            rate: 0.08,
             spread: 0.1,
             tolerance: 0.02,
             rest: 2,
-            ngram_weight: 1.0,
+            ngram_weight: None,
+            held_out: 0.05,
             beam: 16,
-            margin: 6.0,
+            margin: 8.0,
         }
     }
 }
@@ -132,6 +144,7 @@ impl JointRecipe {
             && (1..=MAX_BEAM).contains(&self.beam)
             && self.window.iter().all(|&side| side <= MAX_WINDOW)
             && self.reach <= MAX_REACH
+            && self.bigrams <= MAX_BIGRAMS
             && self.history <= MAX_HISTORY
     }
 
@@ -176,11 +189,11 @@ impl Recipe for JointRecipe {
                 return Err(Fault::new(message).help("the default is [0.8, 1.2, 1.5]").under(place).under("discounts"));
             }
         }
-        if self.epochs == 0 && self.ngram_weight == 0.0 {
+        if self.epochs == 0 && self.ngram_weight == Some(0.0) {
             let fault = Fault::new("with no epochs and no weight on the n-gram, nothing would be learned");
             return Err(fault.help("raise `epochs` or `ngram_weight`").under("ngram_weight"));
         }
-        Ok(self)
+        Ok(if self.ngram_weight.is_some() { Self { held_out: 0.0, ..self } } else { self })
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::align::{Aligned, Aligner};
+use super::balance::{self, Balancer, USUAL_WEIGHT};
 use super::corpus::Corpus;
 use super::inputs::Inputs;
 use super::keys::JointRecipe;
@@ -14,20 +15,39 @@ use super::ngram::{Builder, Ngram};
 use super::pairs::Gatherer;
 use super::trainer::Trainer;
 use crate::codec::{self, DecodeError};
-use crate::eval::Metrics;
+use crate::eval::{Metric, Metrics};
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
 use crate::task::TrainingSet;
 use crate::text::counted;
 
-/// What is saved of each stage. Gathering and counting are quick and draw nothing at random, so
-/// they are saved as a number of steps, and resuming repeats those.
+/// What is saved of each stage. Gathering, counting and balancing are quick and draw nothing at
+/// random, so they are saved as a number of steps, and resuming repeats those.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Stage {
     Gathering { steps: usize },
     Aligning(Box<Aligner>),
     Counting { corpus: Arc<Corpus>, steps: usize },
-    Training { corpus: Arc<Corpus>, trainer: Box<Trainer> },
+    Training { corpus: Arc<Corpus>, trainer: Box<Trainer>, weight: Weight },
+}
+
+/// The n-gram's weight.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Weight {
+    Open { steps: usize },
+    Settled(f32),
+}
+
+impl Weight {
+    fn at_first(keys: &JointRecipe, corpus: &Corpus) -> Self {
+        let (_, held_out) = balance::hold_out(keys, corpus);
+        if held_out.is_empty() {
+            Self::Settled(keys.ngram_weight.unwrap_or(USUAL_WEIGHT))
+        } else {
+            Self::Open { steps: 0 }
+        }
+    }
 }
 
 pub struct JointLearner {
@@ -41,47 +61,54 @@ pub struct JointLearner {
     gatherer: Gatherer,
     /// Only while counting.
     builder: Option<Builder>,
+    /// Only while balancing.
+    balancer: Option<Balancer>,
     /// Empty until it is counted.
     ngram: Arc<Ngram>,
-    /// See [`JointModel::copies`].
-    copies: bool,
 }
 
 impl JointLearner {
     pub fn new(keys: JointRecipe, data: Arc<TrainingSet>, seed: u64) -> Self {
         let letters = Arc::new(Letters::new(&data.alphabets, keys.split_syllables));
         let inputs = Inputs::new(&keys, letters.len(), data.alphabets.target.len());
-        let (stage, (gatherer, builder, ngram, copies)) = (Stage::Gathering { steps: 0 }, Default::default());
-        Self { keys, data, seed, letters, inputs, stage, gatherer, builder, ngram, copies }
+        let (stage, (gatherer, builder, balancer, ngram)) = (Stage::Gathering { steps: 0 }, Default::default());
+        Self { keys, data, seed, letters, inputs, stage, gatherer, builder, balancer, ngram }
     }
 
     pub fn restore(&mut self, saved: &[u8]) -> Result<(), DecodeError> {
         self.stage = codec::decode(saved)?;
+        if self.catch_up() { Ok(()) } else { Err(DecodeError::invalid("it is not of these pairs and keys")) }
+    }
+
+    /// Makes again what a stage does not save, and says whether what it did save makes sense.
+    fn catch_up(&mut self) -> bool {
         let Self { keys, data, letters, inputs, gatherer, .. } = self;
         let symbols = data.alphabets.target.len();
-        let restore = |corpus: &mut Arc<Corpus>| {
-            Arc::get_mut(corpus).is_some_and(|corpus| !corpus.text.is_empty() && corpus.restore(letters, symbols))
-        };
-        let is_sound = match &mut self.stage {
+        if let Stage::Counting { corpus, .. } | Stage::Training { corpus, .. } = &mut self.stage
+            && !Arc::get_mut(corpus).is_some_and(|corpus| !corpus.text.is_empty() && corpus.restore(letters, symbols))
+        {
+            return false;
+        }
+        match &mut self.stage {
             Stage::Gathering { steps } => !(0..*steps).any(|_| gatherer.step(&data.pairs, letters)),
             Stage::Aligning(aligner) => {
                 while !gatherer.step(&data.pairs, letters) {}
                 aligner.restore(keys, letters, symbols, &gatherer.distinct)
             }
             Stage::Counting { corpus, steps } => {
-                restore(corpus) && {
-                    let builder = self.builder.insert(Builder::new(corpus));
-                    (0..*steps).all(|_| builder.step(keys, corpus).is_none())
-                }
+                let builder = self.builder.insert(Builder::new(corpus, corpus.starts()));
+                (0..*steps).all(|_| builder.step(keys, corpus).is_none())
             }
-            Stage::Training { corpus, trainer } => {
-                restore(corpus) && trainer.suits(keys, inputs, corpus) && {
-                    (self.ngram, self.copies) = (Arc::new(Ngram::new(keys, corpus)), corpus.mostly_copies(letters));
-                    true
-                }
+            Stage::Training { corpus, trainer, weight } => {
+                self.ngram = Arc::new(Ngram::new(keys, corpus));
+                let steps = if let Weight::Open { steps } = weight { *steps } else { 0 };
+                let mut repeat = || {
+                    let balancer = self.balancer.get_or_insert_with(|| Balancer::new(keys, corpus));
+                    balancer.step(keys, corpus, inputs, &trainer.networks)
+                };
+                trainer.suits(keys, inputs, corpus) && (0..steps).all(|_| repeat().is_none())
             }
-        };
-        if is_sound { Ok(()) } else { Err(DecodeError::invalid("its parts do not fit together")) }
+        }
     }
 
     /// How many passes over the pairs have been made.
@@ -99,64 +126,81 @@ impl JointLearner {
         matches!(&self.stage, Stage::Training { trainer, .. } if trainer.epoch == self.keys.epochs)
     }
 
-    fn joint_model(&self) -> JointModel {
-        let (corpus, networks) = match &self.stage {
-            Stage::Training { corpus, trainer } => {
-                (corpus.clone(), (trainer.epochs_done() > 0.0).then(|| trainer.networks.clone()))
+    /// Until the n-gram is counted, it knows no token and writes nothing.
+    pub(super) fn joint_model(&self) -> JointModel {
+        let (keys, alphabets) = (self.keys.clone(), self.data.alphabets.clone());
+        let mut stored = Stored { keys, alphabets, corpus: Arc::default(), networks: None, ngram_weight: USUAL_WEIGHT };
+        if let Stage::Training { corpus, trainer, weight } = &self.stage {
+            stored.corpus = corpus.clone();
+            stored.networks = (trainer.epochs_done() > 0.0).then(|| trainer.networks.clone());
+            if let Weight::Settled(weight) = *weight {
+                stored.ngram_weight = weight;
             }
-            _ => Default::default(),
-        };
-        let stored = Stored { keys: self.keys.clone(), alphabets: self.data.alphabets.clone(), corpus, networks };
-        JointModel { stored, letters: self.letters.clone(), ngram: self.ngram.clone(), copies: self.copies }
+        }
+        JointModel::new(stored, self.letters.clone(), self.ngram.clone())
     }
 
-    fn sample(&self, cost: f32, size: u64, right: Option<f32>) -> Event {
-        Event::Sample(Sample { step: self.passes(), cost, size, right, grew: false })
+    fn sample(&self, cost: f32, size: usize, right: Option<f32>) -> Event {
+        Event::Sample(Sample { step: self.passes(), cost, size: size as u64, right, grew: false })
+    }
+
+    /// Does a step of the present stage, and returns what came of it, if anything.
+    fn work(&mut self) -> Result<Option<Event>, LearnError> {
+        let Self { keys, data, letters, inputs, gatherer, .. } = self;
+        let milestone = match &mut self.stage {
+            Stage::Gathering { steps } => {
+                *steps += 1;
+                if gatherer.step(&data.pairs, letters) {
+                    keys.check_ngrams(gatherer.letters())?;
+                    self.stage = Stage::Aligning(Box::new(Aligner::new(keys, letters, data.alphabets.target.len())));
+                }
+                return Ok(None);
+            }
+            Stage::Aligning(aligner) => match aligner.step(keys, &gatherer.distinct)? {
+                Aligned::Partly => return Ok(None),
+                Aligned::Round(cost) => return Ok(Some(self.sample(cost, self.gatherer.letters(), None))),
+                Aligned::Wholly(corpus) => {
+                    let tokens = corpus.tokens.len();
+                    keys.check_weights(inputs.len() + tokens)?;
+                    *gatherer = Gatherer::default();
+                    self.stage = Stage::Counting { corpus: Arc::new(corpus), steps: 0 };
+                    format!("aligned into {}", counted(tokens, "token"))
+                }
+            },
+            Stage::Counting { corpus, steps } => {
+                *steps += 1;
+                let builder = self.builder.get_or_insert_with(|| Builder::new(corpus, corpus.starts()));
+                let Some(ngram) = builder.step(keys, corpus) else { return Ok(None) };
+                (self.builder, self.ngram) = (None, Arc::new(ngram));
+                let trainer = Box::new(Trainer::new(keys, inputs, corpus, self.seed));
+                self.stage =
+                    Stage::Training { weight: Weight::at_first(keys, corpus), corpus: corpus.clone(), trainer };
+                format!("counted {}", counted(self.ngram.len(), "n-gram"))
+            }
+            Stage::Training { corpus, trainer, weight } => match weight {
+                Weight::Open { steps } if trainer.epoch == balance::epoch(keys) => {
+                    *steps += 1;
+                    let balancer = self.balancer.get_or_insert_with(|| Balancer::new(keys, corpus));
+                    let Some(chosen) = balancer.step(keys, corpus, inputs, &trainer.networks) else { return Ok(None) };
+                    (self.balancer, *weight) = (None, Weight::Settled(chosen));
+                    trainer.admit_all(corpus);
+                    format!("n-gram weight {chosen:.2}")
+                }
+                _ => {
+                    let letters = corpus.text.len() as f32;
+                    let Some(report) = trainer.step(keys, inputs, corpus)? else { return Ok(None) };
+                    return Ok(Some(self.sample(report.cost, (report.trained * letters) as usize, Some(report.right))));
+                }
+            },
+        };
+        Ok(Some(Event::Milestone(milestone)))
     }
 }
 
 impl Learner for JointLearner {
     fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
-        let Self { keys, data, letters, inputs, gatherer, .. } = self;
-        match &mut self.stage {
-            Stage::Gathering { steps } => {
-                *steps += 1;
-                if gatherer.step(&data.pairs, letters) {
-                    keys.check_ngrams(gatherer.distinct.sources().symbols().len())?;
-                    self.stage = Stage::Aligning(Box::new(Aligner::new(keys, letters, data.alphabets.target.len())));
-                }
-            }
-            Stage::Aligning(aligner) => match aligner.step(keys, &gatherer.distinct)? {
-                Aligned::Partly => {}
-                Aligned::Round(cost) => {
-                    let size = gatherer.distinct.sources().symbols().len() as u64;
-                    events.push(self.sample(cost, size, None));
-                }
-                Aligned::Wholly(corpus) => {
-                    keys.check_weights(inputs.len() + corpus.tokens.len())?;
-                    events.push(Event::Milestone(format!("aligned: {}", counted(corpus.tokens.len(), "token"))));
-                    *gatherer = Gatherer::default();
-                    self.stage = Stage::Counting { corpus: Arc::new(corpus), steps: 0 };
-                }
-            },
-            Stage::Counting { corpus, steps } => {
-                *steps += 1;
-                if let Some(ngram) = self.builder.get_or_insert_with(|| Builder::new(corpus)).step(keys, corpus) {
-                    events.push(Event::Milestone(format!("counted {}", counted(ngram.len(), "n-gram"))));
-                    (self.builder, self.ngram, self.copies) = (None, Arc::new(ngram), corpus.mostly_copies(letters));
-                    let trainer = Box::new(Trainer::new(keys, inputs, corpus, self.seed));
-                    self.stage = Stage::Training { corpus: corpus.clone(), trainer };
-                }
-            }
-            Stage::Training { trainer, .. } if trainer.epoch == keys.epochs => {}
-            Stage::Training { corpus, trainer } => {
-                if let Some(tally) = trainer.step(keys, inputs, corpus)? {
-                    let per_letter = |total: f64| total / tally.letters as f64;
-                    let size = (per_letter(tally.trained as f64) * corpus.text.len() as f64) as u64;
-                    let right = 1.0 - per_letter(tally.wrong as f64) as f32;
-                    events.push(self.sample(per_letter(tally.cost) as f32, size, Some(right)));
-                }
-            }
+        if !self.is_finished() {
+            events.extend(self.work()?);
         }
         Ok(if self.is_finished() { Step::Finished } else { Step::More })
     }
@@ -167,6 +211,7 @@ impl Learner for JointLearner {
             Stage::Gathering { .. } => "reading".to_owned(),
             Stage::Aligning(_) => format!("align {}/{aligning}", step as usize + 1),
             Stage::Counting { .. } => "counting".to_owned(),
+            Stage::Training { .. } if self.balancer.is_some() => "balancing".to_owned(),
             Stage::Training { trainer, .. } => format!("ep {}/{epochs}", epochs.min(trainer.epoch + 1)),
         };
         Progress { fraction: (step / (aligning + epochs) as f64) as f32, step, detail }
@@ -182,8 +227,13 @@ impl Learner for JointLearner {
 
     fn metrics(&self) -> Metrics {
         let model = self.joint_model();
-        let sizes = [("tokens", model.stored.corpus.tokens.len()), ("ngrams", model.ngram.len())];
-        let figures = sizes.into_iter().chain([("weights", model.weights()), ("epochs", self.keys.epochs)]);
-        figures.map(|(name, count)| (name.to_owned(), count.into())).collect()
+        let figures = [
+            ("tokens", model.stored.corpus.tokens.len().into()),
+            ("ngrams", model.ngram.len().into()),
+            ("weights", model.weights().into()),
+            ("epochs", self.keys.epochs.into()),
+            ("ngram_weight", Metric::Real((f64::from(model.stored.ngram_weight) * 1e3).round() / 1e3)),
+        ];
+        figures.into_iter().map(|(name, figure)| (name.to_owned(), figure)).collect()
     }
 }

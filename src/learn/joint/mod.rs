@@ -5,9 +5,10 @@
 //! tokens are its *candidates*. To translate is to choose a candidate for each letter.
 //!
 //! Training has four stages: [`pairs`] gathers, [`align`] labels, [`ngram`] counts and [`trainer`]
-//! fits the networks. [`decode`] searches with what they made.
+//! fits the networks, pausing once for [`balance`]. [`decode`] searches with what they made.
 
 mod align;
+mod balance;
 mod corpus;
 mod decode;
 mod inputs;
@@ -18,6 +19,7 @@ mod letters;
 mod model;
 mod ngram;
 mod pairs;
+mod reader;
 #[cfg(test)]
 mod tests;
 mod trace;

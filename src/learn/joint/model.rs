@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::corpus::Corpus;
-use super::decode::{Decoder, Labelling};
+use super::decode::{Decoder, Labelling, Scorers};
 use super::inputs::Inputs;
 use super::keys::JointRecipe;
 use super::letters::{Letters, UNKNOWN};
@@ -13,7 +14,7 @@ use super::ngram::Ngram;
 use crate::codec::{self, DecodeError};
 use crate::kernel::joint::Network;
 use crate::learn::view::Trace;
-use crate::learn::{Model, Translation};
+use crate::learn::{Model, Tensor, Translation};
 use crate::symbol::{Alphabets, Symbol};
 use crate::text::thousands;
 
@@ -26,11 +27,14 @@ pub struct Stored {
     pub corpus: Arc<Corpus>,
     /// Forward, then backward; none until they have had some training.
     pub networks: Option<[Network; 2]>,
+    /// As given or as chosen.
+    pub ngram_weight: f32,
 }
 
 pub struct JointModel {
     pub stored: Stored,
     pub letters: Arc<Letters>,
+    inputs: Inputs,
     pub ngram: Arc<Ngram>,
     /// An unknown symbol is written as it is.
     pub copies: bool,
@@ -45,9 +49,14 @@ pub struct Reading {
 }
 
 impl JointModel {
+    pub fn new(stored: Stored, letters: Arc<Letters>, ngram: Arc<Ngram>) -> Self {
+        let inputs = Inputs::new(&stored.keys, letters.len(), stored.alphabets.target.len());
+        Self { copies: stored.corpus.mostly_copies(&letters), stored, letters, inputs, ngram }
+    }
+
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
         let mut stored: Stored = codec::decode(saved)?;
-        let Stored { keys, alphabets, corpus, networks } = &mut stored;
+        let Stored { keys, alphabets, corpus, networks, .. } = &mut stored;
         let letters = Letters::new(alphabets, keys.split_syllables);
         let inputs = Inputs::new(keys, letters.len(), alphabets.target.len());
         let is_sound = keys.is_in_range()
@@ -56,22 +65,18 @@ impl JointModel {
         if !is_sound {
             return Err(DecodeError::invalid("its parts do not fit together"));
         }
-        let (ngram, copies) = (Arc::new(Ngram::new(keys, corpus)), corpus.mostly_copies(&letters));
-        Ok(Self { stored, letters: Arc::new(letters), ngram, copies })
-    }
-
-    fn inputs(&self) -> Inputs {
-        Inputs::new(&self.stored.keys, self.letters.len(), self.stored.alphabets.target.len())
+        let ngram = Arc::new(Ngram::new(keys, corpus));
+        Ok(Self::new(stored, Arc::new(letters), ngram))
     }
 
     pub fn weights(&self) -> usize {
         let Stored { keys, corpus, networks, .. } = &self.stored;
-        networks.iter().flatten().count() * keys.hidden * (self.inputs().len() + corpus.tokens.len())
+        networks.iter().flatten().count() * keys.hidden * (self.inputs.len() + corpus.tokens.len())
     }
 
-    pub fn decoder(&self) -> Decoder<'_> {
-        let Stored { keys, corpus, networks, .. } = &self.stored;
-        Decoder::new(keys, corpus, &self.ngram, networks.as_ref(), &self.inputs())
+    pub fn scorers(&self) -> Scorers<'_> {
+        let Stored { ref keys, ref corpus, ref networks, ngram_weight, .. } = self.stored;
+        Scorers { keys, corpus, ngram: &self.ngram, ngram_weight, networks: networks.as_ref(), inputs: &self.inputs }
     }
 
     pub fn read(&self, input: &[Symbol], alphabets: &Alphabets, reading: &mut Reading) {
@@ -113,7 +118,7 @@ impl Model for JointModel {
     }
 
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
-        let (mut decoder, mut reading) = (self.decoder(), Reading::default());
+        let (mut decoder, mut reading) = (Decoder::new(self.scorers()), Reading::default());
         let translate = |input: &&[Symbol]| {
             self.read(input, alphabets, &mut reading);
             self.write(&decoder.decode(&reading.letters)[0], input, &reading, alphabets).into()
@@ -130,6 +135,7 @@ impl Model for JointModel {
         vec![
             ("tokens", thousands(corpus.tokens.len())),
             ("n-grams", format!("{} of up to {} tokens", thousands(self.ngram.len()), keys.order)),
+            ("n-gram weight", format!("{:.2}", self.stored.ngram_weight)),
             ("hidden units", format!("{} in each direction", keys.hidden)),
             ("weights", thousands(self.weights())),
             ("unknown symbols", if self.copies { "copied" } else { "read as similar ones, or skipped" }.to_owned()),
@@ -138,5 +144,28 @@ impl Model for JointModel {
 
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
         Some(super::trace::trace(self, input, target, alphabets))
+    }
+
+    fn tensors(&self) -> Option<(Vec<Tensor>, Vec<(&'static str, String)>)> {
+        let Stored { keys, alphabets, corpus, networks, .. } = &self.stored;
+        let names = ["forward_input", "forward_output", "backward_input", "backward_output"];
+        let layers = networks.as_ref()?.iter().flat_map(|network| network.layers(keys.hidden));
+        let tensor = |(name, values): (&str, Vec<f32>)| Tensor {
+            name: name.to_owned(),
+            shape: vec![values.len() / keys.hidden, keys.hidden],
+            values,
+        };
+        let tokens: Vec<_> = corpus.tokens.iter().map(|token| (token.letter, &token.label)).collect();
+        let settings = [
+            ("letters", json!(self.letters.names())),
+            ("symbols", json!(alphabets.target)),
+            ("tokens", json!(tokens)),
+            ("window", json!(keys.window)),
+            ("reach", json!(keys.reach)),
+            ("bigrams", json!(keys.bigrams)),
+            ("history", json!(keys.history)),
+        ];
+        let settings = settings.into_iter().map(|(name, value)| (name, value.to_string()));
+        Some((names.into_iter().zip(layers).map(tensor).collect(), settings.collect()))
     }
 }

@@ -40,7 +40,7 @@ pub struct Ngram {
 
 impl Ngram {
     pub fn new(keys: &JointRecipe, corpus: &Corpus) -> Self {
-        let mut builder = Builder::new(corpus);
+        let mut builder = Builder::new(corpus, corpus.starts());
         loop {
             if let Some(ngram) = builder.step(keys, corpus) {
                 return ngram;
@@ -59,6 +59,7 @@ impl Ngram {
     }
 
     /// Sets, for each candidate, its log probability after a history and the state it leads to.
+    /// One that was never counted gets minus infinity.
     pub fn predict(&self, mut state: State, candidates: Range<usize>, to: &mut Vec<(f32, State)>) {
         to.clear();
         to.resize(candidates.len(), (f32::NEG_INFINITY, ROOT));
@@ -104,17 +105,15 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(corpus: &Corpus) -> Self {
-        let (length, starts) = (corpus.text.len() as u32, corpus.starts());
-        let root = Pending { places: length, order: 0, opens: false };
+    /// Begins to count the labellings that start at these places.
+    pub fn new(corpus: &Corpus, starts: Vec<u32>) -> Self {
+        let places_of = |&start: &u32| start..start + corpus.labelling(start as usize).len() as u32;
+        let mut places: VecDeque<u32> = starts.iter().flat_map(places_of).collect();
+        let root = Pending { places: places.len() as u32, order: 0, opens: false };
         let start = Pending { places: starts.len() as u32, order: 1, opens: true };
-        Self {
-            ngram: Ngram { nodes: vec![Node::default(); 2] },
-            counts: vec![0; 2],
-            pending: [root, start].into(),
-            places: (0..length).chain(starts).collect(),
-            smoothed: 0,
-        }
+        places.extend(starts);
+        let ngram = Ngram { nodes: vec![Node::default(); 2] };
+        Self { ngram, counts: vec![0; 2], pending: [root, start].into(), places, smoothed: 0 }
     }
 
     /// Works for a while, and returns the n-gram if it is complete.

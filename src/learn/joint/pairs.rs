@@ -1,7 +1,9 @@
 //! The first stage: one copy of each training pair, with its source read as letters.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::letters::Letters;
 use crate::symbol::Pairs;
@@ -12,19 +14,24 @@ const SYMBOLS_PER_STEP: usize = 100_000;
 #[derive(Default)]
 pub struct Gatherer {
     /// How many of the given pairs have been read.
-    pub read: usize,
+    read: usize,
     pub distinct: Pairs,
     /// The first of the given pairs with each hash.
     first: HashMap<u64, usize>,
 }
 
 impl Gatherer {
+    /// How many letters the distinct pairs hold, end marks included.
+    pub fn letters(&self) -> usize {
+        self.distinct.sources().symbols().len()
+    }
+
     /// Reads some more pairs, and says whether that was all.
     pub fn step(&mut self, given: &Pairs, letters: &Letters) -> bool {
         let mut work = 0;
         while self.read < given.len() && work < SYMBOLS_PER_STEP {
             let pair = given.get(self.read);
-            let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(pair);
+            let hash = FixedState::default().hash_one(pair);
             let first = *self.first.entry(hash).or_insert(self.read);
             if first == self.read || given.get(first) != pair {
                 let source = pair.source.iter().filter_map(|&symbol| letters.of(symbol)).flatten().copied();

@@ -1,10 +1,11 @@
 //! A translation letter by letter: what each wrote, and what the three scorers thought of it.
 
-use super::decode::{Labelling, Reader};
+use super::decode::{Decoder, Labelling};
 use super::inputs::{DIRECTIONS, Direction};
 use super::letters::UNKNOWN;
 use super::model::{JointModel, Reading};
 use super::ngram::{ROOT, START};
+use super::reader::Reader;
 use crate::learn::view::{Cell, Trace, TraceStep};
 use crate::symbol::{Alphabet, Alphabets, Symbol};
 
@@ -12,16 +13,15 @@ use crate::symbol::{Alphabet, Alphabets, Symbol};
 const RIVALS: usize = 3;
 
 pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Trace {
-    let (mut decoder, mut reading, mut alphabets) = (model.decoder(), Reading::default(), alphabets.clone());
+    let (mut reading, mut alphabets) = (Reading::default(), alphabets.clone());
     model.read(input, &alphabets, &mut reading);
-    let labellings = decoder.decode(&reading.letters);
+    let labellings = Decoder::new(model.scorers()).decode(&reading.letters);
     let outputs: Vec<_> = labellings.iter().map(|one| model.write(one, input, &reading, &mut alphabets)).collect();
     let (letters, best, corpus) = (&reading.letters, &labellings[0], &model.stored.corpus);
 
     let mut opinions = vec![ngram_opinions(model, letters, best)];
     if model.stored.networks.is_some() {
-        let readers = DIRECTIONS.into_iter().zip(&mut decoder.readers);
-        opinions.extend(readers.map(|(direction, reader)| network_opinions(model, reader, direction, letters, best)));
+        opinions.extend(DIRECTIONS.map(|direction| network_opinions(model, direction, letters, best)));
     }
     let mut columns = ["reads", "writes", "n-gram", "forward", "backward"][..2 + opinions.len()].to_vec();
     columns.push("other labels");
@@ -81,13 +81,12 @@ fn ngram_opinions(model: &JointModel, letters: &[Symbol], labelling: &Labelling)
 /// For each letter, a network's probabilities of its candidates.
 fn network_opinions(
     model: &JointModel,
-    reader: &mut Reader<'_>,
     direction: Direction,
     letters: &[Symbol],
     labelling: &Labelling,
 ) -> Vec<Vec<f32>> {
     let mut opinions = vec![Vec::new(); letters.len()];
-    reader.follow(&model.stored.corpus, direction, letters, std::slice::from_ref(labelling), |_, place, logs, _| {
+    Reader::new(model.scorers(), direction).follow(letters, std::slice::from_ref(labelling), |_, place, logs, _| {
         opinions[place] = logs.iter().map(|&log| libm::expf(log)).collect();
     });
     opinions

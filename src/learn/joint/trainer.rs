@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::balance;
 use super::corpus::Corpus;
 use super::inputs::{DIRECTIONS, Direction, Inputs};
 use super::keys::JointRecipe;
@@ -12,7 +13,7 @@ use crate::symbol::Symbol;
 
 /// A step takes pairs until their examples touch this many tiles of weights, and shuffles the
 /// examples. Shuffling all of an epoch's would cost a cache miss for each.
-const TILES_PER_STEP: usize = 300_000;
+const TILES_PER_STEP: usize = 100_000;
 /// A step takes at most this share of the pairs, so that the rate falls smoothly on a few of them.
 const STEPS_PER_EPOCH: usize = 4;
 
@@ -29,25 +30,36 @@ pub struct Trainer {
     /// For each network and place in the text, how many more epochs it sits out.
     rests: [Vec<u8>; 2],
     random: Random,
-    /// Of this epoch so far.
+    /// Since the last report.
     tally: Tally,
 }
 
 /// How the networks did on some letters. One that rests, or has one candidate, is right at no cost.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Tally {
-    pub letters: u64,
-    pub trained: u64,
-    pub wrong: u64,
-    pub cost: f64,
+struct Tally {
+    letters: u64,
+    trained: u64,
+    wrong: u64,
+    cost: f64,
+}
+
+/// A [`Tally`] for each letter.
+pub struct Report {
+    pub trained: f32,
+    pub right: f32,
+    pub cost: f32,
+}
+
+impl Tally {
+    fn report(self) -> Report {
+        let share = |total: f64| (total / self.letters as f64) as f32;
+        Report { trained: share(self.trained as f64), right: 1.0 - share(self.wrong as f64), cost: share(self.cost) }
+    }
 }
 
 /// One network's examples for one step.
-#[derive(Default)]
 struct Batch {
     examples: Vec<Example>,
-    /// Where each example lies in the text.
-    places: Vec<usize>,
     active: Vec<u32>,
     /// How many rows of weights the examples touch.
     rows: usize,
@@ -59,7 +71,13 @@ impl Trainer {
         let mut network =
             |_| Network::new(inputs.len(), keys.hidden, corpus.tokens.len(), || random.within(keys.spread));
         let (networks, rests) = (DIRECTIONS.map(&mut network), DIRECTIONS.map(|_| vec![0; corpus.text.len()]));
-        Self { networks, epoch: 0, order: corpus.starts(), done: 0, rests, random, tally: Tally::default() }
+        let (order, _) = balance::hold_out(keys, corpus);
+        Self { networks, epoch: 0, order, done: 0, rests, random, tally: Tally::default() }
+    }
+
+    /// Between epochs: takes in the pairs that were held out.
+    pub fn admit_all(&mut self, corpus: &Corpus) {
+        self.order = corpus.starts();
     }
 
     /// Whether a stored trainer belongs to this corpus.
@@ -81,14 +99,14 @@ impl Trainer {
         keys: &JointRecipe,
         inputs: &mut Inputs,
         corpus: &Corpus,
-    ) -> Result<Option<Tally>, LearnError> {
+    ) -> Result<Option<Report>, LearnError> {
         if self.done == 0 {
             self.random.shuffle(&mut self.order);
         }
         let rate = keys.rate * (1.0 - self.epochs_done() / keys.epochs as f64) as f32;
         let quarter = self.order.len().div_ceil(STEPS_PER_EPOCH);
         let end = self.order.len().min((self.done + 1).next_multiple_of(quarter));
-        let (mut batches, mut letters) = ([Batch::default(), Batch::default()], Vec::new());
+        let (mut batches, mut letters) = (DIRECTIONS.map(|_| Batch::new()), Vec::new());
         while self.done < end && (batches[0].rows + batches[1].rows) * keys.hidden.div_ceil(TILE) < TILES_PER_STEP {
             let start = self.order[self.done] as usize;
             let labelling = corpus.labelling(start);
@@ -105,10 +123,12 @@ impl Trainer {
         for (direction, batch) in DIRECTIONS.into_iter().zip(batches) {
             self.train(keys, direction, batch, rate);
         }
-        if self.tally.cost.is_nan() {
+        // The very last updates show in no cost, so the weights themselves are checked.
+        let is_last = self.done == self.order.len() && self.epoch + 1 == keys.epochs;
+        if self.tally.cost.is_nan() || is_last && !self.networks.iter().all(Network::is_finite) {
             return Err(LearnError::Diverged { key: "rate" });
         }
-        let report = (self.done == end).then(|| std::mem::take(&mut self.tally));
+        let report = (self.done == end).then(|| std::mem::take(&mut self.tally).report());
         if self.done == self.order.len() {
             (self.epoch, self.done) = (self.epoch + 1, 0);
         }
@@ -116,14 +136,10 @@ impl Trainer {
     }
 
     fn train(&mut self, keys: &JointRecipe, direction: Direction, mut batch: Batch, rate: f32) {
-        for last in (1..batch.examples.len()).rev() {
-            let other = self.random.below(last + 1);
-            batch.examples.swap(last, other);
-            batch.places.swap(last, other);
-        }
+        self.random.shuffle(&mut batch.examples);
         let outcomes = self.networks[direction as usize].train(&batch.examples, &batch.active, rate, keys.tolerance);
-        for (outcome, place) in outcomes.iter().zip(batch.places) {
-            self.rests[direction as usize][place] = if outcome.settled { keys.rest } else { 0 };
+        for (outcome, example) in outcomes.iter().zip(&batch.examples) {
+            self.rests[direction as usize][example.place] = if outcome.settled { keys.rest } else { 0 };
             self.tally.wrong += u64::from(!outcome.won);
             self.tally.cost -= f64::from(libm::logf(outcome.probability));
         }
@@ -132,6 +148,14 @@ impl Trainer {
 }
 
 impl Batch {
+    fn new() -> Self {
+        Self {
+            examples: Vec::with_capacity(TILES_PER_STEP / 32),
+            active: Vec::with_capacity(TILES_PER_STEP / 2),
+            rows: 0,
+        }
+    }
+
     /// Adds the examples of the labelling at `start`, whose `letters` are in the order of reading.
     fn add(
         &mut self,
@@ -153,8 +177,8 @@ impl Batch {
                 inputs.of_source(letters, read, &mut self.active);
                 inputs.of_history(&history, &mut self.active);
                 self.rows += self.active.len() - first + candidates.len();
-                self.examples.push(Example { active: first..self.active.len(), candidates, right: token as usize });
-                self.places.push(place);
+                let (active, right) = (first..self.active.len(), token as usize);
+                self.examples.push(Example { active, candidates, right, place });
             }
             history = inputs.after(history, &corpus.token(token).label, direction);
         }

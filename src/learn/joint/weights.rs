@@ -1,8 +1,6 @@
 //! The two models of a label that alignment estimates, one after the other.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
-
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::keys::JointRecipe;
@@ -16,11 +14,6 @@ const FLOOR: f64 = 1e-9;
 const LENGTHS: usize = 8;
 /// Past this many (letter, symbol) combinations, the symbols of a large alphabet share columns.
 const MAX_LINKS: usize = 1 << 22;
-
-/// A letter is expected to write something and the end mark nothing; the opposite is penalised.
-fn penalty(keys: &JointRecipe, is_end: bool, is_empty: bool) -> f64 {
-    if is_end == is_empty { 1.0 } else { keys.empty_weight }
-}
 
 /// Turns counts into probabilities, and clears them.
 fn estimate(counts: &mut [f64], probabilities: &mut [f64]) {
@@ -89,11 +82,9 @@ impl SymbolWeights {
         self.penalise(keys);
     }
 
+    /// Discourages empty labels, but for the end mark's.
     fn penalise(&mut self, keys: &JointRecipe) {
-        let end = self.lengths.len() - LENGTHS;
-        for (slot, weight) in self.lengths.iter_mut().enumerate() {
-            *weight *= penalty(keys, slot >= end, slot % LENGTHS == 0);
-        }
+        self.lengths.chunks_mut(LENGTHS).rev().skip(1).for_each(|lengths| lengths[0] *= keys.empty_weight);
     }
 }
 
@@ -124,14 +115,10 @@ pub struct LabelWeights {
     /// For each token after the roots, the one that it extends and by which symbol.
     parents: Vec<(u32, Symbol)>,
     #[serde(skip)]
-    children: HashMap<u64, u32, BuildHasherDefault<Mixer>>,
+    children: HashMap<(u32, Symbol), u32>,
     /// Of the tokens that the last round met.
     weights: Vec<f64>,
     pub counts: Vec<f64>,
-}
-
-fn child_key(parent: u32, symbol: Symbol) -> u64 {
-    u64::from(parent) << 32 | u64::from(symbol.0)
 }
 
 impl LabelWeights {
@@ -146,11 +133,11 @@ impl LabelWeights {
 
     /// Rebuilds what is not stored, and says whether what was stored is a trie over these letters.
     pub fn restore(&mut self, letters: &Letters) -> bool {
-        let numbered = self.parents.iter().zip(letters.len() as u32 + 1..);
-        self.children = numbered.clone().map(|(&(parent, symbol), token)| (child_key(parent, symbol), token)).collect();
+        let numbered = self.parents.iter().copied().zip(letters.len() as u32 + 1..);
+        self.children = numbered.clone().collect();
         self.roots == letters.len() + 1
             && self.len() == self.roots + self.parents.len()
-            && numbered.into_iter().all(|(&(parent, _), token)| parent < token)
+            && numbered.into_iter().all(|((parent, _), token)| parent < token)
     }
 
     /// A token's letter and label.
@@ -173,10 +160,9 @@ impl LabelWeights {
         for (&letter, count) in letters.iter().zip(&self.counts) {
             totals[letter] += count;
         }
-        let weigh = |(token, (&letter, count)): (usize, (&usize, &mut f64))| {
-            (std::mem::take(count) / totals[letter] + FLOOR) * penalty(keys, letter + 1 == self.roots, token == letter)
-        };
-        self.weights = letters.iter().zip(&mut self.counts).enumerate().map(weigh).collect();
+        let counted = letters.iter().zip(&mut self.counts);
+        self.weights = counted.map(|(&letter, count)| std::mem::take(count) / totals[letter] + FLOOR).collect();
+        self.weights[..self.roots - 1].iter_mut().for_each(|empty| *empty *= keys.empty_weight);
     }
 }
 
@@ -189,7 +175,7 @@ impl Weigh for LabelWeights {
     }
 
     fn extend(&mut self, parent: u32, _letter: Symbol, symbol: Symbol) -> u32 {
-        *self.children.entry(child_key(parent, symbol)).or_insert_with(|| {
+        *self.children.entry((parent, symbol)).or_insert_with(|| {
             self.parents.push((parent, symbol));
             self.counts.push(0.0);
             self.counts.len() as u32 - 1
@@ -217,24 +203,5 @@ impl Weigh for Handover<'_> {
 
     fn weigh(&self, (product, token): (f64, u32), letter: Symbol, length: usize) -> (f64, u32) {
         (self.0.weigh(product, letter, length).0, token)
-    }
-}
-
-/// Hashes a key with one multiplication. There is a look-up for every arc, and the keys are ours.
-#[derive(Default)]
-struct Mixer(u64);
-
-impl Hasher for Mixer {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u64(&mut self, key: u64) {
-        let product = u128::from(self.0 ^ key) * 0x9e37_79b9_7f4a_7c15;
-        self.0 = product as u64 ^ (product >> 64) as u64;
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
     }
 }

@@ -31,6 +31,8 @@ pub struct Example {
     /// The outputs that compete.
     pub candidates: Range<usize>,
     pub right: usize,
+    /// Where it comes from, for the caller to know it by.
+    pub place: usize,
 }
 
 /// How an example fared before its update.
@@ -69,6 +71,11 @@ impl Network {
     pub fn has_shape(&self, inputs: usize, hidden: usize, outputs: usize) -> bool {
         let tiles = hidden.div_ceil(TILE);
         (self.tiles, self.inputs.len(), self.outputs.len()) == (tiles, inputs * tiles, outputs * tiles)
+    }
+
+    pub fn is_finite(&self) -> bool {
+        let layers = [&self.inputs, &self.outputs].map(|layer| Block::flat(layer.as_flattened()));
+        layers.into_iter().flatten().all(|weight| weight.is_finite())
     }
 
     /// The input and output layers' weights, row after row of `hidden` units.
@@ -289,3 +296,6 @@ impl Kernel for Predict<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
