@@ -170,11 +170,10 @@ impl Kernel for Train<'_> {
 
     #[inline(always)]
     fn run<V: Lanes>(mut self) -> Vec<Outcome> {
-        // With a length that the compiler knows, the usual size loses its loops over tiles.
-        match self.network.tiles {
-            1 => self.all::<V>(&mut [Tile::default()]),
-            tiles => self.all::<V>(&mut vec![Tile::default(); tiles]),
-        }
+        // With a length that the compiler knows, the usual size loses its loops over tiles. On the
+        // stack, the units would be merged with their sums, which would then leave the registers.
+        let mut hidden = vec![Tile::default(); self.network.tiles];
+        if hidden.len() == 1 { self.all::<V>(&mut hidden[..1]) } else { self.all::<V>(&mut hidden) }
     }
 }
 

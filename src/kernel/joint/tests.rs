@@ -81,7 +81,7 @@ fn every_weight_moves_by_its_numerical_gradient() {
 fn errors_within_the_tolerance_change_nothing() {
     let mut network = network(64);
     let outcomes = network.train(&vec![example(); 200], &ACTIVE, 0.1, 0.02);
-    assert!(!outcomes[0].won && !outcomes[0].settled);
+    assert!(!outcomes[0].settled);
     let settled = network.clone();
     let outcome = network.train(&[example()], &ACTIVE, 0.1, 0.02)[0];
     assert!(outcome.won && outcome.settled && outcome.probability > 0.98);

@@ -44,7 +44,7 @@ pub fn hold_out(keys: &JointRecipe, corpus: &Corpus) -> (Vec<u32>, Vec<u32>) {
 
 /// How many epochs are over when the weight is chosen.
 pub fn epoch(keys: &JointRecipe) -> usize {
-    keys.epochs * 7 / 10
+    keys.epochs * 4 / 5
 }
 
 /// A labelling of a held-out source.
@@ -94,7 +94,7 @@ impl Balancer {
                 is_right: labelling.tokens.iter().flatten().flat_map(label).eq(truth.iter().flat_map(label)),
             };
             // A score is infinite if it takes a token that only held-out pairs have.
-            let rivals: Vec<_> = decoder.decode(&letters).iter().filter(|l| l.score.is_finite()).map(rival).collect();
+            let rivals: Vec<_> = decoder.ranked(&letters).iter().filter(|l| l.score.is_finite()).map(rival).collect();
             if rivals.iter().any(|rival| rival.is_right) && !rivals.iter().all(|rival| rival.is_right) {
                 self.contests.push(rivals);
             }

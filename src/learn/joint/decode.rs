@@ -71,7 +71,38 @@ impl<'a> Decoder<'a> {
     }
 
     /// The labellings that survive the search, best first; there is always one.
-    pub fn decode(&mut self, letters: &[Symbol]) -> Vec<Labelling> {
+    pub fn ranked(&mut self, letters: &[Symbol]) -> Vec<Labelling> {
+        self.search(letters);
+        let mut labellings = self.complete(letters, 0..self.beam.len());
+        labellings.sort_by(|a, b| b.score.total_cmp(&a.score));
+        labellings
+    }
+
+    /// The tokens of the first of [`Self::ranked`], found sooner. The backward network only lowers
+    /// a score, so it need not read a labelling that is behind the leader once it has read that.
+    pub fn best(&mut self, letters: &[Symbol]) -> Vec<Option<u32>> {
+        self.search(letters);
+        if let [only] = &self.beam[..] {
+            return self.retrace(only, letters.len()).tokens;
+        }
+        let leader = self.complete(letters, 0..1).remove(0);
+        let rivals = self.beam[1..].partition_point(|rival| rival.score > leader.score);
+        let better = |best: Labelling, rival: Labelling| if rival.score > best.score { rival } else { best };
+        self.complete(letters, 1..1 + rivals).into_iter().fold(leader, better).tokens
+    }
+
+    /// Some of the beam as labellings, with the backward network's scores added.
+    fn complete(&mut self, letters: &[Symbol], ranks: Range<usize>) -> Vec<Labelling> {
+        let mut labellings: Vec<_> = self.beam[ranks].iter().map(|last| self.retrace(last, letters.len())).collect();
+        if !labellings.is_empty() {
+            let mut scores = vec![0.0; labellings.len()];
+            self.readers[1].follow(letters, &labellings, |rank, _, logs, chosen| scores[rank] += logs[chosen]);
+            labellings.iter_mut().zip(scores).for_each(|(labelling, score)| labelling.score += score);
+        }
+        labellings
+    }
+
+    fn search(&mut self, letters: &[Symbol]) {
         self.trail.clear();
         self.beam.clear();
         let history = self.scorers.inputs.no_history();
@@ -86,16 +117,6 @@ impl<'a> Decoder<'a> {
                 self.keep_best();
             }
         }
-        let mut labellings: Vec<_> =
-            self.beam.iter().map(|hypothesis| self.retrace(hypothesis, letters.len())).collect();
-        if labellings.len() > 1 {
-            let mut scores = vec![0.0; labellings.len()];
-            let add = |labelling: usize, _, logs: &[f32], chosen: usize| scores[labelling] += logs[chosen];
-            self.readers[1].follow(letters, &labellings, add);
-            labellings.iter_mut().zip(scores).for_each(|(labelling, score)| labelling.score += score);
-            labellings.sort_by(|a, b| b.score.total_cmp(&a.score));
-        }
-        labellings
     }
 
     /// Passes an unknown letter, which no history of the n-gram holds.

@@ -112,6 +112,7 @@ impl Inputs {
     /// Appends the active inputs that depend on what has been written.
     pub fn of_history(&self, history: &History, active: &mut Vec<u32>) {
         let (first, group) = (self.first_of_history() as u32, self.symbol_padding + 1);
-        active.extend((0..).zip(&history.0[..self.history]).map(|(place, symbol)| first + place * group + symbol));
+        let written = history.0[..self.history].iter().enumerate();
+        active.extend(written.map(|(place, symbol)| first + place as u32 * group + symbol));
     }
 }

@@ -77,16 +77,17 @@ pub struct JointRecipe {
     #[schemars(range(min = 0, max = 10_000))]
     pub epochs: usize,
     /// The first learning rate, which falls linearly to 0.
-    #[schemars(range(min = 0, max = 1000))]
+    #[schemars(range(min = 0, max = 1))]
     pub rate: f32,
     /// The first weights are uniform within this distance of 0.
-    #[schemars(range(min = 0, max = 10))]
+    #[schemars(range(min = 0, max = 1))]
     pub spread: f32,
     /// An error in a probability that is smaller than this changes no weight.
     #[schemars(range(min = 0, max = 0.5))]
     pub tolerance: f32,
-    /// How many epochs a symbol sits out after all its errors were within the tolerance.
-    #[schemars(range(min = 0, max = 100))]
+    /// How many epochs a symbol sits out after all its errors were within the tolerance; three
+    /// times as many if they were within an eighth of it.
+    #[schemars(range(min = 0, max = 50))]
     pub rest: u8,
 
     /// The weight of the n-gram's log probability, where each network's has 1. Left out, it is
@@ -130,8 +131,8 @@ impl Default for JointRecipe {
             rest: 2,
             ngram_weight: None,
             held_out: 0.05,
-            beam: 16,
-            margin: 8.0,
+            beam: 8,
+            margin: 7.0,
         }
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::corpus::Corpus;
-use super::decode::{Decoder, Labelling, Scorers};
+use super::decode::{Decoder, Scorers};
 use super::inputs::Inputs;
 use super::keys::JointRecipe;
 use super::letters::{Letters, UNKNOWN};
@@ -99,9 +99,15 @@ impl JointModel {
     }
 
     /// What a labelling writes.
-    pub fn write(&self, labelling: &Labelling, input: &[Symbol], reading: &Reading, to: &mut Alphabets) -> Vec<Symbol> {
-        let mut output = Vec::with_capacity(labelling.tokens.len());
-        for (token, &place) in labelling.tokens.iter().zip(&reading.places) {
+    pub fn write(
+        &self,
+        tokens: &[Option<u32>],
+        input: &[Symbol],
+        reading: &Reading,
+        to: &mut Alphabets,
+    ) -> Vec<Symbol> {
+        let mut output = Vec::with_capacity(tokens.len());
+        for (token, &place) in tokens.iter().zip(&reading.places) {
             match (token, input.get(place)) {
                 (&Some(token), _) => output.extend(&self.stored.corpus.token(token).label),
                 (None, Some(&unknown)) if self.copies => output.push(to.target.intern(to.source.name(unknown))),
@@ -121,7 +127,7 @@ impl Model for JointModel {
         let (mut decoder, mut reading) = (Decoder::new(self.scorers()), Reading::default());
         let translate = |input: &&[Symbol]| {
             self.read(input, alphabets, &mut reading);
-            self.write(&decoder.decode(&reading.letters)[0], input, &reading, alphabets).into()
+            self.write(&decoder.best(&reading.letters), input, &reading, alphabets).into()
         };
         inputs.iter().map(translate).collect()
     }

@@ -15,8 +15,9 @@ const RIVALS: usize = 3;
 pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Trace {
     let (mut reading, mut alphabets) = (Reading::default(), alphabets.clone());
     model.read(input, &alphabets, &mut reading);
-    let labellings = Decoder::new(model.scorers()).decode(&reading.letters);
-    let outputs: Vec<_> = labellings.iter().map(|one| model.write(one, input, &reading, &mut alphabets)).collect();
+    let labellings = Decoder::new(model.scorers()).ranked(&reading.letters);
+    let outputs: Vec<_> =
+        labellings.iter().map(|one| model.write(&one.tokens, input, &reading, &mut alphabets)).collect();
     let (letters, best, corpus) = (&reading.letters, &labellings[0], &model.stored.corpus);
 
     let mut opinions = vec![ngram_opinions(model, letters, best)];

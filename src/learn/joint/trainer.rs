@@ -6,7 +6,7 @@ use super::balance;
 use super::corpus::Corpus;
 use super::inputs::{DIRECTIONS, Direction, Inputs};
 use super::keys::JointRecipe;
-use crate::kernel::joint::{Example, Network, TILE};
+use crate::kernel::joint::{Example, Network, Outcome, TILE};
 use crate::learn::LearnError;
 use crate::random::Random;
 use crate::symbol::Symbol;
@@ -139,12 +139,18 @@ impl Trainer {
         self.random.shuffle(&mut batch.examples);
         let outcomes = self.networks[direction as usize].train(&batch.examples, &batch.active, rate, keys.tolerance);
         for (outcome, example) in outcomes.iter().zip(&batch.examples) {
-            self.rests[direction as usize][example.place] = if outcome.settled { keys.rest } else { 0 };
+            self.rests[direction as usize][example.place] = rest(keys, outcome);
             self.tally.wrong += u64::from(!outcome.won);
             self.tally.cost -= f64::from(libm::logf(outcome.probability));
         }
         self.tally.trained += outcomes.len() as u64;
     }
+}
+
+/// How many epochs an example sits out after this outcome.
+fn rest(keys: &JointRecipe, outcome: &Outcome) -> u8 {
+    let is_sure = 1.0 - outcome.probability < keys.tolerance / 8.0;
+    keys.rest * (u8::from(outcome.settled) + 2 * u8::from(is_sure))
 }
 
 impl Batch {

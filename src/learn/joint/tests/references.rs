@@ -178,10 +178,10 @@ fn a_wide_search_scores_every_labelling_and_the_usual_one_finds_the_best() {
         let mut expected: Vec<f32> = all.iter().map(|tokens| score(&wide, &reading.letters, tokens)).collect();
         expected.sort_by(|a, b| b.total_cmp(a));
 
-        let found = Decoder::new(wide.scorers()).decode(&reading.letters);
+        let found = Decoder::new(wide.scorers()).ranked(&reading.letters);
         assert_eq!(found.len(), expected.len());
         assert!(found.iter().zip(expected).all(|(found, expected)| (found.score - expected).abs() < 1e-3), "{word}");
-        assert_eq!(Decoder::new(usual.scorers()).decode(&reading.letters)[0].tokens, found[0].tokens);
+        assert_eq!(Decoder::new(usual.scorers()).best(&reading.letters), found[0].tokens);
     }
 }
 
