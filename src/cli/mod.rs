@@ -7,6 +7,7 @@ mod error;
 mod export;
 mod generate;
 mod lab;
+mod new;
 mod output;
 mod progress;
 mod report;
@@ -47,6 +48,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::New),
     Check(check::Check),
     Run(run::Run),
     Status(status::Status),
@@ -76,6 +78,7 @@ fn dispatch(cli: Cli) -> Result<Done, CliError> {
     Simd::chosen()?;
     let Some(command) = cli.command else { return cli.lab.execute() };
     match command {
+        Command::New(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Status(command) => command.execute(),

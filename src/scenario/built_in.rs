@@ -16,6 +16,7 @@ macro_rules! built_in {
 /// The scenarios, in the order they are offered.
 #[rustfmt::skip]
 pub static BUILT_IN: &[BuiltIn] = &[
+    built_in!("scenarios", "tour"),
     built_in!("scenarios", "asynchronous"),
     built_in!("scenarios", "mla"),
 ];

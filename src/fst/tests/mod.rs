@@ -5,7 +5,6 @@ mod equivalence;
 mod keys;
 mod minimise;
 mod random;
-mod scratch;
 
 use std::path::Path;
 

@@ -1,0 +1,67 @@
+//! `translab new`.
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::{CliError, Done, output};
+use crate::fault::Fault;
+use crate::scenario::{Diagnostic, template};
+use crate::task::{Subject, Survey};
+use crate::text::{counted, printable, shell_word};
+
+/// Write a commented scenario; with --train, one that compares the models that suit your data
+#[derive(Args, Debug)]
+#[command(after_help = "Examples:
+  translab new example.toml
+  translab new study.toml --train lexicon.tsv
+  translab new study.toml --train corpus.es --target corpus.en")]
+pub struct New {
+    /// The scenario file to write; it must not exist yet
+    file: PathBuf,
+    /// A file of pairs, one on each line
+    #[arg(long, value_name = "FILE")]
+    train: Option<PathBuf>,
+    /// The translations of the lines of --train, if they are in a file of their own
+    #[arg(long, value_name = "FILE", requires = "train")]
+    target: Option<PathBuf>,
+    /// What stands between the columns, where the file leaves that in doubt
+    #[arg(long, value_name = "CHAR", requires = "train", conflicts_with = "target")]
+    separator: Option<String>,
+    /// The data's encoding, as in latin1 [default: UTF-8]
+    #[arg(long, value_name = "NAME", requires = "train")]
+    encoding: Option<String>,
+}
+
+impl New {
+    pub fn execute(self) -> Result<Done, CliError> {
+        let name = self.file.to_string_lossy();
+        let unwritable = |error: std::io::Error| match error.kind() {
+            ErrorKind::AlreadyExists => Fault::new(format!("`{name}` already exists, and is left as it is"))
+                .help("give the new scenario another name"),
+            _ => Fault::new(format!("cannot write `{name}`: {error}")),
+        };
+        let (text, found) = match self.train {
+            None => (template::EXAMPLE.to_owned(), String::new()),
+            Some(file) => {
+                let Self { target, separator, encoding, .. } = self;
+                let survey = Survey::of(&Subject { file, target, separator, encoding })?;
+                let warning = |fault: &Fault| Diagnostic::from(fault.clone()).into_warning();
+                output::show(&survey.warnings.iter().map(warning).collect::<Vec<_>>());
+                let text = template::study(&survey, self.file.parent().unwrap_or(Path::new("")));
+                (text.map_err(unwritable)?, format!(", for {}", counted(survey.pairs, "pair")))
+            }
+        };
+        File::create_new(&self.file).and_then(|mut file| file.write_all(text.as_bytes())).map_err(unwritable)?;
+        let word = shell_word(&name);
+        let (name, word) = (printable(&name), printable(&word));
+        output::print(format_args!(
+            "Wrote {name}{found}. Read it through, then:\n  \
+             translab check {word}   # describes the data\n  \
+             translab {word}         # trains, in the lab\n"
+        ))?;
+        Ok(Done::Well)
+    }
+}
