@@ -18,7 +18,10 @@ macro_rules! built_in {
 pub static BUILT_IN: &[BuiltIn] = &[
     built_in!("scenarios", "tour"),
     built_in!("scenarios", "asynchronous"),
+    built_in!("scenarios", "hidden-units"),
+    built_in!("scenarios", "scaling"),
     built_in!("scenarios", "mla"),
+    built_in!("scenarios", "noise"),
 ];
 
 /// The presets, each named `KIND/NAME`.

@@ -48,6 +48,11 @@ pub struct Merger {
     history: History,
 }
 
+/// The search tries a merge before it chooses it, so only a checkpoint of other pairs leads here.
+fn misfit() -> DecodeError {
+    DecodeError::invalid("its merges do not fit the training pairs")
+}
+
 impl Merger {
     pub fn new(recipe: Ostia, data: Arc<TrainingSet>, seed: u64) -> Self {
         Self { recipe, data, seed, stage: Stage::New, history: History::default() }
@@ -55,7 +60,6 @@ impl Merger {
 
     /// Brings a new learner to where a checkpoint was taken.
     pub fn replay(&mut self, history: History) -> Result<(), DecodeError> {
-        let misfit = || DecodeError::invalid("its merges do not fit the training pairs");
         for &decision in &history.decisions {
             while self.frontier().is_none() {
                 self.advance();
@@ -137,7 +141,7 @@ impl Learner for Merger {
                     && self.frontier().is_some_and(|frontier| frontier.fold.work < limit)
                     && let Some(decision) = self.advance()
                 {
-                    self.decide(decision).expect("the search has just tried this merge");
+                    self.decide(decision).ok_or_else(misfit)?;
                     events.extend(self.sample());
                 }
             }

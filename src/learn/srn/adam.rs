@@ -151,9 +151,7 @@ impl Adam {
         // Last first: what the norm has just read is still in the cache.
         for (matrix, rows) in parts.into_iter().rev() {
             let [weights, first, second, gradient] = [&mut *weights, &mut self.first, &mut self.second, &mut *gradient]
-                .map(|all| {
-                    Matrix::span_mut(all.matrices_mut().into_iter().nth(matrix).expect("one of five"), rows.clone())
-                });
+                .map(|all| all.matrices_mut()[matrix].span_mut(rows.clone()));
             let update = if matrix == INPUT { update } else { Update { pull: 0.0, ..update } };
             dispatch(AdamStep { weights, first, second, gradient, scale, betas: course.recipe.betas(), update });
         }

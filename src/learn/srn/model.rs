@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde::de::Error;
 use serde::{Deserialize, Serialize};
 
 use super::network::{Answer, Network, Shape, Weights};
@@ -33,7 +32,7 @@ struct Stored<'a> {
 
 /// Stored bytes that decode, but whose parts disagree.
 pub fn mismatch() -> DecodeError {
-    rmp_serde::decode::Error::custom("the weights do not fit the shape of the net").into()
+    DecodeError::invalid("the weights do not fit the shape of the net")
 }
 
 impl SrnModel {
