@@ -5,6 +5,7 @@ use std::io;
 use crate::fault::Fault;
 use crate::kernel::SimdError;
 use crate::learn::NoMachine;
+use crate::report::{ReportError, SheetError};
 use crate::runner::RunnerError;
 use crate::scenario::{Diagnostic, Diagnostics};
 use crate::store::StoreError;
@@ -31,6 +32,24 @@ pub enum CliError {
     Lab(#[from] LabError),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
+}
+
+impl From<ReportError> for CliError {
+    fn from(error: ReportError) -> Self {
+        match error {
+            ReportError::Store(error) => error.into(),
+            ReportError::Task(fault) => fault.into(),
+        }
+    }
+}
+
+impl From<SheetError> for CliError {
+    fn from(error: SheetError) -> Self {
+        match error {
+            SheetError::Report(error) => error.into(),
+            SheetError::Output(error) => error.into(),
+        }
+    }
 }
 
 impl CliError {

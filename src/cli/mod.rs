@@ -9,6 +9,7 @@ mod generate;
 mod lab;
 mod new;
 mod output;
+mod plot;
 mod progress;
 mod report;
 mod run;
@@ -54,6 +55,7 @@ enum Command {
     Status(status::Status),
     Stop(stop::Stop),
     Report(report::Report),
+    Plot(plot::Plot),
     Sample(sample::Sample),
     Translate(translate::Translate),
     Export(export::Export),
@@ -84,6 +86,7 @@ fn dispatch(cli: Cli) -> Result<Done, CliError> {
         Command::Status(command) => command.execute(),
         Command::Stop(command) => command.execute(),
         Command::Report(command) => command.execute(),
+        Command::Plot(command) => command.execute(),
         Command::Sample(command) => command.execute(),
         Command::Translate(command) => command.execute(),
         Command::Export(command) => command.execute(),

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use crate::scenario::Diagnostic;
-use crate::text::printable;
+use crate::text::{Filter, printable};
 
 pub fn stdout() -> impl Write {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
@@ -42,6 +42,6 @@ pub fn width() -> usize {
 }
 
 /// Users' data goes to a pipe or file as it is, and to a terminal with control characters spelled out.
-pub fn data_filter() -> fn(&str) -> Cow<'_, str> {
+pub fn data_filter() -> Filter {
     if io::stdout().is_terminal() { printable } else { |text| Cow::Borrowed(text) }
 }

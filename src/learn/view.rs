@@ -59,6 +59,12 @@ pub struct StateSpace {
     pub points: Vec<Point>,
 }
 
+impl StateSpace {
+    pub fn units(&self) -> usize {
+        self.points.first().map_or(0, |point| point.units.len())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Point {
     /// Each unit's activation, from 0 to 1.

@@ -1,5 +1,7 @@
 //! The summary as people read it: a few columns chosen by what the learners report.
 
+use std::collections::HashMap;
+
 use super::table::Heading;
 use super::{Cell, Report, Row, Spread, Table};
 use crate::scenario::{Reference, value_label};
@@ -8,7 +10,7 @@ use crate::text::{self, rounded};
 
 /// One figure about a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Column {
+enum Column {
     /// The runs that are done, and out of how many if that is not all.
     Runs,
     /// Those that did not converge.
@@ -59,8 +61,12 @@ fn set_in(flag: &Spread) -> usize {
     (flag.mean / 100.0 * flag.n as f64).round() as usize
 }
 
+fn bulk(amount: f64, plural: &str) -> String {
+    format!("{} {}", text::compact(amount), if amount.round() == 1.0 { plural.trim_end_matches('s') } else { plural })
+}
+
 impl Column {
-    pub fn title(self) -> &'static str {
+    fn title(self) -> &'static str {
         match self {
             Self::Runs => "n",
             Self::Failed => "failed",
@@ -72,7 +78,7 @@ impl Column {
         }
     }
 
-    pub fn measured(self, cell: &Cell) -> Option<String> {
+    fn measured(self, cell: &Cell) -> Option<String> {
         let metric = |name: &str| cell.metrics.get(name);
         Some(match self {
             Self::Runs => match (cell.counts.of(Status::Done), cell.counts.total()) {
@@ -89,14 +95,14 @@ impl Column {
             Self::Equivalent => metric("equivalent").map(|flag| format!("{}/{}", set_in(flag), flag.n))?,
             Self::Size => {
                 let unit = cell.first().kind.labels.bulk?;
-                format!("{} {unit}", text::compact(metric(unit)?.mean))
+                bulk(metric(unit)?.mean, unit)
             }
             Self::Seconds => text::duration(metric("cpu_seconds")?.mean),
         })
     }
 
     /// With the digits that its source gave.
-    pub fn published(self, cell: &Cell, reference: &Reference) -> Option<String> {
+    fn published(self, cell: &Cell, reference: &Reference) -> Option<String> {
         let metric = |name: &str| reference.metrics.get(name).copied();
         let plain = |value: f64| ((value * 1e6).round() / 1e6).to_string();
         match self {
@@ -110,7 +116,7 @@ impl Column {
             Self::Equivalent => metric("equivalent").map(|share| format!("{} %", plain(share))),
             Self::Size => {
                 let unit = cell.first().kind.labels.bulk?;
-                Some(format!("{} {unit}", text::compact(metric(unit)?)))
+                Some(bulk(metric(unit)?, unit))
             }
             Self::Seconds => metric("cpu_seconds").map(text::duration),
         }
@@ -119,14 +125,19 @@ impl Column {
 
 /// One table of accuracies, unless every learner may fail to converge, and one for those that may.
 pub fn summary_tables(report: &Report<'_>) -> Vec<Table> {
+    summary_tables_beside(report, &HashMap::new())
+}
+
+/// With the cells from before an edit, by their groups, under those that replaced them.
+pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell>) -> Vec<Table> {
     let all = || report.cells.iter().enumerate();
     let fallible: Vec<_> = all().filter(|(_, cell)| cell.can_fail()).collect();
     let mut tables = Vec::new();
     if fallible.len() < report.cells.len() {
-        tables.push(table(&all().collect::<Vec<_>>(), &ACCURACY));
+        tables.push(table(&all().collect::<Vec<_>>(), &ACCURACY, earlier));
     }
     if !fallible.is_empty() {
-        let mut table = table(&fallible, &CONVERGENCE);
+        let mut table = table(&fallible, &CONVERGENCE, earlier);
         table.notes.insert(0, "Epochs, tight and loose are over the runs that converged.".to_owned());
         tables.push(table);
     }
@@ -154,7 +165,7 @@ pub fn short_key(key: &str) -> &str {
     key.split_once('.').map_or(key, |(_, rest)| rest)
 }
 
-fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)]) -> Table {
+fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<String, Cell>) -> Table {
     let keys = varied_keys(cells.iter().map(|(_, cell)| *cell));
     let has_figure = |column: Column, cell: &Cell| {
         column.measured(cell).is_some() || cell.references.iter().any(|it| column.published(cell, it).is_some())
@@ -174,16 +185,22 @@ fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)]) -> Table {
         let mut texts = vec![run.task_name.clone(), run.model_name.clone()];
         texts.extend(keys.iter().map(|&key| run.varied.get(key).map(value_label).unwrap_or_default()));
         texts.extend(columns.iter().map(|(column, _)| column.measured(cell).unwrap_or_default()));
-        table.rows.push(Row { texts, cell: place, is_published: false });
+        table.rows.push(Row { texts, cell: place, is_aside: false });
+        let mut set_beside = |name: String, figure: &dyn Fn(Column) -> Option<String>| {
+            let mut texts = vec![run.task_name.clone(), name];
+            texts.extend(keys.iter().map(|_| String::new()));
+            texts.extend(columns.iter().map(|(column, _)| figure(*column).unwrap_or_default()));
+            table.rows.push(Row { texts, cell: place, is_aside: true });
+        };
+        if let Some(before) = earlier.get(&run.group()) {
+            set_beside("before edit".to_owned(), &|column| column.measured(before));
+        }
         for reference in &cell.references {
             if !sources.contains(&reference.source.as_str()) {
                 sources.push(&reference.source);
             }
             let number = sources.iter().take_while(|source| **source != reference.source).count() + 1;
-            let mut texts = vec![run.task_name.clone(), format!("published [{number}]")];
-            texts.extend(keys.iter().map(|_| String::new()));
-            texts.extend(columns.iter().map(|(column, _)| column.published(cell, reference).unwrap_or_default()));
-            table.rows.push(Row { texts, cell: place, is_published: true });
+            set_beside(format!("published [{number}]"), &|column| column.published(cell, reference));
         }
     }
     table.notes.extend(sources.iter().zip(1..).map(|(source, number)| format!("[{number}] {source}")));

@@ -6,7 +6,7 @@ use super::{Cell, Report};
 use crate::scenario::Run;
 use crate::store::Status;
 
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 
 impl Report<'_> {
     pub fn json(&self) -> Value {
@@ -38,7 +38,8 @@ impl Report<'_> {
             "metrics": outcome.map_or(json!({}), |outcome| json!(outcome.metrics)),
             "kind": run.kind.name,
             "settings": run.method.settings(),
-            "version": manifest.map(|manifest| manifest.version),
+            "data": manifest.as_ref().map(|manifest| &manifest.task),
+            "version": manifest.as_ref().map(|manifest| &manifest.version),
         })
     }
 }

@@ -1,13 +1,27 @@
 //! What the runs of a plan came to: summaries, tables and figures.
 
+pub mod chart;
+pub mod charts;
 mod columns;
+mod comparison;
+mod figures;
 mod json;
+mod marks;
+mod markup;
+mod projection;
+mod sheet;
+mod sheets;
 mod statistics;
 mod summary;
 mod table;
 mod weights;
 
-pub use columns::{Column, summary_tables};
+pub use chart::Chart;
+pub use columns::{short_key, summary_tables, summary_tables_beside};
+pub use figures::Figure;
+pub use marks::{Marks, ReportError};
+pub use projection::Projection;
+pub use sheet::SheetError;
 pub use statistics::Spread;
 pub use summary::{Cell, Report, has_failed};
 pub use table::{Heading, Line, Row, Table};

@@ -1,5 +1,7 @@
 //! Means with their spread, and the distributions behind intervals and tests.
 
+use std::sync::OnceLock;
+
 use serde::Serialize;
 
 /// A metric over the runs of one cell.
@@ -29,19 +31,42 @@ impl Spread {
 }
 
 /// The chance that Student's t with these degrees of freedom lies beyond ±`t`.
-pub fn student_tails(t: f64, freedom: usize) -> f64 {
+fn student_tails(t: f64, freedom: usize) -> f64 {
     let freedom = freedom as f64;
     incomplete_beta(freedom / (freedom + t * t), freedom / 2.0, 0.5)
 }
 
-/// The t whose tails hold 5 %, by bisection.
+/// The t whose tails hold 5 %, by bisection. A large summary asks for the same few again and again.
 fn student_critical(freedom: usize) -> f64 {
-    let (mut low, mut high) = (1.9, 13.0);
-    for _ in 0..44 {
-        let middle = f64::midpoint(low, high);
-        if student_tails(middle, freedom) > 0.05 { low = middle } else { high = middle }
+    static KNOWN: [OnceLock<f64>; 256] = [const { OnceLock::new() }; 256];
+    let search = || {
+        let (mut low, mut high) = (1.9, 13.0);
+        for _ in 0..44 {
+            let middle = f64::midpoint(low, high);
+            if student_tails(middle, freedom) > 0.05 { low = middle } else { high = middle }
+        }
+        low
+    };
+    KNOWN.get(freedom).map_or_else(search, |known| *known.get_or_init(search))
+}
+
+/// The two-sided p of differences whose true mean is zero. One difference has none.
+pub fn paired_t_test(differences: &[f64]) -> Option<f64> {
+    let Spread { n, mean, sd, .. } = Spread::of(differences)?;
+    let error = sd? / (n as f64).sqrt();
+    Some(if mean == 0.0 { 1.0 } else { student_tails(mean / error, n - 1) })
+}
+
+/// Holm's step-down correction of some p values, in their order.
+pub fn holm(values: &[f64]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let (mut corrected, mut floor) = (vec![1.0; values.len()], 0f64);
+    for (rank, place) in order.into_iter().enumerate() {
+        floor = floor.max(values[place] * (values.len() - rank) as f64).min(1.0);
+        corrected[place] = floor;
     }
-    low
+    corrected
 }
 
 /// The chance that a fair coin splits `wins + losses` throws at least this unevenly.
@@ -97,6 +122,19 @@ mod tests {
             assert!((sign_test(wins, losses) - exact.min(1.0)).abs() < 1e-12, "{wins} to {losses}");
         }
         assert_eq!(sign_test(0, 0), 1.0);
+    }
+
+    /// The extra hours of sleep in Student's paper of 1908, for which t is 4.06.
+    #[test]
+    fn the_paired_test_gives_students_own_result() {
+        let p = paired_t_test(&[1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4]).unwrap();
+        assert!((p - 0.002_833).abs() < 1e-6, "{p}");
+        assert_eq!([[2.0; 3], [0.0; 3]].map(|same| paired_t_test(&same)), [Some(0.0), Some(1.0)]);
+    }
+
+    #[test]
+    fn holms_correction_never_reorders() {
+        assert_eq!(holm(&[0.01, 0.04, 0.03, 0.005]), [0.03, 0.06, 0.06, 0.02]);
     }
 
     #[test]

@@ -31,8 +31,8 @@ pub struct Row {
     pub texts: Vec<String>,
     /// In a summary, its place in [`Report::cells`](super::Report::cells).
     pub cell: usize,
-    /// It holds a reference's figures for the row above.
-    pub is_published: bool,
+    /// It holds other figures to set beside the row above: published ones, or those before an edit.
+    pub is_aside: bool,
 }
 
 impl Heading {

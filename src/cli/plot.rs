@@ -1,0 +1,41 @@
+//! `translab plot`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::args::ScenarioArgs;
+use super::{CliError, Done, output};
+use crate::fault::Fault;
+use crate::report::Report;
+use crate::text::printable;
+
+/// Write a scenario's figures as SVG, and list them; train nothing
+#[derive(Args, Debug)]
+#[command(after_help = "Examples:
+  translab plot tour --out figures
+  translab plot asynchronous --only 'T3/alopex/7' --out figures")]
+pub struct Plot {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// The folder to write them in
+    #[arg(long, value_name = "DIR", default_value = "figures")]
+    out: PathBuf,
+}
+
+impl Plot {
+    pub fn execute(self) -> Result<Done, CliError> {
+        let (plan, watch) = self.scenario.watch()?;
+        let report = Report::new(&plan, &watch);
+        let paths = report.write_figures(&self.out)?;
+        if paths.is_empty() {
+            let help = "train it first, with `translab run` or in the lab";
+            return Err(Fault::new("the scenario has no results to draw yet").help(help).into());
+        }
+        report.caveat().into_iter().for_each(output::warn);
+        output::print(
+            paths.iter().map(|path| format!("{}\n", printable(&path.to_string_lossy()))).collect::<String>(),
+        )?;
+        Ok(Done::Well)
+    }
+}

@@ -1,0 +1,171 @@
+//! The charts that are made of results, logs and state spaces.
+
+use serde_json::Value;
+
+use super::chart::{Axis, Chart, Form, Mark, Series};
+use super::columns::{short_key, varied_keys};
+use super::projection::Projection;
+use super::{Cell, Spread};
+use crate::learn::Labels;
+use crate::learn::view::StateSpace;
+use crate::scenario::{Run, value_label};
+use crate::store::Point;
+
+/// The metrics that are worth a curve, with the titles of their axes.
+pub const CHARTED: [(&str, &str); 5] = [
+    ("sentence_accuracy", "sentence accuracy (%)"),
+    ("word_accuracy", "word accuracy (%)"),
+    ("converged", "runs converged (%)"),
+    ("equivalent", "equivalent machines (%)"),
+    ("cpu_seconds", "training time (CPU seconds)"),
+];
+
+/// The cells of one task.
+pub struct Sweep<'a> {
+    cells: Vec<&'a Cell>,
+    /// Every model of the scenario, so that each keeps its hue from task to task.
+    models: Vec<&'a str>,
+}
+
+fn place_of<T: PartialEq>(known: &mut Vec<T>, item: T) -> usize {
+    known.iter().position(|other| *other == item).unwrap_or_else(|| {
+        known.push(item);
+        known.len() - 1
+    })
+}
+
+/// A model with the varied keys other than `key`.
+fn series_name(run: &Run, key: Option<&str>) -> String {
+    let others = run.varied.iter().filter(|(other, _)| Some(other.as_str()) != key);
+    let others = others.map(|(other, value)| format!(", {}={}", short_key(other), value_label(value)));
+    run.model_name.clone() + &others.collect::<String>()
+}
+
+/// One standard deviation each way, but not past what any run gave.
+fn mean_mark(x: f64, spread: &Spread) -> Mark {
+    let sd = spread.sd.unwrap_or(0.0);
+    Mark { x, y: spread.mean, low: (spread.mean - sd).max(spread.min), high: (spread.mean + sd).min(spread.max) }
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(all: &'a [Cell], task: &str) -> Self {
+        let mut models = Vec::new();
+        for cell in all {
+            place_of(&mut models, cell.first().model_name.as_str());
+        }
+        Self { cells: all.iter().filter(|cell| cell.first().task_name == task).collect(), models }
+    }
+
+    pub fn keys(&self) -> Vec<&'a str> {
+        varied_keys(self.cells.iter().copied())
+    }
+
+    /// The places in [`CHARTED`] of the metrics that some cell has.
+    pub fn metrics(&self) -> Vec<usize> {
+        let is_had = |&place: &usize| self.cells.iter().any(|cell| cell.metrics.contains_key(CHARTED[place].0));
+        (0..CHARTED.len()).filter(is_had).collect()
+    }
+
+    /// A metric against a varied key or, with none, the models side by side.
+    pub fn chart(&self, key: Option<&str>, (metric, title): (&str, &str)) -> Chart {
+        let value = |cell: &Cell| match key {
+            Some(key) => cell.first().varied.get(key).cloned(),
+            None => Some(Value::from(series_name(cell.first(), None))),
+        };
+        let cells: Vec<_> = self.cells.iter().filter_map(|&cell| Some((cell, value(cell)?))).collect();
+        let is_numeric = cells.iter().all(|(_, value)| value.is_number());
+        let (mut ticks, mut series, mut published) = (Vec::new(), Vec::<Series>::new(), Vec::new());
+        let mut categories = Vec::new();
+        for (cell, value) in &cells {
+            let x = value.as_f64().filter(|_| is_numeric).unwrap_or_else(|| place_of(&mut categories, value) as f64);
+            place_of(&mut ticks, (x, value_label(value)));
+            let name = series_name(cell.first(), key);
+            let place = series.iter().position(|known| known.name == name).unwrap_or_else(|| {
+                let own = self.models.iter().position(|model| *model == name);
+                let form = if is_numeric { Form::Curve } else { Form::Means };
+                series.push(Series { hue: own.unwrap_or(series.len()), name, form, marks: Vec::new() });
+                series.len() - 1
+            });
+            series[place].marks.extend(cell.metrics.get(metric).map(|spread| mean_mark(x, spread)));
+            let figures = cell.references.iter().filter_map(|reference| reference.metrics.get(metric));
+            let marks: Vec<_> = figures.map(|&y| Mark::at(x, y)).collect();
+            published.push(Series { name: String::new(), hue: series[place].hue, form: Form::Published, marks });
+        }
+        ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for series in &mut series {
+            series.marks.sort_by(|a, b| a.x.total_cmp(&b.x));
+            // The axis already names the models.
+            if key.is_none() {
+                series.name.clear();
+            }
+        }
+        series.extend(published.into_iter().filter(|series| !series.marks.is_empty()));
+        let is_wide = ticks.first().zip(ticks.last()).is_some_and(|(low, high)| low.0 > 0.0 && high.0 >= 10.0 * low.0);
+        let x_title = match key {
+            Some("task.train.size") => "training pairs",
+            key => key.map_or("model", short_key),
+        };
+        let is_share = title.ends_with("(%)");
+        Chart {
+            title: self.cells.first().map(|cell| cell.first().task_name.clone()).unwrap_or_default(),
+            x: Axis { title: x_title.to_owned(), is_log: is_wide, ticks, ..Axis::default() },
+            y: Axis {
+                title: title.to_owned(),
+                is_log: !is_share,
+                ceiling: is_share.then_some(100.0),
+                ..Axis::default()
+            },
+            series,
+        }
+    }
+}
+
+fn step_axis(labels: &Labels) -> Axis {
+    Axis { title: labels.step.to_owned(), spans: vec![0.0], ..Axis::default() }
+}
+
+/// The cost of some runs of one kind, each with its name and hue.
+pub fn cost<'a>(title: &str, labels: &Labels, runs: impl IntoIterator<Item = (String, usize, &'a [Point])>) -> Chart {
+    let mark = |it: &Point| Mark { x: it.step, y: it.cost.into(), low: it.low.into(), high: it.high.into() };
+    let line = |(name, hue, points): (_, _, &[Point])| Series {
+        name,
+        hue,
+        form: Form::Line,
+        marks: points.iter().map(mark).collect(),
+    };
+    Chart {
+        title: title.to_owned(),
+        x: step_axis(labels),
+        y: Axis { title: labels.cost.to_owned(), is_log: true, ..Axis::default() },
+        series: runs.into_iter().map(line).collect(),
+    }
+}
+
+/// What a run is trained on, how much of that is right, and where it grew.
+pub fn working_set(title: &str, labels: &Labels, points: &[Point]) -> Chart {
+    let series = |name: &str, hue, form, y: fn(&Point) -> Option<f64>| {
+        let marks = points.iter().filter_map(|point| Some(Mark::at(point.step, y(point)?))).collect();
+        Series { name: name.to_owned(), hue, form, marks }
+    };
+    let mut series = vec![
+        series("right", 2, Form::Line, |point| Some(f64::from(point.right?) * point.size as f64)),
+        series(labels.size, 0, Form::Line, |point| Some(point.size as f64)),
+        series("grew", 1, Form::Events, |point| point.grew.then_some(point.size as f64)),
+    ];
+    series.retain(|series| !series.marks.is_empty());
+    let y = Axis { title: labels.size.to_owned(), spans: vec![0.0], ..Axis::default() };
+    Chart { title: title.to_owned(), x: step_axis(labels), y, series }
+}
+
+/// A net's states on a plane, one series for each class.
+pub fn state_space(title: &str, space: &StateSpace, projection: &Projection) -> Chart {
+    let class = |(hue, name): (usize, &String)| Series { name: name.clone(), hue, form: Form::Scatter, marks: vec![] };
+    let mut series: Vec<_> = space.classes.iter().enumerate().map(class).collect();
+    for point in &space.points {
+        series[point.class].marks.push(projection.mark(&point.units));
+    }
+    series.retain(|series| !series.marks.is_empty());
+    let [x, y] = projection.axes();
+    let title = format!("{title}, strings of length {} to {}", space.lengths[0], space.lengths[1]);
+    Chart { title, x, y, series }
+}

@@ -1,0 +1,127 @@
+//! Figures for print, as SVG files.
+
+mod diagram;
+mod plot;
+mod svg;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::charts::{self, CHARTED, Sweep};
+use super::columns::short_key;
+use super::{Cell, Chart, Projection, Report, ReportError, has_failed};
+use crate::fault::Fault;
+use crate::fst::Transducer;
+use crate::scenario::Run;
+use crate::store::{History, Status};
+use crate::task::Datasets;
+
+/// More lines than this hide one another.
+const MAX_COSTS: usize = 5;
+const MAX_NAME_BYTES: usize = 150;
+
+pub struct Figure {
+    /// Fit to be the stem of a file's name.
+    name: String,
+    svg: String,
+}
+
+impl Figure {
+    fn new(name: &str, svg: String) -> Self {
+        let words = name.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).filter(|word| !word.is_empty());
+        let name = words.collect::<Vec<_>>().join("-");
+        Self { name: name[..name.floor_char_boundary(MAX_NAME_BYTES)].trim_start_matches('.').to_owned(), svg }
+    }
+
+    /// `None` if there is nothing in it.
+    pub fn chart(name: &str, chart: &Chart) -> Option<Self> {
+        (!chart.is_empty()).then(|| Self::new(name, plot::plot(chart)))
+    }
+
+    /// `None` if it has too many states to draw.
+    pub fn machine(id: &str, machine: &Transducer) -> Option<Self> {
+        let is_small = machine.states.len() <= diagram::MAX_STATES;
+        is_small.then(|| Self::new(&format!("machine {id}"), diagram::diagram(id, machine)))
+    }
+
+    /// Writes it in `folder`, under its name or, if that is taken, its name and a number.
+    pub fn save(&self, folder: &Path, is_taken: impl Fn(&Path) -> bool) -> Result<PathBuf, Fault> {
+        let (mut path, mut number) = (folder.join(format!("{}.svg", self.name)), 1);
+        while is_taken(&path) {
+            number += 1;
+            path = folder.join(format!("{}-{number}.svg", self.name));
+        }
+        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, &self.svg));
+        written.map_err(|error| Fault::new(format!("cannot write `{}`: {error}", path.display())))?;
+        Ok(path)
+    }
+}
+
+impl Report<'_> {
+    /// Writes every figure that the runs so far allow, over any earlier ones, and gives their paths.
+    pub fn write_figures(&self, folder: &Path) -> Result<Vec<PathBuf>, ReportError> {
+        let (mut paths, mut taken) = (Vec::new(), HashSet::new());
+        let (datasets, mut tasks) = (Datasets::default(), HashSet::new());
+        for cell in &self.cells {
+            let task = &cell.first().task_name;
+            let of_task = if tasks.insert(task) { self.task_figures(task) } else { Vec::new() };
+            for figure in of_task.into_iter().chain(self.cell_figures(cell, &datasets)?) {
+                let path = figure.save(folder, |path| taken.contains(path))?;
+                taken.insert(path.clone());
+                paths.push(path);
+            }
+        }
+        Ok(paths)
+    }
+
+    fn task_figures(&self, task: &str) -> Vec<Figure> {
+        let sweep = Sweep::new(&self.cells, task);
+        let keys: Vec<_> = sweep.keys().into_iter().map(Some).collect();
+        let mut figures = Vec::new();
+        for key in if keys.is_empty() { vec![None] } else { keys } {
+            for metric in CHARTED {
+                let mut chart = sweep.chart(key, metric);
+                if self.cells.iter().any(|cell| cell.first().task_name == task && cell.counts.unfinished() > 0) {
+                    chart.title += " (unfinished)";
+                }
+                figures.extend(Figure::chart(&format!("{} {task} {}", metric.0, key.map_or("", short_key)), &chart));
+            }
+        }
+        figures
+    }
+
+    /// The cost of a cell's first runs, and the rest for one run: the first that converged.
+    fn cell_figures(&self, cell: &Cell, datasets: &Datasets) -> Result<Vec<Figure>, ReportError> {
+        let (store, labels, group) = (self.watch.store(), &cell.first().kind.labels, cell.first().group());
+        let history = |run: &Run| {
+            let mut history = History::default();
+            history.update(&store.run(&run.name)).map(|_| history.points)
+        };
+        let logs = cell.runs.iter().take(MAX_COSTS).map(|run| Ok((run, history(run)?)));
+        let logs = logs.collect::<Result<Vec<_>, ReportError>>()?;
+        let lines = logs.iter().enumerate().filter(|(_, (_, points))| points.len() > 1).map(|(hue, (run, points))| {
+            let fold = run.draw.fold.map(|fold| format!("fold {fold}, ")).unwrap_or_default();
+            (format!("{fold}seed {}", run.draw.seed), hue, &points[..])
+        });
+        let mut figures = Vec::from_iter(Figure::chart(&format!("cost {group}"), &charts::cost(&group, labels, lines)));
+
+        let done = cell.runs.iter().map(|run| (run, self.watch.state(&run.name)));
+        let done = done.filter(|(_, state)| state.status == Status::Done);
+        let best = done.min_by_key(|(_, state)| state.outcome.as_ref().is_some_and(|it| has_failed(&it.metrics)));
+        let Some((run, _)) = best else { return Ok(figures) };
+        let (id, points) = (&run.id, history(run)?);
+        if cell.can_fail() || points.iter().any(|point| point.grew) {
+            figures.extend(Figure::chart(&format!("working-set {id}"), &charts::working_set(id, labels, &points)));
+        }
+        let Some(stored) = store.run(&run.name).model()? else { return Ok(figures) };
+        figures.extend(stored.model.machine().ok().and_then(|machine| Figure::machine(id, &machine)));
+        let data = datasets.get(&run.task, run.draw)?;
+        for (name, longer) in [("state-space", false), ("state-space-longer", true)] {
+            if let Some(space) = stored.model.state_space(&data, longer) {
+                let chart = charts::state_space(id, &space, &Projection::fitting(&space));
+                figures.extend(Figure::chart(&format!("{name} {id}"), &chart));
+            }
+        }
+        Ok(figures)
+    }
+}

@@ -1,0 +1,115 @@
+//! Rows of typed values: what CSV and JSON are written from, and the tables other than the summary.
+
+use std::io::{self, Write};
+
+use serde_json::Value;
+
+use super::{Heading, ReportError, Table};
+use crate::text;
+
+pub type Values = Result<Vec<Value>, ReportError>;
+
+/// Its rows are made as they are written, since a sweep may have millions of test pairs.
+pub struct Sheet<'a> {
+    /// The key of its rows in JSON.
+    pub name: &'static str,
+    pub fields: Vec<Field>,
+    pub rows: Box<dyn Iterator<Item = Values> + 'a>,
+    pub notes: Vec<String>,
+}
+
+pub struct Field {
+    pub name: String,
+    /// How people see it; with none, it is only for programs.
+    shown: Option<Heading>,
+    figure: fn(f64) -> String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SheetError {
+    #[error(transparent)]
+    Report(#[from] ReportError),
+    #[error(transparent)]
+    Output(#[from] io::Error),
+}
+
+impl Field {
+    pub fn hidden(name: impl ToString) -> Self {
+        Self { name: name.to_string(), shown: None, figure: |value| text::rounded(value, 2) }
+    }
+
+    pub fn label(name: &str) -> Self {
+        Self { shown: Some(Heading::label(name)), ..Self::hidden(name) }
+    }
+
+    pub fn figure(name: &str, title: &str, need: u8) -> Self {
+        Self { shown: Some(Heading::figure(title, need)), ..Self::hidden(name) }
+    }
+
+    pub fn written(self, figure: fn(f64) -> String) -> Self {
+        Self { figure, ..self }
+    }
+
+    fn text(&self, value: &Value) -> String {
+        match value {
+            Value::Null => String::new(),
+            Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
+            Value::Number(number) if number.is_f64() => number.as_f64().map(self.figure).unwrap_or_default(),
+            other => crate::scenario::value_label(other),
+        }
+    }
+}
+
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+fn csv_text(text: &str) -> String {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
+    if is_formula { format!("'{text}") } else { text.to_owned() }
+}
+
+fn csv_value(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => csv_text(text),
+        other => other.to_string(),
+    }
+}
+
+impl Sheet<'_> {
+    /// `shield` is applied to every cell.
+    pub fn write_csv(self, out: impl Write, shield: text::Filter) -> Result<(), SheetError> {
+        let mut writer = csv::Writer::from_writer(out);
+        let mut write = |cells: Vec<String>| {
+            writer.write_record(cells.iter().map(|cell| shield(cell).into_owned())).map_err(|error| {
+                match error.into_kind() {
+                    csv::ErrorKind::Io(error) => error,
+                    other => io::Error::other(format!("{other:?}")),
+                }
+            })
+        };
+        write(self.fields.iter().map(|field| csv_text(&field.name)).collect())?;
+        for row in self.rows {
+            write(row?.iter().map(csv_value).collect())?;
+        }
+        Ok(writer.flush()?)
+    }
+
+    pub fn write_json(self, mut out: impl Write) -> Result<(), SheetError> {
+        write!(out, "{{\"format\": {}, \"{}\": [", super::json::FORMAT, self.name)?;
+        for (place, row) in self.rows.enumerate() {
+            let object: Value = self.fields.iter().map(|field| field.name.clone()).zip(row?).collect();
+            write!(out, "{}\n{object}", if place > 0 { "," } else { "" })?;
+        }
+        writeln!(out, "\n]}}")?;
+        Ok(out.flush()?)
+    }
+
+    pub fn into_table(self) -> Result<Table, ReportError> {
+        let headings = self.fields.iter().filter_map(|field| field.shown.clone()).collect();
+        let texts = |row: Vec<Value>| {
+            let shown = self.fields.iter().zip(&row).filter(|(field, _)| field.shown.is_some());
+            shown.map(|(field, value)| field.text(value)).collect::<Vec<_>>().into()
+        };
+        let rows = self.rows.map(|row| row.map(texts)).collect::<Result<_, _>>()?;
+        Ok(Table { headings, rows, notes: self.notes, is_sectioned: false })
+    }
+}
