@@ -1,0 +1,105 @@
+//! A chart set in cells.
+
+use ratatui::layout::Rect;
+
+use super::raster::{Place, Raster};
+use super::{Canvas, Text, beyond, row};
+use crate::report::Chart;
+use crate::report::chart::{Form, Mark, Scale, Series};
+use crate::tui::look::{Ink, marker};
+
+/// Room for ticks' labels, so that a live chart does not shift as they change.
+const LEAST_GUTTER: usize = 3;
+
+fn glyph(series: &Series) -> char {
+    match series.form {
+        Form::Line => '━',
+        Form::Curve | Form::Means | Form::Scatter => marker(series.hue),
+        Form::Published => '×',
+        Form::Events => '▴',
+    }
+}
+
+fn legend(chart: &Chart) -> Text {
+    let named = chart.series.iter().filter(|series| !series.name.is_empty() && !series.marks.is_empty());
+    let mut entries: Vec<_> = named.map(|series| (glyph(series), Ink::Hue(series.hue), series.name.as_str())).collect();
+    let published = chart.series.iter().find(|series| series.form == Form::Published);
+    entries.extend(published.map(|series| (glyph(series), Ink::Plain, "published")));
+    let mut text = Text::default();
+    for (place, (glyph, ink, name)) in entries.into_iter().enumerate() {
+        text.push(format!("{}{glyph} ", if place == 0 { "" } else { "  " }), ink);
+        text.push(name, Ink::Dim);
+    }
+    text
+}
+
+fn trace(raster: &mut Raster, series: &Series, place: impl Fn(f64, f64) -> Place) {
+    let ink = Ink::Hue(series.hue);
+    if matches!(series.form, Form::Line | Form::Curve | Form::Means) {
+        let spread = series.marks.iter().filter(|mark| series.form == Form::Line || mark.low < mark.high);
+        spread.for_each(|mark| raster.line(place(mark.x, mark.low), place(mark.x, mark.high), ink));
+    }
+    if matches!(series.form, Form::Line | Form::Curve) {
+        for pair in series.marks.windows(2) {
+            raster.line(place(pair[0].x, pair[0].y), place(pair[1].x, pair[1].y), ink);
+        }
+    }
+}
+
+impl Canvas<'_> {
+    /// Draws inside a pane, with the legend on the pane's edge, and rings the `current` mark.
+    pub fn chart(&mut self, pane: Rect, area: Rect, chart: &Chart, current: Option<Mark>) {
+        let [across, up] = chart.scales();
+        let height = area.height.saturating_sub(if area.height >= 10 { 3 } else { 1 });
+        let ticks = up.ticks(usize::from(height / 3 + 2).min(6));
+        let gutter = ticks.iter().map(|tick| tick.1.len()).max().unwrap_or(0).max(LEAST_GUTTER);
+        let has_titles = area.height >= 10;
+        let plot = Rect { y: area.y + u16::from(has_titles), height, ..beyond(area, gutter + 1) };
+        if plot.width < 2 || plot.height == 0 {
+            return;
+        }
+        let place = |x: f64, y: f64| [across.place(x), up.place(y)];
+        let mut raster = Raster::new(plot, self.look.glyphs);
+        (plot.y..plot.bottom()).for_each(|y| self.put(plot.x - 1, y, '│', Ink::Frame));
+        for (value, label) in &ticks {
+            let (_, y) = raster.cell([0.0, up.place(*value)]);
+            self.write(Rect::new(area.x, y, gutter as u16, 1), &Text::new(format!("{label:>gutter$}"), Ink::Dim));
+            self.put(plot.x - 1, y, '┤', Ink::Frame);
+        }
+        if has_titles {
+            self.write(area, &Text::new(&chart.y.title, Ink::Dim));
+            self.put(plot.x - 1, plot.bottom(), '└', Ink::Frame);
+            (plot.x..plot.right()).for_each(|x| self.put(x, plot.bottom(), '─', Ink::Frame));
+            self.write_right(row(area, usize::from(height) + 1), &Text::new(format!(" {}", chart.x.title), Ink::Dim));
+        }
+        self.ticks_across(row(area, usize::from(area.height) - 1), &across, &raster);
+
+        chart.series.iter().for_each(|series| trace(&mut raster, series, place));
+        raster.show(self);
+        // Our own figures go over the published ones.
+        for series in chart.series.iter().rev().filter(|series| series.form != Form::Line) {
+            let mut cells: Vec<_> = series.marks.iter().map(|mark| raster.cell(place(mark.x, mark.y))).collect();
+            cells.sort_unstable();
+            cells.dedup();
+            cells.into_iter().for_each(|(x, y)| self.put(x, y, glyph(series), Ink::Hue(series.hue)));
+        }
+        if let Some((x, y)) = current.map(|mark| raster.cell(place(mark.x, mark.y))) {
+            self.put(x, y, '◎', Ink::Strong);
+            self.reverse(Rect::new(x, y, 1, 1));
+        }
+        self.footnote(pane, legend(chart));
+    }
+
+    fn ticks_across(&mut self, line: Rect, scale: &Scale, raster: &Raster) {
+        let mut free = line.x;
+        for (value, label) in scale.ticks(usize::from(line.width / 12 + 2).min(8)) {
+            let width = self.look.width(&label).min(line.width.into()) as u16;
+            let (middle, _) = raster.cell([scale.place(value), 0.0]);
+            let start = middle.saturating_sub(width / 2).clamp(line.x, line.right() - width);
+            if start >= free {
+                self.write(Rect { x: start, width, ..line }, &Text::new(label, Ink::Dim));
+                free = start + width + 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Drawing into a frame. Everything is clipped, so any size of window is safe.
+
+pub mod alignment;
+mod chart;
+pub mod gauges;
+mod raster;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::{Modifier, Style};
+
+use super::look::{Ink, Look};
+
+/// A line of text in several inks.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Text(Vec<(String, Ink)>);
+
+impl Text {
+    pub fn new(text: impl Into<String>, ink: Ink) -> Self {
+        Self(vec![(text.into(), ink)])
+    }
+
+    pub fn and(mut self, text: impl Into<String>, ink: Ink) -> Self {
+        self.push(text, ink);
+        self
+    }
+
+    pub fn push(&mut self, text: impl Into<String>, ink: Ink) {
+        self.0.push((text.into(), ink));
+    }
+
+    pub fn then(mut self, more: Self) -> Self {
+        self.0.extend(more.0);
+        self
+    }
+
+    pub fn width(&self, look: Look) -> usize {
+        self.0.iter().map(|(text, _)| look.width(text)).sum()
+    }
+}
+
+pub struct Canvas<'a> {
+    pub look: Look,
+    buffer: &'a mut Buffer,
+}
+
+/// One row of an area; empty if the area has no such row.
+pub fn row(area: Rect, place: usize) -> Rect {
+    Rect { height: 1, ..below(area, place) }.intersection(area)
+}
+
+/// An area less its first rows.
+pub fn below(area: Rect, rows: usize) -> Rect {
+    let rows = rows.min(area.height.into()) as u16;
+    Rect { y: area.y + rows, height: area.height - rows, ..area }
+}
+
+/// An area less its first columns.
+pub fn beyond(area: Rect, columns: usize) -> Rect {
+    let columns = columns.min(area.width.into()) as u16;
+    Rect { x: area.x + columns, width: area.width - columns, ..area }
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(buffer: &'a mut Buffer, look: Look) -> Self {
+        Self { look, buffer }
+    }
+
+    pub fn area(&self) -> Rect {
+        self.buffer.area
+    }
+
+    /// An ink that keeps nothing of what was there before.
+    fn over(&self, ink: Ink) -> Style {
+        Style::reset().patch(self.look.style(ink))
+    }
+
+    /// Writes on the area's first row.
+    pub fn write(&mut self, area: Rect, text: &Text) {
+        let mut area = area.intersection(self.buffer.area);
+        for (text, ink) in &text.0 {
+            if !area.is_empty() {
+                let (shown, style) = (self.look.cut(text, area.width.into()), self.over(*ink));
+                let (end, _) = self.buffer.set_stringn(area.x, area.y, shown, area.width.into(), style);
+                area = beyond(area, (end - area.x).into());
+            }
+        }
+    }
+
+    pub fn write_right(&mut self, area: Rect, text: &Text) {
+        self.write(beyond(area, usize::from(area.width).saturating_sub(text.width(self.look))), text);
+    }
+
+    pub fn lines<'t>(&mut self, area: Rect, lines: impl IntoIterator<Item = &'t Text>) {
+        for (place, line) in lines.into_iter().take(area.height.into()).enumerate() {
+            self.write(row(area, place), line);
+        }
+    }
+
+    pub fn wrapped(&self, text: &str, width: u16, ink: Ink) -> Vec<Text> {
+        let lines = text.lines().flat_map(|line| self.look.wrap(line, width.into()));
+        lines.map(|line| Text::new(line, ink)).collect()
+    }
+
+    /// Says in the middle of an area why there is nothing in it.
+    pub fn placeholder(&mut self, area: Rect, text: &str) {
+        let lines = self.wrapped(text, area.width, Ink::Dim);
+        let area = below(area, usize::from(area.height).saturating_sub(lines.len()) / 2);
+        for (place, line) in lines.iter().enumerate() {
+            let indent = usize::from(area.width).saturating_sub(line.width(self.look)) / 2;
+            self.write(beyond(row(area, place), indent), line);
+        }
+    }
+
+    pub fn put(&mut self, x: u16, y: u16, glyph: char, ink: Ink) {
+        let style = self.over(ink);
+        if let Some(cell) = self.buffer.cell_mut((x, y)) {
+            cell.set_symbol(&self.look.text(glyph.encode_utf8(&mut [0; 4]))).set_style(style);
+        }
+    }
+
+    pub fn select(&mut self, area: Rect) {
+        self.buffer.set_style(area, self.look.selection());
+    }
+
+    pub fn reverse(&mut self, area: Rect) {
+        self.buffer.set_style(area, Style::new().add_modifier(Modifier::REVERSED));
+    }
+
+    /// Clears an area, frames it, and gives the room inside.
+    pub fn pane(&mut self, area: Rect, title: &str, subject: &str, has_focus: bool) -> Rect {
+        let ink = if has_focus { Ink::Accent } else { Ink::Frame };
+        let area = area.intersection(self.buffer.area);
+        if area.width < 4 || area.height < 2 {
+            return Rect::ZERO;
+        }
+        let (left, right, top, bottom) = (area.x, area.right() - 1, area.y, area.bottom() - 1);
+        for at in area.positions() {
+            match (at.x == left || at.x == right, at.y == top || at.y == bottom) {
+                (false, false) => self.buffer[at].reset(),
+                (true, _) => self.put(at.x, at.y, '│', ink),
+                (false, true) => self.put(at.x, at.y, '─', ink),
+            }
+        }
+        for (x, y, corner) in [(left, top, '╭'), (right, top, '╮'), (left, bottom, '╰'), (right, bottom, '╯')] {
+            self.put(x, y, corner, ink);
+        }
+        let room = usize::from(area.width).saturating_sub(title.len() + 7);
+        let subject = if subject.is_empty() { String::new() } else { format!(" {} ", self.look.cut(subject, room)) };
+        let heading = Rect { x: left + 1, width: area.width - 2, height: 1, ..area };
+        let title = Text::new(format!(" {title} "), if has_focus { Ink::Accent } else { Ink::Strong });
+        self.write(heading, &title.and(subject, Ink::Dim));
+        area.inner(Margin::new(1, 1))
+    }
+
+    /// Writes on a pane's lower edge, to the right.
+    pub fn footnote(&mut self, pane: Rect, text: Text) {
+        let edge = row(pane, usize::from(pane.height).saturating_sub(1)).inner(Margin::new(2, 0));
+        if text.width(self.look) > 0 {
+            self.write_right(edge, &Text::new(" ", Ink::Plain).then(text).and(" ", Ink::Plain));
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The logs of the runs that are on screen.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::study::Study;
+use crate::scenario::{Run, RunName};
+use crate::store::History;
+
+/// Past this many, the logs that are not on screen are dropped.
+const KEPT: usize = 96;
+
+#[derive(Default)]
+pub struct Histories {
+    /// Each with the run's version when it was read.
+    read: HashMap<RunName, (History, Option<u64>)>,
+    none: History,
+}
+
+impl Histories {
+    /// Catches up with these runs' logs. One that cannot be read is as if empty.
+    pub fn load(&mut self, study: &Study, runs: &[Arc<Run>]) {
+        if self.read.len() > KEPT {
+            self.read.retain(|name, _| runs.iter().any(|run| run.name == *name));
+        }
+        for run in runs {
+            let (history, seen) = self.read.entry(run.name.clone()).or_default();
+            let version = Some(study.version(std::slice::from_ref(run)));
+            let state = study.state(run);
+            if state.outcome.is_none() && state.live.is_none() {
+                *history = History::default();
+            } else if *seen != version || !state.status.is_finished() {
+                let _ = history.update(&study.watch.store().run(&run.name));
+            }
+            *seen = version;
+        }
+    }
+
+    pub fn of(&self, run: &Run) -> &History {
+        self.read.get(&run.name).map_or(&self.none, |(history, _)| history)
+    }
+}

@@ -1,0 +1,69 @@
+//! Work that is too slow for the thread that answers keys.
+
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+/// A value that is only out of date waits this many times as long as it took to make, so that
+/// looking at a run takes little of the time for training it.
+const REST: u32 = 8;
+const LEAST_REST: Duration = Duration::from_millis(400);
+
+struct Made<K, V> {
+    key: K,
+    version: u64,
+    value: V,
+    rested_at: Instant,
+}
+
+/// The value for the latest key that was wanted, made on one thread at a time.
+pub struct Later<K, V> {
+    made: Option<Made<K, V>>,
+    making: Option<JoinHandle<Made<K, V>>>,
+    count: u64,
+}
+
+impl<K, V> Default for Later<K, V> {
+    fn default() -> Self {
+        Self { made: None, making: None, count: 0 }
+    }
+}
+
+impl<K: PartialEq + Send + 'static, V: Send + 'static> Later<K, V> {
+    /// Takes a finished value, and starts on this key and version unless they are made. True if a
+    /// value has arrived. `prepare` is given the last value, and gives the work to do.
+    pub fn want<F>(&mut self, key: K, version: u64, prepare: impl FnOnce(Option<&V>) -> F) -> bool
+    where
+        F: FnOnce() -> V + Send + 'static,
+    {
+        let finished = self.making.take_if(|making| making.is_finished());
+        let has_arrived = finished.is_some();
+        if let Some(making) = finished {
+            self.made = Some(making.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            self.count += 1;
+        }
+        let will_do =
+            |made: &Made<K, V>| made.key == key && (made.version == version || Instant::now() < made.rested_at);
+        if self.making.is_none() && !self.made.as_ref().is_some_and(will_do) {
+            let work = prepare(self.last());
+            self.making = Some(std::thread::spawn(move || {
+                let start = Instant::now();
+                let value = work();
+                Made { key, version, value, rested_at: Instant::now() + LEAST_REST.max(start.elapsed() * REST) }
+            }));
+        }
+        has_arrived
+    }
+
+    pub fn last(&self) -> Option<&V> {
+        self.made.as_ref().map(|made| &made.value)
+    }
+
+    /// How many values have arrived: a key for whatever is made from this one.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.making.is_some()
+    }
+}

@@ -1,0 +1,223 @@
+//! The open scenario: its plan, kept in step with its files, and its runs, kept in step with the store.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use super::LabError;
+use crate::input::{Files, Stamps};
+use crate::report::{Cell, Report};
+use crate::runner::{RunnerError, Steering};
+use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, RunName, Source};
+use crate::store::{Counts, RunState, Store, Watch};
+use crate::task::Datasets;
+use crate::text::counted;
+
+/// The most models that are set side by side.
+const MAX_PEERS: usize = 12;
+
+/// The scenario's files as they were at one moment.
+pub struct Reading {
+    plan: Result<Plan, Diagnostics>,
+    text: String,
+    stamps: Stamps,
+}
+
+impl Reading {
+    pub fn of(request: &Request) -> Self {
+        let mut files = Files::default();
+        let plan = request.load(&mut files);
+        Self { plan, text: request.source.text().unwrap_or_default(), stamps: files.stamps().clone() }
+    }
+}
+
+/// What a tick found.
+#[derive(Default)]
+pub struct News {
+    pub has_changed: bool,
+    pub said: Option<Result<String, String>>,
+}
+
+pub struct Study {
+    pub plan: Arc<Plan>,
+    pub watch: Watch,
+    pub steering: Steering,
+    pub datasets: Arc<Datasets>,
+    pub counts: Counts,
+    /// What is wrong with the files as they are now. The plan is the last that was good.
+    pub mistakes: Vec<Diagnostic>,
+    pub text: String,
+    /// The text before the last save.
+    pub earlier_text: Option<String>,
+    /// The results that an edit replaced: cells by their group, and runs by their id.
+    pub earlier_cells: HashMap<String, Cell>,
+    pub earlier_runs: HashMap<String, RunName>,
+    /// Rises when the files are read again, and when a run's status changes.
+    pub revision: u64,
+    /// Rises when the files are read again.
+    pub readings: u64,
+    /// Whether edits start training.
+    trains: bool,
+    models: Vec<String>,
+    stamps: Stamps,
+    reading: Option<JoinHandle<Reading>>,
+}
+
+impl Study {
+    pub fn open(reading: Reading, store: Store, jobs: Option<usize>, trains: bool) -> Result<Self, LabError> {
+        let plan = Arc::new(reading.plan?);
+        let watch = Watch::of_plan(store, &plan)?;
+        let mut study = Self {
+            counts: watch.counts(&plan),
+            plan,
+            watch,
+            steering: Steering::new(jobs),
+            datasets: Arc::default(),
+            mistakes: Vec::new(),
+            text: reading.text,
+            earlier_text: None,
+            earlier_cells: HashMap::new(),
+            earlier_runs: HashMap::new(),
+            revision: 0,
+            readings: 0,
+            trains,
+            models: Vec::new(),
+            stamps: reading.stamps,
+            reading: None,
+        };
+        study.adopt()?;
+        Ok(study)
+    }
+
+    pub fn state(&self, run: &Run) -> &RunState {
+        self.watch.state(&run.name)
+    }
+
+    /// A model keeps its colour in every view.
+    pub fn hue(&self, run: &Run) -> usize {
+        self.models.iter().position(|model| *model == run.model_name).unwrap_or(0)
+    }
+
+    /// The runs that meet the same pairs as this one, itself among them.
+    pub fn peers(&self, run: &Arc<Run>) -> Vec<Arc<Run>> {
+        let label = run.task_label();
+        let is_peer = |it: &&Arc<Run>| it.draw == run.draw && it.task_name == run.task_name && it.task_label() == label;
+        let peers: Vec<_> = self.plan.runs.iter().filter(is_peer).collect();
+        let place = peers.iter().position(|peer| peer.id == run.id).unwrap_or(0);
+        peers.into_iter().skip(place / MAX_PEERS * MAX_PEERS).take(MAX_PEERS).cloned().collect()
+    }
+
+    /// Changes whenever one of these runs advances.
+    pub fn version(&self, runs: &[Arc<Run>]) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for RunState { outcome, live, .. } in runs.iter().map(|run| self.state(run)) {
+            let (ended, spent) = (outcome.as_ref().map(|it| it.ended), live.as_ref().map(|it| it.cpu_seconds));
+            [ended, spent].map(|time| time.map(f64::to_bits)).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    pub fn is_reading(&self) -> bool {
+        self.reading.is_some()
+    }
+
+    pub fn tick(&mut self) -> News {
+        let mut news = News::default();
+        if let Err(error) = self.catch_up(&mut news) {
+            news = News { has_changed: true, said: Some(Err(error.to_string())) };
+        }
+        news
+    }
+
+    fn catch_up(&mut self, news: &mut News) -> Result<(), RunnerError> {
+        if let Some(reading) = self.reading.take_if(|reading| reading.is_finished()) {
+            news.has_changed = true;
+            news.said = self.take(reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))?.map(Ok);
+        } else if self.reading.is_none() && self.stamps.changed().next().is_some() {
+            let request = self.plan.request.clone();
+            self.reading = Some(std::thread::spawn(move || Reading::of(&request)));
+        }
+        let workers = self.watch.workers().count();
+        let changed = self.watch.poll()?;
+        news.has_changed |= !changed.is_empty() || workers != self.watch.workers().count();
+        if !changed.is_empty() {
+            let counts = self.watch.counts(&self.plan);
+            let has_ended = changed.iter().any(|name| self.watch.state(name).status.is_finished());
+            self.revision += u64::from(counts != self.counts || has_ended);
+            self.counts = counts;
+        }
+        if self.counts.unfinished() > 0 || self.steering.has_child() {
+            self.steering.tend(&self.plan, &self.watch)?;
+        }
+        Ok(())
+    }
+
+    /// Gives what the edit did to the runs, unless it has a mistake.
+    fn take(&mut self, reading: Reading) -> Result<Option<String>, RunnerError> {
+        self.stamps = reading.stamps;
+        // An editor that saves by renaming leaves no file for an instant.
+        if reading.text != self.text && !reading.text.is_empty() {
+            self.earlier_text = Some(std::mem::replace(&mut self.text, reading.text));
+        }
+        (self.revision, self.readings) = (self.revision + 1, self.readings + 1);
+        let plan = match reading.plan {
+            Ok(plan) => Arc::new(plan),
+            Err(mistakes) => {
+                self.mistakes = mistakes.0;
+                return Ok(None);
+            }
+        };
+        self.mistakes.clear();
+        self.watch.follow(plan.runs.iter().map(|run| &run.name));
+        self.keep_replaced(&plan);
+        let names = |plan: &Plan| plan.runs.iter().map(|run| run.name.clone()).collect::<HashSet<_>>();
+        let (before, after) = (names(&self.plan), names(&plan));
+        let (known, new): (Vec<_>, Vec<_>) =
+            after.difference(&before).partition(|name| self.watch.state(name).status.is_finished());
+        let parts = [
+            (new.len(), "to train"),
+            (known.len(), "back from the store"),
+            (before.difference(&after).count(), "no longer wanted"),
+            (after.intersection(&before).count(), "unchanged"),
+        ];
+        let parts = parts.iter().filter(|part| part.0 > 0).map(|(runs, what)| format!("{} {what}", counted(*runs, "run")));
+        let said = format!("Saved: {}.", parts.collect::<Vec<_>>().join(", "));
+        self.plan = plan;
+        self.adopt()?;
+        Ok(Some(said))
+    }
+
+    fn keep_replaced(&mut self, next: &Plan) {
+        let names: HashMap<_, _> = next.runs.iter().map(|run| (run.id.as_str(), &run.name)).collect();
+        let is_replaced = |run: &Arc<Run>| names.get(run.id.as_str()).is_some_and(|&name| *name != run.name);
+        for run in self.plan.runs.iter().filter(|run| is_replaced(run)) {
+            if self.watch.state(&run.name).status.is_finished() {
+                self.earlier_runs.insert(run.id.clone(), run.name.clone());
+            }
+        }
+        let cells = Report::new(&self.plan, &self.watch).cells.into_iter().filter(|cell| !cell.metrics.is_empty());
+        self.earlier_cells.extend(cells.filter(|cell| cell.runs.iter().any(is_replaced)).map(|it| (it.first().group(), it)));
+        self.earlier_cells.retain(|_, cell| cell.runs.iter().any(is_replaced));
+        self.earlier_runs.retain(|id, name| names.get(id.as_str()).is_some_and(|&now| now != name));
+    }
+
+    fn adopt(&mut self) -> Result<(), crate::store::StoreError> {
+        let mut seen = HashSet::new();
+        let models = self.plan.runs.iter().map(|run| &run.model_name);
+        self.models = models.filter(|model| seen.insert(*model)).cloned().collect();
+        self.counts = self.watch.counts(&self.plan);
+        if self.trains { self.steering.adopt(&self.plan, &self.watch) } else { Ok(()) }
+    }
+
+    /// Saves a built-in scenario as the user's own file, and goes on with that. True if it did.
+    pub fn own_file(&mut self) -> Result<bool, LabError> {
+        let Source::BuiltIn(_) = self.plan.request.source else { return Ok(false) };
+        let path = self.plan.request.source.save_copy(Path::new(""))?;
+        let reading = Reading::of(&Request { source: Source::File(path), ..self.plan.request.clone() });
+        self.steering.dismiss(&self.plan, &self.watch)?;
+        self.take(reading)?;
+        Ok(true)
+    }
+}
