@@ -63,7 +63,7 @@ impl CliError {
             Self::Scenario(found) | Self::Model(OpenError::Input(found)) | Self::Lab(LabError::Scenario(found)) => {
                 found.0
             }
-            Self::Fault(fault) => vec![fault.into()],
+            Self::Fault(fault) | Self::Lab(LabError::Fault(fault)) => vec![fault.into()],
             other => vec![Diagnostic::error(other)],
         }
     }

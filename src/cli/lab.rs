@@ -1,14 +1,16 @@
 //! `translab [SCENARIO]`.
 
 use std::io::{IsTerminal, stdin, stdout};
+use std::path::PathBuf;
 
 use clap::Args;
 
 use super::args::{Selection, TrainingArgs};
-use super::{CliError, Done};
+use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::scenario::Source;
-use crate::tui::{self, Launch};
+use crate::text::{printable, shell_word};
+use crate::tui::{self, Launch, Preferences};
 
 #[derive(Args, Debug)]
 pub struct Lab {
@@ -18,6 +20,14 @@ pub struct Lab {
     selection: Selection,
     #[command(flatten)]
     training: TrainingArgs,
+    /// Only look: start no training unless a key asks for it
+    #[arg(long, conflicts_with = "fresh")]
+    watch: bool,
+    #[command(flatten)]
+    preferences: Preferences,
+    /// A file of preferences [default: ~/.config/translab/lab.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 impl Lab {
@@ -30,7 +40,16 @@ impl Lab {
             return Err(Fault::new("the lab needs a terminal").help(help).into());
         }
         let (Selection { setting, only }, TrainingArgs { jobs, fresh }) = (self.selection, self.training);
-        tui::open(Launch { source, set: setting.set, only, store: setting.store, jobs, fresh })?;
+        let (look, store) = (self.preferences.look(self.config)?, setting.store);
+        let launch = Launch { source, set: setting.set, only, store, jobs, fresh, only_watches: self.watch, look };
+        if let Some(source) = tui::open(launch)? {
+            let name = self.scenario.filter(|name| Source::find(name).is_ok_and(|it| it == source));
+            let name = name.unwrap_or_else(|| source.label());
+            let name = printable(&shell_word(&name)).into_owned();
+            output::say(format!(
+                "Training goes on. `translab {name}` comes back to it; `translab stop {name}` stops it."
+            ));
+        }
         Ok(Done::Well)
     }
 }

@@ -87,12 +87,14 @@ pub struct Steering {
     may_start: bool,
     /// The workers that were at the plan when last seen.
     known: Vec<String>,
+    /// Workers that the lab itself sent away; their ending stops nothing.
+    dismissed: Vec<String>,
     child: Option<Child>,
 }
 
 impl Steering {
     pub fn new(jobs: Option<usize>) -> Self {
-        Self { jobs, may_start: false, known: Vec::new(), child: None }
+        Self { jobs, may_start: false, known: Vec::new(), dismissed: Vec::new(), child: None }
     }
 
     fn followers<'a>(plan: &'a Plan, watch: &'a Watch) -> impl Iterator<Item = &'a Worker> {
@@ -127,6 +129,16 @@ impl Steering {
         watch.workers_of(plan).try_for_each(|worker| watch.store().ask(Ask::Stop, [worker.info.id.as_str()]))
     }
 
+    /// Stops the workers that follow this plan, so that one for its new file can take over.
+    pub fn dismiss(&mut self, plan: &Plan, watch: &Watch) -> Result<(), StoreError> {
+        self.dismissed = Self::followers(plan, watch).map(|worker| worker.info.id.clone()).collect();
+        watch.store().ask(Ask::Stop, self.dismissed.iter().map(String::as_str))
+    }
+
+    pub fn is_queued(&self) -> bool {
+        false
+    }
+
     /// Whether a worker is at the plan, or on its way.
     pub fn is_working(&self, plan: &Plan, watch: &Watch) -> bool {
         self.child.is_some() || watch.workers_of(plan).next().is_some()
@@ -159,7 +171,7 @@ impl Steering {
 
     fn notice_endings(&mut self, plan: &Plan, watch: &Watch) -> Result<(), RunnerError> {
         let known = std::mem::replace(&mut self.known, watch.workers_of(plan).map(|w| w.info.id.clone()).collect());
-        let is_ours = |worker: &&Worker| known.contains(&worker.info.id);
+        let is_ours = |worker: &&Worker| known.contains(&worker.info.id) && !self.dismissed.contains(&worker.info.id);
         for worker in watch.all_workers().filter(is_ours) {
             let reason = match &worker.ending {
                 None | Some(Ending::Finished) => continue,

@@ -29,6 +29,21 @@ pub struct Dataset {
     pub test: Pairs,
 }
 
+impl Dataset {
+    /// The right output for any input: the automaton's, or else the one that a pair gives.
+    /// `alphabets` extends the dataset's own.
+    pub fn target_of(&self, input: &[Symbol], alphabets: &mut Alphabets) -> Option<Vec<Symbol>> {
+        let Some(automaton) = &self.training.automaton else {
+            let mut pairs = self.test.iter().chain(self.training.dev.iter()).chain(self.training.pairs.iter());
+            return pairs.find(|pair| pair.source == input).map(|pair| pair.target.to_vec());
+        };
+        let machine = Transducer::clone(automaton).over(alphabets.clone());
+        let target = machine.translate(input).ok();
+        *alphabets = machine.alphabets;
+        target
+    }
+}
+
 impl TrainingSet {
     /// The pairs, by index and in order, that make a function: where an input has several outputs,
     /// only those with its most frequent one, the earliest on a tie. Repeats stay.

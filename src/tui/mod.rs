@@ -1,9 +1,43 @@
 //! The lab: a screen that reads the store and steers workers.
 
-use std::path::PathBuf;
+mod actions;
+mod config;
+mod cursor;
+mod draw;
+mod editor;
+mod histories;
+mod keys;
+mod lab;
+mod later;
+mod look;
+mod picker;
+mod prompt;
+mod replay;
+mod roster;
+mod study;
+mod terminal;
+mod views;
 
-use crate::scenario::{Diagnostics, Source};
-use crate::store::StoreError;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use config::Preferences;
+use crossterm::event::{self, Event};
+use draw::Canvas;
+use lab::{Effect, Lab};
+use look::Look;
+use study::{Reading, Study};
+use terminal::Screen;
+
+use crate::fault::Fault;
+use crate::runner::{self, RunnerError};
+use crate::scenario::{Diagnostics, Request, Source};
+use crate::store::{Store, StoreError};
+
+/// How often the store and the scenario's files are looked at.
+const TICK: Duration = Duration::from_millis(200);
+/// How often slow work is asked whether it is done.
+const GLANCE: Duration = Duration::from_millis(5);
 
 /// What the command line asks of the lab.
 #[derive(Debug)]
@@ -15,6 +49,9 @@ pub struct Launch {
     pub store: Option<PathBuf>,
     pub jobs: Option<usize>,
     pub fresh: bool,
+    /// Start no training unless a key asks for it.
+    pub only_watches: bool,
+    pub look: Look,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -22,11 +59,103 @@ pub enum LabError {
     #[error(transparent)]
     Scenario(#[from] Diagnostics),
     #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(transparent)]
+    Runner(#[from] RunnerError),
     #[error("the terminal failed: {0}")]
     Terminal(#[from] std::io::Error),
 }
 
-pub fn open(_launch: Launch) -> Result<(), LabError> {
-    todo!()
+impl LabError {
+    /// For the foot of the screen.
+    fn briefly(&self) -> String {
+        let (message, help) = match self {
+            Self::Scenario(Diagnostics(all)) if !all.is_empty() => (all[0].message.clone(), all[0].help.as_ref()),
+            Self::Fault(fault) => (fault.message.clone(), fault.help.as_ref()),
+            other => (other.to_string(), None),
+        };
+        help.map_or(message.clone(), |help| format!("{message}; {help}"))
+    }
+}
+
+impl Launch {
+    fn study(&self, source: Source) -> Result<Study, LabError> {
+        let store = Store::open(self.store.clone().unwrap_or_else(|| Store::default_path(&source)))?;
+        let reading = Reading::of(&Request { source, set: self.set.clone(), only: self.only.clone() });
+        if let (Ok(plan), true) = (&reading.plan, self.fresh) {
+            runner::request_training(&store, &plan.runs, true)?;
+        }
+        Study::open(reading, store, self.jobs, !self.only_watches)
+    }
+}
+
+/// Runs the lab until the user quits. Gives the scenario, if its training goes on.
+pub fn open(launch: Launch) -> Result<Option<Source>, LabError> {
+    let given = launch.source.clone().map(|source| launch.study(source)).transpose()?;
+    let mut screen = Screen::open()?;
+    let study = if given.is_some() { given } else { picker::choose(&mut screen, launch.look, &launch)? };
+    let Some(mut lab) = study.map(Lab::new) else { return Ok(None) };
+    attend(&mut lab, &mut screen, launch.look)?;
+    Ok(lab.is_training().then(|| lab.study.plan.request.source.clone()))
+}
+
+/// A key is answered at once. What the store brings is drawn when the link has room for it.
+fn attend(lab: &mut Lab, screen: &mut Screen, look: Look) -> Result<(), LabError> {
+    let (mut tick_at, mut is_stale, mut is_asked) = (Instant::now(), false, true);
+    let mut key_at = Instant::now();
+    while !lab.has_stopped() {
+        if Instant::now() >= tick_at || lab.study.has_read() {
+            is_stale |= lab.tick();
+            tick_at = Instant::now() + TICK;
+        }
+        let has_news = lab.refresh();
+        is_stale |= has_news;
+        // Slow work that a key set going is part of its answer.
+        is_asked |= has_news && key_at.elapsed() < TICK;
+        if is_asked || (is_stale && screen.is_rested()) {
+            screen.draw(|buffer| lab.draw(&mut Canvas::new(buffer, look)))?;
+            (is_stale, is_asked) = (false, false);
+        }
+        let mut patience = if lab.is_busy() { GLANCE } else { tick_at.saturating_duration_since(Instant::now()) };
+        // Keys that have piled up get one frame between them.
+        while event::poll(std::mem::take(&mut patience))? {
+            (is_asked, key_at) = (true, Instant::now());
+            let effect = match event::read()? {
+                Event::Key(key) => lab.press(&keys::name(key)),
+                Event::Paste(text) => {
+                    lab.paste(&text);
+                    None
+                }
+                _ => Some(Effect::Redraw),
+            };
+            match effect {
+                Some(Effect::Quit) => return Ok(()),
+                Some(Effect::Edit(path, line)) => screen.lend(|| edit(lab, &path, line))?,
+                Some(Effect::Suspend) => screen.suspend()?,
+                Some(Effect::Redraw) => screen.forget(),
+                None => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Each save in the editor is acted on while the editor is still open.
+fn edit(lab: &mut Lab, path: &Path, line: usize) {
+    let ended = editor::command(path, line).spawn().and_then(|mut editor| {
+        loop {
+            if let Some(status) = editor.try_wait()? {
+                return Ok(status);
+            }
+            std::thread::sleep(TICK / 2);
+            lab.tick();
+        }
+    });
+    match ended {
+        Ok(status) if status.success() => {}
+        Ok(status) => lab.say(Err(format!("The editor failed ({status}). Set VISUAL or EDITOR to one you have."))),
+        Err(error) => lab.say(Err(format!("The editor did not start: {error}."))),
+    }
 }

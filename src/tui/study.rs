@@ -6,12 +6,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::LabError;
 use crate::input::{Files, Stamps};
 use crate::report::{Cell, Report};
 use crate::runner::{RunnerError, Steering};
 use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, RunName, Source};
-use crate::store::{Counts, RunState, Store, Watch};
+use crate::store::{Counts, RunState, Store, StoreError, Watch};
 use crate::task::Datasets;
 use crate::text::counted;
 
@@ -20,7 +22,7 @@ const MAX_PEERS: usize = 12;
 
 /// The scenario's files as they were at one moment.
 pub struct Reading {
-    plan: Result<Plan, Diagnostics>,
+    pub plan: Result<Plan, Diagnostics>,
     text: String,
     stamps: Stamps,
 }
@@ -51,6 +53,9 @@ pub struct Study {
     pub text: String,
     /// The text before the last save.
     pub earlier_text: Option<String>,
+    /// What that save did to the runs.
+    pub last_save: Option<String>,
+    pub longest_id: usize,
     /// The results that an edit replaced: cells by their group, and runs by their id.
     pub earlier_cells: HashMap<String, Cell>,
     pub earlier_runs: HashMap<String, RunName>,
@@ -78,6 +83,8 @@ impl Study {
             mistakes: Vec::new(),
             text: reading.text,
             earlier_text: None,
+            last_save: None,
+            longest_id: 0,
             earlier_cells: HashMap::new(),
             earlier_runs: HashMap::new(),
             revision: 0,
@@ -123,6 +130,11 @@ impl Study {
         self.reading.is_some()
     }
 
+    /// Whether the next tick has a new reading to take.
+    pub fn has_read(&self) -> bool {
+        self.reading.as_ref().is_some_and(JoinHandle::is_finished)
+    }
+
     pub fn tick(&mut self) -> News {
         let mut news = News::default();
         if let Err(error) = self.catch_up(&mut news) {
@@ -148,9 +160,11 @@ impl Study {
             self.revision += u64::from(counts != self.counts || has_ended);
             self.counts = counts;
         }
-        if self.counts.unfinished() > 0 || self.steering.has_child() {
+        let was_working = self.steering.is_working(&self.plan, &self.watch);
+        if self.counts.unfinished() > 0 || was_working {
             self.steering.tend(&self.plan, &self.watch)?;
         }
+        news.has_changed |= was_working;
         Ok(())
     }
 
@@ -182,9 +196,10 @@ impl Study {
             (before.difference(&after).count(), "no longer wanted"),
             (after.intersection(&before).count(), "unchanged"),
         ];
-        let parts = parts.iter().filter(|part| part.0 > 0).map(|(runs, what)| format!("{} {what}", counted(*runs, "run")));
+        let parts =
+            parts.iter().filter(|part| part.0 > 0).map(|(runs, what)| format!("{} {what}", counted(*runs, "run")));
         let said = format!("Saved: {}.", parts.collect::<Vec<_>>().join(", "));
-        self.plan = plan;
+        (self.plan, self.last_save) = (plan, Some(said.clone()));
         self.adopt()?;
         Ok(Some(said))
     }
@@ -198,15 +213,17 @@ impl Study {
             }
         }
         let cells = Report::new(&self.plan, &self.watch).cells.into_iter().filter(|cell| !cell.metrics.is_empty());
-        self.earlier_cells.extend(cells.filter(|cell| cell.runs.iter().any(is_replaced)).map(|it| (it.first().group(), it)));
+        self.earlier_cells
+            .extend(cells.filter(|cell| cell.runs.iter().any(is_replaced)).map(|it| (it.first().group(), it)));
         self.earlier_cells.retain(|_, cell| cell.runs.iter().any(is_replaced));
         self.earlier_runs.retain(|id, name| names.get(id.as_str()).is_some_and(|&now| now != name));
     }
 
-    fn adopt(&mut self) -> Result<(), crate::store::StoreError> {
+    fn adopt(&mut self) -> Result<(), StoreError> {
         let mut seen = HashSet::new();
         let models = self.plan.runs.iter().map(|run| &run.model_name);
         self.models = models.filter(|model| seen.insert(*model)).cloned().collect();
+        self.longest_id = self.plan.runs.iter().map(|run| run.id.width()).max().unwrap_or(0);
         self.counts = self.watch.counts(&self.plan);
         if self.trains { self.steering.adopt(&self.plan, &self.watch) } else { Ok(()) }
     }

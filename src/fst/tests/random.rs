@@ -49,5 +49,8 @@ fn a_seed_of_its_own_fixes_the_machine() {
 fn a_seed_means_the_same_machine_in_every_release() {
     let random = automaton("random = { states = 8, extended = true }").unwrap();
     let drawn = Automaton::from((*random.machine(1)).clone());
-    assert_eq!([random, drawn].map(|automaton| automaton.digest().to_hex()[..12].to_owned()), ["PIN1", "PIN2"]);
+    assert_eq!(
+        [random, drawn].map(|automaton| automaton.digest().to_hex()[..12].to_owned()),
+        ["4a5343a9918b", "7acec0c907e5"]
+    );
 }

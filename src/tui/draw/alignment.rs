@@ -104,7 +104,8 @@ impl Block {
         for place in shown.clone() {
             let (is_first, is_last) = (place == shown.start, place + 1 == shown.end);
             let body = |cells: &Cells| {
-                let (before, after) = (if place > 0 { "… " } else { "" }, if place + 1 < bands.len() { "…" } else { "" });
+                let (before, after) =
+                    (if place > 0 { "… " } else { "" }, if place + 1 < bands.len() { "…" } else { "" });
                 let before = if cells.is_empty() { "ε" } else { before };
                 Text::new(before, Ink::Dim).then(in_band(look, cells, &bands[place])).and(after, Ink::Dim)
             };

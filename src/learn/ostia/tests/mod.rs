@@ -108,7 +108,7 @@ fn a_plain_implementation_learns_the_same_machine() {
 #[test]
 fn the_sieve_changes_no_decision() {
     for (seed, order) in (0..).zip(ORDERS) {
-        let machine = agrees_with_the_reference(json!({ "order": order }), &sparse_sample(220, seed));
+        let machine = agrees_with_the_reference(json!({ "order": order }), &sparse_sample(280, seed));
         assert!(machine.states.len() > 64, "the bitmaps of {} states fit in one word", machine.states.len());
     }
 }

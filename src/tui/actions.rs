@@ -1,0 +1,214 @@
+//! What keys do to the lab.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::LabError;
+use super::cursor::Cursor;
+use super::keys::{self, Action, Scope, View, Whom};
+use super::lab::{Dialogue, Effect, Lab, Purpose};
+use super::prompt::Prompt;
+use super::views::{Input, help};
+use crate::scenario::{Run, RunName, Source, add_variant, value_label};
+use crate::store::{Ask, Status};
+use crate::text::counted;
+
+const FIGURES: &str = "figures";
+
+type Outcome = Result<Option<Effect>, LabError>;
+
+/// A run's first few settings, as they would be typed.
+fn settings(run: &Run) -> String {
+    let settings = run.method.settings();
+    let numbers =
+        settings.as_object().into_iter().flatten().filter(|(_, value)| value.is_number() || value.is_string());
+    numbers.take(8).map(|(key, value)| format!("{key}={}  ", value_label(value))).collect()
+}
+
+impl Lab {
+    /// A key as [`keys::name`] gives it.
+    pub fn press(&mut self, key: &str) -> Option<Effect> {
+        self.notice = None;
+        let outcome = match self.dialogue.take() {
+            Some(dialogue) => self.reply(dialogue, key),
+            None => keys::action(key, &self.scopes()).map_or(Ok(None), |action| self.act(action)),
+        };
+        outcome.unwrap_or_else(|error| {
+            self.say(Err(error.briefly()));
+            None
+        })
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        if let Some(Dialogue::Typing(prompt, _)) = &mut self.dialogue {
+            prompt.insert(text);
+        }
+    }
+
+    fn reply(&mut self, dialogue: Dialogue, key: &str) -> Outcome {
+        match (dialogue, key) {
+            (Dialogue::Help(mut cursor), _) => {
+                if let Some(Action::Go(step)) = keys::action(key, &[Scope::Everywhere]) {
+                    cursor.go(step, help::lines(&self.scopes()).len());
+                    self.dialogue = Some(Dialogue::Help(cursor));
+                }
+            }
+            (Dialogue::Typing(_, Purpose::Filter), "esc" | "^c") => self.filter(String::new()),
+            (Dialogue::Typing(..), "esc" | "^c") => {}
+            (Dialogue::Typing(prompt, purpose), "enter") => self.enter(prompt.text(), purpose)?,
+            (Dialogue::Typing(mut prompt, purpose), _) => {
+                prompt.key(key);
+                if let Purpose::Filter = purpose {
+                    self.filter(prompt.text());
+                }
+                self.dialogue = Some(Dialogue::Typing(prompt, purpose));
+            }
+            (Dialogue::Restart(runs), "y" | "Y") => self.ask(Ask::Restart, &runs, "Restarting")?,
+            (Dialogue::Restart(_), _) | (Dialogue::Quit, "esc") => {}
+            (Dialogue::Quit, "l" | "enter" | "q" | "^c") | (Dialogue::Stopping(_), "q" | "^c") => {
+                return Ok(Some(Effect::Quit));
+            }
+            (Dialogue::Quit, "s") => self.dialogue = Some(Dialogue::Stopping(Instant::now())),
+            (waiting @ (Dialogue::Quit | Dialogue::Stopping(_)), _) => self.dialogue = Some(waiting),
+        }
+        Ok(None)
+    }
+
+    fn filter(&mut self, text: String) {
+        if self.view == View::Compare {
+            self.pages.compare.seek(text);
+        } else {
+            self.roster.filter = text;
+            self.roster.list(&self.study);
+        }
+    }
+
+    fn enter(&mut self, text: String, purpose: Purpose) -> Result<(), LabError> {
+        match purpose {
+            Purpose::Filter => self.filter(text),
+            Purpose::Sentence if self.view == View::Compare => self.pages.compare.typed = Some(text),
+            Purpose::Sentence => self.pages.inside.follow(Input::Typed(text)),
+            Purpose::Variant(model) => match text.split_once('=') {
+                None => self.say(Err("Write the key and its new value, as in hidden=80.".to_owned())),
+                Some((key, value)) => {
+                    self.study.own_file()?;
+                    let name = add_variant(&self.study.plan, &model, key.trim(), value.trim())?;
+                    self.say(Ok(format!("Added the model {name} to {}.", self.study.plan.request.source.label())));
+                }
+            },
+        }
+        Ok(())
+    }
+
+    fn prompt(&mut self, purpose: Purpose, label: &str, text: &str, example: &str) {
+        self.dialogue = Some(Dialogue::Typing(Prompt::new(label, text, example), purpose));
+    }
+
+    fn act(&mut self, action: Action) -> Outcome {
+        match (action, self.view) {
+            (Action::Show(view), _) => self.view = view,
+            (Action::Run(step), _) => self.roster.go(step),
+            (Action::Help, _) => self.dialogue = Some(Dialogue::Help(Cursor::default())),
+            (Action::Quit, _) if self.is_training() => self.dialogue = Some(Dialogue::Quit),
+            (Action::Quit, _) => return Ok(Some(Effect::Quit)),
+            (Action::Suspend, _) => return Ok(Some(Effect::Suspend)),
+            (Action::Redraw, _) => return Ok(Some(Effect::Redraw)),
+            (Action::Edit, _) => return self.edit(),
+            (Action::Save, _) => self.save_figure()?,
+            (Action::Pause(whom), _) => self.pause_or_resume(whom)?,
+            (Action::Next(whom), _) => {
+                self.ask(Ask::Next, &self.names(whom, |it| !it.is_finished()), "Putting first")?
+            }
+            (Action::Restart(whom), _) => self.dialogue = Some(Dialogue::Restart(self.names(whom, |_| true))),
+            (Action::Filter, View::Compare) => {
+                let sought = self.pages.compare.sought().to_owned();
+                self.prompt(Purpose::Filter, "find", &sought, "text in a source, a target or a translation");
+            }
+            (Action::Filter, _) => {
+                self.prompt(
+                    Purpose::Filter,
+                    "filter",
+                    &self.roster.filter.clone(),
+                    "parts of an id, a kind or a status",
+                );
+            }
+            (Action::Back, View::Overview) if !self.pages.overview.is_zoomed() => self.filter(String::new()),
+            (Action::Type, View::Compare) => {
+                let typed = self.pages.compare.typed.clone().unwrap_or_default();
+                self.prompt(Purpose::Sentence, "translate", &typed, "a source, as the task's files would have it");
+            }
+            (Action::Type, _) => {
+                let typed = self.pages.inside.typed().to_owned();
+                self.prompt(Purpose::Sentence, "trace", &typed, "a source, as the task's files would have it");
+            }
+            (Action::Open, _) => {
+                self.pages.compare.input().into_iter().for_each(|input| self.pages.inside.follow(input));
+                self.view = View::Inside;
+            }
+            (Action::Variant, _) => {
+                if let Some(run) = self.roster.selected().cloned() {
+                    let label = format!("variant of {}, key=value", run.model_name);
+                    self.prompt(Purpose::Variant(run.model_name.clone()), &label, "", &settings(&run));
+                }
+            }
+            _ => self.pages.of(self.view).act(action, &self.study, &mut self.roster),
+        }
+        Ok(None)
+    }
+
+    fn names(&self, whom: Whom, has_status: impl Fn(Status) -> bool) -> Vec<RunName> {
+        let runs: &[Arc<Run>] = match whom {
+            Whom::Selected => self.roster.selected().map(std::slice::from_ref).unwrap_or_default(),
+            Whom::Listed => &self.roster.listed,
+        };
+        runs.iter().filter(|run| has_status(self.study.state(run).status)).map(|run| run.name.clone()).collect()
+    }
+
+    fn ask(&mut self, ask: Ask, runs: &[RunName], doing: &str) -> Result<(), LabError> {
+        self.roster.hold();
+        self.study.steering.ask(self.study.watch.store(), ask, runs)?;
+        self.report(doing, runs);
+        Ok(())
+    }
+
+    fn report(&mut self, doing: &str, runs: &[RunName]) {
+        self.say(Ok(match runs.len() {
+            0 => "Already finished; r restarts.".to_owned(),
+            count => format!("{doing} {}.", counted(count, "run")),
+        }));
+    }
+
+    fn pause_or_resume(&mut self, whom: Whom) -> Result<(), LabError> {
+        let going = self.names(whom, |status| matches!(status, Status::Running | Status::Waiting));
+        if self.is_training() && !going.is_empty() {
+            return self.ask(Ask::Pause, &going, "Pausing");
+        }
+        let held = self.names(whom, |status| !status.is_finished());
+        self.study.steering.resume(self.study.watch.store(), &held)?;
+        self.report("Resuming", &held);
+        Ok(())
+    }
+
+    fn edit(&mut self) -> Outcome {
+        if self.study.own_file()? {
+            self.say(Ok(format!("The scenario is now your own file, {}.", self.study.plan.request.source.label())));
+        }
+        let plan = &self.study.plan;
+        let mistake = self.study.mistakes.iter().find_map(|mistake| mistake.place.clone());
+        let model = self.roster.selected().and_then(|run| plan.model_place(&run.model_name));
+        let mut places = mistake.into_iter().chain(model).chain([(plan.request.source.clone(), 1)]);
+        Ok(places.find_map(
+            |(source, line)| if let Source::File(path) = source { Some(Effect::Edit(path, line)) } else { None },
+        ))
+    }
+
+    fn save_figure(&mut self) -> Result<(), LabError> {
+        let news = match self.pages.of(self.view).figure(&self.study, &self.roster) {
+            Some(figure) => Ok(format!("Saved {}.", figure.save(Path::new(FIGURES), Path::exists)?.display())),
+            None => Err("There is no chart or small machine here to save.".to_owned()),
+        };
+        self.say(news);
+        Ok(())
+    }
+}

@@ -1,0 +1,167 @@
+//! The lab as a whole: its views, what lies over them, and how time moves it on.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use ratatui::layout::{Constraint, Layout};
+
+use super::cursor::Cursor;
+use super::draw::{Canvas, Text, beyond};
+use super::keys::{Scope, View};
+use super::look::Ink;
+use super::prompt::Prompt;
+use super::roster::Roster;
+use super::study::Study;
+use super::views::{Compare, Inside, Overview, Page, Results, ScenarioText, frame, help};
+use crate::scenario::RunName;
+use crate::text::counted;
+
+const NOTICE: Duration = Duration::from_secs(6);
+/// How long quitting waits for the workers to save.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// What the lab needs done with the terminal.
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    Quit,
+    Edit(PathBuf, usize),
+    Suspend,
+    Redraw,
+}
+
+/// What a line is being typed for.
+pub enum Purpose {
+    Filter,
+    Sentence,
+    /// Of this model.
+    Variant(String),
+}
+
+/// What takes the keys before the view does.
+pub enum Dialogue {
+    Help(Cursor),
+    Typing(Prompt, Purpose),
+    Restart(Vec<RunName>),
+    Quit,
+    Stopping(Instant),
+}
+
+#[derive(Default)]
+pub struct Pages {
+    pub overview: Overview,
+    pub compare: Compare,
+    pub results: Results,
+    pub inside: Inside,
+    pub scenario: ScenarioText,
+}
+
+impl Pages {
+    pub fn of(&mut self, view: View) -> &mut dyn Page {
+        match view {
+            View::Overview => &mut self.overview,
+            View::Compare => &mut self.compare,
+            View::Results => &mut self.results,
+            View::Inside => &mut self.inside,
+            View::Scenario => &mut self.scenario,
+        }
+    }
+}
+
+pub struct Lab {
+    pub study: Study,
+    pub roster: Roster,
+    pub view: View,
+    pub pages: Pages,
+    pub dialogue: Option<Dialogue>,
+    /// Good news goes by itself; bad news waits for a key.
+    pub notice: Option<(Result<String, String>, Instant)>,
+}
+
+impl Lab {
+    pub fn new(study: Study) -> Self {
+        let roster = Roster::new(&study);
+        Self { study, roster, view: View::Overview, pages: Pages::default(), dialogue: None, notice: None }
+    }
+
+    pub fn say(&mut self, news: Result<String, String>) {
+        self.notice = Some((news, Instant::now()));
+    }
+
+    /// Catches up with the files and the store. True if there is something new to draw.
+    pub fn tick(&mut self) -> bool {
+        let news = self.study.tick();
+        let has_lapsed = self.notice.take_if(|(news, since)| news.is_ok() && since.elapsed() > NOTICE).is_some();
+        news.said.into_iter().for_each(|said| self.say(said));
+        if let Some(Dialogue::Stopping(_)) = self.dialogue
+            && let Err(error) = self.study.steering.stop(&self.study.plan, &self.study.watch)
+        {
+            self.dialogue = None;
+            self.say(Err(error.to_string()));
+        }
+        news.has_changed || has_lapsed
+    }
+
+    /// Lets the view catch up. True if it has something new to draw.
+    pub fn refresh(&mut self) -> bool {
+        if self.view != View::Overview || self.dialogue.is_some() {
+            self.roster.hold();
+        }
+        self.roster.refresh(&self.study) | self.pages.of(self.view).refresh(&self.study, &self.roster)
+    }
+
+    pub fn is_busy(&mut self) -> bool {
+        self.study.is_reading() || self.pages.of(self.view).is_busy()
+    }
+
+    pub fn is_training(&self) -> bool {
+        self.study.steering.is_working(&self.study.plan, &self.study.watch)
+    }
+
+    /// Whether the user asked to stop and quit, and there is nothing more to wait for.
+    pub fn has_stopped(&self) -> bool {
+        matches!(self.dialogue, Some(Dialogue::Stopping(since)) if !self.is_training() || since.elapsed() > PATIENCE)
+    }
+
+    pub fn scopes(&self) -> Vec<Scope> {
+        let replay = (self.view == View::Overview && self.pages.overview.is_replaying()).then_some(Scope::Replay);
+        replay.into_iter().chain([Scope::In(self.view), Scope::Everywhere]).collect()
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas<'_>) {
+        let (area, scopes) = (canvas.area(), self.scopes());
+        let mut said = match &self.notice {
+            Some((Ok(news), _)) => canvas.wrapped(news, area.width.saturating_sub(2), Ink::Good),
+            Some((Err(news), _)) => canvas.wrapped(news, area.width.saturating_sub(2), Ink::Bad),
+            None => Vec::new(),
+        };
+        said = said.into_iter().take(4).map(|line| Text::new(" ", Ink::Plain).then(line)).collect();
+        let mistake = frame::mistake(&self.study).filter(|_| self.view != View::Scenario);
+        let [above, banner, foot] = [2, u16::from(mistake.is_some()), said.len().max(1) as u16].map(Constraint::Length);
+        let [header, body, banner, foot] = Layout::vertical([above, Constraint::Fill(1), banner, foot]).areas(area);
+
+        frame::header(canvas, header, &self.study, self.view);
+        self.pages.of(self.view).draw(canvas, body, &self.study, &mut self.roster);
+        canvas.lines(banner, &mistake);
+        let mut question = |words: String, answers: &[(&str, &str)]| {
+            canvas.write(foot, &Text::new(&words, Ink::Warn));
+            frame::hints(canvas, beyond(foot, words.len()), answers);
+        };
+        match &mut self.dialogue {
+            Some(Dialogue::Typing(prompt, _)) => prompt.draw(canvas, foot),
+            Some(Dialogue::Restart(runs)) => {
+                question(
+                    format!(" Train {} again from the start? ", counted(runs.len(), "run")),
+                    &[("y", "yes"), ("n", "no")],
+                );
+            }
+            Some(Dialogue::Quit) => {
+                let answers = [("l", "leave them running"), ("s", "stop and save"), ("esc", "stay")];
+                question(" Runs are under way. ".to_owned(), &answers);
+            }
+            Some(Dialogue::Stopping(_)) => question(" Saving and stopping. ".to_owned(), &[("q", "do not wait")]),
+            Some(Dialogue::Help(cursor)) => help::draw(canvas, area, &scopes, cursor),
+            None if said.is_empty() => frame::key_hints(canvas, foot, &scopes),
+            None => canvas.lines(foot, &said),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Choosing a scenario: those in the current folder, and the built-in ones.
+
+use crossterm::event::{self, Event};
+use ratatui::layout::{Constraint, Layout};
+
+use super::cursor::Cursor;
+use super::draw::{Canvas, Text, row};
+use super::keys::{self, Action, Scope};
+use super::look::{Ink, Look};
+use super::terminal::Screen;
+use super::views::frame;
+use super::{LabError, Launch, Study};
+use crate::scenario::{BUILT_IN, Source};
+
+struct Picker {
+    /// Each with its title.
+    choices: Vec<(Source, String)>,
+    cursor: Cursor,
+    /// The chosen scenario's text, or why it did not open.
+    preview: Result<String, String>,
+}
+
+impl Picker {
+    fn new() -> Self {
+        let entries = std::fs::read_dir(".").into_iter().flatten().flatten();
+        let mut files: Vec<std::path::PathBuf> = entries.map(|entry| entry.file_name().into()).collect();
+        files.retain(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")));
+        files.sort();
+        let built_in = BUILT_IN.iter().map(|scenario| Source::BuiltIn(scenario.name.to_owned()));
+        let sources = files.into_iter().map(Source::File).chain(built_in);
+        let choices = sources.filter_map(|source| source.title().map(|title| (source, title))).collect();
+        let mut picker = Self { choices, cursor: Cursor::default(), preview: Ok(String::new()) };
+        picker.look_at();
+        picker
+    }
+
+    fn source(&self) -> &Source {
+        &self.choices[self.cursor.at].0
+    }
+
+    fn look_at(&mut self) {
+        self.preview = self.source().text().map_err(|fault| fault.message);
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>) {
+        let (area, look) = (canvas.area(), canvas.look);
+        let rows = (self.choices.len() + 2).min(usize::from(area.height) / 2) as u16;
+        let parts = [Constraint::Length(1), Constraint::Length(rows), Constraint::Fill(1), Constraint::Length(1)];
+        let [header, list, preview, foot] = Layout::vertical(parts).areas(area);
+        let advice = "  For your own data: translab new study.toml --train FILE";
+        canvas.write(header, &Text::new(" translab", Ink::Accent).and(advice, Ink::Dim));
+
+        let inner = canvas.pane(list, "Scenarios", "", true);
+        let width = self.choices.iter().map(|(source, _)| look.width(&source.label())).max().unwrap_or(0).min(30);
+        for (place, at) in self.cursor.window(self.choices.len(), inner.height.into()).enumerate() {
+            let ((source, title), is_chosen) = (&self.choices[at], at == self.cursor.at);
+            let line = Text::new(if is_chosen { "▸" } else { " " }, Ink::Accent)
+                .and(look.fit(&source.label(), width + 2), Ink::Strong)
+                .and(title, Ink::Plain);
+            canvas.write(row(inner, place), &line);
+            if is_chosen {
+                canvas.select(row(inner, place));
+            }
+        }
+
+        let origin = if let Source::File(_) = self.source() { "in this folder" } else { "built in" };
+        let inner = canvas.pane(preview, "Text", origin, false);
+        let line =
+            |line: &str| Text::new(format!(" {line}"), if line.starts_with('#') { Ink::Dim } else { Ink::Plain });
+        let lines = match &self.preview {
+            Ok(text) => text.lines().take(inner.height.into()).map(line).collect(),
+            Err(why) => canvas.wrapped(why, inner.width, Ink::Bad),
+        };
+        canvas.lines(inner, &lines);
+        frame::hints(canvas, foot, &[("↑ ↓", "choose"), ("enter", "open and train"), ("q", "quit")]);
+    }
+}
+
+/// `None` if the user would rather quit.
+pub fn choose(screen: &mut Screen, look: Look, launch: &Launch) -> Result<Option<Study>, LabError> {
+    let mut picker = Picker::new();
+    loop {
+        screen.draw(|buffer| picker.draw(&mut Canvas::new(buffer, look)))?;
+        let Event::Key(key) = event::read()? else { continue };
+        let key = keys::name(key);
+        match keys::action(&key, &[Scope::Everywhere]) {
+            Some(Action::Quit | Action::Back) => return Ok(None),
+            Some(Action::Suspend) => screen.suspend()?,
+            Some(Action::Go(step)) => {
+                picker.cursor.go(step, picker.choices.len());
+                picker.look_at();
+            }
+            _ if key == "enter" => match launch.study(picker.source().clone()) {
+                Ok(study) => return Ok(Some(study)),
+                Err(error) => picker.preview = Err(error.to_string()),
+            },
+            _ => {}
+        }
+    }
+}

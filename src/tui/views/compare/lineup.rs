@@ -1,0 +1,159 @@
+//! Several models' translations of one test set. All of it is slow, and done off the screen's thread.
+
+use std::sync::Arc;
+
+use crate::learn::Translation;
+use crate::report::Marks;
+use crate::runner::latest_model;
+use crate::scenario::Run;
+use crate::store::{Status, Store};
+use crate::symbol::{Alphabet, Symbol};
+use crate::task::{Dataset, Datasets};
+use crate::tui::draw::alignment::{Answer, Block};
+use crate::tui::study::Study;
+
+/// How many test pairs a model that is still training translates.
+pub const FRESH_PAIRS: usize = 500;
+
+#[derive(Clone)]
+pub struct Entrant {
+    pub run: Arc<Run>,
+    pub hue: usize,
+    pub status: Status,
+    version: u64,
+    /// Or else why there are none.
+    pub marks: Result<Arc<Marks>, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sieve {
+    pub only_wrong: bool,
+    pub only_disputed: bool,
+    pub text: String,
+}
+
+pub struct Lineup {
+    pub entrants: Vec<Entrant>,
+    store: Store,
+    datasets: Arc<Datasets>,
+}
+
+fn answer(translation: &Translation, input: &[Symbol], [source, target]: [&Alphabet; 2], blank: Answer) -> Answer {
+    let note = translation.note.map(|note| note.explain(input, source));
+    Answer { output: translation.accepted().map(|output| target.spell(output)), note, ..blank }
+}
+
+impl Entrant {
+    fn blank(&self) -> Answer {
+        Answer { model: self.run.model_label(), hue: self.hue, ..Answer::default() }
+    }
+
+    fn marks_of(&self, item: usize) -> Option<&Marks> {
+        self.marks.as_deref().ok().filter(|marks| item < marks.verdicts.len())
+    }
+}
+
+impl Lineup {
+    /// Keeps the marks of the runs that have not moved since `last`; [`Self::mark`] gets the rest.
+    pub fn new(study: &Study, runs: Vec<Arc<Run>>, last: Option<&Self>) -> Self {
+        let entrant = |run: Arc<Run>| {
+            let (status, version) = (study.state(&run).status, study.version(std::slice::from_ref(&run)));
+            let mut known = last.into_iter().flat_map(|last| &last.entrants);
+            let known = known.find(|known| known.run.name == run.name && known.version == version);
+            let marks = known.map_or(Err(String::new()), |known| known.marks.clone());
+            Entrant { hue: study.hue(&run), run, status, version, marks }
+        };
+        let (store, datasets) = (study.watch.store().clone(), study.datasets.clone());
+        Self { entrants: runs.into_iter().map(entrant).collect(), store, datasets }
+    }
+
+    pub fn mark(mut self) -> Self {
+        for Entrant { run, status, marks, .. } in self.entrants.iter_mut().filter(|it| it.marks.is_err()) {
+            let fresh = || {
+                let data = self.datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
+                let model = latest_model(&self.store, run, &data).map_err(|error| error.to_string())?;
+                Ok(Marks::fresh(&*model.ok_or("no model yet")?, data, FRESH_PAIRS))
+            };
+            let made = match status {
+                Status::Done => Marks::stored(&self.store, run, &self.datasets).map_err(|error| error.to_string()),
+                Status::Error => Err("ended in an error".to_owned()),
+                _ => fresh(),
+            };
+            *marks = made.map(Arc::new);
+        }
+        self
+    }
+
+    fn data(&self) -> Option<&Dataset> {
+        self.entrants.iter().find_map(|entrant| Some(&*entrant.marks.as_ref().ok()?.data))
+    }
+
+    pub fn pairs(&self) -> usize {
+        self.entrants.iter().flat_map(|entrant| &entrant.marks).map(|marks| marks.verdicts.len()).max().unwrap_or(0)
+    }
+
+    /// The test pairs that pass.
+    pub fn sift(&self, sieve: &Sieve) -> Vec<usize> {
+        let Some(data) = self.data() else { return Vec::new() };
+        let squeezed = |text: &str| text.to_lowercase().replace(' ', "");
+        let wanted = squeezed(&sieve.text);
+        let passes = |&item: &usize| {
+            let marks = || self.entrants.iter().filter_map(|entrant| entrant.marks_of(item));
+            let output = |marks: &Marks| marks.translation(item).accepted().map(|it| marks.alphabet().spell(it));
+            let is_disputed = || marks().map(output).collect::<std::collections::HashSet<_>>().len() > 1;
+            let has_text = || {
+                let (pair, alphabets) = (data.test.get(item), &data.alphabets);
+                let pair = [alphabets.source.spell(pair.source), alphabets.target.spell(pair.target)];
+                pair.into_iter().chain(marks().filter_map(output)).any(|text| squeezed(&text).contains(&wanted))
+            };
+            (!sieve.only_wrong || marks().any(|marks| !marks.verdicts[item].right))
+                && (!sieve.only_disputed || is_disputed())
+                && (wanted.is_empty() || has_text())
+        };
+        (0..self.pairs()).filter(passes).collect()
+    }
+
+    pub fn block(&self, item: usize) -> Block {
+        let Some(data) = self.data().filter(|data| item < data.test.len()) else { return Block::default() };
+        let (pair, alphabets) = (data.test.get(item), &data.alphabets);
+        let said = |entrant: &Entrant| {
+            let Some(marks) = entrant.marks_of(item) else {
+                let note = entrant.marks.as_ref().err().map_or("still training", String::as_str);
+                return Answer { note: Some(note.to_owned()), ..entrant.blank() };
+            };
+            let blank = Answer { is_right: Some(marks.verdicts[item].right), ..entrant.blank() };
+            answer(&marks.translation(item), pair.source, [&alphabets.source, marks.alphabet()], blank)
+        };
+        Block {
+            source: alphabets.source.spell(pair.source),
+            target: Some(alphabets.target.spell(pair.target)),
+            answers: self.entrants.iter().map(said).collect(),
+        }
+    }
+
+    /// Every model's translation of a line, beside the true one if the task has an automaton.
+    pub fn translate(&self, line: &str) -> Block {
+        let mut block = Block { source: line.to_owned(), ..Block::default() };
+        for entrant in &self.entrants {
+            let said = self.translate_by(entrant, line, &mut block);
+            block.answers.push(said.unwrap_or_else(|why| Answer { note: Some(why), ..entrant.blank() }));
+        }
+        block
+    }
+
+    fn translate_by(&self, entrant: &Entrant, line: &str, block: &mut Block) -> Result<Answer, String> {
+        let run = &entrant.run;
+        let data = self.datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
+        let mut alphabets = data.alphabets.clone();
+        let input = run.task.tokens().split_source(line, &mut alphabets.source);
+        block.source = alphabets.source.spell(&input);
+        block.target = data.target_of(&input, &mut alphabets).map(|target| alphabets.target.spell(&target));
+        let model = latest_model(&self.store, run, &data).map_err(|error| error.to_string())?.ok_or("no model yet")?;
+        if !model.covers(&input, &alphabets) {
+            return Err("its file has no such input".to_owned());
+        }
+        let translation = model.translate(&[&input], &mut alphabets).pop().unwrap_or_default();
+        let said = answer(&translation, &input, [&alphabets.source, &alphabets.target], entrant.blank());
+        Ok(Answer { is_right: block.target.is_some().then(|| said.output == block.target), ..said })
+    }
+}

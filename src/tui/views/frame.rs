@@ -1,0 +1,88 @@
+//! The lines above and below every view.
+
+use ratatui::layout::Rect;
+
+use crate::store::{self, Status};
+use crate::text::{self, counted};
+use crate::tui::draw::{Canvas, Text, beyond, row};
+use crate::tui::keys::{self, Scope, View};
+use crate::tui::look::Ink;
+use crate::tui::study::Study;
+
+fn workers(study: &Study) -> Text {
+    let workers: Vec<_> = study.watch.workers_of(&study.plan).map(|worker| &worker.info).collect();
+    let Some(first) = workers.first() else {
+        return match study.counts.of(Status::Waiting) {
+            0 => Text::default(),
+            _ if study.steering.is_queued() => Text::new("queued on Slurm ", Ink::Warn),
+            _ if study.steering.is_working(&study.plan, &study.watch) => Text::new("starting ", Ink::Dim),
+            _ => Text::new("stopped; a resumes ", Ink::Warn),
+        };
+    };
+    let threads = counted(workers.iter().map(|worker| worker.jobs).sum::<usize>(), "thread");
+    let force = if workers.len() > 1 { counted(workers.len(), "worker") } else { threads };
+    Text::new(format!("{force}  {} ", text::duration((store::now() - first.started).max(10.0).floor())), Ink::Dim)
+}
+
+pub fn header(canvas: &mut Canvas<'_>, area: Rect, study: &Study, view: View) {
+    let look = canvas.look;
+    let name = look.cut(&study.plan.request.source.label(), usize::from(area.width) / 4);
+    let ink = if study.counts.of(Status::Error) > 0 { Ink::Bad } else { Ink::Plain };
+    let title = Text::new(" translab  ", Ink::Accent).and(name, Ink::Strong).and(format!("  {}", study.counts), ink);
+    canvas.write(area, &title);
+
+    let mut tabs = row(area, 1);
+    for (place, tab) in View::ALL.into_iter().enumerate() {
+        let is_faulty = tab == View::Scenario && !study.mistakes.is_empty();
+        let ink = if is_faulty {
+            Ink::Bad
+        } else if tab == view {
+            Ink::Accent
+        } else {
+            Ink::Dim
+        };
+        let label = Text::new(format!(" {} {tab:?} ", place + 1), ink);
+        canvas.write(tabs, &label);
+        if tab == view {
+            canvas.reverse(Rect { width: label.width(look) as u16, ..tabs }.intersection(tabs));
+        }
+        tabs = beyond(tabs, label.width(look));
+    }
+    canvas.write_right(tabs, &workers(study));
+    if let Some(about) = &study.plan.title
+        && title.width(look) + look.width(about) + 4 <= area.width.into()
+    {
+        canvas.write_right(area, &Text::new(format!("{about} "), Ink::Dim));
+    }
+}
+
+/// As many keys as fit, each with its word, and always the last two.
+pub fn hints(canvas: &mut Canvas<'_>, line: Rect, hints: &[(&str, &str)]) {
+    let hint =
+        |&(key, word): &(&str, &str)| Text::new(format!(" {key}"), Ink::Accent).and(format!(" {word} "), Ink::Dim);
+    let (some, always) = hints.split_at(hints.len().saturating_sub(2));
+    let always = always.iter().map(hint).fold(Text::default(), Text::then);
+    let mut text = Text::default();
+    for hint in some.iter().map(hint) {
+        if [&text, &hint, &always].iter().map(|part| part.width(canvas.look)).sum::<usize>() > line.width.into() {
+            break;
+        }
+        text = text.then(hint);
+    }
+    canvas.write(line, &text.then(always));
+}
+
+pub fn key_hints(canvas: &mut Canvas<'_>, line: Rect, scopes: &[Scope]) {
+    let has_panes = !scopes.iter().any(|scope| matches!(scope, Scope::In(View::Compare | View::Scenario)));
+    let applies = |hint: &str| !hint.is_empty() && (has_panes || !matches!(hint, "pane" | "zoom" | "save"));
+    let own = keys::within(scopes).filter(|key| applies(key.hint)).map(|key| (key.label, key.hint));
+    hints(canvas, line, &own.chain([("?", "help"), ("q", "quit")]).collect::<Vec<_>>());
+}
+
+/// The first mistake in the files, in one line.
+pub fn mistake(study: &Study) -> Option<Text> {
+    let first = study.mistakes.first()?;
+    let place = first.place.as_ref().map(|(source, line)| format!("{}:{line}: ", source.label()));
+    let said = Text::new(format!(" ✗ {}{}", place.unwrap_or_default(), first.message), Ink::Bad);
+    Some(said.and("  5 shows it; the last good plan goes on", Ink::Dim))
+}

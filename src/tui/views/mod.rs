@@ -1,0 +1,45 @@
+//! The five views, the frame around them, and help.
+
+mod compare;
+pub mod frame;
+pub mod help;
+mod inside;
+mod overview;
+mod results;
+mod scenario;
+
+use ratatui::layout::Rect;
+
+pub use compare::Compare;
+pub use inside::{Input, Inside};
+pub use overview::Overview;
+pub use results::Results;
+pub use scenario::ScenarioText;
+
+use super::draw::Canvas;
+use super::keys::Action;
+use super::roster::Roster;
+use super::study::Study;
+use crate::report::Figure;
+
+const NO_RUN: &str = "No run matches the filter. In the Overview, esc clears it.";
+
+/// What fills the screen between the header and the hints.
+pub trait Page {
+    /// Catches up with the study and with its own slow work. True if it has something new to draw.
+    fn refresh(&mut self, study: &Study, roster: &Roster) -> bool;
+
+    /// Whether it will soon have something new, whatever the store does.
+    fn is_busy(&self) -> bool {
+        false
+    }
+
+    fn act(&mut self, action: Action, study: &Study, roster: &mut Roster);
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, roster: &mut Roster);
+
+    /// What the pane in focus shows, fit to print.
+    fn figure(&self, _study: &Study, _roster: &Roster) -> Option<Figure> {
+        None
+    }
+}
