@@ -6,7 +6,7 @@ use super::raster::{Place, Raster};
 use super::{Canvas, Text, beyond, row};
 use crate::report::Chart;
 use crate::report::chart::{Form, Mark, Scale, Series};
-use crate::tui::look::{Ink, marker};
+use crate::tui::look::{Ink, Look, marker};
 
 /// Room for ticks' labels, so that a live chart does not shift as they change.
 const LEAST_GUTTER: usize = 3;
@@ -20,15 +20,19 @@ fn glyph(series: &Series) -> char {
     }
 }
 
-fn legend(chart: &Chart) -> Text {
+/// As many entries as fit whole.
+fn legend(look: Look, chart: &Chart, width: usize) -> Text {
     let named = chart.series.iter().filter(|series| !series.name.is_empty() && !series.marks.is_empty());
     let mut entries: Vec<_> = named.map(|series| (glyph(series), Ink::Hue(series.hue), series.name.as_str())).collect();
     let published = chart.series.iter().find(|series| series.form == Form::Published);
     entries.extend(published.map(|series| (glyph(series), Ink::Plain, "published")));
     let mut text = Text::default();
     for (place, (glyph, ink, name)) in entries.into_iter().enumerate() {
-        text.push(format!("{}{glyph} ", if place == 0 { "" } else { "  " }), ink);
-        text.push(name, Ink::Dim);
+        let entry = Text::new(format!("{}{glyph} ", if place == 0 { "" } else { " " }), ink).and(name, Ink::Dim);
+        if place > 0 && text.width(look) + entry.width(look) > width {
+            break;
+        }
+        text = text.then(entry);
     }
     text
 }
@@ -87,7 +91,7 @@ impl Canvas<'_> {
             self.put(x, y, '◎', Ink::Strong);
             self.reverse(Rect::new(x, y, 1, 1));
         }
-        self.footnote(pane, legend(chart));
+        self.footnote(pane, legend(self.look, chart, usize::from(pane.width).saturating_sub(6)));
     }
 
     fn ticks_across(&mut self, line: Rect, scale: &Scale, raster: &Raster) {

@@ -2,7 +2,7 @@
 
 use super::Text;
 use crate::store::Point;
-use crate::tui::look::{Glyphs, Ink, Look, Theme};
+use crate::tui::look::Ink;
 
 const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
@@ -11,11 +11,10 @@ pub fn level(share: f32) -> char {
     LEVELS[((share * 8.0) as usize).min(7)]
 }
 
-pub fn progress(look: Look, share: f32, width: usize, ink: Ink) -> Text {
+pub fn progress(share: f32, width: usize, ink: Ink) -> Text {
     let halves = (share.clamp(0.0, 1.0) * (2 * width) as f32) as usize;
     let done = "━".repeat(halves / 2) + &"╸".repeat(halves % 2);
-    let track = if look.theme == Theme::None || look.glyphs == Glyphs::Ascii { "·" } else { "━" };
-    Text::new(done, ink).and(track.repeat(width - halves.div_ceil(2)), Ink::Frame)
+    Text::new(done, ink).and("─".repeat(width - halves.div_ceil(2)), Ink::Frame)
 }
 
 /// The cost over a run. Each column has the highest of its points, so that no spike is lost.

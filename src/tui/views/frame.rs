@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::store::{self, Status};
-use crate::text::{self, counted};
+use crate::text::counted;
 use crate::tui::draw::{Canvas, Text, beyond, row};
 use crate::tui::keys::{self, Scope, View};
 use crate::tui::look::Ink;
@@ -21,7 +21,9 @@ fn workers(study: &Study) -> Text {
     };
     let threads = counted(workers.iter().map(|worker| worker.jobs).sum::<usize>(), "thread");
     let force = if workers.len() > 1 { counted(workers.len(), "worker") } else { threads };
-    Text::new(format!("{force}  {} ", text::duration((store::now() - first.started).max(10.0).floor())), Ink::Dim)
+    let seconds = (store::now() - first.started) as u64;
+    let hours = if seconds < 3600 { String::new() } else { format!("{}:", seconds / 3600) };
+    Text::new(format!("{force}  {hours}{:02}:{:02} ", seconds / 60 % 60, seconds % 60), Ink::Dim)
 }
 
 pub fn header(canvas: &mut Canvas<'_>, area: Rect, study: &Study, view: View) {

@@ -34,7 +34,8 @@ pub fn decode(label: &str) -> Cow<'_, str> {
 }
 
 pub fn encode(name: &str) -> String {
-    let reserved = is_epsilon(name) || is_flag(name);
+    // An escape at the end would give it a flag's closing `@`.
+    let reserved = is_epsilon(name) || is_flag(&format!("{name}@"));
     let begins_escape =
         |rest: &str| ["@_SPACE_", "@_TAB_", "@_COLON_", "@_U+"].iter().any(|start| rest.starts_with(start));
     let spelled = |(place, c): (usize, char)| match c {

@@ -27,7 +27,7 @@ pub fn short_id(look: Look, run: &Run, width: usize) -> String {
         return look.fit(&run.id, width);
     }
     let model = format!("/{}{values}{draw}", run.model_name);
-    let (start, end) = if look.width(&model) + 4 <= width { (&run.task_name, model.as_str()) } else { (&short, draw) };
+    let (start, end) = if look.width(&model) < width { (&run.task_name, model.as_str()) } else { (&short, draw) };
     look.fit(&(look.cut(start, width.saturating_sub(look.width(end))) + end), width)
 }
 
@@ -49,7 +49,7 @@ impl Columns {
             left -= taken;
             taken
         };
-        let id = take(longest_id.min(width * 2 / 5) + 1, 0);
+        let id = take(longest_id.min(width * 9 / 20) + 1, 0);
         let (bar, earlier) = (take(7, 7), if has_earlier { take(EARLIER, EARLIER) } else { 0 });
         let (detail, time, rate) = (take(DETAIL, 6), take(TIME, TIME), take(RATE, RATE));
         let id = id + take((longest_id + 1).saturating_sub(id), 0);
@@ -70,7 +70,7 @@ fn standing(look: Look, state: &RunState, live: Option<&Live>, hue: usize, width
     match (state.status, &state.outcome, live) {
         (Status::Running, _, Some(live)) if width > 0 => {
             let share = live.tested.unwrap_or(live.progress.fraction);
-            gauges::progress(look, share, width - 1, Ink::Hue(hue)).and(" ", Ink::Plain)
+            gauges::progress(share, width - 1, Ink::Hue(hue)).and(" ", Ink::Plain)
         }
         (Status::Done, Some(outcome), _) if has_failed(&outcome.metrics) => word("failed", Ink::Warn),
         (Status::Done, ..) => word("done", Ink::Good),
@@ -106,6 +106,11 @@ fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
     let score = accuracy(state).map_or((so_far.unwrap_or_default(), Ink::Dim), |share| (percent(share), Ink::Strong));
     let earlier = study.earlier_runs.get(&run.id).and_then(|name| accuracy(study.watch.state(name)));
     let earlier = earlier.map(|share| format!("was {}", text::rounded(share, 1)));
+    if score.0.is_empty() && columns.time + columns.earlier == 0 {
+        return line.and(detail, Ink::Dim);
+    }
+    // Half a figure is worse than none.
+    let detail = if detail.len() <= columns.detail { detail } else { "" };
     line.and(look.fit(detail, columns.detail), Ink::Dim)
         .and(right(&rate.unwrap_or_default(), columns.rate), Ink::Dim)
         .and(right(&time.unwrap_or_default(), columns.time), Ink::Dim)

@@ -69,7 +69,7 @@ impl Overview {
         }
         canvas.lines(inner, &lines);
         if let Some(replay) = self.replay() {
-            let bar = gauges::progress(canvas.look, replay.share(), 16, Ink::Accent);
+            let bar = gauges::progress(replay.share(), 16, Ink::Accent);
             canvas.footnote(
                 pane,
                 Text::new("Replay ", Ink::Accent).then(bar).and(format!(" {}", replay.label()), Ink::Plain),
