@@ -1,6 +1,13 @@
 //! A lab for learning string-to-string translators from examples.
-#![allow(dead_code, unused_imports)]
+//!
+//! translab is first of all a program; see its README. As a library it can load a [`Scenario`], train
+//! it, read its results, and translate with a [`Translator`]:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/train_and_translate.rs")]
+//! ```
 
+mod api;
 mod cli;
 mod codec;
 mod eval;
@@ -13,6 +20,7 @@ mod random;
 mod report;
 mod runner;
 mod scenario;
+mod slurm;
 mod store;
 mod symbol;
 mod task;
@@ -20,4 +28,5 @@ mod text;
 mod translator;
 mod tui;
 
+pub use api::{Error, Scenario, Translator};
 pub use cli::main;

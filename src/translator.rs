@@ -6,7 +6,7 @@ use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
 use crate::input::{File, Files};
 use crate::learn::{Model, NoMachine, Translation};
-use crate::scenario::{Diagnostic, Diagnostics, Request, Source};
+use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Source};
 use crate::store::{RunFolder, Store, StoreError};
 use crate::symbol::{Alphabets, Symbol};
 use crate::task::Tokens;
@@ -53,8 +53,12 @@ impl Translator {
             return Err(Fault::new(format!("there is no model `{name}`")).help(help).into());
         };
         let plan = Request { source: source?, set: set.to_vec(), only: Vec::new() }.load(&mut Files::default())?;
-        let run = plan.run(id)?;
         let store = Store::open(store.map_or_else(|| Store::default_path(&plan.request.source), PathBuf::from))?;
+        Self::of_run(&plan, &store, id)
+    }
+
+    pub fn of_run(plan: &Plan, store: &Store, id: &str) -> Result<Self, OpenError> {
+        let run = plan.run(id)?;
         let untrained = || {
             Fault::new(format!("`{id}` has not finished training in `{}`", store.root().display()))
                 .help("train it with `translab run`, or give the --store and --set that it was trained with")

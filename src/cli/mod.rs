@@ -17,6 +17,7 @@ mod sample;
 mod status;
 mod stop;
 mod store;
+mod submit;
 mod translate;
 
 use std::process::ExitCode;
@@ -52,6 +53,7 @@ enum Command {
     New(new::New),
     Check(check::Check),
     Run(run::Run),
+    Submit(submit::Submit),
     Status(status::Status),
     Stop(stop::Stop),
     Report(report::Report),
@@ -83,6 +85,7 @@ fn dispatch(cli: Cli) -> Result<Done, CliError> {
         Command::New(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Run(command) => command.execute(),
+        Command::Submit(command) => command.execute(),
         Command::Status(command) => command.execute(),
         Command::Stop(command) => command.execute(),
         Command::Report(command) => command.execute(),

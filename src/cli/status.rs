@@ -7,6 +7,7 @@ use clap::Args;
 use super::args::ScenarioArgs;
 use super::progress::standing;
 use super::{CliError, Done, output};
+use crate::slurm::Jobs;
 use crate::store;
 use crate::text::{self, counted, printable};
 
@@ -47,7 +48,11 @@ impl Status {
             let age = text::duration((store::now() - info.started).max(0.0));
             writeln!(out, "Worker: {info}, {}{shard}, for {age}", counted(info.jobs, "thread"))?;
         }
-        if workers.is_empty() {
+        let queued = Jobs::of(watch.store(), &plan.request.source).count();
+        let waiting = queued.saturating_sub(workers.iter().filter(|info| info.slurm_job.is_some()).count());
+        if waiting > 0 {
+            writeln!(out, "Slurm: {} in the queue", counted(waiting, "task"))?;
+        } else if workers.is_empty() {
             let advice = if counts.unfinished() > 0 { " `translab run`, or the lab, trains what is left." } else { "" };
             writeln!(out, "No worker is at it.{advice}")?;
         }

@@ -9,6 +9,7 @@ use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::input::Files;
 use crate::runner;
+use crate::slurm::Jobs;
 use crate::store::{Watch, Worker};
 use crate::text::counted;
 
@@ -35,8 +36,14 @@ impl Stop {
             None => worker.info.scenario == identity,
         };
         let workers: Vec<_> = watch.workers().filter(is_meant).map(|worker| worker.info.clone()).collect();
+        let jobs = Jobs::of(watch.store(), &request.source);
+        let queued = if chosen.is_none() { jobs.count() } else { 0 };
+        if queued > 0 {
+            jobs.cancel()?;
+            output::print(format_args!("Cancelled {} on Slurm.\n", counted(queued, "task")))?;
+        }
         if workers.is_empty() {
-            output::print("No worker is at it.\n")?;
+            output::print(if queued == 0 { "No worker is at it.\n" } else { "" })?;
             return Ok(Done::Well);
         }
         if let Some(deaf) = runner::stop(&mut watch, &workers, PATIENCE)?.first() {

@@ -50,7 +50,7 @@ pub fn check(kind_name: &str, keys: Value, data: &Arc<TrainingSet>) {
     let inputs: Vec<&[Symbol]> = data.pairs.sources().iter().collect();
     let outputs = translations(&*model, &inputs);
     let right = outputs.iter().zip(data.pairs.iter()).filter(|(got, pair)| got.output == pair.target).count();
-    assert!(right * 10 >= inputs.len() * 9, "it learns: {right} of {} right", inputs.len());
+    assert!(right * 10 >= inputs.len() * 9, "it learns: {right} of {} right with {keys}: {outputs:?}", inputs.len());
 
     let mut disturbed = method.learner(data.clone(), SEED, None).unwrap();
     let mut disturbed_events = Vec::new();

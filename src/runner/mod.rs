@@ -4,6 +4,7 @@ mod exam;
 mod latest;
 mod monitor;
 mod queue;
+mod queued;
 mod steering;
 mod training;
 mod worker;
@@ -13,7 +14,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 pub use latest::latest_model;
-pub use steering::{Steering, detach, stop};
+pub use steering::{Steering, arguments, detach, stop};
 pub use worker::train;
 
 use crate::kernel::SimdError;
@@ -48,11 +49,18 @@ pub struct Shard {
     pub count: usize,
 }
 
-/// The runs to train, each name once. Shares are dealt like cards, so each gets cheap and dear runs.
+impl Shard {
+    /// Shares are dealt like cards, so each gets cheap and dear runs.
+    pub fn of<T>(self, runs: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        runs.into_iter().skip(self.index - 1).step_by(self.count)
+    }
+}
+
+/// The runs to train, each name once.
 pub fn share(plan: &Plan, shard: Option<Shard>) -> Vec<Arc<Run>> {
-    let Shard { index, count } = shard.unwrap_or(Shard { index: 1, count: 1 });
     let mut seen = std::collections::HashSet::new();
-    plan.runs.iter().filter(|run| seen.insert(&run.name)).skip(index - 1).step_by(count).cloned().collect()
+    let distinct = plan.runs.iter().filter(|run| seen.insert(&run.name));
+    shard.unwrap_or(Shard { index: 1, count: 1 }).of(distinct).cloned().collect()
 }
 
 /// Asking for runs by command lifts their pauses and, if `fresh`, has them trained again.

@@ -4,8 +4,10 @@ use std::io::Read;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use super::queued::Queued;
 use super::{RunnerError, Shard};
 use crate::scenario::{Plan, Request, RunName, Source};
+use crate::slurm::Jobs;
 use crate::store::{Ask, Ending, Status, Store, StoreError, Watch, Worker, WorkerInfo};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -21,7 +23,7 @@ fn spawn(request: &Request, store: &Store, jobs: Option<usize>, shard: Option<Sh
 }
 
 /// The arguments that name this request and store to another translab process.
-pub(super) fn arguments(request: &Request, store: &Store) -> std::io::Result<Vec<std::ffi::OsString>> {
+pub fn arguments(request: &Request, store: &Store) -> std::io::Result<Vec<std::ffi::OsString>> {
     let mut arguments = vec!["--store".into(), std::path::absolute(store.root())?.into()];
     arguments.extend(request.set.iter().map(|set| format!("--set={set}").into()));
     arguments.extend(request.only.iter().map(|only| format!("--only={only}").into()));
@@ -90,11 +92,19 @@ pub struct Steering {
     /// Workers that the lab itself sent away; their ending stops nothing.
     dismissed: Vec<String>,
     child: Option<Child>,
+    queued: Queued,
 }
 
 impl Steering {
     pub fn new(jobs: Option<usize>) -> Self {
-        Self { jobs, may_start: false, known: Vec::new(), dismissed: Vec::new(), child: None }
+        Self {
+            jobs,
+            may_start: false,
+            known: Vec::new(),
+            dismissed: Vec::new(),
+            child: None,
+            queued: Queued::default(),
+        }
     }
 
     fn followers<'a>(plan: &'a Plan, watch: &'a Watch) -> impl Iterator<Item = &'a Worker> {
@@ -124,9 +134,13 @@ impl Steering {
 
     /// Asks the plan's workers to save and exit, and starts no other. [`Self::is_working`] tells
     /// when they have; call this again meanwhile, for a worker that was still starting.
-    pub fn stop(&mut self, plan: &Plan, watch: &Watch) -> Result<(), StoreError> {
+    pub fn stop(&mut self, plan: &Plan, watch: &Watch) -> Result<(), RunnerError> {
         self.may_start = false;
-        watch.workers_of(plan).try_for_each(|worker| watch.store().ask(Ask::Stop, [worker.info.id.as_str()]))
+        if std::mem::take(&mut self.queued).is_any() {
+            let jobs = Jobs::of(watch.store(), &plan.request.source);
+            jobs.cancel().map_err(|fault| RunnerError::Worker(fault.message))?;
+        }
+        Ok(watch.store().ask(Ask::Stop, watch.workers_of(plan).map(|worker| worker.info.id.as_str()))?)
     }
 
     /// Stops the workers that follow this plan, so that one for its new file can take over.
@@ -135,19 +149,23 @@ impl Steering {
         watch.store().ask(Ask::Stop, self.dismissed.iter().map(String::as_str))
     }
 
+    /// Whether Slurm has tasks of the plan, waiting or running.
     pub fn is_queued(&self) -> bool {
-        false
+        self.queued.is_any()
     }
 
     /// Whether a worker is at the plan, or on its way.
     pub fn is_working(&self, plan: &Plan, watch: &Watch) -> bool {
-        self.child.is_some() || watch.workers_of(plan).next().is_some()
+        self.child.is_some() || self.is_queued() || watch.workers_of(plan).next().is_some()
     }
 
     /// To be called after every poll. Starts a worker if runs wait that none wants. An error says
     /// why training has stopped; it is given once.
     pub fn tend(&mut self, plan: &Plan, watch: &Watch) -> Result<(), RunnerError> {
         self.notice_endings(plan, watch)?;
+        // What was sent to the cluster is not to be trained on its login node.
+        let Some(queued) = self.queued.update(Jobs::of(watch.store(), &plan.request.source)) else { return Ok(()) };
+        self.may_start &= queued == 0;
         if let Some(child) = &mut self.child {
             // Even after a good end, the watch must first catch up with what the worker did.
             let Some(status) = child.try_wait()? else { return Ok(()) };

@@ -16,6 +16,8 @@ mod replay;
 mod roster;
 mod study;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod views;
 
 use std::path::{Path, PathBuf};

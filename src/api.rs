@@ -1,0 +1,108 @@
+//! The library's public surface. Whatever is here must keep working in every later release.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::eval::Metric;
+use crate::input::Files;
+use crate::report::Report;
+use crate::runner::{self, Options};
+use crate::scenario::{Diagnostic, Plan, Request, Source};
+use crate::store::{Role, Store, Watch};
+use crate::translator;
+
+/// What went wrong. Its text is for people, and its wording may change.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A scenario, its data, a model or a name is wrong. The text names the file, line and cause.
+    #[error("{0}")]
+    Input(String),
+    /// The store could not be read or written, or training could not go on.
+    #[error("{0}")]
+    Store(String),
+    /// The model has no translation for a line, for this reason.
+    #[error("{0}")]
+    Rejected(String),
+}
+
+fn input(error: impl ToString) -> Error {
+    Error::Input(error.to_string())
+}
+
+fn store(error: impl ToString) -> Error {
+    Error::Store(error.to_string())
+}
+
+impl From<translator::OpenError> for Error {
+    fn from(error: translator::OpenError) -> Self {
+        match error {
+            translator::OpenError::Input(error) => input(error),
+            translator::OpenError::Store(error) => store(error),
+        }
+    }
+}
+
+/// A checked scenario, with the store that keeps its runs.
+pub struct Scenario {
+    plan: Plan,
+    store: Store,
+}
+
+impl Scenario {
+    /// Reads a scenario file, or a built-in scenario by its name, and its data. Each of `set` is a
+    /// `KEY=VALUE` as for `--set`. The store is a folder; it is made when training starts.
+    pub fn open(name: &str, store: impl AsRef<Path>, set: &[&str]) -> Result<Self, Error> {
+        let (source, set) = (Source::find(name).map_err(input)?, set.iter().map(|&it| it.to_owned()).collect());
+        let plan = Request { source, set, only: Vec::new() }.load(&mut Files::default()).map_err(input)?;
+        Ok(Self { plan, store: Store::open(store.as_ref()).map_err(self::store)? })
+    }
+
+    /// The ids of its runs, such as `T3/alopex/1`, in the scenario's order.
+    pub fn runs(&self) -> impl Iterator<Item = &str> {
+        self.plan.runs.iter().map(|run| run.id.as_str())
+    }
+
+    /// Trains the runs that are not finished, on all the cores allowed to the process, and returns
+    /// when they are, or when `translab stop` is called. A run that ends in an error is no error here.
+    /// It blocks, so do not call it from an asynchronous task.
+    pub fn train(&self) -> Result<(), Error> {
+        let options = Options { jobs: None, shard: None, role: Role::Foreground, handles_signals: false };
+        runner::request_training(&self.store, &self.plan.runs, false).map_err(store)?;
+        runner::train(&self.plan, &self.store, &options, &mut |_| {}).map(drop).map_err(store)
+    }
+
+    /// A run's metrics, named as in the JSON report, with true as 1. Empty unless the run is done.
+    pub fn metrics(&self, run: &str) -> Result<BTreeMap<String, f64>, Error> {
+        let run = self.plan.run(run).map_err(|fault| input(Diagnostic::from(fault).render(false)))?;
+        let metrics = self.store.run(&run.name).outcome().map_err(store)?.map(|outcome| outcome.metrics);
+        let number = |metric| if let Metric::Flag(flag) = metric { f64::from(u8::from(flag)) } else { metric.value() };
+        Ok(metrics.into_iter().flatten().map(|(name, metric)| (name, number(metric))).collect())
+    }
+
+    /// What `translab report --format json` prints.
+    pub fn report_json(&self) -> Result<String, Error> {
+        let watch = Watch::of_plan(self.store.clone(), &self.plan).map_err(store)?;
+        Ok(format!("{:#}", Report::new(&self.plan, &watch).json()))
+    }
+
+    /// The model of a run that is done.
+    pub fn translator(&self, run: &str) -> Result<Translator, Error> {
+        Ok(Translator(translator::Translator::of_run(&self.plan, &self.store, run)?))
+    }
+}
+
+/// A trained model, or a machine from a file.
+pub struct Translator(translator::Translator);
+
+impl Translator {
+    /// Opens a run's folder, or a `.dot`, `.att` or `.toml` machine.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self(translator::Translator::open_path(path.as_ref())?))
+    }
+
+    /// Translates one line, split and joined as the model's task is.
+    pub fn translate(&mut self, line: &str) -> Result<String, Error> {
+        self.0.translate(&[line]).pop().unwrap_or(Ok(String::new())).map_err(Error::Rejected)
+    }
+}

@@ -1,0 +1,35 @@
+//! Keeping an eye on Slurm's queue without waiting for it, or asking it often.
+
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use crate::slurm::Jobs;
+
+const ASK_EVERY: Duration = Duration::from_secs(15);
+
+#[derive(Debug, Default)]
+pub struct Queued {
+    /// The last answer, and when it came.
+    known: Option<(usize, Instant)>,
+    asking: Option<JoinHandle<usize>>,
+}
+
+impl Queued {
+    /// How many tasks Slurm has; `None` until it has answered.
+    pub fn update(&mut self, jobs: Jobs) -> Option<usize> {
+        if !jobs.may_exist() {
+            return Some(0);
+        }
+        if let Some(asking) = self.asking.take_if(|asking| asking.is_finished()) {
+            self.known = Some((asking.join().unwrap_or(0), Instant::now()));
+        }
+        if self.asking.is_none() && self.known.is_none_or(|(_, when)| when.elapsed() > ASK_EVERY) {
+            self.asking = Some(std::thread::spawn(move || jobs.count()));
+        }
+        self.known.map(|(tasks, _)| tasks)
+    }
+
+    pub fn is_any(&self) -> bool {
+        self.known.is_some_and(|(tasks, _)| tasks > 0)
+    }
+}

@@ -1,0 +1,124 @@
+//! The screens, drawn from a stored study whose times and results never change.
+
+use std::io::Read;
+use std::path::Path;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use unicode_width::UnicodeWidthStr;
+
+use super::look::{Glyphs, Theme};
+use super::*;
+
+fn lab() -> Lab {
+    let source = Source::File(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1/study.toml"));
+    let store = Store::open(Store::default_path(&source).with_file_name("store")).unwrap();
+    let reading = Reading::of(&Request { source, set: Vec::new(), only: Vec::new() });
+    Lab::new(Study::open(reading, store, None, false).unwrap())
+}
+
+fn frame(lab: &mut Lab, look: Look, width: u16, height: u16) -> Buffer {
+    while lab.refresh() || lab.is_busy() {
+        std::thread::yield_now();
+    }
+    let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+    lab.draw(&mut Canvas::new(&mut buffer, look));
+    buffer
+}
+
+fn text(buffer: &Buffer) -> String {
+    let line = |row: Rect| {
+        let (mut line, mut x) = (String::new(), 0);
+        while x < row.width {
+            line += buffer[(x, row.y)].symbol();
+            x += buffer[(x, row.y)].symbol().width().max(1) as u16;
+        }
+        line.trim_end().to_owned() + "\n"
+    };
+    buffer.area.rows().map(line).collect()
+}
+
+/// The screen at 80×24 after these keys.
+fn after(lab: &mut Lab, look: Look, keys: &str) -> String {
+    for key in keys.split_whitespace() {
+        frame(lab, look, 80, 24);
+        assert_eq!(lab.press(&key.replace("space", " ")), None);
+    }
+    text(&frame(lab, look, 80, 24))
+}
+
+const SCREENS: [(&str, &str); 11] = [
+    ("overview", ""),
+    ("overview_of_words", "G right right"),
+    ("overview_zoomed", "tab z"),
+    ("overview_filtered", "/ o s t enter"),
+    ("compare", "G 2 w t a ʃ a enter"),
+    ("results", "3"),
+    ("inside_dtrnn", "4 right"),
+    ("inside_srn", "j 4"),
+    ("inside_transducer", "j j 4 t 1 space 0 enter"),
+    ("scenario", "5"),
+    ("help", "?"),
+];
+
+#[test]
+fn the_screens_are_as_approved() {
+    for (name, keys) in SCREENS {
+        insta::assert_snapshot!(name, after(&mut lab(), Look::default(), keys));
+    }
+}
+
+#[test]
+fn every_screen_survives_any_size_and_keeps_to_its_glyphs() {
+    let ascii = Look { theme: Theme::None, glyphs: Glyphs::Ascii };
+    let blocks = Look { theme: Theme::Light, glyphs: Glyphs::Blocks };
+    for keys in SCREENS.map(|(_, keys)| keys).into_iter().chain(["p right", "G 4", "G k 4", "v", "R", "/ z z"]) {
+        let mut lab = lab();
+        after(&mut lab, ascii, keys);
+        let sizes =
+            [0, 1, 3, 6, 12, 33, 80, 200].map(|width| [0, 1, 2, 4, 7, 13, 24, 70].map(|height| (width, height)));
+        for (width, height) in sizes.into_iter().flatten() {
+            let plain = frame(&mut lab, ascii, width, height);
+            assert!(text(&plain).is_ascii(), "{keys}: {}", text(&plain));
+            assert!(plain.content.iter().all(|cell| (cell.fg, cell.bg) == Default::default()));
+            let is_unfit = |c: char| ('\u{2800}'..='\u{28ff}').contains(&c) || (c.is_control() && c != '\n');
+            assert!(!text(&frame(&mut lab, blocks, width, height)).contains(is_unfit));
+        }
+    }
+}
+
+#[test]
+fn a_replay_steps_through_the_log() {
+    let mut lab = lab();
+    after(&mut lab, Look::default(), "");
+    lab.press("p");
+    lab.press("left");
+    let first = after(&mut lab, Look::default(), "");
+    let later = after(&mut lab, Look::default(), "right right + +");
+    assert!(first.contains("paused ×1  point 1 of") && later.contains("paused ×4  point 3 of"), "{first}{later}");
+    assert!(!after(&mut lab, Look::default(), "esc").contains("Replay"));
+}
+
+#[test]
+#[ignore = "run in a pseudo-terminal by the test below"]
+fn panicking_with_the_screen_open() {
+    let _screen = Screen::open().unwrap();
+    panic!("on purpose");
+}
+
+#[test]
+fn a_panic_gives_the_terminal_back_before_it_speaks() {
+    let pty = portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).unwrap();
+    let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
+    command.args(["--ignored", "--nocapture", "panicking_with_the_screen_open"]);
+    let (settings, mut child) = (pty.master.get_termios(), pty.slave.spawn_command(command).unwrap());
+    drop(pty.slave);
+    let mut said = Vec::new();
+    let _ = pty.master.try_clone_reader().unwrap().read_to_end(&mut said);
+    assert!(!child.wait().unwrap().success());
+    let mut terminal = vt100::Parser::new(200, 200, 0);
+    terminal.process(&said);
+    let screen = terminal.screen();
+    assert!(screen.contents().contains("on purpose") && !screen.alternate_screen() && !screen.hide_cursor());
+    assert_eq!(pty.master.get_termios(), settings);
+}

@@ -1,0 +1,85 @@
+//! The commands, from a scenario to its numbers.
+
+use std::process::Stdio;
+
+use crate::support::{Desk, said};
+use crate::{QUICK, desk};
+
+#[test]
+fn translate_reproduces_the_reported_accuracy() {
+    let desk = desk(&[QUICK]);
+    desk.ok(&["run", "study.toml"]);
+    for (id, metrics) in desk.field("metrics", &[]) {
+        let pairs = desk.ok(&["sample", "study.toml", &id, "--split", "test"]);
+        let (sources, targets): (Vec<_>, Vec<_>) = pairs.lines().map(|line| line.split_once('\t').unwrap()).unzip();
+        let outputs = desk.feed(&["translate", &format!("study.toml:{id}")], &sources.join("\n")).out;
+        let right = outputs.lines().zip(&targets).filter(|(output, target)| output == *target).count();
+        assert_eq!(metrics["sentence_accuracy"], 100.0 * right as f64 / targets.len() as f64, "{id}");
+    }
+}
+
+#[test]
+fn jobs_shards_and_instruction_sets_give_the_same_bits() {
+    let desk = desk(&[QUICK, "[models.joint]\nkind = \"joint\"\n"]);
+    desk.ok(&["run", "study.toml", "--jobs", "3"]);
+    for shard in ["1/2", "2/2"] {
+        let mut command = desk.command(&["run", "study.toml", "--jobs", "1", "--store", "other", "--shard", shard]);
+        command.env("TRANSLAB_SIMD", "scalar");
+        assert_eq!(said(command, "").code, 0);
+    }
+    assert_eq!(desk.field("fingerprint", &["--store", "other"]), desk.field("fingerprint", &[]));
+    assert!(!desk.call(&["run", "study.toml"]).err.contains("Training"), "a finished run is not trained again");
+}
+
+#[test]
+fn a_mistake_exits_2_and_trains_nothing() {
+    let desk = desk(&[&QUICK.replace("hidden", "hiden")]);
+    let complaint = desk.refused(&["run", "study.toml"]);
+    assert!(complaint.contains("study.toml:23") && complaint.contains("did you mean `hidden`"), "{complaint}");
+    assert!(!desk.path("translab-runs").exists());
+}
+
+#[test]
+fn a_run_that_errs_is_marked_and_the_others_go_on() {
+    let desk = desk(&[QUICK, "[models.theirs]\nkind = \"predictions\"\nfile = \"theirs.tsv\"\n"]);
+    desk.write("theirs.tsv", "0\t0\n");
+    assert_eq!(desk.call(&["run", "study.toml"]).code, 1);
+    assert_eq!((desk.count("error"), desk.count("done")), (1, 3));
+}
+
+#[test]
+fn a_copied_run_translates_and_its_machine_is_the_task_s() {
+    let desk = desk(&[QUICK]);
+    desk.ok(&["run", "study.toml"]);
+    std::fs::rename(desk.folder("bits/dtrnn/1"), desk.path("kept")).unwrap();
+    assert_eq!(desk.feed(&["translate", "kept"], "1 1 0\n").out, "1 0 1 0 0\n");
+    desk.write("net.toml", desk.ok(&["export", "kept", "--format", "toml"]));
+    desk.ok(&["equiv", "net.toml", "study.toml:bits/ostia/1"]);
+    desk.write("copy.att", "0\t0\t0\t0\n0\t0\t1\t1\n0\n");
+    assert_eq!(desk.call(&["equiv", "net.toml", "copy.att"]).code, 1);
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly() {
+    let desk = Desk::new();
+    let mut command = desk.command(&["sample", "tour", "T3", "--split", "test"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
+
+#[test]
+fn the_library_trains_and_translates() {
+    let desk = desk(&[QUICK]);
+    let name = desk.path("study.toml");
+    let scenario = translab::Scenario::open(name.to_str().unwrap(), desk.path("translab-runs"), &[]).unwrap();
+    assert!(scenario.metrics("bits/ostia/1").unwrap().is_empty());
+    scenario.train().unwrap();
+    assert_eq!(scenario.runs().count(), desk.count("done"));
+    assert_eq!(scenario.metrics("bits/ostia/1").unwrap()["equivalent"], 1.0);
+    assert!(scenario.report_json().unwrap().contains("bits/net/1"));
+    let mut translator = translab::Translator::open(desk.folder("bits/ostia/1")).unwrap();
+    assert_eq!(translator.translate("1 0").unwrap(), "1 0 0");
+    assert!(matches!(translator.translate("2"), Err(translab::Error::Rejected(_))));
+}

@@ -1,0 +1,79 @@
+//! The manual is true: its scenarios load, its commands run, and its links lead somewhere.
+
+use std::path::{Path, PathBuf};
+
+use crate::support::{BINARY, Desk, said};
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs.chain([root.join("README.md")]).filter(|path| path.extension().is_some_and(|it| it == "md"));
+    paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+}
+
+/// The fenced blocks of a page, each with the word after its fence.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+}
+
+/// A page's `sh` blocks run in order in one folder. A `toml` block is a scenario, saved first as the
+/// file that its first line names, or as `study.toml`. Blocks marked `console` or `toml,excerpt`
+/// need a terminal, a cluster, minutes or other files.
+#[test]
+fn scenarios_load_and_commands_run() {
+    let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let mut checked = 0;
+    for (page, text) in pages() {
+        let desk = Desk::new();
+        for (kind, block) in blocks(&text) {
+            let named =
+                block.lines().next().and_then(|line| line.strip_prefix("# ")).filter(|it| it.ends_with(".toml"));
+            let script = match kind {
+                "toml" => {
+                    desk.write(named.unwrap_or("study.toml"), block);
+                    &format!("translab check {}", named.unwrap_or("study.toml"))
+                }
+                "toml,excerpt" => {
+                    block.parse::<toml::Table>().unwrap_or_else(|error| panic!("{}: {error}", page.display()));
+                    continue;
+                }
+                "sh" => block,
+                _ => continue,
+            };
+            let mut shell = desk.program("sh");
+            shell.args(["-ec", script]).env("PATH", &path);
+            let said = said(shell, "");
+            assert_eq!(said.code, 0, "{}:\n{block}\n{}", page.display(), said.err);
+            checked += 1;
+        }
+    }
+    assert!(checked >= 10);
+}
+
+#[test]
+fn links_lead_to_files() {
+    for (page, text) in pages() {
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(page.parent().unwrap().join(target).exists(), "{}: {target}", page.display());
+        }
+    }
+}
+
+#[test]
+fn every_command_and_flag_is_in_the_reference() {
+    let (desk, reference) = (Desk::new(), include_str!("../../docs/commands.md"));
+    let help = desk.ok(&["--help"]);
+    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let commands =
+        listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|it| !["", "help"].contains(it));
+    let mut helps = vec![help.clone()];
+    for command in commands {
+        assert!(reference.contains(&format!("`translab {command}")), "{command}");
+        helps.push(desk.ok(&[command, "--help"]));
+    }
+    let flags = helps.iter().flat_map(|help| help.split_whitespace()).filter(|word| word.starts_with("--"));
+    for flag in flags.map(|word| word.split(|c: char| !c.is_ascii_lowercase() && c != '-').next().unwrap()) {
+        assert!(reference.contains(flag), "{flag}");
+    }
+}
