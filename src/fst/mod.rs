@@ -19,7 +19,7 @@ mod transducer;
 mod trim;
 
 pub use automaton::Automaton;
-pub use equivalence::{Difference, shortest_difference};
+pub use equivalence::shortest_difference;
 pub use keys::AutomatonKeys;
 pub use random::RandomMachine;
 pub use transducer::{Edge, EmptyEdge, Rejection, State, StateId, Transducer};

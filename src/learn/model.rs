@@ -7,6 +7,9 @@ use crate::fst::{Rejection, Transducer};
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
 use crate::task::Dataset;
 
+/// Names with their values.
+pub type Facts = Vec<(&'static str, String)>;
+
 /// Translates, and describes itself in views that belong to no one kind.
 pub trait Model: Send + Sync {
     /// The alphabets it was trained on. An input may also hold higher symbols, unknown to it.
@@ -25,7 +28,7 @@ pub trait Model: Send + Sync {
     fn save(&self) -> Vec<u8>;
 
     /// Its shape, as a few names and values: ("hidden units", "140").
-    fn facts(&self) -> Vec<(&'static str, String)>;
+    fn facts(&self) -> Facts;
 
     /// The translations of test pairs, and how many of the pairs meet each criterion of the model's
     /// own; those are reported as percentages.
@@ -50,7 +53,7 @@ pub trait Model: Send + Sync {
     }
 
     /// A network's weights, and the settings that are needed to run them.
-    fn tensors(&self) -> Option<(Vec<Tensor>, Vec<(&'static str, String)>)> {
+    fn tensors(&self) -> Option<(Vec<Tensor>, Facts)> {
         None
     }
 }

@@ -86,6 +86,8 @@ pub struct Labels {
     pub if_converged: &'static [&'static str],
 }
 
+type Loader = fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>;
+
 /// One kind of model.
 #[derive(Debug)]
 pub struct Kind {
@@ -95,7 +97,7 @@ pub struct Kind {
     pub schema: fn(&mut SchemaGenerator) -> Schema,
     /// Reads keys that have passed the schema.
     pub method: fn(Value) -> Result<Arc<dyn Method>, Fault>,
-    pub load: fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>,
+    pub load: Loader,
 }
 
 impl Kind {

@@ -17,7 +17,7 @@ mod table;
 mod weights;
 
 pub use chart::Chart;
-pub use columns::{short_key, summary_tables, summary_tables_beside};
+pub use columns::{summary_tables, summary_tables_beside};
 pub use figures::Figure;
 pub use marks::{Marks, ReportError};
 pub use projection::Projection;

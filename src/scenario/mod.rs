@@ -28,7 +28,7 @@ mod variant;
 
 use std::sync::Arc;
 
-pub use built_in::{BUILT_IN, BuiltIn};
+pub use built_in::BUILT_IN;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use keys::json_schema;
 pub use plan::{Plan, Reference, Run, RunName, value_label};

@@ -59,11 +59,6 @@ pub struct Reference {
 }
 
 impl Run {
-    /// The varied keys as the id has them, such as `train.size=500`; empty if there is none.
-    pub fn varied_label(&self) -> String {
-        varied_label(&self.varied)
-    }
-
     /// The task with its own varied keys, such as `hotel/train.size=500`: runs that share it and
     /// their draw meet the same pairs.
     pub fn task_label(&self) -> String {

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 pub use error::StoreError;
 pub use inventory::Holding;
 pub use journal::{Ending, Entry, Journal, Role, Worker, WorkerInfo};
-pub use log::{History, Log, LogPosition, Milestone, Point, Probe, Said, Snapshot};
+pub use log::{History, Log, LogPosition, Point, Probe, Said, Snapshot};
 pub use record::{Checkpoint, Live, Manifest, Outcome, Predictions, StoredModel};
 pub use requests::{Ask, Requests};
 pub use run::{Claim, RunFolder};

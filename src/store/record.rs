@@ -88,7 +88,6 @@ impl Checkpoint {
 
 /// A trained model, with what it takes to translate text.
 pub struct StoredModel {
-    pub kind: String,
     pub tokens: Tokens,
     pub model: Box<dyn Model>,
 }

@@ -71,7 +71,7 @@ impl RunFolder {
         let Some((ModelHeader { kind, tokens }, body)) = file::read_sealed(&path)? else { return Ok(None) };
         let unknown = || StoreError::damaged(&path, format!("this version knows no kind of model `{kind}`"));
         let model = (learn::kind(&kind).ok_or_else(unknown)?.load)(&body);
-        Ok(Some(StoredModel { model: model.map_err(|error| StoreError::damaged(&path, error))?, kind, tokens }))
+        Ok(Some(StoredModel { model: model.map_err(|error| StoreError::damaged(&path, error))?, tokens }))
     }
 
     pub fn predictions(&self) -> Result<Option<Predictions>, StoreError> {

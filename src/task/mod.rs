@@ -27,7 +27,6 @@ use std::sync::Arc;
 
 pub use cache::Datasets;
 pub use dataset::{Dataset, TrainingSet};
-pub use describe::Description;
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 pub use limits::MAX_LINE_BYTES;

@@ -89,7 +89,7 @@ impl Source<'_> {
             Supply::Written(ref reading) => return Ok(Part::all(reading.corpus.clone())),
             Supply::HeldOut(_) => return Ok(Part::default()),
             Supply::Every(lengths) => self.language.map(|language| language.every(lengths)),
-            Supply::Covering => self.machine.map(|machine| language::covering(machine)),
+            Supply::Covering => self.machine.map(language::covering),
             Supply::RandomInputs(lengths) => self.inputs.as_mut().map(|sampler| sampler.draw(size, lengths)),
             Supply::RandomSentences => self.sentences.as_mut().map(|sampler| sampler.draw(size)),
             Supply::Pool(pool) => self.sentences.as_mut().map(|sampler| sampler.draw(pool)),

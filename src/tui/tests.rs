@@ -116,7 +116,7 @@ fn a_panic_gives_the_terminal_back_before_it_speaks() {
     let mut said = Vec::new();
     let _ = pty.master.try_clone_reader().unwrap().read_to_end(&mut said);
     assert!(!child.wait().unwrap().success());
-    let mut terminal = vt100::Parser::new(200, 200, 0);
+    let mut terminal = vt100::Parser::default();
     terminal.process(&said);
     let screen = terminal.screen();
     assert!(screen.contents().contains("on purpose") && !screen.alternate_screen() && !screen.hide_cursor());

@@ -1,6 +1,5 @@
 //! Exported machines in the hands of other tools. These need OpenFst and Graphviz (Debian's `libfst-tools` and
-//! `graphviz`): `cargo test --test peers_fst -- --ignored`.
-#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+//! `graphviz`): `cargo test --test program machines -- --ignored`.
 
 use std::fs;
 

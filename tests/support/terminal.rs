@@ -21,6 +21,10 @@ pub struct Terminal {
     modes: String,
 }
 
+fn side(cells: u16) -> std::num::NonZeroU16 {
+    cells.try_into().unwrap()
+}
+
 fn size(cols: u16, rows: u16) -> PtySize {
     PtySize { rows, cols, ..PtySize::default() }
 }
@@ -41,7 +45,7 @@ impl Terminal {
         let pty = portable_pty::native_pty_system().openpty(size(columns, rows)).unwrap();
         let modes = format!("{:?}", pty.master.get_termios());
         let child = pty.slave.spawn_command(builder).unwrap();
-        let seen = Seen { parser: vt100::Parser::new(rows, columns, 0), bytes: Vec::new() };
+        let seen = Seen { parser: vt100::Parser::new(side(rows), side(columns), 0), bytes: Vec::new() };
         let seen = Arc::new((Mutex::new(seen), Condvar::new()));
         let (mut reader, shared) = (pty.master.try_clone_reader().unwrap(), seen.clone());
         std::thread::spawn(move || {
@@ -73,7 +77,7 @@ impl Terminal {
     }
 
     pub fn resize(&self, columns: u16, rows: u16) {
-        self.seen().parser.screen_mut().set_size(rows, columns);
+        self.seen().parser.screen_mut().set_size(side(rows), side(columns));
         self.master.resize(size(columns, rows)).unwrap();
     }
 

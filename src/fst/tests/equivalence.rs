@@ -1,4 +1,5 @@
 use super::*;
+use crate::fst::equivalence::Difference;
 
 /// Changes one edge or one final output.
 fn mutate(machine: &mut Transducer, random: &mut Random) {

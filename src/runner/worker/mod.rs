@@ -17,7 +17,7 @@ use super::training::Shared;
 use super::{Exit, Notice, Options, RunnerError, share};
 use crate::kernel::Simd;
 use crate::scenario::{Plan, Request, Run, RunName};
-use crate::store::{Ask, Ending, Entry, Journal, Requests, Role, Store, StoreError, Watch, WorkerInfo};
+use crate::store::{Ask, Ending, Journal, Requests, Role, Store, StoreError, Watch, WorkerInfo};
 
 /// How often requests are looked for, and after how many looks progress is published.
 const TICK: Duration = Duration::from_millis(100);
