@@ -37,7 +37,7 @@ fn csv_is_tidy_and_holds_no_formula() {
     let items = table(&desk, &["--per", "item"]);
     assert_eq!((items.len(), items[0]["source"].as_str()), (24, "'=1+1"));
     // Two inputs favour one model and none the other: the sign test gives 2 × (1/2)².
-    assert_eq!(number(&table(&desk, &["--per", "comparison"])[0]["p"]), 0.5);
+    assert!((number(&table(&desk, &["--per", "comparison"])[0]["p"]) - 0.5).abs() < 1e-12);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn it_trains_shows_four_panes_resizes_and_gives_the_terminal_back() {
         lab.shows(text);
     }
     lab.keys("2t1 1 0\r");
-    lab.shows("ostia  ✓ 1");
+    lab.shows("source   1 1 0 ");
     lab.resize(3, 2);
     lab.resize(150, 40);
     lab.until("a wider frame", |screen| screen.cell(2, 149).is_some_and(|cell| cell.contents() == "╮"));

@@ -26,7 +26,7 @@ epochs = 400
 kind = "dtrnn"
 preset = "paper"
 states = 3
-max_epochs = 20000
+epochs = 20000
 
 [models.joint]
 kind = "joint"

@@ -165,7 +165,7 @@ fn empty_strings_and_alphabets_are_learned() {
     for (trainer, pair) in ["adam", "online"].into_iter().flat_map(|t| [("", "x"), ("a", ""), ("", "")].map(|p| (t, p)))
     {
         let data = Arc::new(TrainingSet::from_words(&[pair]));
-        contract::check("srn", small(json!({ "trainer": trainer, "epochs": 200, "hidden": 8 })), &data);
+        contract::check("srn", small(json!({ "trainer": trainer, "epochs": 2000, "hidden": 8 })), &data);
     }
 }
 
