@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Runs translab beside PyTorch and Phonetisaurus on the same pairs, one thread each.
+
+The peers are installed from PyPI into target/peers. The networks' pairs come from a built-in
+grammar; Phonetisaurus is run on the corpora that are named, as `source<TAB>target` lines.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import ROOT, TRANSLAB, build, run, train
+
+ENVIRONMENT = ROOT / "target" / "peers"
+PYTHON = ENVIRONMENT / "bin" / "python"
+PEERS = ROOT / "benches" / "peers"
+EPOCHS = {"adam": 20, "online": 10}
+COLUMNS = ["work", "peer s", "our s", "ratio", "peer %", "our %", "peer MB", "our MB"]
+
+
+def install() -> None:
+    if not PYTHON.exists():
+        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
+    subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "torch", "numpy", "phonetisaurus==0.3.0"], check=True)
+
+
+def show(cells: list[str]) -> None:
+    print(f"{cells[0]:28}" + "".join(f"{cell:>9}" for cell in cells[1:]), flush=True)
+
+
+def compare(work: str, files: list[Path], tokens: str, model: str, peer: list[str | Path], seeds: int) -> None:
+    """CPU seconds are of training alone, on both sides; memory is the whole process's."""
+    training, test = (json.dumps(str(path.resolve()), ensure_ascii=False) for path in files)
+    figures: list[list[float]] = []
+    with tempfile.TemporaryDirectory() as folder:
+        scenario = Path(folder) / "study.toml"
+        for seed in range(1, seeds + 1):
+            scenario.write_text(
+                f"[tasks.t]\ntrain = {{ file = {training} }}\ntest = {{ file = {test} }}\n"
+                f'tokens = {{ source = "{tokens}" }}\n[models.m]\n{model}\n[[experiments]]\nseeds = [{seed}]\n'
+            )
+            ours, our = train(scenario, "--jobs=1")
+            theirs = run(PYTHON, peer[0], *files, *peer[1:], *([f"--seed={seed}"] if seeds > 1 else []))
+            their = json.loads(theirs.printed)
+            pairs = [(their[key], our[key]) for key in ("cpu_seconds", "sentence_accuracy")]
+            figures.append([*pairs[0], *pairs[1], theirs.megabytes, ours.megabytes])
+    means = [sum(column) / seeds for column in zip(*figures, strict=True)]
+    times = [f"{means[0]:.2f}", f"{means[1]:.3f}", f"{means[0] / means[1]:.1f}x"]
+    show([work, *times, *(f"{mean:.1f}" for mean in means[2:4]), *(f"{mean:.0f}" for mean in means[4:])])
+
+
+def networks() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder) / f"{split}.tsv" for split in ("train", "test")]
+        for path in files:
+            path.write_text(run(TRANSLAB, "sample", "mla", "ext-es-en", "--split", path.stem).printed, encoding="utf-8")
+        for trainer, epochs in EPOCHS.items():
+            model = f'kind = "srn"\nhidden = 140\nwindow = [6, 7]\ntrainer = "{trainer}"\nepochs = {epochs}'
+            options = f"--window 6 7 --hidden 140 --trainer {trainer} --epochs {epochs}".split()
+            compare(f"SRN {trainer}, {epochs} epochs", files, "words", model, [PEERS / "pytorch_srn.py", *options], 2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for flag, sources in (("--lexicon", "read as characters"), ("--sentences", "split on spaces")):
+        parser.add_argument(
+            flag, nargs=2, type=Path, action="append", default=[], metavar=("TRAIN", "TEST"), help=f"sources {sources}"
+        )
+    arguments = parser.parse_args()
+    build()
+    install()
+    show(COLUMNS)
+    for tokens, corpora in (("chars", arguments.lexicon), ("words", arguments.sentences)):
+        for files in corpora:
+            peer: list[str | Path] = [PEERS / "phonetisaurus_peer.py", f"--source-tokens={tokens}"]
+            compare(f"joint, {files[0].stem}", files, tokens, 'kind = "joint"', peer, 1)
+    networks()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+//! The lab's speed, bytes and memory, seen from a pseudo-terminal of 120×40: `cargo bench --bench screen`.
+//! It reads `/proc`, so it needs Linux.
+#![allow(clippy::unwrap_used, reason = "a benchmark")]
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use support::terminal::Terminal;
+use support::{Desk, eventually};
+
+const STUDY: &str = "include = [\"tour\"]\n[[experiments]]\n";
+const SAMPLE: Duration = Duration::from_secs(10);
+
+fn cpu_seconds(pid: u32) -> f64 {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+}
+
+fn megabytes(pid: u32) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1e3
+}
+
+fn open(desk: &Desk, arguments: &[&str]) -> Terminal {
+    let start = Instant::now();
+    let lab = Terminal::open(&desk.command(arguments), 120, 40);
+    lab.shows("Translations");
+    println!("  first frame after {:.0?}", start.elapsed());
+    lab
+}
+
+/// Presses each key in turn, and waits for the screen to show its answer.
+fn time_keys(lab: &mut Terminal, what: &str, keys: impl Iterator<Item = (&'static str, String)>) {
+    let time = |(key, answer): (&str, String)| {
+        sleep(Duration::from_millis(23));
+        let start = Instant::now();
+        lab.keys(key);
+        lab.shows(&answer);
+        start.elapsed()
+    };
+    let mut times: Vec<_> = keys.map(time).collect();
+    times.sort();
+    let [median, slow] = [50, 99].map(|share| times[times.len() * share / 100]);
+    println!("  {what}: key to frame {median:.1?} at the median, {slow:.1?} at the 99th percentile");
+}
+
+fn time_views(lab: &mut Terminal) {
+    let views = [("2", "╭ Compare"), ("3", "╭ Results"), ("4", ", . pair"), ("5", "╭ Scenario"), ("1", "╭ Runs")];
+    time_keys(lab, "changing view", views.into_iter().cycle().take(300).map(|(key, answer)| (key, answer.to_owned())));
+}
+
+fn traffic(lab: &Terminal, what: &str) {
+    sleep(Duration::from_secs(1));
+    let (bytes, cpu) = (lab.seen().bytes.len(), cpu_seconds(lab.pid()));
+    sleep(SAMPLE);
+    let (bytes, cpu) = (lab.seen().bytes.len() - bytes, cpu_seconds(lab.pid()) - cpu);
+    let seconds = SAMPLE.as_secs_f64();
+    println!("  {what}: {:.0} bytes a second, {:.1} % of a core", bytes as f64 / seconds, 100.0 * cpu / seconds);
+}
+
+fn while_training() {
+    println!("While two threads train");
+    let desk = Desk::with_study(&format!("{STUDY}tasks = [\"shapes\"]\nmodels = [\"srn\", \"ostia\"]\nseeds = 20"));
+    let mut lab = open(&desk, &["study.toml", "--jobs", "2"]);
+    lab.shows("running");
+    traffic(&lab, "watching");
+    time_views(&mut lab);
+    assert!(lab.text().contains("running"));
+    let start = Instant::now();
+    desk.write("study.toml", desk.read("study.toml").replace("seeds = 20", "seeds = 21"));
+    lab.shows("42 runs");
+    println!("  an edit shows after {:.0?}", start.elapsed());
+}
+
+fn large_store() {
+    println!("A store of 10,000 runs");
+    let task = "set = { \"task.train.lengths\" = [1, 6], \"task.test.lengths\" = [7, 7] }";
+    let desk = Desk::with_study(&format!("{STUDY}tasks = [\"T3\"]\nmodels = [\"ostia\"]\nseeds = 10000\n{task}"));
+    let start = Instant::now();
+    desk.ok(&["run", "study.toml"]);
+    println!("  trained in {:.1?}", start.elapsed());
+    let mut lab = open(&desk, &["study.toml"]);
+    time_keys(&mut lab, "scrolling", (2..500).map(|place| ("j", format!(" {place} of 10,000"))));
+    time_views(&mut lab);
+    traffic(&lab, "with nothing to do");
+    println!("  peak memory {:.0} MB", megabytes(lab.pid()));
+}
+
+fn overhead(model: &str, task: &str, keys: &str) {
+    println!("One long run of {model}, watched");
+    let desk = Desk::with_study(&format!("{STUDY}tasks = [{task:?}]\nmodels = [{model:?}]\nseeds = 1\nset = {{ {keys} }}"));
+    let lab = open(&desk, &["study.toml", "--watch"]);
+    let mut worker = desk.start(&["run", "study.toml", "--jobs", "1"]);
+    eventually("it is done", || lab.text().contains("1 done"));
+    let (working, watching) = (cpu_seconds(worker.id()), cpu_seconds(lab.pid()));
+    worker.wait().unwrap();
+    let training = desk.report(&[])["runs"][0]["metrics"]["cpu_seconds"].as_f64().unwrap();
+    let more = 100.0 * ((working + watching) / training - 1.0);
+    println!("  training {training:.1} s, the whole worker {working:.1} s, the lab {watching:.2} s: {more:.1} % more");
+}
+
+fn main() {
+    println!("The tour");
+    drop(open(&Desk::new(), &["tour", "--watch"]));
+    while_training();
+    large_store();
+    overhead("srn", "shapes", "\"model.epochs\" = 300");
+    overhead("alopex", "T3", "\"model.states\" = 2, \"model.epochs\" = 300000");
+}
