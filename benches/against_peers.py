@@ -56,7 +56,7 @@ def networks() -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder) / f"{split}.tsv" for split in ("train", "test")]
         for path in files:
-            path.write_text(run(TRANSLAB, "sample", "mla", "ext-es-en", "--split", path.stem).printed, encoding="utf-8")
+            run(TRANSLAB, "sample", "mla", "ext-es-en", "--split", path.stem, into=path)
         for trainer, epochs in EPOCHS.items():
             model = f'kind = "srn"\nhidden = 140\nwindow = [6, 7]\ntrainer = "{trainer}"\nepochs = {epochs}'
             options = f"--window 6 7 --hidden 140 --trainer {trainer} --epochs {epochs}".split()

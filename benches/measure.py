@@ -25,9 +25,16 @@ def build() -> None:
     subprocess.run(["cargo", "build", "--release", "--quiet", "--target-dir", ROOT / "target"], cwd=ROOT, check=True)
 
 
-def run(*command: str | Path, feed: Path = Path(os.devnull)) -> Cost:
-    """The whole process, with those that it starts. A failure ends the benchmark."""
-    with feed.open() as stdin, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+def run(*command: str | Path, feed: Path = Path(os.devnull), into: Path | None = None) -> Cost:
+    """The whole process, with those that it starts. A failure ends the benchmark.
+
+    A child's peak memory starts from this script's, so send long output `into` a file.
+    """
+    with (
+        feed.open() as stdin,
+        into.open("w+") if into else tempfile.TemporaryFile("w+") as out,
+        tempfile.TemporaryFile("w+") as err,
+    ):
         start = time.perf_counter()
         child = subprocess.Popen(command, stdin=stdin, stdout=out, stderr=err)
         _, status, usage = os.wait4(child.pid, 0)
@@ -36,7 +43,7 @@ def run(*command: str | Path, feed: Path = Path(os.devnull)) -> Cost:
         err.seek(0)
         if status != 0:
             sys.exit(f"{command} failed:\n{err.read()[-2000:]}")
-        return Cost(out.read(), wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+        return Cost("" if into else out.read(), wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
 
 def train(scenario: str | Path, *options: str) -> tuple[Cost, dict[str, float]]:

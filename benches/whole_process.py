@@ -26,7 +26,7 @@ def threads() -> None:
 
 
 def learner(folder: Path, name: str, task: str, model: str) -> None:
-    scenario, lines = folder / "study.toml", folder / "lines.txt"
+    scenario, pairs, lines = folder / "study.toml", folder / "pairs.tsv", folder / "lines.txt"
     scenario.write_text(
         f'include = ["tour"]\n[tasks.t]\n{task}\n[models.m]\n{model}\n'
         '[[experiments]]\ntasks = ["t"]\nmodels = ["m"]\nseeds = 1\n'
@@ -36,11 +36,10 @@ def learner(folder: Path, name: str, task: str, model: str) -> None:
         min((train(scenario, "--jobs=1", *options)[0] for _ in range(2)), key=lambda cost: cost.wall)
         for options in ([], [more])
     )
-    pairs = run(TRANSLAB, "sample", scenario, "t", more)
-    with lines.open("w", encoding="utf-8") as out:
-        out.writelines(line.split("\t")[0] + "\n" for line in pairs.printed.splitlines())
+    run(TRANSLAB, "sample", scenario, "t", more, into=pairs)
+    run("cut", "-f1", pairs, into=lines)
     run(TRANSLAB, "run", scenario)
-    speed = 200_000 / run(TRANSLAB, "translate", f"{scenario}:t/m/1", feed=lines).wall
+    speed = 200_000 / run(TRANSLAB, "translate", f"{scenario}:t/m/1", feed=lines, into=pairs).wall
     print(
         f"{name:18} {small.wall:5.2f} to {large.wall:5.2f} s ({large.wall / small.wall:4.1f}x)"
         f"  {small.megabytes:3.0f} to {large.megabytes:3.0f} MB ({large.megabytes / small.megabytes:4.1f}x)"

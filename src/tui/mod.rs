@@ -103,13 +103,15 @@ pub fn open(launch: Launch) -> Result<Option<Source>, LabError> {
     Ok(lab.is_training().then(|| lab.study.plan.request.source.clone()))
 }
 
-/// A key is answered at once. What the store brings is drawn when the link has room for it.
+/// A key or a save is answered at once. What the store brings is drawn when the link has room for it.
 fn attend(lab: &mut Lab, screen: &mut Screen, look: Look) -> Result<(), LabError> {
     let (mut tick_at, mut is_stale, mut is_asked) = (Instant::now(), false, true);
     let mut key_at = Instant::now();
     while !lab.has_stopped() {
         if Instant::now() >= tick_at || lab.study.has_read() {
+            let readings = lab.study.readings;
             is_stale |= lab.tick();
+            is_asked |= lab.study.readings != readings;
             tick_at = Instant::now() + TICK;
         }
         let has_news = lab.refresh();

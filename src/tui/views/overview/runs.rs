@@ -17,13 +17,15 @@ const TIME: usize = 7;
 const DETAIL: usize = 16;
 const RATE: usize = 9;
 const EARLIER: usize = 10;
+/// A wider pane can spare a cell before its right border.
+const ROOMY: usize = 50;
 
-/// A run's id in `width` cells: whole, or without its varied keys' names, or without its middle.
-pub fn short_id(look: Look, run: &Run, width: usize) -> String {
+/// A run's id in `width` cells: whole if every id fits, or without its varied keys' names, or without its middle.
+pub fn short_id(look: Look, study: &Study, run: &Run, width: usize) -> String {
     let values: String = run.varied.values().map(|value| format!("/{}", value_label(value))).collect();
     let draw = run.id.get(run.group().len()..).unwrap_or_default();
     let short = format!("{}/{}{values}", run.task_name, run.model_name);
-    if look.width(&run.id) <= width {
+    if study.longest_id <= width {
         return look.fit(&run.id, width);
     }
     let model = format!("/{}{values}{draw}", run.model_name);
@@ -43,7 +45,7 @@ struct Columns {
 
 impl Columns {
     fn new(width: usize, longest_id: usize, has_earlier: bool) -> Self {
-        let mut left = width.saturating_sub(1 + SCORE);
+        let mut left = width.saturating_sub(SCORE + if width > ROOMY { 2 } else { 1 });
         let mut take = |wanted: usize, least: usize| {
             let taken = if left >= least { wanted.min(left) } else { 0 };
             left -= taken;
@@ -85,7 +87,7 @@ fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
     let state = study.state(run);
     let (live, outcome) = (state.live.as_ref(), state.outcome.as_deref());
     let ink = if state.status == Status::Waiting { Ink::Dim } else { Ink::Plain };
-    let id = Text::new(short_id(look, run, columns.id.saturating_sub(1)) + " ", ink);
+    let id = Text::new(short_id(look, study, run, columns.id.saturating_sub(1)) + " ", ink);
     let line = id.then(standing(look, state, live, study.hue(run), columns.bar));
     if let Some(error) = outcome.and_then(|outcome| outcome.error.as_ref()).or(state.damage.as_ref()) {
         return line.and(error, Ink::Bad);
