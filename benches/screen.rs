@@ -91,7 +91,8 @@ fn large_store() {
 
 fn overhead(model: &str, task: &str, keys: &str) {
     println!("One long run of {model}, watched");
-    let desk = Desk::with_study(&format!("{STUDY}tasks = [{task:?}]\nmodels = [{model:?}]\nseeds = 1\nset = {{ {keys} }}"));
+    let desk =
+        Desk::with_study(&format!("{STUDY}tasks = [{task:?}]\nmodels = [{model:?}]\nseeds = 1\nset = {{ {keys} }}"));
     let lab = open(&desk, &["study.toml", "--watch"]);
     let mut worker = desk.start(&["run", "study.toml", "--jobs", "1"]);
     eventually("it is done", || lab.text().contains("1 done"));

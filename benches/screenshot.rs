@@ -51,7 +51,9 @@ fn shape(glyph: char, x: f32, y: f32) -> Option<String> {
         '\u{2800}'..='\u{28ff}' => {
             let places = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)].into_iter().enumerate();
             let raised = places.filter(|(bit, _)| glyph as u32 >> bit & 1 == 1);
-            raised.map(|(_, (x, y))| bar(1.0 + x as f32 * WIDTH / 2.0, 1.0 + y as f32 * HEIGHT / 4.0, 2.2, 2.2)).collect()
+            raised
+                .map(|(_, (x, y))| bar(1.0 + x as f32 * WIDTH / 2.0, 1.0 + y as f32 * HEIGHT / 4.0, 2.2, 2.2))
+                .collect()
         }
         _ => return None,
     })
@@ -72,7 +74,12 @@ fn stretch(svg: &mut String, cells: &[(f32, &Cell)], y: f32) {
     for &(x, cell) in cells.iter().filter(|(_, cell)| !cell.contents().trim().is_empty()) {
         match cell.contents().chars().next().and_then(|glyph| shape(glyph, x, y)) {
             Some(drawn) => path += &drawn,
-            None => write!(text, r#"<tspan x="{x:.1}">{}</tspan>"#, cell.contents().replace('&', "&amp;").replace('<', "&lt;")).unwrap(),
+            None => write!(
+                text,
+                r#"<tspan x="{x:.1}">{}</tspan>"#,
+                cell.contents().replace('&', "&amp;").replace('<', "&lt;")
+            )
+            .unwrap(),
         }
     }
     let weight = if style.bold() { r#" font-weight="bold""# } else { "" };
@@ -103,7 +110,9 @@ fn main() {
     let desk = Desk::new();
     let mut lab = Terminal::open(&desk.command(&["tour", "--jobs", "2"]), COLUMNS, ROWS);
     lab.keys("g");
-    lab.until("the DTRNN's end", |screen| screen.contents().lines().any(|line| line.contains("▸T3/alopex/1") && line.contains("done")));
+    lab.until("the DTRNN's end", |screen| {
+        screen.contents().lines().any(|line| line.contains("▸T3/alopex/1") && line.contains("done"))
+    });
     std::thread::sleep(std::time::Duration::from_millis(50));
     let svg = picture(lab.seen().parser.screen());
     lab.keys("qs");

@@ -56,6 +56,16 @@ pub trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = S
         Self::splat(0.0)
     }
 
+    /// The lanes of both in turn, starting with this one's first.
+    #[inline(always)]
+    fn interleave(self, other: Self) -> [Self; 2] {
+        let (pair, mut both) = ([self.block(), other.block()], [Block::ZERO; 2]);
+        for place in 0..2 * LANES {
+            both[place / LANES].0[place % LANES] = pair[place % 2].0[place / 2];
+        }
+        [Self::load(&both[0]), Self::load(&both[1])]
+    }
+
     #[inline(always)]
     fn abs(self) -> Self {
         (Self::zero() - self).max(self)

@@ -93,6 +93,15 @@ impl Lanes for Avx512 {
         let high = intrinsic!(_mm256_castpd_ps(_mm512_extractf64x4_pd::<1>(_mm512_castps_pd(self.0))));
         Avx2([intrinsic!(_mm512_castps512_ps256(self.0)), high]).sum()
     }
+
+    #[inline(always)]
+    fn interleave(self, other: Self) -> [Self; 2] {
+        intrinsic!({
+            let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+            [Self(_mm512_permutex2var_ps(self.0, low, other.0)), Self(_mm512_permutex2var_ps(self.0, high, other.0))]
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -178,5 +187,13 @@ impl Lanes for Avx2 {
             let two = _mm_add_ps(four, _mm_movehl_ps(four, four));
             _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)))
         })
+    }
+
+    #[inline(always)]
+    fn interleave(self, other: Self) -> [Self; 2] {
+        let (low, high) = (halves!(_mm256_unpacklo_ps, self, other), halves!(_mm256_unpackhi_ps, self, other));
+        let Self(first) = halves!(_mm256_permute2f128_ps::<0x20>, low, high);
+        let Self(second) = halves!(_mm256_permute2f128_ps::<0x31>, low, high);
+        [Self([first[0], second[0]]), Self([first[1], second[1]])]
     }
 }

@@ -1,7 +1,5 @@
 //! Matrix products and transposes.
 
-use std::array::from_fn;
-
 use super::Matrix;
 use super::rows::{Panels, in_panels};
 use crate::kernel::{Block, Kernel, LANES, Lanes};
@@ -149,6 +147,7 @@ impl Kernel for Transpose<'_> {
     type Output = ();
 
     #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "counted loops are unrolled, which keeps the square in registers")]
     fn run<V: Lanes>(self) {
         let Self { from, to } = self;
         to.reshape(from.columns(), from.rows());
@@ -156,14 +155,14 @@ impl Kernel for Transpose<'_> {
         let (from, to) = (from.all(), to.all_mut());
         for down in 0..to_width {
             for across in 0..from_width {
-                let mut square = [Block::ZERO; LANES];
-                for (i, block) in square.iter_mut().enumerate() {
-                    *block = *from.get((down * LANES + i) * from_width + across).unwrap_or(&Block::ZERO);
+                let mut square = [V::zero(); LANES];
+                for i in 0..LANES {
+                    square[i] = V::load(from.get((down * LANES + i) * from_width + across).unwrap_or(&Block::ZERO));
                 }
-                let square = interleaved(interleaved(interleaved(interleaved(square))));
-                for (i, block) in square.into_iter().enumerate() {
+                let square = shuffled(shuffled(shuffled(shuffled(square))));
+                for i in 0..LANES {
                     if let Some(place) = to.get_mut((across * LANES + i) * to_width + down) {
-                        *place = block;
+                        *place = square[i].block();
                     }
                 }
             }
@@ -173,13 +172,10 @@ impl Kernel for Transpose<'_> {
 
 /// A perfect shuffle of 256 numbers. Four of them transpose the square.
 #[inline(always)]
-fn interleaved(square: [Block; LANES]) -> [Block; LANES] {
-    const HALF: usize = LANES / 2;
-    let mut result = square;
-    for i in 0..HALF {
-        let pair = [square[i], square[i + HALF]];
-        result[2 * i] = Block(from_fn(|lane| pair[lane % 2].0[lane / 2]));
-        result[2 * i + 1] = Block(from_fn(|lane| pair[lane % 2].0[HALF + lane / 2]));
+fn shuffled<V: Lanes>(square: [V; LANES]) -> [V; LANES] {
+    let mut result = [V::zero(); LANES];
+    for i in 0..LANES / 2 {
+        [result[2 * i], result[2 * i + 1]] = square[i].interleave(square[i + LANES / 2]);
     }
     result
 }

@@ -83,13 +83,12 @@ impl Overview {
         for (place, other) in runs.iter().enumerate() {
             let points = &self.histories.of(other).points;
             let cost = points.last().map(|point| gauges::cost(point.cost)).unwrap_or_default();
-            let line =
-                Text::new(short_id(look, study, other, id) + " ", if other.id == run.id { Ink::Strong } else { Ink::Dim })
-                    .and(
-                        look.fit(&gauges::sparkline(points, width, !self.is_linear), width),
-                        Ink::Hue(study.hue(other)),
-                    )
-                    .and(format!("{cost:>7}"), Ink::Plain);
+            let line = Text::new(
+                short_id(look, study, other, id) + " ",
+                if other.id == run.id { Ink::Strong } else { Ink::Dim },
+            )
+            .and(look.fit(&gauges::sparkline(points, width, !self.is_linear), width), Ink::Hue(study.hue(other)))
+            .and(format!("{cost:>7}"), Ink::Plain);
             canvas.write(row(area, place), &line);
         }
     }
