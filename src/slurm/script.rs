@@ -25,6 +25,16 @@ fn plain(text: impl AsRef<OsStr>) -> Result<String, Fault> {
     })
 }
 
+/// The pattern for each task's log. Slurm expands `%` in the folder too, and nothing at all in a
+/// path with a backslash, so there the tasks share one log.
+fn logs_in(folder: &str) -> String {
+    if folder.contains('\\') {
+        format!("{}/all.log", folder.replace('\\', r"\\"))
+    } else {
+        format!("{}/%A_%a.log", folder.replace('%', "%%"))
+    }
+}
+
 /// Rising numbers as Slurm takes them: `0-3,7`.
 fn ranges(numbers: &[usize]) -> String {
     let range = |run: &[usize]| match run {
@@ -54,10 +64,11 @@ impl Script {
             return Ok(None);
         }
         let jobs = Jobs::of(watch.store(), &plan.request.source);
-        let mut options = vec![format!("--job-name={}", jobs.name), format!("--chdir={}", plain(&jobs.logs)?)];
+        let mut options =
+            vec![format!("--job-name={}", jobs.name), format!("--output={}", logs_in(&plain(&jobs.logs)?))];
         options.extend((limit > 0).then(|| format!("--array={}", ranges(&indices))));
         // A pre-empted task starts again by itself, and goes on from its checkpoints.
-        options.extend(["--output=%A_%a.log", "--open-mode=append", "--requeue", "--ntasks=1"].map(String::from));
+        options.extend(["--open-mode=append", "--requeue", "--ntasks=1"].map(String::from));
         options.extend(profile.options().map(plain).collect::<Result<Vec<_>, _>>()?);
 
         let lost = |error| Fault::new(format!("cannot tell where this program or folder is: {error}"));

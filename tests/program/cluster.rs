@@ -4,7 +4,7 @@ use crate::support::terminal::Terminal;
 use crate::support::{Desk, eventually, said};
 use crate::{ENDLESS, QUICK, desk};
 
-const AWKWARD_STORE: &str = r#"my 'runs' "100%j" #$HOME\"#;
+const AWKWARD_STORE: &str = r#"my 'runs' "100%j" #$HOME"#;
 
 fn slurm(desk: &Desk, words: &[&str]) -> String {
     let mut command = desk.program(words[0]);
@@ -54,9 +54,10 @@ fn an_array_trains_the_same_bits_as_one_process() {
     assert!(desk.path(AWKWARD_STORE).join(format!("slurm/{}_2.log", job_id(&submitted))).exists());
 
     // sbatch reads the same paths from the script's own lines.
-    desk.write("job.sh", desk.ok(&["submit", "study.toml", "--dry-run", "--fresh", "--store", AWKWARD_STORE]));
-    let job = slurm(&desk, &["sbatch", "--parsable", "job.sh"]);
-    eventually("its log appears", || desk.path(AWKWARD_STORE).join(format!("slurm/{}_0.log", job.trim())).exists());
+    let store = format!("{AWKWARD_STORE}\\");
+    desk.write("job.sh", desk.ok(&["submit", "study.toml", "--dry-run", "--array", "1", "--store", &store]));
+    slurm(&desk, &["sbatch", "job.sh"]);
+    eventually("its log appears", || desk.path(&store).join("slurm/all.log").exists());
 }
 
 #[test]
