@@ -6,6 +6,7 @@ mod cursor;
 mod draw;
 mod editor;
 mod histories;
+mod ids;
 mod keys;
 mod lab;
 mod later;

@@ -6,9 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use unicode_width::UnicodeWidthStr;
-
 use super::LabError;
+use super::ids::Ids;
 use crate::input::{Files, Stamps};
 use crate::report::{Cell, Report};
 use crate::runner::{RunnerError, Steering};
@@ -55,7 +54,7 @@ pub struct Study {
     pub earlier_text: Option<String>,
     /// What that save did to the runs.
     pub last_save: Option<String>,
-    pub longest_id: usize,
+    pub ids: Ids,
     /// The results that an edit replaced: cells by their group, and runs by their id.
     pub earlier_cells: HashMap<String, Cell>,
     pub earlier_runs: HashMap<String, RunName>,
@@ -84,7 +83,7 @@ impl Study {
             text: reading.text,
             earlier_text: None,
             last_save: None,
-            longest_id: 0,
+            ids: Ids::default(),
             earlier_cells: HashMap::new(),
             earlier_runs: HashMap::new(),
             revision: 0,
@@ -223,7 +222,7 @@ impl Study {
         let mut seen = HashSet::new();
         let models = self.plan.runs.iter().map(|run| &run.model_name);
         self.models = models.filter(|model| seen.insert(*model)).cloned().collect();
-        self.longest_id = self.plan.runs.iter().map(|run| run.id.width()).max().unwrap_or(0);
+        self.ids = Ids::of(&self.plan);
         self.counts = self.watch.counts(&self.plan);
         if self.trains { self.steering.adopt(&self.plan, &self.watch) } else { Ok(()) }
     }

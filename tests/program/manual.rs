@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::support::{BINARY, Desk, said};
+use crate::{QUICK, desk};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -48,6 +49,26 @@ fn scenarios_load_and_commands_run() {
         }
     }
     assert!(checked >= 10);
+}
+
+#[test]
+#[ignore = "needs Python with numpy and safetensors"]
+fn numpy_translates_with_exported_weights() {
+    let desk = desk(&[&QUICK.replace("epochs = 3", "epochs = 30")]);
+    desk.ok(&["run", "study.toml", "--only", "*/net/*"]);
+    let export =
+        || desk.command(&["export", "study.toml:bits/net/1", "--format", "safetensors"]).output().unwrap().stdout;
+    assert_eq!(export(), export());
+    desk.write("srn.safetensors", export());
+    let (_, script) = blocks(include_str!("../../docs/srn.md")).find(|(kind, _)| *kind == "python").unwrap();
+    desk.write("net.py", format!("{script}\nfor line in open(0):\n    print(*translate(line.split()))\n"));
+    let pairs = desk.ok(&["sample", "study.toml", "bits", "--split", "test"]);
+    let inputs: String = pairs.lines().map(|pair| format!("{}\n", pair.split('\t').next().unwrap())).collect();
+    let mut python = desk.program("python3");
+    python.arg("net.py");
+    let theirs = said(python, &inputs);
+    assert_eq!(theirs.out.lines().count(), 256, "{}", theirs.err);
+    assert_eq!(theirs.out, desk.feed(&["translate", "study.toml:bits/net/1"], &inputs).out);
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use ratatui::layout::Rect;
 
-use super::runs::short_id;
 use super::{COST, Overview, WORKING_SET};
 use crate::report::{Chart, charts};
 use crate::scenario::Run;
@@ -78,13 +77,13 @@ impl Overview {
         let first = (roster.cursor.at / rows * rows).min(roster.listed.len() - rows);
         let (runs, area, look) = (&roster.listed[first..first + rows], below(inner, top.height.into()), canvas.look);
         self.histories.load(study, runs);
-        let id = study.longest_id.min(usize::from(area.width) * 2 / 5);
+        let id = study.ids.brief.min(usize::from(area.width) / 2);
         let width = usize::from(area.width).saturating_sub(id + 8);
         for (place, other) in runs.iter().enumerate() {
             let points = &self.histories.of(other).points;
             let cost = points.last().map(|point| gauges::cost(point.cost)).unwrap_or_default();
             let line = Text::new(
-                short_id(look, study, other, id) + " ",
+                study.ids.fit(look, other, id) + " ",
                 if other.id == run.id { Ink::Strong } else { Ink::Dim },
             )
             .and(look.fit(&gauges::sparkline(points, width, !self.is_linear), width), Ink::Hue(study.hue(other)))

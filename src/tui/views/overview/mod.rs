@@ -24,6 +24,8 @@ const RUNS: usize = 0;
 const WORKING_SET: usize = 1;
 const COST: usize = 2;
 const TRANSLATIONS: usize = 3;
+/// The fewest that it needs to go under the list of runs.
+const ROWS_FOR_WORKING_SET: usize = 10;
 
 #[derive(Default)]
 pub struct Overview {
@@ -36,13 +38,19 @@ pub struct Overview {
     replay: Option<(String, Replay)>,
 }
 
-fn layout(area: Rect, models: usize) -> [Rect; 4] {
+fn layout(area: Rect, models: usize, listed: usize) -> [Rect; 4] {
     let block = models as u16 + 3;
     let wanted = if area.height < 30 { block + 1 } else { (area.height * 3 / 10 / block).max(1) * block + 1 };
     let below = wanted.max(6).min(area.height * 2 / 5);
     let [top, translations] = Layout::vertical([Constraint::Fill(1), Constraint::Length(below)]).areas(area);
     let left = (area.width * 11 / 20).min(84);
     let [runs, right] = Layout::horizontal([Constraint::Length(left), Constraint::Fill(1)]).areas(top);
+    // A short list leaves its room to the charts.
+    if usize::from(top.height) >= listed.max(4) + 2 + ROWS_FOR_WORKING_SET {
+        let rows = Constraint::Length(listed.max(4) as u16 + 2);
+        let [runs, working_set] = Layout::vertical([rows, Constraint::Fill(1)]).areas(runs);
+        return [runs, working_set, right, translations];
+    }
     let upper = if top.height < 24 { top.height * 3 / 5 } else { top.height * 2 / 5 };
     let [working_set, cost] = Layout::vertical([Constraint::Length(upper), Constraint::Fill(1)]).areas(right);
     [runs, working_set, cost, translations]
@@ -107,7 +115,7 @@ impl Page for Overview {
         let selected = roster.selected().cloned();
         let peers = selected.as_ref().map(|run| study.peers(run)).unwrap_or_default();
         self.histories.load(study, &peers);
-        for (place, pane) in self.panes.arrange(area, &layout(area, peers.len())) {
+        for (place, pane) in self.panes.arrange(area, &layout(area, peers.len(), study.plan.runs.len())) {
             match (place, &selected) {
                 (RUNS, _) => self.draw_runs(canvas, pane, study, roster),
                 (WORKING_SET, Some(run)) => self.draw_working_set(canvas, pane, study, run),

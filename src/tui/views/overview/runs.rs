@@ -4,10 +4,11 @@ use ratatui::layout::Rect;
 
 use super::{Overview, RUNS};
 use crate::report::has_failed;
-use crate::scenario::{Run, value_label};
+use crate::scenario::Run;
 use crate::store::{Live, RunState, Status};
 use crate::text::{self, compact, duration, thousands};
 use crate::tui::draw::{Canvas, Text, gauges, row};
+use crate::tui::ids::Ids;
 use crate::tui::look::{Ink, Look};
 use crate::tui::roster::{Order, Roster, accuracy};
 use crate::tui::study::Study;
@@ -20,19 +21,6 @@ const EARLIER: usize = 10;
 /// A wider pane can spare a cell before its right border.
 const ROOMY: usize = 50;
 
-/// A run's id in `width` cells: whole if every id fits, or without its varied keys' names, or without its middle.
-pub fn short_id(look: Look, study: &Study, run: &Run, width: usize) -> String {
-    let values: String = run.varied.values().map(|value| format!("/{}", value_label(value))).collect();
-    let draw = run.id.get(run.group().len()..).unwrap_or_default();
-    let short = format!("{}/{}{values}", run.task_name, run.model_name);
-    if study.longest_id <= width {
-        return look.fit(&run.id, width);
-    }
-    let model = format!("/{}{values}{draw}", run.model_name);
-    let (start, end) = if look.width(&model) < width { (&run.task_name, model.as_str()) } else { (&short, draw) };
-    look.fit(&(look.cut(start, width.saturating_sub(look.width(end))) + end), width)
-}
-
 /// The widths of a row's parts; those that do not fit have none.
 struct Columns {
     id: usize,
@@ -44,17 +32,18 @@ struct Columns {
 }
 
 impl Columns {
-    fn new(width: usize, longest_id: usize, has_earlier: bool) -> Self {
+    fn new(width: usize, ids: Ids, has_earlier: bool) -> Self {
         let mut left = width.saturating_sub(SCORE + if width > ROOMY { 2 } else { 1 });
         let mut take = |wanted: usize, least: usize| {
             let taken = if left >= least { wanted.min(left) } else { 0 };
             left -= taken;
             taken
         };
-        let id = take(longest_id.min(width * 9 / 20) + 1, 0);
+        let id = take(ids.brief.min(width * 11 / 20) + 1, 0);
         let (bar, earlier) = (take(7, 7), if has_earlier { take(EARLIER, EARLIER) } else { 0 });
         let (detail, time, rate) = (take(DETAIL, 6), take(TIME, TIME), take(RATE, RATE));
-        let id = id + take((longest_id + 1).saturating_sub(id), 0);
+        let more = (ids.whole + 1).saturating_sub(id);
+        let id = id + take(more, more);
         Self { id, bar: bar + take(usize::MAX, 0), detail, time, rate, earlier }
     }
 }
@@ -87,7 +76,7 @@ fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
     let state = study.state(run);
     let (live, outcome) = (state.live.as_ref(), state.outcome.as_deref());
     let ink = if state.status == Status::Waiting { Ink::Dim } else { Ink::Plain };
-    let id = Text::new(short_id(look, study, run, columns.id.saturating_sub(1)) + " ", ink);
+    let id = Text::new(study.ids.fit(look, run, columns.id.saturating_sub(1)) + " ", ink);
     let line = id.then(standing(look, state, live, study.hue(run), columns.bar));
     if let Some(error) = outcome.and_then(|outcome| outcome.error.as_ref()).or(state.damage.as_ref()) {
         return line.and(error, Ink::Bad);
@@ -139,7 +128,7 @@ impl Overview {
         let subject = if roster.filter.is_empty() { order.to_owned() } else { format!("/{}", roster.filter) };
         let inner = canvas.pane(pane, "Runs", &subject, self.panes.focus == RUNS);
         let shown = roster.cursor.window(roster.listed.len(), inner.height.into());
-        let columns = Columns::new(inner.width.into(), study.longest_id, !study.earlier_runs.is_empty());
+        let columns = Columns::new(inner.width.into(), study.ids, !study.earlier_runs.is_empty());
         for (place, run) in roster.listed[shown.clone()].iter().enumerate() {
             let is_selected = shown.start + place == roster.cursor.at;
             let pointer = Text::new(if is_selected { "▸" } else { " " }, Ink::Accent);
