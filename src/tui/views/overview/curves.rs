@@ -65,7 +65,7 @@ impl Overview {
             (false, true) => roster.listed.len().min(usize::from(inner.height) / 3),
             (false, false) => roster.listed.len().min(inner.height.into()),
         };
-        let top = Rect { height: inner.height - rows as u16, ..inner };
+        let top = Rect { height: if has_chart { inner.height - rows as u16 } else { 0 }, ..inner };
         if has_chart && self.points(run).is_empty() {
             canvas.placeholder(top, &why_no_curve(study, run));
         } else if has_chart {

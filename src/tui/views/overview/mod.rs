@@ -25,7 +25,7 @@ const WORKING_SET: usize = 1;
 const COST: usize = 2;
 const TRANSLATIONS: usize = 3;
 /// The fewest that it needs to go under the list of runs.
-const ROWS_FOR_WORKING_SET: usize = 10;
+const ROWS_FOR_WORKING_SET: usize = 9;
 
 #[derive(Default)]
 pub struct Overview {

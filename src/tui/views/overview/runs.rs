@@ -41,7 +41,7 @@ impl Columns {
         };
         let id = take(ids.brief.min(width * 11 / 20) + 1, 0);
         let (bar, earlier) = (take(7, 7), if has_earlier { take(EARLIER, EARLIER) } else { 0 });
-        let (detail, time, rate) = (take(DETAIL, 6), take(TIME, TIME), take(RATE, RATE));
+        let (detail, time, rate) = (take(DETAIL, 1), take(TIME, TIME), take(RATE, RATE));
         let more = (ids.whole + 1).saturating_sub(id);
         let id = id + take(more, more);
         Self { id, bar: bar + take(usize::MAX, 0), detail, time, rate, earlier }
