@@ -78,7 +78,8 @@ impl Script {
         let arguments = runner::arguments(&plan.request, watch.store()).map_err(lost)?;
         let arguments = arguments.iter().map(|it| word(it)).collect::<Result<Vec<_>, _>>()?.join(" ");
         let commands = format!(
-            "cd {folder} || exit 2\n\
+            "# Slurm does not make the folder of --output. `translab submit` does, but not in a dry run.\n\
+             cd {folder} || exit 2\n\
              # With exec, the SIGTERM at the time limit reaches the worker, which saves.\n\
              exec {program} run --jobs {} --shard \"$((${{SLURM_ARRAY_TASK_ID:-0}} + 1))/{count}\" \\\n  {arguments}\n",
             profile.threads()

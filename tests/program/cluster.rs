@@ -56,8 +56,10 @@ fn an_array_trains_the_same_bits_as_one_process() {
     // sbatch reads the same paths from the script's own lines.
     let store = format!("{AWKWARD_STORE}\\");
     desk.write("job.sh", desk.ok(&["submit", "study.toml", "--dry-run", "--array", "1", "--store", &store]));
+    std::fs::create_dir_all(desk.path(&store).join("slurm")).unwrap();
     slurm(&desk, &["sbatch", "job.sh"]);
-    eventually("its log appears", || desk.path(&store).join("slurm/all.log").exists());
+    eventually("it ends too", || desk.field("fingerprint", &["--store", &store]) == theirs());
+    assert!(desk.path(&store).join("slurm/all.log").exists());
 }
 
 #[test]
