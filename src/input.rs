@@ -86,10 +86,17 @@ impl Files {
     }
 }
 
-/// Where the user keeps translab's configuration.
-pub fn config_folder() -> Option<PathBuf> {
+/// The settings in `file`, or else in the user's own file of that `name`, or else the defaults.
+pub fn settings<T: serde::de::DeserializeOwned + Default>(file: Option<&Path>, name: &str) -> Result<T, Fault> {
     let named = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    Some(named.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("translab"))
+    let folder = named.or_else(|| Some(std::env::home_dir()?.join(".config")));
+    let own = folder.map(|folder| folder.join("translab").join(name)).filter(|path| path.exists());
+    let Some(path) = file.or(own.as_deref()) else { return Ok(T::default()) };
+    let text = File::read(path)?.text(encoding_rs::UTF_8)?;
+    toml::from_str(&text).map_err(|error| {
+        let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
+        Fault::new(error.message()).at_line(path, line, text.lines().nth(line - 1).unwrap_or_default())
+    })
 }
 
 impl File {
@@ -112,15 +119,6 @@ impl File {
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable)?;
         Ok(Self { path: path.to_owned(), digest: blake3::hash(&bytes), bytes })
-    }
-
-    /// A small file of settings.
-    pub fn toml<T: serde::de::DeserializeOwned>(&self) -> Result<T, Fault> {
-        let text = self.text(encoding_rs::UTF_8)?;
-        toml::from_str(&text).map_err(|error| {
-            let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
-            Fault::new(error.message()).at_line(&self.path, line, text.lines().nth(line - 1).unwrap_or_default())
-        })
     }
 
     /// The text, in `encoding` unless a byte-order mark says otherwise, with every line end as `\n`.

@@ -40,7 +40,7 @@ impl Lab {
             return Err(Fault::new("the lab needs a terminal").help(help).into());
         }
         let (Selection { setting, only }, TrainingArgs { jobs, fresh }) = (self.selection, self.training);
-        let (look, store) = (self.preferences.look(self.config)?, setting.store);
+        let (look, store) = (self.preferences.look(self.config.as_deref())?, setting.store);
         let launch = Launch { source, set: setting.set, only, store, jobs, fresh, only_watches: self.watch, look };
         if let Some(source) = tui::open(launch)? {
             let name = self.scenario.filter(|name| Source::find(name).is_ok_and(|it| it == source));

@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Deserialize;
 
 use crate::fault::Fault;
-use crate::input::{File, config_folder};
+use crate::input::settings;
 
 /// What is not given is left to the cluster's own defaults.
 #[derive(Args, Clone, Debug, Default, PartialEq, Deserialize)]
@@ -40,9 +40,7 @@ pub struct Profile {
 impl Profile {
     /// Fills in what is not given from a file, or else from the user's own `slurm.toml`.
     pub fn over(self, file: Option<&Path>) -> Result<Self, Fault> {
-        let own = config_folder().map(|folder| folder.join("slurm.toml")).filter(|path| path.exists());
-        let Some(path) = file.or(own.as_deref()) else { return Ok(self) };
-        let kept: Self = File::read(path)?.toml()?;
+        let kept: Self = settings(file, "slurm.toml")?;
         Ok(Self {
             partition: self.partition.or(kept.partition),
             account: self.account.or(kept.account),

@@ -1,14 +1,14 @@
 //! Choosing the look: flags first, then the user's configuration file, then the environment.
 
 use std::env::{var, var_os};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
 use serde::Deserialize;
 
 use super::look::{Glyphs, Look, Theme};
 use crate::fault::Fault;
-use crate::input::{File, config_folder};
+use crate::input::settings;
 
 #[derive(Args, Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,19 +32,14 @@ fn locale_is_utf8() -> bool {
 
 impl Preferences {
     /// `file` takes the place of the user's own `lab.toml`.
-    pub fn look(self, file: Option<PathBuf>) -> Result<Look, Fault> {
-        let file = file.or_else(|| Some(config_folder()?.join("lab.toml")).filter(|path| path.exists()));
-        let kept = file.as_deref().map(Self::read).transpose()?.unwrap_or_default();
+    pub fn look(self, file: Option<&Path>) -> Result<Look, Fault> {
+        let kept: Self = settings(file, "lab.toml")?;
         let theme = if is_set("NO_COLOR") { Theme::None } else { Theme::Dark };
         let glyphs = if locale_is_utf8() { Glyphs::Braille } else { Glyphs::Ascii };
         Ok(Look {
             theme: self.theme.or(kept.theme).unwrap_or(theme),
             glyphs: self.glyphs.or(kept.glyphs).unwrap_or(glyphs),
         })
-    }
-
-    fn read(path: &Path) -> Result<Self, Fault> {
-        File::read(path)?.toml()
     }
 }
 
@@ -56,7 +51,7 @@ mod tests {
     fn the_sample_sets_every_key_and_flags_win_over_it() {
         let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("configs/lab.toml");
         let flags = Preferences { theme: Some(Theme::Light), glyphs: None };
-        assert_eq!(Preferences::read(&sample).unwrap().theme, Some(Theme::Dark));
-        assert_eq!(flags.look(Some(sample)).unwrap(), Look { theme: Theme::Light, glyphs: Glyphs::Braille });
+        assert_eq!(settings::<Preferences>(Some(&sample), "lab.toml").unwrap().theme, Some(Theme::Dark));
+        assert_eq!(flags.look(Some(&sample)).unwrap(), Look { theme: Theme::Light, glyphs: Glyphs::Braille });
     }
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use ratatui::layout::Rect;
 
+use super::keys::Action;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
     Up,
@@ -75,8 +77,14 @@ pub struct Panes {
 }
 
 impl Panes {
-    pub fn turn(&mut self, step: Move) {
-        self.focus = step.around(self.focus, self.count);
+    /// Answers the keys that every view with panes has.
+    pub fn act(&mut self, action: Action) {
+        match action {
+            Action::Pane(step) => self.focus = step.around(self.focus, self.count),
+            Action::Zoom => self.is_zoomed ^= true,
+            Action::Back => self.is_zoomed = false,
+            _ => {}
+        }
     }
 
     /// The panes to draw, each with its number and area.

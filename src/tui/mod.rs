@@ -98,7 +98,7 @@ impl Launch {
 pub fn open(launch: Launch) -> Result<Option<Source>, LabError> {
     let given = launch.source.clone().map(|source| launch.study(source)).transpose()?;
     let mut screen = Screen::open()?;
-    let study = if given.is_some() { given } else { picker::choose(&mut screen, launch.look, &launch)? };
+    let study = if given.is_some() { given } else { picker::choose(&mut screen, &launch)? };
     let Some(mut lab) = study.map(Lab::new) else { return Ok(None) };
     attend(&mut lab, &mut screen, launch.look)?;
     Ok(lab.is_training().then(|| lab.study.plan.request.source.clone()))

@@ -6,7 +6,7 @@ use ratatui::layout::{Constraint, Layout};
 use super::cursor::Cursor;
 use super::draw::{Canvas, Text, row};
 use super::keys::{self, Action, Scope};
-use super::look::{Ink, Look};
+use super::look::Ink;
 use super::terminal::Screen;
 use super::views::frame;
 use super::{LabError, Launch, Study};
@@ -53,14 +53,9 @@ impl Picker {
         let inner = canvas.pane(list, "Scenarios", "", true);
         let width = self.choices.iter().map(|(source, _)| look.width(&source.label())).max().unwrap_or(0).min(30);
         for (place, at) in self.cursor.window(self.choices.len(), inner.height.into()).enumerate() {
-            let ((source, title), is_chosen) = (&self.choices[at], at == self.cursor.at);
-            let line = Text::new(if is_chosen { "▸" } else { " " }, Ink::Accent)
-                .and(look.fit(&source.label(), width + 2), Ink::Strong)
-                .and(title, Ink::Plain);
-            canvas.write(row(inner, place), &line);
-            if is_chosen {
-                canvas.select(row(inner, place));
-            }
+            let (source, title) = &self.choices[at];
+            let line = Text::new(look.fit(&source.label(), width + 2), Ink::Strong).and(title, Ink::Plain);
+            canvas.item(row(inner, place), line, at == self.cursor.at);
         }
 
         let origin = if let Source::File(_) = self.source() { "in this folder" } else { "built in" };
@@ -77,10 +72,10 @@ impl Picker {
 }
 
 /// `None` if the user would rather quit.
-pub fn choose(screen: &mut Screen, look: Look, launch: &Launch) -> Result<Option<Study>, LabError> {
+pub fn choose(screen: &mut Screen, launch: &Launch) -> Result<Option<Study>, LabError> {
     let mut picker = Picker::new();
     loop {
-        screen.draw(|buffer| picker.draw(&mut Canvas::new(buffer, look)))?;
+        screen.draw(|buffer| picker.draw(&mut Canvas::new(buffer, launch.look)))?;
         let Event::Key(key) = event::read()? else { continue };
         let key = keys::name(key);
         match keys::action(&key, &[Scope::Everywhere]) {

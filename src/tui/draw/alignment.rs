@@ -2,6 +2,7 @@
 
 use super::Text;
 use crate::eval::{Edit, align};
+use crate::learn::Translation;
 use crate::symbol::{Alphabet, Symbol};
 use crate::tui::look::{Ink, Look};
 
@@ -22,6 +23,14 @@ pub struct Answer {
     pub output: Option<String>,
     pub is_right: Option<bool>,
     pub note: Option<String>,
+}
+
+impl Answer {
+    /// With a model's translation of `input` as its output and note.
+    pub fn saying(self, translation: &Translation, input: &[Symbol], [source, target]: [&Alphabet; 2]) -> Self {
+        let note = translation.note.map(|note| note.explain(input, source));
+        Self { output: translation.accepted().map(|output| target.spell(output)), note, ..self }
+    }
 }
 
 /// A place in the target, and which of the symbols inserted before it; `usize::MAX` for its own.

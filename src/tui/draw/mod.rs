@@ -123,6 +123,14 @@ impl<'a> Canvas<'a> {
         self.buffer.set_style(area, self.look.selection());
     }
 
+    /// A row of a list, after a cell for the pointer.
+    pub fn item(&mut self, line: Rect, text: Text, is_selected: bool) {
+        self.write(line, &Text::new(if is_selected { "▸" } else { " " }, Ink::Accent).then(text));
+        if is_selected {
+            self.select(line);
+        }
+    }
+
     pub fn reverse(&mut self, area: Rect) {
         self.buffer.set_style(area, Style::new().add_modifier(Modifier::REVERSED));
     }

@@ -104,11 +104,7 @@ impl Results {
         let headings = entries.get(shown.start).map(|entry| entry.headings);
         for (place, at) in headings.into_iter().chain(shown.start + 1..shown.end + 1).enumerate() {
             let is_selected = at == self.cursor.at && entries[at].cell.is_some();
-            let pointer = Text::new(if is_selected { "▸" } else { " " }, Ink::Accent);
-            canvas.write(row(inner, place), &pointer.then(entries[at].text.clone()));
-            if is_selected {
-                canvas.select(row(inner, place));
-            }
+            canvas.item(row(inner, place), entries[at].text.clone(), is_selected);
         }
         if shown.end + 1 < entries.len() {
             canvas.footnote(pane, Text::new("↓ more", Ink::Dim));
@@ -140,14 +136,11 @@ impl Page for Results {
                 roster.select(|run| runs.iter().any(|own| std::ptr::eq(&**own, run)));
                 self.group = roster.selected().map(|run| run.group()).unwrap_or_default();
             }
-            Action::Pane(step) => self.panes.turn(step),
-            Action::Zoom => self.panes.is_zoomed ^= true,
-            Action::Back => self.panes.is_zoomed = false,
             Action::Metric => self.metric += 1,
             Action::AxisX => self.key += 1,
             Action::LogX => self.is_flipped[0] ^= true,
             Action::LogY => self.is_flipped[1] ^= true,
-            _ => {}
+            _ => self.panes.act(action),
         }
     }
 

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::learn::Translation;
 use crate::report::Marks;
 use crate::runner::latest_model;
 use crate::scenario::Run;
 use crate::store::{Status, Store};
-use crate::symbol::{Alphabet, Symbol};
 use crate::task::{Dataset, Datasets};
 use crate::tui::draw::alignment::{Answer, Block};
 use crate::tui::study::Study;
@@ -36,11 +34,6 @@ pub struct Lineup {
     pub entrants: Vec<Entrant>,
     store: Store,
     datasets: Arc<Datasets>,
-}
-
-fn answer(translation: &Translation, input: &[Symbol], [source, target]: [&Alphabet; 2], blank: Answer) -> Answer {
-    let note = translation.note.map(|note| note.explain(input, source));
-    Answer { output: translation.accepted().map(|output| target.spell(output)), note, ..blank }
 }
 
 impl Entrant {
@@ -122,7 +115,7 @@ impl Lineup {
                 return Answer { note: Some(note.to_owned()), ..entrant.blank() };
             };
             let blank = Answer { is_right: Some(marks.verdicts[item].right), ..entrant.blank() };
-            answer(&marks.translation(item), pair.source, [&alphabets.source, marks.alphabet()], blank)
+            blank.saying(&marks.translation(item), pair.source, [&alphabets.source, marks.alphabet()])
         };
         Block {
             source: alphabets.source.spell(pair.source),
@@ -153,7 +146,7 @@ impl Lineup {
             return Err("its file has no such input".to_owned());
         }
         let translation = model.translate(&[&input], &mut alphabets).pop().unwrap_or_default();
-        let said = answer(&translation, &input, [&alphabets.source, &alphabets.target], entrant.blank());
+        let said = entrant.blank().saying(&translation, &input, [&alphabets.source, &alphabets.target]);
         Ok(Answer { is_right: block.target.is_some().then(|| said.output == block.target), ..said })
     }
 }

@@ -43,8 +43,8 @@ pub struct Inside {
     /// With none, a pair from the middle of the test set, where the strings are of middling length.
     input: Option<Input>,
     step: Cursor,
-    /// The first state listed, and how many fit.
-    state: (Cursor, usize),
+    /// The first state listed.
+    state: Cursor,
     follows_trace: bool,
     is_longer: bool,
     /// With none, what suits the net.
@@ -133,16 +133,16 @@ impl Inside {
         let size = format!("{}, {}", counted(machine.states.len(), "state"), counted(machine.edge_count(), "edge"));
         let inner = canvas.pane(pane, "Machine", &size, has_focus);
         let current = self.current().and_then(|step| step.state).filter(|state| state.index() < machine.states.len());
-        let (first, fitting) = &mut self.state;
+        let first = &mut self.state;
         first.at = first.at.min(machine.states.len().saturating_sub(1));
-        *fitting = machine::draw(canvas, inner, machine, first.at, current);
-        let is_hidden = |state: &usize| !(first.at..first.at + *fitting).contains(state);
+        let mut fitting = machine::draw(canvas, inner, machine, first.at, current);
+        let is_hidden = |state: &usize| !(first.at..first.at + fitting).contains(state);
         if let Some(state) = current.map(|state| state.index()).filter(is_hidden).filter(|_| self.follows_trace) {
             first.at = state;
             canvas.pane(pane, "Machine", &size, has_focus);
-            *fitting = machine::draw(canvas, inner, machine, first.at, current);
+            fitting = machine::draw(canvas, inner, machine, first.at, current);
         }
-        first.set_page(*fitting);
+        first.set_page(fitting);
         if let Some((is_same, words)) = &specimen.verdict {
             canvas.footnote(pane, Text::new(words, if *is_same { Ink::Good } else { Ink::Bad }));
         }
@@ -170,7 +170,7 @@ impl Page for Inside {
         let Some(specimen) = self.specimen().cloned() else { return };
         match action {
             Action::Go(step) if self.focus() == Some(Part::Machine) => {
-                self.state.0.go(step, specimen.machine.as_ref().map_or(0, |machine| machine.states.len()));
+                self.state.go(step, specimen.machine.as_ref().map_or(0, |machine| machine.states.len()));
                 self.follows_trace = false;
             }
             Action::Go(step) | Action::Step(step) => {
@@ -181,16 +181,13 @@ impl Page for Inside {
                 let item = if let Input::Pair(item) = self.input(&specimen) { item } else { 0 };
                 self.follow(Input::Pair(step.around(item, specimen.data.test.len())));
             }
-            Action::Pane(step) => self.panes.turn(step),
-            Action::Zoom => self.panes.is_zoomed ^= true,
-            Action::Back => self.panes.is_zoomed = false,
             Action::Longer => self.is_longer ^= true,
             Action::Components => self.on_components = Some(!self.is_on_components()),
             Action::AxisX | Action::AxisY => {
                 self.turns[usize::from(action == Action::AxisY)] += usize::from(!self.is_on_components());
                 self.on_components = Some(false);
             }
-            _ => {}
+            _ => self.panes.act(action),
         }
     }
 

@@ -74,15 +74,10 @@ impl Specimen {
         };
         let translation = self.model.translate(&[&source], &mut alphabets).pop().unwrap_or_default();
         let is_right = |output| test.iter().any(|pair| pair.source == source && pair.target == output);
-        let answer = Answer {
-            model: "output".to_owned(),
-            hue,
-            output: translation.accepted().map(|output| alphabets.target.spell(output)),
-            is_right: target
-                .as_ref()
-                .map(|target| translation.accepted().is_some_and(|it| it == target || is_right(it))),
-            note: translation.note.map(|note| note.explain(&source, &alphabets.source)),
-        };
+        let is_right =
+            target.as_ref().map(|target| translation.accepted().is_some_and(|it| it == target || is_right(it)));
+        let blank = Answer { model: "output".to_owned(), hue, is_right, ..Answer::default() };
+        let answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]);
         let trace = self.model.trace(&source, target.as_deref(), &alphabets).unwrap_or_default();
         let (source, target) = (alphabets.source.spell(&source), target.map(|target| alphabets.target.spell(&target)));
         Passage { title, block: Block { source, target, answers: vec![answer] }, trace }

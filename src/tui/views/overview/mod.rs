@@ -93,9 +93,6 @@ impl Page for Overview {
             (Action::Go(step), _) if self.panes.focus == TRANSLATIONS => self.turn_probe(step, roster.selected()),
             (Action::Go(step), _) => roster.go(step),
             (Action::Pair(step), _) => self.turn_probe(step, roster.selected()),
-            (Action::Pane(step), _) => self.panes.turn(step),
-            (Action::Zoom, _) => self.panes.is_zoomed ^= true,
-            (Action::Back, _) => self.panes.is_zoomed = false,
             (Action::Order, _) => roster.reorder(study),
             (Action::LogY, _) => self.is_linear ^= true,
             (Action::Replay, Some(_)) => self.replay = None,
@@ -107,7 +104,7 @@ impl Page for Overview {
             (Action::Step(step), Some((_, replay))) => replay.step(step),
             (Action::Faster, Some((_, replay))) => replay.shift(1),
             (Action::Slower, Some((_, replay))) => replay.shift(-1),
-            _ => {}
+            _ => self.panes.act(action),
         }
     }
 

@@ -131,11 +131,7 @@ impl Overview {
         let columns = Columns::new(inner.width.into(), study.ids, !study.earlier_runs.is_empty());
         for (place, run) in roster.listed[shown.clone()].iter().enumerate() {
             let is_selected = shown.start + place == roster.cursor.at;
-            let pointer = Text::new(if is_selected { "▸" } else { " " }, Ink::Accent);
-            canvas.write(row(inner, place), &pointer.then(line(look, study, run, &columns)));
-            if is_selected {
-                canvas.select(row(inner, place));
-            }
+            canvas.item(row(inner, place), line(look, study, run, &columns), is_selected);
         }
         let Some(run) = roster.selected() else { return canvas.placeholder(inner, "No run matches.") };
         let is_part = shown.len() < roster.listed.len();
