@@ -54,9 +54,11 @@ fn time_views(lab: &mut Terminal) {
 
 fn traffic(lab: &Terminal, what: &str) {
     sleep(Duration::from_secs(1));
-    let (bytes, cpu) = (lab.seen().bytes.len(), cpu_seconds(lab.pid()));
+    let bytes = lab.seen().bytes.len();
+    let cpu = cpu_seconds(lab.pid());
     sleep(SAMPLE);
-    let (bytes, cpu) = (lab.seen().bytes.len() - bytes, cpu_seconds(lab.pid()) - cpu);
+    let bytes = lab.seen().bytes.len() - bytes;
+    let cpu = cpu_seconds(lab.pid()) - cpu;
     let seconds = SAMPLE.as_secs_f64();
     println!("  {what}: {:.0} bytes a second, {:.1} % of a core", bytes as f64 / seconds, 100.0 * cpu / seconds);
 }
@@ -96,7 +98,8 @@ fn overhead(model: &str, task: &str, keys: &str) {
     let lab = open(&desk, &["study.toml", "--watch"]);
     let mut worker = desk.start(&["run", "study.toml", "--jobs", "1"]);
     eventually("it is done", || lab.text().contains("1 done"));
-    let (working, watching) = (cpu_seconds(worker.id()), cpu_seconds(lab.pid()));
+    let working = cpu_seconds(worker.id());
+    let watching = cpu_seconds(lab.pid());
     worker.wait().unwrap();
     let training = desk.report(&[])["runs"][0]["metrics"]["cpu_seconds"].as_f64().unwrap();
     let more = 100.0 * ((working + watching) / training - 1.0);

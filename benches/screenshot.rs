@@ -30,10 +30,12 @@ fn colour(colour: Color) -> Option<String> {
 /// Lines, bars and dots are drawn as shapes, since the reader's font may not join them up.
 fn shape(glyph: char, x: f32, y: f32) -> Option<String> {
     let bar = |left: f32, top: f32, w: f32, h: f32| format!("M{:.1} {:.1}h{w:.1}v{h:.1}h{:.1}z", x + left, y + top, -w);
-    let (across, down) = (WIDTH / 2.0 - 0.5, HEIGHT / 2.0 - 0.5);
+    let across = WIDTH / 2.0 - 0.5;
+    let down = HEIGHT / 2.0 - 0.5;
     let arms = [bar(0.0, down, across + 1.0, 1.0), bar(across, down, across + 1.0, 1.0)];
     let legs = [bar(across, 0.0, 1.0, down + 1.0), bar(across, down, 1.0, down + 1.0)];
-    let ([left, right], [up, under]) = (arms, legs);
+    let [left, right] = arms;
+    let [up, under] = legs;
     Some(match glyph {
         '─' => bar(0.0, down, WIDTH, 1.0),
         '│' => bar(across, 0.0, 1.0, HEIGHT),
@@ -62,7 +64,8 @@ fn shape(glyph: char, x: f32, y: f32) -> Option<String> {
 /// Cells of one style, side by side.
 fn stretch(svg: &mut String, cells: &[(f32, &Cell)], y: f32) {
     let (start, style) = cells[0];
-    let (mut ink, mut paper) = (colour(style.fgcolor()).unwrap_or("#dfe3e8".to_owned()), colour(style.bgcolor()));
+    let mut ink = colour(style.fgcolor()).unwrap_or("#dfe3e8".to_owned());
+    let mut paper = colour(style.bgcolor());
     if style.inverse() {
         paper = Some(std::mem::replace(&mut ink, BACKGROUND.to_owned()));
     }
@@ -70,7 +73,8 @@ fn stretch(svg: &mut String, cells: &[(f32, &Cell)], y: f32) {
         let width = cells.len() as f32 * WIDTH;
         write!(svg, r#"<rect x="{start:.1}" y="{y}" width="{width:.1}" height="{HEIGHT}" fill="{paper}"/>"#).unwrap();
     }
-    let (mut path, mut text) = (String::new(), String::new());
+    let mut path = String::new();
+    let mut text = String::new();
     for &(x, cell) in cells.iter().filter(|(_, cell)| !cell.contents().trim().is_empty()) {
         match cell.contents().chars().next().and_then(|glyph| shape(glyph, x, y)) {
             Some(drawn) => path += &drawn,
@@ -92,7 +96,8 @@ fn stretch(svg: &mut String, cells: &[(f32, &Cell)], y: f32) {
 }
 
 fn picture(screen: &vt100::Screen) -> String {
-    let (width, height) = (f32::from(COLUMNS + 2) * WIDTH, f32::from(ROWS + 1) * HEIGHT);
+    let width = f32::from(COLUMNS + 2) * WIDTH;
+    let height = f32::from(ROWS + 1) * HEIGHT;
     let mut svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0} {height}" font-size="14" font-family="DejaVu Sans Mono,Menlo,Consolas,monospace"><rect width="100%" height="100%" rx="6" fill="{BACKGROUND}"/>"#
     );

@@ -113,7 +113,8 @@ impl File {
                 .help("name a file, not a folder, pipe or device"));
         }
         if metadata.len() > MAX_FILE_BYTES {
-            let (size, limit) = (text::bytes(metadata.len()), text::bytes(MAX_FILE_BYTES));
+            let size = text::bytes(metadata.len());
+            let limit = text::bytes(MAX_FILE_BYTES);
             return Err(Fault::new(format!("`{name}` holds {size}, past the limit of {limit} for a file")));
         }
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
@@ -133,7 +134,8 @@ impl File {
         if result == DecoderResult::InputEmpty {
             return Ok(text);
         }
-        let (line, start) = (text.split('\n').count(), text.rsplit('\n').next().unwrap_or_default());
+        let line = text.split('\n').count();
+        let start = text.rsplit('\n').next().unwrap_or_default();
         Err(Fault::new(format!("`{}` is not {} at line {line}", self.path.display(), decoder.encoding().name()))
             .at_line(&self.path, line, &format!("{start}\u{fffd}"))
             .help("save it as UTF-8"))

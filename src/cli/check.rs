@@ -47,8 +47,11 @@ impl Check {
 
 /// Draws each task's pairs for its first run, describes them, and asks each model for its doubts.
 fn examine(plan: &Plan) -> Result<(Vec<String>, Vec<Diagnostic>), CliError> {
-    let (datasets, mut described, mut asked) = (Datasets::default(), HashSet::new(), HashSet::new());
-    let (mut descriptions, mut doubts) = (Vec::new(), Vec::new());
+    let datasets = Datasets::default();
+    let mut described = HashSet::new();
+    let mut asked = HashSet::new();
+    let mut descriptions = Vec::new();
+    let mut doubts = Vec::new();
     for run in plan.runs.iter().filter(|run| asked.insert(run.group())) {
         let data = datasets.get(&run.task, run.draw)?;
         if described.insert((&run.task_name, run.task.digest())) {

@@ -34,7 +34,8 @@ pub struct Man {}
 
 impl Man {
     pub fn execute(self) -> Result<Done, CliError> {
-        let (mut out, mut program) = (output::stdout(), Cli::command().disable_help_subcommand(true));
+        let mut out = output::stdout();
+        let mut program = Cli::command().disable_help_subcommand(true);
         program.build();
         let page = clap_mangen::Man::new(program.clone());
         page.render_title(&mut out)?;

@@ -39,8 +39,10 @@ impl Lab {
                 format!("to train without one, use `translab run {scenario}`; over SSH, ask for one with `ssh -t`");
             return Err(Fault::new("the lab needs a terminal").help(help).into());
         }
-        let (Selection { setting, only }, TrainingArgs { jobs, fresh }) = (self.selection, self.training);
-        let (look, store) = (self.preferences.look(self.config.as_deref())?, setting.store);
+        let Selection { setting, only } = self.selection;
+        let TrainingArgs { jobs, fresh } = self.training;
+        let look = self.preferences.look(self.config.as_deref())?;
+        let store = setting.store;
         let launch = Launch { source, set: setting.set, only, store, jobs, fresh, only_watches: self.watch, look };
         if let Some(source) = tui::open(launch)? {
             let name = self.scenario.filter(|name| Source::find(name).is_ok_and(|it| it == source));

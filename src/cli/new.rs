@@ -56,7 +56,8 @@ impl New {
         };
         File::create_new(&self.file).and_then(|mut file| file.write_all(text.as_bytes())).map_err(unwritable)?;
         let word = shell_word(&name);
-        let (name, word) = (printable(&name), printable(&word));
+        let name = printable(&name);
+        let word = printable(&word);
         output::print(format_args!(
             "Wrote {name}{found}. Read it through, then:\n  \
              translab check {word}   # describes the data\n  \

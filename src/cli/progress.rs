@@ -77,7 +77,8 @@ impl Progress {
             }
             Notice::Ended { run, outcome } => {
                 self.total.inc(1);
-                let (done, of) = (self.total.position(), self.total.length().unwrap_or(0).max(self.total.position()));
+                let done = self.total.position();
+                let of = self.total.length().unwrap_or(0).max(self.total.position());
                 self.say(format!(
                     "[{done:>width$}/{of}] {}: {}",
                     run.id,

@@ -58,9 +58,12 @@ impl Sample {
             Split::Dev => &data.training.dev,
             Split::Test => &data.test,
         };
-        let (mut out, shown, alphabets) = (output::stdout(), output::data_filter(), &data.alphabets);
+        let mut out = output::stdout();
+        let shown = output::data_filter();
+        let alphabets = &data.alphabets;
         for pair in pairs.iter() {
-            let (source, target) = (alphabets.source.spell(pair.source), alphabets.target.spell(pair.target));
+            let source = alphabets.source.spell(pair.source);
+            let target = alphabets.target.spell(pair.target);
             writeln!(out, "{}\t{}", shown(&source), shown(&target))?;
         }
         out.flush()?;

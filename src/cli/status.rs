@@ -24,7 +24,8 @@ pub struct Status {
 impl Status {
     pub fn execute(self) -> Result<Done, CliError> {
         let (plan, watch) = self.scenario.watch()?;
-        let (mut out, counts) = (output::stdout(), watch.counts(&plan));
+        let mut out = output::stdout();
+        let counts = watch.counts(&plan);
         writeln!(out, "{}: {counts}", printable(&plan.request.source.label()))?;
 
         let mut lines: Vec<_> = (plan.runs.iter())

@@ -57,7 +57,8 @@ impl Submit {
         runner::request_training(watch.store(), &plan.runs, self.fresh)?;
         let job = jobs.submit(&script)?;
         let runs = if self.fresh { plan.runs.len() } else { watch.counts(&plan).unfinished() };
-        let (name, logs) = (shell_word(&self.scenario.scenario), jobs.logs().display());
+        let name = shell_word(&self.scenario.scenario);
+        let logs = jobs.logs().display();
         let said = [
             format!("Submitted job {job}: {} in {}.", counted(runs, "run"), counted(script.tasks, "task")),
             format!("Watch with `translab {name}`, or `translab status {name}`. Logs go to {logs}."),

@@ -30,8 +30,10 @@ pub struct Translate {
 impl Translate {
     pub fn execute(self) -> Result<Done, CliError> {
         let mut translator = self.setting.translator(&self.model)?;
-        let (mut out, shown) = (output::stdout(), output::data_filter());
-        let (mut input, mut done) = (BufReader::with_capacity(1 << 16, io::stdin().lock()), 0);
+        let mut out = output::stdout();
+        let shown = output::data_filter();
+        let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
+        let mut done = 0;
         loop {
             let mut lines = Vec::new();
             let goes_on = read_batch(&mut input, &mut lines, done);
@@ -56,7 +58,8 @@ impl Translate {
 /// waiting for its translation. False at the end of the input.
 fn read_batch(input: &mut BufReader<impl Read>, lines: &mut Vec<String>, done: usize) -> Result<bool, Fault> {
     while lines.is_empty() || (lines.len() < BATCH && input.buffer().contains(&b'\n')) {
-        let (mut line, number) = (String::new(), done + lines.len() + 1);
+        let mut line = String::new();
+        let number = done + lines.len() + 1;
         let read = input.by_ref().take(MAX_LINE_BYTES as u64 + 2).read_line(&mut line);
         if read.map_err(|error| Fault::new(format!("cannot read line {number} of the input: {error}")))? == 0 {
             return Ok(false);

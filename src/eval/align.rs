@@ -55,9 +55,11 @@ impl Edits {
     pub fn between(target: &[Symbol], output: &[Symbol]) -> Self {
         // A shared start and end belong to some best alignment, and are most of a near miss.
         let start = target.iter().zip(output).take_while(|(a, b)| a == b).count();
-        let (target, output) = (&target[start..], &output[start..]);
+        let target = &target[start..];
+        let output = &output[start..];
         let end = target.iter().rev().zip(output.iter().rev()).take_while(|(a, b)| a == b).count();
-        let (target, output) = (&target[..target.len() - end], &output[..output.len() - end]);
+        let target = &target[..target.len() - end];
+        let output = &output[..output.len() - end];
         let shared = (start + end) as u64;
         if target.is_empty() || output.is_empty() {
             return Self { errors: (target.len() + output.len()) as u64, correct: shared };
@@ -94,11 +96,13 @@ pub fn align(target: &[Symbol], output: &[Symbol]) -> Vec<Edit> {
         advance(&mut row, symbol, output);
         rows.push(row);
     }
-    let (mut i, mut j) = (target.len(), output.len());
+    let mut i = target.len();
+    let mut j = output.len();
     let mut edits = Vec::new();
     while i > 0 || j > 0 {
         if i > 0 && j > 0 && rows[i][j] == rows[i - 1][j - 1] + diagonal(target[i - 1], output[j - 1]) {
-            (i, j) = (i - 1, j - 1);
+            i = i - 1;
+            j = j - 1;
             edits.push(paired(target[i], output[j]));
         } else if i > 0 && rows[i][j] == rows[i - 1][j] + ERROR {
             i -= 1;

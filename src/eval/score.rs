@@ -28,7 +28,8 @@ pub struct Verdict {
 
 fn rings(pairs: &Pairs) -> Vec<usize> {
     let mut next: Vec<usize> = (0..pairs.len()).collect();
-    let (mut first, mut distinct) = (HashMap::with_capacity(pairs.len()), HashMap::new());
+    let mut first = HashMap::with_capacity(pairs.len());
+    let mut distinct = HashMap::new();
     for (item, pair) in pairs.iter().enumerate() {
         let head = *first.entry(pair.source).or_insert(item);
         if head == item {
@@ -122,7 +123,8 @@ mod tests {
     #[test]
     fn a_rejection_is_wrong_even_for_an_empty_target() {
         let set = TrainingSet::from_words(&[("a", ""), ("b", "x y z")]);
-        let (judge, mut score) = (Judge::default(), Score::default());
+        let judge = Judge::default();
+        let mut score = Score::default();
         score.add(judge.verdict(&set.pairs, 0, None));
         score.add(judge.verdict(&set.pairs, 1, Some(&set.pairs.get(1).target[..2])));
         assert_eq!(score.sentence_accuracy(), Some(0.0));

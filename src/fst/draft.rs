@@ -103,7 +103,8 @@ impl Draft {
             .map(|(name, final_output)| State { name: Some(name.clone()), final_output, ..State::default() })
             .collect();
         for DraftEdge { from, read, write, to, .. } in self.edges {
-            let (state, to) = (&mut states[from.index()], moved(to));
+            let state = &mut states[from.index()];
+            let to = moved(to);
             match read {
                 Some(read) => state.edges.push(Edge { read, write, to }),
                 None => state.empty_edge = Some(EmptyEdge { write, to }),

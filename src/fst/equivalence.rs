@@ -28,7 +28,8 @@ pub fn shortest_difference(a: &Transducer, b: &Transducer) -> Option<Difference>
     let b = b.onward().over(a.alphabets.clone());
     let input = Walk::new([&a, &b]).from([StateId::START; 2], [&a.initial, &b.initial])?;
     // `b` now has the symbols of both.
-    let (source, target) = (&b.alphabets.source, &b.alphabets.target);
+    let source = &b.alphabets.source;
+    let target = &b.alphabets.target;
     let spelled = |output: Vec<Symbol>| output.into_iter().map(|symbol| target.name(symbol).to_owned()).collect();
     Some(Difference {
         outputs: [&a, &b].map(|machine| machine.translate(&input).ok().map(spelled)),
@@ -69,7 +70,8 @@ impl<'a> Walk<'a> {
 
     fn from(mut self, states: [StateId; 2], written: [&[Symbol]; 2]) -> Option<Vec<Symbol>> {
         self.arrive(states.map(Some), &Delay::default(), written, None);
-        let (mut next, mut symbols) = (0, Vec::new());
+        let mut next = 0;
+        let mut symbols = Vec::new();
         while let Some(visit) = self.visits.get(next) {
             let delay = visit.delay.clone();
             let states = [0, 1].map(|side| visit.states[side].map(|state| self.machines[side].state(state)));

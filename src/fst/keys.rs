@@ -153,7 +153,8 @@ impl EdgeKeys {
                     .under("read"));
             }
         };
-        let (from, to) = (draft.state(&self.from), draft.state(&self.to));
+        let from = draft.state(&self.from);
+        let to = draft.state(&self.to);
         Ok(DraftEdge { from, read, write: self.write.output(draft), to, place })
     }
 }

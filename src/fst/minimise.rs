@@ -27,7 +27,8 @@ fn equivalent_states(onward: &Transducer) -> Partition {
     }
     let mut blocks = Partition::by_key(onward.states.iter().map(outputs));
     let arrivals = Arrivals::of(onward);
-    let (mut splitter, mut sources) = (0, Vec::new());
+    let mut splitter = 0;
+    let mut sources = Vec::new();
     while let Some(block) = blocks.block(splitter) {
         sources.clear();
         sources.extend(block.iter().flat_map(|&state| arrivals.at(state)).map(|edge| (edge.read, edge.from)));

@@ -42,7 +42,8 @@ impl Transducer {
 /// a shortest-path problem.
 fn prefix_lengths(machine: &Transducer, witnesses: &Witnesses) -> Vec<usize> {
     let own_limit = |id: StateId| {
-        let (state, witness) = (machine.state(id), witnesses.of_state[id.index()]);
+        let state = machine.state(id);
+        let witness = witnesses.of_state[id.index()];
         let edges = state.edges.iter().map(|edge| (&edge.write, witnesses.of_state[edge.to.index()]));
         let ways = state.final_output.iter().map(|output| (output, EMPTY)).chain(edges);
         ways.map(|(write, rest)| witnesses.shared(witness, write, rest)).min().unwrap_or(0)
@@ -120,7 +121,8 @@ impl Witnesses {
         }
         let mut shared = write.len();
         while witness != rest && rest != EMPTY && begins(witness, self.links[rest].first) {
-            (witness, rest) = (self.links[witness].rest, self.links[rest].rest);
+            witness = self.links[witness].rest;
+            rest = self.links[rest].rest;
             shared += 1;
         }
         shared + if witness == rest { self.links[rest].length } else { 0 }

@@ -30,7 +30,8 @@ impl Partition {
         let block_of: Vec<usize> = keys.into_iter().map(number).collect();
         let mut states: Vec<StateId> = (0..block_of.len()).map(StateId::from_index).collect();
         states.sort_by_key(|state| block_of[state.index()]);
-        let (mut place_of, mut blocks) = (vec![0; states.len()], Vec::<Block>::new());
+        let mut place_of = vec![0; states.len()];
+        let mut blocks = Vec::<Block>::new();
         for (place, state) in states.iter().enumerate() {
             place_of[state.index()] = place;
             match blocks.get_mut(block_of[state.index()]) {

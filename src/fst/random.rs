@@ -105,8 +105,10 @@ impl RandomMachine {
     /// Where the edges lead. Large machines drawn freely are never connected, so each state is first hung on a
     /// loose edge of the states before it; the edges still loose then lead anywhere.
     fn targets(&self, random: &mut Random) -> Vec<Targets> {
-        let (mut loose, mut loose_empty) = (Vec::new(), Vec::new());
-        let (mut states, mut reading) = (Vec::<Targets>::new(), Vec::new());
+        let mut loose = Vec::new();
+        let mut loose_empty = Vec::new();
+        let mut states = Vec::<Targets>::new();
+        let mut reading = Vec::new();
         for index in 0..self.states {
             let reads = !self.extended || loose.is_empty() || random.below(EMPTY_STATE_ODDS) > 0;
             if index > 0 {

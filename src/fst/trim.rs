@@ -26,7 +26,8 @@ impl Transducer {
         }
         let mut numbers = vec![None; self.states.len()];
         numbers[start.index()] = Some(StateId::START);
-        let (mut queue, mut states) = (vec![start], Vec::new());
+        let mut queue = vec![start];
+        let mut states = Vec::new();
         while let Some(state) = queue.get(states.len()).map(|&state| self.state(state)) {
             let folded = |edge: &Edge| {
                 let mut write = edge.write.clone();

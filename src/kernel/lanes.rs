@@ -59,7 +59,8 @@ pub trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = S
     /// The lanes of both in turn, starting with this one's first.
     #[inline(always)]
     fn interleave(self, other: Self) -> [Self; 2] {
-        let (pair, mut both) = ([self.block(), other.block()], [Block::ZERO; 2]);
+        let pair = [self.block(), other.block()];
+        let mut both = [Block::ZERO; 2];
         for place in 0..2 * LANES {
             both[place / LANES].0[place % LANES] = pair[place % 2].0[place / 2];
         }
@@ -133,7 +134,8 @@ mod tests {
         #[inline(always)]
         fn run<V: Lanes>(self) -> Vec<Block> {
             let [a, b, c] = [V::load(&self.0[0]), V::load(&self.0[1]), V::load(&self.0[2])];
-            let (sum, mask) = (V::splat(a.sum()), V::splat(a.less_mask(b).into()));
+            let sum = V::splat(a.sum());
+            let mask = V::splat(a.less_mask(b).into());
             let rest = [a + b, a - b, a * b, a / b, a.mul_add(b, c), a.abs().sqrt(), a.min(b), a.max(b), sum, mask];
             [a.exp(), a.logistic(), a.if_less(b, c, a)].into_iter().chain(rest).map(V::block).collect()
         }

@@ -191,7 +191,8 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn interleave(self, other: Self) -> [Self; 2] {
-        let (low, high) = (halves!(_mm256_unpacklo_ps, self, other), halves!(_mm256_unpackhi_ps, self, other));
+        let low = halves!(_mm256_unpacklo_ps, self, other);
+        let high = halves!(_mm256_unpackhi_ps, self, other);
         let Self(first) = halves!(_mm256_permute2f128_ps::<0x20>, low, high);
         let Self(second) = halves!(_mm256_permute2f128_ps::<0x31>, low, high);
         [Self([first[0], second[0]]), Self([first[1], second[1]])]

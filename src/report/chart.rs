@@ -137,7 +137,8 @@ impl Scale {
         }
         let gaps = most.max(2) as f64 - 1.0;
         let values: Vec<f64> = if self.is_log {
-            let (first, last) = (self.low.log10().round() as i32, self.high.log10().ceil() as i32);
+            let first = self.low.log10().round() as i32;
+            let last = self.high.log10().ceil() as i32;
             let decades = self.high.log10() - f64::from(first);
             let times: &[f64] = if 3.0 * decades <= gaps { &[1.0, 2.0, 5.0] } else { &[1.0] };
             let powers = (first..=last).step_by(((decades.floor() / gaps).ceil() as usize).max(1));

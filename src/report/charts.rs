@@ -74,7 +74,9 @@ impl<'a> Sweep<'a> {
         };
         let cells: Vec<_> = self.cells.iter().filter_map(|&cell| Some((cell, value(cell)?))).collect();
         let is_numeric = cells.iter().all(|(_, value)| value.is_number());
-        let (mut ticks, mut series, mut published) = (Vec::new(), Vec::<Series>::new(), Vec::new());
+        let mut ticks = Vec::new();
+        let mut series = Vec::<Series>::new();
+        let mut published = Vec::new();
         let mut categories = Vec::new();
         for (cell, value) in &cells {
             let x = value.as_f64().filter(|_| is_numeric).unwrap_or_else(|| place_of(&mut categories, value) as f64);

@@ -27,7 +27,8 @@ struct Comparison {
 
 impl Comparison {
     fn new(a: &Sittings, b: &Sittings, inputs: usize) -> Option<Self> {
-        let (mut accuracies, mut lead) = (Vec::new(), vec![0i64; inputs]);
+        let mut accuracies = Vec::new();
+        let mut lead = vec![0i64; inputs];
         for (draw, ours) in a {
             let Some((_, theirs)) = b.iter().find(|(other, marks)| other == draw && !marks.is_empty()) else {
                 continue;

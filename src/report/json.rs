@@ -20,7 +20,8 @@ impl Report<'_> {
     }
 
     fn run_json(&self, run: &Run) -> Value {
-        let (state, folder) = (self.watch.state(&run.name), self.watch.store().run(&run.name));
+        let state = self.watch.state(&run.name);
+        let folder = self.watch.store().run(&run.name);
         let outcome = state.outcome.as_deref();
         let manifest = outcome.and_then(|_| folder.manifest().ok().flatten());
         json!({

@@ -38,7 +38,8 @@ impl Marks {
     /// Has a model translate up to `most` test pairs.
     pub fn fresh(model: &dyn Model, data: Arc<Dataset>, most: usize) -> Self {
         let inputs: Vec<_> = data.test.sources().iter().take(most).collect();
-        let (mut alphabets, mut predictions) = (data.alphabets.clone(), Predictions::default());
+        let mut alphabets = data.alphabets.clone();
+        let mut predictions = Predictions::default();
         for (item, translation) in model.translate(&inputs, &mut alphabets).into_iter().enumerate() {
             predictions.push(item, data.test.get(item).target, translation);
         }

@@ -15,7 +15,8 @@ fn markdown(text: &str) -> String {
 }
 
 fn latex(text: &str) -> String {
-    let (text, mut safe) = (printable(text), String::new());
+    let text = printable(text);
+    let mut safe = String::new();
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         match c {

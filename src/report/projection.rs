@@ -20,7 +20,8 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// The direction of most variance, by power iteration, and that variance.
 fn strongest(rows: &[Vec<f64>], units: usize) -> (Vec<f64>, f64) {
     // Unequal, lest it start at right angles to the answer in a symmetric net.
-    let (mut direction, mut variance): (Vec<f64>, _) = ((1..=units).map(|unit| 1.0 / unit as f64).collect(), 0.0);
+    let mut direction: Vec<f64> = (1..=units).map(|unit| 1.0 / unit as f64).collect();
+    let mut variance = 0.0;
     for _ in 0..ITERATIONS {
         let mut next = vec![0.0; units];
         for row in rows {
@@ -43,7 +44,8 @@ impl Projection {
     }
 
     pub fn components(space: &StateSpace) -> Self {
-        let (units, count) = (space.units(), space.points.len() as f64);
+        let units = space.units();
+        let count = space.points.len() as f64;
         let column = |unit: usize| space.points.iter().map(move |point| f64::from(point.units[unit]));
         let mean: Vec<f64> = (0..units).map(|unit| column(unit).sum::<f64>() / count).collect();
         let mut rows: Vec<_> = space.points.iter().map(|point| centred(&point.units, &mean)).collect();

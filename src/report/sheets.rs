@@ -87,13 +87,15 @@ impl Report<'_> {
 
     /// A metric's own column has its mean.
     pub fn per_cell(&self) -> Sheet<'_> {
-        let (coordinates, metrics) = (self.coordinates(), self.metric_names());
+        let coordinates = self.coordinates();
+        let metrics = self.metric_names();
         let mut fields = coordinates.fields(false);
         fields.extend(["runs", "done", "errors", "unfinished"].map(Field::hidden));
         fields
             .extend(metrics.iter().flat_map(|name| STATISTICS.map(|suffix| Field::hidden(format!("{name}{suffix}")))));
         let row = move |cell: &Cell| {
-            let (mut row, counts) = (coordinates.of(cell.first()), cell.counts);
+            let mut row = coordinates.of(cell.first());
+            let counts = cell.counts;
             let counts = [counts.total(), counts.of(Status::Done), counts.of(Status::Error), counts.unfinished()];
             row.extend(counts.map(Value::from));
             row.extend(metrics.iter().flat_map(|&name| statistics(cell.metrics.get(name))));
@@ -103,7 +105,8 @@ impl Report<'_> {
     }
 
     pub fn per_run(&self) -> Sheet<'_> {
-        let (coordinates, metrics) = (self.coordinates(), self.metric_names());
+        let coordinates = self.coordinates();
+        let metrics = self.metric_names();
         let mut fields = coordinates.run_fields();
         fields.push(Field::label("status"));
         fields.extend(metrics.iter().map(|&name| match LEADING.iter().find(|leading| leading.0 == name) {
@@ -114,7 +117,8 @@ impl Report<'_> {
         }));
         fields.extend(["error", "fingerprint", "simd", "path"].map(Field::hidden));
         let rows = self.plan.runs.iter().map(move |run| {
-            let (mut row, state) = (coordinates.of_run(run), self.watch.state(&run.name));
+            let mut row = coordinates.of_run(run);
+            let state = self.watch.state(&run.name);
             let outcome = state.outcome.as_deref();
             row.push(json!(state.status));
             row.extend(metrics.iter().map(|&name| json!(outcome.and_then(|outcome| outcome.metrics.get(name)))));
@@ -130,7 +134,8 @@ impl Report<'_> {
     }
 
     pub fn per_item(&self) -> Sheet<'_> {
-        let (coordinates, datasets) = (self.coordinates(), Datasets::default());
+        let coordinates = self.coordinates();
+        let datasets = Datasets::default();
         let mut fields = coordinates.run_fields();
         fields.extend([Field::figure("item", "item", u8::MAX), Field::label("right")]);
         fields.push(Field::figure("edit_distance", "edits", u8::MAX));
@@ -152,7 +157,8 @@ impl Report<'_> {
 
     /// Means over the runs whose test sets have inputs of that length.
     pub fn per_length(&self) -> Sheet<'_> {
-        let (coordinates, datasets) = (self.coordinates(), Datasets::default());
+        let coordinates = self.coordinates();
+        let datasets = Datasets::default();
         let mut fields = coordinates.fields(true);
         fields.extend([
             Field::figure("length", "length", u8::MAX),
@@ -197,7 +203,9 @@ impl Report<'_> {
 }
 
 fn item_values(marks: &Marks, item: usize) -> [Value; 9] {
-    let (pair, verdict, translation) = (marks.data.test.get(item), marks.verdicts[item], marks.translation(item));
+    let pair = marks.data.test.get(item);
+    let verdict = marks.verdicts[item];
+    let translation = marks.translation(item);
     let sources = &marks.data.alphabets.source;
     [
         json!(item + 1),

@@ -19,8 +19,9 @@ pub struct Spread {
 
 impl Spread {
     pub fn of(values: &[f64]) -> Option<Self> {
-        let (n, min, max) =
-            (values.len(), values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?);
+        let n = values.len();
+        let min = values.iter().copied().reduce(f64::min)?;
+        let max = values.iter().copied().reduce(f64::max)?;
         // Rounding must not make equal values differ from their mean.
         let mean = (values.iter().sum::<f64>() / n as f64).clamp(min, max);
         let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
@@ -40,7 +41,8 @@ fn student_tails(t: f64, freedom: usize) -> f64 {
 fn student_critical(freedom: usize) -> f64 {
     static KNOWN: [OnceLock<f64>; 256] = [const { OnceLock::new() }; 256];
     let search = || {
-        let (mut low, mut high) = (1.9, 13.0);
+        let mut low = 1.9;
+        let mut high = 13.0;
         for _ in 0..44 {
             let middle = f64::midpoint(low, high);
             if student_tails(middle, freedom) > 0.05 { low = middle } else { high = middle }
@@ -61,7 +63,8 @@ pub fn paired_t_test(differences: &[f64]) -> Option<f64> {
 pub fn holm(values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    let (mut corrected, mut floor) = (vec![1.0; values.len()], 0f64);
+    let mut corrected = vec![1.0; values.len()];
+    let mut floor = 0f64;
     for (rank, place) in order.into_iter().enumerate() {
         floor = floor.max(values[place] * (values.len() - rank) as f64).min(1.0);
         corrected[place] = floor;
@@ -71,7 +74,8 @@ pub fn holm(values: &[f64]) -> Vec<f64> {
 
 /// The chance that a fair coin splits `wins + losses` throws at least this unevenly.
 pub fn sign_test(wins: usize, losses: usize) -> f64 {
-    let (fewer, more) = (wins.min(losses) as f64, wins.max(losses) as f64);
+    let fewer = wins.min(losses) as f64;
+    let more = wins.max(losses) as f64;
     if wins == losses { 1.0 } else { (2.0 * incomplete_beta(0.5, more, fewer + 1.0)).min(1.0) }
 }
 
@@ -84,7 +88,9 @@ fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
     if x > (a + 1.0) / (a + b + 2.0) {
         return 1.0 - incomplete_beta(1.0 - x, b, a);
     }
-    let (mut fraction, mut above, mut below) = (1.0, 1.0, 0.0);
+    let mut fraction = 1.0;
+    let mut above = 1.0;
+    let mut below = 0.0;
     for term in 1..20_000 {
         let m = f64::from(term / 2);
         let numerator = if term % 2 == 1 {
@@ -92,7 +98,8 @@ fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
         } else {
             m * (b - m) * x / ((a + 2.0 * m - 1.0) * (a + 2.0 * m))
         };
-        (above, below) = (1.0 + numerator / above, 1.0 / (1.0 + numerator * below));
+        above = 1.0 + numerator / above;
+        below = 1.0 / (1.0 + numerator * below);
         fraction *= above * below;
         if (above * below - 1.0).abs() < 1e-15 {
             break;

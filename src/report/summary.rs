@@ -36,7 +36,8 @@ impl<'a> Report<'a> {
         let (mut tasks, mut models, mut groups) = Default::default();
         let mut sorted: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for run in &plan.runs {
-            let (task, model) = (rank(&mut tasks, &run.task_name), rank(&mut models, &run.model_name));
+            let task = rank(&mut tasks, &run.task_name);
+            let model = rank(&mut models, &run.model_name);
             sorted.entry((task, model, rank(&mut groups, run.group()))).or_default().push(run.clone());
         }
         Self { plan, watch, cells: sorted.into_values().map(|runs| Cell::new(runs, plan, watch)).collect() }
@@ -53,7 +54,8 @@ impl<'a> Report<'a> {
 impl Cell {
     fn new(runs: Vec<Arc<Run>>, plan: &Plan, watch: &Watch) -> Self {
         let mut values: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
-        let (first, states) = (&runs[0], runs.iter().map(|run| watch.state(&run.name)));
+        let first = &runs[0];
+        let states = runs.iter().map(|run| watch.state(&run.name));
         for outcome in states.clone().filter_map(|state| state.outcome.as_deref()) {
             let has_failed = has_failed(&outcome.metrics);
             for (name, metric) in &outcome.metrics {

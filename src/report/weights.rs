@@ -12,7 +12,8 @@ pub fn safetensors(model: &dyn Model) -> Option<Vec<u8>> {
     let vocabularies = alphabets.map(|(key, alphabet)| (key, json!(alphabet.names()).to_string()));
     let metadata: Map<_, _> =
         settings.into_iter().chain(vocabularies).map(|(key, it)| (key.into(), it.into())).collect();
-    let (mut header, mut data) = (json!({ "__metadata__": metadata }), Vec::new());
+    let mut header = json!({ "__metadata__": metadata });
+    let mut data = Vec::new();
     for tensor in tensors {
         let start = data.len();
         data.extend(tensor.values.iter().flat_map(|value| value.to_le_bytes()));

@@ -56,7 +56,8 @@ pub struct Exam {
 impl Exam {
     pub fn new(model: Box<dyn Model>, data: Arc<Dataset>, findings: Findings) -> Self {
         let training = data.training.pairs.sources();
-        let (inputs, longest): (HashSet<&[Symbol]>, _) = (training.iter().collect(), training.longest());
+        let inputs: HashSet<&[Symbol]> = training.iter().collect();
+        let longest = training.longest();
         let seen = data.test.sources().iter().map(|input| input.len() <= longest && inputs.contains(input)).collect();
         Self { model, data, findings, seen, judges: Default::default() }
     }
@@ -91,7 +92,8 @@ impl Exam {
     }
 
     fn test(&mut self, batch: usize) -> Result<(), Uncovered> {
-        let (found, test) = (&mut self.findings, &self.data.test);
+        let found = &mut self.findings;
+        let test = &self.data.test;
         let items = found.done..test.len().min(found.done + batch);
         let pairs: Vec<Pair<'_>> = items.clone().map(|item| test.get(item)).collect();
         if let Some(item) = items.clone().find(|&item| !self.model.covers(test.get(item).source, &found.alphabets)) {
@@ -116,7 +118,8 @@ impl Exam {
 
     /// Translates the training inputs.
     fn recall(&mut self, first: usize, batch: usize) {
-        let (found, pairs) = (&mut self.findings, &self.data.training.pairs);
+        let found = &mut self.findings;
+        let pairs = &self.data.training.pairs;
         let items = first..pairs.len().min(first + batch);
         found.done += items.len();
         let items: Vec<_> = items.filter(|&item| self.model.covers(pairs.get(item).source, &found.alphabets)).collect();

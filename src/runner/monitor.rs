@@ -57,11 +57,13 @@ impl Monitor {
         let alphabets = data.alphabets.clone();
         let probe = |item| {
             let pair = data.test.get(item);
-            let (source, target) = (alphabets.source.spell(pair.source), alphabets.target.spell(pair.target));
+            let source = alphabets.source.spell(pair.source);
+            let target = alphabets.target.spell(pair.target);
             Probe { item, source: cut(source), target: cut(target) }
         };
         log.begin(data.test.len(), probe_items(&data.test).into_iter().map(probe).collect());
-        let (spent, log_at) = (SHARE * cpu_seconds, GROWTH * cpu_seconds);
+        let spent = SHARE * cpu_seconds;
+        let log_at = GROWTH * cpu_seconds;
         Self { alphabets, judges: Default::default(), spent, log_at, shown: Instant::now(), marks: VecDeque::new() }
     }
 
@@ -110,13 +112,15 @@ impl Monitor {
 
     /// Sets the rate and the time left from the last few seconds.
     pub fn time(&mut self, live: &mut Live) {
-        let (now, progress) = (Instant::now(), &live.progress);
+        let now = Instant::now();
+        let progress = &live.progress;
         self.marks.push_back((now, progress.step, progress.fraction));
         while self.marks.len() > 2 && now - self.marks[0].0 > PACE_WINDOW {
             self.marks.pop_front();
         }
         let (then, step, fraction) = self.marks[0];
-        let (seconds, gained) = ((now - then).as_secs_f64(), f64::from(progress.fraction - fraction));
+        let seconds = (now - then).as_secs_f64();
+        let gained = f64::from(progress.fraction - fraction);
         let is_known = seconds > 0.1 && live.tested.is_none();
         live.rate = is_known.then(|| (progress.step - step) / seconds);
         live.seconds_left = (is_known && gained > 0.0).then(|| f64::from(1.0 - progress.fraction) * seconds / gained);

@@ -128,7 +128,8 @@ impl Training {
     }
 
     fn end(&self, outcome: Outcome) -> Result<Slice, StoreError> {
-        let (simd, progress) = (Simd::active().name().to_owned(), self.live.progress.clone());
+        let simd = Simd::active().name().to_owned();
+        let progress = self.live.progress.clone();
         let outcome = Outcome { simd, progress, ended: store::now(), ..outcome };
         self.claim.finish(&outcome)?;
         Ok(Slice::Ended(outcome))
@@ -169,7 +170,8 @@ impl Training {
 
     /// Starts the run, or takes it up at its checkpoint.
     fn load(&mut self, shared: &Shared) -> Result<Open, Failure> {
-        let (run, folder) = (&self.run, self.claim.folder());
+        let run = &self.run;
+        let folder = self.claim.folder();
         let checkpoint = folder.checkpoint()?;
         self.claim.write_manifest(&Manifest::new(run, &shared.scenario))?;
         let mut log = self.claim.log(checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.log))?;
@@ -188,7 +190,8 @@ impl Training {
             }
         };
         let monitor = Monitor::new(&data, self.live.cpu_seconds, &mut log);
-        let (now, none) = (Instant::now(), Duration::ZERO);
+        let now = Instant::now();
+        let none = Duration::ZERO;
         Ok(Open { data, phase, log, monitor, flushed: now, saved: now, unsaved_work: none, saving_takes: none })
     }
 }
@@ -211,7 +214,8 @@ impl Open {
     fn step(&mut self, live: &mut Live) -> Result<(), Failure> {
         match &mut self.phase {
             Phase::Learning(learner) => {
-                let (start, mut events) = (thread_seconds(), Vec::new());
+                let start = thread_seconds();
+                let mut events = Vec::new();
                 let step = learner.step(&mut events);
                 live.cpu_seconds += thread_seconds() - start;
                 events.into_iter().for_each(|event| self.log.event(event, live.cpu_seconds));
@@ -224,7 +228,8 @@ impl Open {
                 let snapshot = self.monitor.snapshot(&*model, &self.data, live, true);
                 self.log.close_bucket();
                 self.log.snapshot(snapshot.clone());
-                (live.snapshot, live.tested) = (Some(snapshot), Some(0.0));
+                live.snapshot = Some(snapshot);
+                live.tested = Some(0.0);
                 let findings = Findings::new(learner.metrics(), &self.data);
                 self.phase = Phase::testing(Exam::new(model, self.data.clone(), findings));
             }
@@ -262,7 +267,9 @@ impl Open {
         let checkpoint = Checkpoint { live, log: self.log.flush()?, split: body.len() };
         body.extend(findings);
         claim.write_checkpoint(&checkpoint, &body)?;
-        (self.saved, self.saving_takes, self.unsaved_work) = (Instant::now(), start.elapsed(), Duration::ZERO);
+        self.saved = Instant::now();
+        self.saving_takes = start.elapsed();
+        self.unsaved_work = Duration::ZERO;
         Ok(())
     }
 }

@@ -33,7 +33,8 @@ impl Change {
             return Err(error.at(&document.at(prompt.len()..document.text.len())));
         };
         let start = document.text.len() - value.trim_start().len();
-        let (value, origin) = (value.trim(), document.at(start..start + value.trim().len()));
+        let value = value.trim();
+        let origin = document.at(start..start + value.len());
         let value = match Node::parse_value(&origin) {
             Err(_) if !value.starts_with(['[', '{', '"', '\'']) => Node::new(Content::Scalar(value.into()), &origin),
             parsed => parsed?,

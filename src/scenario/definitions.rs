@@ -104,7 +104,8 @@ impl<'a> Definitions<'a> {
             [Section::Automata, Section::Grammars].map(|section| referred(scenario, task, section))
         });
         let ((automata, grammars), _) = diagnostic::both(diagnostic::both(automata, grammars), diagnostic::all(names))?;
-        let (automata, grammars) = (automata.into_iter().collect(), grammars.into_iter().collect());
+        let automata = automata.into_iter().collect();
+        let grammars = grammars.into_iter().collect();
         Ok(Self { scenario, files, automata, grammars, presets: HashMap::new() })
     }
 

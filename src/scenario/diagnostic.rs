@@ -93,7 +93,8 @@ impl Excerpt {
     }
 
     fn new(file: &str, number: usize, line: &str, span: Range<usize>, tab: &str) -> Self {
-        let (start, end) = (line.floor_char_boundary(span.start), line.ceil_char_boundary(span.end));
+        let start = line.floor_char_boundary(span.start);
+        let end = line.ceil_char_boundary(span.end);
         let before = match start.saturating_sub(KEPT_BYTES) {
             0 => line[..start].to_owned(),
             cut => format!("...{}", &line[line.ceil_char_boundary(cut)..start]),
@@ -110,7 +111,8 @@ fn shortened(text: &str) -> String {
     if text.len() <= KEPT_BYTES {
         return text.to_owned();
     }
-    let (head, tail) = (text.floor_char_boundary(KEPT_BYTES / 2), text.ceil_char_boundary(text.len() - KEPT_BYTES / 2));
+    let head = text.floor_char_boundary(KEPT_BYTES / 2);
+    let tail = text.ceil_char_boundary(text.len() - KEPT_BYTES / 2);
     format!("{}...{}", &text[..head], &text[tail..])
 }
 
@@ -156,7 +158,8 @@ pub fn none(errors: Vec<Diagnostic>) -> Result<(), Diagnostics> {
 
 /// Every value, or else the errors of all that failed.
 pub fn all<T, E: Into<Diagnostics>>(results: impl IntoIterator<Item = Result<T, E>>) -> Result<Vec<T>, Diagnostics> {
-    let (mut values, mut errors) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut errors = Vec::new();
     for result in results {
         match result {
             Ok(value) => values.push(value),

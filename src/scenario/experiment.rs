@@ -74,7 +74,8 @@ pub fn supply_default(scenario: &mut Node) {
 impl<'a> Experiment<'a> {
     /// `room` is how many more runs the plan may hold; the experiment's own are taken from it.
     pub fn read(scenario: &'a Node, keys: &'a Node, given: &[Change], room: &mut u64) -> Result<Self, Diagnostics> {
-        let (set, vary) = (Change::entries(keys.get("set"))?, Change::entries(keys.get("vary"))?);
+        let set = Change::entries(keys.get("set"))?;
+        let vary = Change::entries(keys.get("vary"))?;
         diagnostic::all(vary.iter().map(|axis| check_axis(axis, &set)))?;
         let [tasks, models] = [Section::Tasks, Section::Models].map(|section| {
             let chosen = chosen(scenario, keys, section)?;
@@ -204,7 +205,8 @@ fn within_limit(experiment: &Node, runs: u64, room: u64) -> Result<u64, Diagnost
     if runs <= room {
         return Ok(runs);
     }
-    let (runs, limit) = (text::thousands(runs.saturating_add(MAX_RUNS - room)), text::thousands(MAX_RUNS));
+    let runs = text::thousands(runs.saturating_add(MAX_RUNS - room));
+    let limit = text::thousands(MAX_RUNS);
     let error = experiment.error(format!("this makes {runs} runs or more, past the limit of {limit} for a scenario"));
     Err(error.help("use fewer seeds or values, or split the sweep over several scenarios"))
 }

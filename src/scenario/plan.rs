@@ -146,7 +146,9 @@ impl Plan {
 impl RunName {
     /// Stores are filed under these names, so what is hashed here must never change.
     pub(super) fn new(task: blake3::Hash, draw: Draw, kind: &Kind, settings: &str) -> Self {
-        let (seed, fold, Kind { name, version, .. }) = (draw.seed, draw.fold.unwrap_or(0), kind);
+        let seed = draw.seed;
+        let fold = draw.fold.unwrap_or(0);
+        let Kind { name, version, .. } = kind;
         let mut hasher = blake3::Hasher::new();
         hasher.update(task.as_bytes()).update(format!("{seed} {fold} {name} {version} {settings}").as_bytes());
         Self(hasher.finalize().to_hex()[..32].to_owned())

@@ -60,8 +60,8 @@ pub fn plan(request: &Request, scenario: Node, given: &[Change], files: &mut Fil
     let unused = diagnostic::all(unused.map(|(_, keys)| planner.definitions.model(keys)));
     diagnostic::both(diagnostic::all(groups.iter().map(|group| planner.add(group))), unused)?;
 
-    let (runs, warnings) =
-        (planner.runs, diagnostic::distinct([planner.warnings, planner.attachments.warnings].concat()));
+    let runs = planner.runs;
+    let warnings = diagnostic::distinct([planner.warnings, planner.attachments.warnings].concat());
     let title = scenario.text_of("title").map(str::to_owned);
     Ok(Plan { request: request.clone(), title, runs, references, warnings, scenario })
 }
@@ -70,8 +70,8 @@ fn groups<'a>(experiment: &'a Experiment<'a>) -> Vec<Group<'a>> {
     let mut groups = Vec::new();
     for (task, model) in experiment.tasks.iter().flat_map(|task| experiment.models.iter().map(move |m| (task, m))) {
         for pairing in experiment.pairings(task, model) {
-            let (task, model) =
-                ((task.name, &task.variants[pairing.task]), (model.name, &model.variants[pairing.model]));
+            let task = (task.name, &task.variants[pairing.task]);
+            let model = (model.name, &model.variants[pairing.model]);
             let id = group_id(task.0, model.0, &pairing.varied);
             let folds = task.1.folds().map_or(vec![None], |count| (1..=count as usize).map(Some).collect());
             let draws = folds.iter().flat_map(|&fold| experiment.seeds.iter().map(move |&seed| Draw { seed, fold }));

@@ -44,7 +44,8 @@ fn in_items(items: &[Node], Form(form): Form, subject: Subject<'_>) -> Vec<Diagn
 
 fn in_table(table: &Node, form: Form, subject: Subject<'_>) -> Vec<Diagnostic> {
     // A struct has only the keys that it lists; a map says what its values are.
-    let (listed, others) = (&form.0["properties"], &form.0["additionalProperties"]);
+    let listed = &form.0["properties"];
+    let others = &form.0["additionalProperties"];
     let others = (others != false && (listed.is_null() || !others.is_null())).then_some(others);
     let errors = table.entries().flat_map(|(key, value)| {
         let errors = match listed.get(key).or(others) {

@@ -65,9 +65,11 @@ impl Source {
 
     /// Saves the text in `folder` as the user's own file: `tour.toml`, or `tour-2.toml` if that is taken.
     pub fn save_copy(&self, folder: &Path) -> Result<PathBuf, Fault> {
-        let (text, label) = (self.text()?, self.label());
+        let text = self.text()?;
+        let label = self.label();
         let stem = label.trim_end_matches(".toml");
-        let (mut path, mut number) = (folder.join(format!("{stem}.toml")), 1);
+        let mut path = folder.join(format!("{stem}.toml"));
+        let mut number = 1;
         loop {
             match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
                 Ok(()) => return Ok(path),
@@ -101,7 +103,9 @@ impl Source {
         };
         files.watch(path);
         if let Some(size) = path.metadata().ok().map(|file| file.len()).filter(|&size| size > MAX_SCENARIO_BYTES) {
-            let (name, size, limit) = (path.display(), text::bytes(size), text::bytes(MAX_SCENARIO_BYTES));
+            let name = path.display();
+            let size = text::bytes(size);
+            let limit = text::bytes(MAX_SCENARIO_BYTES);
             return Err(Fault::new(format!("`{name}` holds {size}, past the limit of {limit} for a scenario"))
                 .help("keep pairs and large machines in files of their own, and name those in the scenario"));
         }

@@ -26,7 +26,8 @@ pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
         *path = relative(path, folder)?;
     }
     let title = Value::from(format!("Learning from {}", data.file_name().unwrap_or_default().display()));
-    let (pairs, [sources, targets]) = (counted(survey.pairs, "pair"), survey.symbols.map(thousands));
+    let pairs = counted(survey.pairs, "pair");
+    let [sources, targets] = survey.symbols.map(thousands);
     let train = Table::try_from(train).map_err(io::Error::other)?;
     let mut tokens = Table::try_from(survey.keys.tokens.clone().unwrap_or_default()).map_err(io::Error::other)?;
     tokens.remove("unicode");
@@ -106,7 +107,8 @@ fn task_name(file: &Path) -> String {
 /// The way from `folder` to `file`. Links to folders are resolved, because `..` would follow them.
 fn relative(file: &Path, folder: &Path) -> io::Result<PathBuf> {
     let real = |folder: &Path| Path::new(".").join(folder).canonicalize();
-    let (from, to) = (real(folder)?, real(file.parent().unwrap_or(file))?);
+    let from = real(folder)?;
+    let to = real(file.parent().unwrap_or(file))?;
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     Ok(up.chain(to.components().skip(shared)).collect::<PathBuf>().join(file.file_name().unwrap_or_default()))

@@ -250,7 +250,8 @@ fn shifted(span: Range<usize>, base: &Origin) -> Origin {
 
 fn not_toml(error: &toml::de::Error, base: &Origin) -> Diagnostic {
     let origin = shifted(error.span().unwrap_or_default(), base);
-    let (line, cause) = (&origin.document.text[origin.line().1], error.message());
+    let line = &origin.document.text[origin.line().1];
+    let cause = error.message();
     let help = if line.contains(['“', '”', '‘', '’', '„']) {
         "TOML needs straight quotes: \" or '"
     } else if line.contains(['\u{a0}', '\u{200b}', '\u{feff}']) {

@@ -40,7 +40,8 @@ pub fn add_variant(plan: &Plan, model: &str, key: &str, value: &str) -> Result<S
 
 /// The file byte for byte, provided that it still says what `document` does.
 fn unchanged_text(path: &Path, document: &Document) -> Result<String, Fault> {
-    let (file, name) = (File::read(path)?, path.display());
+    let file = File::read(path)?;
+    let name = path.display();
     if file.text(encoding_rs::UTF_8)? != document.text {
         return Err(Fault::new(format!("`{name}` has changed since it was read")).help("try again once it has loaded"));
     }
@@ -84,7 +85,8 @@ fn with_model(text: &str, read: &Document, original: &str, name: &str, keys: &Va
         .map(|item| (item.origin.span.end, addition.clone()))
         .collect();
 
-    let (section, key) = (Section::Models.key(), Key::new(name));
+    let section = Section::Models.key();
+    let key = Key::new(name);
     let inline = toml::Value::try_from(keys).map_err(Diagnostic::error)?;
     match scenario.get(section).filter(|models| text[models.origin.span.clone()].starts_with('{')) {
         // A header cannot add to a table that is written in braces.
@@ -116,7 +118,8 @@ fn try_out(plan: &Plan, text: &str, original: &str, name: &str) -> Result<(), Di
     if !request.only.is_empty() {
         request.only.extend(originals().next().map(|run| format!("{}/{name}/*", run.task_name)));
     }
-    let (read, files) = (&plan.scenario.origin.document, &mut Files::default());
+    let read = &plan.scenario.origin.document;
+    let files = &mut Files::default();
     let label = format!("{} (as it would be)", read.label);
     let (scenario, given) =
         request.assemble(Document::new(None, label, &read.folder, text.replace('\r', "")), files)?;

@@ -130,7 +130,8 @@ const PREFACE: usize = MAGIC.len() + blake3::OUT_LEN + size_of::<u32>();
 
 /// Writes a MessagePack header and a body of raw bytes under a checksum.
 pub fn write_sealed(path: &Path, header: &impl Serialize, body: &[u8], flush: Flush) -> Result<(), StoreError> {
-    let (format, header) = (FORMAT.to_le_bytes(), codec::encode(header));
+    let format = FORMAT.to_le_bytes();
+    let header = codec::encode(header);
     let hash = blake3::Hasher::new().update(&format).update(&header).update(body).finalize();
     replace(path, &[MAGIC, hash.as_bytes(), &format, &header, body], flush)
 }

@@ -87,7 +87,8 @@ impl Store {
             Source::BuiltIn(name) => format!("built-in {name}"),
             Source::File(path) => {
                 let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-                let (path, root) = (real(path), real(&self.root));
+                let path = real(path);
+                let root = real(&self.root);
                 let near = root.parent().and_then(|folder| path.strip_prefix(folder).ok());
                 near.unwrap_or(&path).display().to_string()
             }

@@ -92,7 +92,8 @@ fn renumbered(pairs: &Pairs, old: &Alphabets, new: &mut Alphabets) -> Pairs {
         let mut known = vec![None; old.len()];
         move |&symbol| *known[symbol.index()].get_or_insert_with(|| new.intern(old.name(symbol)))
     }
-    let (mut source, mut target) = (renumber(&old.source, &mut new.source), renumber(&old.target, &mut new.target));
+    let mut source = renumber(&old.source, &mut new.source);
+    let mut target = renumber(&old.target, &mut new.target);
     let mut result = Pairs::default();
     pairs.iter().for_each(|pair| result.push(pair.source.iter().map(&mut source), pair.target.iter().map(&mut target)));
     result

@@ -41,7 +41,8 @@ pub struct Side {
 
 impl Dataset {
     pub fn describe(&self) -> Description {
-        let (pairs, known) = (&self.training.pairs, &self.training.alphabets);
+        let pairs = &self.training.pairs;
+        let known = &self.training.alphabets;
         let inputs: HashSet<&[Symbol]> = pairs.sources().iter().collect();
         Description {
             train: pairs.len(),
@@ -76,7 +77,8 @@ impl fmt::Display for Description {
         let mut lines = vec![("pairs", format!("{} train{dev}, {} test", thousands(self.train), thousands(self.test)))];
         let sides = [("source", &self.source), ("target", &self.target)];
         for (name, side) in sides {
-            let ([shortest, longest], symbols) = (side.lengths, counted(side.alphabet.len(), "symbol"));
+            let [shortest, longest] = side.lengths;
+            let symbols = counted(side.alphabet.len(), "symbol");
             let start = format!("length {shortest} to {longest}, mean {:.1}; {symbols}", side.mean_length);
             lines.push((name, listed(start, &side.alphabet)));
         }

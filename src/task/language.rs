@@ -88,7 +88,8 @@ impl<'a> Language<'a> {
 
     /// Any of the inputs of this length. Where they are too many to rank, it goes edge by edge.
     fn any(&self, mut length: usize, random: &mut Random) -> Vec<Symbol> {
-        let (mut input, mut state) = (Vec::with_capacity(length), self.start);
+        let mut input = Vec::with_capacity(length);
+        let mut state = self.start;
         while self.accepted[length][state] == PLENTY {
             length -= 1;
             let total = self.edges[state].iter().map(|&(_, to)| self.accepted[length][to]).sum();

@@ -97,7 +97,8 @@ impl Source<'_> {
         let corpus = drawn.transpose()?.unwrap_or_default();
         let wanted = if let Supply::Pool(pool) = split.supply { pool } else { 1 };
         if corpus.pairs.len() < wanted {
-            let (found, wanted) = (thousands(corpus.pairs.len()), thousands(wanted));
+            let found = thousands(corpus.pairs.len());
+            let wanted = thousands(wanted);
             return Err(Fault::new(format!("only {found} distinct pairs could be drawn, too few for {wanted}")));
         }
         let mut part = Part::all(Arc::new(if self.reverse { corpus.reversed() } else { corpus }));
@@ -131,7 +132,8 @@ impl Part {
         let mut order: Vec<usize> = (0..input.len()).filter(|&row| input[row] == row).collect();
         Random::new(seed, "task: held out").shuffle(&mut order);
         let count = held_out.of(order.len());
-        let (mut present, mut chosen) = (vec![false; input.len()], vec![false; input.len()]);
+        let mut present = vec![false; input.len()];
+        let mut chosen = vec![false; input.len()];
         self.rows.iter().for_each(|&row| present[input[row]] = true);
         for (place, first) in order.into_iter().filter(|&first| present[first]).enumerate() {
             chosen[first] =

@@ -128,7 +128,8 @@ impl Lab {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>) {
-        let (area, scopes) = (canvas.area(), self.scopes());
+        let area = canvas.area();
+        let scopes = self.scopes();
         let mut said = match &self.notice {
             Some((Ok(news), _)) => canvas.wrapped(news, area.width.saturating_sub(2), Ink::Good),
             Some((Err(news), _)) => canvas.wrapped(news, area.width.saturating_sub(2), Ink::Bad),

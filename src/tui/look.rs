@@ -150,7 +150,8 @@ impl Look {
 
     /// Lines of at most `width` cells, broken at spaces where there are any.
     pub fn wrap(self, text: &str, width: usize) -> Vec<String> {
-        let (mut lines, mut line) = (Vec::new(), String::new());
+        let mut lines = Vec::new();
+        let mut line = String::new();
         for word in self.text(text).split_inclusive(' ') {
             if !line.is_empty() && line.width() + word.trim_end().width() > width {
                 lines.push(std::mem::take(&mut line));

@@ -106,7 +106,9 @@ pub fn open(launch: Launch) -> Result<Option<Source>, LabError> {
 
 /// A key or a save is answered at once. What the store brings is drawn when the link has room for it.
 fn attend(lab: &mut Lab, screen: &mut Screen, look: Look) -> Result<(), LabError> {
-    let (mut tick_at, mut is_stale, mut is_asked) = (Instant::now(), false, true);
+    let mut tick_at = Instant::now();
+    let mut is_stale = false;
+    let mut is_asked = true;
     let mut key_at = Instant::now();
     while !lab.has_stopped() {
         if Instant::now() >= tick_at || lab.study.has_read() {
@@ -121,12 +123,14 @@ fn attend(lab: &mut Lab, screen: &mut Screen, look: Look) -> Result<(), LabError
         is_asked |= has_news && key_at.elapsed() < TICK;
         if is_asked || (is_stale && screen.is_rested()) {
             screen.draw(|buffer| lab.draw(&mut Canvas::new(buffer, look)))?;
-            (is_stale, is_asked) = (false, false);
+            is_stale = false;
+            is_asked = false;
         }
         let mut patience = if lab.is_busy() { GLANCE } else { tick_at.saturating_duration_since(Instant::now()) };
         // Keys that have piled up get one frame between them.
         while event::poll(std::mem::take(&mut patience))? {
-            (is_asked, key_at) = (true, Instant::now());
+            is_asked = true;
+            key_at = Instant::now();
             let effect = match event::read()? {
                 Event::Key(key) => lab.press(&keys::name(key)),
                 Event::Paste(text) => {

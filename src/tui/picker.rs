@@ -43,7 +43,8 @@ impl Picker {
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>) {
-        let (area, look) = (canvas.area(), canvas.look);
+        let area = canvas.area();
+        let look = canvas.look;
         let rows = (self.choices.len() + 2).min(usize::from(area.height) / 2) as u16;
         let parts = [Constraint::Length(1), Constraint::Length(rows), Constraint::Fill(1), Constraint::Length(1)];
         let [header, list, preview, foot] = Layout::vertical(parts).areas(area);

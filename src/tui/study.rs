@@ -119,7 +119,8 @@ impl Study {
     pub fn version(&self, runs: &[Arc<Run>]) -> u64 {
         let mut hasher = DefaultHasher::new();
         for RunState { outcome, live, .. } in runs.iter().map(|run| self.state(run)) {
-            let (ended, spent) = (outcome.as_ref().map(|it| it.ended), live.as_ref().map(|it| it.cpu_seconds));
+            let ended = outcome.as_ref().map(|it| it.ended);
+            let spent = live.as_ref().map(|it| it.cpu_seconds);
             [ended, spent].map(|time| time.map(f64::to_bits)).hash(&mut hasher);
         }
         hasher.finish()
@@ -174,7 +175,8 @@ impl Study {
         if reading.text != self.text && !reading.text.is_empty() {
             self.earlier_text = Some(std::mem::replace(&mut self.text, reading.text));
         }
-        (self.revision, self.readings) = (self.revision + 1, self.readings + 1);
+        self.revision = self.revision + 1;
+        self.readings = self.readings + 1;
         let plan = match reading.plan {
             Ok(plan) => Arc::new(plan),
             Err(mistakes) => {
@@ -186,7 +188,8 @@ impl Study {
         self.watch.follow(plan.runs.iter().map(|run| &run.name));
         self.keep_replaced(&plan);
         let names = |plan: &Plan| plan.runs.iter().map(|run| run.name.clone()).collect::<HashSet<_>>();
-        let (before, after) = (names(&self.plan), names(&plan));
+        let before = names(&self.plan);
+        let after = names(&plan);
         let (known, new): (Vec<_>, Vec<_>) =
             after.difference(&before).partition(|name| self.watch.state(name).status.is_finished());
         let parts = [
@@ -198,7 +201,8 @@ impl Study {
         let parts =
             parts.iter().filter(|part| part.0 > 0).map(|(runs, what)| format!("{} {what}", counted(*runs, "run")));
         let said = format!("Saved: {}.", parts.collect::<Vec<_>>().join(", "));
-        (self.plan, self.last_save) = (plan, Some(said.clone()));
+        self.plan = plan;
+        self.last_save = Some(said.clone());
         self.adopt()?;
         Ok(Some(said))
     }

@@ -28,7 +28,8 @@ fn frame(lab: &mut Lab, look: Look, width: u16, height: u16) -> Buffer {
 
 fn text(buffer: &Buffer) -> String {
     let line = |row: Rect| {
-        let (mut line, mut x) = (String::new(), 0);
+        let mut line = String::new();
+        let mut x = 0;
         while x < row.width {
             line += buffer[(x, row.y)].symbol();
             x += buffer[(x, row.y)].symbol().width().max(1) as u16;
@@ -111,7 +112,8 @@ fn a_panic_gives_the_terminal_back_before_it_speaks() {
     let pty = portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).unwrap();
     let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
     command.args(["--ignored", "--nocapture", "panicking_with_the_screen_open"]);
-    let (settings, mut child) = (pty.master.get_termios(), pty.slave.spawn_command(command).unwrap());
+    let settings = pty.master.get_termios();
+    let mut child = pty.slave.spawn_command(command).unwrap();
     drop(pty.slave);
     let mut said = Vec::new();
     let _ = pty.master.try_clone_reader().unwrap().read_to_end(&mut said);

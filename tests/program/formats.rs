@@ -27,7 +27,8 @@ fn table(desk: &Desk, options: &[&str]) -> Vec<std::collections::HashMap<String,
 fn csv_is_tidy_and_holds_no_formula() {
     let desk = Desk::with_study(AWKWARD);
     desk.ok(&["run", "study.toml"]);
-    let (summary, runs) = (table(&desk, &[]), table(&desk, &["--per", "run"]));
+    let summary = table(&desk, &[]);
+    let runs = table(&desk, &["--per", "run"]);
     assert_eq!((summary.len(), runs.len()), (2, 6));
     let number = |text: &String| text.parse::<f64>().unwrap();
     assert_eq!(["sentence_accuracy", "sentence_accuracy_n"].map(|name| number(&summary[1][name])), [50.0, 3.0]);

@@ -83,7 +83,8 @@ fn a_terminal_that_vanishes_without_a_signal_leaves_no_viewer() {
 #[test]
 fn quitting_asks_and_viewers_share_one_worker() {
     let desk = desk(&[ENDLESS]);
-    let (mut first, mut second) = (lab(&desk), lab(&desk));
+    let mut first = lab(&desk);
+    let mut second = lab(&desk);
     [&first, &second].into_iter().for_each(|lab| lab.shows("1 running"));
     eventually("one worker is left", || workers(&desk).len() == 1);
     first.keys("q");

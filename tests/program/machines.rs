@@ -64,7 +64,8 @@ impl Bench {
     /// that one composition serves for all.
     fn composed(&self, inputs: &[Vec<&str>]) -> Vec<String> {
         self.write("machine.fst", self.run("fstarcsort", &[], self.compiled()));
-        let (mut branches, mut last) = (String::new(), 0);
+        let mut branches = String::new();
+        let mut last = 0;
         for (number, input) in inputs.iter().enumerate() {
             // A branch is known by the weight of its first arc.
             branches += &format!("0 {} <eps> <eps> {}\n", last + 1, number + 1);
@@ -111,7 +112,8 @@ fn every_machine() -> impl Iterator<Item = Bench> {
 #[ignore = "needs OpenFst"]
 fn openfst_translates_as_we_do() {
     for (keys, symbols) in MACHINES {
-        let (bench, inputs) = (Bench::new(keys), all_inputs(symbols, 5));
+        let bench = Bench::new(keys);
+        let inputs = all_inputs(symbols, 5);
         let lines: String = inputs.iter().map(|input| input.join(" ") + "\n").collect();
         let ours = bench.translab(&["translate", "machine.toml"], &lines);
         assert_eq!(ours.lines().collect::<Vec<_>>(), bench.composed(&inputs), "{keys}");

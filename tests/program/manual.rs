@@ -83,7 +83,8 @@ fn links_lead_to_files() {
 
 #[test]
 fn every_command_and_flag_is_in_the_reference() {
-    let (desk, reference) = (Desk::new(), include_str!("../../docs/commands.md"));
+    let desk = Desk::new();
+    let reference = include_str!("../../docs/commands.md");
     let help = desk.ok(&["--help"]);
     let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
     let commands =

@@ -72,7 +72,8 @@ fn training_outlives_the_connection() {
     let server = Server::start(&desk);
     let mut first = server.lab(&desk);
     first.shows("1 running");
-    let (worker, viewer) = (workers(&desk), format!("/proc/{}/cmdline", desk.read("viewer").trim()));
+    let worker = workers(&desk);
+    let viewer = format!("/proc/{}/cmdline", desk.read("viewer").trim());
     signal(first.pid(), Signal::KILL);
     first.wait();
     eventually("no viewer is left", || std::fs::read(&viewer).unwrap_or_default().is_empty());

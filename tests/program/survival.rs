@@ -154,7 +154,8 @@ fn pruning_removes_only_what_no_scenario_uses() {
 
 #[test]
 fn a_store_of_format_1_opens_whole() {
-    let (desk, fixture) = (Desk::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"));
+    let desk = Desk::new();
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
     assert!(desk.program("cp").arg("-R").arg(fixture.join(".")).arg(".").status().unwrap().success());
     fs::rename(desk.path("store"), desk.path("translab-runs")).unwrap();
     assert_eq!(desk.ok(&["report", "study.toml", "--per", "item", "--format", "csv"]), desk.read("items.csv"));

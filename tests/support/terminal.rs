@@ -47,7 +47,8 @@ impl Terminal {
         let child = pty.slave.spawn_command(builder).unwrap();
         let seen = Seen { parser: vt100::Parser::new(side(rows), side(columns), 0), bytes: Vec::new() };
         let seen = Arc::new((Mutex::new(seen), Condvar::new()));
-        let (mut reader, shared) = (pty.master.try_clone_reader().unwrap(), seen.clone());
+        let mut reader = pty.master.try_clone_reader().unwrap();
+        let shared = seen.clone();
         std::thread::spawn(move || {
             let mut chunk = vec![0; 1 << 16];
             while let Ok(count @ 1..) = reader.read(&mut chunk) {

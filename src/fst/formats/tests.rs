@@ -72,7 +72,8 @@ fn digits_are_not_taken_for_openfsts_numbers() {
         for seed in 0..200 {
             let mealy = RandomMachine { min_write: 1, ..RandomMachine::default() }.draw(seed);
             for mut machine in [mealy, untidy(&mut random)] {
-                (machine.alphabets.source, machine.alphabets.target) = (alphabet(&source), alphabet(&target));
+                machine.alphabets.source = alphabet(&source);
+                machine.alphabets.target = alphabet(&target);
                 assert_survives(&machine, "att", &write_att(&machine));
             }
         }
@@ -103,7 +104,8 @@ fn a_damaged_file_is_read_or_refused_with_its_place() {
     for (extension, write) in FORMATS.into_iter().cycle().take(9000) {
         let mut bytes = write(&awkward_machine(&mut random)).into_bytes();
         for _ in 0..1 + random.below(3) {
-            let (start, other) = (random.below(bytes.len() + 1), random.below(bytes.len() + 1));
+            let start = random.below(bytes.len() + 1);
+            let other = random.below(bytes.len() + 1);
             let put = match random.below(4) {
                 0 => Vec::new(),
                 1 => vec![random.word() as u8],

@@ -45,7 +45,8 @@ fn line_of(text: &str, key: &[String]) -> Option<usize> {
 /// The machine as the keys of an automaton.
 pub fn write_toml(machine: &Transducer) -> String {
     let names: Vec<String> = state_names(machine, |_| true).iter().map(|name| quoted(name)).collect();
-    let (source, target) = (&machine.alphabets.source, &machine.alphabets.target);
+    let source = &machine.alphabets.source;
+    let target = &machine.alphabets.target;
     let mut text = format!("start = {}\n", names[0]);
     if !machine.initial.is_empty() {
         text += &format!("initial = {}\n", symbols(target, &machine.initial));
@@ -54,8 +55,10 @@ pub fn write_toml(machine: &Transducer) -> String {
     let states = known_states(machine);
     for &from in &states {
         for (read, write, to) in machine.state(from).steps() {
-            let (from, to) = (&names[from.index()], &names[to.index()]);
-            let (read, write) = (symbols(source, read.as_slice()), symbols(target, write));
+            let from = &names[from.index()];
+            let to = &names[to.index()];
+            let read = symbols(source, read.as_slice());
+            let write = symbols(target, write);
             text += &format!("  {{ from = {from}, read = {read}, write = {write}, to = {to} }},\n");
         }
     }
@@ -77,7 +80,8 @@ fn known_states(machine: &Transducer) -> Vec<StateId> {
     let mut on_edge = vec![false; machine.states.len()];
     for from in machine.state_ids() {
         for (_, _, to) in machine.state(from).steps() {
-            (on_edge[from.index()], on_edge[to.index()]) = (true, true);
+            on_edge[from.index()] = true;
+            on_edge[to.index()] = true;
         }
     }
     if on_edge[0] { machine.state_ids().filter(|state| on_edge[state.index()]).collect() } else { vec![StateId::START] }

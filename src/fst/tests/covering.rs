@@ -26,13 +26,15 @@ fn the_sample_shows_every_edges_output_and_tells_the_states_apart() {
     let total =
         (1..=60).map(|seed| RandomMachine { states: 6, max_write: 2, max_final: 2, ..Default::default() }.draw(seed));
     for (case, machine) in total.chain((0..400).map(|_| untidy(&mut random))).enumerate() {
-        let (minimal, sample) = (machine.minimised(), machine.covering_inputs().unwrap());
+        let minimal = machine.minimised();
+        let sample = machine.covering_inputs().unwrap();
         if sample.is_empty() {
             assert!(all_inputs(5).iter().all(|input| machine.translate(input).is_err()));
             continue;
         }
         let mut kernel = vec![(Vec::new(), minimal.initial.clone(), StateId::START)];
-        let (mut met, mut tails_by_state) = (BTreeSet::new(), Vec::new());
+        let mut met = BTreeSet::new();
+        let mut tails_by_state = Vec::new();
         while let Some((input, written, state)) = kernel.get(tails_by_state.len()).cloned() {
             let (prefix, tails) = shown(&machine, &sample, &input);
             assert_eq!(prefix, written, "{machine:?}");

@@ -16,7 +16,8 @@ fn mutate(machine: &mut Transducer, random: &mut Random) {
 
 #[test]
 fn the_difference_is_as_short_as_the_first_that_brute_force_finds() {
-    let (mut random, inputs) = (Random::new(1, "test"), all_inputs(8));
+    let mut random = Random::new(1, "test");
+    let inputs = all_inputs(8);
     let mut lengths = [0; 4];
     for _ in 0..6000 {
         let a = untidy(&mut random);
@@ -56,7 +57,8 @@ fn a_symbol_that_only_one_machine_reads_is_a_difference() {
 
 #[test]
 fn a_long_delay_is_carried_to_the_end() {
-    let (a, mut b) = (chain(100_000), chain(100_000));
+    let a = chain(100_000);
+    let mut b = chain(100_000);
     b.states.iter_mut().flat_map(|state| &mut state.edges).for_each(|edge| edge.write.clear());
     assert_eq!(shortest_difference(&a, &b).unwrap().input.len(), 100_000);
     b.states[100_000].final_output = Some(vec![Symbol(0); 100_000]);

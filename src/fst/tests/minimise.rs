@@ -4,7 +4,8 @@ use super::*;
 
 /// How many different things there are left to do after an input, once what is certain has been written.
 fn residual_count(machine: &Transducer) -> usize {
-    let (starts, endings) = (all_inputs(4), all_inputs(7));
+    let starts = all_inputs(4);
+    let endings = all_inputs(7);
     let residual = |start: &Vec<Symbol>| {
         let outputs: Vec<_> =
             endings.iter().map(|ending| machine.translate(&[&start[..], ending].concat()).ok()).collect();
@@ -18,7 +19,8 @@ fn residual_count(machine: &Transducer) -> usize {
 
 #[test]
 fn it_translates_alike_with_one_state_for_each_residual() {
-    let (mut random, inputs) = (Random::new(1, "test"), all_inputs(7));
+    let mut random = Random::new(1, "test");
+    let inputs = all_inputs(7);
     for _ in 0..300 {
         let machine = untidy(&mut random);
         let minimal = machine.minimised();

@@ -79,12 +79,18 @@ impl<'a> Cost<'a> {
 impl Watcher for Cost<'_> {
     #[inline(always)]
     fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>) {
-        let (zero, one, active) = (V::zero(), V::splat(1.0), V::load(&cycle.active));
-        let (whole, part, current) = (V::load(&self.whole), V::load(&self.part), V::load(&self.current));
+        let zero = V::zero();
+        let one = V::splat(1.0);
+        let active = V::load(&cycle.active);
+        let whole = V::load(&self.whole);
+        let part = V::load(&self.part);
+        let current = V::load(&self.current);
         let next = self.targets.gather(whole + one);
 
         // The squared distance to a clean symbol is |y|² + 1, less twice that symbol's own unit.
-        let (mut norm, mut on_current, mut on_next) = (one, zero, zero);
+        let mut norm = one;
+        let mut on_current = zero;
+        let mut on_next = zero;
         for (symbol, unit) in cycle.vector.iter().enumerate() {
             let value = mapped::<V>(unit, self.margin);
             norm = value.mul_add(value, norm);
@@ -102,7 +108,8 @@ impl Watcher for Cost<'_> {
         let end = part + length;
         let crossed = end.if_less(one, zero, one);
         self.current = end.if_less(one, current, next).block();
-        (self.whole, self.part) = ((whole + crossed).block(), (end - crossed).block());
+        self.whole = (whole + crossed).block();
+        self.part = (end - crossed).block();
 
         add(&mut self.advance_penalty, penalty(mapped::<V>(cycle.advance, self.margin) * active));
         add(&mut self.out_len_penalty, penalty(length));

@@ -32,7 +32,8 @@ impl<'a> Judge<'a> {
     }
 
     pub fn verdict(&self) -> Verdict {
-        let (mut complete, mut sharp) = (0, 0);
+        let mut complete = 0;
+        let mut sharp = 0;
         for lane in 0..LANES {
             complete |= u16::from(self.written.0[lane] == self.targets.lengths.0[lane]) << lane;
             sharp |= u16::from(self.blur.0[lane] <= 2.0 * self.margin) << lane;
@@ -45,10 +46,12 @@ impl<'a> Judge<'a> {
 impl Watcher for Judge<'_> {
     #[inline(always)]
     fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>) {
-        let (one, half) = (V::splat(1.0), V::splat(0.5));
+        let one = V::splat(1.0);
+        let half = V::splat(0.5);
         let written = V::load(&self.written);
         let expected = self.targets.gather(written);
-        let (mut hit, mut rival) = (V::zero(), V::zero());
+        let mut hit = V::zero();
+        let mut rival = V::zero();
         for (symbol, unit) in cycle.vector.iter().enumerate() {
             let own = if_equal(expected, symbol as u32, V::load(unit), V::zero());
             hit = hit + own;
@@ -59,7 +62,8 @@ impl Watcher for Judge<'_> {
         self.forced |= mask(V::load(&cycle.forced));
         self.written = (written + writes).block();
 
-        let (advance, out_len) = (V::load(cycle.advance), V::load(cycle.out_len));
+        let advance = V::load(cycle.advance);
+        let out_len = V::load(cycle.out_len);
         let controls = advance.min(one - advance).max(out_len.min(one - out_len)) * V::load(&cycle.active);
         self.blur = V::load(&self.blur).max(controls).max((one - hit).max(rival) * writes).block();
     }

@@ -48,7 +48,8 @@ fn multiply_tile<V: Lanes, const SIZE: usize>(
 ) {
     let mut sums = [V::zero(); SIZE];
     for (row, unit) in state.iter().enumerate() {
-        let (unit, weights) = (V::load(unit), &weights[row * width..][..SIZE]);
+        let unit = V::load(unit);
+        let weights = &weights[row * width..][..SIZE];
         for i in 0..SIZE {
             sums[i] = unit.mul_add(V::splat(weights[i]), sums[i]);
         }
@@ -76,7 +77,8 @@ pub(super) fn activate<V: Lanes>(shape: &Shape, units: &mut [Block]) {
 fn softmax<V: Lanes>(units: &mut [Block]) {
     // Further below the largest than this, a unit's products would be slow subnormal numbers.
     const FLOOR: f32 = -30.0;
-    let (mut largest, mut total) = (V::splat(f32::MIN), V::zero());
+    let mut largest = V::splat(f32::MIN);
+    let mut total = V::zero();
     for unit in &*units {
         largest = largest.max(V::load(unit));
     }

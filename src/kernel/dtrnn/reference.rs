@@ -46,7 +46,8 @@ fn open<R: Real>(shape: &Shape, parameters: &[R], cycles: &mut Vec<R>) {
 
 /// Adds the outputs of one more cycle to `cycles`.
 fn cycle<R: Real>(shape: &Shape, parameters: &[R], input: usize, cycles: &mut Vec<R>) {
-    let (start, width) = (cycles.len(), shape.outputs());
+    let start = cycles.len();
+    let width = shape.outputs();
     cycles.resize(start + width, R::from(0.0));
     let (before, units) = cycles[start - width..].split_at_mut(width);
     for (row, &state) in parameters[shape.matrix(input)].chunks_exact(width).zip(&*before) {
@@ -63,7 +64,8 @@ fn beats(shape: &Shape, source: &[Symbol]) -> impl Iterator<Item = Option<usize>
 
 /// Left-aligns a noisy string, as vectors and lengths, with a clean one, and sums over the frames.
 pub fn substitution<V: Iterator<Item = f32> + Clone>(noisy: impl Iterator<Item = (V, f32)>, target: &[Symbol]) -> f32 {
-    let (mut start, mut total) = (0.0, 0.0);
+    let mut start = 0.0;
+    let mut total = 0.0;
     for (vector, length) in noisy {
         let end: f32 = start + length;
         for (place, symbol) in target.iter().enumerate().skip(start as usize).take(2) {
@@ -88,7 +90,9 @@ pub struct Plain {
 impl Plain {
     pub fn run(&mut self, net: &Net, source: &[Symbol]) {
         let shape = &net.shape;
-        (self.shape, self.reads, self.forced) = (*shape, source.len() + usize::from(shape.end_marker), 0);
+        self.shape = *shape;
+        self.reads = source.len() + usize::from(shape.end_marker);
+        self.forced = 0;
         self.units.clear();
         open(shape, &net.parameters, &mut self.units);
         for input in beats(shape, source) {
@@ -153,18 +157,24 @@ impl Plain {
 
 /// The gradient trainer's loss on one pair.
 pub fn loss(shape: &Shape, parameters: &[f64], pair: Pair<'_>, loss: Loss) -> f64 {
-    let (width, mut penalty) = (shape.outputs(), 0.0);
-    let (mut units, mut written) = (Vec::new(), vec![0.0; pair.target.len() + 1]);
+    let width = shape.outputs();
+    let mut penalty = 0.0;
+    let mut units = Vec::new();
+    let mut written = vec![0.0; pair.target.len() + 1];
     open(shape, parameters, &mut units);
     written[0] = 1.0;
     for input in beats(shape, pair.source) {
-        let (mut rest, mut rest_written, mut reached) = (vec![0.0; width], vec![0.0; written.len()], 1.0);
+        let mut rest = vec![0.0; width];
+        let mut rest_written = vec![0.0; written.len()];
+        let mut reached = 1.0;
         for turn in 0..=shape.max_empty {
             if let Some(input) = if turn == 0 { input } else { Some(shape.empty_input()) } {
                 cycle(shape, parameters, input, &mut units);
                 units.drain(..width);
             }
-            let (vector, advance, out_len) = (&units[shape.vector_units()], units[width - 2], units[width - 1]);
+            let vector = &units[shape.vector_units()];
+            let advance = units[width - 2];
+            let out_len = units[width - 1];
             let emitted = |symbol: Symbol| -> f64 {
                 vector.iter().enumerate().map(|(unit, y)| if unit == symbol.index() { *y } else { 1.0 - y }).product()
             };
@@ -178,7 +188,8 @@ pub fn loss(shape: &Shape, parameters: &[f64], pair: Pair<'_>, loss: Loss) -> f6
             penalty += if turn == 0 && input.is_some() { advance * (1.0 - advance) } else { 0.0 };
             reached *= 1.0 - advance;
         }
-        (units, written) = (rest, rest_written);
+        units = rest;
+        written = rest_written;
     }
     let total = -(written[pair.target.len()] + 1e-36).ln() + f64::from(loss.advance_penalty) * penalty;
     let reads = pair.source.len() + usize::from(shape.end_marker);

@@ -129,7 +129,8 @@ impl<'a> Runner<'a> {
             if mask(waiting) == 0 {
                 break;
             }
-            (reading, active) = (Reading::Empty, waiting);
+            reading = Reading::Empty;
+            active = waiting;
         }
     }
 }
@@ -192,7 +193,8 @@ impl Writer {
 impl Watcher for Writer {
     #[inline(always)]
     fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>) {
-        let (mut symbol, mut strongest) = (V::zero(), V::splat(-1.0));
+        let mut symbol = V::zero();
+        let mut strongest = V::splat(-1.0);
         for (index, unit) in cycle.vector.iter().enumerate() {
             symbol = strongest.if_less(V::load(unit), V::splat(index as f32), symbol);
             strongest = strongest.max(V::load(unit));

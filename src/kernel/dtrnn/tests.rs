@@ -31,10 +31,13 @@ impl Kernel for Show<'_> {
     type Output = f32;
 
     fn run<V: Lanes>(self) -> f32 {
-        let (high, block) = (Block([1.0; LANES]), |value| Block([value; LANES]));
+        let high = Block([1.0; LANES]);
+        let block = |value| Block([value; LANES]);
         for &(vector, length) in self.1 {
-            let (vector, out_len) = (&vector.map(block), &block(length));
-            let (reading, forced) = (Reading::Empty, Block::ZERO);
+            let vector = &vector.map(block);
+            let out_len = &block(length);
+            let reading = Reading::Empty;
+            let forced = Block::ZERO;
             self.0.see::<V>(&Cycle { reading, active: high, forced, state: &[], vector, advance: &high, out_len });
         }
         self.0.substitution(0)
@@ -58,7 +61,8 @@ fn strings_in_lanes_are_translated_judged_and_costed_as_they_are_alone() {
     for case in 0..240 {
         let net = random_net(case, 7.0, &mut random);
         let weights = CostWeights { length: 8.0, advance: 0.3, out_len: 0.7, forced: 2.0, per_symbol: case % 5 < 2 };
-        let (mut pairs, mut plain) = (Pairs::default(), Plain::default());
+        let mut pairs = Pairs::default();
+        let mut plain = Plain::default();
         for _ in 0..=random.below(LANES) {
             let source = random_string(net.shape.source_symbols, 6, &mut random);
             plain.run(&net, &source);

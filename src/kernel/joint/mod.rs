@@ -136,7 +136,8 @@ fn logits<V: Lanes>(rows: &[Tile], hidden: &[Tile], logits: &mut Vec<Block>) -> 
     for (row, logit) in rows.chunks_exact(hidden.len()).zip(Block::flat_mut(logits)) {
         let mut sum = V::zero();
         for (weights, hidden) in row.iter().zip(hidden) {
-            let (w, h) = (load::<V>(weights), load::<V>(hidden));
+            let w = load::<V>(weights);
+            let h = load::<V>(hidden);
             sum = w[1].mul_add(h[1], w[0].mul_add(h[0], sum)) + w[3].mul_add(h[3], w[2] * h[2]);
         }
         *logit = sum.sum();
@@ -181,7 +182,8 @@ impl Train<'_> {
     #[inline(always)]
     fn all<V: Lanes>(&mut self, hidden: &mut [Tile]) -> Vec<Outcome> {
         let tiles = hidden.len();
-        let (mut powers, mut steps) = (Vec::new(), Vec::new());
+        let mut powers = Vec::new();
+        let mut steps = Vec::new();
         let mut outcomes = Vec::with_capacity(self.examples.len());
         for example in self.examples {
             let active = &self.active[example.active.clone()];
@@ -207,7 +209,8 @@ impl Train<'_> {
     #[inline(always)]
     fn list_steps<V: Lanes>(&self, example: &Example, powers: &[Block], total: f32, steps: &mut Vec<(usize, f32)>) {
         steps.clear();
-        let (first, scale) = (example.candidates.start, self.rate / total);
+        let first = example.candidates.start;
+        let scale = self.rate / total;
         steps.push((example.right, self.rate - scale * Block::flat(powers)[example.right - first]));
         for (index, block) in powers.iter().enumerate() {
             let mut large = V::splat(self.tolerance * total).less_mask(V::load(block));

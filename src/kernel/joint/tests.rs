@@ -34,7 +34,8 @@ fn predicts_as_the_plain_reference_does() {
     for hidden in [5, 64, 70] {
         let network = network(hidden);
         for simd in Simd::available() {
-            let (mut activations, mut got) = (Activations::default(), Vec::new());
+            let mut activations = Activations::default();
+            let mut got = Vec::new();
             simd.scope(|| {
                 network.prime(&ACTIVE[..3], &mut activations);
                 network.predict(&ACTIVE[3..], example().candidates, &mut activations, &mut got);
@@ -62,7 +63,8 @@ fn every_weight_moves_by_its_numerical_gradient() {
             .collect();
         assert!(trained.iter().all(|other| *other == trained[0]), "the same bits on every instruction set");
 
-        let (mut weights, after) = (widened(&network(hidden), hidden), widened(&trained[0].1, hidden));
+        let mut weights = widened(&network(hidden), hidden);
+        let after = widened(&trained[0].1, hidden);
         let before = reference(&weights, hidden)[right];
         assert!((f64::from(trained[0].0[0].probability) - before.exp()).abs() < 1e-6);
         for (layer, after) in after.iter().enumerate() {

@@ -48,14 +48,16 @@ impl Kernel for AdamStep<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
         let [beta1, beta2] = self.betas;
-        let (gain1, gain2) = (V::splat((1.0 - beta1) * self.scale), V::splat((1.0 - beta2) * self.scale * self.scale));
+        let gain1 = V::splat((1.0 - beta1) * self.scale);
+        let gain2 = V::splat((1.0 - beta2) * self.scale * self.scale);
         let moments = self.first.iter_mut().zip(self.second);
         for ((weight, gradient), (first, second)) in self.weights.iter_mut().zip(self.gradient).zip(moments) {
             let slope = V::load(&std::mem::take(gradient));
             let mean = towards_zero(slope.mul_add(gain1, V::load(first) * V::splat(beta1)), LEAST_FIRST);
             let faded = V::load(second).mul_add(V::splat(beta2), V::splat(LEAST_SECOND));
             let square = (slope * gain2).mul_add(slope, faded);
-            (*first, *second) = (mean.block(), square.block());
+            *first = mean.block();
+            *second = square.block();
             *weight = self.update.apply(V::load(weight), mean, square.sqrt()).block();
         }
     }

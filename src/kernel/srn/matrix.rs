@@ -23,7 +23,8 @@ impl Matrix {
 
     /// Gives working space a new shape, with whatever values were there before.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
-        (self.rows, self.columns) = (rows, columns);
+        self.rows = rows;
+        self.columns = columns;
         if self.blocks.len() < rows * self.width() {
             self.blocks.resize(rows * self.width(), Block::ZERO);
         }

@@ -64,12 +64,14 @@ impl<const MOVED: bool> Panels for MoveAndSum<'_, MOVED> {
         if let Some(moves) = &mut self.layer.moves {
             let momentum = V::splat(self.layer.momentum);
             for ((row, (&factor, &input)), moves) in rows.zip(moves.chunks_exact_mut(width)) {
-                let (row, moves) = (&mut row[block..][..N], &mut moves[block..][..N]);
+                let row = &mut row[block..][..N];
+                let moves = &mut moves[block..][..N];
                 for j in 0..N {
                     let old = V::load(&row[j]);
                     let step = V::splat(factor).mul_add(change[j], V::load(&moves[j]) * momentum);
                     let new = old + step;
-                    (row[j], moves[j]) = (new.block(), step.block());
+                    row[j] = new.block();
+                    moves[j] = step.block();
                     sums[j] = V::splat(input).mul_add(if MOVED { new } else { old }, sums[j]);
                 }
             }
@@ -172,7 +174,8 @@ impl Kernel for SquaredError<'_> {
             // An output that is all but right would otherwise make subnormal numbers, which are slow.
             let error = error.abs().if_less(V::splat(1e-12), V::zero(), error);
             squares = error.mul_add(error, squares);
-            (*sum, *delta) = (biased.block(), (error * slope(level, self.flat_spot) * V::splat(self.rate)).block());
+            *sum = biased.block();
+            *delta = (error * slope(level, self.flat_spot) * V::splat(self.rate)).block();
         }
         0.5 * squares.sum()
     }

@@ -22,7 +22,8 @@ pub struct Scalars<'a> {
 impl<'a> Scalars<'a> {
     /// From padded rows of this many columns.
     pub fn new(blocks: &'a [Block], columns: usize) -> Self {
-        let (values, row_stride) = (Block::flat(blocks), columns.next_multiple_of(LANES));
+        let values = Block::flat(blocks);
+        let row_stride = columns.next_multiple_of(LANES);
         Self { values, rows: values.len() / row_stride, columns, row_stride, column_stride: 1 }
     }
 
@@ -151,8 +152,10 @@ impl Kernel for Transpose<'_> {
     fn run<V: Lanes>(self) {
         let Self { from, to } = self;
         to.reshape(from.columns(), from.rows());
-        let (from_width, to_width) = (from.width(), to.width());
-        let (from, to) = (from.all(), to.all_mut());
+        let from_width = from.width();
+        let to_width = to.width();
+        let from = from.all();
+        let to = to.all_mut();
         for down in 0..to_width {
             for across in 0..from_width {
                 let mut square = [V::zero(); LANES];

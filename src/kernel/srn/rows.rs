@@ -39,7 +39,8 @@ pub(super) fn in_wide_panels<V: Lanes>(width: usize, work: &mut impl Panels) {
 
 #[inline(always)]
 pub(super) fn load<V: Lanes, const N: usize>(blocks: &[Block]) -> [V; N] {
-    let (mut values, blocks) = ([V::zero(); N], &blocks[..N]);
+    let mut values = [V::zero(); N];
+    let blocks = &blocks[..N];
     for j in 0..N {
         values[j] = V::load(&blocks[j]);
     }
@@ -74,7 +75,8 @@ impl Kernel for Gather<'_> {
 impl Panels for Gather<'_> {
     #[inline(always)]
     fn panel<V: Lanes, const N: usize>(&mut self, block: usize) {
-        let (matrix, width) = (&self.matrix.all()[block..], self.matrix.width());
+        let matrix = &self.matrix.all()[block..];
+        let width = self.matrix.width();
         let mut sums = load::<V, N>(&self.bias[block..]);
         for &row in self.rows {
             let terms = load::<V, N>(&matrix[row * width..]);

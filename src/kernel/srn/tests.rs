@@ -77,9 +77,11 @@ fn a_transpose_leaves_nothing_of_what_was_there() {
 
 #[test]
 fn gathering_and_scattering_touch_the_chosen_rows() {
-    let (random, rows) = (&mut Random::new(1, "rows"), &[4, 0, 2][..]);
+    let random = &mut Random::new(1, "rows");
+    let rows = &[4, 0, 2][..];
     for columns in COLUMNS {
-        let (matrix, row) = (drawn(5, columns, random), drawn(1, columns, random));
+        let matrix = drawn(5, columns, random);
+        let row = drawn(1, columns, random);
         let got =
             changed(&row, |sums| dispatch(Gather { sums: sums.all_mut(), bias: row.all(), matrix: &matrix, rows }));
         let sum = |_, j: usize| rows.iter().fold(row.values(0)[j], |sum, &i| sum + matrix.values(i)[j]);
@@ -96,14 +98,17 @@ fn one_pass_moves_the_rows_and_sums_them() {
     let random = &mut Random::new(1, "pass");
     for (columns, momentum) in COLUMNS.into_iter().flat_map(|columns| [(columns, 0.0), (columns, 0.5)]) {
         let start = [7, 7, 1].map(|rows| drawn(rows, columns, random));
-        let (scalars, change) = (drawn(2, 7, random), drawn(1, columns, random));
-        let (factors, inputs) = (scalars.values(0), scalars.values(1));
+        let scalars = drawn(2, 7, random);
+        let change = drawn(1, columns, random);
+        let factors = scalars.values(0);
+        let inputs = scalars.values(1);
         let step = |i: usize, j: usize| factors[i] * change.values(0)[j] + momentum * start[1].values(i)[j];
         let moved = tabulated(7, columns, |i, j| start[0].values(i)[j] + step(i, j));
         for after in [false, true] {
             let [weights, moves, sums] = changed(&start, |[weights, moves, sums]| {
                 let moves = (momentum > 0.0).then(|| moves.all_mut());
-                let (layer, change) = (Layer { weights: weights.all_mut(), moves, momentum }, change.all());
+                let layer = Layer { weights: weights.all_mut(), moves, momentum };
+                let change = change.all();
                 match after {
                     true => dispatch(MoveAndSum::<true> { layer, factors, change, inputs, sums: sums.all_mut() }),
                     false => dispatch(MoveAndSum::<false> { layer, factors, change, inputs, sums: sums.all_mut() }),
@@ -122,7 +127,8 @@ fn one_pass_moves_the_rows_and_sums_them() {
 fn dot_products_match_a_plain_sum() {
     let random = &mut Random::new(1, "dots");
     for (rows, columns) in (1..).zip(COLUMNS) {
-        let (matrix, vector) = (drawn(rows, columns, random), drawn(1, columns, random));
+        let matrix = drawn(rows, columns, random);
+        let vector = drawn(1, columns, random);
         let got = changed(&Matrix::zeros(1, rows), |sums| {
             dispatch(Dots { sums: sums.values_mut(0), rows: matrix.all(), vector: vector.all() });
         });
@@ -139,7 +145,8 @@ fn units_follow_their_formulas_and_ignore_padding() {
         // All below the padding's zeros.
         let drawn = drawn(1, units, random);
         let sums = tabulated(1, units, |_, j| drawn.values(0)[j] - 3.0);
-        let (values, wanted) = (sums.values(0), random.below(units));
+        let values = sums.values(0);
+        let wanted = random.below(units);
         let strongest = (0..units).max_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap();
         assert_eq!(agreed(|| dispatch(Strongest { sums: sums.all(), units })), strongest);
         assert_eq!(agreed(|| dispatch(Strongest { sums: Matrix::zeros(1, units).all(), units })), 0, "a tie");
@@ -163,10 +170,12 @@ fn coasting_is_adam_without_a_gradient() {
     let random = &mut Random::new(1, "adam");
     let [weights, first, roots] = [(); 3].map(|()| drawn(3, 140, random));
     let start = [weights, first, tabulated(3, 140, |i, j| 0.1 + roots.values(i)[j].abs())];
-    let (betas, update) = ([0.8f32, 0.95], Update { keep: 0.99, push: 0.03, root: 1.1, epsilon: 1e-3, pull: 0.01 });
+    let betas = [0.8f32, 0.95];
+    let update = Update { keep: 0.99, push: 0.03, root: 1.1, epsilon: 1e-3, pull: 0.01 };
     let stepped = changed(&start, |all| {
         for _ in 0..5 {
-            let ([weights, first, second], mut zeros) = (all.each_mut().map(Matrix::all_mut), Matrix::zeros(3, 140));
+            let [weights, first, second] = all.each_mut().map(Matrix::all_mut);
+            let mut zeros = Matrix::zeros(3, 140);
             dispatch(AdamStep { weights, first, second, gradient: zeros.all_mut(), scale: 1.0, betas, update });
         }
     });

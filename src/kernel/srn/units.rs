@@ -113,15 +113,19 @@ impl Kernel for CrossEntropy<'_> {
     fn run<V: Lanes>(self) -> (f32, bool) {
         let Self { sums, units, wanted, smoothing, scale } = self;
         let strongest = Strongest { sums, units }.run::<V>();
-        let (peak, wanted_sum) = (Block::flat(sums)[strongest], Block::flat(sums)[wanted]);
-        let (mut logits, mut powers) = (V::zero(), V::zero());
+        let peak = Block::flat(sums)[strongest];
+        let wanted_sum = Block::flat(sums)[wanted];
+        let mut logits = V::zero();
+        let mut powers = V::zero();
         for (place, block) in sums.iter_mut().enumerate() {
             let logit = V::load(block) - V::splat(peak);
             let power = padded(logit.exp(), place, units, 0.0);
-            (logits, powers) = (logits + padded(logit, place, units, 0.0), powers + power);
+            logits = logits + padded(logit, place, units, 0.0);
+            powers = powers + power;
             *block = power.block();
         }
-        let (total, floor) = (powers.sum(), smoothing / units as f32);
+        let total = powers.sum();
+        let floor = smoothing / units as f32;
         for (place, block) in sums.iter_mut().enumerate() {
             let minus_target = one_hot::<V>(place, wanted, (smoothing - 1.0 - floor) * scale, -floor * scale);
             *block = padded(V::load(block).mul_add(V::splat(scale / total), minus_target), place, units, 0.0).block();

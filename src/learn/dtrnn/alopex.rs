@@ -186,8 +186,10 @@ impl Alopex {
 
     fn pass(&mut self) -> usize {
         let State { net, tally, early, .. } = &mut self.state;
-        let (margin, weights) = (self.setting.design.margin, self.keys.cost_weights(*early));
-        let (mut runner, mut work) = (Runner::new(net), 0);
+        let margin = self.setting.design.margin;
+        let weights = self.keys.cost_weights(*early);
+        let mut runner = Runner::new(net);
+        let mut work = 0;
         while let Some(batch) = self.batches.get(tally.batches).filter(|_| work < TURN_WORK) {
             let mut watchers = (Cost::new(&batch.targets, margin), Judge::new(&batch.targets, margin));
             runner.run(&batch.sources, &mut watchers);
@@ -202,7 +204,8 @@ impl Alopex {
     }
 
     fn check(&mut self, mut check: Check, events: &mut Vec<Event>) -> Turn {
-        let (Setting { design, examples, .. }, state) = (&self.setting, &mut self.state);
+        let Setting { design, examples, .. } = &self.setting;
+        let state = &mut self.state;
         if check.next < examples.len() && check.newcomers.len() < self.keys.grow_by {
             let (wrong, work) = examples.check(&mut Runner::new(&state.net), design.margin, check.next);
             let wanted = self.keys.grow_by - check.newcomers.len();
@@ -242,9 +245,11 @@ impl Alopex {
         let change = self.state.last_cost.replace(cost).map_or(0.0, |last| cost - last);
         self.shift(change as f32);
 
-        let (size, state) = (self.working_set(), &mut self.state);
+        let size = self.working_set();
+        let state = &mut self.state;
         if state.early && (loose == size || cost < f64::from(self.keys.early_until_cost) * size as f64) {
-            (state.early, state.last_cost) = (false, None);
+            state.early = false;
+            state.last_cost = None;
             events.push(Event::Milestone("penalties raised".to_owned()));
         }
         if !newcomers.is_empty() {
@@ -257,7 +262,8 @@ impl Alopex {
 
     /// Moves every parameter, given how the last move changed the cost.
     fn shift(&mut self, change: f32) {
-        let (keys, State { net, random, correlations, temperature, heat, epochs, .. }) = (&self.keys, &mut self.state);
+        let keys = &self.keys;
+        let State { net, random, correlations, temperature, heat, epochs, .. } = &mut self.state;
         let count = net.parameters.len();
         *heat += f64::from(correlations.update(keys.correlation_decay, change));
         let limit = if keys.weight_limit > 0.0 { keys.weight_limit } else { f32::INFINITY };

@@ -72,7 +72,8 @@ impl Design {
             doubts.push(Fault::new(message).help("set `end_marker = true`").under("end_marker"));
         }
         if let Some((needed, pair)) = needs.empty_cycles.filter(|&(needed, _)| needed > shape.max_empty) {
-            let (cycles, has) = (counted(needed, "ε-cycle"), shape.max_empty);
+            let cycles = counted(needed, "ε-cycle");
+            let has = shape.max_empty;
             let message = format!("translating `{}` takes {cycles} in a row, but `max_empty` is {has}", input(pair));
             let help = match needed {
                 ..=MAX_EMPTY => "raise `max_empty`, or leave it out".to_owned(),
@@ -117,7 +118,8 @@ fn within_weights(shape: Shape) -> Result<Shape, Fault> {
     if shape.weights() <= MAX_WEIGHTS {
         return Ok(shape);
     }
-    let (weights, limit) = (thousands(shape.weights()), thousands(MAX_WEIGHTS));
+    let weights = thousands(shape.weights());
+    let limit = thousands(MAX_WEIGHTS);
     let fault = Fault::new(format!("on this task the net would have {weights} weights; the limit is {limit}"));
     Err(fault.help("lower `states`, or split the text into fewer different symbols").under("states"))
 }
@@ -128,7 +130,8 @@ fn too_few_states(shape: &Shape, data: &TrainingSet) -> Option<Fault> {
     let corners =
         if shape.softmax || shape.states == 1 { shape.states } else { 2usize.saturating_pow(shape.states as u32) };
     (needed > corners).then(|| {
-        let (units, held) = (counted(shape.states, "state unit"), counted(corners, "state"));
+        let units = counted(shape.states, "state unit");
+        let held = counted(corners, "state");
         let message = format!("with {units} the net can hold {held} firmly, but the task's automaton needs {needed}");
         Fault::new(message).help("raise `states`").under("states")
     })

@@ -24,10 +24,12 @@ pub fn machine(net: &Net, alphabets: &Alphabets, radius: f32) -> Result<Transduc
     let batches: Vec<_> =
         inputs.chunks(LANES).map(|inputs| Columns::new(inputs.iter().map(|one| &one[..]), None)).collect();
 
-    let (mut runner, mut writer) = (Runner::new(net), Writer::default());
+    let mut runner = Runner::new(net);
+    let mut writer = Writer::default();
     runner.run(&Columns::default(), &mut writer);
     let initial = writer.output(0).to_vec();
-    let (mut vectors, mut states) = (vec![runner.state(0)], Vec::new());
+    let mut vectors = vec![runner.state(0)];
+    let mut states = Vec::new();
     while let Some(from) = vectors.get(states.len()).cloned() {
         let mut state = State { final_output: Some(Vec::new()), ..State::default() };
         for (batch, inputs) in batches.iter().zip(inputs.chunks(LANES)) {
@@ -52,11 +54,13 @@ pub fn machine(net: &Net, alphabets: &Alphabets, radius: f32) -> Result<Transduc
 
 /// The nearest known state within the radius, or else a new one.
 fn state_of(vector: Vec<f32>, known: &mut Vec<Vec<f32>>, radius: f32) -> StateId {
-    let (mut nearest, mut bound) = (known.len(), radius);
+    let mut nearest = known.len();
+    let mut bound = radius;
     for (state, other) in known.iter().enumerate() {
         let gaps = vector.iter().zip(other).map(|(a, b)| (a - b).abs());
         if gaps.clone().all(|gap| gap <= bound) {
-            (nearest, bound) = (state, gaps.fold(0.0, f32::max));
+            nearest = state;
+            bound = gaps.fold(0.0, f32::max);
         }
     }
     if nearest == known.len() {

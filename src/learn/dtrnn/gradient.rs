@@ -57,8 +57,10 @@ impl Attempt {
     fn descend(&mut self, keys: &Keys, gradient: &mut [f32]) {
         self.epochs += 1;
         let correction = |beta: f32| 1.0 / (1.0 - libm::powf(beta, self.epochs as f32));
-        let (rate, square_scale) = (keys.learning_rate * correction(keys.beta1), correction(keys.beta2));
-        let (kept, share) = (1.0 - keys.learning_rate * keys.weight_decay, 1.0 / keys.batch as f32);
+        let rate = keys.learning_rate * correction(keys.beta1);
+        let square_scale = correction(keys.beta2);
+        let kept = 1.0 - keys.learning_rate * keys.weight_decay;
+        let share = 1.0 / keys.batch as f32;
         let moments = self.means.iter_mut().zip(&mut self.squares);
         for ((parameter, slope), (mean, square)) in self.net.parameters.iter_mut().zip(gradient).zip(moments) {
             let slope = std::mem::take(slope) * share;
@@ -169,7 +171,8 @@ impl Gradient {
     /// Lengths are equally likely, and then the strings of a length. They come in order of length,
     /// so that the lanes of a batch end together.
     fn draw(&mut self) -> Vec<usize> {
-        let (lengths, random) = (self.lengths(self.state.attempt.epochs), &mut self.state.random);
+        let lengths = self.lengths(self.state.attempt.epochs);
+        let random = &mut self.state.random;
         let mut draw = || {
             let starts = &self.length_starts[random.below(lengths)..];
             starts[0] + random.below(starts[1] - starts[0])
@@ -180,15 +183,22 @@ impl Gradient {
     }
 
     fn epoch(&mut self, events: &mut Vec<Event>) -> usize {
-        let (size_before, places) = (self.working_set(), self.draw());
-        let (keys, Setting { shape, examples, design }, attempt) = (&self.keys, &self.setting, &mut self.state.attempt);
+        let size_before = self.working_set();
+        let places = self.draw();
+        let keys = &self.keys;
+        let Setting { shape, examples, design } = &self.setting;
+        let attempt = &mut self.state.attempt;
         let advance_penalty = if attempt.epochs >= keys.penalty_after { keys.penalty } else { 0.0 };
         let objective = Loss { advance_penalty, per_symbol: keys.divide_by_length };
-        let (mut loss, mut likely, mut work) = (0.0, 0, 2 * self.gradient.len());
+        let mut loss = 0.0;
+        let mut likely = 0;
+        let mut work = 2 * self.gradient.len();
         for places in places.rchunks(LANES) {
             let batch = examples.batch(shape, places.iter().copied());
             let outcome = self.tape.differentiate(&attempt.net, &batch, objective, &mut self.gradient);
-            (loss, likely, work) = (loss + outcome.loss, likely + outcome.likely, work + Tape::work(shape, &batch));
+            loss = loss + outcome.loss;
+            likely = likely + outcome.likely;
+            work = work + Tape::work(shape, &batch);
         }
         attempt.descend(keys, &mut self.gradient);
         let weight = SMOOTHING.max(1.0 / attempt.epochs as f32);
@@ -196,13 +206,15 @@ impl Gradient {
         attempt.right += weight * (likely as f32 / keys.batch as f32 - attempt.right);
 
         self.state.epochs += 1;
-        let (Attempt { epochs, loss, right, .. }, size) = (&self.state.attempt, self.working_set());
+        let Attempt { epochs, loss, right, .. } = &self.state.attempt;
+        let size = self.working_set();
         if epochs.is_multiple_of(keys.check_every) || self.state.epochs == design.epochs {
             self.state.check = Some(0);
         }
         let grew = size > size_before;
         if *epochs == 1 || epochs.is_multiple_of(SAMPLE_EVERY) || grew || self.state.check.is_some() {
-            let (step, size) = (self.state.epochs as f64, size as u64);
+            let step = self.state.epochs as f64;
+            let size = size as u64;
             events.push(Event::Sample(Sample { step, cost: *loss, size, right: Some(*right), grew }));
         }
         work

@@ -119,7 +119,8 @@ impl<T: Trainer> Learner for DtrnnLearner<T> {
     }
 
     fn progress(&self) -> Progress {
-        let (epochs, most) = (self.trainer.epochs() as f64, self.trainer.setting().design.epochs as f64);
+        let epochs = self.trainer.epochs() as f64;
+        let most = self.trainer.setting().design.epochs as f64;
         let fraction = if self.ending.is_some() { 1.0 } else { (epochs / most).min(1.0) as f32 };
         Progress { fraction, step: epochs, detail: format!("{} ep", compact(epochs)) }
     }

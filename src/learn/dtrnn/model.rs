@@ -38,7 +38,8 @@ impl DtrnnModel {
 
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
         let model: Self = codec::decode(saved)?;
-        let (shape, Alphabets { source, target }) = (&model.net.shape, &model.alphabets);
+        let shape = &model.net.shape;
+        let Alphabets { source, target } = &model.alphabets;
         let fits = model.net.is_sound() && [shape.source_symbols, shape.target_symbols] == [source.len(), target.len()];
         if fits { Ok(model) } else { Err(damaged()) }
     }
@@ -74,8 +75,10 @@ impl Model for DtrnnModel {
         let mut order: Vec<usize> = (0..pairs.len()).filter(|&index| !translations[index].is_rejected()).collect();
         order.sort_by_key(|&index| pairs[index].source.len());
 
-        let (mut runner, mut writer) = (Runner::new(&self.net), Writer::default());
-        let (mut tight, mut loose) = (0, 0);
+        let mut runner = Runner::new(&self.net);
+        let mut writer = Writer::default();
+        let mut tight = 0;
+        let mut loose = 0;
         for indices in order.rchunks(LANES) {
             let batch = Batch::new(&self.net.shape, indices.iter().map(|&index| pairs[index]));
             writer.clear();
@@ -120,7 +123,8 @@ impl Model for DtrnnModel {
     }
 
     fn tensors(&self) -> Option<(Vec<Tensor>, Vec<(&'static str, String)>)> {
-        let (shape, runner) = (&self.net.shape, Runner::new(&self.net));
+        let shape = &self.net.shape;
+        let runner = Runner::new(&self.net);
         let tensor =
             |name: &str, shape: &[usize], values| Tensor { name: name.to_owned(), shape: shape.to_vec(), values };
         let weights = self.net.parameters[..shape.weights()].to_vec();

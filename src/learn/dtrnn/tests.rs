@@ -66,7 +66,8 @@ fn the_papers_machines_are_learned_and_extracted() {
         let data = paper_task(task, [8, 10]);
         for trainer in ["alopex", "gradient"] {
             let learner = contract::train("dtrnn", json!({ "states": states, "trainer": trainer }), &data.training, 1);
-            let (metrics, model) = (learner.metrics(), learner.model());
+            let metrics = learner.metrics();
+            let model = learner.model();
             assert_eq!(metrics["converged"], Metric::Flag(true), "{task} {trainer}");
             assert_eq!(metrics["extracted_states"], Metric::Count(minimal));
             assert_eq!(metrics["weights"], Metric::Count(states * 3 * (states + 4)));
@@ -170,9 +171,10 @@ fn tasks_with_nothing_to_read_or_write_and_damaged_files_cause_no_panic() {
         let data = Arc::new(TrainingSet::from_words(pairs));
         for trainer in ["alopex", "gradient"] {
             let keys = json!({ "trainer": trainer, "states": 2, "epochs": 20 });
-            let (method, input) = (method(keys.clone()), data.pairs.get(0).source);
-            let (model, start) =
-                (contract::train("dtrnn", keys, &data, 1).model(), method.learner(data.clone(), 1, None));
+            let method = method(keys.clone());
+            let input = data.pairs.get(0).source;
+            let model = contract::train("dtrnn", keys, &data, 1).model();
+            let start = method.learner(data.clone(), 1, None);
             let stored = [model.save(), start.unwrap().save()];
             assert!(DtrnnModel::load(&stored[0]).is_ok());
             for _ in 0..100 {
@@ -216,13 +218,15 @@ fn the_trace_and_the_state_space_show_what_the_net_does() {
         |target| model.trace(&input, Some(target), &data.alphabets).unwrap().steps.iter().filter(|s| s.marked).count();
     assert_eq!([marks(&right), marks(&wrong)], [0, 1]);
 
-    let (space, longer) = (model.state_space(&data, false).unwrap(), model.state_space(&data, true).unwrap());
+    let space = model.state_space(&data, false).unwrap();
+    let longer = model.state_space(&data, true).unwrap();
     assert_eq!((space.lengths[1], longer.lengths), (6, [7, 8]));
     let points =
         |name: &str| space.points.iter().filter(|point| space.classes[point.class] == name).collect::<Vec<_>>();
     let apart = |a: &[f32], b: &[f32]| a.iter().zip(b).any(|(a, b)| (a - b).abs() > 0.25);
     assert!(["q1", "q2", "q3"].iter().all(|name| !points(name).is_empty()));
-    let (first, second) = (points("q1"), points("q2"));
+    let first = points("q1");
+    let second = points("q2");
     assert!(first.iter().all(|a| second.iter().all(|b| apart(&a.units, &b.units))), "true states form clusters");
 }
 
@@ -241,17 +245,21 @@ fn benchmark_alopex_epoch() {
         let keys = json!({ "states": 5, "epochs": EPOCHS, "working_set": size, "grow_every": 2 * EPOCHS });
         let mut learner = method(keys).learner(data.training.clone(), 1, None).unwrap();
         // The reference is timed on the same nets, as they are after each step.
-        let (mut in_lanes, mut plainly, mut plain) = (0.0, 0.0, Plain::default());
+        let mut in_lanes = 0.0;
+        let mut plainly = 0.0;
+        let mut plain = Plain::default();
         let weights = CostWeights { length: 8.0, advance: 0.2, out_len: 0.2, forced: 2.0, per_symbol: true };
         let mut random = Random::new(1, "benchmark");
         while learner.progress().fraction < 1.0 {
-            let (first, start) = (learner.progress().step, cpu_seconds());
+            let first = learner.progress().step;
+            let start = cpu_seconds();
             learner.step(&mut Vec::new()).unwrap();
             in_lanes += cpu_seconds() - start;
 
             let net = DtrnnModel::load(&learner.model().save()).unwrap().net;
             let working_set = learner.metrics()["working_set"].value() as usize;
-            let (mut moves, start) = (vec![(0.0, 1.0); net.parameters.len()], cpu_seconds());
+            let mut moves = vec![(0.0, 1.0); net.parameters.len()];
+            let start = cpu_seconds();
             for _ in first as u64..learner.progress().step as u64 {
                 let mut cost = 0.0;
                 for pair in (0..working_set).map(|place| examples.get(place)) {
@@ -268,7 +276,8 @@ fn benchmark_alopex_epoch() {
             plainly += cpu_seconds() - start;
         }
         let [in_lanes, plainly] = [in_lanes, plainly].map(|seconds| 1e6 * seconds / learner.progress().step);
-        let (simd, ratio) = (crate::kernel::Simd::active(), plainly / in_lanes);
+        let simd = crate::kernel::Simd::active();
+        let ratio = plainly / in_lanes;
         println!("T3, {size} strings: an epoch takes {in_lanes:.1} µs on {simd}, {plainly:.1} µs plainly: {ratio:.1}x");
     }
 }

@@ -41,7 +41,8 @@ pub enum Aligned {
 
 impl Aligner {
     pub fn new(keys: &JointRecipe, letters: &Letters, symbols: usize) -> Self {
-        let (symbols, labels) = (SymbolWeights::new(keys, letters, symbols), LabelWeights::new(letters));
+        let symbols = SymbolWeights::new(keys, letters, symbols);
+        let labels = LabelWeights::new(letters);
         Self { round: 0, pair: 0, corridors: Vec::new(), symbols, labels, chosen: Vec::new(), log_weight: 0.0 }
     }
 
@@ -59,9 +60,11 @@ impl Aligner {
         if self.pair >= pairs.len() || self.round >= Self::passes(keys) {
             return false;
         }
-        let (sources, read) = (pairs.sources(), pairs.sources().span(self.pair).start);
+        let sources = pairs.sources();
+        let read = pairs.sources().span(self.pair).start;
         let is_corridor = |pair: usize| {
-            let (spans, length) = (&self.corridors[sources.span(pair)], pairs.get(pair).target.len() as u32);
+            let spans = &self.corridors[sources.span(pair)];
+            let length = pairs.get(pair).target.len() as u32;
             spans.is_sorted_by(|a, b| a.0 <= a.1 && a.0 <= b.0 && a.1 <= b.1)
                 && spans.last() == Some(&Span(length, length))
         };
@@ -73,7 +76,8 @@ impl Aligner {
     }
 
     pub fn step(&mut self, keys: &JointRecipe, pairs: &Pairs) -> Result<Aligned, Fault> {
-        let (mut lattice, mut arcs) = (Lattice::default(), 0);
+        let mut lattice = Lattice::default();
+        let mut arcs = 0;
         while self.pair < pairs.len() && arcs < ARCS_PER_STEP {
             arcs += self.visit(keys, pairs, &mut lattice);
             self.pair += 1;
@@ -93,7 +97,8 @@ impl Aligner {
         } else {
             self.labels.reestimate(keys);
         }
-        (self.round, self.pair) = (self.round + 1, 0);
+        self.round = self.round + 1;
+        self.pair = 0;
         Ok(Aligned::Round((-std::mem::take(&mut self.log_weight) / self.corridors.len() as f64) as f32))
     }
 

@@ -35,7 +35,8 @@ pub fn hold_out(keys: &JointRecipe, corpus: &Corpus) -> (Vec<u32>, Vec<u32>) {
         return (starts, Vec::new());
     }
     // Evenly spaced, since a corpus is often sorted.
-    let (mut kept, mut held_out) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
+    let mut held_out = Vec::new();
     for (index, &start) in starts.iter().enumerate() {
         if index * count % starts.len() < count { &mut held_out } else { &mut kept }.push(start);
     }
@@ -121,7 +122,8 @@ fn best_weight(contests: &[Vec<Rival>]) -> f32 {
 fn chance_of_right(rivals: &[Rival], weight: f32, sharpness: f32) -> f32 {
     let score = |rival: &Rival| (weight * rival.ngram + rival.networks) * sharpness / (weight + 2.0);
     let highest = rivals.iter().map(score).fold(f32::NEG_INFINITY, f32::max);
-    let (mut right, mut all) = (0.0, 0.0);
+    let mut right = 0.0;
+    let mut all = 0.0;
     for rival in rivals {
         let power = libm::expf(score(rival) - highest);
         right += if rival.is_right { power } else { 0.0 };

@@ -27,7 +27,8 @@ pub struct Corpus {
 impl Corpus {
     /// From a text whose tokens are numbered in some other way, below `numbers`.
     pub fn new(text: &[u32], numbers: usize, spell: impl Fn(u32) -> (Symbol, Vec<Symbol>)) -> Self {
-        let (mut renumbered, mut used) = (vec![0; numbers], Vec::new());
+        let mut renumbered = vec![0; numbers];
+        let mut used = Vec::new();
         for &number in text {
             if std::mem::replace(&mut renumbered[number as usize], 1) == 0 {
                 let (letter, label) = spell(number);

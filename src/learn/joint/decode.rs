@@ -123,7 +123,8 @@ impl<'a> Decoder<'a> {
     fn skip(&mut self) {
         for hypothesis in &mut self.beam {
             self.trail.push((hypothesis.last, None));
-            (hypothesis.state, hypothesis.last) = (ROOT, self.trail.len() - 1);
+            hypothesis.state = ROOT;
+            hypothesis.last = self.trail.len() - 1;
         }
     }
 
@@ -165,7 +166,8 @@ impl<'a> Decoder<'a> {
     }
 
     fn retrace(&self, hypothesis: &Hypothesis, length: usize) -> Labelling {
-        let (mut tokens, mut entry) = (vec![None; length], hypothesis.last);
+        let mut tokens = vec![None; length];
+        let mut entry = hypothesis.last;
         for token in tokens.iter_mut().rev() {
             (entry, *token) = self.trail[entry];
         }

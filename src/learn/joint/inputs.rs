@@ -45,7 +45,8 @@ pub struct History([u32; MAX_HISTORY]);
 impl Inputs {
     pub fn new(keys: &JointRecipe, letters: usize, symbols: usize) -> Self {
         let JointRecipe { window, reach, history, .. } = *keys;
-        let (letter_padding, symbol_padding) = (letters as u32 + 1, symbols as u32);
+        let letter_padding = letters as u32 + 1;
+        let symbol_padding = symbols as u32;
         let bigrams = keys.bigrams as u32;
         Self { window, reach, bigrams, history, letter_padding, symbol_padding, met_in: vec![0; letters + 1], sets: 0 }
     }
@@ -60,7 +61,8 @@ impl Inputs {
 
     /// Appends the active inputs that depend on the source alone. Unknown letters have none.
     pub fn of_source(&mut self, letters: &[Symbol], place: usize, active: &mut Vec<u32>) {
-        let ([behind, ahead], group) = (self.window, self.letter_padding + 1);
+        let [behind, ahead] = self.window;
+        let group = self.letter_padding + 1;
         let letter_at = |place: usize| letters.get(place).map_or(self.letter_padding, |letter| letter.0);
         let neighbours = [letter_at(place.wrapping_sub(1)), letter_at(place + 1)];
         active.push(0);
@@ -72,7 +74,8 @@ impl Inputs {
             }
             first += group;
         }
-        let (before, after) = (place.saturating_sub(behind), letters.len().min(place + ahead + 1));
+        let before = place.saturating_sub(behind);
+        let after = letters.len().min(place + ahead + 1);
         self.of_set(&letters[before.saturating_sub(self.reach)..before], first, active);
         self.of_set(&letters[after..letters.len().min(after + self.reach)], first + group, active);
         for (side, neighbour) in (0..).zip(neighbours).filter(|&(_, neighbour)| neighbour < group) {
@@ -111,7 +114,8 @@ impl Inputs {
 
     /// Appends the active inputs that depend on what has been written.
     pub fn of_history(&self, history: &History, active: &mut Vec<u32>) {
-        let (first, group) = (self.first_of_history() as u32, self.symbol_padding + 1);
+        let first = self.first_of_history() as u32;
+        let group = self.symbol_padding + 1;
         let written = history.0[..self.history].iter().enumerate();
         active.extend(written.map(|(place, symbol)| first + place as u32 * group + symbol));
     }

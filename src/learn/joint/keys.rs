@@ -155,7 +155,8 @@ impl JointRecipe {
         if weights <= MAX_WEIGHTS {
             return Ok(());
         }
-        let (weights, limit) = (thousands(weights), thousands(MAX_WEIGHTS));
+        let weights = thousands(weights);
+        let limit = thousands(MAX_WEIGHTS);
         let fault = Fault::new(format!("the networks would have {weights} weights, and the limit is {limit}"));
         Err(fault.help("lower `hidden` or `window`, or split the text into fewer kinds of symbol").under("hidden"))
     }
@@ -166,7 +167,8 @@ impl JointRecipe {
         if ngrams <= MAX_NGRAMS {
             return Ok(());
         }
-        let (ngrams, limit) = (thousands(ngrams), thousands(MAX_NGRAMS));
+        let ngrams = thousands(ngrams);
+        let limit = thousands(MAX_NGRAMS);
         let fault = Fault::new(format!("the pairs hold {ngrams} n-grams, and the limit is {limit}"));
         Err(fault.help("lower `order`, or train on fewer pairs").under("order"))
     }

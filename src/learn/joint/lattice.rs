@@ -33,7 +33,8 @@ pub fn longest_label(pair: Pair<'_>, max_label: usize) -> usize {
 
 /// The corridor that alignment starts from: the cells within `band` of the diagonal.
 pub fn diagonal(pair: Pair<'_>, longest: usize, band: usize) -> impl Iterator<Item = Span> {
-    let (letters, length) = (pair.source.len() - 1, pair.target.len());
+    let letters = pair.source.len() - 1;
+    let length = pair.target.len();
     let spans = (1..=letters).map(move |read| {
         let middle = read * length / letters;
         Span(middle.saturating_sub(band) as u32, (middle + band).min(read * longest).min(length) as u32)
@@ -85,11 +86,15 @@ impl Lattice {
     pub fn lay_out(&mut self, pair: Pair<'_>, corridor: &[Span], longest: usize, weights: &mut impl Weigh) -> usize {
         self.rows.clear();
         self.arcs.clear();
-        let (mut before, mut first_before) = (0..1, 0);
+        let mut before = 0..1;
+        let mut first_before = 0;
         for (&letter, span) in pair.source.iter().zip(corridor) {
-            let (after, first_after, first_arc) = (span.cells(), first_before + before.len(), self.arcs.len());
+            let after = span.cells();
+            let first_after = first_before + before.len();
+            let first_arc = self.arcs.len();
             for (from, start) in (first_before as u32..).zip(before) {
-                let (nearest, mut label) = (start.max(after.start), weights.empty(letter));
+                let nearest = start.max(after.start);
+                let mut label = weights.empty(letter);
                 for &symbol in &pair.target[start..nearest] {
                     label = weights.extend(label, letter, symbol);
                 }
@@ -104,7 +109,8 @@ impl Lattice {
             }
             let cells = first_after..first_after + after.len();
             self.rows.push(Row { cells, arcs: first_arc..self.arcs.len(), written: after.start });
-            (before, first_before) = (after, first_after);
+            before = after;
+            first_before = first_after;
         }
         self.arcs.len()
     }
@@ -122,7 +128,8 @@ impl Lattice {
     pub fn expect(&mut self, counts: &mut [f64]) -> f64 {
         let cells = self.start_forward();
         self.scales.clear();
-        let (mut total, mut log_total) = (1.0, 0.0);
+        let mut total = 1.0;
+        let mut log_total = 0.0;
         for row in &self.rows {
             for arc in &self.arcs[row.arcs.clone()] {
                 self.forward[arc.to as usize] += self.forward[arc.from as usize] * arc.weight;
@@ -155,7 +162,8 @@ impl Lattice {
     /// the one writes the other. That is the chance that the symbol is written after the letter is
     /// read, less the chance that it was before.
     pub fn links(&self, mut link: impl FnMut(usize, usize, f64)) {
-        let (mut before, mut written_before) = (&self.shares[..1], 0);
+        let mut before = &self.shares[..1];
+        let mut written_before = 0;
         for (place, row) in self.rows.iter().enumerate() {
             let after = &self.shares[row.cells.clone()];
             let mut chance = 0.0;
@@ -164,7 +172,8 @@ impl Lattice {
                 chance -= written.checked_sub(row.written).map_or(0.0, |cell| after[cell]);
                 link(place, written, chance.max(0.0));
             }
-            (before, written_before) = (after, row.written);
+            before = after;
+            written_before = row.written;
         }
     }
 
@@ -195,7 +204,8 @@ impl Lattice {
             }
             normalise(&mut self.forward[row.cells.clone()], &mut self.scales);
         }
-        let (mut slots, mut cell) = (vec![0; self.rows.len()], cells - 1);
+        let mut slots = vec![0; self.rows.len()];
+        let mut cell = cells - 1;
         for slot in slots.iter_mut().rev() {
             (cell, *slot) = best[cell];
         }

@@ -71,7 +71,8 @@ impl JointLearner {
     pub fn new(keys: JointRecipe, data: Arc<TrainingSet>, seed: u64) -> Self {
         let letters = Arc::new(Letters::new(&data.alphabets, keys.split_syllables));
         let inputs = Inputs::new(&keys, letters.len(), data.alphabets.target.len());
-        let (stage, (gatherer, builder, balancer, ngram)) = (Stage::Gathering { steps: 0 }, Default::default());
+        let stage = Stage::Gathering { steps: 0 };
+        let (gatherer, builder, balancer, ngram) = Default::default();
         Self { keys, data, seed, letters, inputs, stage, gatherer, builder, balancer, ngram }
     }
 
@@ -128,7 +129,8 @@ impl JointLearner {
 
     /// Until the n-gram is counted, it knows no token and writes nothing.
     pub(super) fn joint_model(&self) -> JointModel {
-        let (keys, alphabets) = (self.keys.clone(), self.data.alphabets.clone());
+        let keys = self.keys.clone();
+        let alphabets = self.data.alphabets.clone();
         let mut stored = Stored { keys, alphabets, corpus: Arc::default(), networks: None, ngram_weight: USUAL_WEIGHT };
         if let Stage::Training { corpus, trainer, weight } = &self.stage {
             stored.corpus = corpus.clone();
@@ -171,7 +173,8 @@ impl JointLearner {
                 *steps += 1;
                 let builder = self.builder.get_or_insert_with(|| Builder::new(corpus, corpus.starts()));
                 let Some(ngram) = builder.step(keys, corpus) else { return Ok(None) };
-                (self.builder, self.ngram) = (None, Arc::new(ngram));
+                self.builder = None;
+                self.ngram = Arc::new(ngram);
                 let trainer = Box::new(Trainer::new(keys, inputs, corpus, self.seed));
                 self.stage =
                     Stage::Training { weight: Weight::at_first(keys, corpus), corpus: corpus.clone(), trainer };
@@ -182,7 +185,8 @@ impl JointLearner {
                     *steps += 1;
                     let balancer = self.balancer.get_or_insert_with(|| Balancer::new(keys, corpus));
                     let Some(chosen) = balancer.step(keys, corpus, inputs, &trainer.networks) else { return Ok(None) };
-                    (self.balancer, *weight) = (None, Weight::Settled(chosen));
+                    self.balancer = None;
+                    *weight = Weight::Settled(chosen);
                     trainer.admit_all(corpus);
                     format!("n-gram weight {chosen:.2}")
                 }
@@ -206,7 +210,9 @@ impl Learner for JointLearner {
     }
 
     fn progress(&self) -> Progress {
-        let (step, aligning, epochs) = (self.passes(), Aligner::passes(&self.keys), self.keys.epochs);
+        let step = self.passes();
+        let aligning = Aligner::passes(&self.keys);
+        let epochs = self.keys.epochs;
         let detail = match &self.stage {
             Stage::Gathering { .. } => "reading".to_owned(),
             Stage::Aligning(_) => format!("align {}/{aligning}", step as usize + 1),

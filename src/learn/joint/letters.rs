@@ -23,7 +23,8 @@ fn is_syllable(name: &str) -> bool {
 impl Letters {
     pub fn new(alphabets: &Alphabets, split_syllables: bool) -> Self {
         let split = split_syllables && !alphabets.target.names().iter().any(|name| is_syllable(name));
-        let (mut names, mut spellings) = (Alphabet::default(), Strings::default());
+        let mut names = Alphabet::default();
+        let mut spellings = Strings::default();
         for name in alphabets.source.names() {
             if split && is_syllable(name) {
                 spellings.push(name.nfd().map(|letter| names.intern(&letter.to_string())));

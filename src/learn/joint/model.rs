@@ -124,7 +124,8 @@ impl Model for JointModel {
     }
 
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
-        let (mut decoder, mut reading) = (Decoder::new(self.scorers()), Reading::default());
+        let mut decoder = Decoder::new(self.scorers());
+        let mut reading = Reading::default();
         let translate = |input: &&[Symbol]| {
             self.read(input, alphabets, &mut reading);
             self.write(&decoder.best(&reading.letters), input, &reading, alphabets).into()

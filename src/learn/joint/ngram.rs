@@ -63,7 +63,8 @@ impl Ngram {
     pub fn predict(&self, mut state: State, candidates: Range<usize>, to: &mut Vec<(f32, State)>) {
         to.clear();
         to.resize(candidates.len(), (f32::NEG_INFINITY, ROOT));
-        let (mut missing, mut log_backoff) = (candidates.len(), 0.0);
+        let mut missing = candidates.len();
+        let mut log_backoff = 0.0;
         loop {
             let mut children = self.children(state as usize);
             children.start += self.nodes[children.clone()].partition_point(|n| (n.token as usize) < candidates.start);
@@ -118,7 +119,8 @@ impl Builder {
 
     /// Works for a while, and returns the n-gram if it is complete.
     pub fn step(&mut self, keys: &JointRecipe, corpus: &Corpus) -> Option<Ngram> {
-        let (mut work, mut sorted) = (0, Vec::new());
+        let mut work = 0;
+        let mut sorted = Vec::new();
         while work < WORK_PER_STEP {
             let node = self.ngram.nodes.len() - self.pending.len();
             if let Some(pending) = self.pending.pop_front() {
@@ -141,7 +143,8 @@ impl Builder {
     /// Gives a node a child for each token that follows it.
     fn branch(&mut self, node: usize, parent: &Pending, sorted: &[(u32, u32)], max_order: usize, first_closing: u32) {
         self.ngram.nodes[node].children = self.ngram.nodes.len() as u32;
-        let (order, opens) = (parent.order + 1, parent.opens);
+        let order = parent.order + 1;
+        let opens = parent.opens;
         let is_longest = usize::from(order) >= max_order;
         // A child's link is among the children of its parent's link, in the same order.
         let mut links = if node == ROOT as usize { 0..0 } else { self.ngram.children(self.link(node)) };

@@ -26,7 +26,8 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(scorers: Scorers<'a>, direction: Direction) -> Self {
         let Scorers { corpus, networks, inputs, .. } = scorers;
-        let (network, inputs) = (networks.map(|networks| &networks[direction as usize]), inputs.clone());
+        let network = networks.map(|networks| &networks[direction as usize]);
+        let inputs = inputs.clone();
         let (activations, active, candidates, asked, answers) = Default::default();
         Self { corpus, direction, network, inputs, activations, active, candidates, asked, answers }
     }

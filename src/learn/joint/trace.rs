@@ -13,12 +13,15 @@ use crate::symbol::{Alphabet, Alphabets, Symbol};
 const RIVALS: usize = 3;
 
 pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Trace {
-    let (mut reading, mut alphabets) = (Reading::default(), alphabets.clone());
+    let mut reading = Reading::default();
+    let mut alphabets = alphabets.clone();
     model.read(input, &alphabets, &mut reading);
     let labellings = Decoder::new(model.scorers()).ranked(&reading.letters);
     let outputs: Vec<_> =
         labellings.iter().map(|one| model.write(&one.tokens, input, &reading, &mut alphabets)).collect();
-    let (letters, best, corpus) = (&reading.letters, &labellings[0], &model.stored.corpus);
+    let letters = &reading.letters;
+    let best = &labellings[0];
+    let corpus = &model.stored.corpus;
 
     let mut opinions = vec![ngram_opinions(model, letters, best)];
     if model.stored.networks.is_some() {
@@ -29,7 +32,8 @@ pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, al
 
     let mut steps = Vec::new();
     for (step, (&letter, &token)) in letters.iter().zip(&best.tokens).enumerate() {
-        let (place, candidates) = (reading.places[step], corpus.candidates(letter));
+        let place = reading.places[step];
+        let candidates = corpus.candidates(letter);
         let reads = match input.get(place) {
             None => "(end)".to_owned(),
             Some(&symbol) if letter == UNKNOWN => format!("{} (unknown)", alphabets.source.shown(symbol)),
@@ -64,7 +68,8 @@ fn spell(string: &[Symbol], alphabet: &Alphabet) -> String {
 
 /// For each letter, the n-gram's probabilities of its candidates, given that it is one of them.
 fn ngram_opinions(model: &JointModel, letters: &[Symbol], labelling: &Labelling) -> Vec<Vec<f32>> {
-    let (mut state, mut predicted) = (START, Vec::new());
+    let mut state = START;
+    let mut predicted = Vec::new();
     let opinion = |(&letter, token): (&Symbol, &Option<u32>)| {
         let Some(token) = *token else {
             state = ROOT;

@@ -70,7 +70,8 @@ impl Trainer {
         let mut random = Random::new(seed, "joint networks");
         let mut network =
             |_| Network::new(inputs.len(), keys.hidden, corpus.tokens.len(), || random.within(keys.spread));
-        let (networks, rests) = (DIRECTIONS.map(&mut network), DIRECTIONS.map(|_| vec![0; corpus.text.len()]));
+        let networks = DIRECTIONS.map(&mut network);
+        let rests = DIRECTIONS.map(|_| vec![0; corpus.text.len()]);
         let (order, _) = balance::hold_out(keys, corpus);
         Self { networks, epoch: 0, order, done: 0, rests, random, tally: Tally::default() }
     }
@@ -106,7 +107,8 @@ impl Trainer {
         let rate = keys.rate * (1.0 - self.epochs_done() / keys.epochs as f64) as f32;
         let quarter = self.order.len().div_ceil(STEPS_PER_EPOCH);
         let end = self.order.len().min((self.done + 1).next_multiple_of(quarter));
-        let (mut batches, mut letters) = (DIRECTIONS.map(|_| Batch::new()), Vec::new());
+        let mut batches = DIRECTIONS.map(|_| Batch::new());
+        let mut letters = Vec::new();
         while self.done < end && (batches[0].rows + batches[1].rows) * keys.hidden.div_ceil(TILE) < TILES_PER_STEP {
             let start = self.order[self.done] as usize;
             let labelling = corpus.labelling(start);
@@ -130,7 +132,8 @@ impl Trainer {
         }
         let report = (self.done == end).then(|| std::mem::take(&mut self.tally).report());
         if self.done == self.order.len() {
-            (self.epoch, self.done) = (self.epoch + 1, 0);
+            self.epoch = self.epoch + 1;
+            self.done = 0;
         }
         Ok(report)
     }
@@ -175,7 +178,8 @@ impl Batch {
         let mut history = inputs.no_history();
         for (read, &letter) in letters.iter().enumerate() {
             let place = start + direction.place(read, letters.len());
-            let (token, candidates) = (corpus.text[place], corpus.candidates(letter));
+            let token = corpus.text[place];
+            let candidates = corpus.candidates(letter);
             if rests[place] > 0 {
                 rests[place] -= 1;
             } else if candidates.len() > 1 {
@@ -183,7 +187,8 @@ impl Batch {
                 inputs.of_source(letters, read, &mut self.active);
                 inputs.of_history(&history, &mut self.active);
                 self.rows += self.active.len() - first + candidates.len();
-                let (active, right) = (first..self.active.len(), token as usize);
+                let active = first..self.active.len();
+                let right = token as usize;
                 self.examples.push(Example { active, candidates, right, place });
             }
             history = inputs.after(history, &corpus.token(token).label, direction);

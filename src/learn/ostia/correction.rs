@@ -128,9 +128,11 @@ impl<'a> Corrector<'a> {
 
     /// Makes the moves from a visit after which a whole path can cost `within` or less.
     fn expand(&mut self, input: &[Symbol], from: u32, within: u64) {
-        let (costs, states) = (self.costs, self.costs.endings.len());
+        let costs = self.costs;
+        let states = self.costs.endings.len();
         let Visit { place, spent, .. } = self.visits[from as usize];
-        let (position, state) = (place as usize / states, place as usize % states);
+        let position = place as usize / states;
+        let state = place as usize % states;
         let left = input.len() - position;
         let here = (position, costs.estimates(left));
         let onward = (position + 1, left.checked_sub(1).map_or(&[][..], |left| costs.estimates(left)));

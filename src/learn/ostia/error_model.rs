@@ -68,7 +68,9 @@ pub struct Costs {
 impl Costs {
     fn new(model: &ErrorModel, machine: &Transducer) -> Self {
         let cost = |nats: f64| (nats * NAT).round() as u32;
-        let (mut edges, mut starts, mut endings) = (Vec::new(), vec![0], Vec::new());
+        let mut edges = Vec::new();
+        let mut starts = vec![0];
+        let mut endings = Vec::new();
         for (state, &ends) in machine.states.iter().zip(&model.endings) {
             let uses = &model.uses[edges.len()..][..state.edges.len()];
             let total: f64 = uses.iter().chain([&ends]).copied().map(f64::from).sum();

@@ -99,7 +99,8 @@ impl Fold {
                 self.changes.extend(state.kept.map(|from| Change::Moved { from, edge }));
                 self.score -= i64::from(pushed);
                 let moved = self.edit(tree, edge);
-                (moved.write, moved.siblings) = (write.after(pushed), [None; 2]);
+                moved.write = write.after(pushed);
+                moved.siblings = [None; 2];
                 self.edit(tree, vacancy.holder);
                 tree.fill(vacancy, edge);
                 Some(())

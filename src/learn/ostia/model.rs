@@ -34,7 +34,8 @@ impl Learned {
         // The pairs that end in a state are those that enter it less those that leave.
         let mut endings = vec![0; tree.kept().len()];
         endings[0] = i64::from(tree[NodeId::ROOT].count);
-        let (mut uses, mut nodes) = (Vec::new(), Vec::new());
+        let mut uses = Vec::new();
+        let mut nodes = Vec::new();
         for (from, &state) in tree.kept().iter().enumerate() {
             tree.list_edges(state, &mut nodes);
             nodes.sort_unstable_by_key(|&node| tree[node].read);

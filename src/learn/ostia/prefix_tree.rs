@@ -38,7 +38,8 @@ impl Builder {
 
     fn of_pairs(pairs: impl IntoIterator<Item = usize>, data: Arc<TrainingSet>, ranks: Vec<u32>) -> Self {
         let narrow = |span: Range<usize>| span.start as u32..span.end as u32;
-        let (sources, targets) = (data.pairs.sources(), data.pairs.targets());
+        let sources = data.pairs.sources();
+        let targets = data.pairs.targets();
         let rest = |pair| Rest { rank: None, source: narrow(sources.span(pair)), target: narrow(targets.span(pair)) };
         let mut rests: Vec<Rest> = pairs.into_iter().map(rest).collect();
         let root = Node::new(Symbol(0), take_common_prefix(&mut rests, targets.symbols()), rests.len() as u32, 0);
@@ -73,7 +74,8 @@ impl Builder {
 
     /// Makes a state's final output and edges. States of one depth are numbered in the order of their inputs.
     fn branch(&mut self, state: NodeId, part: Range<usize>, data: &TrainingSet) -> Result<(), Conflict> {
-        let (sources, targets) = (data.pairs.sources().symbols(), data.pairs.targets().symbols());
+        let sources = data.pairs.sources().symbols();
+        let targets = data.pairs.targets().symbols();
         let mut start = part.start;
         let rests = &mut self.rests[part];
         for rest in rests.iter_mut() {
@@ -81,7 +83,8 @@ impl Builder {
         }
         rests.sort_unstable_by_key(|rest| rest.rank);
 
-        let (first_child, depth) = (self.open.len(), self.tree[state].depth + 1);
+        let first_child = self.open.len();
+        let depth = self.tree[state].depth + 1;
         for group in rests.chunk_by_mut(|a, b| a.rank == b.rank) {
             let write = take_common_prefix(group, targets);
             if group[0].rank.is_some() {

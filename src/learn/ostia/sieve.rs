@@ -46,7 +46,8 @@ struct Places(Vec<(usize, u64)>);
 
 impl Places {
     fn insert(&mut self, place: usize) {
-        let (word, bit) = (place / 64, 1 << (place % 64));
+        let word = place / 64;
+        let bit = 1 << (place % 64);
         match self.0.binary_search_by_key(&word, |entry| entry.0) {
             Ok(found) => self.0[found].1 |= bit,
             Err(gap) => self.0.insert(gap, (word, bit)),

@@ -22,7 +22,8 @@ pub fn trace(
         remarks.push(Note::Rejected(rejection).explain(input, &alphabets.source));
         match corrector.map(|mut corrector| corrector.correct(input)) {
             Some(Ok(path)) => {
-                let (corrected, edits) = (alphabets.source.spell(&path.input()), counted(path.edits(), "correction"));
+                let corrected = alphabets.source.spell(&path.input());
+                let edits = counted(path.edits(), "correction");
                 remarks.push(format!("read as `{corrected}`: {edits}, {:.1} nats in all", path.nats));
                 moves = path.moves;
             }

@@ -146,7 +146,8 @@ impl Tree {
     /// than are left of the allowance.
     pub fn weight(&self, edge: NodeId, allowance: &mut usize) -> Option<u32> {
         let own = |node: &Node| node.write.len + node.final_output.map_or(0, |output| output.len);
-        let (mut weight, mut unseen) = (own(&self[edge]), Vec::from_iter(self[edge].edges));
+        let mut weight = own(&self[edge]);
+        let mut unseen = Vec::from_iter(self[edge].edges);
         while let Some(node) = unseen.pop().map(|edge| &self[edge]) {
             *allowance = allowance.checked_sub(1)?;
             weight += own(node);

@@ -47,7 +47,8 @@ struct Work {
 
 impl Trainer for Adam {
     fn new(course: &Course) -> Self {
-        let (first, second) = (Weights::zeros(&course.shape), Weights::zeros(&course.shape));
+        let first = Weights::zeros(&course.shape);
+        let second = Weights::zeros(&course.shape);
         Self { updates: 0, first, second, lags: vec![Lag::default(); course.shape.source_symbols], work: None }
     }
 
@@ -100,7 +101,8 @@ impl Adam {
 
     /// Applies the updates that a symbol's rows have missed, to the weights alone.
     fn coast(&self, course: &Course, recent: &[Update], symbol: usize, input: &mut Matrix) {
-        let (lag, rows) = (self.lags[symbol], course.shape.rows_of(symbol));
+        let lag = self.lags[symbol];
+        let rows = course.shape.rows_of(symbol);
         let missed = &recent[recent.len() - (self.updates - lag.updates) as usize..];
         let weights = input.span_mut(rows.clone());
         if !lag.moving {
@@ -116,7 +118,8 @@ impl Adam {
             ..*update
         };
         let updates: Vec<_> = missed.iter().zip(1..).map(fade).collect();
-        let (first, second) = (self.first.input.span(rows.clone()), self.second.input.span(rows));
+        let first = self.first.input.span(rows.clone());
+        let second = self.second.input.span(rows);
         dispatch(AdamCoast { weights, first, second, updates: &updates });
     }
 
@@ -125,7 +128,8 @@ impl Adam {
         if missed > 0 {
             self.coast(course, recent, symbol, input);
             let rows = course.shape.rows_of(symbol);
-            let (first, second) = (self.first.input.span_mut(rows.clone()), self.second.input.span_mut(rows));
+            let first = self.first.input.span_mut(rows.clone());
+            let second = self.second.input.span_mut(rows);
             let factors = course.recipe.betas().map(|beta| power(beta, missed));
             self.lags[symbol] = Lag { updates: self.updates, moving: dispatch(FadeMoments { first, second, factors }) };
         }
@@ -146,7 +150,8 @@ impl Adam {
         let parts: Vec<(usize, Range<usize>)> = inputs.chain(others).collect();
 
         let squares = parts.iter().map(|(matrix, rows)| SumOfSquares(gradient.matrices()[*matrix].span(rows.clone())));
-        let (norm, clip) = (squares.map(dispatch).sum::<f32>().sqrt(), course.recipe.clip.unwrap_or_default());
+        let norm = squares.map(dispatch).sum::<f32>().sqrt();
+        let clip = course.recipe.clip.unwrap_or_default();
         let scale = if clip > 0.0 && norm > clip { clip / norm } else { 1.0 };
         // Last first: what the norm has just read is still in the cache.
         for (matrix, rows) in parts.into_iter().rev() {
@@ -176,7 +181,8 @@ fn all_updates(course: &Course) -> u64 {
 
 /// The update of this number, counted from 0, with Adam's corrections for its start from zero.
 fn update(course: &Course, number: u64) -> Update {
-    let (recipe, rate) = (&course.recipe, course.rate(number, all_updates(course)));
+    let recipe = &course.recipe;
+    let rate = course.rate(number, all_updates(course));
     let [first, second] = recipe.betas().map(|beta| 1.0 - power(beta, number + 1));
     Update {
         keep: 1.0 - recipe.decay() * rate,

@@ -81,8 +81,11 @@ impl Backprop {
 
     /// The output layer, forward and back. Outputs never feed back, so it takes many steps at once.
     fn score(&mut self, shape: &Shape, weights: &Weights, smoothing: f32, gradient: &mut Weights) -> Tally {
-        let (word_steps, units) = (self.wanted.len(), shape.outputs());
-        let (mut right, mut cost, scale) = (vec![true; self.steps[0].len()], 0.0, 1.0 / word_steps as f32);
+        let word_steps = self.wanted.len();
+        let units = shape.outputs();
+        let mut right = vec![true; self.steps[0].len()];
+        let mut cost = 0.0;
+        let scale = 1.0 / word_steps as f32;
         dispatch(Transpose { from: &weights.output, to: &mut self.transposed });
         self.deltas.all_mut().fill(Block::ZERO);
         for first in (0..word_steps).step_by(OUTPUT_ROWS) {
@@ -99,11 +102,13 @@ impl Backprop {
             }
             let left = self.outputs.scalars(0..rows.len());
             dispatch(AddProduct { sums: self.deltas.span_mut(rows.clone()), left, right: weights.output.all() });
-            let (sums, hidden) = (gradient.output.all_mut(), self.hidden.span(rows));
+            let sums = gradient.output.all_mut();
+            let hidden = self.hidden.span(rows);
             dispatch(AddProduct { sums, left: left.transposed(), right: hidden });
             add_rows(&mut gradient.output_bias, &self.outputs);
         }
-        let (pairs, right) = (right.len(), right.iter().filter(|&&right| right).count());
+        let pairs = right.len();
+        let right = right.iter().filter(|&&right| right).count();
         Tally { pairs, right, word_steps: word_steps as u64, cost }
     }
 

@@ -40,8 +40,9 @@ impl Shape {
 
     /// The rows and columns of each of [`Weights::matrices`].
     pub fn sizes(&self) -> [(usize, usize); 5] {
-        let (inputs, hidden, outputs) =
-            (self.source_symbols.saturating_mul(self.places()), self.hidden, self.outputs());
+        let inputs = self.source_symbols.saturating_mul(self.places());
+        let hidden = self.hidden;
+        let outputs = self.outputs();
         [(inputs, hidden), (hidden, hidden), (1, hidden), (outputs, hidden), (1, outputs)]
     }
 
@@ -62,7 +63,8 @@ impl Shape {
 
     /// Lists the rows of [`Weights::input`] that are on at this step. An unknown symbol has none.
     pub fn look(&self, source: &[Symbol], step: usize, rows: &mut Vec<usize>) {
-        let ([before, after], places) = (self.window, self.places());
+        let [before, after] = self.window;
+        let places = self.places();
         let seen = source.get(step.saturating_sub(before)..source.len().min(step + after + 1)).unwrap_or_default();
         let known =
             seen.iter().zip(before.saturating_sub(step)..).filter(|(word, _)| word.index() < self.source_symbols);
@@ -146,7 +148,9 @@ impl Network {
         let mut waiting = 0..inputs.len();
         let mut running: Vec<_> = waiting.by_ref().take(Self::ABREAST).map(|input| (input, 0)).collect();
         let mut contexts = Matrix::zeros(running.len(), shape.hidden);
-        let (mut hidden, mut sums, mut rows) = (Matrix::default(), Matrix::default(), Vec::new());
+        let mut hidden = Matrix::default();
+        let mut sums = Matrix::default();
+        let mut rows = Vec::new();
         shape.start(contexts.all_mut());
         while !running.is_empty() {
             let all = 0..running.len();

@@ -161,7 +161,8 @@ impl<'a> Pass<'a> {
         dispatch(Logistic { rows: &mut self.hidden, units: self.shape.hidden });
 
         self.hidden_deltas.fill(Block::ZERO);
-        let (outputs, wanted) = (self.shape.outputs(), self.shape.wanted(pair.target, step));
+        let outputs = self.shape.outputs();
+        let wanted = self.shape.wanted(pair.target, step);
         let groups = (0..outputs).step_by(OUTPUTS_AT_ONCE).map(|first| first..outputs.min(first + OUTPUTS_AT_ONCE));
         let cost = groups.map(|group| self.correct_outputs(group, wanted)).sum();
         dispatch(Slope { errors: &mut self.hidden_deltas, levels: &self.hidden, flat_spot: self.flat_spot });
@@ -180,7 +181,8 @@ impl<'a> Pass<'a> {
 
     /// Adds the context's share to the hidden sums, making the owed change on the way.
     fn add_context(&mut self) {
-        let (sums, units) = (&mut self.hidden[..], self.shape.hidden);
+        let sums = &mut self.hidden[..];
+        let units = self.shape.hidden;
         if !self.owed {
             let left = Scalars::new(&self.context, units);
             return dispatch(AddProduct { sums, left, right: self.weights.context.all() });
@@ -197,10 +199,13 @@ impl<'a> Pass<'a> {
     /// Runs some outputs, sends their deltas back and changes their weights. Returns their cost.
     fn correct_outputs(&mut self, group: Range<usize>, wanted: usize) -> f32 {
         let blocks = group.start / LANES..group.end.div_ceil(LANES);
-        let (sums, deltas) = (&mut self.output_sums[blocks.clone()], &mut self.output_deltas[blocks.clone()]);
-        let (units, rows) = (group.len(), self.weights.output.span(group.clone()));
+        let sums = &mut self.output_sums[blocks.clone()];
+        let deltas = &mut self.output_deltas[blocks.clone()];
+        let units = group.len();
+        let rows = self.weights.output.span(group.clone());
         dispatch(Dots { sums: &mut Block::flat_mut(sums)[..units], rows, vector: &self.hidden });
-        let (bias, wanted) = (&self.weights.output_bias.all()[blocks], wanted.wrapping_sub(group.start));
+        let bias = &self.weights.output_bias.all()[blocks];
+        let wanted = wanted.wrapping_sub(group.start);
         let cost =
             dispatch(SquaredError { sums, bias, deltas, units, wanted, flat_spot: self.flat_spot, rate: self.rate });
         dispatch(MoveAndSum::<false> {
@@ -222,7 +227,8 @@ impl<'a> Pass<'a> {
             return dispatch(Scatter { matrix: &mut self.weights.input, rows: &self.rows, change });
         };
         for (&row, left) in self.rows.iter().zip(&self.left) {
-            let (weights, moves) = (self.weights.input.row_mut(row), Some(moves.input.row_mut(row)));
+            let weights = self.weights.input.row_mut(row);
+            let moves = Some(moves.input.row_mut(row));
             dispatch(Move { layer: Layer { weights, moves, momentum: *factor * left }, change });
             moved_at[row] = self.trainer.clock;
         }

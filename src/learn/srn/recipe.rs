@@ -168,7 +168,8 @@ impl Srn {
         let key = if inputs > 10 * (self.hidden + shape.outputs()) { "window" } else { "hidden" };
         let refuse = |message, key| Err(Fault::new(message).help(format!("make `{key}` smaller")).under(key));
         if shape.weights() > MAX_WEIGHTS {
-            let (weights, limit) = (thousands(shape.weights()), thousands(MAX_WEIGHTS));
+            let weights = thousands(shape.weights());
+            let limit = thousands(MAX_WEIGHTS);
             return refuse(format!("this net would have {weights} weights, and the limit is {limit}"), key);
         }
         let size =
@@ -179,7 +180,8 @@ impl Srn {
         };
         let net = (copies + u64::from(self.patience.is_some())) * shape.sizes().map(size).iter().sum::<u64>();
         if net + batch > MAX_MEMORY {
-            let (needed, limit) = (bytes(net + batch), bytes(MAX_MEMORY));
+            let needed = bytes(net + batch);
+            let limit = bytes(MAX_MEMORY);
             let message = format!("training this net would take {needed} of memory, and the limit is {limit}");
             return refuse(message, if batch > net { "batch" } else { key });
         }

@@ -19,7 +19,8 @@ pub fn trace(model: &SrnModel, input: &[Symbol], target: Option<&[Symbol]>, alph
         true => END.to_owned(),
         false => alphabets.target.shown(Symbol::from_index(output)),
     };
-    let (mut steps, mut translation) = (Vec::new(), Translation::default());
+    let mut steps = Vec::new();
+    let mut translation = Translation::default();
     model.network.run(&[input], |answer| {
         let written = (answer.strongest != shape.end_neuron()).then(|| Symbol::from_index(answer.strongest));
         let mut cells = vec![window(shape.window, input, answer.step, alphabets)];

@@ -67,10 +67,12 @@ impl AddAssign for Tally {
 /// `base` to a whole power, with the same bits everywhere, which `powi` does not promise. What is
 /// too small to matter becomes zero before it can become subnormal.
 pub fn power(base: f32, mut exponent: u64) -> f32 {
-    let (mut result, mut square) = (1.0, f64::from(base));
+    let mut result = 1.0;
+    let mut square = f64::from(base);
     while exponent > 0 && square > 1e-15 {
         result *= if exponent & 1 == 1 { square } else { 1.0 };
-        (square, exponent) = (square * square, exponent >> 1);
+        square = square * square;
+        exponent = exponent >> 1;
     }
     if exponent == 0 && result > 1e-15 { result as f32 } else { 0.0 }
 }

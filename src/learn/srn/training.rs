@@ -89,7 +89,8 @@ impl<T: Trainer> Training<T> {
     /// Starts training, or goes on from what was saved.
     pub fn open(recipe: &Srn, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Self, LearnError> {
         let shape = recipe.shape(data.alphabets.source.len(), data.alphabets.target.len());
-        let (pairs, longest_target) = (data.pairs.len(), data.pairs.targets().longest());
+        let pairs = data.pairs.len();
+        let longest_target = data.pairs.targets().longest();
         let batch_steps = (recipe.batch() * (longest_target + 1)).min(data.pairs.targets().symbols().len() + pairs);
         recipe.within_limits(&shape, batch_steps)?;
         let course = Course { recipe: recipe.clone(), shape, pairs };
@@ -103,8 +104,8 @@ impl<T: Trainer> Training<T> {
 
     fn draw_weights(&mut self, done: usize) {
         let mut random = Random::new(self.seed, &format!("srn weights {done}"));
-        let (until, spread) =
-            (done.saturating_add(STEP_DRAWS.div_ceil(self.course.shape.hidden)), self.course.recipe.spread());
+        let until = done.saturating_add(STEP_DRAWS.div_ceil(self.course.shape.hidden));
+        let spread = self.course.recipe.spread();
         let mut first = 0;
         for matrix in self.state.weights.matrices_mut() {
             for row in done.max(first)..until.min(first + matrix.rows()) {
@@ -147,7 +148,8 @@ impl<T: Trainer> Training<T> {
     fn end_epoch(&mut self) -> Result<(), LearnError> {
         let Self { course, state, .. } = self;
         state.trainer.end_epoch(course, state.epoch, &mut state.weights);
-        (state.epoch, state.position) = (state.epoch + 1, 0);
+        state.epoch = state.epoch + 1;
+        state.position = 0;
         self.shuffle = Shuffle::new(self.seed, state.epoch, course.pairs);
         if state.epoch == course.recipe.epochs {
             // No later cost would show what the last updates did.
@@ -206,7 +208,8 @@ fn portion<'a>(course: &Course, batch: usize, mut pairs: impl Iterator<Item = Pa
     // Each batch ends with a pass over the weights, which costs about as much as a dozen words.
     const BATCH_OVERHEAD: usize = 12;
     let budget = (STEP_WORK / (course.shape.multiply_adds() + WORD_OVERHEAD)).max(1);
-    let (mut taken, mut word_steps) = (Vec::new(), 0);
+    let mut taken = Vec::new();
+    let mut word_steps = 0;
     while word_steps < budget || !taken.len().is_multiple_of(batch) {
         let Some(pair) = pairs.next() else { break };
         word_steps += pair.target.len() + 1 + if taken.len().is_multiple_of(batch) { BATCH_OVERHEAD } else { 0 };
@@ -251,7 +254,8 @@ impl<T: Trainer> Learner for Training<T> {
     }
 
     fn progress(&self) -> Progress {
-        let (step, epochs) = (self.epochs_done(), self.course.recipe.epochs as f64);
+        let step = self.epochs_done();
+        let epochs = self.course.recipe.epochs as f64;
         Progress {
             fraction: if self.state.phase == Phase::Finished { 1.0 } else { (step / epochs) as f32 },
             step,

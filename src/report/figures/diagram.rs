@@ -23,7 +23,8 @@ fn angle(from: At, to: At) -> f64 {
 
 /// The labels of the edges between each two states. Many edges that copy their symbol are said once.
 fn labels(machine: &Transducer, from: StateId) -> BTreeMap<usize, Vec<String>> {
-    let (source, target) = (&machine.alphabets.source, &machine.alphabets.target);
+    let source = &machine.alphabets.source;
+    let target = &machine.alphabets.target;
     let mut edges: BTreeMap<usize, Vec<(String, String)>> = BTreeMap::new();
     for (read, write, to) in machine.state(from).steps() {
         let read = read.map_or("ε".to_owned(), |symbol| source.shown(symbol));
@@ -65,7 +66,8 @@ impl Diagram {
     fn arrow(&mut self, points: [At; 4]) {
         let [start, a, b, end] = points.map(|[x, y]| format!("{x:.1} {y:.1}"));
         self.svg.path(&format!("M{start}C{a} {b} {end}"), &format!("fill=\"none\" stroke=\"{INK}\""));
-        let (tip, back) = (points[3], angle(points[3], points[2]));
+        let tip = points[3];
+        let back = angle(points[3], points[2]);
         self.svg.polygon(&[tip, towards(tip, back - 0.35, 9.0), towards(tip, back + 0.35, 9.0)], "");
         self.cover(points[0], [4.0, 4.0]);
     }
@@ -82,8 +84,10 @@ impl Diagram {
 
     /// It bends to its left, so that the edges each way lie apart.
     fn edge(&mut self, from: At, to: At, lines: &[String]) {
-        let (ahead, length) = (angle(from, to), (to[0] - from[0]).hypot(to[1] - from[1]));
-        let (leave, arrive) = (ahead - 0.3, ahead + PI + 0.3);
+        let ahead = angle(from, to);
+        let length = (to[0] - from[0]).hypot(to[1] - from[1]);
+        let leave = ahead - 0.3;
+        let arrive = ahead + PI + 0.3;
         let points = [
             towards(from, leave, RADIUS),
             towards(from, leave, length / 3.0),

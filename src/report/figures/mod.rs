@@ -46,7 +46,8 @@ impl Figure {
 
     /// Writes it in `folder`, under its name or, if that is taken, its name and a number.
     pub fn save(&self, folder: &Path, is_taken: impl Fn(&Path) -> bool) -> Result<PathBuf, Fault> {
-        let (mut path, mut number) = (folder.join(format!("{}.svg", self.name)), 1);
+        let mut path = folder.join(format!("{}.svg", self.name));
+        let mut number = 1;
         while is_taken(&path) {
             number += 1;
             path = folder.join(format!("{}-{number}.svg", self.name));
@@ -60,8 +61,10 @@ impl Figure {
 impl Report<'_> {
     /// Writes every figure that the runs so far allow, over any earlier ones, and gives their paths.
     pub fn write_figures(&self, folder: &Path) -> Result<Vec<PathBuf>, ReportError> {
-        let (mut paths, mut taken) = (Vec::new(), HashSet::new());
-        let (datasets, mut tasks) = (Datasets::default(), HashSet::new());
+        let mut paths = Vec::new();
+        let mut taken = HashSet::new();
+        let datasets = Datasets::default();
+        let mut tasks = HashSet::new();
         for cell in &self.cells {
             let task = &cell.first().task_name;
             let of_task = if tasks.insert(task) { self.task_figures(task) } else { Vec::new() };
@@ -92,7 +95,9 @@ impl Report<'_> {
 
     /// The cost of a cell's first runs, and the rest for one run: the first that converged.
     fn cell_figures(&self, cell: &Cell, datasets: &Datasets) -> Result<Vec<Figure>, ReportError> {
-        let (store, labels, group) = (self.watch.store(), &cell.first().kind.labels, cell.first().group());
+        let store = self.watch.store();
+        let labels = &cell.first().kind.labels;
+        let group = cell.first().group();
         let history = |run: &Run| {
             let mut history = History::default();
             history.update(&store.run(&run.name)).map(|_| history.points)
@@ -109,7 +114,8 @@ impl Report<'_> {
         let done = done.filter(|(_, state)| state.status == Status::Done);
         let best = done.min_by_key(|(_, state)| state.outcome.as_ref().is_some_and(|it| has_failed(&it.metrics)));
         let Some((run, _)) = best else { return Ok(figures) };
-        let (id, points) = (&run.id, history(run)?);
+        let id = &run.id;
+        let points = history(run)?;
         if cell.can_fail() || points.iter().any(|point| point.grew) {
             figures.extend(Figure::chart(&format!("working-set {id}"), &charts::working_set(id, labels, &points)));
         }

@@ -62,14 +62,18 @@ impl Plot {
         let ticks: Vec<_> = self.scales[0].ticks(7).into_iter().map(|(value, label)| (self.x(value), label)).collect();
         let touch = |two: &[(f64, String)]| two[1].0 - two[0].0 < (text_width(&two[0].1) + text_width(&two[1].1)) / 2.0;
         let is_slanted = ticks.windows(2).any(touch);
-        let (mut left, mut depth, mut last) = (0f64, 12f64, f64::MIN);
+        let mut left = 0f64;
+        let mut depth = 12f64;
+        let mut last = f64::MIN;
         for (x, label) in ticks {
             self.svg.line(&[[x, HEIGHT], [x, HEIGHT + 4.0]], &stroke(INK, 0.8));
             if !is_slanted {
                 self.svg.text([x, HEIGHT + 14.0], "middle", &label);
             } else if x - last >= LINE_HEIGHT {
                 self.svg.turned_text([x, HEIGHT + 11.0], "end", -40.0, &label, "");
-                (left, depth, last) = (left.min(x - 0.8 * text_width(&label)), depth.max(0.65 * text_width(&label)), x);
+                left = left.min(x - 0.8 * text_width(&label));
+                depth = depth.max(0.65 * text_width(&label));
+                last = x;
             }
         }
         self.svg.text([self.width / 2.0, HEIGHT + depth + 22.0], "middle", title);
@@ -81,9 +85,11 @@ impl Plot {
     }
 
     fn series(&mut self, Series { hue, form, marks, .. }: &Series) {
-        let (hue, ink) = (*hue, colour(*hue));
+        let hue = *hue;
+        let ink = colour(hue);
         let points = self.points(marks, |mark| mark.y);
-        let (lows, highs) = (self.points(marks, |mark| mark.low), self.points(marks, |mark| mark.high));
+        let lows = self.points(marks, |mark| mark.low);
+        let highs = self.points(marks, |mark| mark.high);
         if matches!(form, Form::Line | Form::Curve) && !marks.is_empty() {
             if lows != highs {
                 let band: Vec<At> = lows.iter().chain(highs.iter().rev()).copied().collect();
@@ -118,10 +124,13 @@ impl Plot {
     /// Beside the plot, where it hides nothing. Gives its bottom right corner.
     fn legend(&mut self, chart: &Chart) -> At {
         let named: Vec<_> = chart.series.iter().filter(|series| !series.name.is_empty()).collect();
-        let (x, mut y, mut right) = (self.width + 24.0, INSET, self.width);
+        let x = self.width + 24.0;
+        let mut y = INSET;
+        let mut right = self.width;
         let mut entry = |plot: &mut Self, name: &str| {
             plot.svg.text([x + 16.0, y], "start", name);
-            (y, right) = (y + LINE_HEIGHT, right.max(x + 16.0 + text_width(name)));
+            y = y + LINE_HEIGHT;
+            right = right.max(x + 16.0 + text_width(name));
             [x, y - LINE_HEIGHT]
         };
         for series in named.iter().take(MAX_LEGEND) {

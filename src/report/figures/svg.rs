@@ -72,13 +72,15 @@ impl Svg {
     pub fn turned_text(&mut self, [x, y]: At, anchor: &str, degrees: f64, text: &str, style: &str) {
         let turn =
             if degrees == 0.0 { String::new() } else { format!(" transform=\"rotate({degrees} {x:.1} {y:.1})\"") };
-        let (y, text) = (y + 0.35 * FONT_SIZE, escaped(text));
+        let y = y + 0.35 * FONT_SIZE;
+        let text = escaped(text);
         self.0 += &format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\"{turn} {style}>{text}</text>\n");
     }
 
     /// The document that shows what lies between two corners.
     pub fn finish(self, title: &str, [left, top]: At, [right, bottom]: At) -> String {
-        let (width, height) = ((right - left).ceil(), (bottom - top).ceil());
+        let width = (right - left).ceil();
+        let height = (bottom - top).ceil();
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"{left:.0} {top:.0} {width} {height}\" font-family=\"Helvetica, Arial, sans-serif\" \

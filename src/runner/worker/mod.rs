@@ -73,7 +73,8 @@ fn unfinished(
     is_thorough: bool,
     notify: &mut dyn FnMut(Notice<'_>),
 ) -> Result<Vec<Arc<Run>>, StoreError> {
-    let (requests, mut waiting) = (store.requests()?, Vec::new());
+    let requests = store.requests()?;
+    let mut waiting = Vec::new();
     for run in runs {
         let folder = store.run(&run.name);
         match if is_thorough { folder.verified_outcome() } else { folder.outcome() } {

@@ -95,7 +95,8 @@ impl Worker<'_> {
         self.store.withdraw(Ask::Restart, &run.name.0)?;
         let training = Box::new(Training::new(run.clone(), claim));
         let clock = self.slots.iter().map(|slot| slot.clock).min_by(f64::total_cmp).unwrap_or(0.0);
-        let (live, is_next) = (training.live().clone(), self.is_asked(Ask::Next, &run));
+        let live = training.live().clone();
+        let is_next = self.is_asked(Ask::Next, &run);
         let training = Some(training);
         self.slots.push(Slot { run, ticket, training, live, worked: 0.0, clock, is_next, is_leaving: false });
         Ok(())
@@ -108,8 +109,9 @@ impl Worker<'_> {
             let order = |slot: &Slot| (!slot.is_leaving, (slot.clock * 1e6) as u64, slot.worked > 0.0);
             let Some(slot) = ready.min_by_key(|slot| order(slot)) else { return };
             let Some(mut training) = slot.training.take() else { return };
-            let (name, shared, is_leaving) =
-                (slot.run.name.clone(), self.shared.clone(), slot.is_leaving || self.exit.is_some());
+            let name = slot.run.name.clone();
+            let shared = self.shared.clone();
+            let is_leaving = slot.is_leaving || self.exit.is_some();
             self.turns.spawn_blocking(move || {
                 let start = Instant::now();
                 let result = if is_leaving { training.park() } else { training.slice(&shared) };

@@ -141,7 +141,8 @@ fn a_broken_definition_is_caught_though_nothing_uses_it() {
 
 #[test]
 fn endless_lines_and_endless_mistakes_make_a_short_message() {
-    let (folder, long) = (Folder::new(), "é".repeat(100_000));
+    let folder = Folder::new();
+    let long = "é".repeat(100_000);
     let shown = folder.load(&format!("models = {{ {long:?} = {{ {long:?} = 1, kind = 'copy' }} }}"), &[]).unwrap_err();
     assert!(shown.to_string().len() < 2_000 && shown.to_string().contains("unknown key"), "{shown}");
     let many: String = (0..1_000).map(|number| format!("key{number} = 1\n")).collect();

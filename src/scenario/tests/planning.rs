@@ -108,7 +108,8 @@ fn brackets_in_an_id_can_be_typed_as_they_are() {
 
 #[test]
 fn a_file_that_was_missing_is_noticed_when_it_appears() {
-    let (folder, mut files) = (Folder::new(), Files::default());
+    let folder = Folder::new();
+    let mut files = Files::default();
     folder.request("include = [\"later.toml\"]", &[]).load(&mut files).unwrap_err();
     assert_eq!(files.stamps().changed().count(), 0);
     folder.write("later.toml", "");
@@ -154,7 +155,8 @@ fn predictions_are_named_by_their_contents_and_fail_one_run_at_a_time() {
     let plan = folder.plan(&text("out/{task}-{seed}.tsv"), &["--only a/mine/*"]);
     let data = Arc::new(TrainingSet::from_words(&[("a", "x")]));
     let start = |run: &Run| run.method.learner(data.clone(), 1, None).map_err(|error| folder.local(error));
-    let (mut alphabets, model) = (data.alphabets.clone(), start(&plan.runs[0]).unwrap().model());
+    let mut alphabets = data.alphabets.clone();
+    let model = start(&plan.runs[0]).unwrap().model();
     assert!(model.covers(&alphabets.source.intern_words("b a"), &alphabets));
     assert!(start(&plan.runs[1]).err().unwrap().starts_with("line 1 of `out/a-2.tsv` has no tab"));
     assert!(start(&plan.runs[2]).err().unwrap().starts_with("the file `out/a-3.tsv` does not exist"));

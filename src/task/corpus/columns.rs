@@ -93,7 +93,8 @@ fn place(column: &Column, header: Option<Row>) -> Option<usize> {
     match column {
         Column::Number(number) => Some(number.saturating_sub(1)),
         Column::Name(name) => {
-            let (fields, wanted) = (header?.fields(), folded(name));
+            let fields = header?.fields();
+            let wanted = folded(name);
             fields
                 .clone()
                 .position(|field| field == name)
@@ -168,6 +169,7 @@ fn stands_out<'a>(field: &str, column: impl Iterator<Item = &'a str>) -> bool {
     const SAMPLE: usize = 20_000;
     let mut counts = HashMap::new();
     column.take(SAMPLE).flat_map(str::chars).for_each(|c| *counts.entry(c).or_insert(0usize) += 1);
-    let (total, lone) = (counts.values().sum::<usize>(), counts.values().filter(|&&count| count == 1).count());
+    let total = counts.values().sum::<usize>();
+    let lone = counts.values().filter(|&&count| count == 1).count();
     total > 50 * (lone + 1) && field.chars().any(|c| c.is_alphabetic() && !counts.contains_key(&c))
 }

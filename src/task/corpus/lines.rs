@@ -49,8 +49,10 @@ fn aligned<'a>(sources: &'a Text, targets: &'a Text) -> Result<[Vec<(usize, &'a 
     if filled[0].len() == filled[1].len() {
         return Ok(filled);
     }
-    let (source, target) = (sources.path.display(), targets.path.display());
-    let (has, other) = (counted(a, "line"), counted(b, "line"));
+    let source = sources.path.display();
+    let target = targets.path.display();
+    let has = counted(a, "line");
+    let other = counted(b, "line");
     let fault =
         Fault::new(format!("the parallel files differ in length: `{source}` has {has}, `{target}` has {other}"))
             .help("each line of one must be the translation of the same line of the other");
@@ -73,7 +75,8 @@ pub fn matching(text: &Text, pattern: &str, mut collector: Collector) -> Result<
         }
     }
     if !unmatched.is_empty() {
-        let (count, name) = (counted(unmatched.len(), "line"), text.path.display());
+        let count = counted(unmatched.len(), "line");
+        let name = text.path.display();
         let shown = |message: String| {
             let lines = unmatched.iter().take(SHOWN_LINES);
             lines.fold(Fault::new(message), |fault, &number| text.show(number, fault)).under("pattern")

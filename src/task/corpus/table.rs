@@ -73,11 +73,13 @@ impl Table {
             }
         }
         fitting.sort_by_key(|(fit, _)| *fit);
-        let (name, first) = (text.path.display(), text.lines().next().map(|(number, _)| number));
+        let name = text.path.display();
+        let first = text.lines().next().map(|(number, _)| number);
         match (fitting.pop(), fitting.pop(), first) {
             (_, _, None) => Ok(Self::split("", '\t', quotes)),
             (Some((fit, table)), Some((rival_fit, rival)), Some(line)) if fit == rival_fit && fit.1 > 0 => {
-                let (a, b) = (rival.separator, table.separator);
+                let a = rival.separator;
+                let b = table.separator;
                 let fault =
                     format!("the separator of `{name}` is ambiguous: both {a:?} and {b:?} split its rows evenly");
                 Err(text
@@ -100,7 +102,8 @@ impl Table {
         let text = unpadded.as_deref().unwrap_or(original);
         let mut builder = ReaderBuilder::new();
         builder.delimiter(separator as u8).quoting(quoting).has_headers(false).flexible(true);
-        let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), StringRecord::new());
+        let mut reader = builder.from_reader(text.as_bytes());
+        let mut record = StringRecord::new();
         let mut table = Self { separator, fields: StringRecord::new(), rows: Vec::new(), quotes };
         // Valid text in memory, in rows of any length, leaves the reader no way to fail.
         while let (Ok(true), Some(position)) = (reader.read_record(&mut record), record.position()) {
@@ -188,7 +191,9 @@ fn survey_quotes(text: &str, separator: char) -> (Option<String>, Quotes) {
     let inside = if separator == '\t' { r#"[^"\n]"# } else { r#"[^"]"# };
     let padding = format!(r"[\s--[\n{between}]]*");
     let field = Regex::new(&format!(r#"(?m)(?:^|{between}){padding}"(?:{inside}|"")*"?{padding}"#));
-    let (mut unpadded, mut copied, mut enclosed) = (String::with_capacity(text.len()), 0, 0);
+    let mut unpadded = String::with_capacity(text.len());
+    let mut copied = 0;
+    let mut enclosed = 0;
     for found in field.expect("the separator is escaped").find_iter(text) {
         let (before, quoted) = found.as_str().split_at(found.as_str().find('"').unwrap_or(0));
         let marks = quoted.matches('"').count();
@@ -197,7 +202,8 @@ fn survey_quotes(text: &str, separator: char) -> (Option<String>, Quotes) {
         }
         unpadded += &text[copied..found.start() + usize::from(before.starts_with(separator))];
         unpadded += quoted;
-        (copied, enclosed) = (found.end(), enclosed + marks);
+        copied = found.end();
+        enclosed = enclosed + marks;
     }
     unpadded += &text[copied..];
     (Some(unpadded), if enclosed == text.matches('"').count() { Quotes::Proper } else { Quotes::Bare })

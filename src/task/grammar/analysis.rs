@@ -57,7 +57,8 @@ pub fn check_ending(symbols: &[Nonterminal], names: &[String]) -> Result<(), Fau
     });
     if ending[0] < LEAST_CHANCE_OF_ENDING {
         let worst = ending.iter().rposition(|&chance| chance < LEAST_CHANCE_OF_ENDING).unwrap_or(0);
-        let (name, share) = (&names[worst], 100.0 * (1.0 - ending[worst]));
+        let name = &names[worst];
+        let share = 100.0 * (1.0 - ending[worst]);
         let fault =
             format!("`{name}` never ends in {share:.0} % of its derivations, within the depth limit of {MAX_DEPTH}");
         return Err(at(worst, Fault::new(fault).help("give its recursive rules less weight, or the others more")));

@@ -49,7 +49,8 @@ impl GrammarKeys {
         while let Some(name) = reader.names.names().get(symbols.len()).cloned() {
             symbols.push(reader.rules(&name)?);
         }
-        let (names, alphabets) = (reader.names.clone(), reader.alphabets.clone());
+        let names = reader.names.clone();
+        let alphabets = reader.alphabets.clone();
         for unused in self.rules.keys().filter(|name| names.get(name).is_none()) {
             reader.rules(unused)?;
         }

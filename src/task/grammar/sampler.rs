@@ -63,7 +63,8 @@ impl<'a> Sampler<'a> {
     }
 
     fn next(&mut self) -> Option<[Range<usize>; 2]> {
-        let (mut repeats, mut work) = (0, 0);
+        let mut repeats = 0;
+        let mut work = 0;
         while work < MAX_SEARCH && self.untried.as_ref().is_none_or(Untried::has_more) {
             self.written.iter_mut().for_each(Vec::clear);
             self.parts.clear();

@@ -45,10 +45,12 @@ impl Survey {
         let file = files.read(&subject.file)?;
         let text = Text::decode(&file, "file", &train)?;
         let [source, target] = if let Some(path) = &subject.target {
-            (train.source, train.target) = (Some(subject.file.clone()), Some(path.clone()));
+            train.source = Some(subject.file.clone());
+            train.target = Some(path.clone());
             [&text, &Text::decode(&*files.read(path)?, "target", &train)?].map(|text| splitting(&sample_lines(text)))
         } else {
-            (train.file, train.separator) = (Some(subject.file.clone()), subject.separator.clone());
+            train.file = Some(subject.file.clone());
+            train.separator = subject.separator.clone();
             lay_out(&text, &mut train)?
         };
         let sentences = [&source, &target].iter().all(|side| matches!(side, SideKeys::Unit(Unit::Words)));

@@ -129,8 +129,8 @@ fn a_header_read_as_a_pair_draws_a_warning() {
 
 #[test]
 fn a_pattern_counts_and_shows_the_lines_that_it_misses() {
-    let (text, keys) =
-        ("IN: a b OUT: x\n# note\n\n IN: c OUT: \nIN c\n", "pattern = 'IN: (?<source>.*) OUT: (?<target>.*)'");
+    let text = "IN: a b OUT: x\n# note\n\n IN: c OUT: \nIN c\n";
+    let keys = "pattern = 'IN: (?<source>.*) OUT: (?<target>.*)'";
     let bench = Bench::new().file("a", text);
     assert_eq!(bench.lines(&on_file(keys), 1).train, ["a b\tx", "c\t"]);
     let warning = &warnings(text, keys)[0];
@@ -163,7 +163,8 @@ fn translate_splits_a_line_as_the_file_was_split() {
     ] {
         let task = bench.task(&format!("{}tokens = {{ {tokens} }}", on_file("columns = [[3, 1], 2]"))).unwrap();
         let data = Datasets::default().get(&task, Draw { seed: 1, fold: None }).unwrap();
-        let (pair, mut names) = (data.training.pairs.get(0), data.training.alphabets.clone());
+        let pair = data.training.pairs.get(0);
+        let mut names = data.training.alphabets.clone();
         let stored: Tokens = crate::codec::decode(&crate::codec::encode(task.tokens())).unwrap();
         assert_eq!(names.source.spell(pair.source), source);
         assert_eq!(stored.split_source("N; PL\tel nĩ\u{30a} \r", &mut names.source), pair.source);

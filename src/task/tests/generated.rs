@@ -184,7 +184,8 @@ fn mistakes_in_a_grammar_point_at_their_rule() {
 #[test]
 fn digests_and_draws_are_pinned() {
     let inline = Bench::new().task("train.pairs = [['a', 'b'], ['c', 'd']]").unwrap();
-    let (shapes, keys) = (Bench::grammar(SHAPES), "pool = 6\ntrain.size = 2\ntest.size = 1");
+    let shapes = Bench::grammar(SHAPES);
+    let keys = "pool = 6\ntrain.size = 2\ntest.size = 1";
     let even = Bench::automaton(EVEN).lines("train = { size = 2, lengths = [3, 6] }\ntest.size = 1", 1);
     let pinned =
         format!("{}\n{}\n{:?}\n{even:?}", inline.digest(), shapes.task(keys).unwrap().digest(), shapes.lines(keys, 1));

@@ -49,7 +49,8 @@ impl Bench {
         let mut keys: TaskKeys = toml::from_str(keys).unwrap();
         keys.automaton = self.automaton.as_ref().map(|_| "machine".to_owned());
         keys.grammar = self.grammar.as_ref().map(|_| "grammar".to_owned());
-        let (automaton, grammar) = (self.automaton.clone(), self.grammar.clone());
+        let automaton = self.automaton.clone();
+        let grammar = self.grammar.clone();
         Task::new(&keys, Context { folder: &|_| self.folder.path(), files: &mut Files::default(), automaton, grammar })
     }
 

@@ -91,9 +91,11 @@ fn the_digest_follows_the_pairs_and_not_their_spelling() {
 
 #[test]
 fn runs_that_meet_the_same_pairs_share_them() {
-    let (bench, datasets) = (hundred(), Datasets::default());
+    let bench = hundred();
+    let datasets = Datasets::default();
     let get = |keys, seed| datasets.get(&bench.task(keys).unwrap(), Draw { seed, fold: None }).unwrap();
-    let (fixed, split) = ("train.file = 'a.tsv'\ntest.file = 'a.tsv'", "train.file = 'a.tsv'");
+    let fixed = "train.file = 'a.tsv'\ntest.file = 'a.tsv'";
+    let split = "train.file = 'a.tsv'";
     assert!(Arc::ptr_eq(&get(fixed, 1), &get(fixed, 2)));
     let first = Arc::downgrade(&get(split, 1));
     assert!(Arc::ptr_eq(&first.upgrade().unwrap(), &get(split, 1)));

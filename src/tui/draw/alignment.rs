@@ -42,7 +42,9 @@ const MAX_SYMBOLS: usize = 400;
 const MAX_LABEL: usize = 24;
 
 fn cells(target: &[Symbol], output: &[Symbol], alphabet: &Alphabet, most_inserted: usize) -> Cells {
-    let (mut place, mut inserted, mut cells) = (0, 0, Cells::new());
+    let mut place = 0;
+    let mut inserted = 0;
+    let mut cells = Cells::new();
     for edit in align(target, output) {
         let (sign, symbol, ink) = match edit {
             Edit::Correct(symbol) => ("", symbol, Ink::Plain),
@@ -58,7 +60,8 @@ fn cells(target: &[Symbol], output: &[Symbol], alphabet: &Alphabet, most_inserte
             }
         };
         cells.push(((place, usize::MAX), format!("{sign}{}", alphabet.name(symbol)), ink));
-        (place, inserted) = (place + 1, 0);
+        place = place + 1;
+        inserted = 0;
     }
     cells
 }
@@ -70,7 +73,9 @@ fn bands(look: Look, rows: &[Option<Cells>], room: usize) -> Vec<Vec<(Column, us
         let width: &mut usize = widths.entry(*column).or_default();
         *width = look.width(text).max(*width).min(room);
     }
-    let (mut bands, mut band, mut used) = (Vec::new(), Vec::new(), 0);
+    let mut bands = Vec::new();
+    let mut band = Vec::new();
+    let mut used = 0;
     for (column, width) in widths {
         if used + width > room && !band.is_empty() {
             bands.push(std::mem::take(&mut band));
@@ -111,10 +116,11 @@ impl Block {
         let titles = std::iter::once("source").chain(std::iter::repeat(""));
         let mut lines: Vec<_> = titles.zip(source).map(|(title, line)| aside(title, line, Ink::Strong)).collect();
         for place in shown.clone() {
-            let (is_first, is_last) = (place == shown.start, place + 1 == shown.end);
+            let is_first = place == shown.start;
+            let is_last = place + 1 == shown.end;
             let body = |cells: &Cells| {
-                let (before, after) =
-                    (if place > 0 { "… " } else { "" }, if place + 1 < bands.len() { "…" } else { "" });
+                let before = if place > 0 { "… " } else { "" };
+                let after = if place + 1 < bands.len() { "…" } else { "" };
                 let before = if cells.is_empty() { "ε" } else { before };
                 Text::new(before, Ink::Dim).then(in_band(look, cells, &bands[place])).and(after, Ink::Dim)
             };

@@ -80,7 +80,8 @@ impl<'a> Canvas<'a> {
         let mut area = area.intersection(self.buffer.area);
         for (text, ink) in &text.0 {
             if !area.is_empty() {
-                let (shown, style) = (self.look.cut(text, area.width.into()), self.over(*ink));
+                let shown = self.look.cut(text, area.width.into());
+                let style = self.over(*ink);
                 let (end, _) = self.buffer.set_stringn(area.x, area.y, shown, area.width.into(), style);
                 area = beyond(area, (end - area.x).into());
             }
@@ -142,7 +143,10 @@ impl<'a> Canvas<'a> {
         if area.width < 4 || area.height < 2 {
             return Rect::ZERO;
         }
-        let (left, right, top, bottom) = (area.x, area.right() - 1, area.y, area.bottom() - 1);
+        let left = area.x;
+        let right = area.right() - 1;
+        let top = area.y;
+        let bottom = area.bottom() - 1;
         for at in area.positions() {
             match (at.x == left || at.x == right, at.y == top || at.y == bottom) {
                 (false, false) => self.buffer[at].reset(),

@@ -36,12 +36,15 @@ impl Raster {
 
     /// The cell that a place falls in.
     pub fn cell(&self, place: Place) -> (u16, u16) {
-        let ([x, y], [across, down]) = (self.dot(place), self.dots_per_cell());
+        let [x, y] = self.dot(place);
+        let [across, down] = self.dots_per_cell();
         (self.area.x + (x / across) as u16, self.area.y + (y / down) as u16)
     }
 
     pub fn line(&mut self, from: Place, to: Place, ink: Ink) {
-        let (from, to, [across, down]) = (self.dot(from), self.dot(to), self.dots_per_cell());
+        let from = self.dot(from);
+        let to = self.dot(to);
+        let [across, down] = self.dots_per_cell();
         let steps = from[0].abs_diff(to[0]).max(from[1].abs_diff(to[1])).max(1);
         for step in 0..=steps {
             let [x, y] = [0, 1].map(|axis| (from[axis] * (steps - step) + to[axis] * step + steps / 2) / steps);

@@ -70,14 +70,16 @@ impl Results {
         let entries = &self.entries.0;
         self.cursor.go(step, entries.len());
         let is_row = |at: &usize| entries[*at].cell.is_some();
-        let (mut above, mut below) = ((0..entries.len().min(self.cursor.at + 1)).rev(), self.cursor.at..entries.len());
+        let mut above = (0..entries.len().min(self.cursor.at + 1)).rev();
+        let mut below = self.cursor.at..entries.len();
         let found = if step == Move::Up { above.find(is_row) } else { None };
         self.cursor.at = found.or_else(|| below.find(is_row)).unwrap_or(self.cursor.at);
     }
 
     fn chart(&self) -> Option<Chart> {
         let sweep = Sweep::new(&self.cells, &self.cell()?.first().task_name);
-        let (keys, metrics) = (sweep.keys(), sweep.metrics());
+        let keys = sweep.keys();
+        let metrics = sweep.metrics();
         let metric = CHARTED[*metrics.get(self.metric % metrics.len().max(1))?];
         let mut chart = sweep.chart(keys.get(self.key % (keys.len() + 1)).copied(), metric);
         chart.x.is_log ^= self.is_flipped[0] && chart.x.ticks.iter().all(|tick| tick.0 > 0.0);

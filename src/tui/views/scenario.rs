@@ -34,7 +34,8 @@ pub struct ScenarioText {
 fn rows(before: &str, now: &str) -> Vec<Row> {
     let mut lines = Alphabet::default();
     let [before, now] = [before, now].map(|text| text.lines().map(|line| lines.intern(line)).collect::<Vec<_>>());
-    let (mut rows, mut number) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut number = 0;
     for edit in align(&before, &now) {
         let (removed, kept) = match edit {
             Edit::Correct(line) | Edit::Inserted(line) => (None, Some(line)),

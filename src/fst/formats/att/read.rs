@@ -41,7 +41,8 @@ fn build(rows: &[Row], is_epsilon: fn(&str) -> bool) -> Result<Transducer, Flaw>
         if row.possible {
             let [input, output] = arc.labels.map(|label| (!is_epsilon(label)).then(|| label::decode(label)));
             let read = input.map(|name| draft.alphabets.source.intern(&name));
-            let (write, to) = (draft.output(output), draft.state(&arc.to.to_string()));
+            let write = draft.output(output);
+            let to = draft.state(&arc.to.to_string());
             draft.add_edge(DraftEdge { from, read, write, to, place: row.line })?;
         }
     }
@@ -78,7 +79,8 @@ fn chain_to_end<'a>(
     leaving: &[&'a [DraftEdge]],
     final_outputs: &[Option<Vec<Symbol>>],
 ) -> Option<Vec<&'a DraftEdge>> {
-    let (mut chain, mut state) = (vec![first], first.to.index());
+    let mut chain = vec![first];
+    let mut state = first.to.index();
     loop {
         match (leaving[state], &final_outputs[state]) {
             ([], Some(_)) => return Some(chain),

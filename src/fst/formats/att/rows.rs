@@ -52,7 +52,9 @@ fn fields(line: &str) -> Vec<&str> {
 /// An acceptor's arcs have one label, so a fourth field is a weight. Whole numbers there are more likely the outputs
 /// of a transducer that has lost a field elsewhere.
 fn is_acceptor<'a>(lines: impl Iterator<Item = Vec<&'a str>>) -> bool {
-    let (mut three_fields, mut whole, mut fractional) = (false, false, false);
+    let mut three_fields = false;
+    let mut whole = false;
+    let mut fractional = false;
     for fields in lines {
         match fields[..] {
             [_] | [_, _] => {}

@@ -68,7 +68,8 @@ impl Writer {
             let next = if place + 1 < write.len() { self.new_state() } else { to };
             let output = write.get(place).map_or(EPSILON, |symbol| &self.outputs[symbol.index()]);
             self.text += &format!("{from}\t{next}\t{input}\t{output}\n");
-            (from, input) = (next, EPSILON);
+            from = next;
+            input = EPSILON;
         }
     }
 }

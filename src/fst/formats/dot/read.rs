@@ -38,7 +38,8 @@ pub fn read(text: &str) -> Result<Transducer, Flaw> {
     }
     let kind = Kind::of(&nodes, &arrows);
     for arrow in arrows {
-        let (from, to) = (state_at(arrow.from, arrow)?, state_at(arrow.to, arrow)?);
+        let from = state_at(arrow.from, arrow)?;
+        let to = state_at(arrow.to, arrow)?;
         let (inputs, output) = kind.split(arrow, &nodes).map_err(|fault| Flaw::at([arrow.line], fault))?;
         // An HTML label may stand for several edges.
         for input in inputs.split(|c| arrow.look.html && c == '|').map(label::input) {
@@ -115,7 +116,8 @@ impl Kind {
     /// What an edge reads and, unless it copies that, what it writes.
     fn split<'a>(self, arrow: &'a Arrow, nodes: &'a [Node]) -> Result<(&'a str, Option<&'a str>), Fault> {
         const HELP: &str = "label it `input/output`, with `ε` for nothing";
-        let (label, [from, to]) = (&*arrow.look.label, [&nodes[arrow.from], &nodes[arrow.to]]);
+        let label = &*arrow.look.label;
+        let [from, to] = [&nodes[arrow.from], &nodes[arrow.to]];
         let lacks = |part| Fault::new(format!("an edge of state `{}` has no {part}", printable(&from.id))).help(HELP);
         match self {
             _ if label.trim().is_empty() => Err(lacks("label")),

@@ -94,7 +94,8 @@ impl<'a> Tokens<'a> {
 
     /// A backslash at the end of a line joins it to the next.
     fn quoted(&mut self) -> Result<Cow<'a, str>, Flaw> {
-        let (mut joined, mut start) = (String::new(), 1);
+        let mut joined = String::new();
+        let mut start = 1;
         let mut bytes = self.rest.bytes().enumerate().skip(1);
         while let Some((place, byte)) = bytes.next() {
             if byte == b'"' {

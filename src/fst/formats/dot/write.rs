@@ -30,7 +30,8 @@ pub fn write_dot(machine: &Transducer) -> String {
     }
     for (from, state) in ids.iter().zip(&machine.states) {
         for (read, write, to) in state.steps() {
-            let (read, write) = (spelled(&inputs, read.as_slice()), spelled(&outputs, write));
+            let read = spelled(&inputs, read.as_slice());
+            let write = spelled(&outputs, write);
             text += &format!("  {from} -> {} [label=\"{read}{slash}{write}\"];\n", ids[to.index()]);
         }
     }

@@ -73,10 +73,13 @@ fn come_to_rest<V: Lanes>(shape: &Shape, cycles: &mut [Frame], rest: &Frame) {
     // What the loss changes by, to first order, for each unit of probability passed on to later cycles.
     let mut later = V::zero();
     for (cycle, frame) in cycles.iter_mut().enumerate().rev() {
-        let (advance, reached) = (V::load(&frame.units[shape.advance_unit()]), V::load(&frame.reached));
-        let (stops, is_last) = (reached * advance, cycle == shape.max_empty);
+        let advance = V::load(&frame.units[shape.advance_unit()]);
+        let reached = V::load(&frame.reached);
+        let stops = reached * advance;
+        let is_last = cycle == shape.max_empty;
         let state_share = if is_last { reached } else { stops };
-        let (mut by_state, mut by_written) = (V::zero(), V::zero());
+        let mut by_state = V::zero();
+        let mut by_written = V::zero();
         frame.d_units.fill(Block::ZERO);
         for ((d_unit, unit), d_rest) in frame.d_units[..shape.states].iter_mut().zip(&frame.units).zip(&rest.d_units) {
             *d_unit = (state_share * V::load(d_rest)).block();
@@ -86,7 +89,8 @@ fn come_to_rest<V: Lanes>(shape: &Shape, cycles: &mut [Frame], rest: &Frame) {
             *d_written = (stops * V::load(d_rest)).block();
             by_written = V::load(written).mul_add(V::load(d_rest), by_written);
         }
-        let (if_high, if_low) = (by_state + by_written, if is_last { by_state } else { later });
+        let if_high = by_state + by_written;
+        let if_low = if is_last { by_state } else { later };
         let gain = if is_last { by_written } else { if_high - if_low };
         frame.d_units[shape.advance_unit()] = (reached * gain).block();
         later = advance.mul_add(if_high, (V::splat(1.0) - advance) * if_low);
@@ -102,7 +106,9 @@ fn run_cycle<V: Lanes>(
     place: usize,
     uses: &mut Vec<Use>,
 ) {
-    let (shape, sources, one) = (&pass.net.shape, &pass.batch.sources, V::splat(1.0));
+    let shape = &pass.net.shape;
+    let sources = &pass.batch.sources;
+    let one = V::splat(1.0);
     let first_use = uses.len();
     match reading {
         Reading::Opening => return before.d_units.copy_from_slice(&frame.d_units),
@@ -120,7 +126,8 @@ fn run_cycle<V: Lanes>(
     write::<V>(pass, before, frame);
     activate::<V>(shape, frame);
     for used in &uses[first_use..] {
-        let (matrix, d_state) = (pass.net.matrix(used.input), &mut before.d_units[..shape.states]);
+        let matrix = pass.net.matrix(used.input);
+        let d_state = &mut before.d_units[..shape.states];
         let (tiles, rest) = d_state.as_chunks_mut::<TILE>();
         for (place, tile) in tiles.iter_mut().enumerate() {
             multiply_tile::<V, TILE>(&matrix[place * TILE * shape.outputs()..], &frame.d_units, used, tile);
@@ -134,9 +141,11 @@ fn run_cycle<V: Lanes>(
 /// Leaves the output vector's derivatives by its net inputs, and OutLen's by its output.
 #[inline(always)]
 fn write<V: Lanes>(pass: &Pass<'_>, before: &mut Frame, frame: &mut Frame) {
-    let (shape, targets) = (&pass.net.shape, &pass.batch.targets);
+    let shape = &pass.net.shape;
+    let targets = &pass.batch.targets;
     let writes = V::load(&frame.units[shape.out_len_unit()]);
-    let (mut d_writes, mut total) = (V::zero(), V::zero());
+    let mut d_writes = V::zero();
+    let mut total = V::zero();
     for ((d_before, written), d_written) in before.d_written.iter_mut().zip(&before.written).zip(&frame.d_written) {
         add(d_before, (V::splat(1.0) - writes) * V::load(d_written));
         d_writes = d_writes - V::load(d_written) * V::load(written);
@@ -146,7 +155,8 @@ fn write<V: Lanes>(pass: &Pass<'_>, before: &mut Frame, frame: &mut Frame) {
         let passed = V::load(&frame.d_written[j + 1]) * V::load(&frame.emitted[j]);
         add(&mut before.d_written[j], writes * passed);
         let flow = passed * V::load(&before.written[j]);
-        (d_writes, total) = (d_writes + flow, total + flow);
+        d_writes = d_writes + flow;
+        total = total + flow;
         for &symbol in targets.present(j) {
             add(&mut d_vector[symbol as usize], if_equal(targets.at(j), symbol, flow, V::zero()));
         }

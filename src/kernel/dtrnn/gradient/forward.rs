@@ -42,7 +42,8 @@ impl Kernel for Forward<'_> {
             come_to_rest::<V>(pass, cycles, &mut rest[0]);
         }
 
-        let (mut probability, target_lengths) = (V::zero(), V::load(&pass.batch.targets.lengths));
+        let mut probability = V::zero();
+        let target_lengths = V::load(&pass.batch.targets.lengths);
         for (beats, rest) in frames.iter().step_by(pass.period()).enumerate() {
             let mut complete = V::zero();
             for (count, written) in rest.written.iter().enumerate() {
@@ -56,7 +57,9 @@ impl Kernel for Forward<'_> {
 
 #[inline(always)]
 fn run_cycle<V: Lanes>(pass: &Pass<'_>, reading: Reading, before: &Frame, frame: &mut Frame, symbols: &mut [Block]) {
-    let (net, shape, targets) = (pass.net, &pass.net.shape, &pass.batch.targets);
+    let net = pass.net;
+    let shape = &pass.net.shape;
+    let targets = &pass.batch.targets;
     let state = &before.units[..shape.states];
     match reading {
         Reading::Opening => {
@@ -88,7 +91,8 @@ fn run_cycle<V: Lanes>(pass: &Pass<'_>, reading: Reading, before: &Frame, frame:
 #[inline(always)]
 fn alone_high<V: Lanes>(vector: &[Block], symbols: &mut [Block]) {
     let one = V::splat(1.0);
-    let (mut earlier_low, mut later_low) = (one, one);
+    let mut earlier_low = one;
+    let mut later_low = one;
     for (symbol, unit) in symbols.iter_mut().zip(vector) {
         *symbol = (earlier_low * V::load(unit)).block();
         earlier_low = earlier_low * (one - V::load(unit));

@@ -25,9 +25,11 @@ enum Class {
 }
 
 pub fn state_space(model: &DtrnnModel, data: &Dataset, longer: bool) -> StateSpace {
-    let (automaton, names) = (data.training.automaton.as_deref(), &data.alphabets.source);
+    let automaton = data.training.automaton.as_deref();
+    let names = &data.alphabets.source;
     let mut runner = Runner::new(&model.net);
-    let (mut marked, mut lengths) = (Vec::new(), Vec::new());
+    let mut marked = Vec::new();
+    let mut lengths = Vec::new();
     for input in inputs(data, longer).filter(|input| model.rejection(input).is_none()) {
         let mut recorder = Recorder::default();
         runner.run(&Columns::new([&input[..]].into_iter(), model.net.shape.end_input()), &mut recorder);

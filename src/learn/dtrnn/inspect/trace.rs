@@ -27,7 +27,8 @@ pub fn trace(model: &DtrnnModel, input: &[Symbol], target: Option<&[Symbol]>, al
     trace.steps = cycles.into_iter().map(|cycle| walk.step(cycle)).collect();
     let verdict = judge.verdict();
     if let Some(target) = target {
-        let (length, substitution) = (cost.noisy_length(0), cost.substitution(0));
+        let length = cost.noisy_length(0);
+        let substitution = cost.substitution(0);
         trace.remarks.push(judgement(verdict).to_owned());
         trace
             .remarks

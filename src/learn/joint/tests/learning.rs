@@ -28,7 +28,8 @@ fn keeps_the_contract() {
 
 #[test]
 fn keeps_the_contract_while_it_chooses_the_weight() {
-    let (keys, pairs) = (json!({ "held_out": 0.4, "epochs": 4, "bigrams": 0, "hidden": 16 }), lexicon(330));
+    let keys = json!({ "held_out": 0.4, "epochs": 4, "bigrams": 0, "hidden": 16 });
+    let pairs = lexicon(330);
     assert_ne!(train(keys.clone(), &pairs).stored.ngram_weight, super::super::balance::USUAL_WEIGHT);
     contract::check("joint", keys, &Arc::new(TrainingSet::from_words(&pairs)));
 }
@@ -41,7 +42,8 @@ fn learns_a_spelling() {
 
 #[test]
 fn the_networks_carry_what_the_ngram_forgets() {
-    let (training, test) = (moved_to_the_end(500), moved_to_the_end(200));
+    let training = moved_to_the_end(500);
+    let test = moved_to_the_end(200);
     assert!(accuracy(&train(json!({}), &training), &training, &test) > 0.95);
     assert!(accuracy(&train(json!({ "epochs": 0 }), &training), &training, &test) < 0.7);
 }
@@ -92,7 +94,8 @@ fn aligns_pairs_of_any_proportions() {
 fn a_trace_shows_what_each_letter_wrote_and_where_it_went_wrong() {
     let model = train(json!({}), &lexicon(300));
     let mut alphabets = model.alphabets().clone();
-    let (input, target) = (alphabets.source.intern_words("t a x e"), alphabets.target.intern_words("T A S"));
+    let input = alphabets.source.intern_words("t a x e");
+    let target = alphabets.target.intern_words("T A S");
     let trace = model.trace(&input, Some(&target), &alphabets).unwrap();
     let text = |cell: &Cell| if let Cell::Text(text) = cell { text.clone() } else { String::new() };
     let rows: Vec<_> =
@@ -121,7 +124,8 @@ fn refuses_what_is_too_large_or_makes_no_sense() {
 
 #[test]
 fn damaged_bytes_never_panic() {
-    let (keys, pairs) = (json!({ "bigrams": 0, "window": [0, 0], "history": 1, "epochs": 1 }), lexicon(12));
+    let keys = json!({ "bigrams": 0, "window": [0, 0], "history": 1, "epochs": 1 });
+    let pairs = lexicon(12);
     let mut random = Random::new(1, "damage");
     // The weights, which are most of the bytes, are spared.
     let mut damage = |mut bytes: Vec<u8>| {
@@ -130,9 +134,11 @@ fn damaged_bytes_never_panic() {
         bytes[place] = random.below(40) as u8;
         bytes
     };
-    let (mut sound, mut refused) = (learner(keys.clone(), &pairs), 0);
+    let mut sound = learner(keys.clone(), &pairs);
+    let mut refused = 0;
     while sound.step(&mut Vec::new()).unwrap() == Step::More {
-        let (checkpoint, model) = (sound.save(), sound.model().save());
+        let checkpoint = sound.save();
+        let model = sound.model().save();
         for _ in 0..40 {
             let mut damaged = learner(keys.clone(), &pairs);
             match damaged.restore(&damage(checkpoint.clone())) {

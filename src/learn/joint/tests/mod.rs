@@ -40,7 +40,8 @@ fn spaced(word: &str) -> String {
 
 /// Random words of 2 to 7 of these letters, as a rule turns them into pairs.
 fn examples(count: usize, letters: &str, rule: impl Fn(&str) -> (String, String)) -> Examples {
-    let (mut random, letters) = (Random::new(count as u64, letters), letters.chars().collect::<Vec<_>>());
+    let mut random = Random::new(count as u64, letters);
+    let letters = letters.chars().collect::<Vec<_>>();
     let mut example = || {
         let word: String = (0..2 + random.below(6)).map(|_| letters[random.below(letters.len())]).collect();
         let (source, target) = rule(&word);

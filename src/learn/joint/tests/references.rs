@@ -64,20 +64,24 @@ fn the_lattice_agrees_with_listing_every_labelling() {
         let target: Vec<_> = (0..random.below(6)).map(|_| Symbol::from_index(random.below(3))).collect();
         let pair = Pair { source: &source, target: &target };
 
-        let (mut total, mut heaviest) = (0.0, 0.0f64);
-        let (mut counts, mut links) = (vec![0.0; Table::SLOTS], BTreeMap::new());
+        let mut total = 0.0;
+        let mut heaviest = 0.0f64;
+        let mut counts = vec![0.0; Table::SLOTS];
+        let mut links = BTreeMap::new();
         for cut in cuts(source.len(), target.len()) {
             let label = |place: usize| cut[..place].iter().sum::<usize>()..cut[..=place].iter().sum();
             let slot = |place: usize| Table::slot(source[place], &target[label(place)]);
             let weight: f64 = (0..source.len()).map(|place| table.0[slot(place)]).product();
-            (total, heaviest) = (total + weight, heaviest.max(weight));
+            total = total + weight;
+            heaviest = heaviest.max(weight);
             for place in 0..source.len() {
                 counts[slot(place)] += weight;
                 label(place).for_each(|written| *links.entry((place, written)).or_insert(0.0) += weight);
             }
         }
 
-        let (mut lattice, mut got) = (Lattice::default(), vec![0.0; Table::SLOTS]);
+        let mut lattice = Lattice::default();
+        let mut got = vec![0.0; Table::SLOTS];
         lattice.lay_out(pair, &diagonal(pair, 2, 10).collect::<Vec<Span>>(), 2, &mut table);
         assert!((lattice.expect(&mut got) - total.ln()).abs() < 1e-9);
         assert!(got.iter().zip(counts).all(|(got, count)| (got - count / total).abs() < 1e-9));
@@ -100,7 +104,8 @@ impl KneserNey {
     const START: u32 = u32::MAX;
 
     fn new(corpus: &Corpus, order: usize) -> Self {
-        let (mut counts, mut extended) = (BTreeMap::new(), BTreeSet::new());
+        let mut counts = BTreeMap::new();
+        let mut extended = BTreeSet::new();
         for start in corpus.starts() {
             let text = [&[Self::START], corpus.labelling(start as usize)].concat();
             for gram in (1..=order).flat_map(|length| text.windows(length)).filter(|gram| *gram != [Self::START]) {
@@ -119,7 +124,8 @@ impl KneserNey {
         let shorter = history.get(1..).map_or(1.0 / f64::from(self.tokens), |rest| self.probability(rest, token));
         let count = |token: u32| self.counts.get(&[history, &[token]].concat()).copied().unwrap_or(0);
         let discount = |token: u32| [0.0, 0.8, 1.2, 1.5][count(token).min(3)];
-        let (total, left) = ((0..self.tokens).map(count).sum::<usize>(), (0..self.tokens).map(discount).sum::<f64>());
+        let total = (0..self.tokens).map(count).sum::<usize>();
+        let left = (0..self.tokens).map(discount).sum::<f64>();
         if total == 0 { shorter } else { (count(token) as f64 - discount(token) + left * shorter) / total as f64 }
     }
 }
@@ -129,10 +135,12 @@ fn the_ngram_is_interpolated_kneser_ney() {
     let mut random = Random::new(1, "ngram");
     for order in [1, 2, 5] {
         let model = train(json!({ "order": order, "epochs": 0 }), &lexicon(150));
-        let (corpus, mut predicted) = (&model.stored.corpus, Vec::new());
+        let corpus = &model.stored.corpus;
+        let mut predicted = Vec::new();
         let reference = KneserNey::new(corpus, order);
         for start in corpus.starts().into_iter().take(15) {
-            let (mut state, mut history) = (START, vec![KneserNey::START]);
+            let mut state = START;
+            let mut history = vec![KneserNey::START];
             for &seen in corpus.labelling(start as usize) {
                 model.ngram.predict(state, 0..corpus.tokens.len(), &mut predicted);
                 let recent = &history[history.len().saturating_sub(order - 1)..];
@@ -151,7 +159,9 @@ fn the_ngram_is_interpolated_kneser_ney() {
 
 /// The score of one labelling, with no search.
 fn score(model: &JointModel, letters: &[Symbol], tokens: &[u32]) -> f32 {
-    let (mut state, mut predicted, mut score) = (START, Vec::new(), 0.0);
+    let mut state = START;
+    let mut predicted = Vec::new();
+    let mut score = 0.0;
     for &token in tokens {
         model.ngram.predict(state, token as usize..token as usize + 1, &mut predicted);
         score += model.stored.ngram_weight * predicted[0].0;
@@ -169,7 +179,8 @@ fn a_wide_search_scores_every_labelling_and_the_usual_one_finds_the_best() {
     let wide = train(json!({ "beam": 1000, "margin": 1000, "epochs": 2 }), &lexicon(100));
     let usual = train(json!({ "epochs": 2 }), &lexicon(100));
     for word in ["shce", "xesh", "cehe", ""] {
-        let (mut alphabets, mut reading) = (wide.alphabets().clone(), Reading::default());
+        let mut alphabets = wide.alphabets().clone();
+        let mut reading = Reading::default();
         wide.read(&alphabets.source.intern_words(&spaced(word)), &alphabets, &mut reading);
         let all = reading.letters.iter().fold(vec![vec![]], |all: Vec<Vec<u32>>, &letter| {
             let with = |token: usize| all.iter().map(move |start| [start, &[token as u32][..]].concat());
@@ -194,7 +205,9 @@ fn inputs_are_numbered_as_the_manual_says() {
     inputs.of_source(&[2, 1, 0, 1, 2, 0, 1, 3].map(Symbol), 5, &mut active);
     let history = inputs.after(inputs.no_history(), &[Symbol(1), Symbol(0)], Direction::Backward);
     inputs.of_history(&history, &mut active);
-    let (window, behind, ahead) = ([1 + 2, 6, 11 + 1], [16 + 1, 16], [21 + 3]);
+    let window = [1 + 2, 6, 11 + 1];
+    let behind = [16 + 1, 16];
+    let ahead = [21 + 3];
     assert_eq!(active, [&[0][..], &window, &behind, &ahead, &[26 + 2, 36 + 1], &[46 + 1, 49]].concat());
     assert_eq!(inputs.len(), 52);
 }

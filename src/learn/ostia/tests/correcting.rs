@@ -23,7 +23,8 @@ fn choices(machine: &Transducer, input: &[Symbol]) -> Vec<Choice> {
 
 /// Counts the choices by running the training inputs through the machine.
 fn surprises(machine: &Transducer, data: &TrainingSet) -> HashMap<Choice, f64> {
-    let (mut counts, mut visits) = (HashMap::new(), vec![0.0; machine.states.len()]);
+    let mut counts = HashMap::new();
+    let mut visits = vec![0.0; machine.states.len()];
     for choice in data.pairs.sources().iter().flat_map(|input| choices(machine, input)) {
         *counts.entry(choice).or_insert(0.0) += 1.0;
         visits[choice.0.index()] += 1.0;
@@ -59,12 +60,14 @@ fn no_accepted_input_is_a_cheaper_correction() {
             "substitute_price": prices[0], "insert_price": prices[1], "skip_price": prices[2],
         });
         let model = Learned::load(&learn(keys, &data, seed).save()).unwrap();
-        let (machine, surprises) = (&model.machine, surprises(&model.machine, &data));
+        let machine = &model.machine;
+        let surprises = surprises(&model.machine, &data);
         let surprise = |input: &[Symbol]| choices(machine, input).iter().map(|choice| surprises[choice]).sum::<f64>();
         let accepted = strings.iter().filter(|string| machine.translate(string).is_ok());
         let accepted: Vec<_> = accepted.map(|string| (string, surprise(string))).collect();
 
-        let (mut random, mut corrector) = (Random::new(seed, "damaged"), model.corrector().unwrap());
+        let mut random = Random::new(seed, "damaged");
+        let mut corrector = model.corrector().unwrap();
         for _ in 0..12 {
             // The third symbol is unknown.
             let input = random_string(&mut random, 3, 5);
@@ -101,8 +104,8 @@ fn a_long_input_is_corrected_unless_the_search_would_pass_its_limit() {
 fn traced(keys: Value, input: &str, target: Option<&str>) -> Vec<String> {
     let data = Arc::new(TrainingSet::from_words(&[("a b c d e", "v w"), ("e", "w")]));
     let mut alphabets = data.alphabets.clone();
-    let (input, target) =
-        (alphabets.source.intern_words(input), target.map(|text| alphabets.target.intern_words(text)));
+    let input = alphabets.source.intern_words(input);
+    let target = target.map(|text| alphabets.target.intern_words(text));
     let Trace { steps, remarks, .. } = learn(keys, &data, 1).trace(&input, target.as_deref(), &alphabets).unwrap();
     let text = |cell: &Cell| if let Cell::Text(text) = cell { text.clone() } else { unreachable!() };
     let lines = steps.iter().map(|step| {

@@ -128,7 +128,8 @@ fn translations_turn_right_and_stay_so() {
     let data = sparse_sample(60, 2);
     let method = (kind("ostia").unwrap().method)(json!({ "order": "frequency" })).unwrap();
     let mut learner = method.learner(data.clone(), 1, None).unwrap();
-    let (mut events, mut shares) = (Vec::new(), Vec::new());
+    let mut events = Vec::new();
+    let mut shares = Vec::new();
     while learner.step(&mut events).unwrap() == Step::More {
         let machine = learner.model().machine().unwrap();
         let accepted = data.pairs.iter().filter_map(|pair| Some((machine.translate(pair.source).ok()?, pair.target)));
@@ -150,7 +151,8 @@ fn keys_without_effect_are_no_part_of_a_run() {
 
 #[test]
 fn stored_bytes_that_do_not_fit_are_refused() {
-    let (kind, data) = (kind("ostia").unwrap(), contract::relabelling());
+    let kind = kind("ostia").unwrap();
+    let data = contract::relabelling();
     let method = (kind.method)(json!({})).unwrap();
     let of_other_pairs = contract::train("ostia", json!({}), &sparse_sample(60, 1), 1).save();
     assert!(method.learner(data.clone(), 1, Some(&of_other_pairs)).is_err());

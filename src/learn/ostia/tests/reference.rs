@@ -35,7 +35,8 @@ impl Machine {
         let prefixes = data.pairs.sources().iter().flat_map(|input| (0..=input.len()).map(|n| (n, &input[..n])));
         let prefixes: Vec<_> = prefixes.collect::<BTreeSet<_>>().into_iter().map(|(_, prefix)| prefix).collect();
         let number = |prefix: &[Symbol]| prefixes.iter().position(|&other| other == prefix).unwrap();
-        let (mut nodes, mut written) = (vec![Node::default(); prefixes.len()], Vec::<&[Symbol]>::new());
+        let mut nodes = vec![Node::default(); prefixes.len()];
+        let mut written = Vec::<&[Symbol]>::new();
         for (id, prefix) in prefixes.iter().enumerate() {
             let through: Vec<_> = data.pairs.iter().filter(|pair| pair.source.starts_with(prefix)).collect();
             let shared = through.iter().map(|pair| common(pair.target, through[0].target)).min().unwrap();
@@ -126,7 +127,8 @@ pub fn ostia(keys: &Value, data: &TrainingSet) -> Transducer {
     // All that is read and written on the way to each kept state.
     let mut ways = BTreeMap::from([(0, [Vec::new(), initial.clone()])]);
     'deciding: loop {
-        let (mut best, size): (Option<(i64, Machine)>, _) = (None, machine.size());
+        let mut best: Option<(i64, Machine)> = None;
+        let size = machine.size();
         for (parent, read) in machine.waiting(scored).into_iter().take(candidates) {
             let (write, waiting, _) = machine.nodes[parent].edges[&read].clone();
             let way = [[&ways[&parent][0][..], &[read]].concat(), [&ways[&parent][1][..], &write].concat()];

@@ -44,7 +44,8 @@ fn back_propagation_through_time_gives_the_numerical_gradient() {
     for (hidden, targets, pairs) in [(18, 19, 4), (3, 3, OUTPUT_ROWS / 2)] {
         let data = random_pairs(pairs, [3, targets], 0..7);
         let (course, weights, reference) = set_up(json!({ "hidden": hidden, "window": [1, 2] }), &data);
-        let (batch, mut gradient) = (data.pairs.iter().collect::<Vec<_>>(), Weights::zeros(&course.shape));
+        let batch = data.pairs.iter().collect::<Vec<_>>();
+        let mut gradient = Weights::zeros(&course.shape);
         let tally = Backprop::default().run(&course.shape, &weights, 0.1, &batch, &mut gradient);
         assert_close(&[tally.cost / tally.word_steps as f64], &[reference.cross_entropy(&batch, 0.1)], 1e-5);
         assert_close(&flattened(&gradient), &reference.numerical_gradient(|net| net.cross_entropy(&batch, 0.1)), 1e-6);
@@ -56,7 +57,8 @@ fn online_descends_the_numerical_gradient_with_the_context_held() {
     const RATE: f64 = 1e-3;
     let data = random_pairs(1, [3, 3], 4..5);
     let keys = json!({ "trainer": "online", "hidden": 18, "window": [1, 1], "rate": RATE, "flat_spot": 0 });
-    let ((course, mut weights, reference), pair) = (set_up(keys, &data), data.pairs.get(0));
+    let (course, mut weights, reference) = set_up(keys, &data);
+    let pair = data.pairs.get(0);
     let tally = Online::new(&course).learn(&course, 0, &mut weights, &[pair]);
     let slopes = reference.weights.iter().zip(flattened(&weights)).map(|(before, after)| (before - after) / RATE);
     let contexts = reference.states(pair.source, pair.target.len());

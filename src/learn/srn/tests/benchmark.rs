@@ -24,7 +24,8 @@ impl Kernel for Peak {
 #[inline(always)]
 fn chains<V: Lanes, const N: usize>() -> f64 {
     const ROUNDS: usize = 2_000_000;
-    let (half, mut sums) = (V::splat(black_box(0.5)), [V::zero(); N]);
+    let half = V::splat(black_box(0.5));
+    let mut sums = [V::zero(); N];
     for sum in &mut sums {
         *sum = V::splat(black_box(1.0));
     }
@@ -58,11 +59,13 @@ fn best_rate(work: impl Fn() -> f64) -> f64 {
 #[ignore = "a benchmark"]
 fn benchmark_srn_peak_share() {
     let data = random_pairs(2000, [29, 25], 8..23);
-    let (hidden, forward) = (140.0, recipe(json!({})).shape(29, 25).multiply_adds() as f64);
+    let hidden = 140.0;
+    let forward = recipe(json!({})).shape(29, 25).multiply_adds() as f64;
     let peak = best_rate(|| dispatch(Peak));
     println!("{}: the core's peak is {:.1} G multiply-adds a second", Simd::active(), peak / 1e9);
     let report = |name: &str, each_step: f64, steps: f64| {
-        let (rate, share) = (each_step * steps / 1e9, 100.0 * each_step * steps / peak);
+        let rate = each_step * steps / 1e9;
+        let share = 100.0 * each_step * steps / peak;
         println!("{name:<16} {:.3} µs a word step, {rate:.1} G a second, {share:.0} % of the peak", 1e6 / steps);
     };
     // Truncation spares `online` the way back through the context weights.

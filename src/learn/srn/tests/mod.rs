@@ -140,7 +140,8 @@ fn a_window_too_short_for_the_pairs_draws_a_doubt_that_says_what_would_do() {
 fn a_trace_shows_the_window_and_marks_the_step_that_went_wrong() {
     let model = contract::train("srn", small(json!({ "rate": 0.1 })), &relabelling(), 1).model();
     let mut alphabets = model.alphabets().clone();
-    let (input, target) = (alphabets.source.intern_words("a b"), alphabets.target.intern_words("x new"));
+    let input = alphabets.source.intern_words("a b");
+    let target = alphabets.target.intern_words("x new");
     let trace = model.trace(&input, Some(&target), &alphabets).unwrap();
     assert_eq!(trace.steps.iter().map(|step| step.marked).collect::<Vec<_>>(), [false, true, false]);
     let [Cell::Window { symbols, current: 1 }, Cell::Text(wanted), Cell::Levels(levels)] = &trace.steps[1].cells[..]
@@ -171,7 +172,8 @@ fn empty_strings_and_alphabets_are_learned() {
 
 #[test]
 fn damaged_bytes_are_refused_or_harmless() {
-    let (data, random) = (relabelling(), &mut Random::new(1, "damage"));
+    let data = relabelling();
+    let random = &mut Random::new(1, "damage");
     for keys in [json!({ "hidden": 1 }), json!({ "hidden": 1, "trainer": "online", "momentum": 0.5 })] {
         let recipe = recipe(small(keys));
         let mut learner = recipe.start(data.clone(), 1).unwrap();

@@ -28,7 +28,8 @@ impl Reference {
 
     /// Where the weight is from a unit of `[hidden, bias]` to an output.
     fn to_output(&self, from: usize, output: usize) -> usize {
-        let (hidden, outputs) = (self.shape.hidden, self.shape.outputs());
+        let hidden = self.shape.hidden;
+        let outputs = self.shape.outputs();
         let first = self.weights.len() - outputs * (hidden + 1);
         first + if from < hidden { output * hidden + from } else { outputs * hidden + output }
     }
@@ -123,7 +124,8 @@ impl Reference {
     fn descent(&self, pair: Pair<'_>, step: usize, context: &mut Vec<f64>, flat_spot: f64) -> Vec<f64> {
         let below = self.below(pair.source, step, context);
         *context = self.hidden(&below);
-        let (mut descent, mut errors) = (vec![0.0; self.weights.len()], vec![0.0; context.len() + 1]);
+        let mut descent = vec![0.0; self.weights.len()];
+        let mut errors = vec![0.0; context.len() + 1];
         for (output, y) in self.output_sums(context).into_iter().map(logistic).enumerate() {
             let delta = (f64::from(output == self.shape.wanted(pair.target, step)) - y) * (y * (1.0 - y) + flat_spot);
             for (from, h) in context.iter().chain(&[1.0]).enumerate() {

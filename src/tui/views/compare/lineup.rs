@@ -50,13 +50,15 @@ impl Lineup {
     /// Keeps the marks of the runs that have not moved since `last`; [`Self::mark`] gets the rest.
     pub fn new(study: &Study, runs: Vec<Arc<Run>>, last: Option<&Self>) -> Self {
         let entrant = |run: Arc<Run>| {
-            let (status, version) = (study.state(&run).status, study.version(std::slice::from_ref(&run)));
+            let status = study.state(&run).status;
+            let version = study.version(std::slice::from_ref(&run));
             let mut known = last.into_iter().flat_map(|last| &last.entrants);
             let known = known.find(|known| known.run.name == run.name && known.version == version);
             let marks = known.map_or(Err(String::new()), |known| known.marks.clone());
             Entrant { hue: study.hue(&run), run, status, version, marks }
         };
-        let (store, datasets) = (study.watch.store().clone(), study.datasets.clone());
+        let store = study.watch.store().clone();
+        let datasets = study.datasets.clone();
         Self { entrants: runs.into_iter().map(entrant).collect(), store, datasets }
     }
 
@@ -95,7 +97,8 @@ impl Lineup {
             let output = |marks: &Marks| marks.translation(item).accepted().map(|it| marks.alphabet().spell(it));
             let is_disputed = || marks().map(output).collect::<std::collections::HashSet<_>>().len() > 1;
             let has_text = || {
-                let (pair, alphabets) = (data.test.get(item), &data.alphabets);
+                let pair = data.test.get(item);
+                let alphabets = &data.alphabets;
                 let pair = [alphabets.source.spell(pair.source), alphabets.target.spell(pair.target)];
                 pair.into_iter().chain(marks().filter_map(output)).any(|text| squeezed(&text).contains(&wanted))
             };
@@ -108,7 +111,8 @@ impl Lineup {
 
     pub fn block(&self, item: usize) -> Block {
         let Some(data) = self.data().filter(|data| item < data.test.len()) else { return Block::default() };
-        let (pair, alphabets) = (data.test.get(item), &data.alphabets);
+        let pair = data.test.get(item);
+        let alphabets = &data.alphabets;
         let said = |entrant: &Entrant| {
             let Some(marks) = entrant.marks_of(item) else {
                 let note = entrant.marks.as_ref().err().map_or("still training", String::as_str);

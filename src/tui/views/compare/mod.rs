@@ -78,19 +78,22 @@ impl Compare {
 impl Page for Compare {
     fn refresh(&mut self, study: &Study, roster: &Roster) -> bool {
         let Some(peers) = roster.selected().map(|run| study.peers(run)) else { return false };
-        let (names, version) = (peers.iter().map(|run| run.name.clone()).collect(), study.version(&peers));
+        let names = peers.iter().map(|run| run.name.clone()).collect();
+        let version = study.version(&peers);
         self.lineup.want(names, version, |last| {
             let lineup = Lineup::new(study, peers, last.map(Arc::as_ref));
             move || Arc::new(lineup.mark())
         });
         let (Some(lineup), count) = (self.lineup.last(), self.lineup.count()) else { return false };
         let mut has_news = self.sifted.want((count, self.sieve.clone()), 0, |_| {
-            let (lineup, sieve) = (lineup.clone(), self.sieve.clone());
+            let lineup = lineup.clone();
+            let sieve = self.sieve.clone();
             move || (lineup.clone(), lineup.sift(&sieve))
         });
         if let Some(line) = &self.typed {
             has_news |= self.translated.want((count, line.clone()), 0, |_| {
-                let (lineup, line) = (lineup.clone(), line.clone());
+                let lineup = lineup.clone();
+                let line = line.clone();
                 move || lineup.translate(&line)
             });
         }
@@ -118,7 +121,8 @@ impl Page for Compare {
             let inner = canvas.pane(pane, "Compare", "", true);
             return canvas.placeholder(inner, roster.selected().map_or(NO_RUN, |_| "Reading…"));
         };
-        let (first, look) = (&lineup.entrants[0].run, canvas.look);
+        let first = &lineup.entrants[0].run;
+        let look = canvas.look;
         let subject = format!("{}, seed {}{}", first.task_label(), first.draw.seed, self.filters());
         let inner = canvas.pane(pane, "Compare", &subject, true);
         let scores = scores(look, lineup, inner.width.into(), &run.id);

@@ -15,7 +15,8 @@ fn state_lines(
     width: usize,
     is_current: bool,
 ) -> Vec<Text> {
-    let (state, alphabets) = (machine.state(id), &machine.alphabets);
+    let state = machine.state(id);
+    let alphabets = &machine.alphabets;
     let written = |output: &[Symbol]| if output.is_empty() { "ε".to_owned() } else { alphabets.target.spell(output) };
     let end = |name: &str, output| Text::new(format!("{name}/"), Ink::Dim).and(written(output), Ink::Plain);
     let edges = state.steps().map(|(read, output, to)| {
@@ -28,7 +29,8 @@ fn state_lines(
 
     let name = look.fit(&machine.state_name(id), label);
     let mut line = Text::new(if is_current { "▸" } else { " " }, Ink::Accent).and(name, Ink::Accent);
-    let (mut lines, mut used) = (Vec::new(), label + 1);
+    let mut lines = Vec::new();
+    let mut used = label + 1;
     for item in items {
         if used > label + 1 && used + 2 + item.width(look) > width {
             lines.push(std::mem::replace(&mut line, Text::new(" ".repeat(label + 1), Ink::Plain)));
@@ -49,10 +51,13 @@ pub fn draw(
     first: usize,
     current: Option<StateId>,
 ) -> usize {
-    let (look, height) = (canvas.look, usize::from(area.height));
+    let look = canvas.look;
+    let height = usize::from(area.height);
     let ids = || (first..machine.states.len()).take(height).map(StateId::from_index);
     let label = ids().map(|id| look.width(&machine.state_name(id))).max().unwrap_or(0).min(16);
-    let (mut lines, mut whole, mut lit) = (Vec::new(), 0, 0..0);
+    let mut lines = Vec::new();
+    let mut whole = 0;
+    let mut lit = 0..0;
     for id in ids() {
         let start = lines.len();
         lines.extend(state_lines(look, machine, id, label, area.width.into(), Some(id) == current));

@@ -74,7 +74,9 @@ fn layout(area: Rect, parts: usize) -> Vec<Rect> {
 
 impl Inside {
     pub fn follow(&mut self, input: Input) {
-        (self.input, self.step.at, self.follows_trace) = (Some(input), 0, true);
+        self.input = Some(input);
+        self.step.at = 0;
+        self.follows_trace = true;
     }
 
     pub fn typed(&self) -> &str {
@@ -152,13 +154,17 @@ impl Inside {
 impl Page for Inside {
     fn refresh(&mut self, study: &Study, roster: &Roster) -> bool {
         let Some(run) = roster.selected() else { return false };
-        let (is_longer, version) = (self.is_longer, study.version(std::slice::from_ref(run)));
+        let is_longer = self.is_longer;
+        let version = study.version(std::slice::from_ref(run));
         let is_opened = self.specimen.want((run.name.clone(), is_longer), version, |_| {
-            let (store, datasets, run) = (study.watch.store().clone(), study.datasets.clone(), run.clone());
+            let store = study.watch.store().clone();
+            let datasets = study.datasets.clone();
+            let run = run.clone();
             move || Specimen::open(&store, &datasets, run, is_longer).map(Arc::new)
         });
         let Some(specimen) = self.specimen().cloned() else { return is_opened };
-        let (input, hue) = (self.input(&specimen), study.hue(run));
+        let input = self.input(&specimen);
+        let hue = study.hue(run);
         self.passage.want((self.specimen.count(), input.clone()), 0, |_| move || specimen.trace(&input, hue))
     }
 
@@ -198,7 +204,8 @@ impl Page for Inside {
             return canvas.placeholder(inner, roster.selected().map_or(NO_RUN, |_| why));
         };
         canvas.write(area, &Text::new(format!(" {}  ", specimen.run.id), Ink::Strong).and(&specimen.facts, Ink::Dim));
-        let (area, parts) = (below(area, 1), parts(&specimen));
+        let area = below(area, 1);
+        let parts = parts(&specimen);
         for (place, pane) in self.panes.arrange(area, &layout(area, parts.len())) {
             let has_focus = self.panes.focus == place;
             match (parts[place], self.passage.last()) {

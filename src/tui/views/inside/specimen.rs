@@ -58,11 +58,13 @@ impl Specimen {
     }
 
     pub fn trace(&self, input: &Input, hue: usize) -> Passage {
-        let (mut alphabets, test) = (self.data.alphabets.clone(), &self.data.test);
+        let mut alphabets = self.data.alphabets.clone();
+        let test = &self.data.test;
         let (title, source, target) = match input {
             Input::Pair(_) if test.is_empty() => ("no test pairs; t types an input".to_owned(), Vec::new(), None),
             Input::Pair(item) => {
-                let (item, pair) = (item % test.len(), test.get(item % test.len()));
+                let item = item % test.len();
+                let pair = test.get(item);
                 let title = format!("test pair {} of {}", thousands(item + 1), thousands(test.len()));
                 (title, pair.source.to_vec(), Some(pair.target.to_vec()))
             }
@@ -79,7 +81,8 @@ impl Specimen {
         let blank = Answer { model: "output".to_owned(), hue, is_right, ..Answer::default() };
         let answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]);
         let trace = self.model.trace(&source, target.as_deref(), &alphabets).unwrap_or_default();
-        let (source, target) = (alphabets.source.spell(&source), target.map(|target| alphabets.target.spell(&target)));
+        let source = alphabets.source.spell(&source);
+        let target = target.map(|target| alphabets.target.spell(&target));
         Passage { title, block: Block { source, target, answers: vec![answer] }, trace }
     }
 }

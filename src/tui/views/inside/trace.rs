@@ -69,7 +69,9 @@ fn noisy_string(steps: &[TraceStep], indent: usize) -> Text {
 }
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, passage: &Passage, cursor: &mut Cursor) {
-    let (look, trace, width) = (canvas.look, &passage.trace, usize::from(area.width).saturating_sub(1));
+    let look = canvas.look;
+    let trace = &passage.trace;
+    let width = usize::from(area.width).saturating_sub(1);
     let mut head = passage.block.lines(look, width, area.height < 20);
     if trace.steps.iter().any(|step| step.noisy.is_some()) {
         head.push(noisy_string(&trace.steps[..trace.steps.len().min(cursor.at + 1)], "source".len() + 3));
@@ -89,7 +91,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, passage: &Passage, cursor: &mut
     let titles = trace.columns.iter().zip(&widths).map(|(title, &width)| look.fit(title, width) + &" ".repeat(GAP));
     canvas.write(table, &Text::new(format!(" {}", titles.collect::<String>().trim_end()), Ink::Dim));
     for (place, at) in shown.enumerate() {
-        let (step, line) = (&trace.steps[at], row(table, place + 1));
+        let step = &trace.steps[at];
+        let line = row(table, place + 1);
         let ink = if step.marked { Ink::Bad } else { Ink::Plain };
         let sign = if at == cursor.at { ("▸", Ink::Accent) } else { (if step.marked { "!" } else { " " }, ink) };
         canvas.write(line, &Text::new(sign.0, sign.1));

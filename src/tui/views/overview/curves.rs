@@ -75,7 +75,9 @@ impl Overview {
             return;
         }
         let first = (roster.cursor.at / rows * rows).min(roster.listed.len() - rows);
-        let (runs, area, look) = (&roster.listed[first..first + rows], below(inner, top.height.into()), canvas.look);
+        let runs = &roster.listed[first..first + rows];
+        let area = below(inner, top.height.into());
+        let look = canvas.look;
         self.histories.load(study, runs);
         let id = study.ids.brief.min(usize::from(area.width) / 2);
         let width = usize::from(area.width).saturating_sub(id + 8);

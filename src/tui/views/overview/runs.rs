@@ -40,8 +40,11 @@ impl Columns {
             taken
         };
         let id = take(ids.brief.min(width * 11 / 20) + 1, 0);
-        let (bar, earlier) = (take(7, 7), if has_earlier { take(EARLIER, EARLIER) } else { 0 });
-        let (detail, time, rate) = (take(DETAIL, 1), take(TIME, TIME), take(RATE, RATE));
+        let bar = take(7, 7);
+        let earlier = if has_earlier { take(EARLIER, EARLIER) } else { 0 };
+        let detail = take(DETAIL, 1);
+        let time = take(TIME, TIME);
+        let rate = take(RATE, RATE);
         let more = (ids.whole + 1).saturating_sub(id);
         let id = id + take(more, more);
         Self { id, bar: bar + take(usize::MAX, 0), detail, time, rate, earlier }
@@ -74,7 +77,8 @@ fn standing(look: Look, state: &RunState, live: Option<&Live>, hue: usize, width
 
 fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
     let state = study.state(run);
-    let (live, outcome) = (state.live.as_ref(), state.outcome.as_deref());
+    let live = state.live.as_ref();
+    let outcome = state.outcome.as_deref();
     let ink = if state.status == Status::Waiting { Ink::Dim } else { Ink::Plain };
     let id = Text::new(study.ids.fit(look, run, columns.id.saturating_sub(1)) + " ", ink);
     let line = id.then(standing(look, state, live, study.hue(run), columns.bar));

@@ -46,8 +46,10 @@ impl Overview {
             let inner = canvas.pane(pane, "Translations", &run.task_label(), has_focus);
             return canvas.placeholder(inner, "Translations appear once a model of this task has started.");
         };
-        let (count, first) = (history.probes.len(), self.probe % history.probes.len());
-        let (item, of) = (thousands(history.probes[first].item + 1), thousands(history.test_pairs));
+        let count = history.probes.len();
+        let first = self.probe % history.probes.len();
+        let item = thousands(history.probes[first].item + 1);
+        let of = thousands(history.test_pairs);
         let subject = format!("{}, test pair {item} of {of}", run.task_label());
         let inner = canvas.pane(pane, "Translations", &subject, has_focus).inner(Margin::new(1, 0));
 
