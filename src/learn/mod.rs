@@ -17,7 +17,7 @@ mod srn;
 pub mod view;
 
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
-pub use model::{Model, NoMachine, Note, Tensor, Translation};
+pub use model::{Answer, Model, NoMachine, Note, Tensor, Translation};
 pub use recipe::{Attachment, Kind, Labels, MAX_WEIGHTS, Method, Recipe};
 
 /// Every kind of model that a scenario can name.

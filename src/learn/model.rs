@@ -19,6 +19,17 @@ pub trait Model: Send + Sync {
     /// model's own; a model that writes symbols it was not trained on adds them there.
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation>;
 
+    /// Up to `count` distinct translations of one input, best first; `None` if this kind cannot rank.
+    fn rank(&self, _input: &[Symbol], _count: usize, _alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
+        None
+    }
+
+    /// For each pair, the cost that its target would have as an [`Answer`], or infinity if the model
+    /// cannot write it; `None` if this kind has no costs.
+    fn costs(&self, _pairs: &[Pair<'_>], _alphabets: &Alphabets) -> Option<Vec<f32>> {
+        None
+    }
+
     /// False only for a model that is a list of someone else's translations, and lacks this input.
     fn covers(&self, _input: &[Symbol], _alphabets: &Alphabets) -> bool {
         true
@@ -63,6 +74,14 @@ pub struct Translation {
     /// Empty if the input was rejected.
     pub output: Vec<Symbol>,
     pub note: Option<Note>,
+}
+
+/// One of the ranked translations of an input.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    pub output: Vec<Symbol>,
+    /// Lower is better. For a model of probabilities it is −ln p.
+    pub cost: f32,
 }
 
 /// What was unusual about a translation.
