@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 use clap_mangen::roff::{Roff, roman};
 
-use super::{Cli, CliError, Done, output};
+use super::{CliError, Done, output};
 use crate::scenario::json_schema;
 
 /// Print a shell's completion script
@@ -18,10 +18,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Result<Done, CliError> {
+    pub fn execute(self, mut program: Command) -> Result<Done, CliError> {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "translab", &mut script);
+        clap_complete::generate(self.shell, &mut program, "translab", &mut script);
         output::print(String::from_utf8_lossy(&script))?;
         Ok(Done::Well)
     }
@@ -33,9 +33,9 @@ impl Completions {
 pub struct Man {}
 
 impl Man {
-    pub fn execute(self) -> Result<Done, CliError> {
+    pub fn execute(self, program: Command) -> Result<Done, CliError> {
         let mut out = output::stdout();
-        let mut program = Cli::command().disable_help_subcommand(true);
+        let mut program = program.disable_help_subcommand(true);
         program.build();
         let page = clap_mangen::Man::new(program.clone());
         page.render_title(&mut out)?;
@@ -47,7 +47,8 @@ impl Man {
         let mut verbatim = |title: &str, text: String| {
             rest.control("SH", [title.to_uppercase().as_str()]).control("nf", []).text([roman(text)]).control("fi", []);
         };
-        verbatim("Examples", super::EXAMPLES.trim_start_matches("Examples:\n").to_owned());
+        let examples = program.get_after_help().map(ToString::to_string).unwrap_or_default();
+        verbatim("Examples", examples.trim_start_matches("Examples:\n").to_owned());
         for command in program.get_subcommands() {
             let help = command.clone().term_width(72).render_help().to_string();
             verbatim(&format!("translab {}", command.get_name()), help);

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod done;
 mod equiv;
 mod error;
 mod export;
@@ -22,9 +23,10 @@ mod translate;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use self::error::CliError;
+pub(crate) use self::done::Done;
+pub(crate) use self::error::CliError;
 use crate::kernel::Simd;
 
 const EXAMPLES: &str = "\
@@ -68,16 +70,6 @@ enum Command {
     Schema(generate::Schema),
 }
 
-/// How a command that did its work exits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Done {
-    Well,
-    /// A run ended in an error, or two machines differ.
-    WithFinding,
-    /// It saved and stopped on this signal.
-    Signalled(i32),
-}
-
 fn dispatch(cli: Cli) -> Result<Done, CliError> {
     Simd::chosen()?;
     let Some(command) = cli.command else { return cli.lab.execute() };
@@ -95,8 +87,8 @@ fn dispatch(cli: Cli) -> Result<Done, CliError> {
         Command::Export(command) => command.execute(),
         Command::Equiv(command) => command.execute(),
         Command::Store(command) => command.execute(),
-        Command::Completions(command) => command.execute(),
-        Command::Man(command) => command.execute(),
+        Command::Completions(command) => command.execute(Cli::command()),
+        Command::Man(command) => command.execute(Cli::command()),
         Command::Schema(command) => command.execute(),
     }
 }
@@ -118,8 +110,6 @@ pub fn main() -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

@@ -55,7 +55,7 @@ impl Submit {
             ));
         }
         runner::request_training(watch.store(), &plan.runs, self.fresh)?;
-        let job = jobs.submit(&script)?;
+        let job = jobs.submit(&script.options, &script.to_string())?;
         let runs = if self.fresh { plan.runs.len() } else { watch.counts(&plan).unfinished() };
         let name = shell_word(&self.scenario.scenario);
         let logs = jobs.logs().display();

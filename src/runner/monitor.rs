@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::thread_seconds;
+use super::clock::thread_seconds;
 use crate::eval::{Judge, percent};
 use crate::learn::{Learner, Model, Translation};
 use crate::store::{Live, Log, Probe, Said, Snapshot};

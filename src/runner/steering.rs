@@ -4,10 +4,8 @@ use std::io::Read;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::queued::Queued;
 use super::{RunnerError, Shard};
 use crate::scenario::{Plan, Request, RunName, Source};
-use crate::slurm::Jobs;
 use crate::store::{Ask, Ending, Status, Store, StoreError, Watch, Worker, WorkerInfo};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -80,6 +78,14 @@ pub fn stop(watch: &mut Watch, workers: &[WorkerInfo], patience: Duration) -> Re
     }
 }
 
+/// What a cluster's scheduler has of a plan. What was sent there is not to be trained on a login node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Elsewhere {
+    Nothing,
+    Queued,
+    Unknown,
+}
+
 /// Keeps a worker at an open lab's plan. It never blocks for long.
 #[derive(Debug)]
 pub struct Steering {
@@ -92,19 +98,11 @@ pub struct Steering {
     /// Workers that the lab itself sent away; their ending stops nothing.
     dismissed: Vec<String>,
     child: Option<Child>,
-    queued: Queued,
 }
 
 impl Steering {
     pub fn new(jobs: Option<usize>) -> Self {
-        Self {
-            jobs,
-            may_start: false,
-            known: Vec::new(),
-            dismissed: Vec::new(),
-            child: None,
-            queued: Queued::default(),
-        }
+        Self { jobs, may_start: false, known: Vec::new(), dismissed: Vec::new(), child: None }
     }
 
     fn followers<'a>(plan: &'a Plan, watch: &'a Watch) -> impl Iterator<Item = &'a Worker> {
@@ -136,10 +134,6 @@ impl Steering {
     /// when they have; call this again meanwhile, for a worker that was still starting.
     pub fn stop(&mut self, plan: &Plan, watch: &Watch) -> Result<(), RunnerError> {
         self.may_start = false;
-        if std::mem::take(&mut self.queued).is_any() {
-            let jobs = Jobs::of(watch.store(), &plan.request.source);
-            jobs.cancel().map_err(|fault| RunnerError::Worker(fault.message))?;
-        }
         Ok(watch.store().ask(Ask::Stop, watch.workers_of(plan).map(|worker| worker.info.id.as_str()))?)
     }
 
@@ -149,23 +143,16 @@ impl Steering {
         watch.store().ask(Ask::Stop, self.dismissed.iter().map(String::as_str))
     }
 
-    /// Whether Slurm has tasks of the plan, waiting or running.
-    pub fn is_queued(&self) -> bool {
-        self.queued.is_any()
-    }
-
     /// Whether a worker is at the plan, or on its way.
     pub fn is_working(&self, plan: &Plan, watch: &Watch) -> bool {
-        self.child.is_some() || self.is_queued() || watch.workers_of(plan).next().is_some()
+        self.child.is_some() || watch.workers_of(plan).next().is_some()
     }
 
     /// To be called after every poll. Starts a worker if runs wait that none wants. An error says
     /// why training has stopped; it is given once.
-    pub fn tend(&mut self, plan: &Plan, watch: &Watch) -> Result<(), RunnerError> {
+    pub fn tend(&mut self, plan: &Plan, watch: &Watch, elsewhere: Elsewhere) -> Result<(), RunnerError> {
         self.notice_endings(plan, watch)?;
-        // What was sent to the cluster is not to be trained on its login node.
-        let Some(queued) = self.queued.update(Jobs::of(watch.store(), &plan.request.source)) else { return Ok(()) };
-        self.may_start &= queued == 0;
+        self.may_start &= elsewhere != Elsewhere::Queued;
         if let Some(child) = &mut self.child {
             // Even after a good end, the watch must first catch up with what the worker did.
             let Some(status) = child.try_wait()? else { return Ok(()) };
@@ -177,6 +164,7 @@ impl Steering {
         let is_unwanted = |name| !watch.workers().any(|worker| worker.wants.contains(name));
         let is_stranded = |name| watch.state(name).status == Status::Waiting && is_unwanted(name);
         if self.may_start
+            && elsewhere == Elsewhere::Nothing
             && Self::followers(plan, watch).next().is_none()
             && plan.runs.iter().any(|run| is_stranded(&run.name))
         {

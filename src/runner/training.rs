@@ -4,9 +4,9 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::clock::thread_seconds;
 use super::exam::{Exam, Findings, Uncovered};
 use super::monitor::Monitor;
-use super::thread_seconds;
 use crate::codec::{self, DecodeError};
 use crate::eval::Metric;
 use crate::fault::Fault;

@@ -11,7 +11,7 @@ use crate::store::Watch;
 use crate::text::{printable, shell_word};
 
 pub struct Script {
-    pub(super) options: Vec<String>,
+    pub options: Vec<String>,
     commands: String,
     /// The shards that have work left.
     pub tasks: usize,
@@ -65,7 +65,7 @@ impl Script {
         }
         let jobs = Jobs::of(watch.store(), &plan.request.source);
         let mut options =
-            vec![format!("--job-name={}", jobs.name), format!("--output={}", logs_in(&plain(&jobs.logs)?))];
+            vec![format!("--job-name={}", jobs.name()), format!("--output={}", logs_in(&plain(jobs.logs())?))];
         options.extend((limit > 0).then(|| format!("--array={}", ranges(&indices))));
         // A pre-empted task starts again by itself, and goes on from its checkpoints.
         options.extend(["--open-mode=append", "--requeue", "--ntasks=1"].map(String::from));

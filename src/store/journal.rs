@@ -10,6 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::file::{self, Flush, Tail};
+use super::process::{host, unique_id};
 use super::{Ask, FORMAT, Live, Store, StoreError, now};
 use crate::scenario::{Request, RunName};
 
@@ -70,16 +71,6 @@ pub enum Ending {
 #[derive(Default, Serialize, Deserialize)]
 struct Published {
     runs: BTreeMap<RunName, Live>,
-}
-
-fn host() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
-}
-
-/// A name that no other process on any machine has.
-pub(super) fn unique_id() -> String {
-    let host: String = host().chars().filter(char::is_ascii_alphanumeric).collect();
-    format!("{:.0}-{host}-{}", now() * 1e3, std::process::id())
 }
 
 impl WorkerInfo {

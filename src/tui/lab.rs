@@ -93,7 +93,7 @@ impl Lab {
         let has_lapsed = self.notice.take_if(|(news, since)| news.is_ok() && since.elapsed() > NOTICE).is_some();
         news.said.into_iter().for_each(|said| self.say(said));
         if let Some(Dialogue::Stopping(_)) = self.dialogue
-            && let Err(error) = self.study.steering.stop(&self.study.plan, &self.study.watch)
+            && let Err(error) = self.study.stop()
         {
             self.dialogue = None;
             self.say(Err(error.to_string()));
@@ -114,7 +114,7 @@ impl Lab {
     }
 
     pub fn is_training(&self) -> bool {
-        self.study.steering.is_working(&self.study.plan, &self.study.watch)
+        self.study.is_training()
     }
 
     /// Whether the user asked to stop and quit, and there is nothing more to wait for.

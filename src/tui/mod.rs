@@ -5,12 +5,15 @@ mod config;
 mod cursor;
 mod draw;
 mod editor;
+mod error;
 mod histories;
 mod ids;
 mod keys;
 mod lab;
 mod later;
+mod launch;
 mod look;
+mod panes;
 mod picker;
 mod prompt;
 mod replay;
@@ -21,78 +24,24 @@ mod terminal;
 mod tests;
 mod views;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use config::Preferences;
 use crossterm::event::{self, Event};
 use draw::Canvas;
+pub use error::LabError;
 use lab::{Effect, Lab};
+pub use launch::Launch;
 use look::Look;
-use study::{Reading, Study};
 use terminal::Screen;
 
-use crate::fault::Fault;
-use crate::runner::{self, RunnerError};
-use crate::scenario::{Diagnostics, Request, Source};
-use crate::store::{Store, StoreError};
+use crate::scenario::Source;
 
 /// How often the store and the scenario's files are looked at.
 const TICK: Duration = Duration::from_millis(200);
 /// How often slow work is asked whether it is done.
 const GLANCE: Duration = Duration::from_millis(5);
-
-/// What the command line asks of the lab.
-#[derive(Debug)]
-pub struct Launch {
-    /// With none, the lab offers a choice.
-    pub source: Option<Source>,
-    pub set: Vec<String>,
-    pub only: Vec<String>,
-    pub store: Option<PathBuf>,
-    pub jobs: Option<usize>,
-    pub fresh: bool,
-    /// Start no training unless a key asks for it.
-    pub only_watches: bool,
-    pub look: Look,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum LabError {
-    #[error(transparent)]
-    Scenario(#[from] Diagnostics),
-    #[error(transparent)]
-    Fault(#[from] Fault),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    Runner(#[from] RunnerError),
-    #[error("the terminal failed: {0}")]
-    Terminal(#[from] std::io::Error),
-}
-
-impl LabError {
-    /// For the foot of the screen.
-    fn briefly(&self) -> String {
-        let (message, help) = match self {
-            Self::Scenario(Diagnostics(all)) if !all.is_empty() => (all[0].message.clone(), all[0].help.as_ref()),
-            Self::Fault(fault) => (fault.message.clone(), fault.help.as_ref()),
-            other => (other.to_string(), None),
-        };
-        help.map_or(message.clone(), |help| format!("{message}; {help}"))
-    }
-}
-
-impl Launch {
-    fn study(&self, source: Source) -> Result<Study, LabError> {
-        let store = Store::open(self.store.clone().unwrap_or_else(|| Store::default_path(&source)))?;
-        let reading = Reading::of(&Request { source, set: self.set.clone(), only: self.only.clone() });
-        if let (Ok(plan), true) = (&reading.plan, self.fresh) {
-            runner::request_training(&store, &plan.runs, true)?;
-        }
-        Study::open(reading, store, self.jobs, !self.only_watches)
-    }
-}
 
 /// Runs the lab until the user quits. Gives the scenario, if its training goes on.
 pub fn open(launch: Launch) -> Result<Option<Source>, LabError> {

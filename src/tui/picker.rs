@@ -7,9 +7,10 @@ use super::cursor::Cursor;
 use super::draw::{Canvas, Text, row};
 use super::keys::{self, Action, Scope};
 use super::look::Ink;
+use super::study::Study;
 use super::terminal::Screen;
 use super::views::frame;
-use super::{LabError, Launch, Study};
+use super::{LabError, Launch};
 use crate::scenario::{BUILT_IN, Source};
 
 struct Picker {

@@ -12,6 +12,7 @@ use crate::input::{Files, Stamps};
 use crate::report::{Cell, Report};
 use crate::runner::{RunnerError, Steering};
 use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, RunName, Source};
+use crate::slurm::{Jobs, Queued};
 use crate::store::{Counts, RunState, Store, StoreError, Watch};
 use crate::task::Datasets;
 use crate::text::counted;
@@ -45,6 +46,7 @@ pub struct Study {
     pub plan: Arc<Plan>,
     pub watch: Watch,
     pub steering: Steering,
+    pub queued: Queued,
     pub datasets: Arc<Datasets>,
     pub counts: Counts,
     /// What is wrong with the files as they are now. The plan is the last that was good.
@@ -78,6 +80,7 @@ impl Study {
             plan,
             watch,
             steering: Steering::new(jobs),
+            queued: Queued::default(),
             datasets: Arc::default(),
             mistakes: Vec::new(),
             text: reading.text,
@@ -126,6 +129,21 @@ impl Study {
         hasher.finish()
     }
 
+    fn jobs(&self) -> Jobs {
+        Jobs::of(self.watch.store(), &self.plan.request.source)
+    }
+
+    /// Whether a worker is at the plan, or on its way, here or through Slurm.
+    pub fn is_training(&self) -> bool {
+        self.queued.is_any() || self.steering.is_working(&self.plan, &self.watch)
+    }
+
+    /// Asks the workers to save and exit, and cancels what Slurm has.
+    pub fn stop(&mut self) -> Result<(), LabError> {
+        self.steering.stop(&self.plan, &self.watch)?;
+        Ok(self.queued.cancel(&self.jobs())?)
+    }
+
     pub fn is_reading(&self) -> bool {
         self.reading.is_some()
     }
@@ -160,9 +178,10 @@ impl Study {
             self.revision += u64::from(counts != self.counts || has_ended);
             self.counts = counts;
         }
-        let was_working = self.steering.is_working(&self.plan, &self.watch);
+        let was_working = self.is_training();
         if self.counts.unfinished() > 0 || was_working {
-            self.steering.tend(&self.plan, &self.watch)?;
+            let elsewhere = self.queued.update(self.jobs());
+            self.steering.tend(&self.plan, &self.watch, elsewhere)?;
         }
         news.has_changed |= was_working;
         Ok(())

@@ -8,7 +8,10 @@ use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use super::look::{Glyphs, Theme};
+use super::study::{Reading, Study};
 use super::*;
+use crate::scenario::Request;
+use crate::store::Store;
 
 fn lab() -> Lab {
     let source = Source::File(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1/study.toml"));

@@ -1,6 +1,6 @@
 //! How a worker meets the requests that viewers leave in the store.
 
-use super::{Worker, by_name, names, unfinished};
+use super::state::{Worker, by_name, names, unfinished};
 use crate::input::Files;
 use crate::runner::{Exit, share};
 use crate::scenario::RunName;

@@ -3,47 +3,18 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::Worker;
+use super::slot::{Slot, Turn};
+use super::state::Worker;
 use crate::runner::Notice;
 use crate::runner::queue::Ticket;
 use crate::runner::training::{Slice, Training};
-use crate::scenario::{Run, RunName};
-use crate::store::{Ask, Entry, Live, Outcome, StoreError};
+use crate::scenario::Run;
+use crate::store::{Ask, Entry, Outcome, StoreError};
 
 /// The most runs in hand for the sake of showing every model; more threads may hold more.
 const MAX_LANES_IN_HAND: usize = 64;
 /// The work that a run gets before it can be made to give way.
 const STINT: f64 = 2.0;
-
-/// A claimed run.
-pub struct Slot {
-    pub run: Arc<Run>,
-    ticket: Ticket,
-    /// `None` while it is on a thread.
-    training: Option<Box<Training>>,
-    live: Live,
-    /// The seconds of turns since it was claimed.
-    worked: f64,
-    /// The slot that is furthest behind by this clock has the next turn.
-    clock: f64,
-    pub is_next: bool,
-    /// Its next turn saves it and gives it up.
-    pub is_leaving: bool,
-}
-
-impl Slot {
-    pub fn shown(&self) -> (Arc<Run>, Live) {
-        (self.run.clone(), self.live.clone())
-    }
-}
-
-/// What comes back from a thread.
-pub struct Turn {
-    name: RunName,
-    training: Box<Training>,
-    result: Result<Slice, StoreError>,
-    seconds: f64,
-}
 
 impl Worker<'_> {
     /// Claims runs until every model has one in hand and every thread has a choice of two.

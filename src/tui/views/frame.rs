@@ -14,8 +14,8 @@ fn workers(study: &Study) -> Text {
     let Some(first) = workers.first() else {
         return match study.counts.of(Status::Waiting) {
             0 => Text::default(),
-            _ if study.steering.is_queued() => Text::new("queued on Slurm ", Ink::Warn),
-            _ if study.steering.is_working(&study.plan, &study.watch) => Text::new("starting ", Ink::Dim),
+            _ if study.queued.is_any() => Text::new("queued on Slurm ", Ink::Warn),
+            _ if study.is_training() => Text::new("starting ", Ink::Dim),
             _ => Text::new("stopped; a resumes ", Ink::Warn),
         };
     };

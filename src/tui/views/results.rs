@@ -5,10 +5,11 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use super::Page;
 use crate::report::charts::{CHARTED, Sweep};
 use crate::report::{Cell, Chart, Figure, Line, Report, Table, summary_tables_beside};
-use crate::tui::cursor::{Cursor, Move, Panes};
+use crate::tui::cursor::{Cursor, Move};
 use crate::tui::draw::{Canvas, Text, below, row};
 use crate::tui::keys::Action;
 use crate::tui::look::Ink;
+use crate::tui::panes::Panes;
 use crate::tui::roster::Roster;
 use crate::tui::study::Study;
 

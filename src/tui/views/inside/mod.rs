@@ -7,6 +7,7 @@ mod trace;
 use std::sync::Arc;
 
 use ratatui::layout::{Constraint, Layout, Rect};
+pub use specimen::Input;
 use specimen::{Passage, Specimen};
 
 use super::{NO_RUN, Page};
@@ -15,20 +16,14 @@ use crate::learn::view::TraceStep;
 use crate::report::{Chart, Figure, Projection, charts};
 use crate::scenario::RunName;
 use crate::text::counted;
-use crate::tui::cursor::{Cursor, Panes};
+use crate::tui::cursor::Cursor;
 use crate::tui::draw::{Canvas, Text, below};
 use crate::tui::keys::Action;
 use crate::tui::later::Later;
 use crate::tui::look::Ink;
+use crate::tui::panes::Panes;
 use crate::tui::roster::Roster;
 use crate::tui::study::Study;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Input {
-    /// A place in the test set.
-    Pair(usize),
-    Typed(String),
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Part {

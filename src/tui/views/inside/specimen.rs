@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::Input;
 use crate::fst::{Transducer, shortest_difference};
 use crate::learn::view::{StateSpace, Trace};
 use crate::learn::{Model, NoMachine};
@@ -13,6 +12,13 @@ use crate::store::Store;
 use crate::task::{Dataset, Datasets};
 use crate::text::thousands;
 use crate::tui::draw::alignment::{Answer, Block};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    /// A place in the test set.
+    Pair(usize),
+    Typed(String),
+}
 
 pub struct Specimen {
     pub run: Arc<Run>,

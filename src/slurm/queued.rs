@@ -3,7 +3,9 @@
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crate::slurm::Jobs;
+use super::Jobs;
+use crate::fault::Fault;
+use crate::runner::Elsewhere;
 
 const ASK_EVERY: Duration = Duration::from_secs(15);
 
@@ -15,10 +17,9 @@ pub struct Queued {
 }
 
 impl Queued {
-    /// How many tasks Slurm has; `None` until it has answered.
-    pub fn update(&mut self, jobs: Jobs) -> Option<usize> {
+    pub fn update(&mut self, jobs: Jobs) -> Elsewhere {
         if !jobs.may_exist() {
-            return Some(0);
+            return Elsewhere::Nothing;
         }
         if let Some(asking) = self.asking.take_if(|asking| asking.is_finished()) {
             self.known = Some((asking.join().unwrap_or(0), Instant::now()));
@@ -26,7 +27,16 @@ impl Queued {
         if self.asking.is_none() && self.known.is_none_or(|(_, when)| when.elapsed() > ASK_EVERY) {
             self.asking = Some(std::thread::spawn(move || jobs.count()));
         }
-        self.known.map(|(tasks, _)| tasks)
+        match self.known {
+            None => Elsewhere::Unknown,
+            Some((0, _)) => Elsewhere::Nothing,
+            Some(_) => Elsewhere::Queued,
+        }
+    }
+
+    /// Cancels the tasks that are known of.
+    pub fn cancel(&mut self, jobs: &Jobs) -> Result<(), Fault> {
+        if std::mem::take(self).is_any() { jobs.cancel() } else { Ok(()) }
     }
 
     pub fn is_any(&self) -> bool {

@@ -1,0 +1,156 @@
+//! What a worker knows, from its start to its end.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+
+use super::slot::{Slot, Turn};
+use crate::runner::queue::{Queue, Ticket};
+use crate::runner::training::Shared;
+use crate::runner::{Exit, Notice, Options, RunnerError};
+use crate::scenario::{Plan, Request, Run, RunName};
+use crate::store::{Ask, Ending, Journal, Requests, Store, StoreError, Watch, WorkerInfo};
+
+/// The runs that need training. A damaged one is reported and has a restart asked of it.
+pub fn unfinished(
+    store: &Store,
+    runs: &[Arc<Run>],
+    is_thorough: bool,
+    notify: &mut dyn FnMut(Notice<'_>),
+) -> Result<Vec<Arc<Run>>, StoreError> {
+    let requests = store.requests()?;
+    let mut waiting = Vec::new();
+    for run in runs {
+        let folder = store.run(&run.name);
+        match if is_thorough { folder.verified_outcome() } else { folder.outcome() } {
+            Ok(Some(_)) if !requests.has(Ask::Restart, &run.name.0) => continue,
+            Ok(_) => {}
+            Err(error @ StoreError::Damaged { .. }) => {
+                notify(Notice::Damaged { run, error: &error });
+                store.ask(Ask::Restart, [run.name.0.as_str()])?;
+            }
+            Err(error) => return Err(error),
+        }
+        waiting.push(run.clone());
+    }
+    Ok(waiting)
+}
+
+pub struct Worker<'a> {
+    pub store: &'a Store,
+    pub options: &'a Options,
+    pub notify: &'a mut dyn FnMut(Notice<'_>),
+    pub request: Request,
+    pub info: WorkerInfo,
+    pub journal: Journal,
+    pub shared: Arc<Shared>,
+    /// Its share of the plan, finished runs included.
+    pub runs: HashMap<RunName, Arc<Run>>,
+    /// Those of them that are in the queue, in a slot or aside.
+    pub pending: HashSet<RunName>,
+    pub requests: Requests,
+    pub queue: Queue,
+    pub slots: Vec<Slot>,
+    /// Runs that are paused, or held by another worker.
+    pub aside: Vec<(Arc<Run>, Ticket)>,
+    pub turns: JoinSet<Turn>,
+    pub exit: Option<Result<Exit, StoreError>>,
+}
+
+pub fn names(runs: &[Arc<Run>]) -> Vec<RunName> {
+    runs.iter().map(|run| run.name.clone()).collect()
+}
+
+pub fn by_name(runs: &[Arc<Run>]) -> HashMap<RunName, Arc<Run>> {
+    runs.iter().map(|run| (run.name.clone(), run.clone())).collect()
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(
+        plan: &Plan,
+        store: &'a Store,
+        options: &'a Options,
+        runs: &[Arc<Run>],
+        notify: &'a mut dyn FnMut(Notice<'_>),
+    ) -> Result<Self, StoreError> {
+        store.prepare()?;
+        let shard = options.shard.map(|shard| (shard.index, shard.count));
+        let info = WorkerInfo::new(store, &plan.request, options.role, options.jobs(), shard);
+        Ok(Self {
+            journal: Journal::create(store, &info, names(runs))?,
+            shared: Arc::new(Shared { datasets: Default::default(), scenario: plan.request.source.label() }),
+            request: plan.request.clone(),
+            runs: by_name(runs),
+            pending: HashSet::new(),
+            requests: store.requests()?,
+            queue: Queue::default(),
+            slots: Vec::new(),
+            aside: Vec::new(),
+            turns: JoinSet::new(),
+            exit: None,
+            store,
+            options,
+            notify,
+            info,
+        })
+    }
+
+    /// Two labs may each start a worker for one edit; on one machine, the younger is not needed.
+    pub fn has_elder_twin(&self) -> Result<bool, StoreError> {
+        let follows = |info: &WorkerInfo| info.follows(&self.info.scenario, &self.request);
+        let is_twin = |other: &crate::store::Worker| {
+            let wants_all = self.runs.keys().all(|name| other.wants.contains(name));
+            let is_stopping = self.requests.has(Ask::Stop, &other.info.id);
+            follows(&other.info)
+                && other.info.host == self.info.host
+                && other.info.id < self.info.id
+                && wants_all
+                && !is_stopping
+        };
+        Ok(follows(&self.info) && Watch::new(self.store.clone())?.workers().any(is_twin))
+    }
+
+    /// The first trouble with the store ends the worker, once it has saved what it can.
+    pub fn note(&mut self, result: Result<(), StoreError>) {
+        if let Err(error) = result
+            && !matches!(self.exit, Some(Err(_)))
+        {
+            self.exit = Some(Err(error));
+        }
+    }
+
+    pub fn end(self) -> Result<Exit, RunnerError> {
+        let exit = self.exit.unwrap_or(Ok(Exit::Finished));
+        let ended = self.journal.end(match &exit {
+            Ok(Exit::Finished) => Ending::Finished,
+            Ok(_) => Ending::Stopped,
+            Err(error) => Ending::Failed(error.to_string()),
+        });
+        let withdrawn = self.store.withdraw(Ask::Stop, &self.info.id);
+        Ok(exit.and_then(|exit| ended.and(withdrawn).map(|()| exit))?)
+    }
+
+    pub fn enqueue(&mut self, runs: Vec<Arc<Run>>) {
+        for run in runs {
+            if self.pending.insert(run.name.clone()) {
+                self.queue.push(run);
+            }
+        }
+    }
+
+    pub fn is_asked(&self, ask: Ask, run: &Run) -> bool {
+        self.requests.has(ask, &run.name.0)
+    }
+
+    pub fn elsewhere(&self) -> usize {
+        self.aside.iter().filter(|(run, _)| !self.is_asked(Ask::Pause, run)).count()
+    }
+
+    pub fn publish(&mut self) -> Result<(), StoreError> {
+        let active: Vec<_> = self.slots.iter().map(Slot::shown).collect();
+        let elsewhere = self.elsewhere();
+        (self.notify)(Notice::Progress { active: &active, elsewhere });
+        self.journal.publish(active.into_iter().map(|(run, live)| (run.name.clone(), live)).collect())
+    }
+}

@@ -1,0 +1,90 @@
+//! A store's folder, and where things are in it.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{RunFolder, StoreError, file, process};
+use crate::scenario::{RunName, Source};
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Marker {
+    program: String,
+}
+
+impl Store {
+    /// Beside a scenario file, or in the current folder for a built-in scenario.
+    pub fn default_path(source: &Source) -> PathBuf {
+        match source {
+            Source::File(path) => path.with_file_name("translab-runs"),
+            Source::BuiltIn(_) => "translab-runs".into(),
+        }
+    }
+
+    /// Opens a store for reading, and writes nothing. One that does not exist yet is empty.
+    pub fn open(root: impl Into<PathBuf>) -> Result<Self, StoreError> {
+        let store = Self { root: root.into() };
+        match file::read_json::<Marker>(&store.marker()) {
+            Err(StoreError::Damaged { path, cause }) => Err(StoreError::Unmarked { path, cause }),
+            marker => marker.map(|_| store),
+        }
+    }
+
+    /// Makes the store, if it is not there yet.
+    pub fn prepare(&self) -> Result<(), StoreError> {
+        for folder in [self.runs(), self.workers(), self.requests_folder()] {
+            std::fs::create_dir_all(&folder).map_err(StoreError::writing(&folder))?;
+        }
+        if self.marker().exists() {
+            return Ok(());
+        }
+        // Workers that start together all get here, so each needs a draft of its own.
+        let draft = self.root.join(format!("store.{}.json", process::unique_id()));
+        file::write_json(&draft, &Marker { program: "translab".to_owned() }, file::Flush::Now)?;
+        std::fs::rename(draft, self.marker()).map_err(StoreError::writing(&self.marker()))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn run(&self, name: &RunName) -> RunFolder {
+        RunFolder::at(self.runs().join(&name.0))
+    }
+
+    /// What tells one scenario's workers from another's. A file near the store is named relative
+    /// to it, since another machine may have the same folder at another path.
+    pub fn identity(&self, source: &Source) -> String {
+        match source {
+            Source::BuiltIn(name) => format!("built-in {name}"),
+            Source::File(path) => {
+                let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+                let path = real(path);
+                let root = real(&self.root);
+                let near = root.parent().and_then(|folder| path.strip_prefix(folder).ok());
+                near.unwrap_or(&path).display().to_string()
+            }
+        }
+    }
+
+    fn marker(&self) -> PathBuf {
+        self.root.join("store.json")
+    }
+
+    pub(super) fn runs(&self) -> PathBuf {
+        self.root.join("runs")
+    }
+
+    pub fn workers(&self) -> PathBuf {
+        self.root.join("workers")
+    }
+
+    pub(super) fn requests_folder(&self) -> PathBuf {
+        self.root.join("requests")
+    }
+}
