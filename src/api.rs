@@ -53,7 +53,7 @@ impl Scenario {
     /// Reads a scenario file, or a built-in scenario by its name, and its data. Each of `set` is a
     /// `KEY=VALUE` as for `--set`. The store is a folder; it is made when training starts.
     pub fn open(name: &str, store: impl AsRef<Path>, set: &[&str]) -> Result<Self, Error> {
-        let source = Source::find(name).map_err(input)?;
+        let source = Source::find(name).map_err(|fault| input(Diagnostic::from(fault).render(false)))?;
         let set = set.iter().map(|&it| it.to_owned()).collect();
         let plan = Request { source, set, only: Vec::new() }.load(&mut Files::default()).map_err(input)?;
         Ok(Self { plan, store: Store::open(store.as_ref()).map_err(self::store)? })

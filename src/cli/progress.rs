@@ -6,7 +6,6 @@ use std::time::Instant;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::output;
-use crate::report::has_failed;
 use crate::runner::Notice;
 use crate::scenario::Run;
 use crate::store::{Live, Outcome};
@@ -39,13 +38,13 @@ pub fn standing(live: &Live) -> String {
     }
 }
 
-fn ending(outcome: &Outcome) -> String {
+fn ending(run: &Run, outcome: &Outcome) -> String {
     if let Some(error) = &outcome.error {
         return format!("error: {}", printable(error));
     }
     let metric = |name: &str| outcome.metrics.get(name).map(|metric| metric.value());
     let parts = [
-        has_failed(&outcome.metrics).then(|| "did not converge".to_owned()),
+        run.kind.labels.has_failed(&outcome.metrics).then(|| "did not converge".to_owned()),
         metric("sentence_accuracy").map(|share| format!("{} % right", text::rounded(share, 1))),
         Some(outcome.progress.detail.clone()).filter(|detail| !detail.is_empty()),
         metric("cpu_seconds").map(text::duration),
@@ -82,7 +81,7 @@ impl Progress {
                 self.say(format!(
                     "[{done:>width$}/{of}] {}: {}",
                     run.id,
-                    ending(outcome),
+                    ending(run, outcome),
                     width = of.to_string().len()
                 ));
             }

@@ -20,7 +20,8 @@ pub struct CopyRecipe {}
 impl Recipe for CopyRecipe {
     const KIND: &str = "copy";
     const VERSION: u32 = 1;
-    const LABELS: Labels = Labels { step: "pass", size: "pairs", cost: "share wrong", bulk: None, if_converged: &[] };
+    const LABELS: Labels =
+        Labels { step: "pass", size: "pairs", cost: "share wrong", bulk: None, columns: &[], convergence: None };
 
     fn resolve(self) -> Result<Self, Fault> {
         Ok(self)

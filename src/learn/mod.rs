@@ -8,6 +8,7 @@ mod contract;
 mod copy;
 mod dtrnn;
 mod joint;
+mod labels;
 mod learner;
 mod model;
 mod ostia;
@@ -16,9 +17,10 @@ mod recipe;
 mod srn;
 pub mod view;
 
+pub use labels::{Column, Convergence, Labels};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
 pub use model::{Answer, Model, NoMachine, Note, Tensor, Translation};
-pub use recipe::{Attachment, Kind, Labels, MAX_WEIGHTS, Method, Recipe};
+pub use recipe::{Attachment, Kind, MAX_WEIGHTS, Method, Recipe};
 
 /// Every kind of model that a scenario can name.
 pub static KINDS: &[Kind] = &[

@@ -38,7 +38,8 @@ pub struct PredictionsRecipe {
 impl Recipe for PredictionsRecipe {
     const KIND: &str = "predictions";
     const VERSION: u32 = 1;
-    const LABELS: Labels = Labels { step: "pass", size: "sources", cost: "none", bulk: None, if_converged: &[] };
+    const LABELS: Labels =
+        Labels { step: "pass", size: "sources", cost: "none", bulk: None, columns: &[], convergence: None };
 
     fn resolve(self) -> Result<Self, Fault> {
         Ok(self)

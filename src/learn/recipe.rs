@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{LearnError, Learner, Model};
+use super::{Labels, LearnError, Learner, Model};
 use crate::codec::DecodeError;
 use crate::fault::Fault;
 use crate::input::File;
@@ -69,21 +69,6 @@ pub struct Attachment<'a> {
     pub path: &'a str,
     /// Makes the method that is run. Its settings hold the file's hash in place of its path.
     pub read: fn(&File) -> Result<Arc<dyn Method>, Fault>,
-}
-
-/// What a kind calls its figures.
-#[derive(Clone, Copy, Debug)]
-pub struct Labels {
-    /// The unit of [`Sample::step`](super::Sample::step), in the singular: "epoch".
-    pub step: &'static str,
-    /// What [`Sample::size`](super::Sample::size) counts, in the plural: "strings".
-    pub size: &'static str,
-    /// What [`Sample::cost`](super::Sample::cost) measures: "squared error".
-    pub cost: &'static str,
-    /// The metric that says how big the model is: "weights".
-    pub bulk: Option<&'static str>,
-    /// The metrics that a summary averages only over the runs whose `converged` is true.
-    pub if_converged: &'static [&'static str],
 }
 
 type Loader = fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>;

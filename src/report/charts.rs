@@ -11,14 +11,8 @@ use crate::learn::view::StateSpace;
 use crate::scenario::{Run, value_label};
 use crate::store::Point;
 
-/// The metrics that are worth a curve, with the titles of their axes.
-pub const CHARTED: [(&str, &str); 5] = [
-    ("sentence_accuracy", "sentence accuracy (%)"),
-    ("word_accuracy", "word accuracy (%)"),
-    ("converged", "runs converged (%)"),
-    ("equivalent", "equivalent machines (%)"),
-    ("cpu_seconds", "training time (CPU seconds)"),
-];
+/// A metric that is worth a curve, with the title of its axis.
+pub type Charted = (&'static str, &'static str);
 
 /// The cells of one task.
 pub struct Sweep<'a> {
@@ -60,14 +54,19 @@ impl<'a> Sweep<'a> {
         varied_keys(self.cells.iter().copied())
     }
 
-    /// The places in [`CHARTED`] of the metrics that some cell has.
-    pub fn metrics(&self) -> Vec<usize> {
-        let is_had = |&place: &usize| self.cells.iter().any(|cell| cell.metrics.contains_key(CHARTED[place].0));
-        (0..CHARTED.len()).filter(is_had).collect()
+    /// Those that some cell has.
+    pub fn metrics(&self) -> Vec<Charted> {
+        let mut metrics = vec![("sentence_accuracy", "sentence accuracy (%)"), ("word_accuracy", "word accuracy (%)")];
+        for convergence in self.cells.iter().filter_map(|cell| cell.first().kind.labels.convergence) {
+            place_of(&mut metrics, (convergence.flag, "runs converged (%)"));
+        }
+        metrics.extend([("equivalent", "equivalent machines (%)"), ("cpu_seconds", "training time (CPU seconds)")]);
+        metrics.retain(|&(name, _)| self.cells.iter().any(|cell| cell.metrics.contains_key(name)));
+        metrics
     }
 
     /// A metric against a varied key or, with none, the models side by side.
-    pub fn chart(&self, key: Option<&str>, (metric, title): (&str, &str)) -> Chart {
+    pub fn chart(&self, key: Option<&str>, (metric, title): Charted) -> Chart {
         let value = |cell: &Cell| match key {
             Some(key) => cell.first().varied.get(key).cloned(),
             None => Some(Value::from(series_name(cell.first(), None))),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::table::Heading;
 use super::{Cell, Report, Row, Spread, Table};
+use crate::learn::{self, Convergence};
 use crate::scenario::{Reference, value_label};
 use crate::store::Status;
 use crate::text::{self, rounded};
@@ -13,15 +14,9 @@ use crate::text::{self, rounded};
 enum Column {
     /// The runs that are done, and out of how many if that is not all.
     Runs,
-    /// Those that did not converge.
-    Failed,
-    /// A metric's mean and standard deviation, divided by `unit`.
-    Mean {
-        metric: &'static str,
-        title: &'static str,
-        unit: f64,
-        decimals: usize,
-    },
+    /// Those whose flag of convergence, which is named here, is false.
+    Failed(&'static str),
+    Mean(learn::Column),
     /// The 95 % interval of the sentence accuracy.
     Interval,
     /// The runs whose machine is equivalent to the task's.
@@ -30,31 +25,28 @@ enum Column {
     Seconds,
 }
 
-const fn percentage(metric: &'static str, title: &'static str) -> Column {
-    Column::Mean { metric, title, unit: 1.0, decimals: 1 }
+const fn percentage(metric: &'static str, title: &'static str, need: u8) -> (Column, u8) {
+    (Column::Mean(learn::Column { metric, title, unit: 1.0, need }), need)
 }
 
 /// For any learner. Each column has its need: where room is short, the lowest goes first.
 const ACCURACY: [(Column, u8); 7] = [
     (Column::Runs, 8),
-    (percentage("sentence_accuracy", "sentence %"), 9),
+    percentage("sentence_accuracy", "sentence %", 9),
     (Column::Interval, 1),
-    (percentage("word_accuracy", "word %"), 7),
+    percentage("word_accuracy", "word %", 7),
     (Column::Equivalent, 5),
     (Column::Size, 3),
     (Column::Seconds, 4),
 ];
 
-/// For a learner that converges or fails: the columns of Ñeco and Forcada's Table 1.
-const CONVERGENCE: [(Column, u8); 7] = [
-    (Column::Runs, 8),
-    (Column::Failed, 9),
-    (Column::Mean { metric: "epochs", title: "k epochs", unit: 1e3, decimals: 1 }, 7),
-    (percentage("tight", "tight %"), 9),
-    (percentage("loose", "loose %"), 6),
-    (Column::Equivalent, 3),
-    (Column::Seconds, 2),
-];
+/// For a learner that converges or fails.
+fn convergence_columns(convergence: &Convergence) -> Vec<(Column, u8)> {
+    let mut columns = vec![(Column::Runs, 8), (Column::Failed(convergence.flag), 9)];
+    columns.extend(convergence.columns.iter().map(|&own| (Column::Mean(own), own.need)));
+    columns.extend([(Column::Equivalent, 3), (Column::Seconds, 2)]);
+    columns
+}
 
 /// How many of a flag's runs have it set.
 fn set_in(flag: &Spread) -> usize {
@@ -69,8 +61,8 @@ impl Column {
     fn title(self) -> &'static str {
         match self {
             Self::Runs => "n",
-            Self::Failed => "failed",
-            Self::Mean { title, .. } => title,
+            Self::Failed(_) => "failed",
+            Self::Mean(column) => column.title,
             Self::Interval => "95 % interval",
             Self::Equivalent => "equiv.",
             Self::Size => "size",
@@ -85,11 +77,11 @@ impl Column {
                 (done, total) if done == total => done.to_string(),
                 (done, total) => format!("{done}/{total}"),
             },
-            Self::Failed => metric("converged").map(|flag| flag.n - set_in(flag))?.to_string(),
-            Self::Mean { metric: name, unit, decimals, .. } => {
+            Self::Failed(flag) => metric(flag).map(|flag| flag.n - set_in(flag))?.to_string(),
+            Self::Mean(learn::Column { metric: name, unit, .. }) => {
                 let Spread { mean, sd, .. } = metric(name)?;
-                let sd = sd.map(|sd| format!(" ± {:.decimals$}", sd / unit));
-                rounded(mean / unit, decimals) + &sd.unwrap_or_default()
+                let sd = sd.map(|sd| format!(" ± {:.1}", sd / unit));
+                rounded(mean / unit, 1) + &sd.unwrap_or_default()
             }
             Self::Interval => metric("sentence_accuracy")?.ci95?.map(|end| rounded(end.clamp(0.0, 100.0), 1)).join("–"),
             Self::Equivalent => metric("equivalent").map(|flag| format!("{}/{}", set_in(flag), flag.n))?,
@@ -107,11 +99,11 @@ impl Column {
         let plain = |value: f64| ((value * 1e6).round() / 1e6).to_string();
         match self {
             Self::Runs => metric("runs").map(plain),
-            Self::Failed => metric("failed").map(plain).or_else(|| {
-                let share = 100.0 - metric("converged")?;
+            Self::Failed(flag) => metric("failed").map(plain).or_else(|| {
+                let share = 100.0 - metric(flag)?;
                 Some(metric("runs").map_or(format!("{} %", plain(share)), |runs| plain(share * runs / 100.0)))
             }),
-            Self::Mean { metric: name, unit, .. } => metric(name).map(|value| plain(value / unit)),
+            Self::Mean(learn::Column { metric: name, unit, .. }) => metric(name).map(|value| plain(value / unit)),
             Self::Interval => None,
             Self::Equivalent => metric("equivalent").map(|share| format!("{} %", plain(share))),
             Self::Size => {
@@ -123,22 +115,28 @@ impl Column {
     }
 }
 
-/// One table of accuracies, unless every learner may fail to converge, and one for those that may.
+/// One table of accuracies, unless every learner may fail to converge, and one for each kind that may.
 pub fn summary_tables(report: &Report<'_>) -> Vec<Table> {
     summary_tables_beside(report, &HashMap::new())
 }
 
 /// With the cells from before an edit, by their groups, under those that replaced them.
 pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell>) -> Vec<Table> {
-    let all = || report.cells.iter().enumerate();
-    let fallible: Vec<_> = all().filter(|(_, cell)| cell.can_fail()).collect();
+    let all: Vec<_> = report.cells.iter().enumerate().collect();
+    let convergence_of = |cell: &Cell| cell.first().kind.labels.convergence;
     let mut tables = Vec::new();
-    if fallible.len() < report.cells.len() {
-        tables.push(table(&all().collect::<Vec<_>>(), &ACCURACY, earlier));
+    if report.cells.iter().any(|cell| convergence_of(cell).is_none()) {
+        tables.push(table(&all, &ACCURACY, earlier));
     }
-    if !fallible.is_empty() {
-        let mut table = table(&fallible, &CONVERGENCE, earlier);
-        table.notes.insert(0, "Epochs, tight and loose are over the runs that converged.".to_owned());
+    let mut tabled = Vec::new();
+    for convergence in report.cells.iter().filter_map(convergence_of) {
+        if tabled.contains(&convergence) {
+            continue;
+        }
+        tabled.push(convergence);
+        let cells: Vec<_> = all.iter().copied().filter(|(_, cell)| convergence_of(cell) == Some(convergence)).collect();
+        let mut table = table(&cells, &convergence_columns(convergence), earlier);
+        table.notes.insert(0, convergence.note.to_owned());
         tables.push(table);
     }
     if let Some(last) = tables.last_mut() {

@@ -23,6 +23,6 @@ pub use marks::{Marks, ReportError};
 pub use projection::Projection;
 pub use sheet::SheetError;
 pub use statistics::Spread;
-pub use summary::{Cell, Report, has_failed};
+pub use summary::{Cell, Report};
 pub use table::{Heading, Line, Row, Table};
 pub use weights::safetensors;

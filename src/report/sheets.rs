@@ -109,10 +109,11 @@ impl Report<'_> {
         let metrics = self.metric_names();
         let mut fields = coordinates.run_fields();
         fields.push(Field::label("status"));
+        let is_declared = |name| self.cells.iter().any(|cell| cell.first().kind.labels.columns.contains(&name));
         fields.extend(metrics.iter().map(|&name| match LEADING.iter().find(|leading| leading.0 == name) {
             Some(&("cpu_seconds", title, need)) => Field::figure(name, title, need).written(text::duration),
             Some(&(_, title, need)) => Field::figure(name, title, need),
-            None if ["converged", "epochs", "equivalent", "states"].contains(&name) => Field::figure(name, name, 4),
+            None if name == "equivalent" || is_declared(name) => Field::figure(name, name, 4),
             None => Field::hidden(name),
         }));
         fields.extend(["error", "fingerprint", "simd", "path"].map(Field::hidden));

@@ -1,8 +1,7 @@
 //! Means with their spread, and the distributions behind intervals and tests.
 
-use std::sync::OnceLock;
-
 use serde::Serialize;
+use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
 /// A metric over the runs of one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -31,32 +30,20 @@ impl Spread {
     }
 }
 
-/// The chance that Student's t with these degrees of freedom lies beyond ±`t`.
-fn student_tails(t: f64, freedom: usize) -> f64 {
-    let freedom = freedom as f64;
-    incomplete_beta(freedom / (freedom + t * t), freedom / 2.0, 0.5)
+fn student(freedom: usize) -> StudentsT {
+    StudentsT::new(0.0, 1.0, freedom as f64).expect("a spread needs two values, and so has a degree of freedom")
 }
 
-/// The t whose tails hold 5 %, by bisection. A large summary asks for the same few again and again.
+/// The t whose two tails hold 5 %.
 fn student_critical(freedom: usize) -> f64 {
-    static KNOWN: [OnceLock<f64>; 256] = [const { OnceLock::new() }; 256];
-    let search = || {
-        let mut low = 1.9;
-        let mut high = 13.0;
-        for _ in 0..44 {
-            let middle = f64::midpoint(low, high);
-            if student_tails(middle, freedom) > 0.05 { low = middle } else { high = middle }
-        }
-        low
-    };
-    KNOWN.get(freedom).map_or_else(search, |known| *known.get_or_init(search))
+    student(freedom).inverse_cdf(0.975)
 }
 
 /// The two-sided p of differences whose true mean is zero. One difference has none.
 pub fn paired_t_test(differences: &[f64]) -> Option<f64> {
     let Spread { n, mean, sd, .. } = Spread::of(differences)?;
     let error = sd? / (n as f64).sqrt();
-    Some(if mean == 0.0 { 1.0 } else { student_tails(mean / error, n - 1) })
+    Some(if mean == 0.0 { 1.0 } else { 2.0 * student(n - 1).sf((mean / error).abs()) })
 }
 
 /// Holm's step-down correction of some p values, in their order.
@@ -74,39 +61,8 @@ pub fn holm(values: &[f64]) -> Vec<f64> {
 
 /// The chance that a fair coin splits `wins + losses` throws at least this unevenly.
 pub fn sign_test(wins: usize, losses: usize) -> f64 {
-    let fewer = wins.min(losses) as f64;
-    let more = wins.max(losses) as f64;
-    if wins == losses { 1.0 } else { (2.0 * incomplete_beta(0.5, more, fewer + 1.0)).min(1.0) }
-}
-
-/// The regularised incomplete beta function, by its continued fraction.
-fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
-    if x <= 0.0 {
-        return 0.0;
-    }
-    // The fraction converges quickly only on this side of the mode.
-    if x > (a + 1.0) / (a + b + 2.0) {
-        return 1.0 - incomplete_beta(1.0 - x, b, a);
-    }
-    let mut fraction = 1.0;
-    let mut above = 1.0;
-    let mut below = 0.0;
-    for term in 1..20_000 {
-        let m = f64::from(term / 2);
-        let numerator = if term % 2 == 1 {
-            -(a + m) * (a + b + m) * x / ((a + 2.0 * m) * (a + 2.0 * m + 1.0))
-        } else {
-            m * (b - m) * x / ((a + 2.0 * m - 1.0) * (a + 2.0 * m))
-        };
-        above = 1.0 + numerator / above;
-        below = 1.0 / (1.0 + numerator * below);
-        fraction *= above * below;
-        if (above * below - 1.0).abs() < 1e-15 {
-            break;
-        }
-    }
-    let log_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
-    libm::exp(a * libm::log(x) + b * libm::log1p(-x) - log_beta) / (a * fraction)
+    let heads = Binomial::new(0.5, (wins + losses) as u64).expect("a half is a probability");
+    (2.0 * heads.cdf(wins.min(losses) as u64)).min(1.0)
 }
 
 #[cfg(test)]
@@ -129,6 +85,8 @@ mod tests {
             assert!((sign_test(wins, losses) - exact.min(1.0)).abs() < 1e-12, "{wins} to {losses}");
         }
         assert_eq!(sign_test(0, 0), 1.0);
+        // Of a million throws, 1.96 standard deviations are 980.
+        assert!((sign_test(499_020, 500_980) - 0.05).abs() < 2e-4);
     }
 
     /// The extra hours of sleep in Student's paper of 1908, for which t is 4.06.

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::Spread;
-use crate::eval::{Metric, Metrics};
 use crate::scenario::{Plan, Reference, Run};
 use crate::store::{Counts, Status, Watch};
 
@@ -22,7 +21,7 @@ pub struct Cell {
     /// Never empty.
     pub runs: Vec<Arc<Run>>,
     pub counts: Counts,
-    /// Over the runs that are done; for [`Labels::if_converged`](crate::learn::Labels), over those that converged.
+    /// Over the runs that are done; for the columns of a [`Convergence`](crate::learn::Convergence), over those that converged.
     pub metrics: BTreeMap<String, Spread>,
     pub references: Vec<Reference>,
 }
@@ -57,9 +56,9 @@ impl Cell {
         let first = &runs[0];
         let states = runs.iter().map(|run| watch.state(&run.name));
         for outcome in states.clone().filter_map(|state| state.outcome.as_deref()) {
-            let has_failed = has_failed(&outcome.metrics);
+            let has_failed = first.kind.labels.has_failed(&outcome.metrics);
             for (name, metric) in &outcome.metrics {
-                if !(has_failed && first.kind.labels.if_converged.contains(&name.as_str())) {
+                if !(has_failed && first.kind.labels.needs_convergence(name)) {
                     values.entry(name).or_default().push(metric.value());
                 }
             }
@@ -77,14 +76,4 @@ impl Cell {
     pub fn first(&self) -> &Run {
         &self.runs[0]
     }
-
-    /// Whether its learner may fail to converge.
-    pub fn can_fail(&self) -> bool {
-        !self.first().kind.labels.if_converged.is_empty()
-    }
-}
-
-/// Whether a run ended without converging.
-pub fn has_failed(metrics: &Metrics) -> bool {
-    metrics.get("converged") == Some(&Metric::Flag(false))
 }

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::Diagnostic;
-use super::definitions::Section;
 use super::form::{Form, TAG};
 use super::keys::scenario_schema;
+use super::section::Section;
 use super::tree::{Content, Node};
 use crate::fault::{nearest, suggest};
 

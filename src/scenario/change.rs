@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::definitions::Section;
-use super::tree::{Content, Document, Node, Origin};
+use super::document::{Document, Origin};
+use super::section::Section;
+use super::tree::{Content, Node};
 use super::{Diagnostic, schema};
 use crate::fault::suggest;
 use crate::task::TaskKeys;

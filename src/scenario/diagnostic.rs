@@ -6,7 +6,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::Source;
-use super::tree::Origin;
+use super::document::Origin;
 use crate::fault::Fault;
 use crate::text::printable;
 

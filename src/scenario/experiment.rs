@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::change::{self, Change};
-use super::definitions::Section;
 use super::keys::Seeds;
+use super::section::Section;
 use super::tree::{Content, Node};
 use super::{Diagnostic, Diagnostics, diagnostic, schema};
 use crate::text;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::definitions::Section;
+use super::document::Document;
+use super::section::Section;
 use super::tree::Node;
 use super::{Diagnostics, Source, built_in, diagnostic, keys, schema};
 use crate::input::Files;
@@ -77,7 +78,7 @@ impl Includes<'_> {
     }
 
     fn read_afresh(&mut self, source: &Source, item: &Node) -> Result<Node, Diagnostics> {
-        let mut scenario = Node::parse(&source.read(self.files).map_err(|fault| item.blame(fault))?)?;
+        let mut scenario = Node::parse(&Document::read(source, self.files).map_err(|fault| item.blame(fault))?)?;
         schema::check(&scenario, keys::scenario_schema())?;
         self.merge(&mut scenario)?;
         Ok(scenario)

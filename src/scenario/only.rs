@@ -9,7 +9,7 @@ use crate::fault::nearest;
 pub fn choose(globs: &[String], ids: &[&str]) -> Result<Vec<bool>, Diagnostics> {
     let mut chosen = vec![globs.is_empty(); ids.len()];
     diagnostic::all(globs.iter().map(|glob| {
-        let matcher = matcher(glob);
+        let matcher = matcher(glob).map_err(|error| Diagnostic::error(format!("`--only {glob}`: {}", error.kind())))?;
         let matches = ids.iter().zip(&mut chosen).filter(|(id, _)| matcher.is_match(id));
         match matches.map(|(_, chosen)| *chosen = true).count() {
             0 => Err(Diagnostic::error(format!("`--only {glob}` matches no run")).help(advice(glob, ids))),
@@ -20,13 +20,13 @@ pub fn choose(globs: &[String], ids: &[&str]) -> Result<Vec<bool>, Diagnostics> 
 }
 
 /// Ids hold brackets, as in `window=[2,7]`, so a glob also matches with only `*` and `?` as wildcards.
-fn matcher(glob: &str) -> GlobSet {
+fn matcher(glob: &str) -> Result<GlobSet, globset::Error> {
     let plain: String = glob.chars().map(|c| if "[]{}\\".contains(c) { format!("\\{c}") } else { c.into() }).collect();
     let mut set = GlobSetBuilder::new();
     for reading in [glob, &plain].into_iter().flat_map(Glob::new) {
         set.add(reading);
     }
-    set.build().unwrap_or_default()
+    set.build()
 }
 
 fn advice(glob: &str, ids: &[&str]) -> String {
@@ -37,10 +37,7 @@ fn advice(glob: &str, ids: &[&str]) -> String {
         |step| if str::contains(step, '*') { step } else { nearest(step, steps.iter().copied()).unwrap_or(step) };
     let mended = glob.split('/').map(mend).collect::<Vec<_>>().join("/");
     let guesses = [glob, &mended].map(|g| [g.to_owned(), format!("{g}/*"), format!("*/{g}/*"), format!("*/{g}")]);
-    let matches = |guess: &&String| {
-        let matcher = matcher(guess);
-        ids.iter().any(|id| matcher.is_match(id))
-    };
+    let matches = |guess: &&String| matcher(guess).is_ok_and(|matcher| ids.iter().any(|id| matcher.is_match(id)));
     match (guesses.as_flattened().iter().find(matches), ids.first()) {
         (Some(guess), _) => format!("did you mean `--only '{guess}'`?"),
         (None, Some(id)) => format!("a glob must match a whole id, such as `{id}`; `translab check` lists them"),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::definitions::Section;
+use super::section::Section;
 use super::tree::Node;
 use super::{Diagnostic, Request, Source};
 use crate::fault::Fault;

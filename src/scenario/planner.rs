@@ -7,10 +7,12 @@ use serde_json::{Map, Value};
 
 use super::attachment::Attachments;
 use super::change::Change;
-use super::definitions::{Definitions, Model, Section};
+use super::definitions::{Definitions, Model};
+use super::document::Document;
 use super::experiment::{Experiment, MAX_RUNS, Variant};
 use super::keys::ReferenceKeys;
 use super::plan::group_id;
+use super::section::Section;
 use super::tree::Node;
 use super::{Diagnostic, Diagnostics, Plan, Reference, Request, Run, RunName, diagnostic, only};
 use crate::input::Files;
@@ -37,6 +39,14 @@ struct Planner<'a> {
     /// Each id's name, and the experiment that made it.
     ids: HashMap<String, (RunName, &'a Node)>,
     warnings: Vec<Diagnostic>,
+}
+
+impl Request {
+    /// Reads the scenario and its data. `files` remembers what was read, even if that fails.
+    pub fn load(&self, files: &mut Files) -> Result<Plan, Diagnostics> {
+        let (scenario, changes) = self.assemble(Document::read(&self.source, files)?, files)?;
+        plan(self, scenario, &changes, files)
+    }
 }
 
 /// `given` are the changes from `--set`, which `scenario` already shows.

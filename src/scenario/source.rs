@@ -2,14 +2,10 @@
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::built_in::{self, BUILT_IN};
-use super::definitions::Section;
-use super::tree::{Document, Node};
-use super::{Diagnostic, Diagnostics};
 use crate::fault::{Fault, nearest};
 use crate::input::Files;
 use crate::text;
@@ -27,8 +23,8 @@ pub enum Source {
 
 impl Source {
     /// A path if there is such a file, or else the name of a built-in scenario.
-    pub fn find(name: &str) -> Result<Self, Diagnostics> {
-        Ok(Self::find_in(Path::new(""), name).map_err(Diagnostic::from)?)
+    pub fn find(name: &str) -> Result<Self, Fault> {
+        Self::find_in(Path::new(""), name)
     }
 
     pub(super) fn find_in(folder: &Path, name: &str) -> Result<Self, Fault> {
@@ -48,14 +44,6 @@ impl Source {
             Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
             Self::BuiltIn(name) => name.clone(),
         }
-    }
-
-    /// The scenario's title, read without checking the rest; `None` if the file is no scenario.
-    /// A scenario without a title has an empty one.
-    pub fn title(&self) -> Option<String> {
-        let keys = Node::parse(&self.read(&mut Files::default()).ok()?).ok()?;
-        let mut telling = [Section::Tasks.key(), Section::Models.key(), "experiments", "include"].into_iter();
-        telling.any(|key| keys.get(key).is_some()).then(|| keys.text_of("title").unwrap_or_default().to_owned())
     }
 
     /// The text as it is now, with every line end as `\n`.
@@ -80,20 +68,7 @@ impl Source {
         }
     }
 
-    pub(super) fn read(&self, files: &mut Files) -> Result<Arc<Document>, Fault> {
-        let text = self.read_text(files)?;
-        Ok(self.document(text))
-    }
-
-    pub(super) fn document(&self, text: String) -> Arc<Document> {
-        let (label, folder) = match self {
-            Self::File(path) => (path.display().to_string(), path.parent().unwrap_or(path)),
-            Self::BuiltIn(name) => (format!("{name} (built in)"), Path::new("")),
-        };
-        Document::new(Some(self.clone()), label, folder, text)
-    }
-
-    fn read_text(&self, files: &mut Files) -> Result<String, Fault> {
+    pub(super) fn read_text(&self, files: &mut Files) -> Result<String, Fault> {
         let path = match self {
             Self::File(path) => path,
             Self::BuiltIn(name) => {

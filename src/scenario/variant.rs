@@ -10,9 +10,11 @@ use serde_json::Value;
 use toml_edit::Key;
 
 use super::change::{self, Change};
-use super::definitions::{Section, names_a_file};
+use super::definitions::names_a_file;
+use super::document::Document;
 use super::plan::value_label;
-use super::tree::{Document, Node};
+use super::section::Section;
+use super::tree::Node;
 use super::{Diagnostic, Diagnostics, Plan, Request, Source, planner};
 use crate::fault::Fault;
 use crate::input::{File, Files};

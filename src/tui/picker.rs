@@ -11,7 +11,7 @@ use super::study::Study;
 use super::terminal::Screen;
 use super::views::frame;
 use super::{LabError, Launch};
-use crate::scenario::{BUILT_IN, Source};
+use crate::scenario::{self, BUILT_IN, Source};
 
 struct Picker {
     /// Each with its title.
@@ -29,7 +29,7 @@ impl Picker {
         files.sort();
         let built_in = BUILT_IN.iter().map(|scenario| Source::BuiltIn(scenario.name.to_owned()));
         let sources = files.into_iter().map(Source::File).chain(built_in);
-        let choices = sources.filter_map(|source| source.title().map(|title| (source, title))).collect();
+        let choices = sources.filter_map(|source| scenario::title(&source).map(|title| (source, title))).collect();
         let mut picker = Self { choices, cursor: Cursor::default(), preview: Ok(String::new()) };
         picker.look_at();
         picker

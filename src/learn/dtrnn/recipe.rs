@@ -10,8 +10,19 @@ use super::learner::DtrnnLearner;
 use super::model::DtrnnModel;
 use crate::codec::DecodeError;
 use crate::fault::Fault;
-use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
+use crate::learn::{Column, Convergence, Labels, LearnError, Learner, Model, Recipe};
 use crate::task::{TaskSize, TrainingSet};
+
+/// The columns of Ñeco and Forcada's Table 1.
+const TABLE_1: Convergence = Convergence {
+    flag: "converged",
+    columns: &[
+        Column { metric: "epochs", title: "k epochs", unit: 1e3, need: 7 },
+        Column { metric: "tight", title: "tight %", unit: 1.0, need: 9 },
+        Column { metric: "loose", title: "loose %", unit: 1.0, need: 6 },
+    ],
+    note: "Epochs, tight and loose are over the runs that converged.",
+};
 
 impl Recipe for Dtrnn {
     const KIND: &str = "dtrnn";
@@ -21,7 +32,8 @@ impl Recipe for Dtrnn {
         size: "strings",
         cost: "cost per string",
         bulk: Some("weights"),
-        if_converged: &["epochs", "tight", "loose"],
+        columns: &["converged", "epochs"],
+        convergence: Some(&TABLE_1),
     };
 
     fn resolve(self) -> Result<Self, Fault> {

@@ -181,8 +181,14 @@ fn tokens(size: &TaskSize) -> f64 {
 impl Recipe for JointRecipe {
     const KIND: &str = "joint";
     const VERSION: u32 = 1;
-    const LABELS: Labels =
-        Labels { step: "pass", size: "symbols", cost: "cross-entropy", bulk: Some("weights"), if_converged: &[] };
+    const LABELS: Labels = Labels {
+        step: "pass",
+        size: "symbols",
+        cost: "cross-entropy",
+        bulk: Some("weights"),
+        columns: &["epochs"],
+        convergence: None,
+    };
 
     fn resolve(self) -> Result<Self, Fault> {
         for (place, &discount) in self.discounts.iter().enumerate() {

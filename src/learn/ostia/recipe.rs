@@ -76,8 +76,14 @@ impl Ostia {
 impl Recipe for Ostia {
     const KIND: &str = "ostia";
     const VERSION: u32 = 1;
-    const LABELS: Labels =
-        Labels { step: "decision", size: "kept states", cost: "states left", bulk: Some("states"), if_converged: &[] };
+    const LABELS: Labels = Labels {
+        step: "decision",
+        size: "kept states",
+        cost: "states left",
+        bulk: Some("states"),
+        columns: &["states"],
+        convergence: None,
+    };
 
     fn resolve(self) -> Result<Self, Fault> {
         let price = |price: Option<f64>| self.error_model.then(|| price.unwrap_or(PRICE));

@@ -199,8 +199,14 @@ impl Srn {
 impl Recipe for Srn {
     const KIND: &str = "srn";
     const VERSION: u32 = 1;
-    const LABELS: Labels =
-        Labels { step: "epoch", size: "pairs", cost: "cost per word", bulk: Some("weights"), if_converged: &[] };
+    const LABELS: Labels = Labels {
+        step: "epoch",
+        size: "pairs",
+        cost: "cost per word",
+        bulk: Some("weights"),
+        columns: &["epochs"],
+        convergence: None,
+    };
 
     fn resolve(self) -> Result<Self, Fault> {
         let unbounded = [("rate", self.rate), ("decay", self.decay), ("clip", self.clip), ("sparsity", self.sparsity)];

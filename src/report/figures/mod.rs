@@ -7,9 +7,9 @@ mod svg;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::charts::{self, CHARTED, Sweep};
+use super::charts::{self, Sweep};
 use super::columns::short_key;
-use super::{Cell, Chart, Projection, Report, ReportError, has_failed};
+use super::{Cell, Chart, Projection, Report, ReportError};
 use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::scenario::Run;
@@ -82,7 +82,7 @@ impl Report<'_> {
         let keys: Vec<_> = sweep.keys().into_iter().map(Some).collect();
         let mut figures = Vec::new();
         for key in if keys.is_empty() { vec![None] } else { keys } {
-            for metric in CHARTED {
+            for metric in sweep.metrics() {
                 let mut chart = sweep.chart(key, metric);
                 if self.cells.iter().any(|cell| cell.first().task_name == task && cell.counts.unfinished() > 0) {
                     chart.title += " (unfinished)";
@@ -112,11 +112,12 @@ impl Report<'_> {
 
         let done = cell.runs.iter().map(|run| (run, self.watch.state(&run.name)));
         let done = done.filter(|(_, state)| state.status == Status::Done);
-        let best = done.min_by_key(|(_, state)| state.outcome.as_ref().is_some_and(|it| has_failed(&it.metrics)));
+        let best =
+            done.min_by_key(|(_, state)| state.outcome.as_ref().is_some_and(|it| labels.has_failed(&it.metrics)));
         let Some((run, _)) = best else { return Ok(figures) };
         let id = &run.id;
         let points = history(run)?;
-        if cell.can_fail() || points.iter().any(|point| point.grew) {
+        if labels.convergence.is_some() || points.iter().any(|point| point.grew) {
             figures.extend(Figure::chart(&format!("working-set {id}"), &charts::working_set(id, labels, &points)));
         }
         let Some(stored) = store.run(&run.name).model()? else { return Ok(figures) };

@@ -5,8 +5,10 @@ mod messages;
 mod planning;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::*;
+use crate::input::Files;
 
 /// Two tasks and two models; tests add to it.
 const BASE: &str = r#"

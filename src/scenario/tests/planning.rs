@@ -183,7 +183,7 @@ fn every_shipped_scenario_is_built_in_and_loads_without_warnings() {
         let request = Request { source: Source::find(&name).unwrap(), set: Vec::new(), only: Vec::new() };
         let plan = request.load(&mut Files::default()).unwrap_or_else(|errors| panic!("{errors}"));
         assert!(plan.warnings.is_empty(), "{}", Diagnostics(plan.warnings));
-        assert!(plan.title.is_some() && plan.title == request.source.title(), "{name}");
+        assert!(plan.title.is_some() && plan.title == title(&request.source), "{name}");
     }
 }
 

@@ -3,7 +3,7 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::Page;
-use crate::report::charts::{CHARTED, Sweep};
+use crate::report::charts::Sweep;
 use crate::report::{Cell, Chart, Figure, Line, Report, Table, summary_tables_beside};
 use crate::tui::cursor::{Cursor, Move};
 use crate::tui::draw::{Canvas, Text, below, row};
@@ -77,15 +77,16 @@ impl Results {
         self.cursor.at = found.or_else(|| below.find(is_row)).unwrap_or(self.cursor.at);
     }
 
-    fn chart(&self) -> Option<Chart> {
+    /// With the name of its metric.
+    fn chart(&self) -> Option<(&'static str, Chart)> {
         let sweep = Sweep::new(&self.cells, &self.cell()?.first().task_name);
         let keys = sweep.keys();
         let metrics = sweep.metrics();
-        let metric = CHARTED[*metrics.get(self.metric % metrics.len().max(1))?];
+        let metric = *metrics.get(self.metric % metrics.len().max(1))?;
         let mut chart = sweep.chart(keys.get(self.key % (keys.len() + 1)).copied(), metric);
         chart.x.is_log ^= self.is_flipped[0] && chart.x.ticks.iter().all(|tick| tick.0 > 0.0);
         chart.y.is_log ^= self.is_flipped[1];
-        Some(chart)
+        Some((metric.0, chart))
     }
 
     fn draw_tables(&mut self, canvas: &mut Canvas<'_>, pane: Rect, roster: &Roster) {
@@ -159,7 +160,7 @@ impl Page for Results {
                 self.draw_tables(canvas, pane, roster);
                 continue;
             }
-            let chart = self.chart().filter(|chart| !chart.is_empty());
+            let chart = self.chart().map(|(_, chart)| chart).filter(|chart| !chart.is_empty());
             let subject = chart.as_ref().map(|it| format!("{}: {} by {}", it.title, it.y.title, it.x.title));
             let inner = canvas.pane(pane, "Curve", &subject.unwrap_or_default(), self.panes.focus == 1);
             match chart {
@@ -170,8 +171,7 @@ impl Page for Results {
     }
 
     fn figure(&self, _: &Study, _: &Roster) -> Option<Figure> {
-        let chart = self.chart()?;
-        let metric = CHARTED.iter().find(|(_, title)| *title == chart.y.title)?.0;
+        let (metric, chart) = self.chart()?;
         Figure::chart(&format!("{}-{metric}", chart.title), &chart)
     }
 }

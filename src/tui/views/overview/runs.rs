@@ -3,7 +3,6 @@
 use ratatui::layout::Rect;
 
 use super::{Overview, RUNS};
-use crate::report::has_failed;
 use crate::scenario::Run;
 use crate::store::{Live, RunState, Status};
 use crate::text::{self, compact, duration, thousands};
@@ -59,14 +58,14 @@ fn percent(share: f64) -> String {
     format!("{}%", text::rounded(share, 1))
 }
 
-fn standing(look: Look, state: &RunState, live: Option<&Live>, hue: usize, width: usize) -> Text {
+fn standing(look: Look, run: &Run, state: &RunState, live: Option<&Live>, hue: usize, width: usize) -> Text {
     let word = |word: &str, ink| Text::new(look.fit(word, width), ink);
     match (state.status, &state.outcome, live) {
         (Status::Running, _, Some(live)) if width > 0 => {
             let share = live.tested.unwrap_or(live.progress.fraction);
             gauges::progress(share, width - 1, Ink::Hue(hue)).and(" ", Ink::Plain)
         }
-        (Status::Done, Some(outcome), _) if has_failed(&outcome.metrics) => word("failed", Ink::Warn),
+        (Status::Done, Some(outcome), _) if run.kind.labels.has_failed(&outcome.metrics) => word("failed", Ink::Warn),
         (Status::Done, ..) => word("done", Ink::Good),
         (Status::Error, ..) => word("error", Ink::Bad),
         (Status::Paused, ..) => word("paused", Ink::Warn),
@@ -81,7 +80,7 @@ fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
     let outcome = state.outcome.as_deref();
     let ink = if state.status == Status::Waiting { Ink::Dim } else { Ink::Plain };
     let id = Text::new(study.ids.fit(look, run, columns.id.saturating_sub(1)) + " ", ink);
-    let line = id.then(standing(look, state, live, study.hue(run), columns.bar));
+    let line = id.then(standing(look, run, state, live, study.hue(run), columns.bar));
     if let Some(error) = outcome.and_then(|outcome| outcome.error.as_ref()).or(state.damage.as_ref()) {
         return line.and(error, Ink::Bad);
     }

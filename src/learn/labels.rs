@@ -1,0 +1,54 @@
+//! What a kind says about its own figures, so that no table, chart or screen need know them by name.
+
+use crate::eval::{Metric, Metrics};
+
+/// What a kind calls its figures, and which of its metrics are worth a column.
+#[derive(Clone, Copy, Debug)]
+pub struct Labels {
+    /// The unit of [`Sample::step`](super::Sample::step), in the singular: "epoch".
+    pub step: &'static str,
+    /// What [`Sample::size`](super::Sample::size) counts, in the plural: "strings".
+    pub size: &'static str,
+    /// What [`Sample::cost`](super::Sample::cost) measures: "squared error".
+    pub cost: &'static str,
+    /// The metric that says how big the model is: "weights".
+    pub bulk: Option<&'static str>,
+    /// Its own metrics that a table of runs shows. CSV and JSON have all of them.
+    pub columns: &'static [&'static str],
+    /// For a learner that may end without converging.
+    pub convergence: Option<&'static Convergence>,
+}
+
+/// How the runs of a learner that converges or fails are summarised, in a table of their own.
+#[derive(Debug, PartialEq)]
+pub struct Convergence {
+    /// The metric that is true for a run that converged.
+    pub flag: &'static str,
+    /// The metrics that are averaged only over such runs.
+    pub columns: &'static [Column],
+    /// Says so, under the table.
+    pub note: &'static str,
+}
+
+/// A metric's mean and standard deviation in a summary.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Column {
+    pub metric: &'static str,
+    pub title: &'static str,
+    /// What the figures are divided by: 1,000 for "k epochs".
+    pub unit: f64,
+    /// From 1 to 9. Where room is short, the lowest goes first.
+    pub need: u8,
+}
+
+impl Labels {
+    /// Whether a run with these metrics ended without converging.
+    pub fn has_failed(&self, metrics: &Metrics) -> bool {
+        self.convergence.is_some_and(|convergence| metrics.get(convergence.flag) == Some(&Metric::Flag(false)))
+    }
+
+    /// Whether a summary averages this metric only over the runs that converged.
+    pub fn needs_convergence(&self, metric: &str) -> bool {
+        self.convergence.is_some_and(|convergence| convergence.columns.iter().any(|column| column.metric == metric))
+    }
+}
