@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs::{DecoderResult, Encoding};
+use flate2::read::MultiGzDecoder;
 
 use crate::fault::Fault;
 use crate::text;
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 1_000_000_000;
+const GZIP_START: &[u8] = &[0x1f, 0x8b];
 
 /// Every file read for one scenario, each read once.
 #[derive(Debug, Default)]
@@ -23,7 +25,7 @@ pub struct Files {
     derived: HashMap<blake3::Hash, Arc<dyn Any + Send + Sync>>,
 }
 
-/// A file's bytes at the moment it was read.
+/// A file's bytes at the moment it was read, unpacked if they were gzip.
 #[derive(Debug)]
 pub struct File {
     pub path: PathBuf,
@@ -119,7 +121,16 @@ impl File {
         }
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable)?;
-        Ok(Self { path: path.to_owned(), digest: blake3::hash(&bytes), bytes })
+        let digest = blake3::hash(&bytes);
+        if bytes.starts_with(GZIP_START) {
+            let packed = std::mem::take(&mut bytes);
+            MultiGzDecoder::new(&packed[..]).take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+            if bytes.len() as u64 > MAX_FILE_BYTES {
+                let limit = text::bytes(MAX_FILE_BYTES);
+                return Err(Fault::new(format!("`{name}` unpacks to more than the limit of {limit} for a file")));
+            }
+        }
+        Ok(Self { path: path.to_owned(), digest, bytes })
     }
 
     /// The text, in `encoding` unless a byte-order mark says otherwise, with every line end as `\n`.

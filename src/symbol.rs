@@ -19,7 +19,13 @@ impl Symbol {
     }
 }
 
-/// The names of symbols, numbered densely in the order they were first met. No name is reserved.
+/// A feature's name is stored behind this. No text is ever split into a symbol that holds it.
+const FEATURE_MARK: char = '\t';
+
+/// The names of symbols, numbered densely in the order they were first met.
+///
+/// A source symbol is a letter or a *feature*, such as the tag `PL`. An input's features stand before
+/// its letters. They are read like any symbol, but no model may copy one into its output.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
 pub struct Alphabet {
@@ -58,19 +64,42 @@ impl Alphabet {
         text.split_whitespace().map(|word| self.intern(word)).collect()
     }
 
-    /// One symbol as it is shown between spaces.
-    pub fn shown(&self, symbol: Symbol) -> String {
-        self.name(symbol).replace(' ', "␣")
+    /// Interns a feature, which is another symbol than the letter of the same name.
+    pub fn intern_feature(&mut self, name: &str) -> Symbol {
+        self.intern(&format!("{FEATURE_MARK}{name}"))
     }
 
-    /// A string with single spaces between its symbols; a space inside a symbol is shown as `␣`.
+    /// The feature's name as the data spells it; `None` for a letter.
+    pub fn feature(&self, symbol: Symbol) -> Option<&str> {
+        self.name(symbol).strip_prefix(FEATURE_MARK).filter(|name| !name.is_empty())
+    }
+
+    pub fn is_feature(&self, symbol: Symbol) -> bool {
+        self.feature(symbol).is_some()
+    }
+
+    /// An input's features, and its letters.
+    pub fn split_features<'a>(&self, input: &'a [Symbol]) -> (&'a [Symbol], &'a [Symbol]) {
+        input.split_at(input.iter().take_while(|&&symbol| self.is_feature(symbol)).count())
+    }
+
+    /// One symbol as it is shown between spaces: a space in it as `␣`, and a feature in brackets.
+    pub fn shown(&self, symbol: Symbol) -> String {
+        self.spell(&[symbol])
+    }
+
+    /// A string of [`shown`](Self::shown) symbols with single spaces between them.
     pub fn spell(&self, string: &[Symbol]) -> String {
+        let visible = |c: char| if c == ' ' { '␣' } else { c };
         let mut text = String::new();
         for (place, &symbol) in string.iter().enumerate() {
             if place > 0 {
                 text.push(' ');
             }
-            text.extend(self.name(symbol).chars().map(|c| if c == ' ' { '␣' } else { c }));
+            match self.feature(symbol) {
+                Some(name) => text.extend(format!("[{name}]").chars().map(visible)),
+                None => text.extend(self.name(symbol).chars().map(visible)),
+            }
         }
         text
     }

@@ -12,7 +12,7 @@ use crate::fault::Fault;
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::{TaskSize, TrainingSet};
 
-/// Writes each input symbol as the target symbol of the same name. It has no keys.
+/// Writes each letter of the input as the target symbol of the same name. It has no keys.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CopyRecipe {}
@@ -55,7 +55,8 @@ impl Learner for CopyLearner {
         let TrainingSet { alphabets, pairs, .. } = &*self.data;
         let namesakes: Vec<_> = alphabets.source.names().iter().map(|name| alphabets.target.get(name)).collect();
         let is_copy = |pair: &Pair<'_>| {
-            pair.source.iter().map(|symbol| namesakes[symbol.index()]).eq(pair.target.iter().copied().map(Some))
+            let (_, letters) = alphabets.source.split_features(pair.source);
+            letters.iter().map(|symbol| namesakes[symbol.index()]).eq(pair.target.iter().copied().map(Some))
         };
         let right = pairs.iter().filter(is_copy).count() as f32 / pairs.len() as f32;
         let size = pairs.len() as u64;
@@ -94,7 +95,10 @@ impl Model for CopyModel {
 
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
         let Alphabets { source, target } = alphabets;
-        let mut copy = |input: &[Symbol]| input.iter().map(|&symbol| target.intern(source.name(symbol))).collect();
+        let mut copy = |input: &[Symbol]| {
+            let (_, letters) = source.split_features(input);
+            letters.iter().map(|&letter| target.intern(source.name(letter))).collect()
+        };
         inputs.iter().map(|input| Translation { output: copy(input), note: None }).collect()
     }
 
@@ -121,11 +125,12 @@ mod tests {
     }
 
     #[test]
-    fn copies_by_name_even_symbols_that_no_target_had() {
+    fn copies_by_name_even_letters_that_no_target_had_but_no_feature() {
         let data = Arc::new(TrainingSet::from_words(&[("b c", "a b")]));
         let model = contract::train("copy", json!({}), &data, 1).model();
         let mut alphabets = data.alphabets.clone();
-        let input = alphabets.source.intern_words("c new b");
+        let mut input = vec![alphabets.source.intern_feature("b")];
+        input.extend(alphabets.source.intern_words("c new b"));
         let output = model.translate(&[&input], &mut alphabets).remove(0).output;
         assert_eq!(alphabets.target.spell(&output), "c new b");
     }

@@ -1,10 +1,11 @@
 //! Counts what a task's source has to give, before anything is drawn: fills in the default sizes,
 //! and refuses a task that asks for more than there is.
 
+use super::identity::digest;
 use super::language::{self, Language};
 use super::limits::{MAX_LENGTH, MAX_PAIRS, MAX_SYMBOLS, at_most};
 use super::split::{HeldOut, Split, Supply};
-use super::{Definition, Grammar, TaskSize};
+use super::{Definition, Grammar};
 use crate::fault::Fault;
 use crate::input::Files;
 use crate::symbol::Alphabets;
@@ -12,6 +13,15 @@ use crate::text::{counted, thousands};
 
 /// The pairs drawn when no `size` is given. Test and development sets take at most a tenth of all there are.
 const DEFAULT_SIZE: usize = 1_000;
+
+/// What is known of a task's training pairs without drawing them; counts may be estimates.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TaskSize {
+    pub pairs: usize,
+    pub mean_length: f64,
+    pub source_symbols: usize,
+    pub target_symbols: usize,
+}
 
 /// How much a supply has; `pairs` and `inputs` may be too high where only drawing would tell.
 #[derive(Clone, Copy, Default)]
@@ -151,7 +161,7 @@ fn covering_stock(task: &Definition, files: &mut Files) -> Result<Stock, Fault> 
     let asked = task.splits().find(|(_, split)| matches!(split.supply, Supply::Covering));
     let (Some((name, _)), Some(automaton)) = (asked, &task.automaton) else { return Ok(Stock::default()) };
     let seed = task.seed_for(1);
-    let stock = files.derive(super::digest(&("covering", automaton.digest().to_string(), seed)), || {
+    let stock = files.derive(digest(&("covering", automaton.digest().to_string(), seed)), || {
         let sample = language::covering(&automaton.machine(seed)).map_err(|fault| fault.under(name))?;
         Ok(Stock::distinct(sample.pairs.len(), sample.mean_length()))
     })?;

@@ -23,11 +23,15 @@ impl Dataset {
             refuse_conflicts(&train, train_names)?;
         }
         if let Some(noise) = task.noise {
-            let damage = |share, names: &Alphabet, purpose| {
-                Damage::new(share, noise.edits, names.len(), Random::new(seed, purpose))
-            };
-            train = damaged(&train, 1, damage(noise.train_targets, &train_names.target, "task: noisy targets"));
-            test = damaged(&test, 0, damage(noise.test_inputs, &test_names.source, "task: noisy inputs"));
+            let damage =
+                |share, names: &Alphabet, purpose| Damage::new(share, noise.edits, names, Random::new(seed, purpose));
+            train = damaged(
+                &train,
+                train_names,
+                1,
+                damage(noise.train_targets, &train_names.target, "task: noisy targets"),
+            );
+            test = damaged(&test, test_names, 0, damage(noise.test_inputs, &test_names.source, "task: noisy inputs"));
         }
         let known = Alphabets {
             source: sorted_alphabet(train.sources(), &train_names.source),
@@ -66,13 +70,14 @@ fn refuse_conflicts(pairs: &Pairs, names: &Alphabets) -> Result<(), Fault> {
     Err(fault.help(super::ALLOW_CONFLICTS).under("conflicts"))
 }
 
-fn damaged(pairs: &Pairs, side: usize, mut damage: Damage) -> Pairs {
+fn damaged(pairs: &Pairs, names: &Alphabets, side: usize, mut damage: Damage) -> Pairs {
     let mut result = Pairs::default();
     for pair in pairs.iter() {
-        let mut sides = [pair.source.to_vec(), pair.target.to_vec()];
+        let (features, letters) = names.source.split_features(pair.source);
+        let mut sides = [letters.to_vec(), pair.target.to_vec()];
         damage.apply(&mut sides[side]);
-        let [source, target] = sides;
-        result.push(source, target);
+        let [letters, target] = sides;
+        result.push(features.iter().copied().chain(letters), target);
     }
     result
 }

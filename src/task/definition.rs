@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::corpus::Reader;
+use super::corpus::{Reader, has_features};
+use super::identity::digest;
 use super::keys::{SplitKeys, TaskKeys};
 use super::noise::Noise;
 use super::split::{HeldOut, Split, Supply};
@@ -43,8 +44,8 @@ fn grammar_digest<S: Serializer>(grammar: &Option<Arc<Grammar>>, serializer: S) 
 
 impl Definition {
     pub fn new(keys: &TaskKeys, context: &mut Context<'_>) -> Result<Self, Fault> {
-        let tokens = keys.tokens.as_ref().map(Tokens::new).unwrap_or_default();
         let train_keys = keys.train.clone().unwrap_or_default();
+        let tokens = Tokens::new(&keys.tokens.clone().unwrap_or_default(), has_features(&train_keys));
         check_sources(keys, &tokens)?;
         let mut reader = Reader { files: context.files, tokens: &tokens, reverse: keys.reverse };
         let mut split = |name: &str, split: &SplitKeys, train: Option<&Supply>| {
@@ -106,7 +107,7 @@ impl Definition {
     /// The same for tasks that differ only in what is done to their pool once it is drawn.
     pub fn pool_digest(&self) -> blake3::Hash {
         let size = self.train.size.filter(|_| self.train.supply.is_drawn());
-        super::digest(&Self { train: Split { size, ..self.train.clone() }, noise: None, ..self.clone() })
+        digest(&Self { train: Split { size, ..self.train.clone() }, noise: None, ..self.clone() })
     }
 }
 
@@ -117,6 +118,10 @@ fn check_sources(keys: &TaskKeys, tokens: &Tokens) -> Result<(), Fault> {
     }
     if keys.pool.is_some() && keys.grammar.is_none() {
         return refuse("pool", "`pool` is for a task with a `grammar`", "remove it, or name the grammar");
+    }
+    if keys.tokens.as_ref().is_some_and(|tokens| tokens.features.is_some()) && !tokens.has_features() {
+        let message = "`tokens.features` splits features, but the training pairs have none";
+        return refuse("tokens", message, "name their column, as in `train.features = 3`");
     }
     if (keys.automaton.is_some() || keys.grammar.is_some()) && *tokens != Tokens::default() {
         let message = "`tokens` splits text, but an automaton or a grammar gives symbols already";

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::identity::json;
 use super::limits::{MAX_FOLDS, MAX_LENGTH, MAX_PAIRS};
 use super::noise::Noise;
 use super::tokens::TokenKeys;
@@ -72,29 +73,51 @@ pub struct SplitKeys {
     /// Cross-validation: each distinct input of `train` is tested in one of this many runs.
     #[schemars(range(min = 2, max = MAX_FOLDS))]
     pub folds: Option<usize>,
-    /// The pairs themselves, each as `[source, target]`.
-    pub pairs: Option<Vec<[String; 2]>>,
+    /// The pairs themselves, each as `[source, target]` or `[source, target, features]`.
+    #[schemars(inner(length(min = 2, max = 3)))]
+    pub pairs: Option<Vec<Vec<String>>>,
     /// A file of sources, one on each line; `target` has their translations.
     pub source: Option<PathBuf>,
     /// A file with the translation of each line of `source`.
     pub target: Option<PathBuf>,
-    /// A file with one pair on each line, in columns or as `pattern` describes.
+    /// A file with one pair on each line: in columns, as a JSON object, or as `pattern` describes.
     pub file: Option<PathBuf>,
     /// The source's and the target's column, by header name or by number from 1; `[1, 2]` by
     /// default. A list in place of either joins several columns.
     pub columns: Option<[Columns; 2]>,
+    /// The column of the features, such as the tags of an inflection, or a list of columns. Features
+    /// are read before the letters, and never written.
+    pub features: Option<Columns>,
     /// The character between columns; by default a tab, a comma or a semicolon, whichever splits the rows evenly.
     pub separator: Option<String>,
     /// Whether a row of column names stands above the pairs; it does if `columns` has names.
     pub header: Option<bool>,
     /// Whether `"` encloses fields; if false, it is a symbol like any other.
     pub quotes: Option<bool>,
-    /// A regular expression that finds the groups `(?<source>…)` and `(?<target>…)` in each line.
+    /// A regular expression that finds the groups `(?<source>…)` and `(?<target>…)` in each line,
+    /// and perhaps `(?<features>…)`.
     pub pattern: Option<String>,
     /// Leaves out this many lines at the top of the file.
     pub skip: Option<usize>,
+    /// Leaves out the lines that begin with one of these, such as "#".
+    #[schemars(inner(length(min = 1)))]
+    pub comments: Option<Vec<String>>,
+    /// A regular expression for what stands between several right outputs in one target, such as ",".
+    pub variants: Option<String>,
+    /// Regular expressions for what is no part of a source or a target.
+    pub remove: Option<RemoveKeys>,
     /// The files' encoding, such as "latin1" or "shift_jis"; "utf-8" by default.
     pub encoding: Option<String>,
+}
+
+/// Regular expressions for what is no part of a source or a target.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RemoveKeys {
+    /// What to remove from each source, such as '\(\d+\)$' for the number of a variant.
+    pub source: Option<String>,
+    /// What to remove from each target, such as '^/|/$' for the slashes around a transcription.
+    pub target: Option<String>,
 }
 
 /// A column's number from 1, its name in the header, or a list of these.
@@ -148,7 +171,7 @@ impl Columns {
 impl SplitKeys {
     /// The keys that are there and not `false`, in the order above.
     pub(super) fn given(&self) -> Vec<String> {
-        let keys = super::json(self);
+        let keys = json(self);
         keys.as_object()
             .into_iter()
             .flatten()
@@ -162,16 +185,22 @@ impl SplitKeys {
         let mut keys = self.clone();
         if self.file.is_some() || self.source.is_some() {
             keys.encoding = keys.encoding.or_else(|| train.encoding.clone());
+            keys.variants = keys.variants.or_else(|| train.variants.clone());
+            keys.remove = keys.remove.or_else(|| train.remove.clone());
+        }
+        if self.file.is_some() {
+            keys.comments = keys.comments.or_else(|| train.comments.clone());
         }
         let own_layout = self.columns.is_some()
+            || self.features.is_some()
             || self.separator.is_some()
             || self.header.is_some()
             || self.quotes.is_some()
             || self.pattern.is_some()
             || self.skip.is_some();
         if self.file.is_some() && train.file.is_some() && !own_layout {
-            let Self { columns, separator, header, quotes, pattern, skip, .. } = train.clone();
-            keys = Self { columns, separator, header, quotes, pattern, skip, ..keys };
+            let Self { columns, features, separator, header, quotes, pattern, skip, .. } = train.clone();
+            keys = Self { columns, features, separator, header, quotes, pattern, skip, ..keys };
         }
         keys
     }

@@ -11,6 +11,7 @@ mod dataset;
 mod definition;
 mod describe;
 mod grammar;
+mod identity;
 mod keys;
 mod language;
 mod limits;
@@ -26,16 +27,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use cache::Datasets;
+pub use census::TaskSize;
 pub use dataset::{Dataset, TrainingSet};
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 pub use limits::MAX_LINE_BYTES;
-use serde::Serialize;
 use serde_json::{Map, Value};
 pub use survey::{Subject, Survey};
 pub use tokens::Tokens;
 
 use self::definition::Definition;
+use self::identity::{digest, json};
 use self::keys::Conflicts;
 use self::split::Supply;
 use crate::fault::Fault;
@@ -63,15 +65,6 @@ pub struct Task {
     digest: blake3::Hash,
     size: TaskSize,
     warnings: Vec<Fault>,
-}
-
-/// What is known of a task's training pairs without drawing them; counts may be estimates.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct TaskSize {
-    pub pairs: usize,
-    pub mean_length: f64,
-    pub source_symbols: usize,
-    pub target_symbols: usize,
 }
 
 /// Which of a task's datasets.
@@ -136,28 +129,4 @@ impl Task {
     pub fn warnings(&self) -> &[Fault] {
         &self.warnings
     }
-}
-
-/// A value as JSON, without the fields that are not set.
-fn json(value: &impl Serialize) -> Value {
-    fn prune(value: &mut Value) {
-        match value {
-            Value::Object(fields) => {
-                fields.retain(|_, field| !field.is_null());
-                fields.values_mut().for_each(prune);
-            }
-            Value::Array(items) => items.iter_mut().for_each(prune),
-            _ => {}
-        }
-    }
-    let mut value = serde_json::to_value(value).expect("keys are plain data, read from UTF-8");
-    prune(&mut value);
-    value
-}
-
-/// A hash that neither the order of fields changes, nor a new one that is not set.
-fn digest(value: &impl Serialize) -> blake3::Hash {
-    let mut value = json(value);
-    value.sort_all_objects();
-    blake3::hash(value.to_string().as_bytes())
 }

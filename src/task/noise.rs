@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::random::Random;
-use crate::symbol::Symbol;
+use crate::symbol::{Alphabet, Symbol};
 
 /// Damages a share of the pairs, by inserting, deleting or replacing symbols at random.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,8 +32,8 @@ impl Default for Noise {
 pub struct Damage {
     share: f64,
     edits: usize,
-    /// New symbols are drawn from this many.
-    symbols: usize,
+    /// What new symbols are drawn from, in order.
+    letters: Vec<Symbol>,
     random: Random,
     seen: usize,
     stretches: usize,
@@ -42,13 +42,14 @@ pub struct Damage {
 }
 
 impl Damage {
-    pub fn new(share: f64, edits: usize, symbols: usize, random: Random) -> Self {
-        Self { share, edits, symbols, random, seen: 0, stretches: 0, stretch_end: 0, victim: 0 }
+    pub fn new(share: f64, edits: usize, alphabet: &Alphabet, random: Random) -> Self {
+        let letters = (0..alphabet.len()).map(Symbol::from_index).filter(|&it| !alphabet.is_feature(it)).collect();
+        Self { share, edits, letters, random, seen: 0, stretches: 0, stretch_end: 0, victim: 0 }
     }
 
-    /// Takes the list's next string.
+    /// Takes the letters of the list's next string.
     pub fn apply(&mut self, string: &mut Vec<Symbol>) {
-        if self.share <= 0.0 || self.symbols == 0 {
+        if self.share <= 0.0 || self.letters.is_empty() {
             return;
         }
         if self.seen == self.stretch_end {
@@ -68,15 +69,17 @@ impl Damage {
 
     /// Always changes the string.
     fn edit(&mut self, string: &mut Vec<Symbol>) {
-        let possible = if string.is_empty() { 1 } else { 2 + usize::from(self.symbols > 1) };
+        let letters = &self.letters;
+        let possible = if string.is_empty() { 1 } else { 2 + usize::from(letters.len() > 1) };
         let kind = self.random.below(possible);
         let place = self.random.below(string.len() + usize::from(kind == 0));
         match kind {
-            0 => string.insert(place, Symbol::from_index(self.random.below(self.symbols))),
+            0 => string.insert(place, letters[self.random.below(letters.len())]),
             1 => _ = string.remove(place),
             _ => {
-                let other = string[place].index() + 1 + self.random.below(self.symbols - 1);
-                string[place] = Symbol::from_index(other % self.symbols);
+                let other =
+                    letters.partition_point(|&letter| letter <= string[place]) + self.random.below(letters.len() - 1);
+                string[place] = letters[other % letters.len()];
             }
         }
     }

@@ -77,9 +77,12 @@ impl Supply {
 /// Each way of giving pairs: the key that chooses it, and the others that go with it besides `size` and `shuffle`.
 const WAYS: [(&str, &[&str]); 8] = [
     ("pairs", &[]),
-    ("pattern", &["file", "skip", "encoding"]),
-    ("file", &["columns", "separator", "header", "quotes", "skip", "encoding"]),
-    ("source", &["target", "skip", "encoding"]),
+    ("pattern", &["file", "skip", "comments", "variants", "remove", "encoding"]),
+    (
+        "file",
+        &["columns", "features", "separator", "header", "quotes", "skip", "comments", "variants", "remove", "encoding"],
+    ),
+    ("source", &["target", "skip", "variants", "remove", "encoding"]),
     ("share", &[]),
     ("folds", &[]),
     ("covering", &[]),

@@ -1,47 +1,137 @@
 //! Turns the fields that a reader finds into a corpus, remembering where each pair stood.
 
+use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Corpus, Reading, Text, conflicts, first_with_input};
+use regex::Regex;
+use serde::{Serialize, Serializer};
+
+use super::pairs::{Corpus, conflicts, first_with_input};
+use super::text::Text;
 use crate::fault::Fault;
 use crate::symbol::Symbol;
-use crate::task::tokens::Tokens;
+use crate::task::identity;
+use crate::task::keys::SplitKeys;
+use crate::task::tokens::{Form, Tokens, trim};
 use crate::text::counted;
 
 /// Up to this many conflicts get a warning each; of more, the first stands for all.
 const SHOWN_CONFLICTS: usize = 3;
 
+/// A corpus that the user wrote, and what was noticed while reading it.
+#[derive(Debug)]
+pub struct Reading {
+    pub corpus: Arc<Corpus>,
+    /// How many distinct inputs it has.
+    pub inputs: usize,
+    /// The first few inputs with several outputs.
+    pub conflicts: Vec<Fault>,
+    pub warnings: Vec<Fault>,
+    /// Each file's path, and the hash of its bytes.
+    pub files: Vec<(PathBuf, blake3::Hash)>,
+    /// Of the pairs alone, so that saving a file another way retrains nothing.
+    digest: blake3::Hash,
+}
+
+impl Serialize for Reading {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.digest.to_hex())
+    }
+}
+
+/// The text of one pair, column by column.
+pub struct Fields<'t> {
+    /// The source and the target, as the file has them.
+    pub sides: [Vec<Cow<'t, str>>; 2],
+    pub features: Vec<Cow<'t, str>>,
+}
+
+impl<'t> Fields<'t> {
+    pub fn new(source: &'t str, target: &'t str, features: Option<&'t str>) -> Self {
+        Self {
+            sides: [vec![source.into()], vec![target.into()]],
+            features: features.into_iter().map(Cow::from).collect(),
+        }
+    }
+}
+
 pub struct Collector<'a> {
     tokens: &'a Tokens,
     reverse: bool,
+    variants: Option<Regex>,
+    remove: [Option<Regex>; 2],
+    /// From input to output, whichever way the file has them.
     pub corpus: Corpus,
     pub warnings: Vec<Fault>,
     /// The line of each pair's source and target; for inline pairs, their place from 1.
-    lines: Vec<[usize; 2]>,
-    strings: [Vec<Symbol>; 2],
+    pub lines: Vec<[usize; 2]>,
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(tokens: &'a Tokens, reverse: bool) -> Self {
-        Self {
+    pub fn new(tokens: &'a Tokens, reverse: bool, keys: &SplitKeys) -> Result<Self, Fault> {
+        let compile = |text: &Option<String>| text.as_deref().map(expression).transpose();
+        let variants = compile(&keys.variants).map_err(|fault| fault.under("variants"))?;
+        if variants.as_ref().is_some_and(|variants| variants.is_match("")) {
+            let fault = Fault::new("this regular expression matches between any two letters");
+            return Err(fault.help(r"put a backslash before a sign such as `|`, as in '\|'").under("variants"));
+        }
+        let remove = keys.remove.clone().unwrap_or_default();
+        let remove = [
+            compile(&remove.source).map_err(|fault| fault.under("source").under("remove"))?,
+            compile(&remove.target).map_err(|fault| fault.under("target").under("remove"))?,
+        ];
+        Ok(Self {
             tokens,
             reverse,
+            variants,
+            remove,
             corpus: Corpus::default(),
             warnings: Vec::new(),
             lines: Vec::new(),
-            strings: Default::default(),
-        }
+        })
     }
 
-    /// Adds a pair from the columns of its two sides.
-    pub fn add<'t>(&mut self, lines: [usize; 2], sides: [impl IntoIterator<Item = &'t str>; 2]) -> Result<(), Fault> {
-        let alphabets = [&mut self.corpus.alphabets.source, &mut self.corpus.alphabets.target];
-        for (side, (columns, alphabet)) in sides.into_iter().zip(alphabets).enumerate() {
-            self.strings[side].clear();
-            self.tokens.split(side, columns, alphabet, &mut self.strings[side]);
+    pub fn between_features(&self) -> &'a str {
+        self.tokens.between_features()
+    }
+
+    /// Adds a pair, or one for each variant in the target's last column.
+    pub fn add(&mut self, lines: [usize; 2], mut fields: Fields) -> Result<(), Fault> {
+        let listed = match (&self.variants, fields.sides[1].last()) {
+            (Some(between), Some(last)) if between.is_match(last) => {
+                between.split(last).map(trim).filter(|variant| !variant.is_empty()).map(str::to_owned).collect()
+            }
+            _ => Vec::new(),
+        };
+        if listed.is_empty() {
+            return self.add_one(lines, &fields);
+        }
+        for variant in listed {
+            fields.sides[1].pop();
+            fields.sides[1].push(variant.into());
+            self.add_one(lines, &fields)?;
+        }
+        Ok(())
+    }
+
+    fn add_one(&mut self, lines: [usize; 2], fields: &Fields) -> Result<(), Fault> {
+        let alphabets = &mut self.corpus.alphabets;
+        let mut strings: [Vec<Symbol>; 2] = Default::default();
+        for features in &fields.features {
+            self.tokens.split_features(features, &mut alphabets.source, &mut strings[0]);
+        }
+        let sides = if self.reverse { [1, 0] } else { [0, 1] };
+        let alphabets = [&mut alphabets.source, &mut alphabets.target];
+        for ((side, alphabet), string) in sides.into_iter().zip(alphabets).zip(&mut strings) {
+            let columns = fields.sides[side].iter().map(|text| match &self.remove[side] {
+                Some(unwanted) => Cow::Owned(unwanted.replace_all(&Form::Nfc.apply(trim(text)), "").into_owned()),
+                None => Cow::Borrowed(&**text),
+            });
+            self.tokens.split(side, columns, alphabet, string);
         }
         self.lines.push(lines);
-        self.corpus.push(&self.strings[0], &self.strings[1])
+        self.corpus.push(&strings[0], &strings[1])
     }
 
     /// `texts` are the files of the sources and of the targets; inline pairs have none.
@@ -52,7 +142,7 @@ impl<'a> Collector<'a> {
                 None => Fault::new("this list holds no pairs").under("pairs"),
             });
         }
-        let corpus = if self.reverse { self.corpus.reversed() } else { self.corpus };
+        let corpus = self.corpus;
         let first = first_with_input(&corpus.pairs);
         let clashes = conflicts(&corpus.pairs, &first);
         let many = clashes.len() > SHOWN_CONFLICTS;
@@ -60,13 +150,16 @@ impl<'a> Collector<'a> {
         let describe = |rows: &[usize; 2]| {
             let [a, b] = rows.map(|row| self.lines[row][output_side]);
             let input = corpus.alphabets.source.spell(corpus.pairs.get(rows[0]).source);
-            let mut message = format!("{a} and {b} give the input `{input}` two different outputs");
+            let place = if texts.is_some() { "line" } else { "pair" };
+            let who = if a == b { format!("{place} {a} gives") } else { format!("{place}s {a} and {b} give") };
+            let mut message = format!("{who} the input `{input}` two different outputs");
             if many {
                 message += &format!("; {} have several", counted(clashes.len(), "input"));
             }
             match texts.map(|texts| texts[output_side]) {
-                Some(text) => text.at(b, text.show(a, Fault::new(format!("lines {message}")))),
-                None => Fault::new(format!("pairs {message}")).under(b - 1).under("pairs"),
+                Some(text) if a == b => text.at(b, Fault::new(message)),
+                Some(text) => text.at(b, text.show(a, Fault::new(message))),
+                None => Fault::new(message).under(b - 1).under("pairs"),
             }
         };
         Ok(Reading {
@@ -81,10 +174,19 @@ impl<'a> Collector<'a> {
 }
 
 fn digest(corpus: &Corpus) -> blake3::Hash {
-    let mut bytes = crate::task::digest(&corpus.alphabets).as_bytes().to_vec();
+    let mut bytes = identity::digest(&corpus.alphabets).as_bytes().to_vec();
     for string in corpus.pairs.iter().flat_map(|pair| [pair.source, pair.target]) {
         bytes.extend((string.len() as u32).to_le_bytes());
         string.iter().for_each(|symbol| bytes.extend(symbol.0.to_le_bytes()));
     }
     blake3::hash(&bytes)
+}
+
+/// A user's regular expression, for composed text.
+pub fn expression(pattern: &str) -> Result<Regex, Fault> {
+    Regex::new(&Form::Nfc.apply(pattern)).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        Fault::new(format!("this is not a regular expression: {cause}"))
+    })
 }

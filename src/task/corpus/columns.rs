@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::collector::{Collector, Fields, Reading};
 use super::table::{Row, Table};
-use super::{Collector, Reading, Text};
+use super::text::Text;
 use crate::fault::{Fault, suggest};
-use crate::symbol::Pairs;
-use crate::task::keys::{Column, SplitKeys};
+use crate::task::keys::{Column, Columns, SplitKeys};
 use crate::task::tokens::Form;
 use crate::text::counted;
 
@@ -25,23 +25,30 @@ pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<R
     if table.rows().len() == 0 {
         return Err(text.no_pairs());
     }
-    let wanted = keys
-        .columns
-        .as_ref()
-        .map_or([1, 2].map(|number| vec![Column::Number(number)]), |sides| sides.each_ref().map(|side| side.list()));
+    let [sources, targets] = keys.columns.clone().unwrap_or([1, 2].map(Columns::Number)).map(|side| side.list());
+    let wanted = [sources, targets, keys.features.as_ref().map(Columns::list).unwrap_or_default()];
     let header = find_header(text, &table, &wanted.concat(), keys.header)?;
-    let sides = wanted.map(|side| side.iter().filter_map(|column| place(column, header)).collect::<Vec<_>>());
-    let needed = sides.iter().flatten().max().map_or(0, |last| last + 1).max(table.width());
+    let places = wanted.map(|part| part.iter().filter_map(|column| place(column, header)).collect::<Vec<_>>());
+    if let Some(twice) = places[2].iter().find(|column| places[0].contains(column) || places[1].contains(column)) {
+        let fault = Fault::new(format!("column {} cannot hold both features and letters", twice + 1));
+        return Err(fault
+            .help("name the source's and the target's in `columns`, as in `columns = [1, 3]`")
+            .under("features"));
+    }
+    let needed = places.iter().flatten().max().map_or(0, |last| last + 1).max(table.width());
     let rows = table.rows().filter(|row| header.is_none_or(|header| row.line > header.line));
     for row in rows.clone() {
         if row.len < needed {
             return Err(text.at(row.line, short_row(row, needed, collector.corpus.pairs.is_empty())));
         }
-        let fields = sides.each_ref().map(|side| side.iter().map(move |&column| row.field(column)));
-        collector.add([row.line; 2], fields).map_err(|fault| text.at(row.line, fault))?;
+        let [sources, targets, features] =
+            places.each_ref().map(|part| part.iter().map(|&column| row.field(column).into()).collect());
+        collector
+            .add([row.line; 2], Fields { sides: [sources, targets], features })
+            .map_err(|fault| text.at(row.line, fault))?;
     }
     collector.warnings.extend(long_rows(text, rows.clone(), needed.max(header.map_or(0, Row::filled))));
-    collector.warnings.extend(half_empty_rows(text, rows.clone(), &collector.corpus.pairs));
+    collector.warnings.extend(half_empty_rows(text, &collector));
     if let Some(first) = rows.clone().next()
         && keys.header != Some(false)
         && if header.is_some() { has_usual_names(first) } else { looks_like_header(first, &table) }
@@ -72,9 +79,11 @@ fn long_rows<'a>(text: &Text, rows: impl Iterator<Item = Row<'a>>, width: usize)
 }
 
 /// An empty side is a fair pair. But a few of them are more likely titles and totals, and nothing else a wrong column.
-fn half_empty_rows<'a>(text: &Text, rows: impl Iterator<Item = Row<'a>>, pairs: &Pairs) -> Option<Fault> {
-    let mut empty = rows.zip(pairs.iter()).filter(|(_, pair)| pair.source.is_empty() || pair.target.is_empty());
-    let line = empty.next()?.0.line;
+fn half_empty_rows(text: &Text, collector: &Collector) -> Option<Fault> {
+    let pairs = &collector.corpus.pairs;
+    let rows = collector.lines.iter().zip(pairs.iter());
+    let mut empty = rows.filter(|(_, pair)| pair.source.is_empty() || pair.target.is_empty());
+    let (&[line, _], _) = empty.next()?;
     let count = 1 + empty.count();
     let blank_column = [pairs.sources(), pairs.targets()].iter().any(|side| side.symbols().is_empty());
     (10 * count < pairs.len() || blank_column).then(|| {

@@ -2,7 +2,8 @@
 
 use regex::Regex;
 
-use super::{Collector, Reading, Text};
+use super::collector::{Collector, Fields, Reading, expression};
+use super::text::Text;
 use crate::fault::Fault;
 use crate::task::tokens::{Form, trim};
 use crate::text::counted;
@@ -10,9 +11,10 @@ use crate::text::counted;
 /// The unmatched lines that a warning shows.
 const SHOWN_LINES: usize = 3;
 
-pub fn inline(pairs: &[[String; 2]], mut collector: Collector) -> Result<Reading, Fault> {
-    for (place, [source, target]) in pairs.iter().enumerate() {
-        let added = collector.add([place + 1; 2], [[source.as_str()], [target.as_str()]]);
+pub fn inline(pairs: &[Vec<String>], mut collector: Collector) -> Result<Reading, Fault> {
+    for (place, pair) in pairs.iter().enumerate() {
+        let part = |part: usize| pair.get(part).map_or("", String::as_str);
+        let added = collector.add([place + 1; 2], Fields::new(part(0), part(1), Some(part(2))));
         added.map_err(|fault| fault.under(place).under("pairs"))?;
     }
     collector.finish(None)
@@ -27,7 +29,7 @@ pub fn parallel(sources: &Text, targets: &Text, mut collector: Collector) -> Res
             [false, false] => {}
             _ => half_blank.push(a),
         }
-        collector.add([a, b], [[source], [target]]).map_err(|fault| sources.at(a, fault))?;
+        collector.add([a, b], Fields::new(source, target, None)).map_err(|fault| sources.at(a, fault))?;
     }
     if let Some(&first) = half_blank.first() {
         let count = counted(half_blank.len(), "line");
@@ -61,6 +63,7 @@ fn aligned<'a>(sources: &'a Text, targets: &'a Text) -> Result<[Vec<(usize, &'a 
 
 pub fn matching(text: &Text, pattern: &str, mut collector: Collector) -> Result<Reading, Fault> {
     let (regex, groups) = compile(pattern).map_err(|fault| fault.under("pattern"))?;
+    let features = regex.capture_names().position(|group| group == Some("features"));
     let mut places = regex.capture_locations();
     let mut unmatched = Vec::new();
     for (number, line) in text.lines() {
@@ -68,8 +71,9 @@ pub fn matching(text: &Text, pattern: &str, mut collector: Collector) -> Result<
         // Padding is no part of a pair, but before an empty side it is what the pattern looks for.
         match [trim(&line), &line].into_iter().find(|line| regex.captures_read(&mut places, line).is_some()) {
             Some(line) => {
-                let sides = groups.map(|group| places.get(group).map(|(start, end)| &line[start..end]));
-                collector.add([number; 2], sides).map_err(|fault| text.at(number, fault))?;
+                let found = |group| places.get(group).map_or("", |(start, end)| &line[start..end]);
+                let fields = Fields::new(found(groups[0]), found(groups[1]), features.map(found));
+                collector.add([number; 2], fields).map_err(|fault| text.at(number, fault))?;
             }
             None => unmatched.push(number),
         }
@@ -91,11 +95,7 @@ pub fn matching(text: &Text, pattern: &str, mut collector: Collector) -> Result<
 
 /// The expression, and the numbers of its two groups.
 fn compile(pattern: &str) -> Result<(Regex, [usize; 2]), Fault> {
-    let regex = Regex::new(&Form::Nfc.apply(pattern)).map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Fault::new(format!("this is not a regular expression: {cause}"))
-    })?;
+    let regex = expression(pattern)?;
     let group = |name| {
         regex.capture_names().position(|group| group == Some(name)).ok_or_else(|| {
             Fault::new(format!("the pattern has no group named `{name}`"))

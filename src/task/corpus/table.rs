@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use csv::{ReaderBuilder, StringRecord};
 use regex::Regex;
 
-use super::Text;
+use super::text::Text;
 use crate::fault::Fault;
 use crate::task::tokens::trim;
 

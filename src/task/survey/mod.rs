@@ -55,7 +55,7 @@ impl Survey {
         };
         let sentences = [&source, &target].iter().all(|side| matches!(side, SideKeys::Unit(Unit::Words)));
         let tokens = TokenKeys { source: Some(source), target: Some(target), ..TokenKeys::default() };
-        let mut reader = Reader { files: &mut files, tokens: &Tokens::new(&tokens), reverse: false };
+        let mut reader = Reader { files: &mut files, tokens: &Tokens::new(&tokens, false), reverse: false };
         let reading = reader.read(&train, |_| Path::new(""))?;
         let alphabets = &reading.corpus.alphabets;
         Ok(Self {

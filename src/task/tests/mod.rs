@@ -1,6 +1,7 @@
 //! Tasks are written here as TOML, and their pairs compared as `translab sample` would print them.
 
 mod corpora;
+mod features;
 mod generated;
 mod splits;
 mod surveys;

@@ -1,0 +1,55 @@
+//! A list of pairs, wherever it came from.
+
+use foldhash::{HashMap, HashMapExt};
+
+use crate::fault::Fault;
+use crate::symbol::{Alphabets, Pairs, Strings, Symbol};
+use crate::task::limits::{MAX_ALPHABET, MAX_PAIRS, MAX_SYMBOLS, at_most};
+
+/// Pairs with their alphabets, within the limits.
+#[derive(Debug, Default)]
+pub struct Corpus {
+    pub alphabets: Alphabets,
+    pub pairs: Pairs,
+}
+
+impl Corpus {
+    pub fn over(alphabets: Alphabets) -> Self {
+        Self { alphabets, pairs: Pairs::default() }
+    }
+
+    pub fn push(&mut self, source: &[Symbol], target: &[Symbol]) -> Result<(), Fault> {
+        let held = |side: &Strings| side.symbols().len();
+        let symbols = (held(self.pairs.sources()) + source.len()).max(held(self.pairs.targets()) + target.len());
+        at_most(self.pairs.len() + 1, MAX_PAIRS, "pairs")?;
+        at_most(symbols, MAX_SYMBOLS, "symbols on one side of all the pairs")?;
+        at_most(self.alphabets.source.len().max(self.alphabets.target.len()), MAX_ALPHABET, "symbols in an alphabet")
+            .map_err(|fault| fault.help("split the text into smaller symbols with `tokens`, such as \"chars\""))?;
+        self.pairs.push(source.iter().copied(), target.iter().copied());
+        Ok(())
+    }
+
+    pub fn reversed(self) -> Self {
+        let Alphabets { source, target } = self.alphabets;
+        Self { alphabets: Alphabets { source: target, target: source }, pairs: self.pairs.reversed() }
+    }
+
+    /// Of sources and targets together.
+    pub fn mean_length(&self) -> f64 {
+        self.pairs.symbol_count() as f64 / (2 * self.pairs.len().max(1)) as f64
+    }
+}
+
+/// For each pair, the first one that has its input.
+pub fn first_with_input(pairs: &Pairs) -> Vec<usize> {
+    let mut first = HashMap::with_capacity(pairs.len());
+    pairs.sources().iter().enumerate().map(|(row, source)| *first.entry(source).or_insert(row)).collect()
+}
+
+/// For each input with several outputs, its first pair and the first that differs from that.
+pub fn conflicts(pairs: &Pairs, first: &[usize]) -> Vec<[usize; 2]> {
+    let mut known = vec![false; pairs.len()];
+    let differs = |&[first, row]: &[usize; 2]| first != row && pairs.targets().get(first) != pairs.targets().get(row);
+    let rows = first.iter().enumerate().map(|(row, &first)| [first, row]);
+    rows.filter(differs).filter(|&[first, _]| !std::mem::replace(&mut known[first], true)).collect()
+}

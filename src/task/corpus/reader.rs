@@ -1,0 +1,71 @@
+//! From the keys of a split to the reader of its files.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::collector::{Collector, Reading};
+use super::text::Text;
+use super::{columns, json, lines};
+use crate::fault::Fault;
+use crate::input::Files;
+use crate::task::identity::digest;
+use crate::task::keys::SplitKeys;
+use crate::task::tokens::Tokens;
+
+/// How a task reads its written pairs.
+pub struct Reader<'a> {
+    pub files: &'a mut Files,
+    /// As the files have the sides, whether or not they are then reversed.
+    pub tokens: &'a Tokens,
+    pub reverse: bool,
+}
+
+impl Reader<'_> {
+    /// Reads `pairs`, `file`, or `source` and `target`; `folder` gives the folder of each of these keys.
+    pub fn read<'p>(&mut self, keys: &SplitKeys, folder: impl Fn(&str) -> &'p Path) -> Result<Arc<Reading>, Fault> {
+        let collector = Collector::new(self.tokens, self.reverse, keys)?;
+        if has_features(keys) != self.tokens.has_features() {
+            let [here, there] = if has_features(keys) { ["", "no "] } else { ["no ", ""] };
+            let fault =
+                Fault::new(format!("these pairs have {here}features, but the training pairs have {there}features"));
+            return Err(fault.help("give `features` to both, or to neither"));
+        }
+        if let Some(pairs) = &keys.pairs {
+            return lines::inline(pairs, collector).map(Arc::new);
+        }
+        let mut files = Vec::new();
+        for (key, path) in [("file", &keys.file), ("source", &keys.source), ("target", &keys.target)] {
+            if let Some(path) = path {
+                files.push((key, self.files.read(&folder(key).join(path)).map_err(|fault| fault.under(key))?));
+            }
+        }
+        let paths: Vec<_> = files.iter().map(|(_, file)| file.path.as_os_str()).collect();
+        let layout = SplitKeys { size: None, shuffle: None, ..keys.clone() };
+        self.files.derive(digest(&(paths, layout, self.tokens, self.reverse)), || {
+            let texts = files.iter().map(|(key, file)| Text::decode(file, key, keys));
+            let mut reading = match &texts.collect::<Result<Vec<_>, _>>()?[..] {
+                [text] => read_text(text, keys, collector),
+                [sources, targets] => lines::parallel(sources, targets, collector),
+                _ => Err(Fault::new("name a `file`, or both a `source` and a `target`")),
+            }?;
+            reading.files = files.iter().map(|(_, file)| (file.path.clone(), file.digest)).collect();
+            Ok(reading)
+        })
+    }
+}
+
+/// The pairs of one file.
+pub fn read_text(text: &Text, keys: &SplitKeys, collector: Collector) -> Result<Reading, Fault> {
+    match &keys.pattern {
+        Some(pattern) => lines::matching(text, pattern, collector),
+        None if keys.separator.is_none() && json::is_json(text) => json::read(text, keys, collector),
+        None => columns::read(text, keys, collector),
+    }
+}
+
+/// Whether the pairs that these keys give have features.
+pub fn has_features(keys: &SplitKeys) -> bool {
+    keys.features.is_some()
+        || keys.pattern.as_ref().is_some_and(|pattern| pattern.contains("<features>"))
+        || keys.pairs.iter().flatten().any(|pair| pair.len() > 2)
+}

@@ -1,0 +1,85 @@
+//! A corpus file as numbered lines, at which faults can point.
+
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::fault::Fault;
+use crate::input::File;
+use crate::task::keys::SplitKeys;
+use crate::task::limits::{MAX_LINE_BYTES, MAX_PAIRS, at_most};
+use crate::task::tokens::trim;
+
+/// A file's text, with `\n` for line ends and nothing on the lines that are skipped or comments.
+pub struct Text<'a> {
+    pub path: &'a Path,
+    /// The key that names the file.
+    key: &'a str,
+    pub text: String,
+}
+
+impl<'a> Text<'a> {
+    pub fn decode(file: &'a File, key: &'a str, keys: &SplitKeys) -> Result<Self, Fault> {
+        let encoding = keys.encoding.as_ref().map_or(Ok(UTF_8), |label| {
+            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                let help = "use a name such as \"utf-8\", \"utf-16le\", \"latin1\", \"windows-1250\" or \"shift_jis\"";
+                Fault::new(format!("`{label}` is not a known encoding")).help(help).under("encoding")
+            })
+        })?;
+        let advice = "name its encoding with the key `encoding`, as in `encoding = \"latin1\"`, or save it as UTF-8";
+        let mut text = file.text(encoding).map_err(|fault| fault.help(advice).under(key))?;
+        let skipped = text.split_inclusive('\n').take(keys.skip.unwrap_or(0));
+        let (lines, bytes) = skipped.fold((0, 0), |(lines, bytes), line| (lines + 1, bytes + line.len()));
+        text.replace_range(..bytes, &"\n".repeat(lines));
+        if let Some(marks) = &keys.comments {
+            text = text.lines().flat_map(|line| [if is_comment(line, marks) { "" } else { line }, "\n"]).collect();
+        }
+        let text = Self { path: &file.path, key, text };
+        text.check_lines().map(|()| text)
+    }
+
+    fn check_lines(&self) -> Result<(), Fault> {
+        if let Some(place) = self.text.find('\0') {
+            let help = "save it as plain text; if it is UTF-16, say so with `encoding = \"utf-16le\"`";
+            let fault = Fault::new(format!("`{}` is not text: it holds a zero byte", self.path.display())).help(help);
+            return Err(self.at(self.line_at(place), fault));
+        }
+        for (number, line) in (1..).zip(self.text.lines()) {
+            let within =
+                at_most(line.len(), MAX_LINE_BYTES, "bytes in a line").and(at_most(number, MAX_PAIRS, "lines"));
+            within.map_err(|fault| self.at(number, fault))?;
+        }
+        Ok(())
+    }
+
+    /// The number of the line that holds this byte.
+    pub fn line_at(&self, place: usize) -> usize {
+        self.text[..place].split('\n').count()
+    }
+
+    /// Shows a line under the fault.
+    pub fn show(&self, number: usize, fault: Fault) -> Fault {
+        const SHOWN_CHARS: usize = 200;
+        let line = self.text.lines().nth(number - 1).unwrap_or_default();
+        fault.at_line(self.path, number, &line.chars().take(SHOWN_CHARS).collect::<String>())
+    }
+
+    /// Points the fault at a line, and at the key that names the file.
+    pub fn at(&self, number: usize, fault: Fault) -> Fault {
+        self.show(number, fault).under(self.key)
+    }
+
+    pub fn no_pairs(&self) -> Fault {
+        Fault::new(format!("`{}` holds no pairs", self.path.display())).under(self.key)
+    }
+
+    /// The lines that are not blank, with their numbers.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(self.text.lines()).filter(|(_, line)| !trim(line).is_empty())
+    }
+}
+
+/// A mark such as `# ` also stands for the line that has nothing after it.
+pub fn is_comment(line: &str, marks: &[String]) -> bool {
+    marks.iter().any(|mark| line.trim_start().starts_with(mark) || trim(line) == mark.trim_end())
+}
