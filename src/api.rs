@@ -8,7 +8,7 @@ use crate::input::Files;
 use crate::report::Report;
 use crate::runner::{self, Options};
 use crate::scenario::{Diagnostic, Plan, Request, Source};
-use crate::store::{Role, Store, Watch};
+use crate::store::{Role, Scorer, Store, Watch};
 use crate::translator;
 
 /// What went wrong. Its text is for people, and its wording may change.
@@ -47,6 +47,7 @@ impl From<translator::OpenError> for Error {
 pub struct Scenario {
     plan: Plan,
     store: Store,
+    scorer: Scorer,
 }
 
 impl Scenario {
@@ -56,7 +57,7 @@ impl Scenario {
         let source = Source::find(name).map_err(|fault| input(Diagnostic::from(fault).render(false)))?;
         let set = set.iter().map(|&it| it.to_owned()).collect();
         let plan = Request { source, set, only: Vec::new() }.load(&mut Files::default()).map_err(input)?;
-        Ok(Self { plan, store: Store::open(store.as_ref()).map_err(self::store)? })
+        Ok(Self { plan, store: Store::open(store.as_ref()).map_err(self::store)?, scorer: Scorer::default() })
     }
 
     /// The ids of its runs, such as `T3/alopex/1`, in the scenario's order.
@@ -76,9 +77,16 @@ impl Scenario {
     /// A run's metrics, named as in the JSON report, with true as 1. Empty unless the run is done.
     pub fn metrics(&self, run: &str) -> Result<BTreeMap<String, f64>, Error> {
         let run = self.plan.run(run).map_err(|fault| input(Diagnostic::from(fault).render(false)))?;
-        let metrics = self.store.run(&run.name).outcome().map_err(store)?.map(|outcome| outcome.metrics);
+        let folder = self.store.run(&run.name);
+        let outcome = folder.outcome().map_err(store)?.filter(|outcome| outcome.error.is_none());
+        let Some(scored) = outcome.map(|outcome| self.scorer.score(&folder, run, &outcome)) else {
+            return Ok(BTreeMap::new());
+        };
+        if let Some(trouble) = &scored.trouble {
+            return Err(store(trouble));
+        }
         let number = |metric| if let Metric::Flag(flag) = metric { f64::from(u8::from(flag)) } else { metric.value() };
-        Ok(metrics.into_iter().flatten().map(|(name, metric)| (name, number(metric))).collect())
+        Ok(scored.metrics.iter().map(|(name, &metric)| (name.clone(), number(metric))).collect())
     }
 
     /// What `translab report --format json` prints.

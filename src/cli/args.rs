@@ -62,16 +62,28 @@ impl ScenarioArgs {
         Ok((plan, store))
     }
 
-    /// The plan and how its runs stand, with a warning for each result that cannot be read.
+    /// The plan and how its runs stand, with a warning for each damaged file.
     pub fn watch(&self) -> Result<(Plan, Watch), CliError> {
         let (plan, store) = self.load()?;
         let watch = Watch::of_plan(store, &plan)?;
-        for run in &plan.runs {
-            if let Some(damage) = &watch.state(&run.name).damage {
-                output::warn(format_args!("{} has no result: {damage}", run.id));
-            }
-        }
+        warn_of_damage(&plan, &watch);
         Ok((plan, watch))
+    }
+}
+
+pub fn warn_of_damage(plan: &Plan, watch: &Watch) {
+    for run in &plan.runs {
+        let state = watch.state(&run.name);
+        if let Some(damage) = &state.damage {
+            output::warn(format_args!("{} has no result: {damage}", run.id));
+        }
+        let Some((outcome, scored)) = state.outcome.as_ref().zip(watch.scored(run)) else { continue };
+        if let Some(trouble) = &scored.trouble {
+            output::warn(format_args!("{}: {trouble}", run.id));
+        }
+        if let Err(damage) = watch.store().run(&run.name).check_log(outcome) {
+            output::warn(format_args!("{}: {damage}. Its curves are affected, and its results are not", run.id));
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::args::{ScenarioArgs, TrainingArgs};
+use super::args::{ScenarioArgs, TrainingArgs, warn_of_damage};
 use super::progress::Progress;
 use super::{CliError, Done, output};
 use crate::report::{Report, summary_tables};
@@ -82,6 +82,7 @@ impl Run {
             }
         }
         let watch = Watch::of_plan(store, plan)?;
+        warn_of_damage(plan, &watch);
         let mut done = Done::Well;
         for run in runner::share(plan, self.shard) {
             if let Some(error) = watch.state(&run.name).outcome.as_ref().and_then(|outcome| outcome.error.as_ref()) {

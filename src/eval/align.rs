@@ -20,7 +20,7 @@ pub enum Edit {
 }
 
 /// The columns of an alignment, counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Edits {
     pub errors: u64,
     pub correct: u64,

@@ -1,9 +1,11 @@
 //! Scoring translations against their targets.
 
 mod align;
+mod judge;
 mod metrics;
 mod score;
 
 pub use align::{Edit, Edits, align};
+pub use judge::{Judge, Verdict};
 pub use metrics::{Metric, Metrics};
-pub use score::{Judge, Score, Verdict, percent};
+pub use score::{MEASURES, Measure, Score, percent};

@@ -1,77 +1,15 @@
-//! Judging translations against a set of pairs, and adding the verdicts up.
+//! Verdicts, added up.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::sync::OnceLock;
-
-use serde::{Deserialize, Serialize};
-
-use super::Edits;
-use crate::symbol::{Pairs, Symbol};
-
-/// Judges translations of one set of pairs. Where it gives an input several outputs, any is right.
-#[derive(Debug, Default)]
-pub struct Judge {
-    /// For each pair, the next one with its input, in a ring. Found when a translation first misses.
-    same_input: OnceLock<Vec<usize>>,
-}
-
-/// How one translation did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
-    pub right: bool,
-    /// Against the nearest right output.
-    pub edits: Edits,
-    /// The pair that has that output.
-    pub nearest: usize,
-}
-
-fn rings(pairs: &Pairs) -> Vec<usize> {
-    let mut next: Vec<usize> = (0..pairs.len()).collect();
-    let mut first = HashMap::with_capacity(pairs.len());
-    let mut distinct = HashMap::new();
-    for (item, pair) in pairs.iter().enumerate() {
-        let head = *first.entry(pair.source).or_insert(item);
-        if head == item {
-            continue;
-        }
-        // A repeated pair points into the ring without lengthening it.
-        let twin = if pairs.get(head) == pair { head } else { *distinct.entry(pair).or_insert(item) };
-        if twin == item {
-            next.swap(head, item);
-        } else {
-            next[item] = twin;
-        }
-    }
-    next
-}
-
-impl Judge {
-    /// `output` is `None` for a rejection, which is wrong and counts as an empty translation.
-    /// `pairs` must be the same at every call.
-    pub fn verdict(&self, pairs: &Pairs, item: usize, output: Option<&[Symbol]>) -> Verdict {
-        let against = |nearest: usize| {
-            let edits = Edits::between(pairs.get(nearest).target, output.unwrap_or_default());
-            Verdict { right: output.is_some() && edits.errors == 0, edits, nearest }
-        };
-        let own = against(item);
-        if own.edits.errors == 0 {
-            return own;
-        }
-        let next = self.same_input.get_or_init(|| rings(pairs));
-        let start = next[item];
-        let ring = std::iter::successors(Some(start), |&other| Some(next[other]).filter(|&after| after != start));
-        let verdicts = std::iter::once(own).chain(ring.filter(|&other| other != item).map(against));
-        verdicts.min_by_key(|verdict| (verdict.edits.errors, Reverse(verdict.edits.correct))).unwrap_or(own)
-    }
-}
+use super::{Edits, Verdict};
 
 /// The verdicts on some translations, added up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Score {
     pub sentences: u64,
     pub right: u64,
     pub edits: Edits,
+    /// The symbols of the nearest right outputs.
+    pub length: u64,
 }
 
 /// `None` for a share of nothing.
@@ -79,11 +17,31 @@ pub fn percent(part: u64, whole: u64) -> Option<f64> {
     (whole > 0).then(|| 100.0 * part as f64 / whole as f64)
 }
 
+/// Works one metric out of a score.
+pub type Measure = fn(Score) -> Option<f64>;
+
+/// The metrics that any part of a test set has.
+pub const MEASURES: [(&str, Measure); 4] = [
+    ("sentence_accuracy", Score::sentence_accuracy),
+    ("word_accuracy", Score::word_accuracy),
+    ("symbol_error_rate", Score::symbol_error_rate),
+    ("edit_distance", Score::edit_distance),
+];
+
+impl FromIterator<Verdict> for Score {
+    fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Self {
+        let mut score = Self::default();
+        verdicts.into_iter().for_each(|verdict| score.add(verdict));
+        score
+    }
+}
+
 impl Score {
     pub fn add(&mut self, verdict: Verdict) {
         self.sentences += 1;
         self.right += u64::from(verdict.right);
         self.edits += verdict.edits;
+        self.length += verdict.length as u64;
     }
 
     pub fn sentence_accuracy(self) -> Option<f64> {
@@ -95,40 +53,13 @@ impl Score {
         percent(self.edits.correct, self.edits.correct + self.edits.errors).or((self.sentences > 0).then_some(100.0))
     }
 
+    /// Edits for each hundred right symbols. It can pass 100, and has no value if only empty outputs were
+    /// wanted and something else was written.
+    pub fn symbol_error_rate(self) -> Option<f64> {
+        percent(self.edits.errors, self.length).or((self.sentences > 0 && self.edits.errors == 0).then_some(0.0))
+    }
+
     pub fn edit_distance(self) -> Option<f64> {
         (self.sentences > 0).then(|| self.edits.errors as f64 / self.sentences as f64)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::task::TrainingSet;
-
-    #[test]
-    fn any_output_that_the_set_gives_an_input_is_right() {
-        let mut set =
-            TrainingSet::from_words(&[("a", "x"), ("b", "y"), ("a", "y y"), ("a", "x"), ("a", "z"), ("a", "y y")]);
-        let judge = Judge::default();
-        for item in [0, 2, 3, 4, 5] {
-            for (output, errors) in [("x", 0), ("y y", 0), ("z", 0), ("y y y", 1)] {
-                let output = set.alphabets.target.intern_words(output);
-                let verdict = judge.verdict(&set.pairs, item, Some(&output));
-                assert_eq!((verdict.right, verdict.edits.errors), (errors == 0, errors));
-            }
-        }
-        assert!(!judge.verdict(&set.pairs, 1, Some(set.pairs.get(0).target)).right);
-    }
-
-    #[test]
-    fn a_rejection_is_wrong_even_for_an_empty_target() {
-        let set = TrainingSet::from_words(&[("a", ""), ("b", "x y z")]);
-        let judge = Judge::default();
-        let mut score = Score::default();
-        score.add(judge.verdict(&set.pairs, 0, None));
-        score.add(judge.verdict(&set.pairs, 1, Some(&set.pairs.get(1).target[..2])));
-        assert_eq!(score.sentence_accuracy(), Some(0.0));
-        assert_eq!(score.word_accuracy(), Some(200.0 / 3.0));
-        assert_eq!(score.edit_distance(), Some(0.5));
     }
 }

@@ -23,7 +23,16 @@ impl Report<'_> {
         let state = self.watch.state(&run.name);
         let folder = self.watch.store().run(&run.name);
         let outcome = state.outcome.as_deref();
-        let manifest = outcome.and_then(|_| folder.manifest().ok().flatten());
+        let scored = self.watch.scored(run);
+        let mut damage = state.damage.clone().or_else(|| scored.as_ref()?.trouble.clone());
+        let manifest = match outcome.map(|_| folder.manifest()) {
+            Some(Ok(manifest)) => manifest,
+            Some(Err(error)) => {
+                damage.get_or_insert(error.to_string());
+                None
+            }
+            None => None,
+        };
         json!({
             "id": run.id,
             "task": run.task_name,
@@ -33,10 +42,11 @@ impl Report<'_> {
             "varied": run.varied,
             "status": state.status,
             "error": outcome.and_then(|outcome| outcome.error.as_ref()),
+            "damage": damage,
             "path": folder.path().to_string_lossy(),
             "fingerprint": outcome.and_then(|outcome| outcome.fingerprint.as_ref()),
             "simd": outcome.map(|outcome| &outcome.simd),
-            "metrics": outcome.map_or(json!({}), |outcome| json!(outcome.metrics)),
+            "metrics": scored.map_or(json!({}), |scored| json!(scored.metrics)),
             "kind": run.kind.name,
             "settings": run.method.settings(),
             "data": manifest.as_ref().map(|manifest| &manifest.task),

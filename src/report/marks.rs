@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::eval::{Judge, Verdict};
+use crate::eval::{Edit, Judge, Score, Verdict, align};
 use crate::fault::Fault;
 use crate::learn::{Model, Translation};
 use crate::scenario::Run;
 use crate::store::{Predictions, Store, StoreError};
 use crate::symbol::Alphabet;
-use crate::task::{Dataset, Datasets};
+use crate::task::{Dataset, Datasets, Task, distinct_inputs};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReportError {
@@ -22,21 +22,22 @@ pub struct Marks {
     pub data: Arc<Dataset>,
     /// One for each test pair, from the first.
     pub verdicts: Vec<Verdict>,
+    /// The first of those pairs with each input. Only these count towards a score.
+    pub inputs: Vec<usize>,
     predictions: Predictions,
+    judge: Judge,
 }
 
 impl Marks {
     /// Those of a run that is done.
     pub fn stored(store: &Store, run: &Run, datasets: &Datasets) -> Result<Self, ReportError> {
-        let folder = store.run(&run.name);
-        let missing = || StoreError::damaged(folder.path(), "it has no predictions; `translab run` trains it again");
-        let predictions = folder.predictions()?.ok_or_else(missing)?;
+        let predictions = store.run(&run.name).predictions()?;
         let data = datasets.get(&run.task, run.draw)?;
-        Ok(Self::new(data.test.len(), data, predictions))
+        Ok(Self::new(&run.task, data.test.len(), data, predictions))
     }
 
     /// Has a model translate up to `most` test pairs.
-    pub fn fresh(model: &dyn Model, data: Arc<Dataset>, most: usize) -> Self {
+    pub fn fresh(model: &dyn Model, task: &Task, data: Arc<Dataset>, most: usize) -> Self {
         let inputs: Vec<_> = data.test.sources().iter().take(most).collect();
         let mut alphabets = data.alphabets.clone();
         let mut predictions = Predictions::default();
@@ -44,16 +45,29 @@ impl Marks {
             predictions.push(item, data.test.get(item).target, translation);
         }
         predictions.alphabet = alphabets.target;
-        Self::new(inputs.len(), data, predictions)
+        Self::new(task, inputs.len(), data, predictions)
     }
 
-    fn new(pairs: usize, data: Arc<Dataset>, predictions: Predictions) -> Self {
-        let judge = Judge::default();
+    fn new(task: &Task, pairs: usize, data: Arc<Dataset>, predictions: Predictions) -> Self {
+        let judge = Judge::ignoring(task.ignored(), &predictions.alphabet);
         let verdict = |item| {
             let translation = predictions.get(item, data.test.get(item).target);
             judge.verdict(&data.test, item, translation.accepted())
         };
-        Self { verdicts: (0..pairs).map(verdict).collect(), data, predictions }
+        let verdicts = (0..pairs).map(verdict).collect();
+        let mut inputs = distinct_inputs(&data.test);
+        inputs.retain(|&item| item < pairs);
+        Self { verdicts, inputs, data, predictions, judge }
+    }
+
+    pub fn score(&self) -> Score {
+        self.inputs.iter().map(|&item| self.verdicts[item]).collect()
+    }
+
+    /// A translation against its nearest right output, both as they are scored.
+    pub fn alignment(&self, item: usize) -> Vec<Edit> {
+        let target = self.data.test.get(self.verdicts[item].nearest).target;
+        align(&self.judge.heeded(target), &self.judge.heeded(&self.translation(item).output))
     }
 
     pub fn translation(&self, item: usize) -> Translation {

@@ -65,11 +65,14 @@ impl Report<'_> {
     }
 
     /// Those that any run has. The leading ones are always there, so that a program finds them.
-    fn metric_names(&self) -> Vec<&str> {
-        let outcomes = self.plan.runs.iter().filter_map(|run| self.watch.state(&run.name).outcome.as_deref());
-        let names: BTreeSet<&str> = outcomes.flat_map(|outcome| outcome.metrics.keys().map(String::as_str)).collect();
-        let leading = LEADING.map(|(name, ..)| name);
-        leading.into_iter().chain(names.into_iter().filter(|name| !leading.contains(name))).collect()
+    fn metric_names(&self) -> Vec<String> {
+        let mut names = BTreeSet::new();
+        for scored in self.plan.runs.iter().filter_map(|run| self.watch.scored(run)) {
+            names.extend(scored.metrics.keys().cloned());
+        }
+        let leading = LEADING.map(|(name, ..)| name.to_owned());
+        names.retain(|name| !leading.contains(name));
+        leading.into_iter().chain(names).collect()
     }
 
     pub(super) fn is_done(&self, run: &Run) -> bool {
@@ -98,7 +101,7 @@ impl Report<'_> {
             let counts = cell.counts;
             let counts = [counts.total(), counts.of(Status::Done), counts.of(Status::Error), counts.unfinished()];
             row.extend(counts.map(Value::from));
-            row.extend(metrics.iter().flat_map(|&name| statistics(cell.metrics.get(name))));
+            row.extend(metrics.iter().flat_map(|name| statistics(cell.metrics.get(name))));
             Ok(row)
         };
         self.sheet("summary", fields, self.cells.iter().map(row))
@@ -110,11 +113,13 @@ impl Report<'_> {
         let mut fields = coordinates.run_fields();
         fields.push(Field::label("status"));
         let is_declared = |name| self.cells.iter().any(|cell| cell.first().kind.labels.columns.contains(&name));
-        fields.extend(metrics.iter().map(|&name| match LEADING.iter().find(|leading| leading.0 == name) {
-            Some(&("cpu_seconds", title, need)) => Field::figure(name, title, need).written(text::duration),
-            Some(&(_, title, need)) => Field::figure(name, title, need),
-            None if name == "equivalent" || is_declared(name) => Field::figure(name, name, 4),
-            None => Field::hidden(name),
+        fields.extend(metrics.iter().map(String::as_str).map(|name| {
+            match LEADING.iter().find(|leading| leading.0 == name) {
+                Some(&("cpu_seconds", title, need)) => Field::figure(name, title, need).written(text::duration),
+                Some(&(_, title, need)) => Field::figure(name, title, need),
+                None if name == "equivalent" || is_declared(name) => Field::figure(name, name, 4),
+                None => Field::hidden(name),
+            }
         }));
         fields.extend(["error", "fingerprint", "simd", "path"].map(Field::hidden));
         let rows = self.plan.runs.iter().map(move |run| {
@@ -122,7 +127,8 @@ impl Report<'_> {
             let state = self.watch.state(&run.name);
             let outcome = state.outcome.as_deref();
             row.push(json!(state.status));
-            row.extend(metrics.iter().map(|&name| json!(outcome.and_then(|outcome| outcome.metrics.get(name)))));
+            let scored = self.watch.scored(run);
+            row.extend(metrics.iter().map(|name| json!(scored.as_ref().and_then(|scored| scored.metrics.get(name)))));
             row.extend([
                 json!(outcome.and_then(|outcome| outcome.error.as_ref())),
                 json!(outcome.and_then(|outcome| outcome.fingerprint.as_ref())),
@@ -194,8 +200,8 @@ impl Report<'_> {
         for run in cell.runs.iter().filter(|run| self.is_done(run)) {
             let marks = Marks::stored(self.watch.store(), run, datasets)?;
             let mut own: BTreeMap<usize, Score> = BTreeMap::new();
-            for (input, &verdict) in marks.data.test.sources().iter().zip(&marks.verdicts) {
-                own.entry(input.len()).or_default().add(verdict);
+            for &item in &marks.inputs {
+                own.entry(marks.data.test.get(item).source.len()).or_default().add(marks.verdicts[item]);
             }
             own.into_iter().for_each(|(length, score)| lengths.entry(length).or_default().push(score));
         }

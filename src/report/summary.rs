@@ -55,9 +55,10 @@ impl Cell {
         let mut values: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
         let first = &runs[0];
         let states = runs.iter().map(|run| watch.state(&run.name));
-        for outcome in states.clone().filter_map(|state| state.outcome.as_deref()) {
-            let has_failed = first.kind.labels.has_failed(&outcome.metrics);
-            for (name, metric) in &outcome.metrics {
+        let scores: Vec<_> = runs.iter().filter_map(|run| watch.scored(run)).collect();
+        for scored in &scores {
+            let has_failed = first.kind.labels.has_failed(&scored.metrics);
+            for (name, metric) in &scored.metrics {
                 if !(has_failed && first.kind.labels.needs_convergence(name)) {
                     values.entry(name).or_default().push(metric.value());
                 }

@@ -1,16 +1,17 @@
 //! The final test of a trained model, in slices that can be saved and resumed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::eval::{Judge, Metric, Metrics, Score, percent};
+use crate::eval::{Metric, Metrics, percent};
 use crate::fst::shortest_difference;
 use crate::learn::{Model, NoMachine};
-use crate::store::Predictions;
-use crate::symbol::{Alphabets, Pair, Symbol};
-use crate::task::Dataset;
+use crate::store::{Grader, Predictions};
+use crate::symbol::{Alphabets, Pairs};
+use crate::task::{Dataset, Task, distinct_inputs, first_with_input};
 
 /// A list of another program's translations lacks a test input.
 #[derive(Debug, thiserror::Error)]
@@ -28,12 +29,10 @@ pub struct Findings {
     /// The learner's own.
     metrics: Metrics,
     alphabets: Alphabets,
-    /// How many pairs have been translated: the test set, then the training set.
-    done: usize,
-    test: Score,
-    unseen: Score,
-    train: Score,
-    rejected: u64,
+    /// How many pairs have been translated, in the order of [`Predictions`]. The first release saved
+    /// another count under another name, so its exams start again.
+    #[serde(default)]
+    translated: usize,
     criteria: BTreeMap<String, u64>,
     predictions: Predictions,
 }
@@ -48,18 +47,18 @@ pub struct Exam {
     model: Box<dyn Model>,
     data: Arc<Dataset>,
     findings: Findings,
-    /// For each test pair, whether its input is also a training input.
-    seen: Vec<bool>,
-    judges: [Judge; 2],
+    /// For each test, dev and training pair, the first of its set with the same input.
+    firsts: [Vec<usize>; 3],
+}
+
+fn sets(data: &Dataset) -> [&Pairs; 3] {
+    [&data.test, &data.training.dev, &data.training.pairs]
 }
 
 impl Exam {
     pub fn new(model: Box<dyn Model>, data: Arc<Dataset>, findings: Findings) -> Self {
-        let training = data.training.pairs.sources();
-        let inputs: HashSet<&[Symbol]> = training.iter().collect();
-        let longest = training.longest();
-        let seen = data.test.sources().iter().map(|input| input.len() <= longest && inputs.contains(input)).collect();
-        Self { model, data, findings, seen, judges: Default::default() }
+        let findings = if findings.translated == 0 { Findings::new(findings.metrics, &data) } else { findings };
+        Self { model, firsts: sets(&data).map(first_with_input), data, findings }
     }
 
     pub fn model(&self) -> &dyn Model {
@@ -71,80 +70,73 @@ impl Exam {
     }
 
     fn total(&self) -> usize {
-        self.data.test.len() + self.data.training.pairs.len()
+        self.firsts.iter().map(Vec::len).sum()
     }
 
     pub fn fraction(&self) -> f32 {
-        self.findings.done as f32 / self.total() as f32
+        self.findings.translated as f32 / self.total() as f32
     }
 
     pub fn is_over(&self) -> bool {
-        self.findings.done >= self.total()
+        self.findings.translated >= self.total()
     }
 
     /// Translates up to `batch` more pairs. The findings do not depend on the batches' sizes.
     pub fn step(&mut self, batch: usize) -> Result<(), Uncovered> {
-        match self.findings.done.checked_sub(self.data.test.len()) {
-            None => self.test(batch)?,
-            Some(first) => self.recall(first, batch),
-        }
-        Ok(())
-    }
-
-    fn test(&mut self, batch: usize) -> Result<(), Uncovered> {
-        let found = &mut self.findings;
-        let test = &self.data.test;
-        let items = found.done..test.len().min(found.done + batch);
-        let pairs: Vec<Pair<'_>> = items.clone().map(|item| test.get(item)).collect();
-        if let Some(item) = items.clone().find(|&item| !self.model.covers(test.get(item).source, &found.alphabets)) {
-            return Err(Uncovered { number: item + 1, input: found.alphabets.source.spell(test.get(item).source) });
-        }
-        let (translations, criteria) = self.model.examine(&pairs, &mut found.alphabets);
-        for (name, count) in criteria {
-            *found.criteria.entry(name.to_owned()).or_default() += count as u64;
-        }
-        found.done = items.end;
-        for (item, translation) in items.zip(translations) {
-            let verdict = self.judges[0].verdict(test, item, translation.accepted());
-            found.test.add(verdict);
-            if !self.seen[item] {
-                found.unseen.add(verdict);
+        let mut offset = 0;
+        for (set, size) in sets(&self.data).map(Pairs::len).into_iter().enumerate() {
+            let start = self.findings.translated - offset;
+            if start < size {
+                return self.translate(set, offset, start..size.min(start + batch));
             }
-            found.rejected += u64::from(translation.is_rejected());
-            found.predictions.push(item, test.get(item).target, translation);
+            offset += size;
         }
         Ok(())
     }
 
-    /// Translates the training inputs.
-    fn recall(&mut self, first: usize, batch: usize) {
+    /// Some pairs of one of the three sets, which the predictions number from `offset`.
+    fn translate(&mut self, set: usize, offset: usize, items: Range<usize>) -> Result<(), Uncovered> {
         let found = &mut self.findings;
-        let pairs = &self.data.training.pairs;
-        let items = first..pairs.len().min(first + batch);
-        found.done += items.len();
-        let items: Vec<_> = items.filter(|&item| self.model.covers(pairs.get(item).source, &found.alphabets)).collect();
-        let inputs: Vec<_> = items.iter().map(|&item| pairs.get(item).source).collect();
-        for (&item, translation) in items.iter().zip(self.model.translate(&inputs, &mut found.alphabets)) {
-            found.train.add(self.judges[1].verdict(pairs, item, translation.accepted()));
+        let pairs = sets(&self.data)[set];
+        let first = &self.firsts[set];
+        let new: Vec<usize> = items.clone().filter(|&item| first[item] == item).collect();
+        let translations = if set == 0 {
+            if let Some(&item) = new.iter().find(|&&item| !self.model.covers(pairs.get(item).source, &found.alphabets))
+            {
+                return Err(Uncovered {
+                    number: item + 1,
+                    input: found.alphabets.source.spell(pairs.get(item).source),
+                });
+            }
+            let asked: Vec<_> = new.iter().map(|&item| pairs.get(item)).collect();
+            let (translations, criteria) = self.model.examine(&asked, &mut found.alphabets);
+            for (name, count) in criteria {
+                *found.criteria.entry(name.to_owned()).or_default() += count as u64;
+            }
+            translations
+        } else {
+            let inputs: Vec<_> = new.iter().map(|&item| pairs.get(item).source).collect();
+            self.model.translate(&inputs, &mut found.alphabets)
+        };
+        found.translated += items.len();
+        let mut translations = new.into_iter().zip(translations).peekable();
+        for item in items {
+            let translation = match translations.next_if(|(new, _)| *new == item) {
+                Some((_, translation)) => translation,
+                None => found.predictions.get(offset + first[item], pairs.get(first[item]).target),
+            };
+            found.predictions.push(offset + item, pairs.get(item).target, translation);
         }
+        Ok(())
     }
 
-    /// A figure about no pairs at all is left out.
-    pub fn results(&mut self) -> (Metrics, Predictions) {
-        let Findings { mut metrics, alphabets, test, unseen, train, rejected, criteria, mut predictions, .. } =
-            std::mem::take(&mut self.findings);
-        let is_whole = train.sentences == self.data.training.pairs.len() as u64;
-        let common = [
-            ("sentence_accuracy", test.sentence_accuracy()),
-            ("word_accuracy", test.word_accuracy()),
-            ("edit_distance", test.edit_distance()),
-            ("unseen_accuracy", unseen.sentence_accuracy()),
-            ("train_accuracy", train.sentence_accuracy().filter(|_| is_whole)),
-            ("rejected", percent(rejected, test.sentences)),
-        ];
-        let own = criteria.iter().map(|(name, &count)| (name.as_str(), percent(count, test.sentences)));
-        for (name, value) in common.into_iter().chain(own) {
-            metrics.extend(value.map(|value| (name.to_owned(), Metric::Real(value))));
+    pub fn results(&mut self, task: &Task) -> (Metrics, Predictions) {
+        let Findings { mut metrics, alphabets, criteria, mut predictions, .. } = std::mem::take(&mut self.findings);
+        predictions.alphabet = alphabets.target;
+        metrics.extend(Grader { ignored: task.ignored(), data: &self.data, predictions: &predictions }.all());
+        let inputs = distinct_inputs(&self.data.test).len() as u64;
+        for (name, count) in criteria {
+            metrics.extend(percent(count, inputs).map(|share| (name, Metric::Real(share))));
         }
         if let Some(automaton) = &self.data.training.automaton {
             let is_equivalent = match self.model.machine() {
@@ -154,7 +146,6 @@ impl Exam {
             };
             metrics.extend(is_equivalent.map(|flag| ("equivalent".to_owned(), Metric::Flag(flag))));
         }
-        predictions.alphabet = alphabets.target;
         (metrics, predictions)
     }
 }

@@ -8,7 +8,7 @@ use crate::eval::{Judge, percent};
 use crate::learn::{Learner, Model, Translation};
 use crate::store::{Live, Log, Probe, Said, Snapshot};
 use crate::symbol::{Alphabets, Pairs};
-use crate::task::Dataset;
+use crate::task::{Dataset, Task};
 
 const PROBES: usize = 8;
 const DEV_PROBES: usize = 100;
@@ -53,7 +53,7 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    pub fn new(data: &Dataset, cpu_seconds: f64, log: &mut Log) -> Self {
+    pub fn new(task: &Task, data: &Dataset, cpu_seconds: f64, log: &mut Log) -> Self {
         let alphabets = data.alphabets.clone();
         let probe = |item| {
             let pair = data.test.get(item);
@@ -64,7 +64,8 @@ impl Monitor {
         log.begin(data.test.len(), probe_items(&data.test).into_iter().map(probe).collect());
         let spent = SHARE * cpu_seconds;
         let log_at = GROWTH * cpu_seconds;
-        Self { alphabets, judges: Default::default(), spent, log_at, shown: Instant::now(), marks: VecDeque::new() }
+        let judges = [(); 2].map(|()| Judge::ignoring(task.ignored(), &alphabets.target));
+        Self { alphabets, judges, spent, log_at, shown: Instant::now(), marks: VecDeque::new() }
     }
 
     /// Takes a snapshot, if one is due and there is time for it.

@@ -13,7 +13,7 @@ use crate::fault::Fault;
 use crate::kernel::Simd;
 use crate::learn::{LearnError, Learner, Step};
 use crate::scenario::Run;
-use crate::store::{self, Checkpoint, Claim, Live, Log, Manifest, Outcome, StoreError};
+use crate::store::{self, Checkpoint, Claim, Live, Log, Manifest, Outcome, Scoring, StoreError};
 use crate::task::{Dataset, Datasets};
 
 const SLICE: Duration = Duration::from_millis(20);
@@ -152,14 +152,15 @@ impl Training {
             if let Phase::Testing { exam, .. } = &mut open.phase
                 && exam.is_over()
             {
-                let (mut metrics, predictions) = exam.results();
+                let (mut metrics, predictions) = exam.results(&self.run.task);
                 metrics.insert("cpu_seconds".to_owned(), Metric::Real((self.live.cpu_seconds * 1e6).round() / 1e6));
                 let model = exam.model().save();
                 open.log.flush()?;
                 self.claim.write_model(self.run.kind.name, self.run.task.tokens(), &model)?;
                 self.claim.write_predictions(&predictions)?;
                 let fingerprint = Some(blake3::hash(&model).to_hex().to_string());
-                return Ok(self.end(Outcome { metrics, fingerprint, ..Outcome::default() })?);
+                let scoring = Some(Scoring::of(&self.run.task));
+                return Ok(self.end(Outcome { metrics, fingerprint, scoring, ..Outcome::default() })?);
             }
             if start.elapsed() >= SLICE {
                 open.rest(start.elapsed(), &self.claim, &mut self.live)?;
@@ -189,7 +190,7 @@ impl Training {
                 Phase::Learning(learner)
             }
         };
-        let monitor = Monitor::new(&data, self.live.cpu_seconds, &mut log);
+        let monitor = Monitor::new(&run.task, &data, self.live.cpu_seconds, &mut log);
         let now = Instant::now();
         let none = Duration::ZERO;
         Ok(Open { data, phase, log, monitor, flushed: now, saved: now, unsaved_work: none, saving_takes: none })

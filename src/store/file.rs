@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{FORMAT, StoreError};
 use crate::codec;
@@ -64,12 +65,28 @@ struct Version {
     format: u32,
 }
 
+/// The field of a JSON file that holds the hash of the others. The first release wrote none.
+const CHECKSUM: &str = "checksum";
+
+/// Of the fields without spacing, so that it holds however the file is indented.
+fn checksum(fields: &Map<String, Value>) -> Result<String, serde_json::Error> {
+    Ok(blake3::hash(&serde_json::to_vec(fields)?).to_string())
+}
+
+fn with_checksum(value: &impl Serialize) -> Result<Vec<u8>, serde_json::Error> {
+    // By way of text, so that the hash is of the numbers as a reader will have them.
+    let mut fields = serde_json::from_slice(&serde_json::to_vec(&Versioned { format: FORMAT, value })?)?;
+    let hash = checksum(&fields)?;
+    fields.insert(CHECKSUM.to_owned(), hash.into());
+    serde_json::to_vec_pretty(&fields)
+}
+
 fn check_format(path: &Path, format: u32) -> Result<(), StoreError> {
     if format > FORMAT { Err(StoreError::Newer { path: path.to_owned(), format }) } else { Ok(()) }
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize, flush: Flush) -> Result<(), StoreError> {
-    let text = serde_json::to_vec_pretty(&Versioned { format: FORMAT, value });
+    let text = with_checksum(value);
     replace(path, &[&text.map_err(|error| StoreError::writing(path)(error.into()))?, b"\n"], flush)
 }
 
@@ -77,6 +94,12 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreErr
     let Some(bytes) = if_present(fs::read(path)).map_err(StoreError::reading(path))? else { return Ok(None) };
     let damaged = |error| StoreError::damaged(path, error);
     check_format(path, serde_json::from_slice::<Version>(&bytes).map_err(damaged)?.format)?;
+    let mut fields: Map<String, Value> = serde_json::from_slice(&bytes).map_err(damaged)?;
+    if let Some(written) = fields.shift_remove(CHECKSUM)
+        && written != checksum(&fields).map_err(damaged)?
+    {
+        return Err(StoreError::damaged(path, "its checksum does not match"));
+    }
     serde_json::from_slice(&bytes).map_err(damaged)
 }
 

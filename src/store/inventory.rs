@@ -26,6 +26,10 @@ impl Store {
             let bytes = files.filter_map(|entry| Some(entry.ok()?.metadata().ok()?.len())).sum();
             let checked = folder.checkpoint().and_then(|_| folder.verified_outcome());
             let is_finished = matches!(checked, Ok(Some(_)));
+            let checked = checked.and_then(|outcome| match outcome {
+                Some(outcome) if outcome.error.is_none() => folder.check_log(&outcome),
+                _ => Ok(()),
+            });
             Holding { manifest: folder.manifest().ok().flatten(), is_finished, bytes, damage: checked.err(), name }
         };
         Ok(file::list(&self.runs())?.into_iter().filter(is_run).map(RunName).map(holding).collect())

@@ -8,7 +8,7 @@ use crate::eval::Metrics;
 use crate::learn::{Model, Note, Progress, Translation};
 use crate::scenario::Run;
 use crate::symbol::{Alphabet, Symbol};
-use crate::task::Tokens;
+use crate::task::{Task, Tokens};
 
 /// All that is needed to repeat a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +53,27 @@ pub struct Outcome {
     pub simd: String,
     pub progress: Progress,
     pub ended: f64,
+    /// `None` from a release that counted each pair and not each input, or after an error.
+    #[serde(default)]
+    pub scoring: Option<Scoring>,
+    /// The BLAKE3 hash of the run's log.
+    #[serde(default)]
+    pub log: Option<String>,
+    /// Whether the file that this was read from had one; it is checked on reading and made on writing.
+    #[serde(default, skip_serializing)]
+    pub checksum: Option<String>,
+}
+
+/// How a run's metrics were worked out from its predictions.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Scoring {
+    pub ignore: Option<String>,
+}
+
+impl Scoring {
+    pub fn of(task: &Task) -> Self {
+        Self { ignore: task.ignored().map(|pattern| pattern.as_str().to_owned()) }
+    }
 }
 
 /// How far an unfinished run is.
@@ -92,8 +113,9 @@ pub struct StoredModel {
     pub model: Box<dyn Model>,
 }
 
-/// A model's translations of its test set. Only those that differ from their targets or carry a
-/// note are kept, since the test set can be drawn again.
+/// A model's translations of its test, dev and training pairs, numbered on in that order; a run without
+/// a [`Scoring`] has the test pairs alone. Only those that differ from their targets or carry a note
+/// are kept, since the pairs can be drawn again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Predictions {
     /// The dataset's target alphabet, extended by any symbols that the model made up.
@@ -111,7 +133,7 @@ impl Predictions {
         }
     }
 
-    /// The translation of the test pair that has this place and this target.
+    /// The translation of the pair that has this place and this target.
     pub fn get(&self, item: usize, target: &[Symbol]) -> Translation {
         fn find<T>(entries: &[(u32, T)], item: usize) -> Option<&T> {
             entries.binary_search_by_key(&item, |entry| entry.0 as usize).ok().map(|place| &entries[place].1)

@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::file::{self, Flush};
@@ -49,7 +50,34 @@ impl RunFolder {
     }
 
     pub fn outcome(&self) -> Result<Option<Outcome>, StoreError> {
-        file::read_json(&self.path.join(OUTCOME))
+        match file::read_json(&self.path.join(OUTCOME))? {
+            Some(Outcome { scoring: Some(_), checksum: None, .. }) => Err(self.damaged_outcome("it has no checksum")),
+            outcome => Ok(outcome),
+        }
+    }
+
+    pub fn damaged_outcome(&self, cause: impl ToString) -> StoreError {
+        StoreError::damaged(&self.path.join(OUTCOME), cause)
+    }
+
+    fn log_bytes(&self) -> Result<Option<Vec<u8>>, StoreError> {
+        file::if_present(fs::read(self.log_path())).map_err(StoreError::reading(&self.log_path()))
+    }
+
+    /// Checks the log of a run that is done. Damage to it costs curves, and no result.
+    pub fn check_log(&self, outcome: &Outcome) -> Result<(), StoreError> {
+        let is_object = |line: &[u8]| line.ends_with(b"}\n") && serde_json::from_slice::<IgnoredAny>(line).is_ok();
+        let Some(bytes) = self.log_bytes()? else { return Err(StoreError::damaged(&self.log_path(), "it is missing")) };
+        if outcome.log.as_ref().is_some_and(|hash| *hash == blake3::hash(&bytes).to_string()) {
+            return Ok(());
+        }
+        let cause = match bytes.split_inclusive(|&byte| byte == b'\n').position(|line| !is_object(line)) {
+            Some(line) => format!("line {} cannot be read", line + 1),
+            None if bytes.is_empty() => "it is empty".to_owned(),
+            None if outcome.log.is_some() => "its checksum does not match".to_owned(),
+            None => return Ok(()),
+        };
+        Err(StoreError::damaged(&self.log_path(), cause))
     }
 
     pub fn checkpoint(&self) -> Result<Option<(Checkpoint, Vec<u8>)>, StoreError> {
@@ -74,8 +102,11 @@ impl RunFolder {
         Ok(Some(StoredModel { model: model.map_err(|error| StoreError::damaged(&path, error))?, tokens }))
     }
 
-    pub fn predictions(&self) -> Result<Option<Predictions>, StoreError> {
-        Ok(file::read_sealed(&self.path.join(PREDICTIONS))?.map(|(predictions, _)| predictions))
+    /// Those of a run that is done.
+    pub fn predictions(&self) -> Result<Predictions, StoreError> {
+        let path = self.path.join(PREDICTIONS);
+        let missing = || StoreError::damaged(&path, "it is missing; `translab run` trains its run again");
+        Ok(file::read_sealed(&path)?.ok_or_else(missing)?.0)
     }
 
     /// The outcome, after reading the files that go with it and checking their seals.
@@ -85,7 +116,7 @@ impl RunFolder {
             let missing = |name| StoreError::damaged(&self.path.join(name), "it is missing");
             self.manifest()?.ok_or_else(|| missing(MANIFEST))?;
             for name in [MODEL, PREDICTIONS] {
-                file::read_sealed::<serde::de::IgnoredAny>(&self.path.join(name))?.ok_or_else(|| missing(name))?;
+                file::read_sealed::<IgnoredAny>(&self.path.join(name))?.ok_or_else(|| missing(name))?;
             }
         }
         Ok(outcome)
@@ -165,7 +196,8 @@ impl Claim {
     }
 
     pub fn finish(&self, outcome: &Outcome) -> Result<(), StoreError> {
-        file::write_json(&self.file(OUTCOME), outcome, self.flush())?;
+        let log = self.folder.log_bytes()?.map(|bytes| blake3::hash(&bytes).to_string());
+        file::write_json(&self.file(OUTCOME), &Outcome { log, ..outcome.clone() }, self.flush())?;
         file::remove(&self.file(CHECKPOINT))
     }
 }

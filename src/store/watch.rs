@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::rescore::{Scored, Scorer};
 use super::{Ask, Live, Outcome, Requests, Store, StoreError, Worker};
-use crate::scenario::{Plan, RunName};
+use crate::scenario::{Plan, Run, RunName};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -98,13 +99,14 @@ pub struct Watch {
     workers: BTreeMap<PathBuf, Worker>,
     requests: Requests,
     unknown: RunState,
+    scorer: Scorer,
 }
 
 impl Watch {
     /// Sees the workers, and no run yet.
     pub fn new(store: Store) -> Result<Self, StoreError> {
         let (states, workers, requests, unknown) = Default::default();
-        let mut watch = Self { store, states, workers, requests, unknown };
+        let mut watch = Self { store, states, workers, requests, unknown, scorer: Scorer::default() };
         watch.poll()?;
         Ok(watch)
     }
@@ -131,6 +133,12 @@ impl Watch {
     /// A run that is not followed is waiting.
     pub fn state(&self, name: &RunName) -> &RunState {
         self.states.get(name).unwrap_or(&self.unknown)
+    }
+
+    /// The metrics of a run that is done. Show these, and not its outcome's, which may be scored otherwise.
+    pub fn scored(&self, run: &Run) -> Option<Arc<Scored>> {
+        let outcome = self.state(&run.name).outcome.as_deref().filter(|outcome| outcome.error.is_none())?;
+        Some(self.scorer.score(&self.store.run(&run.name), run, outcome))
     }
 
     pub fn counts(&self, plan: &Plan) -> Counts {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::corpus::first_with_input;
 use crate::fst::Transducer;
 use crate::symbol::{Alphabets, Pairs, Symbol};
 
@@ -27,6 +28,12 @@ pub struct Dataset {
     pub alphabets: Alphabets,
     /// Where it gives one input several outputs, any of them is right.
     pub test: Pairs,
+}
+
+/// The first pair with each input, by index and in order.
+pub fn distinct_inputs(pairs: &Pairs) -> Vec<usize> {
+    let first = first_with_input(pairs);
+    (0..pairs.len()).filter(|&item| first[item] == item).collect()
 }
 
 impl Dataset {

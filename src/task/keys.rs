@@ -40,6 +40,9 @@ pub struct TaskKeys {
     pub conflicts: Conflicts,
     /// Damages a share of the pairs.
     pub noise: Option<Noise>,
+    /// A regular expression for what scoring overlooks in a target symbol, such as "[0-9]" for stress.
+    /// Training does not overlook it, so changing this trains nothing again.
+    pub ignore: Option<String>,
 }
 
 /// What to do when the training pairs give one input two different outputs.

@@ -28,10 +28,12 @@ use std::sync::Arc;
 
 pub use cache::Datasets;
 pub use census::TaskSize;
-pub use dataset::{Dataset, TrainingSet};
+pub use corpus::first_with_input;
+pub use dataset::{Dataset, TrainingSet, distinct_inputs};
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 pub use limits::MAX_LINE_BYTES;
+use regex::Regex;
 use serde_json::{Map, Value};
 pub use survey::{Subject, Survey};
 pub use tokens::Tokens;
@@ -64,6 +66,7 @@ pub struct Task {
     definition: Definition,
     digest: blake3::Hash,
     size: TaskSize,
+    ignored: Option<Regex>,
     warnings: Vec<Fault>,
 }
 
@@ -92,7 +95,13 @@ impl Task {
             }
         }
         let size = census::take(&mut definition, context.files)?;
-        Ok(Self { keys: keys.clone(), digest: digest(&definition), definition, size, warnings })
+        let ignored = keys.ignore.as_deref().filter(|pattern| !pattern.is_empty()).map(Regex::new).transpose();
+        let ignored = ignored.map_err(|error| {
+            let cause = error.to_string();
+            let cause = cause.rsplit("error: ").next().unwrap_or_default();
+            Fault::new(format!("`ignore` is not a regular expression: {cause}")).under("ignore")
+        })?;
+        Ok(Self { keys: keys.clone(), digest: digest(&definition), definition, size, ignored, warnings })
     }
 
     /// A hash of everything that the pairs depend on but the [`Draw`]; of no name or path.
@@ -115,6 +124,11 @@ impl Task {
 
     pub fn folds(&self) -> Option<usize> {
         self.definition.folds()
+    }
+
+    /// What scoring overlooks in a target symbol. It is no part of the digest.
+    pub fn ignored(&self) -> Option<&Regex> {
+        self.ignored.as_ref()
     }
 
     pub fn size(&self) -> TaskSize {

@@ -14,11 +14,13 @@ const KEPT: usize = 96;
 pub struct Histories {
     /// Each with the run's version when it was read.
     read: HashMap<RunName, (History, Option<u64>)>,
+    /// What is wrong with some of them.
+    damage: HashMap<RunName, String>,
     none: History,
 }
 
 impl Histories {
-    /// Catches up with these runs' logs. One that cannot be read is as if empty.
+    /// Catches up with these runs' logs.
     pub fn load(&mut self, study: &Study, runs: &[Arc<Run>]) {
         if self.read.len() > KEPT {
             self.read.retain(|name, _| runs.iter().any(|run| run.name == *name));
@@ -30,10 +32,19 @@ impl Histories {
             if state.outcome.is_none() && state.live.is_none() {
                 *history = History::default();
             } else if *seen != version || !state.status.is_finished() {
-                let _ = history.update(&study.watch.store().run(&run.name));
+                let folder = study.watch.store().run(&run.name);
+                let done = state.outcome.as_ref().filter(|outcome| outcome.error.is_none());
+                match history.update(&folder).and_then(|_| done.map_or(Ok(()), |outcome| folder.check_log(outcome))) {
+                    Ok(()) => self.damage.remove(&run.name),
+                    Err(damage) => self.damage.insert(run.name.clone(), damage.to_string()),
+                };
             }
             *seen = version;
         }
+    }
+
+    pub fn damage(&self, run: &Run) -> Option<&str> {
+        self.damage.get(&run.name).map(String::as_str)
     }
 
     pub fn of(&self, run: &Run) -> &History {

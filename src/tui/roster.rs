@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::cursor::{Cursor, Move};
 use super::study::Study;
 use crate::scenario::Run;
-use crate::store::{RunState, Status};
+use crate::store::Status;
 
 /// A plan with more runs than this starts with the active ones first.
 const FEW: usize = 12;
@@ -30,8 +30,8 @@ pub struct Roster {
     revision: u64,
 }
 
-pub fn accuracy(state: &RunState) -> Option<f64> {
-    Some(state.outcome.as_ref()?.metrics.get("sentence_accuracy")?.value())
+pub fn accuracy(study: &Study, run: &Run) -> Option<f64> {
+    Some(study.watch.scored(run)?.metrics.get("sentence_accuracy")?.value())
 }
 
 impl Roster {
@@ -81,15 +81,15 @@ impl Roster {
             filter.split_whitespace().all(is_had)
         };
         self.listed = study.plan.runs.iter().filter(passes).cloned().collect();
-        let rank = |state: &RunState| match (self.order, state.status) {
+        let rank = |run: &Run| match (self.order, study.state(run).status) {
             (Order::Written, _) | (Order::Active, Status::Running) => 0,
             (Order::Active, Status::Error) => 1,
             (Order::Active, Status::Paused) => 2,
             (Order::Active, Status::Done) => 3,
             (Order::Active, Status::Waiting) => 4,
-            (Order::Best, _) => accuracy(state).map_or(1, |share| (share * -1e6) as i64),
+            (Order::Best, _) => accuracy(study, run).map_or(1, |share| (share * -1e6) as i64),
         };
-        self.listed.sort_by_cached_key(|run| rank(study.state(run)));
+        self.listed.sort_by_cached_key(|run| rank(run));
         self.cursor.at = self.cursor.at.min(self.listed.len().saturating_sub(1));
         self.select(|run| selected.as_ref().is_some_and(|selected| selected.id == run.id));
         self.revision = study.revision;

@@ -11,7 +11,7 @@ use super::ids::Ids;
 use crate::input::{Files, Stamps};
 use crate::report::{Cell, Report};
 use crate::runner::{RunnerError, Steering};
-use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, RunName, Source};
+use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, Source};
 use crate::slurm::{Jobs, Queued};
 use crate::store::{Counts, RunState, Store, StoreError, Watch};
 use crate::task::Datasets;
@@ -59,7 +59,7 @@ pub struct Study {
     pub ids: Ids,
     /// The results that an edit replaced: cells by their group, and runs by their id.
     pub earlier_cells: HashMap<String, Cell>,
-    pub earlier_runs: HashMap<String, RunName>,
+    pub earlier_runs: HashMap<String, Arc<Run>>,
     /// Rises when the files are read again, and when a run's status changes.
     pub revision: u64,
     /// Rises when the files are read again.
@@ -231,14 +231,14 @@ impl Study {
         let is_replaced = |run: &Arc<Run>| names.get(run.id.as_str()).is_some_and(|&name| *name != run.name);
         for run in self.plan.runs.iter().filter(|run| is_replaced(run)) {
             if self.watch.state(&run.name).status.is_finished() {
-                self.earlier_runs.insert(run.id.clone(), run.name.clone());
+                self.earlier_runs.insert(run.id.clone(), run.clone());
             }
         }
         let cells = Report::new(&self.plan, &self.watch).cells.into_iter().filter(|cell| !cell.metrics.is_empty());
         self.earlier_cells
             .extend(cells.filter(|cell| cell.runs.iter().any(is_replaced)).map(|it| (it.first().group(), it)));
         self.earlier_cells.retain(|_, cell| cell.runs.iter().any(is_replaced));
-        self.earlier_runs.retain(|id, name| names.get(id.as_str()).is_some_and(|&now| now != name));
+        self.earlier_runs.retain(|_, run| is_replaced(run));
     }
 
     fn adopt(&mut self) -> Result<(), StoreError> {

@@ -18,27 +18,22 @@ kind = "copy"
 seeds = 3
 "#;
 
-fn table(desk: &Desk, options: &[&str]) -> Vec<std::collections::HashMap<String, String>> {
-    let text = desk.ok(&[&["report", "study.toml", "--format", "csv"], options].concat());
-    csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
-}
-
 #[test]
 fn csv_is_tidy_and_holds_no_formula() {
     let desk = Desk::with_study(AWKWARD);
     desk.ok(&["run", "study.toml"]);
-    let summary = table(&desk, &[]);
-    let runs = table(&desk, &["--per", "run"]);
+    let summary = desk.rows(&[]);
+    let runs = desk.rows(&["--per", "run"]);
     assert_eq!((summary.len(), runs.len()), (2, 6));
     let number = |text: &String| text.parse::<f64>().unwrap();
     assert_eq!(["sentence_accuracy", "sentence_accuracy_n"].map(|name| number(&summary[1][name])), [50.0, 3.0]);
     for run in &runs {
         assert_eq!(desk.field("metrics", &[])[&run["id"]]["word_accuracy"], number(&run["word_accuracy"]));
     }
-    let items = table(&desk, &["--per", "item"]);
+    let items = desk.rows(&["--per", "item"]);
     assert_eq!((items.len(), items[0]["source"].as_str()), (24, "'=1+1"));
     // Two inputs favour one model and none the other: the sign test gives 2 × (1/2)².
-    assert!((number(&table(&desk, &["--per", "comparison"])[0]["p"]) - 0.5).abs() < 1e-12);
+    assert!((number(&desk.rows(&["--per", "comparison"])[0]["p"]) - 0.5).abs() < 1e-12);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod formats;
 mod lab;
 mod machines;
 mod manual;
+mod scores;
 mod ssh;
 #[path = "../support/mod.rs"]
 mod support;

@@ -103,6 +103,13 @@ impl Desk {
         serde_json::from_str(&self.ok(&[&["report", "study.toml", "--format", "json"], options].concat())).unwrap()
     }
 
+    /// The rows of a CSV report of `study.toml`.
+    #[track_caller]
+    pub fn rows(&self, options: &[&str]) -> Vec<BTreeMap<String, String>> {
+        let text = self.ok(&[&["report", "study.toml", "--format", "csv"], options].concat());
+        csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
+    }
+
     /// One field of each run of `study.toml`, by its id.
     pub fn field(&self, field: &str, options: &[&str]) -> BTreeMap<String, Value> {
         let entry = |run: &Value| (run["id"].as_str().unwrap().to_owned(), run[field].clone());

@@ -67,7 +67,7 @@ impl Lineup {
             let fresh = || {
                 let data = self.datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
                 let model = latest_model(&self.store, run, &data).map_err(|error| error.to_string())?;
-                Ok(Marks::fresh(&*model.ok_or("no model yet")?, data, FRESH_PAIRS))
+                Ok(Marks::fresh(&*model.ok_or("no model yet")?, &run.task, data, FRESH_PAIRS))
             };
             let made = match status {
                 Status::Done => Marks::stored(&self.store, run, &self.datasets).map_err(|error| error.to_string()),

@@ -8,7 +8,6 @@ use lineup::{FRESH_PAIRS, Lineup, Sieve};
 use ratatui::layout::{Margin, Rect};
 
 use super::{Input, NO_RUN, Page};
-use crate::eval::percent;
 use crate::scenario::RunName;
 use crate::store::Status;
 use crate::text::{self, thousands};
@@ -37,9 +36,8 @@ fn scores(look: Look, lineup: &Lineup, width: usize, selected: &str) -> Vec<Text
     let mut lines = vec![Text::default()];
     for entrant in &lineup.entrants {
         let score = entrant.marks.as_ref().map_or(entrant.status.name().to_owned(), |marks| {
-            let right = marks.verdicts.iter().filter(|verdict| verdict.right).count();
             let sign = if entrant.status == Status::Done { "" } else { "~" };
-            format!("{sign}{}%", text::rounded(percent(right as u64, marks.verdicts.len() as u64).unwrap_or(0.0), 1))
+            format!("{sign}{}%", text::rounded(marks.score().sentence_accuracy().unwrap_or(0.0), 1))
         });
         let pointer = Text::new(if entrant.run.id == selected { "▸" } else { " " }, Ink::Accent);
         let entry = pointer.and(entrant.run.model_label(), Ink::Hue(entrant.hue)).and(format!(" {score} "), Ink::Plain);

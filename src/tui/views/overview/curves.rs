@@ -44,6 +44,9 @@ impl Overview {
 
     pub(super) fn draw_working_set(&self, canvas: &mut Canvas<'_>, pane: Rect, study: &Study, run: &Run) {
         let inner = canvas.pane(pane, "Working set", &run.id, self.panes.focus == WORKING_SET);
+        if let Some(damage) = self.histories.damage(run) {
+            return canvas.placeholder(inner, damage);
+        }
         let (Some(last), false) = (self.points(run).last(), study.state(run).status == Status::Error) else {
             return canvas.placeholder(inner, &why_no_curve(study, run));
         };

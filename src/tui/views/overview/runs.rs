@@ -81,7 +81,9 @@ fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
     let ink = if state.status == Status::Waiting { Ink::Dim } else { Ink::Plain };
     let id = Text::new(study.ids.fit(look, run, columns.id.saturating_sub(1)) + " ", ink);
     let line = id.then(standing(look, run, state, live, study.hue(run), columns.bar));
-    if let Some(error) = outcome.and_then(|outcome| outcome.error.as_ref()).or(state.damage.as_ref()) {
+    let scored = study.watch.scored(run);
+    let damage = state.damage.as_ref().or(scored.as_ref().and_then(|scored| scored.trouble.as_ref()));
+    if let Some(error) = outcome.and_then(|outcome| outcome.error.as_ref()).or(damage) {
         return line.and(error, Ink::Bad);
     }
     let detail = match (outcome, live) {
@@ -97,8 +99,9 @@ fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
         _ => format!("{}/s", compact(rate)),
     });
     let so_far = live.and_then(|live| live.snapshot.as_ref()?.dev_accuracy).map(|share| format!("~{share:.0}%"));
-    let score = accuracy(state).map_or((so_far.unwrap_or_default(), Ink::Dim), |share| (percent(share), Ink::Strong));
-    let earlier = study.earlier_runs.get(&run.id).and_then(|name| accuracy(study.watch.state(name)));
+    let score =
+        accuracy(study, run).map_or((so_far.unwrap_or_default(), Ink::Dim), |share| (percent(share), Ink::Strong));
+    let earlier = study.earlier_runs.get(&run.id).and_then(|earlier| accuracy(study, earlier));
     let earlier = earlier.map(|share| format!("was {}", text::rounded(share, 1)));
     if score.0.is_empty() && columns.time + columns.earlier == 0 {
         return line.and(detail, Ink::Dim);
