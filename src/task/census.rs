@@ -1,11 +1,13 @@
 //! Counts what a task's source has to give, before anything is drawn: fills in the default sizes,
 //! and refuses a task that asks for more than there is.
 
+use super::Grammar;
+use super::definition::Definition;
+use super::grammar::Lengths;
 use super::identity::digest;
 use super::language::{self, Language};
-use super::limits::{MAX_LENGTH, MAX_PAIRS, MAX_SYMBOLS, at_most};
+use super::limits::{MAX_PAIRS, MAX_SYMBOLS, at_most};
 use super::split::{HeldOut, Split, Supply};
-use super::{Definition, Grammar};
 use crate::fault::Fault;
 use crate::input::Files;
 use crate::symbol::Alphabets;
@@ -40,8 +42,11 @@ impl Stock {
 struct Census<'a> {
     language: Option<Language<'a>>,
     grammar: Option<&'a Grammar>,
+    reverse: bool,
+    /// What has the inputs, for messages.
+    giver: &'static str,
     covering: Stock,
-    /// The lengths, for an automaton, and the sizes of the splits drawn so far.
+    /// The lengths and the sizes of the splits drawn so far.
     drawn: Vec<(Option<[usize; 2]>, usize)>,
 }
 
@@ -49,11 +54,12 @@ pub fn take(task: &mut Definition, files: &mut Files) -> Result<TaskSize, Fault>
     let machine = task.automaton.as_ref().map(|automaton| automaton.machine(task.seed_for(1)));
     let grammar = task.grammar.clone();
     let longest = task.longest_input();
-    at_most(longest, MAX_LENGTH, "symbols in an input")?;
     let covering = covering_stock(task, files)?;
     let mut census = Census {
         language: machine.as_ref().map(|machine| Language::new(machine, longest)).transpose()?,
         grammar: grammar.as_deref(),
+        reverse: task.reverse,
+        giver: if task.function.is_some() { "the function" } else { "the automaton" },
         covering,
         drawn: Vec::new(),
     };
@@ -69,7 +75,8 @@ pub fn take(task: &mut Definition, files: &mut Files) -> Result<TaskSize, Fault>
         }
     }
     let key = if matches!(task.train.supply, Supply::Pool(_)) { "pool" } else { "train" };
-    let stock = census.stock(&mut task.train, 1).map_err(|fault| fault.under(key))?;
+    let blame = |fault: Fault| if fault.key.is_empty() { fault.under(key) } else { fault.under("train") };
+    let stock = census.stock(&mut task.train, 1).map_err(blame)?;
     let pairs = first(&task.train, left_for_training(stock, &held)?).map_err(|fault| fault.under("train"))?;
 
     let sizes = |alphabets: &Alphabets| [alphabets.source.len(), alphabets.target.len()];
@@ -95,30 +102,36 @@ impl Census<'_> {
                 });
             }
             (&Supply::Every(lengths), Some(language), _) => {
-                let count = accepted(language, lengths)?;
+                let count = self.accepted(language, lengths)?;
                 at_most(count, MAX_PAIRS, "enumerated strings")
                     .map_err(|fault| fault.help("ask for shorter ones, or give a `size` to draw").under("lengths"))?;
                 Stock::distinct(count, language.symbols(lengths) as f64 / count as f64)
             }
             (&Supply::RandomInputs(lengths), Some(language), _) => {
-                let count = accepted(language, lengths)?;
+                let count = self.accepted(language, lengths)?;
                 let left = count.saturating_sub(self.taken_from(language, lengths));
-                let has = format!("the automaton accepts only {} of lengths {lengths:?}", counted(count, "input"));
+                let has = format!("{} accepts only {} of lengths {lengths:?}", self.giver, counted(count, "input"));
                 Stock::distinct(self.draw(split, left, count, part, &has)?, (lengths[0] + lengths[1]) as f64 / 2.0)
             }
             (Supply::RandomSentences, _, Some(grammar)) => {
-                let taken: usize = self.drawn.iter().map(|(_, size)| size).sum();
-                let count = grammar.supply(taken + split.size.unwrap_or(DEFAULT_SIZE * part));
-                let size = self.draw(split, count.saturating_sub(taken), count, part, &too_few_sentences(count))?;
-                Stock::distinct(size, grammar.mean_length())
+                let taken = self.drawn.iter().filter(|(earlier, _)| lies_within(*earlier, split.lengths));
+                let taken: usize = taken.map(|(_, size)| size).sum();
+                let wanted = taken + split.size.unwrap_or(DEFAULT_SIZE * part);
+                let (count, mean_length) = self.sentences(grammar, split, wanted)?;
+                let has = too_few_sentences(count, split.lengths);
+                Stock::distinct(self.draw(split, count.saturating_sub(taken), count, part, &has)?, mean_length)
             }
             (&Supply::Pool(pool), _, Some(grammar)) => {
-                let count = grammar.supply(pool);
+                let (count, mean_length) = self.sentences(grammar, split, pool)?;
                 if count < pool {
-                    let fault = format!("{}, not the {} of this pool", too_few_sentences(count), thousands(pool));
+                    let fault = format!(
+                        "{}, not the {} of this pool",
+                        too_few_sentences(count, split.lengths),
+                        thousands(pool)
+                    );
                     return Err(Fault::new(fault).help("make the pool smaller, or give the grammar more rules"));
                 }
-                Stock::distinct(pool, grammar.mean_length())
+                Stock::distinct(pool, mean_length)
             }
             _ => return Ok(self.covering),
         };
@@ -128,6 +141,22 @@ impl Census<'_> {
             "symbols on one side of all the pairs",
         )?;
         Ok(stock)
+    }
+
+    fn accepted(&self, language: &Language, lengths: [usize; 2]) -> Result<usize, Fault> {
+        match language.count(lengths) {
+            0 => Err(Fault::new(format!("{} accepts no input of lengths {lengths:?}", self.giver)).under("lengths")),
+            count => Ok(count),
+        }
+    }
+
+    /// How many of `wanted` distinct sentences the grammar has for a split, and their mean length.
+    fn sentences(&self, grammar: &Grammar, split: &Split, wanted: usize) -> Result<(usize, f64), Fault> {
+        let Some(lengths) = split.lengths else { return Ok((grammar.supply(wanted), grammar.mean_length())) };
+        match grammar.supply_of(wanted, Lengths::of_inputs(lengths, self.reverse))? {
+            0 => Err(Fault::new(format!("the grammar has no input of lengths {lengths:?}")).under("lengths")),
+            count => Ok((count, (lengths[0] + lengths[1]) as f64 / 2.0)),
+        }
     }
 
     /// How many inputs of these lengths the earlier draws take, however they fall.
@@ -151,7 +180,7 @@ impl Census<'_> {
             let fault = Fault::new(format!("cannot draw {}: {has}{taken}", counted(size, "distinct pair")));
             return Err(fault.help("ask for fewer").under("size"));
         }
-        self.drawn.push((split.supply.lengths(), size));
+        self.drawn.push((split.supply.lengths().or(split.lengths), size));
         Ok(size)
     }
 }
@@ -168,15 +197,14 @@ fn covering_stock(task: &Definition, files: &mut Files) -> Result<Stock, Fault> 
     Ok(*stock)
 }
 
-fn too_few_sentences(count: usize) -> String {
-    format!("the grammar has too few sentences: only {}", thousands(count))
+fn too_few_sentences(count: usize, lengths: Option<[usize; 2]>) -> String {
+    let of_lengths = lengths.map(|lengths| format!(" of lengths {lengths:?}")).unwrap_or_default();
+    format!("the grammar has too few sentences{of_lengths}: only {}", thousands(count))
 }
 
-fn accepted(language: &Language, lengths: [usize; 2]) -> Result<usize, Fault> {
-    match language.count(lengths) {
-        0 => Err(Fault::new(format!("the automaton accepts no input of lengths {lengths:?}")).under("lengths")),
-        count => Ok(count),
-    }
+/// `None` stands for all lengths.
+fn lies_within(inner: Option<[usize; 2]>, outer: Option<[usize; 2]>) -> bool {
+    outer.is_none_or(|outer| inner.is_some_and(|inner| outer[0] <= inner[0] && inner[1] <= outer[1]))
 }
 
 /// The most pairs that can be left when test and development pairs are held out.

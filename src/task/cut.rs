@@ -42,7 +42,8 @@ impl Dataset {
         let dev = renumbered(&dev.unwrap_or_default(), dev_names, &mut alphabets);
         let test = renumbered(&test, test_names, &mut alphabets);
         let automaton = pool.machine.clone().filter(|_| !task.reverse);
-        Ok(Self { training: Arc::new(TrainingSet { alphabets: known, pairs, dev, automaton }), alphabets, test })
+        let training = Arc::new(TrainingSet { alphabets: known, pairs, dev, automaton });
+        Ok(Self { training, alphabets, test, function: task.function.filter(|_| !task.reverse) })
     }
 
     /// Roughly its memory.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::corpus::first_with_input;
+use super::function::Function;
 use crate::fst::Transducer;
 use crate::symbol::{Alphabets, Pairs, Symbol};
 
@@ -28,6 +29,7 @@ pub struct Dataset {
     pub alphabets: Alphabets,
     /// Where it gives one input several outputs, any of them is right.
     pub test: Pairs,
+    pub(super) function: Option<Function>,
 }
 
 /// The first pair with each input, by index and in order.
@@ -37,9 +39,12 @@ pub fn distinct_inputs(pairs: &Pairs) -> Vec<usize> {
 }
 
 impl Dataset {
-    /// The right output for any input: the automaton's, or else the one that a pair gives.
+    /// The right output for any input: the function's or the automaton's, or else the one that a pair gives.
     /// `alphabets` extends the dataset's own.
     pub fn target_of(&self, input: &[Symbol], alphabets: &mut Alphabets) -> Option<Vec<Symbol>> {
+        if let Some(function) = self.function {
+            return function.translate(input, alphabets);
+        }
         let Some(automaton) = &self.training.automaton else {
             let mut pairs = self.test.iter().chain(self.training.dev.iter()).chain(self.training.pairs.iter());
             return pairs.find(|pair| pair.source == input).map(|pair| pair.target.to_vec());

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 use super::corpus::{Reader, has_features};
+use super::function::Function;
 use super::identity::digest;
 use super::keys::{SplitKeys, TaskKeys};
+use super::limits::{MAX_LENGTH, at_most};
 use super::noise::Noise;
 use super::split::{HeldOut, Split, Supply};
 use super::{Context, Grammar, Tokens};
@@ -20,6 +22,8 @@ const GENERATOR_VERSION: u32 = 1;
 #[derive(Clone, Debug, Serialize)]
 pub struct Definition {
     generator: u32,
+    pub function: Option<Function>,
+    /// With a function, the machine that accepts its inputs.
     #[serde(serialize_with = "automaton_digest")]
     pub automaton: Option<Arc<Automaton>>,
     #[serde(serialize_with = "grammar_digest")]
@@ -48,7 +52,7 @@ impl Definition {
         let tokens = Tokens::new(&keys.tokens.clone().unwrap_or_default(), has_features(&train_keys));
         check_sources(keys, &tokens)?;
         let mut reader = Reader { files: context.files, tokens: &tokens, reverse: keys.reverse };
-        let mut split = |name: &str, split: &SplitKeys, train: Option<&Supply>| {
+        let mut split = |name: &str, split: &SplitKeys, train: Option<&Split>| {
             let split = split.laid_out_like(&train_keys);
             if split.file.is_some() || split.source.is_some() {
                 let columns =
@@ -59,13 +63,14 @@ impl Definition {
             Split::new(&split, keys, train, read).map_err(|fault| fault.under(name))
         };
         let train = split("train", &train_keys, None)?;
-        let dev = keys.dev.as_ref().map(|dev| split("dev", dev, Some(&train.supply))).transpose()?;
-        let test = split("test", &keys.test.clone().unwrap_or_default(), Some(&train.supply))?;
+        let dev = keys.dev.as_ref().map(|dev| split("dev", dev, Some(&train))).transpose()?;
+        let test = split("test", &keys.test.clone().unwrap_or_default(), Some(&train))?;
         if keys.pool.is_some() && !matches!(train.supply, Supply::Pool(_)) {
             return Err(Fault::new("`train` has pairs of its own, so nothing uses this pool").under("pool"));
         }
-        Ok(Self {
+        let mut definition = Self {
             generator: GENERATOR_VERSION,
+            function: keys.function.map(|name| Function::new(name, keys.symbols)),
             automaton: context.automaton.clone(),
             grammar: context.grammar.clone(),
             train,
@@ -75,7 +80,23 @@ impl Definition {
             reverse: keys.reverse,
             seed: keys.seed,
             noise: keys.noise.filter(|noise| noise.train_targets > 0.0 || noise.test_inputs > 0.0),
-        })
+        };
+        at_most(definition.longest_input(), MAX_LENGTH, "symbols in an input")?;
+        if let Some(function) = definition.function {
+            definition.automaton = Some(Arc::new(function.machine(definition.longest_input())?.into()));
+        }
+        if let Some((name, _)) = definition.splits().find(|(_, split)| matches!(split.supply, Supply::Covering))
+            && !definition.machine_translates()
+        {
+            let fault = Fault::new("no finite machine computes this function, so no sample covers one");
+            return Err(fault.help("give `lengths` in its place").under("covering").under(name));
+        }
+        Ok(definition)
+    }
+
+    /// False where the automaton only accepts the inputs of a function.
+    pub fn machine_translates(&self) -> bool {
+        self.function.is_none_or(Function::is_regular)
     }
 
     /// Each with the name of its key.
@@ -116,6 +137,12 @@ fn check_sources(keys: &TaskKeys, tokens: &Tokens) -> Result<(), Fault> {
     if keys.automaton.is_some() && keys.grammar.is_some() {
         return refuse("grammar", "a task has an `automaton` or a `grammar`, not both", "remove one of them");
     }
+    if keys.function.is_some() && (keys.automaton.is_some() || keys.grammar.is_some()) {
+        return refuse("function", "a task with a `function` has no `automaton` or `grammar`", "remove one of them");
+    }
+    if keys.symbols.is_some() && keys.function.is_none() {
+        return refuse("symbols", "`symbols` is for a task with a `function`", "remove it, or name the function");
+    }
     if keys.pool.is_some() && keys.grammar.is_none() {
         return refuse("pool", "`pool` is for a task with a `grammar`", "remove it, or name the grammar");
     }
@@ -123,8 +150,8 @@ fn check_sources(keys: &TaskKeys, tokens: &Tokens) -> Result<(), Fault> {
         let message = "`tokens.features` splits features, but the training pairs have none";
         return refuse("tokens", message, "name their column, as in `train.features = 3`");
     }
-    if (keys.automaton.is_some() || keys.grammar.is_some()) && *tokens != Tokens::default() {
-        let message = "`tokens` splits text, but an automaton or a grammar gives symbols already";
+    if (keys.has_machine() || keys.grammar.is_some()) && *tokens != Tokens::default() {
+        let message = "`tokens` splits text, but an automaton, a function or a grammar gives symbols already";
         return refuse("tokens", message, "remove it");
     }
     if keys.dev.as_ref().is_some_and(|dev| dev.folds.is_some()) {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::function::FunctionName;
 use super::identity::json;
-use super::limits::{MAX_FOLDS, MAX_LENGTH, MAX_PAIRS};
+use super::limits::{MAX_DIGITS, MAX_FOLDS, MAX_LENGTH, MAX_PAIRS};
 use super::noise::Noise;
 use super::tokens::TokenKeys;
 
@@ -16,6 +17,11 @@ use super::tokens::TokenKeys;
 pub struct TaskKeys {
     /// The name of an automaton whose translations are the pairs.
     pub automaton: Option<String>,
+    /// A function whose inputs and outputs are the pairs.
+    pub function: Option<FunctionName>,
+    /// How many digits the function has: `0`, `1`, …. By default 2, or 5 for cycles, arithmetic and sorting.
+    #[schemars(range(min = 2, max = MAX_DIGITS))]
+    pub symbols: Option<usize>,
     /// The name of a grammar whose sentences are the pairs.
     pub grammar: Option<String>,
     /// Draws this many distinct pairs from the grammar and shuffles them: training pairs come from
@@ -60,12 +66,12 @@ pub enum Conflicts {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SplitKeys {
-    /// How many pairs: drawn at random from an automaton or a grammar, or else the first so many.
+    /// How many pairs: drawn at random from an automaton, a function or a grammar, or else the first so many.
     #[schemars(range(min = 1, max = MAX_PAIRS))]
     pub size: Option<usize>,
     /// Shuffles the pairs before `size` takes the first of them.
     pub shuffle: Option<bool>,
-    /// The shortest and the longest input of the automaton; without `size`, every accepted one.
+    /// The shortest and the longest input. Without `size`, an automaton or a function gives every one.
     #[schemars(inner(range(max = MAX_LENGTH)))]
     pub lengths: Option<[usize; 2]>,
     /// A sample that tells all of the automaton's states apart.
@@ -150,12 +156,19 @@ impl From<Column> for Columns {
 }
 
 impl TaskKeys {
+    /// Whether the inputs are those that a machine accepts.
+    pub(super) fn has_machine(&self) -> bool {
+        self.automaton.is_some() || self.function.is_some()
+    }
+
     /// Whether the key at `path` means anything for a task that `has` these top-level keys.
     pub fn suits(path: &[String], has: impl Fn(&str) -> bool) -> bool {
         match (path.first().map(String::as_str), path.get(1).map(String::as_str)) {
             (Some("pool"), _) => has("grammar"),
-            (Some("tokens"), _) => !has("automaton") && !has("grammar"),
-            (_, Some("lengths" | "covering")) => has("automaton"),
+            (Some("function" | "symbols"), _) => has("function"),
+            (Some("tokens"), _) => !has("automaton") && !has("function") && !has("grammar"),
+            (_, Some("lengths")) => has("automaton") || has("function") || has("grammar") && !has("pool"),
+            (_, Some("covering")) => has("automaton") || has("function"),
             _ => true,
         }
     }

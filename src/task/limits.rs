@@ -15,6 +15,12 @@ pub const MAX_LINE_BYTES: usize = 100_000;
 pub const MAX_LENGTH: usize = 10_000;
 /// An automaton's states and edges, times the longest input asked of it.
 pub const MAX_COUNTING_WORK: usize = 100_000_000;
+/// The digits of a function.
+pub const MAX_DIGITS: usize = 10_000;
+/// The states of a function's machine, times the symbols that it reads.
+pub const MAX_FUNCTION_STEPS: usize = 5_000_000;
+/// The slots in a grammar's rules, times the square of the longest input asked of it.
+pub const MAX_LENGTH_WORK: usize = 100_000_000;
 /// Rules inside one another in a derivation.
 pub const MAX_DEPTH: usize = 500;
 /// Rules applied in one derivation.

@@ -1,4 +1,4 @@
-//! Tasks: the pairs to learn from and be tested on, from automata, grammars and files.
+//! Tasks: the pairs to learn from and be tested on, from automata, functions, grammars and files.
 //!
 //! The `keys` become a `definition`, whose `census` refuses what cannot be had. A seed then draws a
 //! `pool`, from which each run's `dataset` is `cut`.
@@ -10,6 +10,7 @@ mod cut;
 mod dataset;
 mod definition;
 mod describe;
+mod function;
 mod grammar;
 mod identity;
 mod keys;

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::corpus::{Corpus, first_with_input};
+use super::function::Function;
 use super::language::{self, Language};
 use super::split::{HeldOut, Split, Supply};
 use super::{Definition, Draw, grammar};
@@ -35,7 +36,8 @@ impl Pool {
             machine: machine.as_deref(),
             language: language.as_ref(),
             inputs: language.as_ref().map(|language| language::Sampler::new(language, seed)),
-            sentences: task.grammar.as_ref().map(|grammar| grammar::Sampler::new(grammar, seed)),
+            sentences: task.grammar.as_ref().map(|grammar| grammar.sampler(seed)),
+            function: task.function,
             reverse: task.reverse,
             seed,
         };
@@ -62,7 +64,7 @@ impl Pool {
             }
         }
         let [test, dev, train] = parts;
-        Ok(Self { train, dev, test, machine: machine.clone() })
+        Ok(Self { train, dev, test, machine: machine.clone().filter(|_| task.machine_translates()) })
     }
 
     /// Roughly its memory.
@@ -77,6 +79,7 @@ struct Source<'a> {
     language: Option<&'a Language<'a>>,
     inputs: Option<language::Sampler<'a>>,
     sentences: Option<grammar::Sampler<'a>>,
+    function: Option<Function>,
     reverse: bool,
     seed: u64,
 }
@@ -85,16 +88,20 @@ impl Source<'_> {
     /// A split's own pairs; none if they are held out of another's.
     fn part(&mut self, split: &Split) -> Result<Part, Fault> {
         let size = split.size.unwrap_or(0);
+        let lengths = split.lengths.map(|lengths| grammar::Lengths::of_inputs(lengths, self.reverse));
         let drawn = match split.supply {
             Supply::Written(ref reading) => return Ok(Part::all(reading.corpus.clone())),
             Supply::HeldOut(_) => return Ok(Part::default()),
             Supply::Every(lengths) => self.language.map(|language| language.every(lengths)),
             Supply::Covering => self.machine.map(language::covering),
             Supply::RandomInputs(lengths) => self.inputs.as_mut().map(|sampler| sampler.draw(size, lengths)),
-            Supply::RandomSentences => self.sentences.as_mut().map(|sampler| sampler.draw(size)),
-            Supply::Pool(pool) => self.sentences.as_mut().map(|sampler| sampler.draw(pool)),
+            Supply::RandomSentences => self.sentences.as_mut().map(|sampler| sampler.draw(size, lengths)),
+            Supply::Pool(pool) => self.sentences.as_mut().map(|sampler| sampler.draw(pool, lengths)),
         };
-        let corpus = drawn.transpose()?.unwrap_or_default();
+        let mut corpus = drawn.transpose()?.unwrap_or_default();
+        if let Some(function) = self.function {
+            corpus = function.applied_to(&corpus)?;
+        }
         let wanted = if let Supply::Pool(pool) = split.supply { pool } else { 1 };
         if corpus.pairs.len() < wanted {
             let found = thousands(corpus.pairs.len());

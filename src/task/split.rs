@@ -18,6 +18,8 @@ pub struct Split {
     pub shuffle: bool,
     /// Only the first so many. Drawn pairs always have one, once their defaults are filled in.
     pub size: Option<usize>,
+    /// The shortest and the longest input, for sentences of a grammar.
+    pub lengths: Option<[usize; 2]>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -94,31 +96,41 @@ impl Split {
     pub fn new(
         keys: &SplitKeys,
         task: &TaskKeys,
-        train: Option<&Supply>,
+        train: Option<&Self>,
         read: impl FnOnce() -> Result<Arc<Reading>, Fault>,
     ) -> Result<Self, Fault> {
+        if let Some([shortest, longest]) = keys.lengths
+            && shortest > longest
+        {
+            let fault = Fault::new(format!("no length is from {shortest} to {longest}"));
+            return Err(fault.help("put the shortest first").under("lengths"));
+        }
+        let inherited = train.and_then(|train| train.lengths);
+        let train = train.map(|train| &train.supply);
         let supply = match way(keys)? {
             Some("pairs" | "pattern" | "file" | "source") => Supply::Written(read()?),
             Some(key @ ("share" | "folds")) => held_out(keys, train).map_err(|fault| fault.under(key))?,
-            Some(key) if task.automaton.is_none() => {
-                let fault = Fault::new(format!("`{key}` is for a task with an `automaton`"));
+            Some("lengths") if task.grammar.is_some() => {
+                task.pool.filter(|_| train.is_none()).map_or(Supply::RandomSentences, Supply::Pool)
+            }
+            Some(key) if !task.has_machine() => {
+                let others = if key == "lengths" { ", a `function` or a `grammar`" } else { " or a `function`" };
+                let fault = Fault::new(format!("`{key}` is for a task with an `automaton`{others}"));
                 return Err(fault.help("remove it, or name the automaton").under(key));
             }
             Some("covering") => Supply::Covering,
             _ => match keys.lengths {
-                Some([shortest, longest]) if shortest > longest => {
-                    let fault = Fault::new(format!("no length is from {shortest} to {longest}"));
-                    return Err(fault.help("put the shortest first").under("lengths"));
-                }
                 Some(lengths) if keys.size.is_none() => Supply::Every(lengths),
                 Some(lengths) => Supply::RandomInputs(lengths),
                 None => implied(keys.size, task, train)?,
             },
         };
+        let lengths =
+            keys.lengths.or(inherited).filter(|_| matches!(supply, Supply::RandomSentences | Supply::Pool(_)));
         let counted = matches!(supply, Supply::HeldOut(HeldOut::Back(_) | HeldOut::Inputs(_)));
         // Drawn pairs are in no order already, and shuffling them would make each size another list.
         let shuffle = keys.shuffle == Some(true) && !supply.is_drawn();
-        Ok(Self { supply, shuffle, size: keys.size.filter(|_| !counted) })
+        Ok(Self { supply, shuffle, size: keys.size.filter(|_| !counted), lengths })
     }
 }
 
@@ -165,13 +177,11 @@ fn implied(size: Option<usize>, task: &TaskKeys, train: Option<&Supply>) -> Resu
         (Some(Supply::Pool(_)), Some(size), _) => Supply::HeldOut(HeldOut::Back(size)),
         (None, _, Some(pool)) => Supply::Pool(pool),
         _ if task.grammar.is_some() => Supply::RandomSentences,
-        _ if task.automaton.is_some() => {
-            Supply::RandomInputs(train.and_then(Supply::lengths).unwrap_or(DEFAULT_LENGTHS))
-        }
+        _ if task.has_machine() => Supply::RandomInputs(train.and_then(Supply::lengths).unwrap_or(DEFAULT_LENGTHS)),
         (Some(_), Some(size), _) => Supply::HeldOut(HeldOut::Inputs(size)),
         _ => {
             return Err(Fault::new("this task does not say where its pairs come from")
-                .help("give it an `automaton`, a `grammar`, or `train = { file = \"…\" }`"));
+                .help("give it an `automaton`, a `function`, a `grammar`, or `train = { file = \"…\" }`"));
         }
     })
 }

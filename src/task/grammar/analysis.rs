@@ -1,6 +1,6 @@
 //! What can be known of a grammar without drawing from it.
 
-use super::{Item, Nonterminal, Rule};
+use super::rules::{Item, Nonterminal, Rule};
 use crate::fault::Fault;
 use crate::task::limits::{MAX_DEPTH, MAX_DERIVATION, MAX_LENGTH, at_most};
 

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Grammar, Item, Nonterminal, Rule};
+use super::Grammar;
+use super::rules::{Item, Nonterminal, Rule};
 use crate::fault::{Fault, suggest};
 use crate::symbol::{Alphabet, Alphabets};
 use crate::task::tokens::Form;

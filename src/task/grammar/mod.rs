@@ -2,22 +2,28 @@
 
 mod analysis;
 mod keys;
+mod lengths;
+mod rules;
 mod sampler;
+mod untried;
 
 use std::sync::{Mutex, PoisonError};
 
 pub use keys::GrammarKeys;
+pub(super) use lengths::Lengths;
 pub(super) use sampler::Sampler;
-use serde::Serialize;
 
+use self::rules::Nonterminal;
 use crate::fault::Fault;
-use crate::symbol::{Alphabets, Symbol};
+use crate::symbol::Alphabets;
 
 /// With this many derivations for each pair wanted, only extreme ambiguity could leave too few.
 const SPARE_DERIVATIONS: usize = 20;
 /// The pairs drawn on trial where derivations are to spare, and where they are not.
 const SHORT_TRIAL: usize = 500;
 const LONG_TRIAL: usize = 50_000;
+/// Those drawn on trial for given lengths, which costs more.
+const LENGTHS_TRIAL: usize = 2_000;
 
 /// A checked grammar.
 #[derive(Debug)]
@@ -38,27 +44,6 @@ struct Trial {
     found: usize,
 }
 
-#[derive(Debug, Default, Serialize)]
-struct Nonterminal {
-    rules: Vec<Rule>,
-    /// One for each rule; they add up to 1.
-    chances: Vec<f64>,
-}
-
-#[derive(Debug, Serialize)]
-struct Rule {
-    /// The symbols to derive, once each.
-    children: Vec<usize>,
-    sides: [Vec<Item>; 2],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-enum Item {
-    Word(Symbol),
-    /// A place in [`Rule::children`].
-    Child(usize),
-}
-
 impl Grammar {
     fn new(symbols: Vec<Nonterminal>, names: &[String], alphabets: Alphabets) -> Result<Self, Fault> {
         analysis::check_ending(&symbols, names)?;
@@ -74,9 +59,20 @@ impl Grammar {
         &self.alphabets
     }
 
+    pub(super) fn sampler(&self, seed: u64) -> Sampler<'_> {
+        Sampler::new(&self.symbols, &self.alphabets, seed)
+    }
+
+    /// How many of `wanted` distinct pairs it has with inputs of these lengths, as far as a trial shows.
+    pub(super) fn supply_of(&self, wanted: usize, lengths: Lengths) -> Result<usize, Fault> {
+        let tried = wanted.min(LENGTHS_TRIAL);
+        let found = self.sampler(0).draw(tried, Some(lengths))?.pairs.len();
+        Ok(if found < tried { found } else { wanted })
+    }
+
     /// The mean length of a side, from a few sentences.
     pub(super) fn mean_length(&self) -> f64 {
-        Sampler::new(self, 0).draw(50).map_or(0.0, |corpus| corpus.mean_length())
+        self.sampler(0).draw(50, None).map_or(0.0, |corpus| corpus.mean_length())
     }
 
     /// How many of `wanted` distinct pairs it has. Two derivations may write the same pair, which
@@ -87,7 +83,7 @@ impl Grammar {
         let tried = most.min(if to_spare { SHORT_TRIAL } else { LONG_TRIAL });
         let mut trial = self.trial.lock().unwrap_or_else(PoisonError::into_inner);
         if trial.found == trial.wanted && trial.wanted < tried {
-            *trial = Trial { wanted: tried, found: Sampler::new(self, 0).count(tried) };
+            *trial = Trial { wanted: tried, found: self.sampler(0).count(tried) };
         }
         if trial.found < trial.wanted { trial.found.min(most) } else { most }
     }

@@ -214,3 +214,32 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_grammar_trains_short_and_tests_long() {
+    let bench = Bench::grammar("rules.S = ['a <S> => <S> x', 'b <S> => <S> y y', { rule = '=>', weight = 50 }]");
+    let keys = "train = { size = 62, lengths = [1, 5] }\ntest = { size = 100, lengths = [399, 400] }";
+    let drawn = bench.lines(keys, 1);
+    let lengths =
+        |lines: &[String]| inputs(lines).iter().map(|input| input.split(' ').count()).collect::<BTreeSet<_>>();
+    assert_eq!((inputs(&drawn.train).len(), lengths(&drawn.train)), (62, (1..=5).collect()));
+    assert_eq!(lengths(&drawn.test), [399, 400].into());
+    let smaller = bench.lines(&keys.replace("62", "20"), 1);
+    assert_eq!((&smaller.train[..], &smaller.test), (&drawn.train[..20], &drawn.test));
+    bench.refuses(&keys.replace("62", "63"), "train.size", "of lengths [1, 5]: only 62");
+
+    let reversed = bench.lines("reverse = true\npool = 8\ntrain.lengths = [5, 5]\ntest.size = 2", 1);
+    assert_eq!(lengths(&[reversed.train, reversed.test].concat()), [5].into());
+    Bench::grammar(SHAPES).refuses("train.size = 1\ntest.lengths = [9, 20]", "test.lengths", "no input of lengths");
+}
+
+#[test]
+fn sentences_of_one_length_are_chosen_by_their_weights() {
+    // Of four words, `<A> <A>` copied has the chance ½ · ¼, and `<A.1> <A.2> c` has ½ · 2 · ½ · ¼.
+    let bench = Bench::grammar(
+        "rules.S = ['<A> <A> => twice <A>', '<A.1> <A.2> c => apart <A.1> <A.2>']\nrules.A = ['a =>', 'a <A> => <A> x']",
+    );
+    let task = bench.task("train = { size = 1, lengths = [4, 4] }\ntest = { size = 1, lengths = [2, 2] }").unwrap();
+    let twice = (0..1000).filter(|&seed| lines(&task, Draw { seed, fold: None }).train[0].contains("twice")).count();
+    assert!((450..550).contains(&twice), "{twice}");
+}

@@ -2,6 +2,7 @@
 
 mod corpora;
 mod features;
+mod functions;
 mod generated;
 mod splits;
 mod surveys;
