@@ -9,6 +9,7 @@ mod lab;
 mod machines;
 mod manual;
 mod scores;
+mod released;
 mod ssh;
 #[path = "../support/mod.rs"]
 mod support;
