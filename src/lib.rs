@@ -16,6 +16,7 @@ mod fst;
 mod input;
 mod kernel;
 mod learn;
+mod nn;
 mod random;
 mod report;
 mod runner;

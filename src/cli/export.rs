@@ -9,7 +9,6 @@ use super::args::Setting;
 use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::fst::formats;
-use crate::report::safetensors;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -61,9 +60,12 @@ impl Export {
             Format::Safetensors if std::io::stdout().is_terminal() => {
                 return Err(Fault::new("safetensors is a binary format").help("add `> net.safetensors`").into());
             }
-            Format::Safetensors => translator.model().and_then(safetensors).ok_or_else(|| {
-                Fault::new("this model is not a network, and has no weights").help("try --format dot, att or toml")
-            })?,
+            Format::Safetensors => translator
+                .model()
+                .and_then(|model| Some(model.export()?.safetensors(model.alphabets())))
+                .ok_or_else(|| {
+                    Fault::new("this model is not a network, and has no weights").help("try --format dot, att or toml")
+                })?,
         };
         let mut out = output::stdout();
         out.write_all(&bytes)?;

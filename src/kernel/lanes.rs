@@ -2,26 +2,27 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
+use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 pub const LANES: usize = 16;
 
 /// Sixteen numbers in memory, on one cache line.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C, align(64))]
 pub struct Block(pub [f32; LANES]);
 
 impl Block {
     pub const ZERO: Self = Self([0.0; LANES]);
 
+    #[inline(always)]
     pub fn flat(blocks: &[Self]) -> &[f32] {
-        // SAFETY: a block is exactly 16 `f32`s, with no padding.
-        unsafe { std::slice::from_raw_parts(blocks.as_ptr().cast(), blocks.len() * LANES) }
+        bytemuck::cast_slice(blocks)
     }
 
+    #[inline(always)]
     pub fn flat_mut(blocks: &mut [Self]) -> &mut [f32] {
-        // SAFETY: as in `flat`, and the borrow is exclusive.
-        unsafe { std::slice::from_raw_parts_mut(blocks.as_mut_ptr().cast(), blocks.len() * LANES) }
+        bytemuck::cast_slice_mut(blocks)
     }
 }
 
@@ -104,6 +105,14 @@ pub trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = S
     }
 }
 
+/// A loop written once for every instruction set.
+pub trait Kernel {
+    type Output;
+
+    /// Must be `#[inline(always)]`; see [`Lanes`].
+    fn run<V: Lanes>(self) -> Self::Output;
+}
+
 /// Implements `+`, `-`, `*` and `/` for a [`Lanes`] type, from an expression for each.
 macro_rules! arithmetic {
     ($type:ty, |$a:ident, $b:ident| $($trait:ident $method:ident $body:expr;)*) => {$(
@@ -123,7 +132,7 @@ pub(super) use arithmetic;
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::{Kernel, Simd, dispatch};
+    use crate::kernel::{Simd, dispatch};
     use crate::random::Random;
 
     struct Everything([Block; 3]);

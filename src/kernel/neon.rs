@@ -1,7 +1,8 @@
 //! Lanes in four NEON registers.
 
 use std::arch::aarch64::*;
-use std::mem::transmute;
+
+use bytemuck::must_cast;
 
 use super::lanes::{Block, Lanes, arithmetic};
 
@@ -10,8 +11,7 @@ pub(super) struct Neon([float32x4_t; 4]);
 
 macro_rules! intrinsic {
     ($call:expr) => {
-        // SAFETY: every AArch64 processor has NEON. A `Block` and four of its registers are the
-        // same sixteen numbers.
+        // SAFETY: every AArch64 processor has NEON.
         unsafe { $call }
     };
 }
@@ -40,12 +40,12 @@ impl Lanes for Neon {
 
     #[inline(always)]
     fn load(block: &Block) -> Self {
-        Self(intrinsic!(transmute::<Block, [float32x4_t; 4]>(*block)))
+        Self(must_cast(*block))
     }
 
     #[inline(always)]
     fn block(self) -> Block {
-        intrinsic!(transmute::<[float32x4_t; 4], Block>(self.0))
+        must_cast(self.0)
     }
 
     #[inline(always)]

@@ -3,16 +3,8 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use super::lanes::Lanes;
+use super::lanes::Kernel;
 use super::portable::Portable;
-
-/// A loop written once for every instruction set.
-pub trait Kernel {
-    type Output;
-
-    /// Must be `#[inline(always)]`; see [`Lanes`].
-    fn run<V: Lanes>(self) -> Self::Output;
-}
 
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,3 +106,31 @@ pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
         _ => kernel.run::<Portable>(),
     }
 }
+
+/// Defines functions whose bodies are written against some [`Lanes`](super::Lanes) `V`, and run on
+/// the active instruction set.
+macro_rules! kernel {
+    ($(
+        $(#[$attribute:meta])*
+        $visibility:vis fn $name:ident<$lanes:ident>($($argument:ident: $type:ty),* $(,)?) $(-> $output:ty)? $body:block
+    )*) => {$(
+        $(#[$attribute])*
+        $visibility fn $name($($argument: $type),*) $(-> $output)? {
+            struct Call<Arguments>(Arguments);
+
+            #[allow(unused_parens, reason = "they are `()` where nothing is returned")]
+            impl $crate::kernel::Kernel for Call<($($type,)*)> {
+                type Output = ($($output)?);
+
+                #[inline(always)]
+                fn run<$lanes: $crate::kernel::Lanes>(self) -> Self::Output {
+                    let ($($argument,)*) = self.0;
+                    $body
+                }
+            }
+
+            $crate::kernel::dispatch(Call(($($argument,)*)))
+        }
+    )*};
+}
+pub(crate) use kernel;

@@ -1,10 +1,10 @@
 //! Lanes in one AVX-512 register, or in two AVX2 ones.
 
 use std::arch::x86_64::*;
-use std::mem::transmute;
 
-use super::lanes::{Block, Lanes, arithmetic};
-use super::simd::Kernel;
+use bytemuck::must_cast;
+
+use super::lanes::{Block, Kernel, Lanes, arithmetic};
 
 #[target_feature(enable = "avx512f,avx2,fma")]
 pub(super) fn run_avx512<K: Kernel>(kernel: K) -> K::Output {
@@ -19,8 +19,7 @@ pub(super) fn run_avx2<K: Kernel>(kernel: K) -> K::Output {
 macro_rules! intrinsic {
     ($call:expr) => {
         // SAFETY: the two types of this file are private, so their code is reached only through
-        // the functions above, whose callers have checked for the instruction set. A `Block` and
-        // 512 bits of registers are the same sixteen numbers.
+        // the functions above, whose callers have checked for the instruction set.
         unsafe { $call }
     };
 }
@@ -45,12 +44,12 @@ impl Lanes for Avx512 {
 
     #[inline(always)]
     fn load(block: &Block) -> Self {
-        Self(intrinsic!(transmute::<Block, __m512>(*block)))
+        Self(must_cast(*block))
     }
 
     #[inline(always)]
     fn block(self) -> Block {
-        intrinsic!(transmute::<__m512, Block>(self.0))
+        must_cast(self.0)
     }
 
     #[inline(always)]
@@ -131,12 +130,12 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn load(block: &Block) -> Self {
-        Self(intrinsic!(transmute::<Block, [__m256; 2]>(*block)))
+        Self(must_cast(*block))
     }
 
     #[inline(always)]
     fn block(self) -> Block {
-        intrinsic!(transmute::<[__m256; 2], Block>(self.0))
+        must_cast(self.0)
     }
 
     #[inline(always)]

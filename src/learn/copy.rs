@@ -18,13 +18,14 @@ use crate::task::{TaskSize, TrainingSet};
 pub struct CopyRecipe {}
 
 impl Recipe for CopyRecipe {
+    type Keys = Self;
     const KIND: &str = "copy";
     const VERSION: u32 = 1;
     const LABELS: Labels =
         Labels { step: "pass", size: "pairs", cost: "share wrong", bulk: None, columns: &[], convergence: None };
 
-    fn resolve(self) -> Result<Self, Fault> {
-        Ok(self)
+    fn resolve(keys: Self) -> Result<Self, Fault> {
+        Ok(keys)
     }
 
     fn effort(&self, _size: &TaskSize) -> f64 {

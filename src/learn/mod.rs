@@ -11,6 +11,7 @@ mod joint;
 mod labels;
 mod learner;
 mod model;
+mod neural;
 mod ostia;
 mod predictions;
 mod recipe;
@@ -19,8 +20,8 @@ pub mod view;
 
 pub use labels::{Column, Convergence, Labels};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
-pub use model::{Answer, Model, NoMachine, Note, Tensor, Translation};
-pub use recipe::{Attachment, Kind, MAX_WEIGHTS, Method, Recipe};
+pub use model::{Answer, Facts, Model, NoMachine, Note, Translation};
+pub use recipe::{Attachment, Kind, Method, Recipe};
 
 /// Every kind of model that a scenario can name.
 pub static KINDS: &[Kind] = &[

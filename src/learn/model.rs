@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::view::{StateSpace, Trace};
 use crate::fst::{Rejection, Transducer};
+use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
 use crate::task::Dataset;
 
@@ -64,7 +65,7 @@ pub trait Model: Send + Sync {
     }
 
     /// A network's weights, and the settings that are needed to run them.
-    fn tensors(&self) -> Option<(Vec<Tensor>, Facts)> {
+    fn export(&self) -> Option<Export> {
         None
     }
 }
@@ -137,12 +138,4 @@ pub enum NoMachine {
     NotFiniteState,
     #[error("extraction did not close within {limit} states")]
     DidNotClose { limit: usize },
-}
-
-/// An array of weights, in row-major order.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Tensor {
-    pub name: String,
-    pub shape: Vec<usize>,
-    pub values: Vec<f32>,
 }

@@ -36,13 +36,14 @@ pub struct PredictionsRecipe {
 }
 
 impl Recipe for PredictionsRecipe {
+    type Keys = Self;
     const KIND: &str = "predictions";
     const VERSION: u32 = 1;
     const LABELS: Labels =
         Labels { step: "pass", size: "sources", cost: "none", bulk: None, columns: &[], convergence: None };
 
-    fn resolve(self) -> Result<Self, Fault> {
-        Ok(self)
+    fn resolve(keys: Self) -> Result<Self, Fault> {
+        Ok(keys)
     }
 
     fn attachment(&self) -> Option<Attachment<'_>> {

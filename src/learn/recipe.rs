@@ -14,25 +14,25 @@ use crate::fault::Fault;
 use crate::input::File;
 use crate::task::{TaskSize, TrainingSet};
 
-/// The most weights that a network may have.
-pub const MAX_WEIGHTS: usize = 100_000_000;
-
-/// The keys of one kind of model, less `kind` and `preset`.
+/// The settings of one kind of model: its keys, checked and with their defaults filled in.
 ///
-/// The type is the only statement of them: a scenario is checked against its JSON Schema, so each
-/// field has a doc comment for users and each number a `#[schemars(range(..))]`.
-///
-/// Resolved and serialised, without its nulls, a recipe is part of its runs' names. A key added in
-/// a later release must therefore be `None` wherever training is as it was before.
-pub trait Recipe: Debug + Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
+/// Serialised without its nulls, a recipe is part of its runs' names. A setting added in a later
+/// release must therefore be null wherever training is as it was before. A key that is given but
+/// is not among the settings has no effect, and the user is told so.
+pub trait Recipe: Debug + Serialize + Sized + Send + Sync + 'static {
+    /// The keys as they are typed, less `kind` and `preset`; `Self` where there is little to resolve.
+    /// A scenario is checked against their JSON Schema, so each field has a doc comment for users and
+    /// each number a `#[schemars(range(..))]`.
+    type Keys: DeserializeOwned + JsonSchema;
+    /// Keys that are other names for a setting, each with that setting.
+    const SYNONYMS: &[[&str; 2]] = &[];
     const KIND: &str;
     /// Raised when the same keys, pairs and seed give another model, so that it is trained again.
     const VERSION: u32;
     const LABELS: Labels;
 
-    /// Fills in the defaults that depend on other keys, clears the keys that have no effect, and
-    /// refuses what a schema cannot.
-    fn resolve(self) -> Result<Self, Fault>;
+    /// Fills in the defaults, leaves out the keys that have no effect, and refuses what a schema cannot.
+    fn resolve(keys: Self::Keys) -> Result<Self, Fault>;
 
     /// The file that its keys name, if there is one still to be read.
     fn attachment(&self) -> Option<Attachment<'_>> {
@@ -42,6 +42,11 @@ pub trait Recipe: Debug + Serialize + DeserializeOwned + JsonSchema + Send + Syn
     /// Refuses a model that would pass a limit on a task of this size.
     fn fits(&self, _size: &TaskSize) -> Result<(), Fault> {
         Ok(())
+    }
+
+    /// About how many bytes training holds, beside the pairs.
+    fn memory(&self, _size: &TaskSize) -> u64 {
+        0
     }
 
     /// Reasons why this model cannot learn these pairs, however long it trains.
@@ -79,6 +84,7 @@ pub struct Kind {
     pub name: &'static str,
     pub version: u32,
     pub labels: Labels,
+    pub synonyms: &'static [[&'static str; 2]],
     pub schema: fn(&mut SchemaGenerator) -> Schema,
     /// Reads keys that have passed the schema.
     pub method: fn(Value) -> Result<Arc<dyn Method>, Fault>,
@@ -91,8 +97,9 @@ impl Kind {
             name: R::KIND,
             version: R::VERSION,
             labels: R::LABELS,
-            schema: R::json_schema,
-            method: |keys| Ok(Arc::new(serde_json::from_value::<R>(keys).map_err(Fault::new)?.resolve()?)),
+            synonyms: R::SYNONYMS,
+            schema: R::Keys::json_schema,
+            method: |keys| Ok(Arc::new(R::resolve(serde_json::from_value(keys).map_err(Fault::new)?)?)),
             load: R::load,
         }
     }
@@ -104,6 +111,7 @@ pub trait Method: Debug + Send + Sync {
     fn settings(&self) -> Value;
     fn attachment(&self) -> Option<Attachment<'_>>;
     fn fits(&self, size: &TaskSize) -> Result<(), Fault>;
+    fn memory(&self, size: &TaskSize) -> u64;
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault>;
     fn effort(&self, size: &TaskSize) -> f64;
     /// Starts training, or goes on from what was saved.
@@ -113,8 +121,8 @@ pub trait Method: Debug + Send + Sync {
 impl<R: Recipe> Method for R {
     fn settings(&self) -> Value {
         // By way of text, so that the `f32` 0.1 stays 0.1 instead of 0.10000000149.
-        let text = serde_json::to_string(self).unwrap_or_default();
-        let mut keys: serde_json::Map<_, _> = serde_json::from_str(&text).unwrap_or_default();
+        let keys = serde_json::to_string(self).and_then(|text| serde_json::from_str(&text));
+        let mut keys: serde_json::Map<_, _> = keys.expect("settings are a table of plain data");
         keys.retain(|_, value| !value.is_null());
         keys.into()
     }
@@ -125,6 +133,10 @@ impl<R: Recipe> Method for R {
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
         Recipe::fits(self, size)
+    }
+
+    fn memory(&self, size: &TaskSize) -> u64 {
+        Recipe::memory(self, size)
     }
 
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {

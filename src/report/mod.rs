@@ -14,7 +14,6 @@ mod sheets;
 mod statistics;
 mod summary;
 mod table;
-mod weights;
 
 pub use chart::Chart;
 pub use columns::{summary_tables, summary_tables_beside};
@@ -25,4 +24,3 @@ pub use sheet::SheetError;
 pub use statistics::Spread;
 pub use summary::{Cell, Report};
 pub use table::{Heading, Line, Row, Table};
-pub use weights::safetensors;

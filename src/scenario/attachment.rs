@@ -72,6 +72,10 @@ impl Method for Unusable {
         Ok(())
     }
 
+    fn memory(&self, _size: &TaskSize) -> u64 {
+        0
+    }
+
     fn doubts(&self, _data: &TrainingSet) -> Vec<Fault> {
         Vec::new()
     }

@@ -4,7 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde_json::Value;
+
+use super::advice::Subject;
 use super::document::Document;
+use super::form::Form;
 use super::section::Section;
 use super::tree::Node;
 use super::{Diagnostic, Diagnostics, Source, built_in, diagnostic, schema};
@@ -30,6 +34,28 @@ impl Model {
         let mut settings = method.settings();
         settings.sort_all_objects();
         Self { kind, method, keys, settings: settings.to_string().into() }
+    }
+
+    /// Warns of each key, of those that the user gave, that is not among the settings. A switch that
+    /// is off needs no place there.
+    pub fn idle_keys(&self, given: &Node) -> Vec<Diagnostic> {
+        let settings = self.method.settings();
+        let stands_for_a_setting = |key: &str| {
+            let mut synonyms = self.kind.synonyms.iter();
+            synonyms.any(|&[synonym, setting]| {
+                key == synonym && settings.get(setting).is_some() && self.keys.get(setting).is_none()
+            })
+        };
+        let form = Form::all(Section::Models.schema()).into_iter().find(|form| form.tag() == Some(self.kind.name));
+        let mut warnings = Vec::new();
+        for (key, value) in given.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset")) {
+            if settings.get(key).is_none() && !stands_for_a_setting(key) && value.json() != false {
+                let schema = form.map_or(&Value::Null, |form| &form.0["properties"][key]);
+                let predicate = "has no effect, given this model's other keys";
+                warnings.push(Subject::Key(key).error(value, predicate, schema).into_warning());
+            }
+        }
+        warnings
     }
 }
 

@@ -153,7 +153,12 @@ impl<'a> Planner<'a> {
     }
 
     fn model(&mut self, variant: &Variant) -> Result<Model, Diagnostics> {
-        self.models.entry(variant).or_insert_with(|| self.definitions.model(&variant.keys)).clone()
+        let build = || {
+            let model = self.definitions.model(&variant.keys)?;
+            self.warnings.extend(model.idle_keys(&variant.keys));
+            Ok(model)
+        };
+        self.models.entry(variant).or_insert_with(build).clone()
     }
 }
 

@@ -8,8 +8,8 @@ mod formats;
 mod lab;
 mod machines;
 mod manual;
-mod scores;
 mod released;
+mod scores;
 mod ssh;
 #[path = "../support/mod.rs"]
 mod support;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::keys::{Dtrnn, Order};
-use super::learner::{Setting, Trainer, Turn};
-use crate::fault::Fault;
+use super::fused::{Batch, Correlations, Cost, CostWeights, Judge, Runner};
+use super::learner::{Lesson, Trainer, Turn};
+use super::network::Net;
+use super::settings::{AlopexSettings, Order};
 use crate::kernel::LANES;
-use crate::kernel::dtrnn::{Batch, Correlations, Cost, CostWeights, Judge, Net, Runner};
 use crate::learn::{Event, Sample};
 use crate::random::Random;
 
@@ -17,28 +17,7 @@ const SAMPLE_EVERY: u64 = 10;
 /// The vector operations after which a pass pauses, so that a large working set holds nobody up.
 const TURN_WORK: usize = 500_000;
 
-#[derive(Deserialize)]
-struct Keys {
-    penalty: f32,
-    divide_by_length: bool,
-    length_weight: f32,
-    forced_cost: f32,
-    early_advance_penalty: f32,
-    early_out_len_penalty: f32,
-    early_until_cost: f32,
-    step_size: f32,
-    weight_limit: f32,
-    correlation_decay: f32,
-    initial_temperature: f32,
-    temperature_factor: f32,
-    temperature_every: u64,
-    working_set: usize,
-    grow_by: usize,
-    grow_every: u64,
-    order: Order,
-}
-
-impl Keys {
+impl AlopexSettings {
     fn cost_weights(&self, early: bool) -> CostWeights {
         CostWeights {
             length: self.length_weight,
@@ -87,44 +66,44 @@ pub struct State {
 }
 
 pub struct Alopex {
-    keys: Keys,
-    setting: Setting,
+    settings: AlopexSettings,
+    lesson: Lesson,
     /// The working set, packed.
     batches: Vec<Batch>,
     state: State,
 }
 
 impl Trainer for Alopex {
+    type Settings = AlopexSettings;
     type State = State;
     const PACE: &str = "step_size";
 
-    fn new(keys: &Dtrnn, mut setting: Setting, seed: u64) -> Result<Self, Fault> {
-        let keys: Keys = keys.part()?;
-        if keys.order == Order::Shuffled {
-            setting.examples.shuffle(&mut Random::new(seed, "order"));
+    fn new(settings: AlopexSettings, mut lesson: Lesson, seed: u64) -> Self {
+        if settings.order == Order::Shuffled {
+            lesson.examples.shuffle(&mut Random::new(seed, "order"));
         }
         let mut random = Random::new(seed, "alopex");
         let state = State {
-            net: setting.design.random_net(setting.shape, &setting.examples.data, &mut random),
+            net: lesson.design.random_net(lesson.shape, &lesson.examples.data, &mut random),
             random,
-            correlations: Correlations::new(setting.shape.parameters()),
-            temperature: keys.initial_temperature,
+            correlations: Correlations::new(lesson.shape.parameters()),
+            temperature: settings.initial_temperature,
             heat: 0.0,
-            working_set: (0..keys.working_set.min(setting.examples.len())).collect(),
-            early: keys.cost_weights(true) != keys.cost_weights(false),
+            working_set: (0..settings.working_set.min(lesson.examples.len())).collect(),
+            early: settings.cost_weights(true) != settings.cost_weights(false),
             epochs: 0,
             last_check: 0,
             last_cost: None,
             tally: Tally::default(),
             check: None,
         };
-        let mut trainer = Self { keys, setting, batches: Vec::new(), state };
+        let mut trainer = Self { settings, lesson, batches: Vec::new(), state };
         trainer.pack();
-        Ok(trainer)
+        trainer
     }
 
     fn restore(&mut self, state: State) -> bool {
-        let Setting { shape, examples, design } = &self.setting;
+        let Lesson { shape, examples, design } = &self.lesson;
         let mut places = state.working_set.iter().chain(state.check.iter().flat_map(|check| &check.newcomers));
         let suits = (state.net.is_sound() && state.net.shape == *shape && state.correlations.suits(shape.parameters()))
             && (state.last_check <= state.epochs && state.epochs <= design.epochs)
@@ -141,8 +120,8 @@ impl Trainer for Alopex {
         &self.state
     }
 
-    fn setting(&self) -> &Setting {
-        &self.setting
+    fn lesson(&self) -> &Lesson {
+        &self.lesson
     }
 
     /// An epoch is a pass over the working set, at times a check of the training set, and a move.
@@ -155,7 +134,7 @@ impl Trainer for Alopex {
         }
         let state = &mut self.state;
         state.epochs += 1;
-        if state.tally.tight == state.working_set.len() || state.epochs - state.last_check >= self.keys.grow_every {
+        if state.tally.tight == state.working_set.len() || state.epochs - state.last_check >= self.settings.grow_every {
             state.last_check = state.epochs;
             return self.check(Check::default(), events);
         }
@@ -178,7 +157,7 @@ impl Trainer for Alopex {
 impl Alopex {
     /// Puts strings of like length together, and the shortest in the batch that is not full.
     fn pack(&mut self) {
-        let Setting { shape, examples, .. } = &self.setting;
+        let Lesson { shape, examples, .. } = &self.lesson;
         let mut places: Vec<usize> = self.state.working_set.iter().copied().collect();
         places.sort_by_key(|&place| examples.get(place).source.len());
         self.batches = places.rchunks(LANES).map(|places| examples.batch(shape, places.iter().copied())).collect();
@@ -186,8 +165,8 @@ impl Alopex {
 
     fn pass(&mut self) -> usize {
         let State { net, tally, early, .. } = &mut self.state;
-        let margin = self.setting.design.margin;
-        let weights = self.keys.cost_weights(*early);
+        let margin = self.lesson.design.margin;
+        let weights = self.settings.cost_weights(*early);
         let mut runner = Runner::new(net);
         let mut work = 0;
         while let Some(batch) = self.batches.get(tally.batches).filter(|_| work < TURN_WORK) {
@@ -204,11 +183,11 @@ impl Alopex {
     }
 
     fn check(&mut self, mut check: Check, events: &mut Vec<Event>) -> Turn {
-        let Setting { design, examples, .. } = &self.setting;
+        let Lesson { design, examples, .. } = &self.lesson;
         let state = &mut self.state;
-        if check.next < examples.len() && check.newcomers.len() < self.keys.grow_by {
+        if check.next < examples.len() && check.newcomers.len() < self.settings.grow_by {
             let (wrong, work) = examples.check(&mut Runner::new(&state.net), design.margin, check.next);
-            let wanted = self.keys.grow_by - check.newcomers.len();
+            let wanted = self.settings.grow_by - check.newcomers.len();
             check.newcomers.extend(wrong.filter(|place| !state.working_set.contains(place)).take(wanted));
             check.next += LANES;
             state.check = Some(check);
@@ -234,7 +213,7 @@ impl Alopex {
     }
 
     fn end_epoch(&mut self, newcomers: &[usize], events: &mut Vec<Event>) -> Turn {
-        if self.state.epochs >= self.setting.design.epochs {
+        if self.state.epochs >= self.lesson.design.epochs {
             events.push(self.sample(0));
             return Turn::OutOfEpochs;
         }
@@ -247,7 +226,7 @@ impl Alopex {
 
         let size = self.working_set();
         let state = &mut self.state;
-        if state.early && (loose == size || cost < f64::from(self.keys.early_until_cost) * size as f64) {
+        if state.early && (loose == size || cost < f64::from(self.settings.early_until_cost) * size as f64) {
             state.early = false;
             state.last_cost = None;
             events.push(Event::Milestone("penalties raised".to_owned()));
@@ -262,17 +241,17 @@ impl Alopex {
 
     /// Moves every parameter, given how the last move changed the cost.
     fn shift(&mut self, change: f32) {
-        let keys = &self.keys;
+        let settings = &self.settings;
         let State { net, random, correlations, temperature, heat, epochs, .. } = &mut self.state;
         let count = net.parameters.len();
-        *heat += f64::from(correlations.update(keys.correlation_decay, change));
-        let limit = if keys.weight_limit > 0.0 { keys.weight_limit } else { f32::INFINITY };
+        *heat += f64::from(correlations.update(settings.correlation_decay, change));
+        let limit = if settings.weight_limit > 0.0 { settings.weight_limit } else { f32::INFINITY };
         for (parameter, direction) in net.parameters.iter_mut().zip(correlations.draw(count, *temperature, random)) {
-            *parameter = (*parameter + keys.step_size * direction).clamp(-limit, limit);
+            *parameter = (*parameter + settings.step_size * direction).clamp(-limit, limit);
         }
-        if epochs.is_multiple_of(keys.temperature_every) {
-            let mean = std::mem::take(heat) / (count as f64 * keys.temperature_every as f64);
-            let reset = keys.temperature_factor * mean as f32;
+        if epochs.is_multiple_of(settings.temperature_every) {
+            let mean = std::mem::take(heat) / (count as f64 * settings.temperature_every as f64);
+            let reset = settings.temperature_factor * mean as f32;
             if reset > 0.0 {
                 *temperature = reset;
             }

@@ -1,12 +1,11 @@
-//! The keys that both trainers have: the net's shape on a task, and the weights it starts with.
-
-use serde::Deserialize;
+//! The net's shape on a task, and the weights it starts with.
 
 use super::demands;
-use super::keys::{Activation, TrainerName};
+use super::fused::Tape;
+use super::network::{MAX_EMPTY, Net, Shape};
+use super::settings::{Activation, Dtrnn, TrainerSettings};
 use crate::fault::Fault;
-use crate::kernel::dtrnn::{MAX_EMPTY, Net, Shape, Tape};
-use crate::learn::MAX_WEIGHTS;
+use crate::learn::neural::MAX_WEIGHTS;
 use crate::random::Random;
 use crate::task::TrainingSet;
 use crate::text::{self, counted, printable, thousands};
@@ -14,24 +13,7 @@ use crate::text::{self, counted, printable, thousands};
 /// The most memory that the gradient of one batch may take.
 const MAX_TAPE_BYTES: usize = 1_000_000_000;
 
-#[derive(Clone, Debug, Deserialize)]
-pub struct Design {
-    pub states: usize,
-    trainer: TrainerName,
-    activation: Activation,
-    max_empty: Option<usize>,
-    end_marker: Option<bool>,
-    learn_initial_advance: bool,
-    pub margin: f32,
-    pub epochs: u64,
-    state_spread: f32,
-    output_spread: f32,
-    initial_spread: f32,
-    empty_advance_bias: f32,
-    read_advance_bias: Option<f32>,
-}
-
-impl Design {
+impl Dtrnn {
     /// The shape as far as it is known without the pairs.
     pub fn least_shape(&self, source_symbols: usize, target_symbols: usize) -> Result<Shape, Fault> {
         within_weights(Shape {
@@ -53,7 +35,7 @@ impl Design {
             shape.max_empty = self.max_empty.unwrap_or(max_empty.clamp(1, MAX_EMPTY));
         }
         let tape = Tape::bytes(&shape, data.pairs.sources().longest(), data.pairs.targets().longest());
-        if self.trainer == TrainerName::Gradient && tape > MAX_TAPE_BYTES {
+        if matches!(self.trainer, TrainerSettings::Gradient(_)) && tape > MAX_TAPE_BYTES {
             let [needed, limit] = [tape, MAX_TAPE_BYTES].map(|bytes| text::bytes(bytes as u64));
             let fault = Fault::new(format!("the gradient on the longest pairs takes {needed}; the limit is {limit}"));
             return Err(fault.help("train on shorter pairs, or lower `max_empty`").under("trainer"));
@@ -61,7 +43,7 @@ impl Design {
         within_weights(shape)
     }
 
-    pub fn doubts(&self, data: &TrainingSet) -> Result<Vec<Fault>, Fault> {
+    pub fn shortcomings(&self, data: &TrainingSet) -> Result<Vec<Fault>, Fault> {
         let shape = self.shape(data)?;
         let needs = demands::Needs::of(data, shape.end_marker, shape.learns_initial_advance);
         let input = |pair: usize| printable(&data.alphabets.source.spell(data.pairs.get(pair).source)).into_owned();
@@ -92,8 +74,8 @@ impl Design {
         let sharers = if shape.softmax { 1.0 } else { shape.states as f32 };
         // Each of many symbols starts unlikely; else the chance that only one is high is too small to learn from.
         let vector_bias = match self.trainer {
-            TrainerName::Alopex => 0.0,
-            TrainerName::Gradient => -libm::logf(shape.target_symbols.max(2) as f32 - 1.0) * sharers.min(2.0),
+            TrainerSettings::Alopex(_) => 0.0,
+            TrainerSettings::Gradient(_) => -libm::logf(shape.target_symbols.max(2) as f32 - 1.0) * sharers.min(2.0),
         };
 
         let mut parameters = Vec::with_capacity(shape.parameters());
@@ -110,7 +92,7 @@ impl Design {
             }
         }
         parameters.resize_with(shape.parameters(), || random.within(self.initial_spread));
-        Net { shape, parameters }
+        Net { shape, parameters: parameters.into_iter().collect() }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::fused::{Batch, Judge, Runner};
+use super::network::Shape;
 use crate::kernel::LANES;
-use crate::kernel::dtrnn::{Batch, Judge, Runner, Shape};
 use crate::random::Random;
 use crate::symbol::Pair;
 use crate::task::TrainingSet;

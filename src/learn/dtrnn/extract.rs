@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::examples::Examples;
+use super::fused::{Columns, Runner, Writer};
+use super::network::Net;
 use crate::fst::{Edge, State, StateId, Transducer};
 use crate::kernel::LANES;
-use crate::kernel::dtrnn::{Columns, Net, Runner, Writer};
 use crate::learn::{NoMachine, Step};
 use crate::symbol::{Alphabets, Symbol};
 

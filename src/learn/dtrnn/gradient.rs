@@ -3,12 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::keys::Dtrnn;
-use super::learner::{Setting, Trainer, Turn};
-use crate::fault::Fault;
+use super::fused::{Loss, Runner, Tape};
+use super::learner::{Lesson, Trainer, Turn};
+use super::network::Net;
+use super::settings::GradientSettings;
 use crate::kernel::LANES;
-use crate::kernel::dtrnn::{Loss, Net, Runner, Tape};
 use crate::learn::{Event, Sample};
+use crate::nn::Vector;
+use crate::nn::adam::{AdamW, Stretch};
 use crate::random::Random;
 
 /// Keeps AdamW from dividing by zero.
@@ -18,56 +20,33 @@ const SMOOTHING: f32 = 0.1;
 /// Epochs between points of the training curves.
 const SAMPLE_EVERY: u64 = 5;
 
-#[derive(Deserialize)]
-struct Keys {
-    penalty: f32,
-    penalty_after: u64,
-    divide_by_length: bool,
-    learning_rate: f32,
-    weight_decay: f32,
-    beta1: f32,
-    beta2: f32,
-    batch: usize,
-    first_lengths: usize,
-    lengthen_every: u64,
-    check_every: u64,
-    restart_every: u64,
-}
-
 /// Training from one set of random weights.
 #[derive(Serialize, Deserialize)]
 struct Attempt {
     net: Net,
     /// AdamW's running means of the gradient and of its square.
-    means: Vec<f32>,
-    squares: Vec<f32>,
+    means: Vector,
+    squares: Vector,
     epochs: u64,
     loss: f32,
     right: f32,
 }
 
 impl Attempt {
-    fn new(setting: &Setting, random: &mut Random) -> Self {
-        let net = setting.design.random_net(setting.shape, &setting.examples.data, random);
-        let zeros = vec![0.0; net.parameters.len()];
+    fn new(lesson: &Lesson, random: &mut Random) -> Self {
+        let net = lesson.design.random_net(lesson.shape, &lesson.examples.data, random);
+        let zeros = Vector::zeros(net.parameters.len());
         Self { net, means: zeros.clone(), squares: zeros, epochs: 0, loss: 0.0, right: 0.0 }
     }
 
     /// One step of AdamW, from the gradient summed over a batch, which it clears.
-    fn descend(&mut self, keys: &Keys, gradient: &mut [f32]) {
+    fn descend(&mut self, settings: &GradientSettings, gradient: &mut [f32]) {
         self.epochs += 1;
-        let correction = |beta: f32| 1.0 / (1.0 - libm::powf(beta, self.epochs as f32));
-        let rate = keys.learning_rate * correction(keys.beta1);
-        let square_scale = correction(keys.beta2);
-        let kept = 1.0 - keys.learning_rate * keys.weight_decay;
-        let share = 1.0 / keys.batch as f32;
-        let moments = self.means.iter_mut().zip(&mut self.squares);
-        for ((parameter, slope), (mean, square)) in self.net.parameters.iter_mut().zip(gradient).zip(moments) {
-            let slope = std::mem::take(slope) * share;
-            *mean = keys.beta1 * *mean + (1.0 - keys.beta1) * slope;
-            *square = keys.beta2 * *square + (1.0 - keys.beta2) * slope * slope;
-            *parameter = kept * *parameter - rate * *mean / ((*square * square_scale).sqrt() + EPSILON);
-        }
+        let optimiser =
+            AdamW { betas: [settings.beta1, settings.beta2], epsilon: EPSILON, decay: settings.weight_decay };
+        let stretch =
+            Stretch { weights: &mut self.net.parameters, first: &mut self.means, second: &mut self.squares, gradient };
+        optimiser.step_unfused(self.epochs, settings.learning_rate, 1.0 / settings.batch as f32, stretch);
     }
 }
 
@@ -83,40 +62,41 @@ pub struct State {
 }
 
 pub struct Gradient {
-    keys: Keys,
-    setting: Setting,
+    settings: GradientSettings,
+    lesson: Lesson,
     /// Where the examples of each length start, and where the last end.
     length_starts: Vec<usize>,
     tape: Tape,
-    gradient: Vec<f32>,
+    gradient: Vector,
     state: State,
 }
 
 impl Trainer for Gradient {
+    type Settings = GradientSettings;
     type State = State;
-    const PACE: &str = "learning_rate";
+    const PACE: &str = "rate";
 
-    fn new(keys: &Dtrnn, setting: Setting, seed: u64) -> Result<Self, Fault> {
-        let examples = &setting.examples;
+    fn new(settings: GradientSettings, lesson: Lesson, seed: u64) -> Self {
+        let examples = &lesson.examples;
         let length = |place: usize| examples.get(place).source.len();
         let starts = (0..examples.len()).filter(|&place| place == 0 || length(place) > length(place - 1));
         let mut random = Random::new(seed, "gradient");
-        Ok(Self {
-            keys: keys.part()?,
+        Self {
+            settings,
             length_starts: starts.chain([examples.len()]).collect(),
             tape: Tape::default(),
-            gradient: vec![0.0; setting.shape.parameters()],
-            state: State { attempt: Attempt::new(&setting, &mut random), best: None, random, epochs: 0, check: None },
-            setting,
-        })
+            gradient: Vector::zeros(lesson.shape.parameters()),
+            state: State { attempt: Attempt::new(&lesson, &mut random), best: None, random, epochs: 0, check: None },
+            lesson,
+        }
     }
 
     fn restore(&mut self, state: State) -> bool {
         let Attempt { net, means, squares, epochs, .. } = &state.attempt;
-        let fits = |net: &Net| net.is_sound() && net.shape == self.setting.shape;
+        let fits = |net: &Net| net.is_sound() && net.shape == self.lesson.shape;
         let suits = (fits(net) && state.best.as_ref().is_none_or(|(_, net)| fits(net)))
             && [means.len(), squares.len()] == [self.gradient.len(); 2]
-            && (*epochs <= state.epochs && state.epochs <= self.setting.design.epochs);
+            && (*epochs <= state.epochs && state.epochs <= self.lesson.design.epochs);
         if suits {
             self.state = state;
         }
@@ -127,22 +107,22 @@ impl Trainer for Gradient {
         &self.state
     }
 
-    fn setting(&self) -> &Setting {
-        &self.setting
+    fn lesson(&self) -> &Lesson {
+        &self.lesson
     }
 
     fn turn(&mut self, events: &mut Vec<Event>) -> Turn {
         if let Some(next) = self.state.check.take() {
             return self.check(next);
         }
-        if self.state.epochs >= self.setting.design.epochs {
+        if self.state.epochs >= self.lesson.design.epochs {
             self.keep_best();
             return Turn::OutOfEpochs;
         }
-        if self.state.attempt.epochs >= self.keys.restart_every {
+        if self.state.attempt.epochs >= self.settings.restart_every {
             self.keep_best();
             self.state.best = Some((self.state.attempt.loss, self.state.attempt.net.clone()));
-            self.state.attempt = Attempt::new(&self.setting, &mut self.state.random);
+            self.state.attempt = Attempt::new(&self.lesson, &mut self.state.random);
             events.push(Event::Milestone("restarted".to_owned()));
         }
         Turn::Worked(self.epoch(events))
@@ -164,8 +144,8 @@ impl Trainer for Gradient {
 impl Gradient {
     /// How many of the lengths are drawn from after so many epochs of an attempt.
     fn lengths(&self, epochs: u64) -> usize {
-        let added = (epochs / self.keys.lengthen_every) as usize;
-        self.keys.first_lengths.saturating_add(added).min(self.length_starts.len() - 1)
+        let added = (epochs / self.settings.lengthen_every) as usize;
+        self.settings.first_lengths.saturating_add(added).min(self.length_starts.len() - 1)
     }
 
     /// Lengths are equally likely, and then the strings of a length. They come in order of length,
@@ -177,7 +157,7 @@ impl Gradient {
             let starts = &self.length_starts[random.below(lengths)..];
             starts[0] + random.below(starts[1] - starts[0])
         };
-        let mut places: Vec<usize> = (0..self.keys.batch).map(|_| draw()).collect();
+        let mut places: Vec<usize> = (0..self.settings.batch).map(|_| draw()).collect();
         places.sort_unstable();
         places
     }
@@ -185,11 +165,11 @@ impl Gradient {
     fn epoch(&mut self, events: &mut Vec<Event>) -> usize {
         let size_before = self.working_set();
         let places = self.draw();
-        let keys = &self.keys;
-        let Setting { shape, examples, design } = &self.setting;
+        let settings = &self.settings;
+        let Lesson { shape, examples, design } = &self.lesson;
         let attempt = &mut self.state.attempt;
-        let advance_penalty = if attempt.epochs >= keys.penalty_after { keys.penalty } else { 0.0 };
-        let objective = Loss { advance_penalty, per_symbol: keys.divide_by_length };
+        let advance_penalty = if attempt.epochs >= settings.penalty_after { settings.penalty } else { 0.0 };
+        let objective = Loss { advance_penalty, per_symbol: settings.divide_by_length };
         let mut loss = 0.0;
         let mut likely = 0;
         let mut work = 2 * self.gradient.len();
@@ -200,15 +180,15 @@ impl Gradient {
             likely = likely + outcome.likely;
             work = work + Tape::work(shape, &batch);
         }
-        attempt.descend(keys, &mut self.gradient);
+        attempt.descend(settings, &mut self.gradient);
         let weight = SMOOTHING.max(1.0 / attempt.epochs as f32);
-        attempt.loss += weight * (loss / keys.batch as f32 - attempt.loss);
-        attempt.right += weight * (likely as f32 / keys.batch as f32 - attempt.right);
+        attempt.loss += weight * (loss / settings.batch as f32 - attempt.loss);
+        attempt.right += weight * (likely as f32 / settings.batch as f32 - attempt.right);
 
         self.state.epochs += 1;
         let Attempt { epochs, loss, right, .. } = &self.state.attempt;
         let size = self.working_set();
-        if epochs.is_multiple_of(keys.check_every) || self.state.epochs == design.epochs {
+        if epochs.is_multiple_of(settings.check_every) || self.state.epochs == design.epochs {
             self.state.check = Some(0);
         }
         let grew = size > size_before;
@@ -222,7 +202,7 @@ impl Gradient {
 
     /// Goes on with a check, which ends at the first string that is not tightly right.
     fn check(&mut self, next: usize) -> Turn {
-        let Setting { design, examples, .. } = &self.setting;
+        let Lesson { design, examples, .. } = &self.lesson;
         if next >= examples.len() {
             return Turn::Converged;
         }
@@ -234,7 +214,7 @@ impl Gradient {
     /// Puts the best earlier attempt's net in place of this one's, unless this one ran as long and did better.
     fn keep_best(&mut self) {
         let attempt = &mut self.state.attempt;
-        let is_cut_short = attempt.epochs < self.keys.restart_every;
+        let is_cut_short = attempt.epochs < self.settings.restart_every;
         if let Some(best) = self.state.best.take().filter(|(loss, _)| is_cut_short || *loss < attempt.loss) {
             (attempt.loss, attempt.net) = best;
         }

@@ -1,17 +1,15 @@
 //! The scenario keys, and their defaults.
 
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
 
-use crate::fault::Fault;
-use crate::kernel::dtrnn::MAX_EMPTY;
+use super::network::MAX_EMPTY;
+use super::settings::{Activation, AlopexSettings, Dtrnn, GradientSettings, Order, TrainerSettings};
 
 /// An asynchronous second-order recurrent net.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Dtrnn {
+pub struct Keys {
     /// The number of state units, the paper's N.
     #[schemars(range(min = 1, max = 4_096))]
     states: Option<usize>,
@@ -102,6 +100,9 @@ pub struct Dtrnn {
 
     /// Gradient: AdamW's rate.
     #[schemars(range(min = 0.000_001))]
+    rate: Option<f32>,
+    /// Gradient: another name for `rate`, which wins if both are given.
+    #[schemars(range(min = 0.000_001))]
     learning_rate: Option<f32>,
     /// Gradient: each step also takes this times the rate off every parameter, as a share of it.
     #[schemars(range(min = 0, max = 1))]
@@ -132,10 +133,10 @@ pub struct Dtrnn {
     restart_every: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schemars(rename = "DtrnnTrainer")]
-pub enum TrainerName {
+enum TrainerName {
     /// The paper's stochastic search, on the noisy-string cost and a growing working set.
     #[default]
     Alopex,
@@ -143,80 +144,72 @@ pub enum TrainerName {
     Gradient,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[schemars(rename = "DtrnnActivation")]
-pub enum Activation {
-    /// Each unit on its own, as in the paper.
-    #[default]
-    Logistic,
-    /// The units compete, so that each comes to stand for a state. It learns larger machines.
-    Softmax,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[schemars(rename = "DtrnnOrder")]
-pub enum Order {
-    /// Shortest first, and then by their symbols.
-    Shortest,
-    /// Shuffled once for each run.
-    Shuffled,
-}
-
-impl Dtrnn {
-    pub(super) fn trainer(&self) -> TrainerName {
-        self.trainer.unwrap_or_default()
-    }
-
-    /// Every key that has an effect with this trainer, at its default. The null ones follow from the task.
-    fn defaults(&self) -> Map<String, Value> {
-        let common = json!({
-            "states": 8, "trainer": self.trainer(), "activation": Activation::default(),
-            "max_empty": null, "end_marker": null, "learn_initial_advance": false, "margin": 0.08,
-        });
-        let alopex = json!({
-            "epochs": 100_000, "state_spread": 0.1, "output_spread": 0.1, "initial_spread": 2,
-            "empty_advance_bias": 4, "read_advance_bias": null,
-            "penalty": 0.2, "divide_by_length": true, "length_weight": 8, "forced_cost": 2,
-            "early_advance_penalty": 0, "early_out_len_penalty": 0.03, "early_until_cost": 0.1,
-            "step_size": 0.04, "weight_limit": 5, "correlation_decay": 0.5,
-            "initial_temperature": 1, "temperature_factor": 0.5, "temperature_every": 10,
-            "working_set": 30, "grow_by": 15, "grow_every": 5_000, "order": Order::Shortest,
-        });
-        let gradient = json!({
-            "epochs": 12_000, "state_spread": 3, "output_spread": 3, "initial_spread": 3,
-            "empty_advance_bias": 0, "read_advance_bias": 0,
-            "penalty": 0, "penalty_after": 400, "divide_by_length": false,
-            "learning_rate": 0.2, "weight_decay": 0.02, "beta1": 0.9, "beta2": 0.999, "batch": 16,
-            "first_lengths": 2, "lengthen_every": 30, "check_every": 20, "restart_every": 600,
-        });
-        let softmax = json!({
-            "epochs": 7_500, "output_spread": 1, "empty_advance_bias": 4, "read_advance_bias": -2,
-            "penalty": 0.3, "divide_by_length": true,
-            "learning_rate": 0.3, "weight_decay": 0.05, "beta2": 0.99, "batch": 32,
-            "lengthen_every": 120, "restart_every": 1_500,
-        });
-        let layers = match (self.trainer(), self.activation.unwrap_or_default()) {
-            (TrainerName::Alopex, _) => vec![common, alopex],
-            (TrainerName::Gradient, Activation::Logistic) => vec![common, gradient],
-            (TrainerName::Gradient, Activation::Softmax) => vec![common, gradient, softmax],
+impl Keys {
+    pub(super) fn resolve(&self) -> Dtrnn {
+        let activation = self.activation.unwrap_or_default();
+        let trainer = self.trainer.unwrap_or_default();
+        // A default for Alopex, for the gradient trainer, and for that with a softmax.
+        let recipe = match (trainer, activation) {
+            (TrainerName::Alopex, _) => 0,
+            (TrainerName::Gradient, Activation::Logistic) => 1,
+            (TrainerName::Gradient, Activation::Softmax) => 2,
         };
-        layers.iter().filter_map(Value::as_object).flat_map(Map::clone).collect()
-    }
-
-    /// With the defaults filled in, and the other trainer's keys cleared.
-    pub(super) fn completed(&self) -> Result<Self, Fault> {
-        let given: Value = self.part()?;
-        let mut keys = self.defaults();
-        for (key, value) in keys.iter_mut().filter(|(key, _)| !given[key].is_null()) {
-            *value = given[key].clone();
+        Dtrnn {
+            states: self.states.unwrap_or(8),
+            activation,
+            max_empty: self.max_empty,
+            end_marker: self.end_marker,
+            learn_initial_advance: self.learn_initial_advance.unwrap_or(false),
+            margin: self.margin.unwrap_or(0.08),
+            epochs: self.epochs.unwrap_or([100_000, 12_000, 7_500][recipe]),
+            state_spread: self.state_spread.unwrap_or([0.1, 3.0, 3.0][recipe]),
+            output_spread: self.output_spread.unwrap_or([0.1, 3.0, 1.0][recipe]),
+            initial_spread: self.initial_spread.unwrap_or([2.0, 3.0, 3.0][recipe]),
+            empty_advance_bias: self.empty_advance_bias.unwrap_or([4.0, 0.0, 4.0][recipe]),
+            read_advance_bias: self.read_advance_bias.or([None, Some(0.0), Some(-2.0)][recipe]),
+            trainer: match trainer {
+                TrainerName::Alopex => TrainerSettings::Alopex(self.alopex()),
+                TrainerName::Gradient => TrainerSettings::Gradient(self.gradient(activation == Activation::Softmax)),
+            },
         }
-        serde_json::from_value(keys.into()).map_err(Fault::new)
     }
 
-    /// The completed keys that one part of the learner names as its fields.
-    pub(super) fn part<T: DeserializeOwned>(&self) -> Result<T, Fault> {
-        serde_json::to_value(self).and_then(serde_json::from_value).map_err(Fault::new)
+    fn alopex(&self) -> AlopexSettings {
+        AlopexSettings {
+            penalty: self.penalty.unwrap_or(0.2),
+            divide_by_length: self.divide_by_length.unwrap_or(true),
+            length_weight: self.length_weight.unwrap_or(8.0),
+            forced_cost: self.forced_cost.unwrap_or(2.0),
+            early_advance_penalty: self.early_advance_penalty.unwrap_or(0.0),
+            early_out_len_penalty: self.early_out_len_penalty.unwrap_or(0.03),
+            early_until_cost: self.early_until_cost.unwrap_or(0.1),
+            step_size: self.step_size.unwrap_or(0.04),
+            weight_limit: self.weight_limit.unwrap_or(5.0),
+            correlation_decay: self.correlation_decay.unwrap_or(0.5),
+            initial_temperature: self.initial_temperature.unwrap_or(1.0),
+            temperature_factor: self.temperature_factor.unwrap_or(0.5),
+            temperature_every: self.temperature_every.unwrap_or(10),
+            working_set: self.working_set.unwrap_or(30),
+            grow_by: self.grow_by.unwrap_or(15),
+            grow_every: self.grow_every.unwrap_or(5_000),
+            order: self.order.unwrap_or(Order::Shortest),
+        }
+    }
+
+    fn gradient(&self, softmax: bool) -> GradientSettings {
+        GradientSettings {
+            penalty: self.penalty.unwrap_or(if softmax { 0.3 } else { 0.0 }),
+            penalty_after: self.penalty_after.unwrap_or(400),
+            divide_by_length: self.divide_by_length.unwrap_or(softmax),
+            learning_rate: self.learning_rate.or(self.rate).unwrap_or(if softmax { 0.3 } else { 0.2 }),
+            weight_decay: self.weight_decay.unwrap_or(if softmax { 0.05 } else { 0.02 }),
+            beta1: self.beta1.unwrap_or(0.9),
+            beta2: self.beta2.unwrap_or(if softmax { 0.99 } else { 0.999 }),
+            batch: self.batch.unwrap_or(if softmax { 32 } else { 16 }),
+            first_lengths: self.first_lengths.unwrap_or(2),
+            lengthen_every: self.lengthen_every.unwrap_or(if softmax { 120 } else { 30 }),
+            check_every: self.check_every.unwrap_or(20),
+            restart_every: self.restart_every.unwrap_or(if softmax { 1_500 } else { 600 }),
+        }
     }
 }

@@ -1,29 +1,25 @@
 //! A run from start to end: a trainer works until it converges or fails, and then the machine is extracted.
 
-use std::sync::Arc;
-
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::design::Design;
 use super::examples::Examples;
 use super::extract::RadiusSearch;
-use super::keys::Dtrnn;
-use super::model::{DtrnnModel, damaged};
+use super::network::{Net, Shape};
+use super::settings::Dtrnn;
+use super::trained::DtrnnModel;
 use crate::codec;
 use crate::eval::{Metric, Metrics};
-use crate::fault::Fault;
-use crate::kernel::dtrnn::{Net, Shape};
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Step};
-use crate::task::TrainingSet;
+use crate::nn::epochs::mismatch;
 use crate::text::compact;
 
 /// The vector operations in a step: two or three milliseconds of them.
 const STEP_WORK: usize = 4_000_000;
 
 /// What stays the same throughout training.
-pub struct Setting {
-    pub design: Design,
+pub struct Lesson {
+    pub design: Dtrnn,
     pub shape: Shape,
     pub examples: Examples,
 }
@@ -37,16 +33,17 @@ pub enum Turn {
 }
 
 pub trait Trainer: Sized + Send {
+    type Settings;
     /// All that changes while it trains.
     type State: Serialize + DeserializeOwned;
     /// The key to blame when the numbers overflow.
     const PACE: &str;
 
-    fn new(keys: &Dtrnn, setting: Setting, seed: u64) -> Result<Self, Fault>;
+    fn new(settings: Self::Settings, lesson: Lesson, seed: u64) -> Self;
     /// Goes on from a stored state, or says that it cannot be one of this trainer's.
     fn restore(&mut self, state: Self::State) -> bool;
     fn state(&self) -> &Self::State;
-    fn setting(&self) -> &Setting;
+    fn lesson(&self) -> &Lesson;
     fn turn(&mut self, events: &mut Vec<Event>) -> Turn;
     fn net(&self) -> &Net;
     fn epochs(&self) -> u64;
@@ -73,15 +70,13 @@ pub struct DtrnnLearner<T> {
 }
 
 impl<T: Trainer> DtrnnLearner<T> {
-    pub fn new(keys: &Dtrnn, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Self, LearnError> {
-        let design: Design = keys.part()?;
-        let setting = Setting { shape: design.shape(&data)?, design, examples: Examples::new(data) };
-        let mut learner = Self { trainer: T::new(keys, setting, seed)?, ending: None };
+    pub fn new(settings: T::Settings, lesson: Lesson, seed: u64, saved: Option<&[u8]>) -> Result<Self, LearnError> {
+        let mut learner = Self { trainer: T::new(settings, lesson, seed), ending: None };
         if let Some(saved) = saved {
             let Saved { trainer, ending } = codec::decode(saved)?;
             learner.ending = ending;
             if !learner.trainer.restore(trainer) {
-                return Err(damaged().into());
+                return Err(mismatch().into());
             }
         }
         Ok(learner)
@@ -103,7 +98,7 @@ impl<T: Trainer> DtrnnLearner<T> {
 impl<T: Trainer> Learner for DtrnnLearner<T> {
     fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
         if let Some(Ending { search, .. }) = &mut self.ending {
-            return Ok(search.step(self.trainer.net(), &self.trainer.setting().examples));
+            return Ok(search.step(self.trainer.net(), &self.trainer.lesson().examples));
         }
         let first = events.len();
         self.ending = self.train(events);
@@ -120,13 +115,13 @@ impl<T: Trainer> Learner for DtrnnLearner<T> {
 
     fn progress(&self) -> Progress {
         let epochs = self.trainer.epochs() as f64;
-        let most = self.trainer.setting().design.epochs as f64;
+        let most = self.trainer.lesson().design.epochs as f64;
         let fraction = if self.ending.is_some() { 1.0 } else { (epochs / most).min(1.0) as f32 };
         Progress { fraction, step: epochs, detail: format!("{} ep", compact(epochs)) }
     }
 
     fn model(&self) -> Box<dyn Model> {
-        let Setting { design, examples, .. } = self.trainer.setting();
+        let Lesson { design, examples, .. } = self.trainer.lesson();
         let radius = self.ending.clone().unwrap_or_default().search.radius();
         Box::new(DtrnnModel::new(examples.data.alphabets.clone(), self.trainer.net().clone(), design.margin, radius))
     }

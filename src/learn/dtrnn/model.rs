@@ -1,63 +1,19 @@
-//! A trained net.
+//! What a trained net does as a model: translating, and showing its work.
 
-use std::sync::OnceLock;
+use ndarray::aview1;
 
-use serde::de::Error;
-use serde::{Deserialize, Serialize};
-
-use super::{extract, inspect};
-use crate::codec::{self, DecodeError};
-use crate::fst::{Rejection, Transducer};
+use super::fused::{Batch, Judge, Runner, Writer};
+use super::inspect;
+use super::trained::DtrnnModel;
+use crate::codec;
+use crate::fst::Transducer;
 use crate::kernel::LANES;
-use crate::kernel::dtrnn::{Batch, Judge, Net, Runner, Writer};
 use crate::learn::view::{StateSpace, Trace};
-use crate::learn::{Model, NoMachine, Note, Tensor, Translation};
+use crate::learn::{Model, NoMachine, Note, Translation};
+use crate::nn::Export;
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::Dataset;
 use crate::text::thousands;
-
-#[derive(Serialize, Deserialize)]
-pub struct DtrnnModel {
-    alphabets: Alphabets,
-    pub(super) net: Net,
-    pub(super) margin: f32,
-    /// Of extraction.
-    radius: f32,
-    #[serde(skip)]
-    machine: OnceLock<Result<Transducer, NoMachine>>,
-}
-
-pub fn damaged() -> DecodeError {
-    rmp_serde::decode::Error::custom("the net's parts do not fit one another").into()
-}
-
-impl DtrnnModel {
-    pub fn new(alphabets: Alphabets, net: Net, margin: f32, radius: f32) -> Self {
-        Self { alphabets, net, margin, radius, machine: OnceLock::new() }
-    }
-
-    pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
-        let model: Self = codec::decode(saved)?;
-        let shape = &model.net.shape;
-        let Alphabets { source, target } = &model.alphabets;
-        let fits = model.net.is_sound() && [shape.source_symbols, shape.target_symbols] == [source.len(), target.len()];
-        if fits { Ok(model) } else { Err(damaged()) }
-    }
-
-    pub(super) fn extracted(&self) -> &Result<Transducer, NoMachine> {
-        self.machine.get_or_init(|| extract::machine(&self.net, &self.alphabets, self.radius))
-    }
-
-    /// The net has no input unit for a symbol that it was not trained on.
-    pub(super) fn rejection(&self, input: &[Symbol]) -> Option<Rejection> {
-        let position = input.iter().position(|symbol| symbol.index() >= self.net.shape.source_symbols)?;
-        Some(Rejection::UnknownSymbol { position })
-    }
-
-    fn activation(&self) -> String {
-        if self.net.shape.softmax { "softmax" } else { "logistic" }.to_owned()
-    }
-}
 
 impl Model for DtrnnModel {
     fn alphabets(&self) -> &Alphabets {
@@ -122,22 +78,15 @@ impl Model for DtrnnModel {
         Some(inspect::state_space(self, data, longer))
     }
 
-    fn tensors(&self) -> Option<(Vec<Tensor>, Vec<(&'static str, String)>)> {
-        let shape = &self.net.shape;
+    fn export(&self) -> Option<Export> {
         let runner = Runner::new(&self.net);
-        let tensor =
-            |name: &str, shape: &[usize], values| Tensor { name: name.to_owned(), shape: shape.to_vec(), values };
-        let weights = self.net.parameters[..shape.weights()].to_vec();
-        let tensors = vec![
-            tensor("weights", &[shape.inputs(), shape.states, shape.outputs()], weights),
-            tensor("initial_state", &[shape.states], runner.initial_state()),
-            tensor("initial_advance", &[1], vec![runner.initial_advance()]),
-        ];
-        let settings = vec![
-            ("activation", self.activation()),
-            ("max_empty", shape.max_empty.to_string()),
-            ("end_marker", shape.end_marker.to_string()),
-        ];
-        Some((tensors, settings))
+        let mut export = Export::default();
+        export.tensor("weights", self.net.weights());
+        export.tensor("initial_state", aview1(&runner.initial_state()));
+        export.tensor("initial_advance", aview1(&[runner.initial_advance()]));
+        export.setting("activation", self.activation());
+        export.setting("max_empty", self.net.shape.max_empty);
+        export.setting("end_marker", self.net.shape.end_marker);
+        Some(export)
     }
 }

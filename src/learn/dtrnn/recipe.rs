@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::alopex::Alopex;
-use super::design::Design;
+use super::examples::Examples;
+use super::fused::Tape;
 use super::gradient::Gradient;
-use super::keys::{Dtrnn, TrainerName};
-use super::learner::DtrnnLearner;
-use super::model::DtrnnModel;
+use super::keys::Keys;
+use super::learner::{DtrnnLearner, Lesson};
+use super::settings::{Dtrnn, TrainerSettings};
+use super::trained::DtrnnModel;
 use crate::codec::DecodeError;
 use crate::fault::Fault;
 use crate::learn::{Column, Convergence, Labels, LearnError, Learner, Model, Recipe};
@@ -25,6 +27,8 @@ const TABLE_1: Convergence = Convergence {
 };
 
 impl Recipe for Dtrnn {
+    type Keys = Keys;
+    const SYNONYMS: &[[&str; 2]] = &[["rate", "learning_rate"]];
     const KIND: &str = "dtrnn";
     const VERSION: u32 = 1;
     const LABELS: Labels = Labels {
@@ -36,25 +40,31 @@ impl Recipe for Dtrnn {
         convergence: Some(&TABLE_1),
     };
 
-    fn resolve(self) -> Result<Self, Fault> {
-        self.completed()
+    fn resolve(keys: Keys) -> Result<Self, Fault> {
+        Ok(keys.resolve())
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
-        self.part::<Design>()?.least_shape(size.source_symbols, size.target_symbols).map(drop)
+        self.least_shape(size.source_symbols, size.target_symbols).map(drop)
+    }
+
+    fn memory(&self, size: &TaskSize) -> u64 {
+        // The net, its moments or correlations, its gradient, the best net, and their checkpoint.
+        const COPIES: usize = 10;
+        let long = (2.0 * size.mean_length) as usize;
+        let shape = self.least_shape(size.source_symbols, size.target_symbols);
+        shape.map_or(0, |shape| COPIES * shape.parameters() * size_of::<f32>() + Tape::bytes(&shape, long, long)) as u64
     }
 
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
-        let doubts = self.part::<Design>().and_then(|design| design.doubts(data));
-        doubts.unwrap_or_else(|fault| vec![fault])
+        self.shortcomings(data).unwrap_or_else(|fault| vec![fault])
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {
         // Fitted to the paper's tasks: few runs use more than a fifth of their epochs.
         const SECONDS_PER_UNIT_AND_EPOCH: f64 = 2e-9;
-        let Ok(design) = self.part::<Design>() else { return 0.0 };
-        let units = (design.states + size.target_symbols + 2) * (design.states * size.source_symbols.min(16) + 20);
-        SECONDS_PER_UNIT_AND_EPOCH * units as f64 * design.epochs as f64
+        let units = (self.states + size.target_symbols + 2) * (self.states * size.source_symbols.min(16) + 20);
+        SECONDS_PER_UNIT_AND_EPOCH * units as f64 * self.epochs as f64
     }
 
     fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
@@ -72,9 +82,12 @@ impl Recipe for Dtrnn {
 
 impl Dtrnn {
     fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
-        Ok(match self.trainer() {
-            TrainerName::Alopex => Box::new(DtrnnLearner::<Alopex>::new(self, data, seed, saved)?),
-            TrainerName::Gradient => Box::new(DtrnnLearner::<Gradient>::new(self, data, seed, saved)?),
+        let lesson = Lesson { shape: self.shape(&data)?, design: self.clone(), examples: Examples::new(data) };
+        Ok(match self.trainer {
+            TrainerSettings::Alopex(alopex) => Box::new(DtrnnLearner::<Alopex>::new(alopex, lesson, seed, saved)?),
+            TrainerSettings::Gradient(gradient) => {
+                Box::new(DtrnnLearner::<Gradient>::new(gradient, lesson, seed, saved)?)
+            }
         })
     }
 }

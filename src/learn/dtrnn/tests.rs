@@ -3,12 +3,13 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::demands::Needs;
-use super::model::DtrnnModel;
+use super::fused::CostWeights;
+use super::network::{Net, Shape};
+use super::plain::Plain;
+use super::trained::DtrnnModel;
 use crate::eval::Metric;
 use crate::fst::shortest_difference;
 use crate::input::Files;
-use crate::kernel::dtrnn::reference::Plain;
-use crate::kernel::dtrnn::{CostWeights, Net, Shape};
 use crate::learn::view::Cell;
 use crate::learn::{Event, LearnError, Method, Model, NoMachine, Step, contract, kind};
 use crate::random::Random;
@@ -157,8 +158,7 @@ fn a_net_that_cannot_do_its_task_is_doubted_at_the_key_to_change() {
 #[test]
 fn numbers_that_overflow_end_the_run_and_name_the_key() {
     let gradient = json!({ "trainer": "gradient", "learning_rate": 1e6 });
-    for (keys, blamed) in [(gradient, "learning_rate"), (json!({ "step_size": 3e38, "weight_limit": 0 }), "step_size")]
-    {
+    for (keys, blamed) in [(gradient, "rate"), (json!({ "step_size": 3e38, "weight_limit": 0 }), "step_size")] {
         let mut learner = method(keys).learner(contract::relabelling(), 1, None).unwrap();
         assert!(matches!(learner.step(&mut Vec::new()), Err(LearnError::Diverged { key }) if key == blamed));
     }

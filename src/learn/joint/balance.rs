@@ -5,11 +5,12 @@
 //! is taken under which their targets are likeliest. Then they join the rest.
 
 use super::corpus::Corpus;
-use super::decode::{Decoder, Labelling, Scorers};
+use super::decode::Decoder;
 use super::inputs::Inputs;
 use super::keys::JointRecipe;
+use super::network::Network;
 use super::ngram::{Builder, Ngram};
-use crate::kernel::joint::Network;
+use super::scorers::{Labelling, Scorers};
 
 /// The weight until one is chosen, and where there are too few pairs to choose it.
 pub const USUAL_WEIGHT: f32 = 1.5;

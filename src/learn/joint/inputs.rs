@@ -1,10 +1,8 @@
 //! What a network sees when it labels a letter. The backward network sees the same of the reversed
 //! strings.
 
-use super::keys::JointRecipe;
+use super::keys::{JointRecipe, MAX_HISTORY};
 use crate::symbol::Symbol;
-
-pub const MAX_HISTORY: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Direction {
@@ -107,7 +105,7 @@ impl Inputs {
         History(symbols)
     }
 
-    /// Whether the network can tell two histories apart.
+    /// Whether two histories look the same to the network.
     pub fn confuses(&self, a: &History, b: &History) -> bool {
         (0..self.history).all(|place| a.0[place] == b.0[place])
     }

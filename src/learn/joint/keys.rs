@@ -1,18 +1,11 @@
 //! The scenario keys of a joint model.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::inputs::{Inputs, MAX_HISTORY};
-use super::learner::JointLearner;
-use super::model::JointModel;
-use crate::codec::DecodeError;
+use super::network::TILE;
 use crate::fault::Fault;
-use crate::kernel::joint::TILE;
-use crate::learn::{Labels, LearnError, Learner, MAX_WEIGHTS, Model, Recipe};
-use crate::task::{TaskSize, TrainingSet};
+use crate::learn::neural::MAX_WEIGHTS;
 use crate::text::thousands;
 
 /// The most n-grams that the training pairs may hold, counting every order and every occurrence.
@@ -22,6 +15,7 @@ const MAX_HIDDEN: usize = 4096;
 const MAX_WINDOW: usize = 32;
 const MAX_REACH: usize = 1000;
 const MAX_BIGRAMS: usize = 1 << 20;
+pub const MAX_HISTORY: usize = 8;
 const MAX_BEAM: usize = 1000;
 
 /// Aligns the pairs symbol by symbol, and scores labellings with an n-gram and two small networks.
@@ -171,61 +165,5 @@ impl JointRecipe {
         let limit = thousands(MAX_NGRAMS);
         let fault = Fault::new(format!("the pairs hold {ngrams} n-grams, and the limit is {limit}"));
         Err(fault.help("lower `order`, or train on fewer pairs").under("order"))
-    }
-}
-
-fn tokens(size: &TaskSize) -> f64 {
-    size.pairs as f64 * (size.mean_length + 1.0)
-}
-
-impl Recipe for JointRecipe {
-    const KIND: &str = "joint";
-    const VERSION: u32 = 1;
-    const LABELS: Labels = Labels {
-        step: "pass",
-        size: "symbols",
-        cost: "cross-entropy",
-        bulk: Some("weights"),
-        columns: &["epochs"],
-        convergence: None,
-    };
-
-    fn resolve(self) -> Result<Self, Fault> {
-        for (place, &discount) in self.discounts.iter().enumerate() {
-            let count = place + 1;
-            if discount <= 0.0 || discount > count as f32 {
-                let message = format!("the discount for a count of {count} must be above 0 and at most {count}");
-                return Err(Fault::new(message).help("the default is [0.8, 1.2, 1.5]").under(place).under("discounts"));
-            }
-        }
-        if self.epochs == 0 && self.ngram_weight == Some(0.0) {
-            let fault = Fault::new("with no epochs and no weight on the n-gram, nothing would be learned");
-            return Err(fault.help("raise `epochs` or `ngram_weight`").under("ngram_weight"));
-        }
-        Ok(if self.ngram_weight.is_some() { Self { held_out: 0.0, ..self } } else { self })
-    }
-
-    fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
-        self.check_ngrams(tokens(size) as usize)?;
-        // Every source symbol has a token at least; how many more, only alignment tells.
-        self.check_weights(Inputs::new(self, size.source_symbols, size.target_symbols).len() + size.source_symbols)
-    }
-
-    fn effort(&self, size: &TaskSize) -> f64 {
-        tokens(size) * (1e-6 + 2e-7 * (self.epochs * self.hidden.div_ceil(TILE)) as f64)
-    }
-
-    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
-        Ok(Box::new(JointLearner::new(self.clone(), data, seed)))
-    }
-
-    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
-        let mut learner = JointLearner::new(self.clone(), data, seed);
-        learner.restore(saved)?;
-        Ok(Box::new(learner))
-    }
-
-    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
-        Ok(Box::new(JointModel::load(saved)?))
     }
 }

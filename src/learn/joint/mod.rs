@@ -17,12 +17,16 @@ mod lattice;
 mod learner;
 mod letters;
 mod model;
+mod network;
 mod ngram;
 mod pairs;
 mod reader;
+mod recipe;
+mod scorers;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod trained;
 mod trainer;
 mod weights;
 

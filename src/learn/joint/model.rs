@@ -1,122 +1,15 @@
-//! What the joint learner has learned.
+//! What a trained joint learner does as a model: translating, and showing its work.
 
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::corpus::Corpus;
-use super::decode::{Decoder, Scorers};
-use super::inputs::Inputs;
-use super::keys::JointRecipe;
-use super::letters::{Letters, UNKNOWN};
-use super::ngram::Ngram;
-use crate::codec::{self, DecodeError};
-use crate::kernel::joint::Network;
+use super::decode::Decoder;
+use super::trained::{JointModel, Reading, Stored};
+use crate::codec;
 use crate::learn::view::Trace;
-use crate::learn::{Model, Tensor, Translation};
+use crate::learn::{Model, Translation};
+use crate::nn::Export;
 use crate::symbol::{Alphabets, Symbol};
 use crate::text::thousands;
-
-/// All that is stored. The n-gram is counted again on loading: the labellings are a twentieth of
-/// its size, and counting takes about as long as reading it would.
-#[derive(Serialize, Deserialize)]
-pub struct Stored {
-    pub keys: JointRecipe,
-    pub alphabets: Alphabets,
-    pub corpus: Arc<Corpus>,
-    /// Forward, then backward; none until they have had some training.
-    pub networks: Option<[Network; 2]>,
-    /// As given or as chosen.
-    pub ngram_weight: f32,
-}
-
-pub struct JointModel {
-    pub stored: Stored,
-    pub letters: Arc<Letters>,
-    inputs: Inputs,
-    pub ngram: Arc<Ngram>,
-    /// An unknown symbol is written as it is.
-    pub copies: bool,
-}
-
-/// An input as letters, closed by the end mark.
-#[derive(Default)]
-pub struct Reading {
-    pub letters: Vec<Symbol>,
-    /// The place in the input that each letter comes from.
-    pub places: Vec<usize>,
-}
-
-impl JointModel {
-    pub fn new(stored: Stored, letters: Arc<Letters>, ngram: Arc<Ngram>) -> Self {
-        let inputs = Inputs::new(&stored.keys, letters.len(), stored.alphabets.target.len());
-        Self { copies: stored.corpus.mostly_copies(&letters), stored, letters, inputs, ngram }
-    }
-
-    pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
-        let mut stored: Stored = codec::decode(saved)?;
-        let Stored { keys, alphabets, corpus, networks, .. } = &mut stored;
-        let letters = Letters::new(alphabets, keys.split_syllables);
-        let inputs = Inputs::new(keys, letters.len(), alphabets.target.len());
-        let is_sound = keys.is_in_range()
-            && Arc::get_mut(corpus).is_some_and(|corpus| corpus.restore(&letters, alphabets.target.len()))
-            && networks.iter().flatten().all(|net| net.has_shape(inputs.len(), keys.hidden, corpus.tokens.len()));
-        if !is_sound {
-            return Err(DecodeError::invalid("its parts do not fit together"));
-        }
-        let ngram = Arc::new(Ngram::new(keys, corpus));
-        Ok(Self::new(stored, Arc::new(letters), ngram))
-    }
-
-    pub fn weights(&self) -> usize {
-        let Stored { keys, corpus, networks, .. } = &self.stored;
-        networks.iter().flatten().count() * keys.hidden * (self.inputs.len() + corpus.tokens.len())
-    }
-
-    pub fn scorers(&self) -> Scorers<'_> {
-        let Stored { ref keys, ref corpus, ref networks, ngram_weight, .. } = self.stored;
-        Scorers { keys, corpus, ngram: &self.ngram, ngram_weight, networks: networks.as_ref(), inputs: &self.inputs }
-    }
-
-    pub fn read(&self, input: &[Symbol], alphabets: &Alphabets, reading: &mut Reading) {
-        let Reading { letters, places } = reading;
-        letters.clear();
-        places.clear();
-        for (place, &symbol) in input.iter().enumerate() {
-            match self.letters.of(symbol) {
-                Some(known) => letters.extend(known),
-                None if self.copies => {}
-                None => letters.extend(self.letters.resembling(alphabets.source.name(symbol))),
-            }
-            if letters.len() == places.len() {
-                letters.push(UNKNOWN);
-            }
-            places.resize(letters.len(), place);
-        }
-        letters.push(self.letters.end());
-        places.push(input.len());
-    }
-
-    /// What a labelling writes.
-    pub fn write(
-        &self,
-        tokens: &[Option<u32>],
-        input: &[Symbol],
-        reading: &Reading,
-        to: &mut Alphabets,
-    ) -> Vec<Symbol> {
-        let mut output = Vec::with_capacity(tokens.len());
-        for (token, &place) in tokens.iter().zip(&reading.places) {
-            match (token, input.get(place)) {
-                (&Some(token), _) => output.extend(&self.stored.corpus.token(token).label),
-                (None, Some(&unknown)) if self.copies => output.push(to.target.intern(to.source.name(unknown))),
-                (None, _) => {}
-            }
-        }
-        output
-    }
-}
 
 impl Model for JointModel {
     fn alphabets(&self) -> &Alphabets {
@@ -153,26 +46,22 @@ impl Model for JointModel {
         Some(super::trace::trace(self, input, target, alphabets))
     }
 
-    fn tensors(&self) -> Option<(Vec<Tensor>, Vec<(&'static str, String)>)> {
+    fn export(&self) -> Option<Export> {
         let Stored { keys, alphabets, corpus, networks, .. } = &self.stored;
-        let names = ["forward_input", "forward_output", "backward_input", "backward_output"];
-        let layers = networks.as_ref()?.iter().flat_map(|network| network.layers(keys.hidden));
-        let tensor = |(name, values): (&str, Vec<f32>)| Tensor {
-            name: name.to_owned(),
-            shape: vec![values.len() / keys.hidden, keys.hidden],
-            values,
-        };
+        let mut export = Export::default();
+        for (direction, network) in ["forward", "backward"].into_iter().zip(networks.as_ref()?) {
+            let [inputs, outputs] = network.layers(keys.hidden);
+            export.tensor(&format!("{direction}_input"), inputs);
+            export.tensor(&format!("{direction}_output"), outputs);
+        }
         let tokens: Vec<_> = corpus.tokens.iter().map(|token| (token.letter, &token.label)).collect();
-        let settings = [
-            ("letters", json!(self.letters.names())),
-            ("symbols", json!(alphabets.target)),
-            ("tokens", json!(tokens)),
-            ("window", json!(keys.window)),
-            ("reach", json!(keys.reach)),
-            ("bigrams", json!(keys.bigrams)),
-            ("history", json!(keys.history)),
-        ];
-        let settings = settings.into_iter().map(|(name, value)| (name, value.to_string()));
-        Some((names.into_iter().zip(layers).map(tensor).collect(), settings.collect()))
+        export.setting("letters", json!(self.letters.names()));
+        export.setting("symbols", json!(alphabets.target));
+        export.setting("tokens", json!(tokens));
+        export.setting("window", json!(keys.window));
+        export.setting("reach", keys.reach);
+        export.setting("bigrams", keys.bigrams);
+        export.setting("history", keys.history);
+        Some(export)
     }
 }

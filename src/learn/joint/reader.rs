@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::corpus::Corpus;
-use super::decode::{Labelling, Scorers};
 use super::inputs::{Direction, History, Inputs};
-use crate::kernel::joint::{Activations, Network};
+use super::network::{Activations, Network};
+use super::scorers::{Labelling, Scorers};
 use crate::symbol::Symbol;
 
 /// It stands at one letter at a time. Most hypotheses agree on the last symbols written, so it keeps

@@ -1,11 +1,12 @@
 //! A translation letter by letter: what each wrote, and what the three scorers thought of it.
 
-use super::decode::{Decoder, Labelling};
+use super::decode::Decoder;
 use super::inputs::{DIRECTIONS, Direction};
 use super::letters::UNKNOWN;
-use super::model::{JointModel, Reading};
 use super::ngram::{ROOT, START};
 use super::reader::Reader;
+use super::scorers::Labelling;
+use super::trained::{JointModel, Reading};
 use crate::learn::view::{Cell, Trace, TraceStep};
 use crate::symbol::{Alphabet, Alphabets, Symbol};
 

@@ -6,7 +6,7 @@ use super::balance;
 use super::corpus::Corpus;
 use super::inputs::{DIRECTIONS, Direction, Inputs};
 use super::keys::JointRecipe;
-use crate::kernel::joint::{Example, Network, Outcome, TILE};
+use super::network::{Example, Network, Outcome, TILE};
 use crate::learn::LearnError;
 use crate::random::Random;
 use crate::symbol::Symbol;

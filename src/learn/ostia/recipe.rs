@@ -74,6 +74,7 @@ impl Ostia {
 }
 
 impl Recipe for Ostia {
+    type Keys = Self;
     const KIND: &str = "ostia";
     const VERSION: u32 = 1;
     const LABELS: Labels = Labels {
@@ -85,19 +86,19 @@ impl Recipe for Ostia {
         convergence: None,
     };
 
-    fn resolve(self) -> Result<Self, Fault> {
-        let price = |price: Option<f64>| self.error_model.then(|| price.unwrap_or(PRICE));
+    fn resolve(keys: Self) -> Result<Self, Fault> {
+        let price = |price: Option<f64>| keys.error_model.then(|| price.unwrap_or(PRICE));
         Ok(Self {
-            candidates: (self.order == Order::DataDriven).then(|| self.candidates.unwrap_or(CANDIDATES)),
-            min_score: (self.order != Order::Level).then(|| self.min_score.unwrap_or(0)),
-            shuffle_symbols: self.shuffle_symbols.or(Some(true)),
+            candidates: (keys.order == Order::DataDriven).then(|| keys.candidates.unwrap_or(CANDIDATES)),
+            min_score: (keys.order != Order::Level).then(|| keys.min_score.unwrap_or(0)),
+            shuffle_symbols: keys.shuffle_symbols.or(Some(true)),
             // A 1-gram has no context, and so forbids nothing.
-            domain: self.domain.filter(|&order| order > 1),
-            range: self.range.filter(|&order| order > 1),
-            substitute_price: price(self.substitute_price),
-            insert_price: price(self.insert_price),
-            skip_price: price(self.skip_price),
-            ..self
+            domain: keys.domain.filter(|&order| order > 1),
+            range: keys.range.filter(|&order| order > 1),
+            substitute_price: price(keys.substitute_price),
+            insert_price: price(keys.insert_price),
+            skip_price: price(keys.skip_price),
+            ..keys
         })
     }
 

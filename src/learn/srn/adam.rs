@@ -1,32 +1,45 @@
-//! The default trainer: batches, a clipped gradient, AdamW, and a pull of input weights to zero.
+//! The default trainer: batches, a clipped gradient, AdamW, and a shrinking of input weights to zero.
 //!
 //! Every update moves every weight, but a batch reads the input rows of only a few symbols. The
 //! others take their updates late, many in one pass, so that a large vocabulary costs little.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::backprop::Backprop;
-use super::network::Weights;
-use super::trainer::{Course, Tally, Trainer, power};
-use crate::kernel::dispatch;
-use crate::kernel::srn::{AdamCoast, AdamStep, FadeMoments, Matrix, Shrink, SumOfSquares, Update};
+use super::keys::AdamSettings;
+use super::lesson::Lesson;
+use super::network::INPUT;
+use crate::kernel::units::sum_of_squares;
+use crate::nn::adam::{AdamW, Stretch, Update, clipping, shrink};
+use crate::nn::epochs::{Tally, Trainer};
+use crate::nn::{Matrix, Var, Weights};
 use crate::symbol::Pair;
 
 /// The most updates by which a symbol's rows fall behind.
 const MAX_LAG: usize = 64;
 
-#[derive(Serialize, Deserialize)]
 pub struct Adam {
+    lesson: Arc<Lesson>,
+    settings: AdamSettings,
+    optimiser: AdamW,
+    backprop: Backprop,
+    /// Zero between batches.
+    gradient: Weights,
+    /// The last [`MAX_LAG`] updates, oldest first.
+    recent: Vec<Update>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct State {
     /// The updates made so far.
     updates: u64,
     first: Weights,
     second: Weights,
     /// For each source symbol.
     lags: Vec<Lag>,
-    #[serde(skip)]
-    work: Option<Work>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -37,133 +50,139 @@ struct Lag {
     moving: bool,
 }
 
-struct Work {
-    backprop: Backprop,
-    /// Zero between batches.
-    gradient: Weights,
-    /// The last [`MAX_LAG`] updates, oldest first.
-    recent: Vec<Update>,
-}
-
 impl Trainer for Adam {
-    fn new(course: &Course) -> Self {
-        let first = Weights::zeros(&course.shape);
-        let second = Weights::zeros(&course.shape);
-        Self { updates: 0, first, second, lags: vec![Lag::default(); course.shape.source_symbols], work: None }
+    type State = State;
+
+    fn start(&self) -> State {
+        let zeros = Weights::zeros(&self.lesson.shape.blueprint(0.0));
+        let lags = vec![Lag::default(); self.lesson.shape.source_symbols];
+        State { updates: 0, first: zeros.clone(), second: zeros, lags }
     }
 
-    fn fits(&self, course: &Course) -> bool {
-        let allowed = self.updates.saturating_sub(MAX_LAG as u64)..=self.updates;
-        [&self.first, &self.second].iter().all(|moments| moments.fit(&course.shape))
-            && self.updates <= all_updates(course)
-            && self.lags.len() == course.shape.source_symbols
-            && self.lags.iter().all(|lag| allowed.contains(&lag.updates))
+    fn fits(&self, state: &State) -> bool {
+        let shape = &self.lesson.shape;
+        let allowed = state.updates.saturating_sub(MAX_LAG as u64)..=state.updates;
+        [&state.first, &state.second].iter().all(|moments| moments.fit(&shape.blueprint(0.0)))
+            && state.updates <= self.all_updates()
+            && state.lags.len() == shape.source_symbols
+            && state.lags.iter().all(|lag| allowed.contains(&lag.updates))
     }
 
-    fn learn(&mut self, course: &Course, _epoch: usize, weights: &mut Weights, pairs: &[Pair<'_>]) -> Tally {
-        let mut work = self.work.take().unwrap_or_else(|| Work {
-            backprop: Backprop::default(),
-            gradient: Weights::zeros(&course.shape),
-            recent: self.recent(course),
-        });
-        let mut tally = Tally::default();
-        for batch in pairs.chunks(course.recipe.batch()) {
-            let symbols = source_symbols(batch);
-            let overdue = (self.updates as usize % MAX_LAG..self.lags.len()).step_by(MAX_LAG);
-            for symbol in overdue.chain(symbols.iter().copied()) {
-                self.catch_up(course, &work.recent, symbol, &mut weights.input);
-            }
-            let smoothing = course.recipe.smoothing.unwrap_or_default();
-            tally += work.backprop.run(&course.shape, weights, smoothing, batch, &mut work.gradient);
-            let update = update(course, self.updates);
-            self.descend(course, update, &symbols, weights, &mut work.gradient);
-            if work.recent.len() == MAX_LAG {
-                work.recent.remove(0);
-            }
-            work.recent.push(update);
+    fn order(&self, epoch: usize) -> Vec<u32> {
+        self.lesson.order(epoch)
+    }
+
+    fn learn(&mut self, state: &mut State, weights: &mut Weights, _epoch: usize, waiting: &[u32]) -> Tally {
+        if self.recent.is_empty() {
+            self.recent = self.recent_updates(state);
         }
-        self.work = Some(work);
+        let lesson = self.lesson.clone();
+        let mut tally = Tally::default();
+        for batch in lesson.portion(self.settings.batch, waiting).chunks(self.settings.batch) {
+            let symbols = source_symbols(batch);
+            let overdue = (state.updates as usize % MAX_LAG..state.lags.len()).step_by(MAX_LAG);
+            for symbol in overdue.chain(symbols.iter().copied()) {
+                self.catch_up(state, symbol, &mut weights[INPUT]);
+            }
+            let Some(done) = self.backprop.advance(weights, batch, &mut self.gradient) else { break };
+            tally += done;
+            self.descend(state, &symbols, weights);
+        }
         tally
     }
 
-    fn settle(&self, course: &Course, copy: &mut Weights) {
-        let recent = self.recent(course);
-        for symbol in 0..self.lags.len() {
-            self.coast(course, &recent, symbol, &mut copy.input);
+    fn settle(&self, state: &State, copy: &mut Weights) {
+        let recent = self.recent_updates(state);
+        for symbol in 0..state.lags.len() {
+            self.coast(state, &recent, symbol, &mut copy[INPUT]);
         }
     }
 }
 
 impl Adam {
-    fn recent(&self, course: &Course) -> Vec<Update> {
-        (self.updates.saturating_sub(MAX_LAG as u64)..self.updates).map(|number| update(course, number)).collect()
+    pub fn new(lesson: Arc<Lesson>, settings: AdamSettings) -> Self {
+        let betas = [settings.beta1, settings.beta2];
+        Self {
+            optimiser: AdamW { betas, epsilon: settings.epsilon, decay: lesson.settings.decay },
+            backprop: Backprop::new(lesson.shape, settings.smoothing),
+            gradient: Weights::zeros(&lesson.shape.blueprint(0.0)),
+            recent: Vec::new(),
+            lesson,
+            settings,
+        }
+    }
+
+    fn all_updates(&self) -> u64 {
+        self.lesson.settings.epochs as u64 * self.lesson.data.pairs.len().div_ceil(self.settings.batch) as u64
+    }
+
+    /// The update that follows so many.
+    fn update(&self, done: u64) -> Update {
+        let rate = self.lesson.rate(done, self.all_updates());
+        Update { shrinkage: self.settings.sparsity * rate, ..self.optimiser.update(done + 1, rate) }
+    }
+
+    fn recent_updates(&self, state: &State) -> Vec<Update> {
+        (state.updates.saturating_sub(MAX_LAG as u64)..state.updates).map(|done| self.update(done)).collect()
     }
 
     /// Applies the updates that a symbol's rows have missed, to the weights alone.
-    fn coast(&self, course: &Course, recent: &[Update], symbol: usize, input: &mut Matrix) {
-        let lag = self.lags[symbol];
-        let rows = course.shape.rows_of(symbol);
-        let missed = &recent[recent.len() - (self.updates - lag.updates) as usize..];
+    fn coast(&self, state: &State, recent: &[Update], symbol: usize, input: &mut Matrix) {
+        let lag = state.lags[symbol];
+        let rows = self.lesson.shape.rows_of(symbol);
+        let missed = &recent[recent.len() - (state.updates - lag.updates) as usize..];
         let weights = input.span_mut(rows.clone());
-        if !lag.moving {
-            // Without a push, any number of shrinkings is one shrinking.
-            let then = |(keep, pull), next: &Update| (keep * next.keep, pull * next.keep.abs() + next.pull);
-            let (keep, pull) = missed.iter().fold((1.0, 0.0), then);
-            return dispatch(Shrink { values: weights, keep, pull });
+        if lag.moving {
+            let first = state.first[INPUT].span(rows.clone());
+            let second = state.second[INPUT].span(rows);
+            return self.optimiser.coast(missed, weights, first, second);
         }
-        let [beta1, beta2] = course.recipe.betas();
-        let fade = |(update, age): (&Update, u64)| Update {
-            push: update.push * power(beta1, age),
-            root: update.root * power(beta2, age).sqrt(),
-            ..*update
-        };
-        let updates: Vec<_> = missed.iter().zip(1..).map(fade).collect();
-        let first = self.first.input.span(rows.clone());
-        let second = self.second.input.span(rows);
-        dispatch(AdamCoast { weights, first, second, updates: &updates });
+        // Without momentum, any number of shrinkings is one shrinking.
+        let mut factor = 1.0;
+        let mut shrinkage = 0.0;
+        for update in missed {
+            factor *= update.decay_factor;
+            shrinkage = shrinkage * update.decay_factor.abs() + update.shrinkage;
+        }
+        shrink(weights, factor, shrinkage);
     }
 
-    fn catch_up(&mut self, course: &Course, recent: &[Update], symbol: usize, input: &mut Matrix) {
-        let missed = self.updates - self.lags[symbol].updates;
+    fn catch_up(&self, state: &mut State, symbol: usize, input: &mut Matrix) {
+        let missed = state.updates - state.lags[symbol].updates;
         if missed > 0 {
-            self.coast(course, recent, symbol, input);
-            let rows = course.shape.rows_of(symbol);
-            let first = self.first.input.span_mut(rows.clone());
-            let second = self.second.input.span_mut(rows);
-            let factors = course.recipe.betas().map(|beta| power(beta, missed));
-            self.lags[symbol] = Lag { updates: self.updates, moving: dispatch(FadeMoments { first, second, factors }) };
+            self.coast(state, &self.recent, symbol, input);
+            let rows = self.lesson.shape.rows_of(symbol);
+            let first = state.first[INPUT].span_mut(rows.clone());
+            let second = state.second[INPUT].span_mut(rows);
+            state.lags[symbol] = Lag { updates: state.updates, moving: self.optimiser.fade(missed, first, second) };
         }
     }
 
     /// Updates the rows of these symbols, and all but the input weights.
-    fn descend(
-        &mut self,
-        course: &Course,
-        update: Update,
-        symbols: &[usize],
-        weights: &mut Weights,
-        gradient: &mut Weights,
-    ) {
-        const INPUT: usize = 0;
-        let inputs = symbols.iter().map(|&symbol| (INPUT, course.shape.rows_of(symbol)));
-        let others = course.shape.sizes().into_iter().map(|(rows, _)| 0..rows).enumerate().skip(1);
-        let parts: Vec<(usize, Range<usize>)> = inputs.chain(others).collect();
+    fn descend(&mut self, state: &mut State, symbols: &[usize], weights: &mut Weights) {
+        let inputs = symbols.iter().map(|&symbol| (INPUT, self.lesson.shape.rows_of(symbol)));
+        let others = (1..weights.matrices().len()).map(|part| (Var(part), 0..weights[Var(part)].rows()));
+        let stretches: Vec<(Var, Range<usize>)> = inputs.chain(others).collect();
 
-        let squares = parts.iter().map(|(matrix, rows)| SumOfSquares(gradient.matrices()[*matrix].span(rows.clone())));
-        let norm = squares.map(dispatch).sum::<f32>().sqrt();
-        let clip = course.recipe.clip.unwrap_or_default();
-        let scale = if clip > 0.0 && norm > clip { clip / norm } else { 1.0 };
+        let squares = stretches.iter().map(|(part, rows)| sum_of_squares(self.gradient[*part].span(rows.clone())));
+        let scale = clipping(squares.sum::<f32>().sqrt(), self.settings.clip);
+        let update = self.update(state.updates);
         // Last first: what the norm has just read is still in the cache.
-        for (matrix, rows) in parts.into_iter().rev() {
-            let [weights, first, second, gradient] = [&mut *weights, &mut self.first, &mut self.second, &mut *gradient]
-                .map(|all| all.matrices_mut()[matrix].span_mut(rows.clone()));
-            let update = if matrix == INPUT { update } else { Update { pull: 0.0, ..update } };
-            dispatch(AdamStep { weights, first, second, gradient, scale, betas: course.recipe.betas(), update });
+        for (part, rows) in stretches.into_iter().rev() {
+            let [weights, first, second, gradient] =
+                [&mut *weights, &mut state.first, &mut state.second, &mut self.gradient]
+                    .map(|all| all[part].span_mut(rows.clone()));
+            let update = if part == INPUT { update } else { Update { shrinkage: 0.0, ..update } };
+            self.optimiser.step(update, scale, Stretch { weights, first, second, gradient });
         }
-        self.updates += 1;
+        state.updates += 1;
         for &symbol in symbols {
-            self.lags[symbol] = Lag { updates: self.updates, moving: true };
+            state.lags[symbol] = Lag { updates: state.updates, moving: true };
         }
+        if self.recent.len() == MAX_LAG {
+            self.recent.remove(0);
+        }
+        self.recent.push(update);
     }
 }
 
@@ -173,22 +192,4 @@ fn source_symbols(batch: &[Pair<'_>]) -> Vec<usize> {
     symbols.sort_unstable();
     symbols.dedup();
     symbols
-}
-
-fn all_updates(course: &Course) -> u64 {
-    course.recipe.epochs as u64 * course.pairs.div_ceil(course.recipe.batch()) as u64
-}
-
-/// The update of this number, counted from 0, with Adam's corrections for its start from zero.
-fn update(course: &Course, number: u64) -> Update {
-    let recipe = &course.recipe;
-    let rate = course.rate(number, all_updates(course));
-    let [first, second] = recipe.betas().map(|beta| 1.0 - power(beta, number + 1));
-    Update {
-        keep: 1.0 - recipe.decay() * rate,
-        push: rate / first,
-        root: 1.0 / second.sqrt(),
-        epsilon: recipe.epsilon.unwrap_or_default(),
-        pull: recipe.sparsity.unwrap_or_default() * rate,
-    }
 }

@@ -1,6 +1,5 @@
 //! What can be known before training: whether the net sees far enough ahead.
 
-use super::recipe::Srn;
 use crate::fault::Fault;
 use crate::symbol::{Pair, Symbol};
 use crate::task::TrainingSet;
@@ -9,18 +8,9 @@ use crate::text::{counted, printable, thousands};
 /// The share of the pairs that may lie beyond the window before it is worth a warning.
 const TOLERATED: f64 = 0.05;
 
-pub fn doubts(recipe: &Srn, data: &TrainingSet) -> Vec<Fault> {
-    let untested = (recipe.patience.is_some() && data.dev.is_empty()).then(|| {
-        Fault::new("`patience` has no effect, since the task has no development set")
-            .help("give the task one, such as `dev = { share = 0.1 }`")
-            .under("patience")
-    });
-    short_sight(recipe.window, data).into_iter().chain(untested).collect()
-}
-
 /// Step t has seen the source up to t + `after`. If two sources agree that far and their targets
 /// differ at t, no weights get both right. Neighbours in sorted order share the longest prefixes.
-fn short_sight([before, after]: [usize; 2], data: &TrainingSet) -> Option<Fault> {
+pub fn short_sight([before, after]: [usize; 2], data: &TrainingSet) -> Option<Fault> {
     let mut sorted: Vec<Pair<'_>> = data.pairs.iter().collect();
     sorted.sort_unstable_by_key(|pair| (pair.source, pair.target));
     let differing = sorted.array_windows().filter(|[a, b]| a.source != b.source && a.target != b.target);

@@ -1,10 +1,21 @@
 //! The delayed Elman network of Castaño, Casacuberta and Vidal (1997): a simple recurrent net that
 //! sees a window of the source and writes one target word at each step.
+//!
+//! With x the source, σ the logistic function and a window from −a to b, step t is
+//!
+//! ```text
+//! hₜ = σ(Σₚ input[xₜ₊ₚ, p] + hₜ₋₁ · context + hidden_bias)     p from −a to b
+//! yₜ = hₜ · outputᵀ + output_bias
+//! ```
+//!
+//! It writes the word whose y is largest, until that is the end neuron's. [`network`] runs this; one
+//! of two trainers, [`adam`] or [`online`], fits it.
 
 mod adam;
 mod backprop;
 mod doubts;
-mod early_stopping;
+mod keys;
+mod lesson;
 mod model;
 mod network;
 mod online;
@@ -12,7 +23,5 @@ mod recipe;
 #[cfg(test)]
 mod tests;
 mod trace;
-mod trainer;
-mod training;
 
-pub use recipe::Srn;
+pub use keys::Srn;

@@ -4,11 +4,14 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::network::{Answer, Network, Shape, Weights};
-use super::recipe::TrainerName;
+use super::keys::TrainerName;
+use super::network::{Answer, Network, Shape};
+use super::trace::Tracer;
 use crate::codec::{self, DecodeError};
 use crate::learn::view::Trace;
-use crate::learn::{Model, Note, Tensor, Translation};
+use crate::learn::{Facts, Model, Note, Translation};
+use crate::nn::epochs::mismatch;
+use crate::nn::{Export, Weights};
 use crate::symbol::{Alphabets, Symbol};
 use crate::text::thousands;
 
@@ -30,17 +33,12 @@ struct Stored<'a> {
     trainer: TrainerName,
 }
 
-/// Stored bytes that decode, but whose parts disagree.
-pub fn mismatch() -> DecodeError {
-    DecodeError::invalid("the weights do not fit the shape of the net")
-}
-
 impl SrnModel {
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
         let Stored { alphabets, shape, weights, longest_target, trainer } = codec::decode(saved)?;
         let symbols = (alphabets.source.len(), alphabets.target.len());
         let shaped = symbols == (shape.source_symbols, shape.target_symbols) && shape.places() < usize::MAX / 2;
-        if !shaped || !weights.fit(&shape) {
+        if !shaped || !weights.fit(&shape.blueprint(0.0)) {
             return Err(mismatch());
         }
         let network = Network::new(shape, weights.into_owned());
@@ -48,7 +46,7 @@ impl SrnModel {
     }
 
     /// Adds a step's answer to a translation, and says whether there is more to come.
-    pub fn write(&self, answer: &Answer<'_>, input: &[Symbol], translation: &mut Translation) -> bool {
+    fn write(&self, answer: &Answer<'_>, input: &[Symbol], translation: &mut Translation) -> bool {
         if answer.strongest == self.network.shape.end_neuron() {
             return false;
         }
@@ -59,13 +57,6 @@ impl SrnModel {
         translation.output.push(Symbol::from_index(answer.strongest));
         true
     }
-
-    pub fn translations(&self, inputs: &[&[Symbol]]) -> Vec<Translation> {
-        let room = |input: &&[Symbol]| Translation::from(Vec::with_capacity(input.len() + 4));
-        let mut translations: Vec<_> = inputs.iter().map(room).collect();
-        self.network.run(inputs, |answer| self.write(&answer, inputs[answer.input], &mut translations[answer.input]));
-        translations
-    }
 }
 
 impl Model for SrnModel {
@@ -74,7 +65,10 @@ impl Model for SrnModel {
     }
 
     fn translate(&self, inputs: &[&[Symbol]], _alphabets: &mut Alphabets) -> Vec<Translation> {
-        self.translations(inputs)
+        let room = |input: &&[Symbol]| Translation::from(Vec::with_capacity(input.len() + 4));
+        let mut translations: Vec<_> = inputs.iter().map(room).collect();
+        self.network.run(inputs, |answer| self.write(&answer, inputs[answer.input], &mut translations[answer.input]));
+        translations
     }
 
     fn save(&self) -> Vec<u8> {
@@ -87,38 +81,37 @@ impl Model for SrnModel {
         })
     }
 
-    fn facts(&self) -> Vec<(&'static str, String)> {
+    fn facts(&self) -> Facts {
         let shape = &self.network.shape;
         vec![
             ("window", format!("{} before, {} after", shape.window[0], shape.window[1])),
-            ("inputs", thousands(self.network.weights.input.rows())),
+            ("inputs", thousands(shape.inputs())),
             ("hidden units", thousands(shape.hidden)),
             ("outputs", thousands(shape.outputs())),
-            ("weights", thousands(shape.weights())),
+            ("weights", thousands(shape.blueprint(0.0).count())),
         ]
     }
 
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
-        Some(super::trace::trace(self, input, target, alphabets))
+        let tracer = Tracer { shape: self.network.shape, trainer: self.trainer, input, target, alphabets };
+        let mut steps = Vec::new();
+        let mut translation = Translation::default();
+        self.network.run(&[input], |answer| {
+            steps.push(tracer.step(&answer));
+            self.write(&answer, input, &mut translation)
+        });
+        Some(tracer.finish(steps, translation.note))
     }
 
-    fn tensors(&self) -> Option<(Vec<Tensor>, Vec<(&'static str, String)>)> {
+    fn export(&self) -> Option<Export> {
         let Network { shape, weights, .. } = &self.network;
-        let layouts = [
-            ("input", vec![shape.source_symbols, shape.places(), shape.hidden]),
-            ("context", vec![shape.hidden, shape.hidden]),
-            ("hidden_bias", vec![shape.hidden]),
-            ("output", vec![shape.outputs(), shape.hidden]),
-            ("output_bias", vec![shape.outputs()]),
-        ];
-        let tensors = layouts.into_iter().zip(weights.matrices());
-        let tensors =
-            tensors.map(|((name, shape), matrix)| Tensor { name: name.into(), shape, values: matrix.to_vec() });
-        let settings = vec![
-            ("window", format!("{:?}", shape.window)),
-            ("initial_context", shape.initial_context.to_string()),
-            ("longest_target", self.longest_target.to_string()),
-        ];
-        Some((tensors.collect(), settings))
+        let mut export = Export::of(weights);
+        let (_, input) = &mut export.tensors[0];
+        let by_symbol = [shape.source_symbols, shape.places(), shape.hidden];
+        *input = input.to_shape(&by_symbol[..]).expect("a row for each symbol at each place").into_owned();
+        export.setting("window", format!("{:?}", shape.window));
+        export.setting("initial_context", shape.initial_context);
+        export.setting("longest_target", self.longest_target);
+        Some(export)
     }
 }

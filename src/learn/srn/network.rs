@@ -4,12 +4,24 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::srn::{AddProduct, Gather, Logistic, Matrix, Strongest, Transpose};
-use crate::kernel::{Block, dispatch};
+use crate::kernel::Block;
+use crate::kernel::rows::gather;
+use crate::kernel::softmax::strongest;
+use crate::kernel::units::logistic;
+use crate::nn::{Blueprint, Matrix, Start, Var, Weights};
 use crate::symbol::Symbol;
 
+/// To the hidden units: a row for each source symbol at each place of the window.
+pub const INPUT: Var = Var(0);
+/// To the hidden units: a row for each unit of the context.
+pub const CONTEXT: Var = Var(1);
+pub const HIDDEN_BIAS: Var = Var(2);
+/// From the hidden units: a row for each output.
+pub const OUTPUT: Var = Var(3);
+pub const OUTPUT_BIAS: Var = Var(4);
+
 /// Everything about a net but its weights.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
     pub source_symbols: usize,
     pub target_symbols: usize,
@@ -22,6 +34,10 @@ pub struct Shape {
 impl Shape {
     pub fn places(&self) -> usize {
         self.window[0].saturating_add(self.window[1]).saturating_add(1)
+    }
+
+    pub fn inputs(&self) -> usize {
+        self.source_symbols.saturating_mul(self.places())
     }
 
     /// One for each target symbol, and then the end neuron.
@@ -38,17 +54,16 @@ impl Shape {
         target.get(step).map_or(self.end_neuron(), |symbol| symbol.index())
     }
 
-    /// The rows and columns of each of [`Weights::matrices`].
-    pub fn sizes(&self) -> [(usize, usize); 5] {
-        let inputs = self.source_symbols.saturating_mul(self.places());
-        let hidden = self.hidden;
-        let outputs = self.outputs();
-        [(inputs, hidden), (hidden, hidden), (1, hidden), (outputs, hidden), (1, outputs)]
-    }
-
-    /// The number of weights and biases.
-    pub fn weights(&self) -> usize {
-        self.sizes().iter().fold(0, |sum, (rows, columns)| rows.saturating_mul(*columns).saturating_add(sum))
+    /// The weights, which start uniform within `spread` of zero.
+    pub fn blueprint(&self, spread: f32) -> Blueprint {
+        let start = Start::Within(spread);
+        let mut blueprint = Blueprint::default();
+        blueprint.add("input", self.inputs(), self.hidden, start);
+        blueprint.add("context", self.hidden, self.hidden, start);
+        blueprint.add("hidden_bias", 1, self.hidden, start);
+        blueprint.add("output", self.outputs(), self.hidden, start);
+        blueprint.add("output_bias", 1, self.outputs(), start);
+        blueprint
     }
 
     /// The weights that every step multiplies by: all but the input rows, which are looked up.
@@ -56,12 +71,12 @@ impl Shape {
         self.hidden * (self.hidden + self.outputs())
     }
 
-    /// The rows of [`Weights::input`] that belong to a source symbol, one for each place.
+    /// The rows of [`INPUT`] that belong to a source symbol, one for each place.
     pub fn rows_of(&self, symbol: usize) -> Range<usize> {
         symbol * self.places()..(symbol + 1) * self.places()
     }
 
-    /// Lists the rows of [`Weights::input`] that are on at this step. An unknown symbol has none.
+    /// Lists the rows of [`INPUT`] that are on at this step. An unknown symbol has none.
     pub fn look(&self, source: &[Symbol], step: usize, rows: &mut Vec<usize>) {
         let [before, after] = self.window;
         let places = self.places();
@@ -78,42 +93,9 @@ impl Shape {
     }
 }
 
-/// The weights and biases, or anything else that has one number for each of them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Weights {
-    /// To the hidden units: a row for each source symbol at each place of the window.
-    pub input: Matrix,
-    /// To the hidden units: a row for each unit of the context.
-    pub context: Matrix,
-    pub hidden_bias: Matrix,
-    /// From the hidden units: a row for each output.
-    pub output: Matrix,
-    pub output_bias: Matrix,
-}
-
-impl Weights {
-    pub fn zeros(shape: &Shape) -> Self {
-        let [input, context, hidden_bias, output, output_bias] =
-            shape.sizes().map(|(rows, columns)| Matrix::zeros(rows, columns));
-        Self { input, context, hidden_bias, output, output_bias }
-    }
-
-    pub fn matrices(&self) -> [&Matrix; 5] {
-        [&self.input, &self.context, &self.hidden_bias, &self.output, &self.output_bias]
-    }
-
-    pub fn matrices_mut(&mut self) -> [&mut Matrix; 5] {
-        [&mut self.input, &mut self.context, &mut self.hidden_bias, &mut self.output, &mut self.output_bias]
-    }
-
-    pub fn fit(&self, shape: &Shape) -> bool {
-        self.matrices().map(|matrix| (matrix.rows(), matrix.columns())) == shape.sizes()
-    }
-
-    /// The hidden units' sums before the context is added.
-    pub fn drive(&self, rows: &[usize], sums: &mut [Block]) {
-        dispatch(Gather { sums, bias: self.hidden_bias.all(), matrix: &self.input, rows });
-    }
+/// The hidden units' sums before the context is added, given the input rows that are on.
+pub fn drive(weights: &Weights, rows: &[usize], sums: &mut [Block]) {
+    gather(sums, weights[HIDDEN_BIAS].all(), weights[INPUT].all(), rows);
 }
 
 /// A net that is ready to translate.
@@ -129,6 +111,7 @@ pub struct Answer<'a> {
     pub input: usize,
     pub step: usize,
     pub strongest: usize,
+    pub hidden: &'a [f32],
     pub sums: &'a [f32],
 }
 
@@ -137,45 +120,49 @@ impl Network {
     const ABREAST: usize = 24;
 
     pub fn new(shape: Shape, weights: Weights) -> Self {
-        let mut to_outputs = Matrix::default();
-        dispatch(Transpose { from: &weights.output, to: &mut to_outputs });
-        Self { shape, weights, to_outputs }
+        Self { to_outputs: weights[OUTPUT].transposed(), shape, weights }
+    }
+
+    /// One step of some inputs, a row for each: from what they see and their `context`, the `hidden`
+    /// units and the outputs' `sums`.
+    fn forward(&self, seen: &[(&[Symbol], usize)], context: &Matrix, hidden: &mut Matrix, sums: &mut Matrix) {
+        let Self { shape, weights, to_outputs } = self;
+        let mut rows = Vec::with_capacity(shape.places().min(64));
+        hidden.reshape(seen.len(), shape.hidden);
+        for (row, &(source, step)) in seen.iter().enumerate() {
+            shape.look(source, step, &mut rows);
+            drive(weights, &rows, hidden.row_mut(row));
+        }
+        hidden.add_product(context.view_of(0..seen.len()), &weights[CONTEXT]);
+        logistic(hidden.all_mut(), shape.hidden);
+
+        sums.reshape(seen.len(), shape.outputs());
+        sums.repeat(weights[OUTPUT_BIAS].all());
+        sums.add_product(hidden.view(), to_outputs);
     }
 
     /// Runs each input for as long as `go_on` says. When one stops, the next takes its place.
     pub fn run(&self, inputs: &[&[Symbol]], mut go_on: impl FnMut(Answer<'_>) -> bool) {
-        let Self { shape, weights, to_outputs } = self;
+        let shape = &self.shape;
         let mut waiting = 0..inputs.len();
         let mut running: Vec<_> = waiting.by_ref().take(Self::ABREAST).map(|input| (input, 0)).collect();
-        let mut contexts = Matrix::zeros(running.len(), shape.hidden);
+        let mut context = Matrix::zeros(running.len(), shape.hidden);
         let mut hidden = Matrix::default();
         let mut sums = Matrix::default();
-        let mut rows = Vec::new();
-        shape.start(contexts.all_mut());
+        shape.start(context.all_mut());
         while !running.is_empty() {
-            let all = 0..running.len();
-            hidden.reshape(running.len(), shape.hidden);
-            for (row, &(input, step)) in running.iter().enumerate() {
-                shape.look(inputs[input], step, &mut rows);
-                weights.drive(&rows, hidden.row_mut(row));
-            }
-            let left = contexts.scalars(all.clone());
-            dispatch(AddProduct { sums: hidden.all_mut(), left, right: weights.context.all() });
-            dispatch(Logistic { rows: hidden.all_mut(), units: shape.hidden });
-            sums.reshape(running.len(), shape.outputs());
-            sums.repeat(weights.output_bias.all());
-            dispatch(AddProduct { sums: sums.all_mut(), left: hidden.scalars(all.clone()), right: to_outputs.all() });
-
+            let seen: Vec<_> = running.iter().map(|&(input, step)| (inputs[input], step)).collect();
+            self.forward(&seen, &context, &mut hidden, &mut sums);
             let mut kept = 0;
-            for row in all {
+            for row in 0..running.len() {
                 let (input, step) = running[row];
-                let strongest = dispatch(Strongest { sums: sums.row(row), units: shape.outputs() });
-                if go_on(Answer { input, step, strongest, sums: sums.values(row) }) {
+                let strongest = strongest(sums.row(row), shape.outputs());
+                if go_on(Answer { input, step, strongest, hidden: hidden.values(row), sums: sums.values(row) }) {
                     running[kept] = (input, step + 1);
-                    contexts.row_mut(kept).copy_from_slice(hidden.row(row));
+                    context.row_mut(kept).copy_from_slice(hidden.row(row));
                 } else if let Some(next) = waiting.next() {
                     running[kept] = (next, 0);
-                    shape.start(contexts.row_mut(kept));
+                    shape.start(context.row_mut(kept));
                 } else {
                     continue;
                 }

@@ -1,202 +1,24 @@
-//! The scenario keys of `kind = "srn"`, their defaults and their limits.
+//! The SRN as a kind of model.
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::adam::Adam;
-use super::backprop::OUTPUT_ROWS;
+use super::backprop::JOB_ROWS;
+use super::keys::{Keys, Srn, TrainerSettings};
+use super::lesson::Lesson;
 use super::model::SrnModel;
-use super::network::Shape;
+use super::network::{Network, Shape};
 use super::online::Online;
-use super::training::Training;
 use crate::codec::DecodeError;
 use crate::fault::Fault;
-use crate::kernel::LANES;
-use crate::learn::{Labels, LearnError, Learner, MAX_WEIGHTS, Model, Recipe};
+use crate::learn::neural::{NetLearner, idle_patience, within_memory, within_weights};
+use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
+use crate::nn::epochs::{Course, Epochs, Trainer};
+use crate::nn::matrix_bytes;
 use crate::task::{TaskSize, TrainingSet};
-use crate::text::{bytes, thousands};
-
-/// The most memory that training one net may hold, in bytes.
-const MAX_MEMORY: u64 = 2_000_000_000;
-
-/// A delayed Elman network: it sees a window of the source and writes one symbol at each step.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Srn {
-    /// The number of hidden units.
-    #[schemars(range(min = 1, max = 1_000_000))]
-    pub hidden: usize,
-    /// How many source symbols the net sees before and after the current one.
-    #[schemars(inner(range(min = 0, max = 1000)))]
-    pub window: [usize; 2],
-    /// What the hidden units hold when a sentence starts.
-    #[schemars(range(min = 0.0, max = 1.0))]
-    pub initial_context: f32,
-    /// How the weights are trained.
-    pub trainer: TrainerName,
-    /// Passes over the training pairs.
-    #[schemars(range(min = 1, max = 10_000_000))]
-    pub epochs: usize,
-    /// Stop after this many epochs without fewer word errors on the task's `dev` set, and keep the
-    /// best epoch's weights. Without it, all epochs run and the last weights are kept.
-    #[schemars(range(min = 1))]
-    pub patience: Option<usize>,
-    /// The learning rate at the start: 0.03 for `adam`, 0.5 for `online`.
-    #[schemars(range(min = 0.0))]
-    pub rate: Option<f32>,
-    /// How the rate changes.
-    pub schedule: Schedule,
-    /// Weights start uniform within plus or minus this: 0.3 for `adam`, 0.1 for `online`.
-    #[schemars(range(min = 0.0, max = 100.0))]
-    pub spread: Option<f32>,
-    /// Weight decay for each unit of rate: 0.05 an update for `adam`, 0.000002 a word for `online`.
-    #[schemars(range(min = 0.0))]
-    pub decay: Option<f32>,
-    /// For `online`: the share of a weight's last move that is added to its next (0).
-    #[schemars(range(min = 0.0, max = 0.999))]
-    pub momentum: Option<f32>,
-    /// For `online`: added to the slope of every unit, so that a saturated one still learns (0.05).
-    #[schemars(range(min = 0.0, max = 1.0))]
-    pub flat_spot: Option<f32>,
-    /// For `adam`: the pairs in each update (8).
-    #[schemars(range(min = 1, max = 4096))]
-    pub batch: Option<usize>,
-    /// For `adam`: the share of each target that is spread over all outputs (0.1).
-    #[schemars(range(min = 0.0, max = 1.0))]
-    pub smoothing: Option<f32>,
-    /// For `adam`: the greatest Euclidean norm of the gradient, or 0 for no limit (0.1).
-    #[schemars(range(min = 0.0))]
-    pub clip: Option<f32>,
-    /// For `adam`: how much of the gradient's running mean each update keeps (0.8).
-    #[schemars(range(min = 0.0, max = 0.9999))]
-    pub beta1: Option<f32>,
-    /// For `adam`: how much of the gradient's running mean square each update keeps (0.95).
-    #[schemars(range(min = 0.0, max = 0.99999))]
-    pub beta2: Option<f32>,
-    /// For `adam`: added to the root of the mean square (1e-8).
-    #[schemars(range(min = 1e-12, max = 1.0))]
-    pub epsilon: Option<f32>,
-    /// For `adam`: each update moves the input weights this much times the rate towards zero (0.03).
-    #[schemars(range(min = 0.0))]
-    pub sparsity: Option<f32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum TrainerName {
-    /// Batches, back-propagation through whole sentences, cross-entropy and AdamW.
-    Adam,
-    /// The paper's: truncated back-propagation of the squared error, after every word.
-    Online,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Schedule {
-    /// The rate falls evenly to zero at the end of the last epoch.
-    Linear,
-    /// The rate stays as it is.
-    Constant,
-}
-
-impl Default for Srn {
-    /// The paper's largest net.
-    fn default() -> Self {
-        Self {
-            hidden: 140,
-            window: [6, 7],
-            initial_context: 0.5,
-            trainer: TrainerName::Adam,
-            epochs: 100,
-            patience: None,
-            rate: None,
-            schedule: Schedule::Linear,
-            spread: None,
-            decay: None,
-            momentum: None,
-            flat_spot: None,
-            batch: None,
-            smoothing: None,
-            clip: None,
-            beta1: None,
-            beta2: None,
-            epsilon: None,
-            sparsity: None,
-        }
-    }
-}
-
-/// These read a resolved recipe.
-impl Srn {
-    pub(super) fn rate(&self) -> f32 {
-        self.rate.unwrap_or_default()
-    }
-
-    pub(super) fn spread(&self) -> f32 {
-        self.spread.unwrap_or_default()
-    }
-
-    pub(super) fn decay(&self) -> f32 {
-        self.decay.unwrap_or_default()
-    }
-
-    pub(super) fn batch(&self) -> usize {
-        self.batch.unwrap_or(1)
-    }
-
-    pub(super) fn betas(&self) -> [f32; 2] {
-        [self.beta1, self.beta2].map(Option::unwrap_or_default)
-    }
-
-    pub(super) fn shape(&self, source_symbols: usize, target_symbols: usize) -> Shape {
-        let Self { hidden, window, initial_context, .. } = *self;
-        Shape { source_symbols, target_symbols, hidden, window, initial_context }
-    }
-
-    /// Blames the key that most likely made the weights overflow.
-    pub(super) fn divergence(&self) -> LearnError {
-        // A decay past 2 flips each weight and makes it larger.
-        let overshoots = self.trainer == TrainerName::Adam && self.rate() <= 1.0 && self.decay() * self.rate() > 2.0;
-        LearnError::Diverged { key: if overshoots { "decay" } else { "rate" } }
-    }
-
-    /// Refuses a net that is too large, given the word steps in a batch.
-    pub(super) fn within_limits(&self, shape: &Shape, batch_steps: usize) -> Result<(), Fault> {
-        let inputs = shape.source_symbols.saturating_mul(shape.places());
-        let key = if inputs > 10 * (self.hidden + shape.outputs()) { "window" } else { "hidden" };
-        let refuse = |message, key| Err(Fault::new(message).help(format!("make `{key}` smaller")).under(key));
-        if shape.weights() > MAX_WEIGHTS {
-            let weights = thousands(shape.weights());
-            let limit = thousands(MAX_WEIGHTS);
-            return refuse(format!("this net would have {weights} weights, and the limit is {limit}"), key);
-        }
-        let size =
-            |(rows, columns): (usize, usize)| rows as u64 * (columns.next_multiple_of(LANES) * size_of::<f32>()) as u64;
-        let (copies, batch) = match self.trainer {
-            TrainerName::Adam => (5, 3 * size((batch_steps, self.hidden)) + size((OUTPUT_ROWS, shape.outputs()))),
-            TrainerName::Online => (2 + u64::from(self.momentum > Some(0.0)), 0),
-        };
-        let net = (copies + u64::from(self.patience.is_some())) * shape.sizes().map(size).iter().sum::<u64>();
-        if net + batch > MAX_MEMORY {
-            let needed = bytes(net + batch);
-            let limit = bytes(MAX_MEMORY);
-            let message = format!("training this net would take {needed} of memory, and the limit is {limit}");
-            return refuse(message, if batch > net { "batch" } else { key });
-        }
-        Ok(())
-    }
-
-    fn open(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
-        Ok(match self.trainer {
-            TrainerName::Adam => Box::new(Training::<Adam>::open(self, data, seed, saved)?),
-            TrainerName::Online => Box::new(Training::<Online>::open(self, data, seed, saved)?),
-        })
-    }
-}
 
 impl Recipe for Srn {
+    type Keys = Keys;
     const KIND: &str = "srn";
     const VERSION: u32 = 1;
     const LABELS: Labels = Labels {
@@ -208,45 +30,22 @@ impl Recipe for Srn {
         convergence: None,
     };
 
-    fn resolve(self) -> Result<Self, Fault> {
-        let unbounded = [("rate", self.rate), ("decay", self.decay), ("clip", self.clip), ("sparsity", self.sparsity)];
-        if let Some((key, _)) = unbounded.into_iter().find(|(_, value)| value.is_some_and(f32::is_infinite)) {
-            return Err(Fault::new(format!("`{key}` is too large for a 32-bit number")).under(key));
-        }
-        let Self { hidden, window, initial_context, trainer, epochs, patience, schedule, .. } = self;
-        let shared = Self { hidden, window, initial_context, trainer, epochs, patience, schedule, ..Self::default() };
-        Ok(match trainer {
-            TrainerName::Adam => Self {
-                rate: self.rate.or(Some(0.03)),
-                spread: self.spread.or(Some(0.3)),
-                decay: self.decay.or(Some(0.05)),
-                batch: self.batch.or(Some(8)),
-                smoothing: self.smoothing.or(Some(0.1)),
-                clip: self.clip.or(Some(0.1)),
-                beta1: self.beta1.or(Some(0.8)),
-                beta2: self.beta2.or(Some(0.95)),
-                epsilon: self.epsilon.or(Some(1e-8)),
-                sparsity: self.sparsity.or(Some(0.03)),
-                ..shared
-            },
-            TrainerName::Online => Self {
-                rate: self.rate.or(Some(0.5)),
-                spread: self.spread.or(Some(0.1)),
-                decay: self.decay.or(Some(2e-6)),
-                momentum: self.momentum.or(Some(0.0)),
-                flat_spot: self.flat_spot.or(Some(0.05)),
-                ..shared
-            },
-        })
+    fn resolve(keys: Keys) -> Result<Self, Fault> {
+        keys.resolve()
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
-        let batch_steps = self.batch().min(size.pairs) as f64 * (size.mean_length + 1.0);
-        self.within_limits(&self.shape(size.source_symbols, size.target_symbols), batch_steps as usize)
+        self.within_limits(&self.shape(size.source_symbols, size.target_symbols), self.batch_steps(size))
+    }
+
+    fn memory(&self, size: &TaskSize) -> u64 {
+        let shape = self.shape(size.source_symbols, size.target_symbols);
+        // A checkpoint and a model to show are each made from a copy.
+        2 * self.net_bytes(&shape) + self.batch_bytes(&shape, self.batch_steps(size))
     }
 
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
-        super::doubts::doubts(self, data)
+        super::doubts::short_sight(self.window, data).into_iter().chain(idle_patience(self.patience, data)).collect()
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {
@@ -265,4 +64,82 @@ impl Recipe for Srn {
     fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
         Ok(Box::new(SrnModel::load(saved)?))
     }
+}
+
+impl Srn {
+    fn batch_steps(&self, size: &TaskSize) -> usize {
+        (self.batch().min(size.pairs) as f64 * (size.mean_length + 1.0)) as usize
+    }
+
+    /// The weights, and all that has a number for each of them.
+    fn net_bytes(&self, shape: &Shape) -> u64 {
+        let copies = match self.trainer {
+            TrainerSettings::Adam(_) => 5,
+            TrainerSettings::Online(online) => 2 + u64::from(online.momentum > 0.0),
+        };
+        (copies + u64::from(self.patience.is_some())) * shape.blueprint(0.0).bytes()
+    }
+
+    fn batch_bytes(&self, shape: &Shape, steps: usize) -> u64 {
+        match self.trainer {
+            TrainerSettings::Adam(_) => 3 * matrix_bytes(steps, self.hidden) + matrix_bytes(JOB_ROWS, shape.outputs()),
+            TrainerSettings::Online(_) => 0,
+        }
+    }
+
+    /// Refuses a net that is too large, given the word steps in a batch.
+    fn within_limits(&self, shape: &Shape, batch_steps: usize) -> Result<(), Fault> {
+        let key = if shape.inputs() > 10 * (self.hidden + shape.outputs()) { "window" } else { "hidden" };
+        within_weights(shape.blueprint(0.0).count(), key)?;
+        let net = self.net_bytes(shape);
+        let batch = self.batch_bytes(shape, batch_steps);
+        within_memory(net + batch, if batch > net { "batch" } else { key })
+    }
+
+    /// The key that most likely made the weights overflow.
+    fn pace(&self) -> &'static str {
+        // A decay past 2 flips each weight and makes it larger.
+        let is_adam = matches!(self.trainer, TrainerSettings::Adam(_));
+        if is_adam && self.rate <= 1.0 && self.decay * self.rate > 2.0 { "decay" } else { "rate" }
+    }
+
+    fn open(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
+        let shape = self.shape(data.alphabets.source.len(), data.alphabets.target.len());
+        let targets = data.pairs.targets();
+        let batch_steps = (self.batch() * (targets.longest() + 1)).min(targets.symbols().len() + targets.len());
+        self.within_limits(&shape, batch_steps)?;
+        let lesson = Arc::new(Lesson { settings: self.clone(), shape, data, seed });
+        Ok(match self.trainer {
+            TrainerSettings::Adam(adam) => learner(Adam::new(lesson.clone(), adam), lesson, saved)?,
+            TrainerSettings::Online(online) => learner(Online::new(lesson.clone(), online), lesson, saved)?,
+        })
+    }
+}
+
+fn learner(
+    trainer: impl Trainer + 'static,
+    lesson: Arc<Lesson>,
+    saved: Option<&[u8]>,
+) -> Result<Box<dyn Learner>, DecodeError> {
+    let Lesson { settings, shape, data, seed } = &*lesson;
+    let course = Course {
+        blueprint: shape.blueprint(settings.spread),
+        seed: *seed,
+        stream: "srn".to_owned(),
+        pairs: data.pairs.len(),
+        epochs: settings.epochs,
+        patience: settings.patience.filter(|_| !data.dev.is_empty()),
+    };
+    let epochs = Epochs::open(course, trainer, saved)?;
+    let longest_target = data.pairs.targets().longest() as u32;
+    let data = data.clone();
+    let pace = settings.pace();
+    Ok(Box::new(NetLearner::new(epochs, data, pace, move |weights| {
+        Box::new(SrnModel {
+            alphabets: lesson.data.alphabets.clone(),
+            network: Network::new(lesson.shape, weights),
+            longest_target,
+            trainer: lesson.settings.trainer.name(),
+        })
+    })))
 }

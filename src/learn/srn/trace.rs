@@ -1,8 +1,8 @@
 //! The net's work on one input: what it sees and what it answers at each step.
 
-use super::model::SrnModel;
-use super::recipe::TrainerName;
-use crate::learn::Translation;
+use super::keys::TrainerName;
+use super::network::{Answer, Shape};
+use crate::learn::Note;
 use crate::learn::view::{Cell, Trace, TraceStep};
 use crate::symbol::{Alphabets, Symbol};
 
@@ -13,39 +13,46 @@ const OUTSIDE: &str = "_";
 /// The outputs that are listed at each step.
 const LISTED: usize = 4;
 
-pub fn trace(model: &SrnModel, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Trace {
-    let shape = &model.network.shape;
-    let name = |output: usize| match output == shape.end_neuron() {
-        true => END.to_owned(),
-        false => alphabets.target.shown(Symbol::from_index(output)),
-    };
-    let mut steps = Vec::new();
-    let mut translation = Translation::default();
-    model.network.run(&[input], |answer| {
-        let written = (answer.strongest != shape.end_neuron()).then(|| Symbol::from_index(answer.strongest));
+pub struct Tracer<'a> {
+    pub shape: Shape,
+    pub trainer: TrainerName,
+    pub input: &'a [Symbol],
+    pub target: Option<&'a [Symbol]>,
+    pub alphabets: &'a Alphabets,
+}
+
+impl Tracer<'_> {
+    pub fn step(&self, answer: &Answer<'_>) -> TraceStep {
+        let Self { shape, trainer, input, target, alphabets } = *self;
+        let symbol = |output: usize| (output != shape.end_neuron()).then(|| Symbol::from_index(output));
+        let name = |output: usize| symbol(output).map_or(END.to_owned(), |symbol| alphabets.target.shown(symbol));
         let mut cells = vec![window(shape.window, input, answer.step, alphabets)];
         cells.extend(target.map(|target| match target.get(answer.step) {
             Some(&symbol) => Cell::Text(alphabets.target.shown(symbol)),
             None => Cell::Text(if answer.step == target.len() { END } else { "" }.to_owned()),
         }));
-        let strongest = strongest(answer.sums, model.trainer);
-        cells.push(Cell::Levels(strongest.map(|(output, level)| (name(output), level)).collect()));
-        steps.push(TraceStep {
+        cells
+            .push(Cell::Levels(strongest(answer.sums, trainer).map(|(output, level)| (name(output), level)).collect()));
+        TraceStep {
             cells,
             position: (answer.step < input.len()).then_some(answer.step),
-            marked: target.is_some_and(|target| target.get(answer.step).copied() != written),
+            point: Some(answer.hidden.to_vec()),
+            marked: target.is_some_and(|target| target.get(answer.step).copied() != symbol(answer.strongest)),
             ..TraceStep::default()
-        });
-        model.write(&answer, input, &mut translation)
-    });
-
-    let mut remarks: Vec<_> = translation.note.iter().map(|note| note.explain(input, &alphabets.source)).collect();
-    let unknown: Vec<_> = input.iter().copied().filter(|symbol| symbol.index() >= shape.source_symbols).collect();
-    if !unknown.is_empty() {
-        remarks.push(format!("not seen in training, so read as blanks: {}", alphabets.source.spell(&unknown)));
+        }
     }
-    let columns = [Some("window"), target.map(|_| "target"), Some("strongest outputs")];
-    Trace { columns: columns.into_iter().flatten().collect(), steps, remarks }
+
+    pub fn finish(&self, steps: Vec<TraceStep>, note: Option<Note>) -> Trace {
+        let source = &self.alphabets.source;
+        let mut remarks: Vec<_> = note.iter().map(|note| note.explain(self.input, source)).collect();
+        let mut unknown = self.input.to_vec();
+        unknown.retain(|symbol| symbol.index() >= self.shape.source_symbols);
+        if !unknown.is_empty() {
+            remarks.push(format!("not seen in training, so read as blanks: {}", source.spell(&unknown)));
+        }
+        let columns = [Some("window"), self.target.map(|_| "target"), Some("strongest outputs")];
+        Trace { columns: columns.into_iter().flatten().collect(), steps, remarks }
+    }
 }
 
 fn window([before, after]: [usize; 2], input: &[Symbol], step: usize, alphabets: &Alphabets) -> Cell {

@@ -237,3 +237,30 @@ proptest! {
         assert_harmless(Folder::new().load(&[&BASE[..at], &typed, BASE.get(at + cut..).unwrap_or("")].concat(), &[]));
     }
 }
+
+#[test]
+fn a_key_that_the_chosen_trainer_ignores_draws_a_warning() {
+    let folder = Folder::new();
+    let idle = |keys: &str| -> Vec<String> {
+        let plan = folder.plan(&format!("[models.net]\n{keys}"), &[]);
+        let warnings = plan.warnings.iter().map(|warning| Diagnostics::from(warning.clone()).to_string());
+        warnings.filter_map(|text| Some(text.split_once("` has no effect")?.0.rsplit('`').next()?.to_owned())).collect()
+    };
+    assert_eq!(idle("kind = 'srn'\nmomentum = 0.5\nbatch = 4"), ["momentum"]);
+    assert_eq!(idle("kind = 'srn'\npreset = 'paper'\nbatch = 4\nrate = 0.1"), ["batch"]);
+    assert_eq!(idle("kind = 'ostia'\ncandidates = 2"), ["candidates"]);
+    assert_eq!(idle("kind = 'dtrnn'\nrate = 0.1\nstep_size = 0.1"), ["rate"]);
+    assert_eq!(idle("kind = 'dtrnn'\ntrainer = 'gradient'\nrate = 0.1\nstep_size = 0.1"), ["step_size"]);
+    assert_eq!(idle("kind = 'dtrnn'\ntrainer = 'gradient'\nrate = 0.1\nlearning_rate = 0.3"), ["rate"]);
+}
+
+#[test]
+fn a_dtrnn_has_one_name_whichever_key_gives_its_rate() {
+    let folder = Folder::new();
+    let name = |key: &str| {
+        let plan = folder.plan(&format!("[models.net]\nkind = 'dtrnn'\ntrainer = 'gradient'\n{key}"), &[]);
+        run(&plan, "a/net/1").name.clone()
+    };
+    assert_eq!(name("rate = 0.1"), name("learning_rate = 0.1"));
+    assert_ne!(name("rate = 0.1"), name(""));
+}

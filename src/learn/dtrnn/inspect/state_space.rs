@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::fst::{StateId, Transducer};
-use crate::kernel::dtrnn::{Columns, Reading, Recorder, Runner, Snapshot};
-use crate::learn::dtrnn::model::DtrnnModel;
+use crate::learn::dtrnn::fused::{Columns, Reading, Recorder, Runner, Snapshot};
+use crate::learn::dtrnn::trained::DtrnnModel;
 use crate::learn::view::{Point, StateSpace};
 use crate::random::Random;
 use crate::symbol::{Alphabet, Symbol};

@@ -1,8 +1,8 @@
 //! One input, cycle by cycle.
 
 use crate::fst::StateId;
-use crate::kernel::dtrnn::{Batch, Cost, Judge, Reading, Recorder, Runner, Snapshot, Verdict, semilinear};
-use crate::learn::dtrnn::model::DtrnnModel;
+use crate::learn::dtrnn::fused::{Batch, Cost, Judge, Reading, Recorder, Runner, Snapshot, Verdict, semilinear};
+use crate::learn::dtrnn::trained::DtrnnModel;
 use crate::learn::view::{Cell, NoisySymbol, Trace, TraceStep};
 use crate::learn::{Model, Note};
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};

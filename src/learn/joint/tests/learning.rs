@@ -119,7 +119,10 @@ fn refuses_what_is_too_large_or_makes_no_sense() {
     assert!(keys(json!({})).fits(&size).is_ok());
     assert_eq!(keys(json!({ "hidden": 4096 })).fits(&size).unwrap_err().key, ["hidden"]);
     assert_eq!(keys(json!({})).fits(&TaskSize { pairs: 10_000_000, ..size }).unwrap_err().key, ["order"]);
-    assert_eq!(keys(json!({ "discounts": [1.5, 1.5, 1.5] })).resolve().unwrap_err().key, ["discounts", "0"]);
+    assert_eq!(
+        JointRecipe::resolve(keys(json!({ "discounts": [1.5, 1.5, 1.5] }))).unwrap_err().key,
+        ["discounts", "0"]
+    );
 }
 
 #[test]

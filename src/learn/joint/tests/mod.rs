@@ -1,6 +1,7 @@
 //! Each part against a slow and plain statement of what it computes, and the whole on small languages.
 
 mod learning;
+mod network;
 mod references;
 
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use super::JointRecipe;
 use super::learner::JointLearner;
-use super::model::JointModel;
+use super::trained::JointModel;
 use crate::learn::{Learner, Model, Step};
 use crate::random::Random;
 use crate::task::TrainingSet;

@@ -3,13 +3,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use super::super::corpus::Corpus;
-use super::super::decode::{Decoder, Labelling};
+use super::super::decode::Decoder;
 use super::super::inputs::{DIRECTIONS, Direction, Inputs};
 use super::super::lattice::{Lattice, Span, Weigh, diagonal};
-use super::super::model::Reading;
 use super::super::ngram::START;
 use super::super::reader::Reader;
+use super::super::trained::Reading;
 use super::*;
+use crate::learn::joint::scorers::Labelling;
 use crate::symbol::{Pair, Symbol};
 
 /// Arbitrary weights for labels of up to five symbols out of three.

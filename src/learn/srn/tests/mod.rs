@@ -17,7 +17,7 @@ use crate::random::Random;
 use crate::task::{TaskSize, TrainingSet};
 
 fn recipe(keys: Value) -> Srn {
-    serde_json::from_value::<Srn>(keys).unwrap().resolve().unwrap()
+    Srn::resolve(serde_json::from_value(keys).unwrap()).unwrap()
 }
 
 /// Targets that follow from their sources word by word, and are a word shorter for some.
@@ -68,7 +68,7 @@ fn the_contract_holds_in_the_middle_of_an_epoch_and_of_a_development_test() {
 #[test]
 fn the_papers_nets_have_their_weights() {
     let weights = |hidden: usize, window: [usize; 2], source, target| {
-        recipe(json!({ "hidden": hidden, "window": window })).shape(source, target).weights()
+        recipe(json!({ "hidden": hidden, "window": window })).shape(source, target).blueprint(0.0).count()
     };
     // The paper counts two biases for each hidden unit and none for the outputs.
     assert_eq!(weights(80, [2, 7], 23, 22), 26_800 - 80 + 23);

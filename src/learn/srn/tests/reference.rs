@@ -2,7 +2,9 @@
 //! with every weight changed at every update.
 
 use crate::learn::srn::Srn;
-use crate::learn::srn::network::{Shape, Weights};
+use crate::learn::srn::keys::{AdamSettings, OnlineSettings};
+use crate::learn::srn::network::Shape;
+use crate::nn::Weights;
 use crate::symbol::{Pair, Symbol};
 
 #[derive(Clone)]
@@ -13,7 +15,7 @@ pub struct Reference {
 }
 
 pub fn flattened(weights: &Weights) -> Vec<f64> {
-    weights.matrices().iter().flat_map(|matrix| matrix.to_vec()).map(f64::from).collect()
+    weights.matrices().iter().flat_map(|matrix| matrix.view()).map(|&value| f64::from(value)).collect()
 }
 
 fn logistic(sum: f64) -> f64 {
@@ -99,11 +101,11 @@ impl Reference {
     }
 
     /// Trains on the pairs in the order given.
-    pub fn train_online(&mut self, recipe: &Srn, pairs: &[Pair<'_>]) {
-        let [momentum, flat_spot] = [recipe.momentum, recipe.flat_spot].map(|value| f64::from(value.unwrap()));
+    pub fn train_online(&mut self, recipe: &Srn, online: OnlineSettings, pairs: &[Pair<'_>]) {
+        let [momentum, flat_spot] = [online.momentum, online.flat_spot].map(f64::from);
         let mut moves = vec![0.0; self.weights.len()];
         for epoch in 0..recipe.epochs {
-            let rate = f64::from(recipe.rate()) * (1.0 - epoch as f64 / recipe.epochs as f64);
+            let rate = f64::from(recipe.rate) * (1.0 - epoch as f64 / recipe.epochs as f64);
             for &pair in pairs {
                 let mut context = self.states(pair.source, 0).remove(0);
                 for step in 0..=pair.target.len() {
@@ -115,7 +117,7 @@ impl Reference {
                 }
             }
             let steps: usize = pairs.iter().map(|pair| pair.target.len() + 1).sum();
-            let keep = (-f64::from(recipe.decay()) * rate * steps as f64).exp();
+            let keep = (-f64::from(recipe.decay) * rate * steps as f64).exp();
             self.weights.iter_mut().for_each(|weight| *weight *= keep);
         }
     }
@@ -145,15 +147,16 @@ impl Reference {
     pub fn train_adam(
         &mut self,
         recipe: &Srn,
+        adam: AdamSettings,
         batches: &[&[Pair<'_>]],
         gradient: impl Fn(&Self, &[Pair<'_>]) -> Vec<f64>,
     ) {
-        let keys = [recipe.beta1, recipe.beta2, recipe.epsilon, recipe.clip, recipe.decay, recipe.sparsity];
-        let [beta1, beta2, epsilon, clip, decay, sparsity] = keys.map(|value| f64::from(value.unwrap()));
+        let keys = [adam.beta1, adam.beta2, adam.epsilon, adam.clip, recipe.decay, adam.sparsity];
+        let [beta1, beta2, epsilon, clip, decay, sparsity] = keys.map(f64::from);
         let inputs = self.to_hidden(self.shape.source_symbols * self.shape.places(), 0);
         let mut moments = vec![(0.0, 0.0); self.weights.len()];
         for (done, batch) in batches.iter().enumerate() {
-            let rate = f64::from(recipe.rate()) * (1.0 - done as f64 / batches.len() as f64);
+            let rate = f64::from(recipe.rate) * (1.0 - done as f64 / batches.len() as f64);
             let gradient = gradient(self, batch);
             let scale = (clip / gradient.iter().map(|g| g * g).sum::<f64>().sqrt()).min(1.0);
             let [start1, start2] = [beta1, beta2].map(|beta| 1.0 - beta.powi(done as i32 + 1));

@@ -1,0 +1,99 @@
+//! A net's architecture and parameters.
+
+use std::ops::Range;
+
+use ndarray::ArrayView3;
+use serde::{Deserialize, Serialize};
+
+use crate::nn::Vector;
+
+/// The most ε-cycles that may follow one another.
+pub const MAX_EMPTY: usize = 100;
+
+/// The inputs are the source symbols, ε and perhaps an end marker. The outputs are the next state,
+/// one unit for each target symbol, AdvIn and OutLen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    pub states: usize,
+    pub source_symbols: usize,
+    pub target_symbols: usize,
+    /// The state is a softmax over its units, instead of each being logistic.
+    pub softmax: bool,
+    pub max_empty: usize,
+    /// Every input is followed by a marker, on which the net can write a final output.
+    pub end_marker: bool,
+    /// The initial AdvIn is a parameter, so the net can write before it reads.
+    pub learns_initial_advance: bool,
+}
+
+impl Shape {
+    pub fn inputs(&self) -> usize {
+        self.source_symbols + 1 + usize::from(self.end_marker)
+    }
+
+    pub fn empty_input(&self) -> usize {
+        self.source_symbols
+    }
+
+    pub fn end_input(&self) -> Option<usize> {
+        self.end_marker.then_some(self.source_symbols + 1)
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.states + self.target_symbols + 2
+    }
+
+    pub fn vector_units(&self) -> Range<usize> {
+        self.states..self.advance_unit()
+    }
+
+    pub fn advance_unit(&self) -> usize {
+        self.states + self.target_symbols
+    }
+
+    pub fn out_len_unit(&self) -> usize {
+        self.advance_unit() + 1
+    }
+
+    pub fn weights(&self) -> usize {
+        self.inputs().saturating_mul(self.states).saturating_mul(self.outputs())
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.weights().saturating_add(self.states + usize::from(self.learns_initial_advance))
+    }
+
+    /// Where one input's weights lie among the parameters: a row of outputs for each state unit.
+    pub fn matrix(&self, input: usize) -> Range<usize> {
+        let size = self.states * self.outputs();
+        input * size..(input + 1) * size
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Net {
+    pub shape: Shape,
+    /// The weights by input, state unit and output; then the initial state and, if it is learned,
+    /// the initial AdvIn, both before their activation.
+    pub parameters: Vector,
+}
+
+impl Net {
+    /// Whether a net that was read from a file can be run.
+    pub fn is_sound(&self) -> bool {
+        let Shape { states, source_symbols, target_symbols, max_empty, .. } = self.shape;
+        let sizes = [states, source_symbols, target_symbols];
+        (states > 0 && max_empty <= MAX_EMPTY && sizes.iter().all(|&size| size <= self.parameters.len()))
+            && self.shape.parameters() == self.parameters.len()
+    }
+
+    /// The paper's W, by input, state unit and output.
+    pub fn weights(&self) -> ArrayView3<'_, f32> {
+        self.parameters.array((self.shape.inputs(), self.shape.states, self.shape.outputs()))
+    }
+
+    #[inline]
+    pub fn matrix(&self, input: usize) -> &[f32] {
+        &self.parameters[self.shape.matrix(input)]
+    }
+}

@@ -1,0 +1,79 @@
+//! The joint learner as a kind of model.
+
+use std::sync::Arc;
+
+use super::inputs::Inputs;
+use super::keys::JointRecipe;
+use super::learner::JointLearner;
+use super::network::TILE;
+use super::trained::JointModel;
+use crate::codec::DecodeError;
+use crate::fault::Fault;
+use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
+use crate::nn::matrix_bytes;
+use crate::task::{TaskSize, TrainingSet};
+
+fn tokens(size: &TaskSize) -> f64 {
+    size.pairs as f64 * (size.mean_length + 1.0)
+}
+
+impl Recipe for JointRecipe {
+    type Keys = Self;
+    const KIND: &str = "joint";
+    const VERSION: u32 = 1;
+    const LABELS: Labels = Labels {
+        step: "pass",
+        size: "symbols",
+        cost: "cross-entropy",
+        bulk: Some("weights"),
+        columns: &["epochs"],
+        convergence: None,
+    };
+
+    fn resolve(keys: Self) -> Result<Self, Fault> {
+        for (place, &discount) in keys.discounts.iter().enumerate() {
+            let count = place + 1;
+            if discount <= 0.0 || discount > count as f32 {
+                let message = format!("the discount for a count of {count} must be above 0 and at most {count}");
+                return Err(Fault::new(message).help("the default is [0.8, 1.2, 1.5]").under(place).under("discounts"));
+            }
+        }
+        if keys.epochs == 0 && keys.ngram_weight == Some(0.0) {
+            let fault = Fault::new("with no epochs and no weight on the n-gram, nothing would be learned");
+            return Err(fault.help("raise `epochs` or `ngram_weight`").under("ngram_weight"));
+        }
+        Ok(if keys.ngram_weight.is_some() { Self { held_out: 0.0, ..keys } } else { keys })
+    }
+
+    fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
+        self.check_ngrams(tokens(size) as usize)?;
+        // Every source symbol has a token at least; how many more, only alignment tells.
+        self.check_weights(Inputs::new(self, size.source_symbols, size.target_symbols).len() + size.source_symbols)
+    }
+
+    fn memory(&self, size: &TaskSize) -> u64 {
+        const BYTES_PER_NGRAM: f64 = 16.0;
+        let rows = Inputs::new(self, size.source_symbols, size.target_symbols).len();
+        // Two networks, and a copy of each for a checkpoint and for a model to show.
+        6 * matrix_bytes(rows, self.hidden.next_multiple_of(TILE))
+            + (tokens(size) * self.order as f64 * BYTES_PER_NGRAM) as u64
+    }
+
+    fn effort(&self, size: &TaskSize) -> f64 {
+        tokens(size) * (1e-6 + 2e-7 * (self.epochs * self.hidden.div_ceil(TILE)) as f64)
+    }
+
+    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
+        Ok(Box::new(JointLearner::new(self.clone(), data, seed)))
+    }
+
+    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
+        let mut learner = JointLearner::new(self.clone(), data, seed);
+        learner.restore(saved)?;
+        Ok(Box::new(learner))
+    }
+
+    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
+        Ok(Box::new(JointModel::load(saved)?))
+    }
+}

@@ -1,0 +1,240 @@
+//! AdamW (Loshchilov and Hutter 2019). With gradient g, update t moves each weight w by
+//!
+//! ```text
+//! m ← β₁ m + (1 − β₁) g
+//! v ← β₂ v + (1 − β₂) g²
+//! w ← (1 − rate · decay) w − rate · m / (1 − β₁ᵗ) / (√(v / (1 − β₂ᵗ)) + ε)
+//! ```
+
+use super::weights::Weights;
+use crate::kernel::{Block, Lanes, kernel};
+
+/// First moments smaller than this become zero, and second moments stay above the other: too small
+/// to move a weight, they would otherwise fade into subnormal numbers, which are slow.
+const LEAST_FIRST: f32 = 1e-20;
+const LEAST_SECOND: f32 = 1e-30;
+
+#[derive(Clone, Copy, Debug)]
+pub struct AdamW {
+    pub betas: [f32; 2],
+    pub epsilon: f32,
+    pub decay: f32,
+}
+
+/// The constants of one update.
+#[derive(Clone, Copy, Debug)]
+pub struct Update {
+    /// 1 − rate · decay.
+    pub decay_factor: f32,
+    /// rate / (1 − β₁ᵗ).
+    pub step_size: f32,
+    /// 1 / √(1 − β₂ᵗ).
+    pub bias_correction: f32,
+    pub epsilon: f32,
+    /// After the update each weight moves this far towards zero, and stops there.
+    pub shrinkage: f32,
+}
+
+/// The same stretch of the weights, of their first and second moments, and of their gradient.
+pub struct Stretch<'a, T> {
+    pub weights: &'a mut [T],
+    pub first: &'a mut [T],
+    pub second: &'a mut [T],
+    pub gradient: &'a mut [T],
+}
+
+impl AdamW {
+    /// The update of this number, counted from 1.
+    pub fn update(&self, number: u64, rate: f32) -> Update {
+        let [first, second] = self.betas.map(|beta| 1.0 - power(beta, number));
+        Update {
+            decay_factor: 1.0 - self.decay * rate,
+            step_size: rate / first,
+            bias_correction: 1.0 / second.sqrt(),
+            epsilon: self.epsilon,
+            shrinkage: 0.0,
+        }
+    }
+
+    /// Takes `scale` times the gradient into the moments, moves the weights, and clears the gradient.
+    pub fn step(&self, update: Update, scale: f32, stretch: Stretch<'_, Block>) {
+        step(stretch, self.betas, update, scale);
+    }
+
+    /// [`Self::step`] for all the weights of a network.
+    pub fn step_all(&self, update: Update, scale: f32, [weights, first, second, gradient]: [&mut Weights; 4]) {
+        for part in 0..weights.matrices().len() {
+            let [weights, first, second, gradient] = [&mut *weights, &mut *first, &mut *second, &mut *gradient]
+                .map(|all| all.matrices_mut()[part].all_mut());
+            self.step(update, scale, Stretch { weights, first, second, gradient });
+        }
+    }
+
+    /// The same step, one number at a time and rounded after each operation. The DTRNN's stored runs
+    /// were trained so, and must resume to the same bits.
+    pub fn step_unfused(&self, number: u64, rate: f32, scale: f32, stretch: Stretch<'_, f32>) {
+        let Stretch { weights, first, second, gradient } = stretch;
+        let [beta1, beta2] = self.betas;
+        let [correction1, correction2] = self.betas.map(|beta| 1.0 / (1.0 - libm::powf(beta, number as f32)));
+        let step_size = rate * correction1;
+        let decay_factor = 1.0 - rate * self.decay;
+        for (i, weight) in weights.iter_mut().enumerate() {
+            let slope = std::mem::take(&mut gradient[i]) * scale;
+            first[i] = beta1 * first[i] + (1.0 - beta1) * slope;
+            second[i] = beta2 * second[i] + (1.0 - beta2) * slope * slope;
+            let denominator = (second[i] * correction2).sqrt() + self.epsilon;
+            *weight = decay_factor * *weight - step_size * first[i] / denominator;
+        }
+    }
+
+    /// Makes several updates that had no gradient, given the moments from before the first of them.
+    pub fn coast(&self, missed: &[Update], weights: &mut [Block], first: &[Block], second: &[Block]) {
+        let [beta1, beta2] = self.betas;
+        let faded = |(update, age): (&Update, u64)| Update {
+            step_size: update.step_size * power(beta1, age),
+            bias_correction: update.bias_correction * power(beta2, age).sqrt(),
+            ..*update
+        };
+        let updates: Vec<_> = missed.iter().zip(1..).map(faded).collect();
+        coast(weights, first, second, &updates);
+    }
+
+    /// Lets the moments fade for so many updates. Returns whether any first moment is left.
+    pub fn fade(&self, updates: u64, first: &mut [Block], second: &mut [Block]) -> bool {
+        fade(first, second, self.betas.map(|beta| power(beta, updates)))
+    }
+}
+
+/// The factor that brings a gradient's norm down to `limit`; a limit of 0 is none.
+pub fn clipping(norm: f32, limit: f32) -> f32 {
+    if limit > 0.0 && norm > limit { limit / norm } else { 1.0 }
+}
+
+/// `base` to a whole power, with the same bits everywhere, which `powi` does not promise. What is
+/// too small to matter becomes zero before it can become subnormal.
+pub fn power(base: f32, mut exponent: u64) -> f32 {
+    let mut result = 1.0;
+    let mut square = f64::from(base);
+    while exponent > 0 && square > 1e-15 {
+        result *= if exponent & 1 == 1 { square } else { 1.0 };
+        square *= square;
+        exponent >>= 1;
+    }
+    if exponent == 0 && result > 1e-15 { result as f32 } else { 0.0 }
+}
+
+impl Update {
+    #[inline(always)]
+    fn apply<V: Lanes>(self, weight: V, first: V, sqrt_second: V) -> V {
+        let direction = first / sqrt_second.mul_add(V::splat(self.bias_correction), V::splat(self.epsilon));
+        let decayed = weight * V::splat(self.decay_factor);
+        soft_threshold(direction.mul_add(V::splat(-self.step_size), decayed), self.shrinkage)
+    }
+}
+
+#[inline(always)]
+fn soft_threshold<V: Lanes>(value: V, distance: f32) -> V {
+    value - value.clamp(-distance, distance)
+}
+
+kernel! {
+    fn step<V>(stretch: Stretch<'_, Block>, betas: [f32; 2], update: Update, scale: f32) {
+        let Stretch { weights, first, second, gradient } = stretch;
+        let [beta1, beta2] = betas;
+        let gain1 = V::splat((1.0 - beta1) * scale);
+        let gain2 = V::splat((1.0 - beta2) * scale * scale);
+        let moments = first.iter_mut().zip(second);
+        for ((weight, gradient), (first, second)) in weights.iter_mut().zip(gradient).zip(moments) {
+            let slope = V::load(&std::mem::take(gradient));
+            let mean = soft_threshold(slope.mul_add(gain1, V::load(first) * V::splat(beta1)), LEAST_FIRST);
+            let faded = V::load(second).mul_add(V::splat(beta2), V::splat(LEAST_SECOND));
+            let square = (slope * gain2).mul_add(slope, faded);
+            *first = mean.block();
+            *second = square.block();
+            *weight = update.apply(V::load(weight), mean, square.sqrt()).block();
+        }
+    }
+
+    fn coast<V>(weights: &mut [Block], first: &[Block], second: &[Block], updates: &[Update]) {
+        // Each update of a weight waits for the one before, so several blocks go side by side.
+        const TOGETHER: usize = 16;
+        let mut sqrt_second = [V::zero(); TOGETHER];
+        let moments = first.chunks(TOGETHER).zip(second.chunks(TOGETHER));
+        for (weights, (first, second)) in weights.chunks_mut(TOGETHER).zip(moments) {
+            for (sqrt, second) in sqrt_second.iter_mut().zip(second) {
+                *sqrt = V::load(second).sqrt();
+            }
+            for &update in updates {
+                for ((weight, first), &sqrt) in weights.iter_mut().zip(first).zip(&sqrt_second) {
+                    *weight = update.apply(V::load(weight), V::load(first), sqrt).block();
+                }
+            }
+        }
+    }
+
+    fn fade<V>(first: &mut [Block], second: &mut [Block], factors: [f32; 2]) -> bool {
+        let mut largest = V::zero();
+        for (first, second) in first.iter_mut().zip(second) {
+            let mean = soft_threshold(V::load(first) * V::splat(factors[0]), LEAST_FIRST);
+            largest = largest.max(mean.abs());
+            *first = mean.block();
+            *second = V::load(second).mul_add(V::splat(factors[1]), V::splat(LEAST_SECOND)).block();
+        }
+        V::zero().less_mask(largest) != 0
+    }
+
+    /// Multiplies by `factor`, then moves each value `shrinkage` towards zero.
+    pub fn shrink<V>(values: &mut [Block], factor: f32, shrinkage: f32) {
+        for value in values {
+            *value = soft_threshold(V::load(value) * V::splat(factor), shrinkage).block();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::tests::{assert_close, changed, drawn};
+    use crate::nn::Matrix;
+    use crate::random::Random;
+
+    const ADAM: AdamW = AdamW { betas: [0.8, 0.95], epsilon: 1e-3, decay: 0.3 };
+
+    /// Weights, moments and a gradient.
+    fn start() -> [Matrix; 4] {
+        let random = &mut Random::new(1, "adam");
+        let mut all = [(); 4].map(|()| drawn(3, 140, random));
+        all[2].view_mut().mapv_inplace(|value| 0.1 + value.abs());
+        all
+    }
+
+    #[test]
+    fn the_fused_step_is_the_plain_one() {
+        let fused = changed(&start(), |all| {
+            let [weights, first, second, gradient] = all.each_mut().map(Matrix::all_mut);
+            ADAM.step(ADAM.update(3, 0.03), 0.5, Stretch { weights, first, second, gradient });
+        });
+        let mut plain = start();
+        let [weights, first, second, gradient] = plain.each_mut().map(|matrix| Block::flat_mut(matrix.all_mut()));
+        ADAM.step_unfused(3, 0.03, 0.5, Stretch { weights, first, second, gradient });
+        fused.iter().zip(&plain).for_each(|(got, wanted)| assert_close(got, wanted));
+    }
+
+    #[test]
+    fn coasting_is_adam_without_a_gradient() {
+        let updates = [4, 5, 6, 7, 8].map(|number| Update { shrinkage: 0.01, ..ADAM.update(number, 0.03) });
+        let stepped = changed(&start(), |all| {
+            all[3].reset(3, 140);
+            for update in updates {
+                let [weights, first, second, gradient] = all.each_mut().map(Matrix::all_mut);
+                ADAM.step(update, 1.0, Stretch { weights, first, second, gradient });
+            }
+        });
+        let coasted = changed(&start(), |all| {
+            let [weights, first, second, _] = all.each_mut().map(Matrix::all_mut);
+            ADAM.coast(&updates, weights, first, second);
+            assert!(ADAM.fade(5, first, second));
+        });
+        coasted[..3].iter().zip(&stepped).for_each(|(got, wanted)| assert_close(got, wanted));
+    }
+}

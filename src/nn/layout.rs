@@ -1,0 +1,80 @@
+//! Where the steps of a batch of sequences lie among the rows of a matrix.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+/// First come all the sequences' first steps, then their second steps, and so on, with no padding.
+/// The longest sequences go first, so one step of those that are still running is one matrix product.
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    lengths: Vec<usize>,
+    /// The sequences, longest first.
+    order: Vec<usize>,
+    /// Each sequence's place in that order.
+    ranks: Vec<usize>,
+    /// The row after each step's last.
+    ends: Vec<usize>,
+}
+
+impl Layout {
+    pub fn new(lengths: impl IntoIterator<Item = usize>) -> Self {
+        let lengths: Vec<usize> = lengths.into_iter().collect();
+        let mut order: Vec<usize> = (0..lengths.len()).collect();
+        order.sort_by_key(|&sequence| Reverse(lengths[sequence]));
+        let mut ranks = vec![0; order.len()];
+        for (rank, &sequence) in order.iter().enumerate() {
+            ranks[sequence] = rank;
+        }
+        let mut ends = Vec::new();
+        let mut rows = 0;
+        for step in 0..lengths.iter().copied().max().unwrap_or(0) {
+            rows += order.partition_point(|&sequence| step < lengths[sequence]);
+            ends.push(rows);
+        }
+        Self { lengths, order, ranks, ends }
+    }
+
+    pub fn sequences(&self) -> usize {
+        self.lengths.len()
+    }
+
+    pub fn length(&self, sequence: usize) -> usize {
+        self.lengths[sequence]
+    }
+
+    /// The length of the longest sequence.
+    pub fn steps(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    /// The rows of one step; none past the last.
+    pub fn step(&self, step: usize) -> Range<usize> {
+        let end_of = |step: usize| self.ends.get(step).copied().unwrap_or(self.rows());
+        step.checked_sub(1).map_or(0, end_of)..end_of(step)
+    }
+
+    pub fn row(&self, sequence: usize, step: usize) -> usize {
+        self.step(step).start + self.ranks[sequence]
+    }
+
+    /// Given some rows of one step, the rows at another of those sequences that reach it.
+    pub fn moved(&self, rows: Range<usize>, from: usize, to: usize) -> Range<usize> {
+        let first = self.step(from).start;
+        let to = self.step(to);
+        let move_row = |row: usize| to.end.min(to.start + row - first);
+        move_row(rows.start)..move_row(rows.end)
+    }
+
+    /// For each row, a function of its sequence and step.
+    pub fn tabulate<T>(&self, mut of: impl FnMut(usize, usize) -> T) -> Vec<T> {
+        let mut table = Vec::with_capacity(self.rows());
+        for step in 0..self.steps() {
+            table.extend(self.order[..self.step(step).len()].iter().map(|&sequence| of(sequence, step)));
+        }
+        table
+    }
+}
