@@ -16,6 +16,7 @@ mod fst;
 mod input;
 mod kernel;
 mod learn;
+mod locale;
 mod nn;
 mod random;
 mod report;
@@ -28,6 +29,7 @@ mod task;
 mod text;
 mod translator;
 mod tui;
+mod whole;
 
 pub use api::{Error, Scenario, Translator};
 pub use cli::main;

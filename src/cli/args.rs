@@ -77,6 +77,9 @@ pub fn warn_of_damage(plan: &Plan, watch: &Watch) {
         if let Some(damage) = &state.damage {
             output::warn(format_args!("{} has no result: {damage}", run.id));
         }
+        if let Some(error) = &state.setback {
+            output::warn(format_args!("{} keeps its earlier result, since training it again failed: {error}", run.id));
+        }
         let Some((outcome, scored)) = state.outcome.as_ref().zip(watch.scored(run)) else { continue };
         if let Some(trouble) = &scored.trouble {
             output::warn(format_args!("{}: {trouble}", run.id));
@@ -92,7 +95,7 @@ pub struct TrainingArgs {
     /// The threads to train on [default: the cores allowed to the process]
     #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_JOBS as u64))]
     pub jobs: Option<usize>,
-    /// Train again, even the runs that are finished
+    /// Train again, even the runs that are finished; each keeps its result until it has a new one
     #[arg(long)]
     pub fresh: bool,
 }

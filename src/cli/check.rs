@@ -32,7 +32,7 @@ impl Check {
                 status => writeln!(out, "  {} ({})", run.id, status.name())?,
             }
         }
-        descriptions.iter().try_for_each(|description| write!(out, "\n{description}"))?;
+        descriptions.iter().try_for_each(|description| write!(out, "\n{}", output::readable(description)))?;
         writeln!(out)?;
         out.flush()?;
 

@@ -8,6 +8,7 @@ use crate::learn::NoMachine;
 use crate::report::{ReportError, SheetError};
 use crate::runner::RunnerError;
 use crate::scenario::{Diagnostic, Diagnostics};
+use crate::slurm::SlurmError;
 use crate::store::StoreError;
 use crate::translator::OpenError;
 use crate::tui::LabError;
@@ -22,6 +23,8 @@ pub enum CliError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Runner(#[from] RunnerError),
+    #[error(transparent)]
+    Slurm(#[from] SlurmError),
     #[error(transparent)]
     Simd(#[from] SimdError),
     #[error(transparent)]

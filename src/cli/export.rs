@@ -53,7 +53,7 @@ impl Export {
                 let machine = translator.machine()?;
                 if let Some(path) = &self.symbols {
                     let unwritable = |error| Fault::new(format!("cannot write `{}`: {error}", path.display()));
-                    std::fs::write(path, formats::write_symbols(&machine)).map_err(unwritable)?;
+                    crate::whole::write(path, &formats::write_symbols(&machine)).map_err(unwritable)?;
                 }
                 formats::write_att(&machine).into_bytes()
             }

@@ -8,6 +8,7 @@ use clap::Args;
 use super::args::{Selection, TrainingArgs};
 use super::{CliError, Done, output};
 use crate::fault::Fault;
+use crate::locale;
 use crate::scenario::Source;
 use crate::text::{printable, shell_word};
 use crate::tui::{self, Launch, Preferences};
@@ -33,11 +34,13 @@ pub struct Lab {
 impl Lab {
     pub fn execute(self) -> Result<Done, CliError> {
         let source = self.scenario.as_deref().map(Source::find).transpose()?;
-        if !(stdin().is_terminal() && stdout().is_terminal()) {
+        let is_terminal = stdin().is_terminal() && stdout().is_terminal();
+        if !is_terminal || locale::is_dumb_terminal() {
             let scenario = self.scenario.as_deref().unwrap_or("SCENARIO");
             let help =
                 format!("to train without one, use `translab run {scenario}`; over SSH, ask for one with `ssh -t`");
-            return Err(Fault::new("the lab needs a terminal").help(help).into());
+            let which = if is_terminal { " that can move its cursor, and TERM is `dumb`" } else { "" };
+            return Err(Fault::new(format!("the lab needs a terminal{which}")).help(help).into());
         }
         let Selection { setting, only } = self.selection;
         let TrainingArgs { jobs, fresh } = self.training;

@@ -12,6 +12,7 @@ mod new;
 mod output;
 mod plot;
 mod progress;
+mod prune;
 mod report;
 mod run;
 mod sample;

@@ -1,7 +1,6 @@
 //! `translab new`.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -54,7 +53,7 @@ impl New {
                 (text.map_err(unwritable)?, format!(", for {}", counted(survey.pairs, "pair")))
             }
         };
-        File::create_new(&self.file).and_then(|mut file| file.write_all(text.as_bytes())).map_err(unwritable)?;
+        crate::whole::create(&self.file, &text).map_err(unwritable)?;
         let word = shell_word(&name);
         let name = printable(&name);
         let word = printable(&word);

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
+use crate::locale;
+use crate::report::Table;
 use crate::scenario::Diagnostic;
 use crate::text::{Filter, printable};
 
@@ -23,7 +25,7 @@ pub fn say(line: impl Display) {
 }
 
 pub fn show(diagnostics: &[Diagnostic]) {
-    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let colour = io::stderr().is_terminal() && !locale::refuses_colour();
     for (place, diagnostic) in diagnostics.iter().enumerate() {
         say(format_args!("{}{}", if place > 0 { "\n" } else { "" }, diagnostic.render(colour)));
     }
@@ -34,11 +36,50 @@ pub fn warn(message: impl Display) {
 }
 
 /// The cells that a line of output may take.
-pub fn width() -> usize {
+fn width() -> usize {
     rustix::termios::tcgetwinsize(io::stdout())
         .ok()
         .filter(|size| size.ws_col > 0)
         .map_or(usize::MAX, |size| size.ws_col.into())
+}
+
+/// A pipe is given UTF-8 unless the locale asks for something else.
+fn is_ascii_only() -> bool {
+    locale::is_utf8().map_or(io::stdout().is_terminal(), |is_utf8| !is_utf8)
+}
+
+fn in_ascii(text: &str) -> String {
+    let plain = |c: char| match c {
+        '±' => "+/-".to_owned(),
+        '–' | '−' => "-".to_owned(),
+        '…' => "...".to_owned(),
+        '→' => "->".to_owned(),
+        '␣' => "_".to_owned(),
+        _ if c.is_ascii() => c.to_string(),
+        _ => c.escape_unicode().to_string(),
+    };
+    text.chars().map(plain).collect()
+}
+
+/// Text for people, in the characters that their locale has.
+pub fn readable(text: &str) -> Cow<'_, str> {
+    if is_ascii_only() { in_ascii(text).into() } else { text.into() }
+}
+
+/// A table for people, as wide as their terminal allows and in the characters that their locale has.
+pub fn table(table: &Table) -> String {
+    if !is_ascii_only() {
+        return table.text(width());
+    }
+    // Columns are aligned on this, so it is replaced last, by as many cells.
+    const SPREAD: &str = " ± ";
+    let mut plain = table.clone();
+    let titles = plain.headings.iter_mut().map(|heading| &mut heading.title);
+    for text in plain.rows.iter_mut().flat_map(|row| &mut row.texts).chain(titles) {
+        *text = text.split(SPREAD).map(in_ascii).collect::<Vec<_>>().join(SPREAD);
+    }
+    plain.notes = table.notes.iter().map(|note| in_ascii(note)).collect();
+    plain.text(width()).replace(SPREAD, "+/-")
 }
 
 /// Users' data goes to a pipe or file as it is, and to a terminal with control characters spelled out.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output;
+use crate::locale;
 use crate::runner::Notice;
 use crate::scenario::Run;
 use crate::store::{Live, Outcome};
@@ -40,7 +41,8 @@ pub fn standing(live: &Live) -> String {
 
 fn ending(run: &Run, outcome: &Outcome) -> String {
     if let Some(error) = &outcome.error {
-        return format!("error: {}", printable(error));
+        let kept = if outcome.fingerprint.is_some() { " in the test (the trained model is kept)" } else { "" };
+        return format!("error{kept}: {}", printable(error));
     }
     let metric = |name: &str| outcome.metrics.get(name).map(|metric| metric.value());
     let parts = [
@@ -54,7 +56,9 @@ fn ending(run: &Run, outcome: &Outcome) -> String {
 
 impl Progress {
     pub fn new() -> Self {
-        let screen = MultiProgress::new();
+        let target =
+            if locale::is_dumb_terminal() { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        let screen = MultiProgress::with_draw_target(target);
         let total = ProgressBar::hidden().with_style(style("[{bar:20.green}] {pos}/{len} runs, {elapsed} {wide_msg}"));
         Self { total: screen.add(total), screen, bars: Vec::new(), start: Instant::now(), list_at: 1.0 }
     }

@@ -61,7 +61,7 @@ impl Report {
             Ok::<_, CliError>(output::print(tables.iter().map(write).collect::<Vec<_>>().join("\n"))?)
         };
         match (self.format, self.per) {
-            (Format::Table, _) => print(|table| table.text(output::width()))?,
+            (Format::Table, _) => print(output::table)?,
             (Format::Markdown, _) => print(Table::markdown)?,
             (Format::Latex, _) => print(Table::latex)?,
             (Format::Json, None | Some(Per::Run)) => output::print(format_args!("{:#}\n", report.json()))?,

@@ -1,14 +1,16 @@
 //! `translab run`.
 
+use std::collections::HashSet;
+
 use clap::Args;
 
 use super::args::{ScenarioArgs, TrainingArgs, warn_of_damage};
 use super::progress::Progress;
 use super::{CliError, Done, output};
 use crate::report::{Report, summary_tables};
-use crate::runner::{self, Exit, Options, Shard};
+use crate::runner::{self, Exit, Notice, Options, RunnerError, Shard};
 use crate::scenario::Plan;
-use crate::store::{Role, Store, Watch};
+use crate::store::{Outcome, Role, Store, Watch};
 use crate::text::printable;
 
 /// Train a scenario without the screen, and print its summary
@@ -43,7 +45,7 @@ impl Run {
     pub fn execute(self) -> Result<Done, CliError> {
         if self.background {
             // Out of the terminal's session, no hang-up or Ctrl-C there reaches this process.
-            let _ = rustix::process::setsid();
+            rustix::process::setsid().map_err(|errno| RunnerError::Start(errno.into()))?;
             let (plan, store) = self.scenario.load()?;
             runner::train(&plan, &store, &self.options(Role::Background), &mut |_| {})?;
             return Ok(Done::Well);
@@ -71,13 +73,25 @@ impl Run {
 
     fn train(&self, plan: &Plan, store: Store) -> Result<Done, CliError> {
         let mut progress = Progress::new();
-        let exit = runner::train(plan, &store, &self.options(Role::Foreground), &mut |notice| progress.hear(notice));
+        let mut failed = HashSet::new();
+        let mut hear = |notice: Notice<'_>| {
+            if let Notice::Ended { run, outcome: Outcome { error: Some(_), .. } } = notice {
+                failed.insert(run.name.clone());
+            }
+            progress.hear(notice);
+        };
+        let exit = runner::train(plan, &store, &self.options(Role::Foreground), &mut hear);
         drop(progress);
+        let advice = if self.training.fresh {
+            "The same command without --fresh goes on from here; until then, the other runs keep their results."
+        } else {
+            "The same command goes on from here."
+        };
         match exit? {
             Exit::Finished => {}
-            Exit::Stopped => output::say("Stopped on request, and saved. The same command goes on from here."),
+            Exit::Stopped => output::say(format_args!("Stopped on request, and saved. {advice}")),
             Exit::Signalled(signal) => {
-                output::say("Interrupted, and saved. The same command goes on from here.");
+                output::say(format_args!("Interrupted, and saved. {advice}"));
                 return Ok(Done::Signalled(signal));
             }
         }
@@ -85,14 +99,16 @@ impl Run {
         warn_of_damage(plan, &watch);
         let mut done = Done::Well;
         for run in runner::share(plan, self.shard) {
-            if let Some(error) = watch.state(&run.name).outcome.as_ref().and_then(|outcome| outcome.error.as_ref()) {
+            let state = watch.state(&run.name);
+            if let Some(error) = state.outcome.as_ref().and_then(|outcome| outcome.error.as_ref()) {
                 output::say(format_args!("error: {}: {}", run.id, printable(error)));
+                done = Done::WithFinding;
+            } else if failed.contains(&run.name) {
                 done = Done::WithFinding;
             }
         }
         let tables = summary_tables(&Report::new(plan, &watch));
-        let printed =
-            output::print(tables.iter().map(|table| table.text(output::width())).collect::<Vec<_>>().join("\n"));
+        let printed = output::print(tables.iter().map(output::table).collect::<Vec<_>>().join("\n"));
         // A closed pipe must not hide that a run ended in an error.
         if done == Done::Well {
             printed?;

@@ -9,12 +9,14 @@ use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::input::Files;
 use crate::runner;
-use crate::slurm::Jobs;
-use crate::store::{Watch, Worker};
+use crate::slurm::{Jobs, SlurmError};
+use crate::store::{Ending, Watch, Worker, WorkerInfo};
 use crate::text::counted;
 
 /// NFS may take a minute to show a request to another machine.
 const PATIENCE: Duration = Duration::from_secs(75);
+/// After this long, the wait is explained.
+const MOMENT: Duration = Duration::from_secs(2);
 
 /// Save a scenario's runs and stop its workers; with --only, those that want one of these runs
 #[derive(Args, Debug)]
@@ -36,21 +38,54 @@ impl Stop {
             None => worker.info.scenario == identity,
         };
         let workers: Vec<_> = watch.workers().filter(is_meant).map(|worker| worker.info.clone()).collect();
-        let jobs = Jobs::of(watch.store(), &request.source);
-        let queued = if chosen.is_none() { jobs.count() } else { 0 };
-        if queued > 0 {
-            jobs.cancel()?;
-            output::print(format_args!("Cancelled {} on Slurm.\n", counted(queued, "task")))?;
+        for worker in runner::ask_to_stop(watch.store(), &workers)? {
+            output::say(format_args!("The worker {worker} was suspended, and is continued so that it can save."));
         }
-        if workers.is_empty() {
-            output::print(if queued == 0 { "No worker is at it.\n" } else { "" })?;
-            return Ok(Done::Well);
+        // Trouble with Slurm must not keep the workers from being stopped, so it is told last.
+        let cancelled = if chosen.is_none() { cancel(&Jobs::of(watch.store(), &request.source)) } else { Ok(0) };
+        if let Ok(tasks @ 1..) = cancelled {
+            output::print(format_args!("Cancelled {} on Slurm.\n", counted(tasks, "task")))?;
         }
-        if let Some(deaf) = runner::stop(&mut watch, &workers, PATIENCE)?.first() {
-            let help = "the request stands; if the process is suspended, continue it or kill it";
-            return Err(Fault::new(format!("the worker {deaf} has not stopped")).help(help).into());
+        if !workers.is_empty() {
+            see_out(&mut watch, &workers)?;
         }
-        output::print(format_args!("Stopped {}. Every run is saved.\n", counted(workers.len(), "worker")))?;
+        if cancelled? == 0 && workers.is_empty() {
+            output::print("No worker is at it.\n")?;
+        }
         Ok(Done::Well)
     }
+}
+
+/// Gives how many tasks there were.
+fn cancel(jobs: &Jobs) -> Result<usize, SlurmError> {
+    match jobs.tasks().map(|tasks| tasks.len()) {
+        Err(SlurmError::Absent(_)) => {
+            output::warn("Slurm is not on this machine, so any tasks that wait in its queue stay there");
+            Ok(0)
+        }
+        Ok(tasks @ 1..) => jobs.cancel().map(|()| tasks),
+        tasks => tasks,
+    }
+}
+
+fn see_out(watch: &mut Watch, workers: &[WorkerInfo]) -> Result<(), CliError> {
+    for slow in runner::wait_for(watch, workers, MOMENT)? {
+        let most = PATIENCE.as_secs();
+        output::say(format_args!("Waiting up to {most}s for the worker {slow}, which is saving or suspended."));
+    }
+    if let Some(deaf) = runner::wait_for(watch, workers, PATIENCE)?.first() {
+        let help = "the request stands; if the process is suspended, continue it or kill it";
+        return Err(Fault::new(format!("the worker {deaf} has not stopped")).help(help).into());
+    }
+    let mut saved = " Every run is saved.";
+    for worker in watch.all_workers().filter(|worker| workers.contains(&worker.info)) {
+        let reason = match &worker.ending {
+            Some(Ending::Failed(reason)) => reason,
+            Some(Ending::Killed) => "it was killed, or has fallen silent",
+            _ => continue,
+        };
+        output::warn(format_args!("the runs of {} go on from their last checkpoints: {reason}", worker.info));
+        saved = "";
+    }
+    Ok(output::print(format_args!("Stopped {}.{saved}\n", counted(workers.len(), "worker")))?)
 }

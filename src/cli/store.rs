@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use clap::Args;
 
 use super::args::Setting;
-use super::{CliError, Done, output};
+use super::{CliError, Done, output, prune};
 use crate::fault::Fault;
 use crate::input::Files;
 use crate::report::{Heading, Table};
 use crate::scenario::{Request, RunName, Source};
-use crate::store::{self, Holding, Watch};
+use crate::store::{self, Holding};
 use crate::text::{self, counted, printable};
 
 /// Show what a store holds and check its files; remove the runs that given scenarios no longer use
@@ -26,6 +26,9 @@ pub struct Store {
     /// Remove every run that none of these scenarios uses, whichever scenario trained it
     #[arg(long, requires = "scenarios")]
     prune: bool,
+    /// Do not ask before removing; only a terminal is ever asked
+    #[arg(short, long, requires = "prune")]
+    yes: bool,
     #[command(flatten)]
     setting: Setting,
 }
@@ -34,40 +37,55 @@ fn size<'a>(holdings: impl IntoIterator<Item = &'a Holding>) -> String {
     text::bytes(holdings.into_iter().map(|holding| holding.bytes).sum())
 }
 
+fn amount(unused: &[&Holding]) -> String {
+    format!("{}, {}", counted(unused.len(), "unused run"), size(unused.iter().copied()))
+}
+
 impl Store {
     pub fn execute(self) -> Result<Done, CliError> {
         let sources = self.scenarios.iter().map(|name| Source::find(name)).collect::<Result<Vec<_>, _>>()?;
         let store = self.open(&sources)?;
-        let mut used = HashSet::new();
+        let place = printable(&store.root().to_string_lossy()).into_owned();
+        if store.root().exists() && !store.exists()? {
+            if self.prune {
+                let fault = Fault::new(format!("`{place}` is no translab store, so nothing is removed from it"));
+                return Err(fault
+                    .help("a store has a `store.json`, which translab writes when it first trains there")
+                    .into());
+            }
+            output::warn(format_args!("`{place}` has no `store.json`, so it is no translab store"));
+        }
+        let mut runs = Vec::new();
         for source in sources {
             let plan =
                 Request { source, set: self.setting.set.clone(), only: Vec::new() }.load(&mut Files::default())?;
-            used.extend(plan.runs.iter().map(|run| run.name.clone()));
+            runs.extend(plan.runs);
         }
+        let used: HashSet<_> = runs.iter().map(|run| run.name.clone()).collect();
         let holdings = store.inventory()?;
         holdings.iter().filter_map(|holding| holding.damage.as_ref()).for_each(output::warn);
-        let place = printable(&store.root().to_string_lossy()).into_owned();
         output::print(format_args!("{place} holds {}, {}.\n", counted(holdings.len(), "run"), size(&holdings)))?;
         if !holdings.is_empty() {
-            output::print(format_args!("\n{}", self.table(&holdings, &used).text(output::width())))?;
+            output::print(format_args!("\n{}", output::table(&self.table(&holdings, &used))))?;
         }
         if self.scenarios.is_empty() {
             return Ok(Done::Well);
         }
 
-        used.extend(Watch::new(store.clone())?.workers().flat_map(|worker| worker.wants.iter().cloned()));
-        let mut unused = Vec::new();
-        for holding in holdings.iter().filter(|holding| !used.contains(&holding.name)) {
-            if !self.prune || store.remove(&holding.name)? {
-                unused.push(holding);
-            }
+        let mut unused: Vec<_> = holdings.iter().filter(|holding| !used.contains(&holding.name)).collect();
+        prune::spare_wanted(&store, &mut unused)?;
+        if unused.is_empty() {
+            output::print("\nEvery run is in use.\n")?;
+            return Ok(Done::Well);
         }
-        let amount = format!("{}, {}", counted(unused.len(), "unused run"), size(unused.iter().copied()));
-        output::print(match (unused.is_empty(), self.prune) {
-            (true, _) => "\nEvery run is in use.\n".to_owned(),
-            (false, true) => format!("\nRemoved {amount}.\n"),
-            (false, false) => format!("\n--prune would remove {amount}.\n"),
-        })?;
+        output::print(format_args!("\n{}", output::table(&prune::listing(&unused, &runs))))?;
+        if !self.prune {
+            output::print(format_args!("\n--prune would remove {}.\n", amount(&unused)))?;
+        } else if self.yes || prune::is_agreed(&amount(&unused))? {
+            output::print(format_args!("\nRemoved {}.\n", amount(&prune::remove(&store, unused)?)))?;
+        } else {
+            output::print("Nothing is removed.\n")?;
+        }
         Ok(Done::Well)
     }
 

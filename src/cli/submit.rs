@@ -6,8 +6,8 @@ use clap::Args;
 
 use super::args::ScenarioArgs;
 use super::{CliError, Done, output};
-use crate::runner;
-use crate::slurm::{self, Jobs, Profile, Script};
+use crate::runner::Restarts;
+use crate::slurm::{self, Jobs, Profile, Script, SlurmError};
 use crate::text::{counted, printable, shell_word};
 
 /// Train a scenario on Slurm, as a job array whose workers share the store
@@ -23,12 +23,22 @@ pub struct Submit {
     /// A file that gives any of the above [default: ~/.config/translab/slurm.toml]
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
-    /// Train again, even the runs that are finished
+    /// Train again, even the runs that are finished; each keeps its result until it has a new one
     #[arg(long)]
     fresh: bool,
     /// Print the batch script, and submit nothing
     #[arg(long)]
     dry_run: bool,
+}
+
+/// A limit that is too high does no harm beyond a refusal by sbatch.
+fn array_limit() -> usize {
+    slurm::max_array_tasks().unwrap_or_else(|error| {
+        if !matches!(error, SlurmError::Absent(_)) {
+            output::warn(format_args!("taking the usual limit on arrays, since {error}"));
+        }
+        slurm::USUAL_MAX_ARRAY_SIZE
+    })
 }
 
 impl Submit {
@@ -39,7 +49,7 @@ impl Submit {
         if !self.dry_run {
             watch.store().prepare()?;
         }
-        let Some(script) = Script::new(&plan, &watch, &profile, slurm::max_array_tasks(), self.fresh)? else {
+        let Some(script) = Script::new(&plan, &watch, &profile, array_limit(), self.fresh)? else {
             output::say("Every run is finished, so there is nothing to submit.");
             return Ok(Done::Well);
         };
@@ -48,22 +58,42 @@ impl Submit {
             return Ok(Done::Well);
         }
         let jobs = Jobs::of(watch.store(), &plan.request.source);
-        if let queued @ 1.. = jobs.count() {
-            output::warn(format_args!(
+        match jobs.tasks().map(|tasks| tasks.len()) {
+            Ok(0) | Err(SlurmError::Absent(_)) => {}
+            Ok(queued) => output::warn(format_args!(
                 "Slurm still has {} of this scenario; no run is trained twice",
                 counted(queued, "task")
-            ));
+            )),
+            Err(error) => output::warn(format_args!("Slurm may still have tasks of this scenario: {error}")),
         }
-        runner::request_training(watch.store(), &plan.runs, self.fresh)?;
-        let job = jobs.submit(&script.options, &script.to_string())?;
-        let runs = if self.fresh { plan.runs.len() } else { watch.counts(&plan).unfinished() };
+        let store = watch.store();
+        let restarts = if self.fresh { Restarts::of(store, &plan.runs)? } else { Restarts::default() };
+        restarts.ask_finished(store)?;
+        let job = match jobs.submit(&script.options, &script.to_string()) {
+            Ok(job) => job,
+            Err(error) => {
+                restarts.withdraw(store)?;
+                return Err(error.into());
+            }
+        };
+        job.remarks.lines().for_each(|line| output::say(printable(line)));
+        let cluster = job.cluster.as_ref().map(|name| format!(" on cluster {name}")).unwrap_or_default();
+        let runs = if self.fresh { plan.runs.len() } else { watch.work_left(&plan) };
         let name = shell_word(&self.scenario.scenario);
         let logs = jobs.logs().display();
         let said = [
-            format!("Submitted job {job}: {} in {}.", counted(runs, "run"), counted(script.tasks, "task")),
+            format!(
+                "Submitted job {}{cluster}: {} in {}.",
+                job.id,
+                counted(runs, "run"),
+                counted(script.tasks, "task")
+            ),
             format!("Watch with `translab {name}`, or `translab status {name}`. Logs go to {logs}."),
         ];
-        output::print(said.map(|line| format!("{}\n", printable(&line))).concat())?;
+        let printed = output::print(said.map(|line| format!("{}\n", printable(&line))).concat());
+        jobs.remember(&job)?;
+        restarts.confirm(store, &plan.runs)?;
+        printed?;
         Ok(Done::Well)
     }
 }

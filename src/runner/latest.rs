@@ -8,6 +8,7 @@ use crate::task::Dataset;
 /// The trained model, or else the one in the last checkpoint; `None` before there is either.
 pub fn latest_model(store: &Store, run: &Run, data: &Dataset) -> Result<Option<Box<dyn Model>>, StoreError> {
     let folder = store.run(&run.name);
+    let folder = if folder.contents()?.is_marked { folder.workplace()? } else { folder };
     // A run that ends writes its model before it removes its checkpoint, so in this order one is found.
     let Some((checkpoint, body)) = folder.checkpoint()? else {
         return Ok(folder.model()?.map(|stored| stored.model));

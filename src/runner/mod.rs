@@ -2,6 +2,7 @@
 
 mod asking;
 mod clock;
+mod control;
 mod error;
 mod exam;
 mod latest;
@@ -9,16 +10,18 @@ mod monitor;
 mod notice;
 mod options;
 mod queue;
+mod saving;
 mod shard;
 mod steering;
 mod training;
 mod worker;
 
-pub use asking::request_training;
+pub use asking::{Restarts, request_training};
+pub use control::{arguments, ask_to_stop, detach, wait_for};
 pub use error::RunnerError;
 pub use latest::latest_model;
 pub use notice::{Exit, Notice};
 pub use options::{MAX_JOBS, Options};
 pub use shard::{Shard, share};
-pub use steering::{Elsewhere, Steering, arguments, detach, stop};
+pub use steering::{Elsewhere, Steering};
 pub use worker::train;

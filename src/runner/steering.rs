@@ -1,88 +1,18 @@
-//! Starting, steering and stopping workers from outside, through the store.
+//! Keeping a worker at an open lab's plan, through the store.
 
-use std::io::Read;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Child;
 
-use super::{RunnerError, Shard};
-use crate::scenario::{Plan, Request, RunName, Source};
-use crate::store::{Ask, Ending, Status, Store, StoreError, Watch, Worker, WorkerInfo};
-
-const POLL: Duration = Duration::from_millis(20);
-
-/// Starts this program as a background worker, which leaves the terminal's session at once.
-fn spawn(request: &Request, store: &Store, jobs: Option<usize>, shard: Option<Shard>) -> std::io::Result<Child> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(["run", "--background"]);
-    command.args(jobs.map(|jobs| format!("--jobs={jobs}")));
-    command.args(shard.map(|Shard { index, count }| format!("--shard={index}/{count}")));
-    command.args(arguments(request, store)?);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()
-}
-
-/// The arguments that name this request and store to another translab process.
-pub fn arguments(request: &Request, store: &Store) -> std::io::Result<Vec<std::ffi::OsString>> {
-    let mut arguments = vec!["--store".into(), std::path::absolute(store.root())?.into()];
-    arguments.extend(request.set.iter().map(|set| format!("--set={set}").into()));
-    arguments.extend(request.only.iter().map(|only| format!("--only={only}").into()));
-    arguments.push(match &request.source {
-        Source::File(path) => std::path::absolute(path)?.into(),
-        Source::BuiltIn(name) => name.into(),
-    });
-    Ok(arguments)
-}
-
-/// What a worker that has exited complained of, if anything.
-fn complaint(child: &mut Child) -> Option<String> {
-    let mut said = String::new();
-    child.stderr.take()?.read_to_string(&mut said).ok()?;
-    Some(said.trim().trim_start_matches("error: ").to_owned()).filter(|said| !said.is_empty())
-}
-
-/// Starts a worker and waits until it is at work. `None` if it has already done all there was.
-pub fn detach(
-    plan: &Plan,
-    store: &Store,
-    jobs: Option<usize>,
-    shard: Option<Shard>,
-) -> Result<Option<WorkerInfo>, RunnerError> {
-    let mut watch = Watch::new(store.clone())?;
-    let mut child = spawn(&plan.request, store, jobs, shard)?;
-    loop {
-        std::thread::sleep(POLL);
-        watch.poll()?;
-        if let Some(worker) = watch.workers().find(|worker| worker.info.pid == child.id()) {
-            return Ok(Some(worker.info.clone()));
-        }
-        match child.try_wait()? {
-            Some(status) if status.success() => return Ok(None),
-            Some(status) => {
-                return Err(RunnerError::Worker(complaint(&mut child).unwrap_or_else(|| status.to_string())));
-            }
-            None => {}
-        }
-    }
-}
-
-/// Asks workers to save and exit, and waits for them. Gives those still alive when patience ends.
-pub fn stop(watch: &mut Watch, workers: &[WorkerInfo], patience: Duration) -> Result<Vec<WorkerInfo>, StoreError> {
-    watch.store().ask(Ask::Stop, workers.iter().map(|worker| worker.id.as_str()))?;
-    let start = Instant::now();
-    loop {
-        watch.poll()?;
-        let alive: Vec<_> = watch.workers().map(|worker| &worker.info).filter(|info| workers.contains(info)).collect();
-        if alive.is_empty() || start.elapsed() >= patience {
-            return Ok(alive.into_iter().cloned().collect());
-        }
-        std::thread::sleep(POLL);
-    }
-}
+use super::RunnerError;
+use super::control::{ask_to_stop, complaint, spawn};
+use crate::scenario::{Plan, RunName};
+use crate::store::{Ask, Ending, Store, StoreError, Watch, Worker};
 
 /// What a cluster's scheduler has of a plan. What was sent there is not to be trained on a login node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Elsewhere {
     Nothing,
     Queued,
+    #[default]
     Unknown,
 }
 
@@ -134,7 +64,9 @@ impl Steering {
     /// when they have; call this again meanwhile, for a worker that was still starting.
     pub fn stop(&mut self, plan: &Plan, watch: &Watch) -> Result<(), RunnerError> {
         self.may_start = false;
-        Ok(watch.store().ask(Ask::Stop, watch.workers_of(plan).map(|worker| worker.info.id.as_str()))?)
+        let workers: Vec<_> = watch.workers_of(plan).map(|worker| worker.info.clone()).collect();
+        ask_to_stop(watch.store(), &workers)?;
+        Ok(())
     }
 
     /// Stops the workers that follow this plan, so that one for its new file can take over.
@@ -156,17 +88,15 @@ impl Steering {
         if let Some(child) = &mut self.child {
             // Even after a good end, the watch must first catch up with what the worker did.
             let Some(status) = child.try_wait()? else { return Ok(()) };
-            let said = complaint(child);
+            let ended = if status.success() { Ok(()) } else { Err(complaint(child, status)) };
             self.child = None;
-            let said = said.filter(|_| !status.success()).inspect(|_| self.may_start = false);
-            return said.map_or(Ok(()), |said| Err(RunnerError::Worker(said)));
+            self.may_start &= ended.is_ok();
+            return ended;
         }
-        let is_unwanted = |name| !watch.workers().any(|worker| worker.wants.contains(name));
-        let is_stranded = |name| watch.state(name).status == Status::Waiting && is_unwanted(name);
         if self.may_start
             && elsewhere == Elsewhere::Nothing
             && Self::followers(plan, watch).next().is_none()
-            && plan.runs.iter().any(|run| is_stranded(&run.name))
+            && plan.runs.iter().any(|run| watch.is_stranded(&run.name))
         {
             let child = spawn(&plan.request, watch.store(), self.jobs, None);
             self.may_start = child.is_ok();
@@ -183,7 +113,9 @@ impl Steering {
                 None | Some(Ending::Finished) => continue,
                 Some(Ending::Stopped) => None,
                 Some(Ending::Failed(reason)) => Some(reason.clone()),
-                Some(Ending::Killed) => Some(format!("the worker {} was killed; its runs are saved", worker.info)),
+                Some(Ending::Killed) => {
+                    Some(format!("the worker {} was killed; its runs go on from their checkpoints", worker.info))
+                }
             };
             self.may_start = false;
             reason.map_or(Ok(()), |reason| Err(RunnerError::Worker(reason)))?;

@@ -7,36 +7,32 @@ use std::time::{Duration, Instant};
 use super::clock::thread_seconds;
 use super::exam::{Exam, Findings, Uncovered};
 use super::monitor::Monitor;
+use super::saving::Saving;
 use crate::codec::{self, DecodeError};
 use crate::eval::Metric;
 use crate::fault::Fault;
 use crate::kernel::Simd;
-use crate::learn::{LearnError, Learner, Step};
-use crate::scenario::Run;
-use crate::store::{self, Checkpoint, Claim, Live, Log, Manifest, Outcome, Scoring, StoreError};
+use crate::learn::{LearnError, Learner, Model, Step};
+use crate::scenario::{Request, Run};
+use crate::store::{self, Checkpoint, Claim, Live, Log, LogPosition, Manifest, Outcome, Scoring, StoreError};
 use crate::task::{Dataset, Datasets};
 
 const SLICE: Duration = Duration::from_millis(20);
 /// An exam's batch doubles while it takes less than this.
 const BATCH_TIME: Duration = Duration::from_millis(4);
 const FLUSH_EVERY: Duration = Duration::from_millis(100);
-/// A kill loses at most `SAVE_AT_LATEST` of a run's work. Where saving is cheap it happens
-/// sooner, since the lab reads the latest model from the checkpoint.
-const SAVE_EVERY: Duration = Duration::from_millis(800);
-const SAVE_AT_LATEST: Duration = Duration::from_millis(1_500);
-const WORK_PER_SAVING: u32 = 30;
 
 /// What all of a worker's runs share.
 pub struct Shared {
     pub datasets: Datasets,
-    pub scenario: String,
+    pub request: Request,
 }
 
 pub enum Slice {
     More,
     /// Its checkpoint was damaged, so it starts again.
     Restarted(StoreError),
-    /// It was saved, to be taken up later.
+    /// It was saved, to be taken up later; or another worker has taken it over.
     Parked,
     Ended(Outcome),
 }
@@ -76,9 +72,9 @@ struct Open {
     log: Log,
     monitor: Monitor,
     flushed: Instant,
-    saved: Instant,
-    unsaved_work: Duration,
-    saving_takes: Duration,
+    saving: Saving,
+    /// That of the trained model, once it is in the store.
+    fingerprint: Option<String>,
 }
 
 pub struct Training {
@@ -98,6 +94,11 @@ impl Training {
         &self.live
     }
 
+    /// Whether it has done enough since it was last saved to pay for being saved and put aside.
+    pub fn may_be_parked(&self) -> bool {
+        self.open.as_ref().is_none_or(|open| open.saving.is_affordable())
+    }
+
     /// Works for about a fiftieth of a second. An error or panic of the run's own is its outcome.
     pub fn slice(&mut self, shared: &Shared) -> Result<Slice, StoreError> {
         self.guarded(|training| training.work(shared))
@@ -113,6 +114,7 @@ impl Training {
     fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<Slice, Failure>) -> Result<Slice, StoreError> {
         let reason = match panic::catch_unwind(AssertUnwindSafe(|| work(self))) {
             Ok(Ok(slice)) => return Ok(slice),
+            Ok(Err(Failure::Store(StoreError::TakenOver { .. }))) => return Ok(Slice::Parked),
             Ok(Err(Failure::Store(error))) => return Err(error),
             Ok(Err(failure)) => failure.to_string(),
             Err(panic) => {
@@ -130,7 +132,8 @@ impl Training {
     fn end(&self, outcome: Outcome) -> Result<Slice, StoreError> {
         let simd = Simd::active().name().to_owned();
         let progress = self.live.progress.clone();
-        let outcome = Outcome { simd, progress, ended: store::now(), ..outcome };
+        let fingerprint = self.open.as_ref().and_then(|open| open.fingerprint.clone());
+        let outcome = Outcome { simd, progress, fingerprint, ended: store::now(), ..outcome };
         self.claim.finish(&outcome)?;
         Ok(Slice::Ended(outcome))
     }
@@ -141,26 +144,23 @@ impl Training {
             Some(open) => open,
             None => match self.load(shared) {
                 Err(Failure::Store(damage @ StoreError::Damaged { .. })) => {
-                    self.claim.reset()?;
+                    self.claim.restart()?;
                     return Ok(Slice::Restarted(damage));
                 }
                 loaded => self.open.insert(loaded?),
             },
         };
         loop {
-            open.step(&mut self.live)?;
+            open.step(&self.run, &self.claim, &mut self.live)?;
             if let Phase::Testing { exam, .. } = &mut open.phase
                 && exam.is_over()
             {
                 let (mut metrics, predictions) = exam.results(&self.run.task);
                 metrics.insert("cpu_seconds".to_owned(), Metric::Real((self.live.cpu_seconds * 1e6).round() / 1e6));
-                let model = exam.model().save();
-                open.log.flush()?;
-                self.claim.write_model(self.run.kind.name, self.run.task.tokens(), &model)?;
+                open.flush(&self.claim)?;
                 self.claim.write_predictions(&predictions)?;
-                let fingerprint = Some(blake3::hash(&model).to_hex().to_string());
                 let scoring = Some(Scoring::of(&self.run.task));
-                return Ok(self.end(Outcome { metrics, fingerprint, scoring, ..Outcome::default() })?);
+                return Ok(self.end(Outcome { metrics, scoring, ..Outcome::default() })?);
             }
             if start.elapsed() >= SLICE {
                 open.rest(start.elapsed(), &self.claim, &mut self.live)?;
@@ -174,7 +174,7 @@ impl Training {
         let run = &self.run;
         let folder = self.claim.folder();
         let checkpoint = folder.checkpoint()?;
-        self.claim.write_manifest(&Manifest::new(run, &shared.scenario))?;
+        self.claim.write_manifest(&Manifest::new(run, &shared.request))?;
         let mut log = self.claim.log(checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.log))?;
         let data = shared.datasets.get(&run.task, run.draw)?;
         let phase = match checkpoint {
@@ -191,10 +191,20 @@ impl Training {
             }
         };
         let monitor = Monitor::new(&run.task, &data, self.live.cpu_seconds, &mut log);
-        let now = Instant::now();
-        let none = Duration::ZERO;
-        Ok(Open { data, phase, log, monitor, flushed: now, saved: now, unsaved_work: none, saving_takes: none })
+        let fingerprint = match &phase {
+            Phase::Learning(_) => None,
+            Phase::Testing { exam, .. } => Some(keep(exam.model(), run, &self.claim)?),
+        };
+        let saving = Saving::new(0);
+        Ok(Open { data, phase, log, monitor, flushed: Instant::now(), saving, fingerprint })
     }
+}
+
+/// Stores a trained model before it is tested, so that nothing in the test can lose it. Gives its fingerprint.
+fn keep(model: &dyn Model, run: &Run, claim: &Claim) -> Result<String, StoreError> {
+    let saved = model.save();
+    claim.write_model(run.kind.name, run.task.tokens(), &saved)?;
+    Ok(blake3::hash(&saved).to_hex().to_string())
 }
 
 impl Phase {
@@ -212,7 +222,7 @@ impl Phase {
 }
 
 impl Open {
-    fn step(&mut self, live: &mut Live) -> Result<(), Failure> {
+    fn step(&mut self, run: &Run, claim: &Claim, live: &mut Live) -> Result<(), Failure> {
         match &mut self.phase {
             Phase::Learning(learner) => {
                 let start = thread_seconds();
@@ -226,6 +236,7 @@ impl Open {
                     return Ok(());
                 }
                 let model = learner.model();
+                self.fingerprint = Some(keep(&*model, run, claim)?);
                 let snapshot = self.monitor.snapshot(&*model, &self.data, live, true);
                 self.log.close_bucket();
                 self.log.snapshot(snapshot.clone());
@@ -247,15 +258,19 @@ impl Open {
     /// The chores at the end of a slice.
     fn rest(&mut self, worked: Duration, claim: &Claim, live: &mut Live) -> Result<(), StoreError> {
         self.monitor.time(live);
-        self.unsaved_work += worked;
-        let is_cheap = self.saved.elapsed() >= SAVE_EVERY && self.unsaved_work >= self.saving_takes * WORK_PER_SAVING;
-        if is_cheap || self.unsaved_work >= SAVE_AT_LATEST {
+        self.saving.add_work(worked);
+        if self.saving.is_due() {
             self.save(claim, live)?;
         } else if self.flushed.elapsed() >= FLUSH_EVERY {
-            self.log.flush()?;
-            self.flushed = Instant::now();
+            self.flush(claim)?;
         }
         Ok(())
+    }
+
+    fn flush(&mut self, claim: &Claim) -> Result<LogPosition, StoreError> {
+        claim.check()?;
+        self.flushed = Instant::now();
+        self.log.flush()
     }
 
     fn save(&mut self, claim: &Claim, live: &Live) -> Result<(), StoreError> {
@@ -265,12 +280,10 @@ impl Open {
             Phase::Testing { exam, .. } => (exam.model().save(), codec::encode(exam.findings())),
         };
         let live = Live { rate: None, seconds_left: None, ..live.clone() };
-        let checkpoint = Checkpoint { live, log: self.log.flush()?, split: body.len() };
+        let checkpoint = Checkpoint { live, log: self.flush(claim)?, split: body.len() };
         body.extend(findings);
         claim.write_checkpoint(&checkpoint, &body)?;
-        self.saved = Instant::now();
-        self.saving_takes = start.elapsed();
-        self.unsaved_work = Duration::ZERO;
+        self.saving.saved(start.elapsed());
         Ok(())
     }
 }

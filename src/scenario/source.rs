@@ -1,6 +1,6 @@
 //! Finding and reading a scenario's text.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -59,7 +59,7 @@ impl Source {
         let mut path = folder.join(format!("{stem}.toml"));
         let mut number = 1;
         loop {
-            match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
+            match crate::whole::create(&path, &text) {
                 Ok(()) => return Ok(path),
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
                 Err(error) => return Err(Fault::new(format!("cannot write `{}`: {error}", path.display()))),

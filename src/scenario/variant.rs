@@ -3,7 +3,6 @@
 //! It only inserts text, so comments, layout and line ends stay as the user had them.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::Value;
@@ -36,7 +35,8 @@ pub fn add_variant(plan: &Plan, model: &str, key: &str, value: &str) -> Result<S
     try_out(plan, &after, model, &name)?;
     // Trying it out reads the data, which leaves time for a save from an editor.
     unchanged_text(path, document)?;
-    replace(path, &after).map_err(|error| Fault::new(format!("cannot write `{}`: {error}", path.display())))?;
+    crate::whole::write(path, &after)
+        .map_err(|error| Fault::new(format!("cannot write `{}`: {error}", path.display())))?;
     Ok(name)
 }
 
@@ -131,20 +131,5 @@ fn try_out(plan: &Plan, text: &str, original: &str, name: &str) -> Result<(), Di
         let help = "the key has that value already or has no effect, or an experiment or `--set` overrides it";
         return Err(Fault::new(format!("this variant would be the same as `{original}`")).help(help).into());
     }
-    Ok(())
-}
-
-/// Writes by renaming, so that no reader sees half a file, and onto the target of a symbolic link.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = path.metadata()?.permissions();
-    if permissions.readonly() {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
-    }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(permissions)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
     Ok(())
 }

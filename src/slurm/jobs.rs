@@ -1,15 +1,31 @@
 //! Submitting, counting and cancelling a scenario's jobs.
 
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
-use crate::fault::Fault;
+use super::command::{SlurmError, call, command};
 use crate::scenario::Source;
 use crate::store::Store;
 
-/// Slurm's own default, for a dry run away from the cluster.
-const USUAL_MAX_ARRAY_SIZE: usize = 1_001;
+/// The states that a task never leaves. One that is COMPLETING may be on its way back to the queue.
+const ENDED: [&str; 10] = [
+    "BOOT_FAIL",
+    "CANCELLED",
+    "COMPLETED",
+    "DEADLINE",
+    "FAILED",
+    "NODE_FAIL",
+    "OUT_OF_MEMORY",
+    "PREEMPTED",
+    "REVOKED",
+    "TIMEOUT",
+];
+/// How long cancelled tasks may go on being listed as waiting or running.
+const CANCELLING: Duration = Duration::from_secs(5);
 
 /// The jobs of one scenario in one store. Slurm knows them by their name.
 #[derive(Clone, Debug)]
@@ -18,44 +34,36 @@ pub struct Jobs {
     logs: PathBuf,
 }
 
-/// What one of Slurm's commands prints.
-fn call(command: &mut Command, input: &str) -> Result<String, Fault> {
-    let name = command.get_program().to_string_lossy().into_owned();
-    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let ended = started.and_then(|mut child| {
-        // If it does not read its input, what it says about that is the better message.
-        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-        child.wait_with_output()
-    });
-    match ended {
-        Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        Ok(output) => Err(Fault::new(format!("`{name}` failed: {}", String::from_utf8_lossy(&output.stderr).trim()))),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            Err(Fault::new(format!("Slurm's `{name}` is not here"))
-                .help("run this on the cluster's login node; with another scheduler, use `translab run --shard I/N`"))
-        }
-        Err(error) => Err(Fault::new(format!("cannot run `{name}`: {error}"))),
-    }
+/// A task of an array that waits or runs.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Task {
+    /// As in "81_2".
+    pub id: String,
+    state: String,
 }
 
-/// The most tasks that an array may have; 0 if the cluster allows no arrays.
-pub fn max_array_tasks() -> usize {
-    call(Command::new("scontrol").args(["show", "config"]), "").map_or(USUAL_MAX_ARRAY_SIZE, |it| array_limit(&it))
+#[derive(Debug)]
+pub struct Submitted {
+    pub id: String,
+    /// Where the job went to another cluster than the default one.
+    pub cluster: Option<String>,
+    /// What `sbatch` had to say besides.
+    pub remarks: String,
 }
 
-/// Indices must be under `MaxArraySize`, and `max_array_tasks` may cap their number further.
-fn array_limit(config: &str) -> usize {
-    let config = config.to_lowercase();
-    let value = |key: &str| {
-        let after = config.split_once(key)?.1.trim_start_matches([' ', '=']);
-        after.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok()
-    };
-    value("maxarraysize").unwrap_or(USUAL_MAX_ARRAY_SIZE).min(value("max_array_tasks").unwrap_or(usize::MAX))
+/// Reads `squeue --format="%i %T"`, which also names each cluster on a line of its own.
+fn unended(listing: &str) -> impl Iterator<Item = Task> {
+    listing.lines().filter_map(|line| {
+        let mut words = line.split_whitespace();
+        let id = words.next().filter(|&id| id != "CLUSTER:")?.to_owned();
+        let state = words.next().unwrap_or_default().to_owned();
+        (!ENDED.contains(&state.as_str())).then_some(Task { id, state })
+    })
 }
 
 impl Jobs {
     pub fn of(store: &Store, source: &Source) -> Self {
-        let root = store.root().canonicalize().or_else(|_| std::path::absolute(store.root())).unwrap_or_default();
+        let root = store.real_root();
         let digest = blake3::hash(format!("{}\n{}", root.display(), store.identity(source)).as_bytes());
         let name = format!("translab-{}", &digest.to_hex()[..8]);
         Self { name, logs: root.join("slurm") }
@@ -74,41 +82,86 @@ impl Jobs {
         self.logs.is_dir()
     }
 
-    /// How many array tasks wait or run. None do, as far as a machine without Slurm can tell.
-    pub fn count(&self) -> usize {
-        let mut squeue = Command::new("squeue");
-        squeue.args(["--me", "--noheader", "--array", "--all", "--format=%i", "--name", &self.name]);
-        squeue.arg("--states=PENDING,CONFIGURING,RUNNING,SUSPENDED,REQUEUED");
-        if self.may_exist() { call(&mut squeue, "").map_or(0, |listed| listed.lines().count()) } else { 0 }
+    /// The file that names, one on each line, the other clusters that these jobs were sent to.
+    fn clusters_file(&self) -> PathBuf {
+        self.logs.join(format!("{}.clusters", self.name))
+    }
+
+    fn unrecorded(&self, cause: io::Error) -> SlurmError {
+        SlurmError::Records { path: self.logs.display().to_string(), cause: cause.to_string() }
+    }
+
+    /// `None` is the default cluster.
+    fn clusters(&self) -> Result<BTreeSet<Option<String>>, SlurmError> {
+        let named = match fs::read_to_string(self.clusters_file()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            read => read.map_err(|error| self.unrecorded(error))?,
+        };
+        Ok(named.lines().map(|name| Some(name.to_owned())).chain([None]).collect())
+    }
+
+    /// `squeue` or `scancel`, for these jobs on one cluster.
+    fn addressed(&self, program: &str, cluster: Option<&str>) -> Command {
+        let mut command = command(program);
+        command.env_remove("SLURM_CLUSTERS").args(cluster.map(|name| format!("--clusters={name}")));
+        command.arg(format!("--user={}", rustix::process::getuid().as_raw())).args(["--name", &self.name]);
+        command
+    }
+
+    fn tasks_on(&self, cluster: Option<&str>) -> Result<Vec<Task>, SlurmError> {
+        let mut squeue = self.addressed("squeue", cluster);
+        squeue.args(["--noheader", "--array", "--all", "--states=all", "--format=%i %T"]);
+        Ok(unended(&call(&mut squeue, "")?.out).collect())
+    }
+
+    /// The tasks that wait or run.
+    pub fn tasks(&self) -> Result<BTreeSet<Task>, SlurmError> {
+        let mut tasks = BTreeSet::new();
+        if self.may_exist() {
+            for cluster in self.clusters()? {
+                tasks.extend(self.tasks_on(cluster.as_deref())?);
+            }
+        }
+        Ok(tasks)
     }
 
     /// Slurm ends a running task with SIGTERM, on which a worker saves.
-    pub fn cancel(&self) -> Result<(), Fault> {
-        let user = format!("--user={}", rustix::process::getuid().as_raw());
-        call(Command::new("scancel").args([&user, "--name", &self.name]), "").map(drop)
+    pub fn cancel(&self) -> Result<(), SlurmError> {
+        for cluster in self.clusters()? {
+            let cluster = cluster.as_deref();
+            let said = call(&mut self.addressed("scancel", cluster), "")?.err;
+            // `scancel` can complain and still exit with 0, so only the queue tells what it has done.
+            let start = Instant::now();
+            while let Some(task) = self.tasks_on(cluster)?.into_iter().find(|task| task.state != "COMPLETING") {
+                if start.elapsed() > CANCELLING {
+                    let cause = format!("task {} is still in the queue. {said}", task.id);
+                    return Err(SlurmError::failed("scancel", cause.trim_end()));
+                }
+                std::thread::sleep(CANCELLING / 10);
+            }
+        }
+        Ok(())
     }
 
-    /// Gives the job's id.
-    pub fn submit(&self, options: &[String], script: &str) -> Result<String, Fault> {
-        std::fs::create_dir_all(&self.logs)
-            .map_err(|error| Fault::new(format!("cannot make `{}`: {error}", self.logs.display())))?;
-        // Given again as arguments, since SBATCH_* variables would win over the script's own lines.
-        let said = call(Command::new("sbatch").arg("--parsable").args(options), script)?;
-        Ok(said.trim().lines().last().and_then(|line| line.split(';').next()).unwrap_or_default().to_owned())
+    pub fn submit(&self, options: &[String], script: &str) -> Result<Submitted, SlurmError> {
+        fs::create_dir_all(&self.logs).map_err(|error| self.unrecorded(error))?;
+        let mut sbatch = command("sbatch");
+        // The script's options are given again as arguments, since SBATCH_* variables would win over its lines.
+        sbatch.env_remove("SBATCH_ARRAY_INX").arg("--parsable").args(options);
+        let printed = call(&mut sbatch, script)?;
+        let last = printed.out.lines().last().unwrap_or_default();
+        let (id, cluster) = last.split_once(';').map_or((last, None), |(id, cluster)| (id, Some(cluster.to_owned())));
+        if id.parse::<u64>().is_err() {
+            let cause = format!("it named no job. {} {}", printed.out, printed.err);
+            return Err(SlurmError::failed("sbatch", cause.trim_end()));
+        }
+        Ok(Submitted { id: id.to_owned(), cluster, remarks: printed.err })
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_lower_of_the_two_limits_holds() {
-        assert_eq!(array_limit("MaxArraySize            = 4\nMaxJobCount = 10000\n"), 4);
-        assert_eq!(
-            array_limit("MaxArraySize = 4001\nSchedulerParameters = bf_continue,max_array_tasks=300,x=1\n"),
-            300
-        );
-        assert_eq!(array_limit("MaxArraySize = 0\n"), 0);
+    /// Keeps a job's cluster, without which it could not be found again.
+    pub fn remember(&self, job: &Submitted) -> Result<(), SlurmError> {
+        let Some(cluster) = &job.cluster else { return Ok(()) };
+        let file = File::options().append(true).create(true).open(self.clusters_file());
+        file.and_then(|mut file| writeln!(file, "{cluster}")).map_err(|error| self.unrecorded(error))
     }
 }

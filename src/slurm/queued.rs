@@ -3,43 +3,63 @@
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::Jobs;
-use crate::fault::Fault;
+use super::{Jobs, SlurmError};
 use crate::runner::Elsewhere;
 
 const ASK_EVERY: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Default)]
 pub struct Queued {
-    /// The last answer, and when it came.
-    known: Option<(usize, Instant)>,
-    asking: Option<JoinHandle<usize>>,
+    known: Elsewhere,
+    answered: Option<Instant>,
+    asking: Option<JoinHandle<Result<usize, SlurmError>>>,
+    is_failing: bool,
 }
 
 impl Queued {
-    pub fn update(&mut self, jobs: Jobs) -> Elsewhere {
+    /// A failure is given once. Until Slurm answers again, nothing is taken to have left its queue.
+    pub fn update(&mut self, jobs: Jobs) -> Result<Elsewhere, SlurmError> {
         if !jobs.may_exist() {
-            return Elsewhere::Nothing;
+            *self = Self::default();
+            return Ok(Elsewhere::Nothing);
         }
         if let Some(asking) = self.asking.take_if(|asking| asking.is_finished()) {
-            self.known = Some((asking.join().unwrap_or(0), Instant::now()));
+            self.answered = Some(Instant::now());
+            self.take(asking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))?;
         }
-        if self.asking.is_none() && self.known.is_none_or(|(_, when)| when.elapsed() > ASK_EVERY) {
-            self.asking = Some(std::thread::spawn(move || jobs.count()));
+        if self.asking.is_none() && self.answered.is_none_or(|when| when.elapsed() > ASK_EVERY) {
+            self.asking = Some(std::thread::spawn(move || Ok(jobs.tasks()?.len())));
         }
-        match self.known {
-            None => Elsewhere::Unknown,
-            Some((0, _)) => Elsewhere::Nothing,
-            Some(_) => Elsewhere::Queued,
-        }
+        Ok(self.known)
     }
 
-    /// Cancels the tasks that are known of.
-    pub fn cancel(&mut self, jobs: &Jobs) -> Result<(), Fault> {
-        if std::mem::take(self).is_any() { jobs.cancel() } else { Ok(()) }
+    fn take(&mut self, answer: Result<usize, SlurmError>) -> Result<(), SlurmError> {
+        let was_failing = std::mem::take(&mut self.is_failing);
+        match answer {
+            // A machine without Slurm is no login node, so it may train.
+            Ok(0) | Err(SlurmError::Absent(_)) => self.known = Elsewhere::Nothing,
+            Ok(_) => self.known = Elsewhere::Queued,
+            Err(error) => {
+                self.is_failing = true;
+                if self.known == Elsewhere::Nothing {
+                    self.known = Elsewhere::Unknown;
+                }
+                return if was_failing { Ok(()) } else { Err(error) };
+            }
+        }
+        Ok(())
+    }
+
+    /// Cancels the tasks that there are, or may be.
+    pub fn cancel(&mut self, jobs: &Jobs) -> Result<(), SlurmError> {
+        if self.is_any() || self.is_failing {
+            jobs.cancel()?;
+            *self = Self { known: Elsewhere::Nothing, answered: Some(Instant::now()), ..Self::default() };
+        }
+        Ok(())
     }
 
     pub fn is_any(&self) -> bool {
-        self.known.is_some_and(|(tasks, _)| tasks > 0)
+        self.known == Elsewhere::Queued
     }
 }

@@ -57,7 +57,7 @@ impl Script {
         let count = profile.tasks().min(limit).min(runs.len()).max(1);
         let has_work = |index: &usize| {
             let mut own = Shard { index: index + 1, count }.of(&runs);
-            own.any(|run| afresh || !watch.state(&run.name).status.is_finished())
+            own.any(|run| afresh || watch.state(&run.name).has_work_left())
         };
         let indices: Vec<_> = (0..count).filter(has_work).collect();
         if indices.is_empty() {
@@ -66,8 +66,9 @@ impl Script {
         let jobs = Jobs::of(watch.store(), &plan.request.source);
         let mut options =
             vec![format!("--job-name={}", jobs.name()), format!("--output={}", logs_in(&plain(jobs.logs())?))];
-        options.extend((limit > 0).then(|| format!("--array={}", ranges(&indices))));
-        // A pre-empted task starts again by itself, and goes on from its checkpoints.
+        let throttle = profile.throttle.map(|most| format!("%{most}")).unwrap_or_default();
+        options.extend((limit > 0).then(|| format!("--array={}{throttle}", ranges(&indices))));
+        // Where the cluster requeues a pre-empted task, it goes on from its checkpoints.
         options.extend(["--open-mode=append", "--requeue", "--ntasks=1"].map(String::from));
         options.extend(profile.options().map(plain).collect::<Result<Vec<_>, _>>()?);
 

@@ -13,6 +13,8 @@ pub enum StoreError {
     Write { path: PathBuf, source: io::Error },
     #[error("cannot lock `{}`: {source}; the store needs a file system with locks, so name one with --store", path.display())]
     Lock { path: PathBuf, source: io::Error },
+    #[error("`{}` is gone, so another worker has taken the run over", path.display())]
+    TakenOver { path: PathBuf },
     #[error("`{}` is damaged: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
     #[error("`{}` is damaged: {cause}; it holds only the store's version, so delete it and it is written anew", path.display())]

@@ -1,14 +1,14 @@
 //! The three shapes of file in a store: a JSON object, lines of JSON, and a sealed binary file.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{FORMAT, StoreError};
+use super::{FORMAT, StoreError, lookup};
 use crate::codec;
 
 /// When a file's bytes must reach the disk. Killing the process loses nothing either way; only a
@@ -17,27 +17,6 @@ use crate::codec;
 pub enum Flush {
     Now,
     Later,
-}
-
-/// `None` for a file that is not there.
-pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-pub fn remove(path: &Path) -> Result<(), StoreError> {
-    if_present(fs::remove_file(path)).map(drop).map_err(StoreError::writing(path))
-}
-
-/// The names in a folder, sorted; none if there is no such folder.
-pub fn list(folder: &Path) -> Result<Vec<String>, StoreError> {
-    let entries = if_present(fs::read_dir(folder)).map_err(StoreError::reading(folder))?;
-    let mut names: Vec<String> =
-        entries.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
-    names.sort_unstable();
-    Ok(names)
 }
 
 /// A reader sees the old file or the new, never a part. A file has one writer at a time.
@@ -91,7 +70,7 @@ pub fn write_json(path: &Path, value: &impl Serialize, flush: Flush) -> Result<(
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
-    let Some(bytes) = if_present(fs::read(path)).map_err(StoreError::reading(path))? else { return Ok(None) };
+    let Some(bytes) = lookup::read(path)? else { return Ok(None) };
     let damaged = |error| StoreError::damaged(path, error);
     check_format(path, serde_json::from_slice::<Version>(&bytes).map_err(damaged)?.format)?;
     let mut fields: Map<String, Value> = serde_json::from_slice(&bytes).map_err(damaged)?;
@@ -160,7 +139,7 @@ pub fn write_sealed(path: &Path, header: &impl Serialize, body: &[u8], flush: Fl
 }
 
 pub fn read_sealed<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, Vec<u8>)>, StoreError> {
-    let Some(mut bytes) = if_present(fs::read(path)).map_err(StoreError::reading(path))? else { return Ok(None) };
+    let Some(mut bytes) = lookup::read(path)? else { return Ok(None) };
     let sealed = bytes.strip_prefix(MAGIC).and_then(|rest| rest.split_first_chunk::<{ blake3::OUT_LEN }>());
     let intact = sealed.filter(|(hash, rest)| blake3::hash(rest) == **hash);
     let Some((format, mut rest)) = intact.and_then(|(_, rest)| rest.split_first_chunk()) else {
@@ -174,7 +153,7 @@ pub fn read_sealed<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, Vec<u8
 
 /// A sealed file's header without reading its body, and so unchecked: good for display alone.
 pub fn peek_sealed<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let mut file = io::BufReader::new(File::open(path).ok()?);
+    let mut file = io::BufReader::new(lookup::open(path).ok()??);
     file.seek_relative(PREFACE as i64).ok()?;
     rmp_serde::from_read(file).ok()
 }

@@ -1,10 +1,8 @@
 //! Reading a run's log as it grows.
 
-use std::fs::File;
-
-use super::file::{self, Tail};
+use super::file::Tail;
 use super::log::{Line, Milestone};
-use super::{Point, Probe, RunFolder, Snapshot, StoreError};
+use super::{Point, Probe, RunFolder, Snapshot, StoreError, lookup};
 
 /// A log as far as it has been read.
 #[derive(Clone, Debug, Default)]
@@ -23,8 +21,8 @@ impl History {
     /// Reads what the log has gained, and says whether anything changed.
     pub fn update(&mut self, folder: &RunFolder) -> Result<bool, StoreError> {
         let path = folder.log_path();
-        let gained = file::if_present(File::open(&path).and_then(|mut file| self.tail.read(&mut file)));
-        let Some(gained) = gained.map_err(StoreError::reading(&path))? else { return Ok(false) };
+        let Some(mut file) = lookup::open(&path)? else { return Ok(false) };
+        let gained = self.tail.read(&mut file).map_err(StoreError::reading(&path))?;
         let changed = gained.from_start || !gained.entries.is_empty();
         if gained.from_start {
             *self = Self { tail: std::mem::take(&mut self.tail), ..Self::default() };
@@ -47,6 +45,7 @@ impl History {
 mod tests {
     use super::*;
     use crate::learn::{Event, Sample};
+    use crate::store::Journal;
 
     fn sample(step: u32, cost: f32) -> Event {
         Event::Sample(Sample { step: step.into(), cost, size: 30, right: Some(0.123_456_7), grew: step == 70_001 })
@@ -55,8 +54,9 @@ mod tests {
     #[test]
     fn a_million_samples_stay_under_a_megabyte_and_keep_their_spikes() {
         let folder = tempfile::tempdir().unwrap();
-        let run = RunFolder::at(folder.path().to_owned());
-        let mut log = run.claim().unwrap().unwrap().log(None).unwrap();
+        let (_, journal) = Journal::for_tests(folder.path());
+        let run = RunFolder::at(folder.path().join("run"));
+        let mut log = run.claim(&journal).unwrap().unwrap().log(None).unwrap();
         for step in 1..=1_000_000 {
             log.event(sample(step, if step == 654_321 { 9.0 } else { 1.0 / step as f32 }), f64::from(step) / 7.0);
         }
@@ -74,8 +74,9 @@ mod tests {
     #[test]
     fn a_reader_follows_a_log_that_is_cut_back_and_grows_again() {
         let folder = tempfile::tempdir().unwrap();
-        let run = RunFolder::at(folder.path().to_owned());
-        let claim = run.claim().unwrap().unwrap();
+        let (_, journal) = Journal::for_tests(folder.path());
+        let run = RunFolder::at(folder.path().join("run"));
+        let claim = run.claim(&journal).unwrap().unwrap();
         let mut log = claim.log(None).unwrap();
         log.event(sample(1, 1.0), 0.0);
         let saved = log.flush().unwrap();

@@ -1,8 +1,9 @@
 //! Everything that a store holds, whichever scenario it came from.
 
-use std::fs;
+use std::collections::HashSet;
+use std::path::Path;
 
-use super::{Ask, Manifest, Store, StoreError, file};
+use super::{Ask, Entry, Journal, Manifest, Store, StoreError, hold, lookup};
 use crate::scenario::RunName;
 
 /// One run's folder.
@@ -16,30 +17,52 @@ pub struct Holding {
     pub damage: Option<StoreError>,
 }
 
+fn bytes_under(path: &Path) -> Result<u64, StoreError> {
+    match lookup::if_present(path, Path::symlink_metadata).map_err(StoreError::reading(path))? {
+        Some(data) if data.is_dir() => lookup::list(path)?.iter().map(|name| bytes_under(&path.join(name))).sum(),
+        data => Ok(data.map_or(0, |data| data.len())),
+    }
+}
+
 impl Store {
-    /// Reads and checks every run.
+    /// The names in `runs/` that could be a run's. One listing is far cheaper than a lookup for each.
+    pub fn started_runs(&self) -> Result<HashSet<RunName>, StoreError> {
+        let is_hash = |name: &String| name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        Ok(lookup::list(&self.runs())?.into_iter().filter(is_hash).map(RunName).collect())
+    }
+
+    /// Reads and checks every run. Other programs name their runs by hashes too, so a folder counts
+    /// only if translab has left its lock or its manifest there.
     pub fn inventory(&self) -> Result<Vec<Holding>, StoreError> {
-        let is_run = |name: &String| name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let holding = |name: RunName| {
+        let mut holdings = Vec::new();
+        for name in self.started_runs()? {
             let folder = self.run(&name);
-            let files = fs::read_dir(folder.path()).into_iter().flatten();
-            let bytes = files.filter_map(|entry| Some(entry.ok()?.metadata().ok()?.len())).sum();
-            let checked = folder.checkpoint().and_then(|_| folder.verified_outcome());
+            let (manifest, unreadable) = match folder.manifest() {
+                Ok(manifest) => (manifest, None),
+                Err(error) => (None, Some(error)),
+            };
+            if manifest.is_none() && !folder.path().join(hold::LOCK).is_file() {
+                continue;
+            }
+            let checked = folder.workplace().and_then(|it| it.checkpoint()).and_then(|_| folder.verified_outcome());
             let is_finished = matches!(checked, Ok(Some(_)));
             let checked = checked.and_then(|outcome| match outcome {
                 Some(outcome) if outcome.error.is_none() => folder.check_log(&outcome),
                 _ => Ok(()),
             });
-            Holding { manifest: folder.manifest().ok().flatten(), is_finished, bytes, damage: checked.err(), name }
-        };
-        Ok(file::list(&self.runs())?.into_iter().filter(is_run).map(RunName).map(holding).collect())
+            let damage = checked.err().or(unreadable);
+            holdings.push(Holding { manifest, is_finished, bytes: bytes_under(folder.path())?, damage, name });
+        }
+        holdings.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Ok(holdings)
     }
 
-    /// Removes a run, unless a worker holds it.
-    pub fn remove(&self, name: &RunName) -> Result<bool, StoreError> {
-        let Some(claim) = self.run(name).claim()? else { return Ok(false) };
+    /// Removes a run, unless a worker holds it. The journal tells open labs.
+    pub fn remove(&self, name: &RunName, journal: &mut Journal) -> Result<bool, StoreError> {
+        let Some(claim) = self.run(name).claim(journal)? else { return Ok(false) };
         claim.remove()?;
         [Ask::Pause, Ask::Restart, Ask::Next].into_iter().try_for_each(|ask| self.withdraw(ask, &name.0))?;
+        journal.write(&Entry::Released(name.clone()))?;
         Ok(true)
     }
 }

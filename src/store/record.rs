@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{LogPosition, Snapshot};
 use crate::eval::Metrics;
 use crate::learn::{Model, Note, Progress, Translation};
-use crate::scenario::Run;
+use crate::scenario::{Request, Run};
 use crate::symbol::{Alphabet, Symbol};
 use crate::task::{Task, Tokens};
 
@@ -16,6 +16,9 @@ pub struct Manifest {
     /// Its id when it was first trained; a scenario may since have renamed it.
     pub id: String,
     pub scenario: String,
+    /// What `--set` changed about that scenario.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub set: Vec<String>,
     /// The version of translab.
     pub version: String,
     pub kind: String,
@@ -28,10 +31,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn new(run: &Run, scenario: &str) -> Self {
+    pub fn new(run: &Run, request: &Request) -> Self {
         Self {
             id: run.id.clone(),
-            scenario: scenario.to_owned(),
+            scenario: request.source.label(),
+            set: request.set.clone(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             kind: run.kind.name.to_owned(),
             learner_version: run.kind.version,
@@ -46,7 +50,7 @@ impl Manifest {
 /// How a run ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
-    /// Why it ended in an error, if it did; it then has no model and no metrics.
+    /// Why it ended in an error, if it did; it then has no metrics, and a model only if training had ended.
     pub error: Option<String>,
     pub metrics: Metrics,
     pub fingerprint: Option<String>,

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::{Store, StoreError, file};
+use super::{Store, StoreError, lookup};
 
 /// What is asked of a run, or of a worker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ask {
     /// Save this run and leave it until the request is withdrawn.
     Pause,
-    /// Train this run again from its start.
+    /// Train this run again from its start. Its result stays until there is a new one.
     Restart,
     /// Train this run before the others.
     Next,
@@ -69,17 +69,17 @@ impl Store {
     }
 
     /// Whether a request stands at this very moment.
-    pub fn is_asked(&self, ask: Ask, name: &str) -> bool {
-        self.request_path(ask, name).exists()
+    pub fn is_asked(&self, ask: Ask, name: &str) -> Result<bool, StoreError> {
+        Ok(lookup::open(&self.request_path(ask, name))?.is_some())
     }
 
     pub fn withdraw(&self, ask: Ask, name: &str) -> Result<(), StoreError> {
-        if self.is_asked(ask, name) { file::remove(&self.request_path(ask, name)) } else { Ok(()) }
+        if self.is_asked(ask, name)? { lookup::remove(&self.request_path(ask, name)) } else { Ok(()) }
     }
 
     pub fn requests(&self) -> Result<Requests, StoreError> {
         let mut requests = Requests::default();
-        for file in file::list(&self.requests_folder())? {
+        for file in lookup::list(&self.requests_folder())? {
             if let Some((word, name)) = file.split_once('.')
                 && let Some(ask) = Ask::ALL.into_iter().find(|ask| ask.word() == word)
             {

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{RunFolder, StoreError, file, process};
 use crate::scenario::{RunName, Source};
 
+const PROGRAM: &str = "translab";
+
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
@@ -35,6 +37,11 @@ impl Store {
         }
     }
 
+    /// Whether translab has made a store here.
+    pub fn exists(&self) -> Result<bool, StoreError> {
+        Ok(file::read_json::<Marker>(&self.marker())?.is_some_and(|marker| marker.program == PROGRAM))
+    }
+
     /// Makes the store, if it is not there yet.
     pub fn prepare(&self) -> Result<(), StoreError> {
         for folder in [self.runs(), self.workers(), self.requests_folder()] {
@@ -45,12 +52,17 @@ impl Store {
         }
         // Workers that start together all get here, so each needs a draft of its own.
         let draft = self.root.join(format!("store.{}.json", process::unique_id()));
-        file::write_json(&draft, &Marker { program: "translab".to_owned() }, file::Flush::Now)?;
+        file::write_json(&draft, &Marker { program: PROGRAM.to_owned() }, file::Flush::Now)?;
         std::fs::rename(draft, self.marker()).map_err(StoreError::writing(&self.marker()))
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The same however the store was named, and before it exists as after.
+    pub fn real_root(&self) -> PathBuf {
+        real(&self.root)
     }
 
     pub fn run(&self, name: &RunName) -> RunFolder {
@@ -63,9 +75,8 @@ impl Store {
         match source {
             Source::BuiltIn(name) => format!("built-in {name}"),
             Source::File(path) => {
-                let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
                 let path = real(path);
-                let root = real(&self.root);
+                let root = self.real_root();
                 let near = root.parent().and_then(|folder| path.strip_prefix(folder).ok());
                 near.unwrap_or(&path).display().to_string()
             }
@@ -87,4 +98,16 @@ impl Store {
     pub(super) fn requests_folder(&self) -> PathBuf {
         self.root.join("requests")
     }
+}
+
+/// An absolute path without symbolic links, as far as it exists.
+fn real(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    for existing in path.ancestors() {
+        if let (Ok(mut real), Ok(rest)) = (existing.canonicalize(), path.strip_prefix(existing)) {
+            real.extend(rest);
+            return real;
+        }
+    }
+    path
 }

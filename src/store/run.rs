@@ -1,18 +1,22 @@
 //! One run's folder: anyone may read it, and whoever holds its [`Claim`] writes it.
+//!
+//! A finished run is trained again in a folder inside its own, and its files are replaced only when
+//! the new ones are whole.
 
-use std::fs::{self, File, TryLockError};
-use std::os::unix::fs::MetadataExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::file::{self, Flush};
-use super::{Checkpoint, Live, Log, LogPosition, Manifest, Outcome, Predictions, StoreError, StoredModel};
+use super::hold::{self, Hold, LOCK};
+use super::{
+    Checkpoint, Journal, Live, Log, LogPosition, Manifest, Outcome, Predictions, StoreError, StoredModel, lookup,
+};
 use crate::learn;
 use crate::task::Tokens;
 
-const LOCK: &str = "lock";
 const MANIFEST: &str = "run.json";
 const LOG: &str = "log.jsonl";
 const CHECKPOINT: &str = "checkpoint.bin";
@@ -20,6 +24,20 @@ const MODEL: &str = "model.bin";
 const PREDICTIONS: &str = "predictions.bin";
 /// Written last: a run is finished when this is there.
 const OUTCOME: &str = "result.json";
+const REPLACEMENT: &str = "again";
+/// A replacement that ended in an error, and so did not replace a good result.
+const SETBACK: &str = "again-failed";
+
+/// What one listing of a run's folder shows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Contents {
+    pub has_result: bool,
+    /// It is part way through being trained again.
+    pub has_replacement: bool,
+    pub has_setback: bool,
+    /// A worker holds it, or died holding it.
+    pub is_marked: bool,
+}
 
 #[derive(Clone, Debug)]
 pub struct RunFolder {
@@ -45,6 +63,31 @@ impl RunFolder {
         self.path.join(LOG)
     }
 
+    pub fn contents(&self) -> Result<Contents, StoreError> {
+        let names = lookup::list(&self.path)?;
+        let has = |wanted| names.iter().any(|name| name == wanted);
+        Ok(Contents {
+            has_result: has(OUTCOME),
+            has_replacement: has(REPLACEMENT),
+            has_setback: has(SETBACK),
+            is_marked: names.iter().any(|name| hold::is_mark(name)),
+        })
+    }
+
+    fn inner(&self, name: &str) -> Self {
+        Self::at(self.path.join(name))
+    }
+
+    /// Where training keeps its log and its checkpoint.
+    pub fn workplace(&self) -> Result<Self, StoreError> {
+        Ok(if self.contents()?.has_replacement { self.inner(REPLACEMENT) } else { self.clone() })
+    }
+
+    /// The error in which training it again ended.
+    pub fn setback(&self) -> Result<Option<String>, StoreError> {
+        Ok(self.inner(SETBACK).outcome()?.and_then(|outcome| outcome.error))
+    }
+
     pub fn manifest(&self) -> Result<Option<Manifest>, StoreError> {
         file::read_json(&self.path.join(MANIFEST))
     }
@@ -61,7 +104,7 @@ impl RunFolder {
     }
 
     fn log_bytes(&self) -> Result<Option<Vec<u8>>, StoreError> {
-        file::if_present(fs::read(self.log_path())).map_err(StoreError::reading(&self.log_path()))
+        lookup::read(&self.log_path())
     }
 
     /// Checks the log of a run that is done. Damage to it costs curves, and no result.
@@ -122,50 +165,82 @@ impl RunFolder {
         Ok(outcome)
     }
 
-    /// `None` if another process holds the run.
-    pub fn claim(&self) -> Result<Option<Claim>, StoreError> {
-        let path = self.path.join(LOCK);
-        fs::create_dir_all(&self.path).map_err(StoreError::writing(&self.path))?;
-        let lock = File::options().append(true).create(true).open(&path).map_err(StoreError::writing(&path))?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            Err(TryLockError::Error(source)) => return Err(StoreError::Lock { path, source }),
+    /// `None` if another worker holds the run.
+    pub fn claim(&self, journal: &Journal) -> Result<Option<Claim>, StoreError> {
+        let Some(hold) = Hold::take(&self.path, journal)? else { return Ok(None) };
+        let workplace = self.workplace()?;
+        for name in lookup::list(&workplace.path)? {
+            let path = workplace.path.join(&name);
+            if name.ends_with(".draft") {
+                lookup::remove(&path)?;
+            } else if [CHECKPOINT, LOG].contains(&name.as_str()) {
+                // Their last holder may have been on another machine.
+                lookup::refresh(&path);
+            }
         }
-        // The last holder may have removed the folder between our opening the lock and getting it.
-        let is_in_place = lock.metadata().ok().zip(path.metadata().ok()).is_some_and(|(a, b)| a.ino() == b.ino());
-        Ok(is_in_place.then(|| Claim { folder: self.clone(), _lock: lock }))
+        Ok(Some(Claim { home: self.clone(), workplace, hold }))
+    }
+
+    /// Forgets all training. Killed half way, the run is still either whole or unfinished.
+    fn reset(&self) -> Result<(), StoreError> {
+        [CHECKPOINT, OUTCOME, MODEL, PREDICTIONS].iter().try_for_each(|name| lookup::remove(&self.path.join(name)))
+    }
+
+    fn remove_inner(&self, name: &str) -> Result<(), StoreError> {
+        let path = self.path.join(name);
+        lookup::if_present(&path, fs::remove_dir_all).map(drop).map_err(StoreError::writing(&path))
     }
 }
 
 /// The right to write a run's folder. It dies with the process that holds it.
 #[derive(Debug)]
 pub struct Claim {
-    folder: RunFolder,
-    _lock: File,
+    home: RunFolder,
+    workplace: RunFolder,
+    hold: Hold,
 }
 
 impl Claim {
+    /// Where this training is kept.
     pub fn folder(&self) -> &RunFolder {
-        &self.folder
+        &self.workplace
+    }
+
+    /// Fails with [`StoreError::TakenOver`] if the claim is lost.
+    pub fn check(&self) -> Result<(), StoreError> {
+        self.hold.check()
     }
 
     fn file(&self, name: &str) -> PathBuf {
-        self.folder.path.join(name)
+        self.workplace.path.join(name)
     }
 
-    /// Forgets all training. Killed half way, the run is still either whole or unfinished.
-    pub fn reset(&self) -> Result<(), StoreError> {
-        [CHECKPOINT, OUTCOME, MODEL, PREDICTIONS].iter().try_for_each(|name| file::remove(&self.file(name)))
+    /// Has training begin anew. A result stays where it is.
+    pub fn restart(&mut self) -> Result<(), StoreError> {
+        let contents = self.home.contents()?;
+        if contents.has_setback {
+            self.home.remove_inner(SETBACK)?;
+        }
+        if contents.has_result && !contents.has_replacement {
+            self.workplace = self.home.inner(REPLACEMENT);
+            return fs::create_dir(&self.workplace.path).map_err(StoreError::writing(&self.workplace.path));
+        }
+        self.workplace.reset()
     }
 
+    /// Removes the run's own files, and its folder unless someone has put others there.
     pub fn remove(self) -> Result<(), StoreError> {
-        self.reset()?;
+        let Self { home, hold, .. } = self;
+        home.reset()?;
+        [REPLACEMENT, SETBACK].iter().try_for_each(|name| home.remove_inner(name))?;
+        [MANIFEST, LOG].iter().try_for_each(|name| lookup::remove(&home.path.join(name)))?;
         // NFS keeps a removed file that is still open, so the lock is let go before its folder goes.
-        [MANIFEST, LOG, LOCK].iter().try_for_each(|name| file::remove(&self.file(name)))?;
-        let path = self.folder.path.clone();
-        drop(self);
-        file::if_present(fs::remove_dir_all(&path)).map(drop).map_err(StoreError::writing(&path))
+        lookup::remove(&home.path.join(LOCK))?;
+        drop(hold);
+        match lookup::if_present(&home.path, fs::remove_dir) {
+            Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => Ok(()),
+            removed => removed.map(drop).map_err(StoreError::writing(&home.path)),
+        }
     }
 
     pub fn write_manifest(&self, manifest: &Manifest) -> Result<(), StoreError> {
@@ -178,6 +253,7 @@ impl Claim {
     }
 
     pub fn write_checkpoint(&self, checkpoint: &Checkpoint, body: &[u8]) -> Result<(), StoreError> {
+        self.check()?;
         file::write_sealed(&self.file(CHECKPOINT), checkpoint, body, Flush::Now)
     }
 
@@ -187,17 +263,38 @@ impl Claim {
     }
 
     pub fn write_model(&self, kind: &str, tokens: &Tokens, saved: &[u8]) -> Result<(), StoreError> {
+        self.check()?;
         let header = ModelHeader { kind: kind.to_owned(), tokens: tokens.clone() };
         file::write_sealed(&self.file(MODEL), &header, saved, self.flush())
     }
 
     pub fn write_predictions(&self, predictions: &Predictions) -> Result<(), StoreError> {
+        self.check()?;
         file::write_sealed(&self.file(PREDICTIONS), predictions, &[], self.flush())
     }
 
     pub fn finish(&self, outcome: &Outcome) -> Result<(), StoreError> {
-        let log = self.folder.log_bytes()?.map(|bytes| blake3::hash(&bytes).to_string());
+        self.check()?;
+        let log = self.workplace.log_bytes()?.map(|bytes| blake3::hash(&bytes).to_string());
         file::write_json(&self.file(OUTCOME), &Outcome { log, ..outcome.clone() }, self.flush())?;
-        file::remove(&self.file(CHECKPOINT))
+        self.settle(outcome)
+    }
+
+    /// What is left to do once the outcome is written. After a kill half way, it can be done again.
+    pub fn settle(&self, outcome: &Outcome) -> Result<(), StoreError> {
+        lookup::remove(&self.file(CHECKPOINT))?;
+        let Self { home, workplace, .. } = self;
+        if workplace.path == home.path {
+            return Ok(());
+        }
+        let is_good = |earlier: Option<Outcome>| earlier.is_some_and(|earlier| earlier.error.is_none());
+        if outcome.error.is_some() && home.verified_outcome().is_ok_and(is_good) {
+            return fs::rename(&workplace.path, home.path.join(SETBACK)).map_err(StoreError::writing(&home.path));
+        }
+        for name in [MANIFEST, LOG, MODEL, PREDICTIONS, OUTCOME] {
+            let path = home.path.join(name);
+            lookup::if_present(&self.file(name), |new| fs::rename(new, &path)).map_err(StoreError::writing(&path))?;
+        }
+        home.remove_inner(REPLACEMENT)
     }
 }

@@ -2,102 +2,32 @@
 //! that reads a store does it through this, once or for as long as it is open.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fmt;
-use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use serde::Serialize;
-
+use super::pulse::Pulse;
 use super::rescore::{Scored, Scorer};
-use super::{Ask, Live, Outcome, Requests, Store, StoreError, Worker};
+use super::worker::Changes;
+use super::{Ask, Counts, Ending, Requests, RunState, Status, Store, StoreError, Worker};
 use crate::scenario::{Plan, Run, RunName};
-use crate::text;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    /// Not started, or stopped part way.
-    #[default]
-    Waiting,
-    Running,
-    Paused,
-    Done,
-    Error,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Waiting => "waiting",
-            Self::Running => "running",
-            Self::Paused => "paused",
-            Self::Done => "done",
-            Self::Error => "error",
-        }
-    }
-
-    pub fn is_finished(self) -> bool {
-        matches!(self, Self::Done | Self::Error)
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct RunState {
-    pub status: Status,
-    /// There exactly when the run is finished.
-    pub outcome: Option<Arc<Outcome>>,
-    /// For an unfinished run that has started.
-    pub live: Option<Live>,
-    /// It is asked to go before the others.
-    pub is_next: bool,
-    /// Why its result cannot be read, naming the file. Such a run waits to be trained again.
-    pub damage: Option<String>,
-}
-
-/// How many runs have each status.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts([usize; 5]);
-
-impl Counts {
-    pub fn of(self, status: Status) -> usize {
-        self.0[status as usize]
-    }
-
-    pub fn total(self) -> usize {
-        self.0.iter().sum()
-    }
-
-    pub fn unfinished(self) -> usize {
-        self.total() - self.of(Status::Done) - self.of(Status::Error)
-    }
-}
-
-impl FromIterator<Status> for Counts {
-    fn from_iter<I: IntoIterator<Item = Status>>(statuses: I) -> Self {
-        let mut counts = Self::default();
-        statuses.into_iter().for_each(|status| counts.0[status as usize] += 1);
-        counts
-    }
-}
-
-/// "9 runs: 4 running, 3 done, 2 waiting".
-impl fmt::Display for Counts {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let order = [Status::Running, Status::Done, Status::Error, Status::Paused, Status::Waiting];
-        let parts = order.into_iter().filter(|&status| self.of(status) > 0).map(|status| match status {
-            Status::Error => text::counted(self.of(status), "error"),
-            _ => format!("{} {}", text::thousands(self.of(status)), status.name()),
-        });
-        write!(f, "{}: {}", text::counted(self.total(), "run"), parts.collect::<Vec<_>>().join(", "))
-    }
-}
+/// How often the store is searched for changes that no journal tells of, such as a deleted folder.
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+/// How many runs' folders each sweep looks into.
+const SWEPT_RUNS: usize = 32;
 
 #[derive(Debug)]
 pub struct Watch {
     store: Store,
     states: HashMap<RunName, RunState>,
-    workers: BTreeMap<PathBuf, Worker>,
+    /// By their ids.
+    workers: BTreeMap<String, Worker>,
     requests: Requests,
+    /// The runs that had a folder at the last sweep.
+    started: HashSet<RunName>,
+    /// Those whose folders are still to be looked into, before the sweeps go round again.
+    unswept: Vec<RunName>,
+    swept: Instant,
     unknown: RunState,
     scorer: Scorer,
 }
@@ -105,15 +35,25 @@ pub struct Watch {
 impl Watch {
     /// Sees the workers, and no run yet.
     pub fn new(store: Store) -> Result<Self, StoreError> {
-        let (states, workers, requests, unknown) = Default::default();
-        let mut watch = Self { store, states, workers, requests, unknown, scorer: Scorer::default() };
+        let (states, workers, requests, started, unswept, unknown) = Default::default();
+        let mut watch = Self {
+            store,
+            states,
+            workers,
+            requests,
+            started,
+            unswept,
+            swept: Instant::now(),
+            unknown,
+            scorer: Scorer::default(),
+        };
         watch.poll()?;
         Ok(watch)
     }
 
     pub fn of_plan(store: Store, plan: &Plan) -> Result<Self, StoreError> {
         let mut watch = Self::new(store)?;
-        watch.follow(plan.runs.iter().map(|run| &run.name));
+        watch.follow(plan.runs.iter().map(|run| &run.name))?;
         Ok(watch)
     }
 
@@ -122,12 +62,21 @@ impl Watch {
     }
 
     /// Follows these runs too.
-    pub fn follow<'a>(&mut self, names: impl IntoIterator<Item = &'a RunName>) {
+    pub fn follow<'a>(&mut self, names: impl IntoIterator<Item = &'a RunName>) -> Result<(), StoreError> {
+        let started = self.store.started_runs()?;
         for name in names {
-            if !self.states.contains_key(name) {
-                self.states.insert(name.clone(), self.read(name));
+            if self.states.contains_key(name) {
+                continue;
             }
+            let state = if started.contains(name) {
+                self.started.insert(name.clone());
+                self.read(name)
+            } else {
+                self.idle(name)
+            };
+            self.states.insert(name.clone(), state);
         }
+        Ok(())
     }
 
     /// A run that is not followed is waiting.
@@ -143,6 +92,20 @@ impl Watch {
 
     pub fn counts(&self, plan: &Plan) -> Counts {
         plan.runs.iter().map(|run| self.state(&run.name).status).collect()
+    }
+
+    /// Whether a run has work left that nothing pauses, and that no worker has taken on.
+    pub fn is_stranded(&self, name: &RunName) -> bool {
+        self.state(name).has_work_left() && !self.requests.has(Ask::Pause, &name.0) && !self.is_wanted(name)
+    }
+
+    fn is_wanted(&self, name: &RunName) -> bool {
+        self.workers().any(|worker| worker.wants.contains(name))
+    }
+
+    /// How many of a plan's runs are unfinished, or due to be trained again.
+    pub fn work_left(&self, plan: &Plan) -> usize {
+        plan.runs.iter().filter(|run| self.state(&run.name).has_work_left()).count()
     }
 
     /// The living workers, oldest first.
@@ -169,16 +132,13 @@ impl Watch {
         let mut touched: HashSet<_> = requests.changes(&self.requests).map(|name| RunName(name.to_owned())).collect();
         self.requests = requests;
 
-        let journals = self.store.journals()?;
-        self.workers.retain(|path, worker| worker.ending.is_none() || journals.binary_search(path).is_ok());
-        for path in journals {
-            if !self.workers.contains_key(&path) {
-                self.workers.extend(Worker::open(path.clone()).map(|worker| (path, worker)));
-            }
+        if self.swept.elapsed() >= SWEEP_EVERY {
+            self.sweep(&mut touched)?;
         }
-        for worker in self.workers.values_mut().filter(|worker| worker.ending.is_none()) {
-            touched.extend(worker.update());
-            touched.extend(worker.holds.iter().cloned());
+        let changes = self.read_journals()?;
+        touched.extend(changes.runs);
+        if changes.has_new_wants {
+            touched.extend(self.states.iter().filter(|(_, state)| state.is_due_again).map(|(name, _)| name.clone()));
         }
 
         let mut changed = Vec::new();
@@ -192,25 +152,85 @@ impl Watch {
         Ok(changed)
     }
 
-    fn read(&self, name: &RunName) -> RunState {
-        let asked = |ask| self.requests.has(ask, &name.0);
-        let idle = if asked(Ask::Pause) { Status::Paused } else { Status::Waiting };
-        let state = RunState { status: idle, is_next: asked(Ask::Next), ..RunState::default() };
-        if asked(Ask::Restart) {
-            return state;
-        }
-        let folder = self.store.run(name);
-        let damage = match folder.outcome() {
-            Ok(Some(outcome)) => {
-                let status = if outcome.error.is_some() { Status::Error } else { Status::Done };
-                return RunState { status, outcome: Some(Arc::new(outcome)), ..RunState::default() };
+    fn read_journals(&mut self) -> Result<Changes, StoreError> {
+        let ids: HashSet<String> = self.store.worker_ids()?.into_iter().collect();
+        self.workers.retain(|id, worker| worker.ending.is_none() || ids.contains(id));
+        for id in ids {
+            if !self.workers.contains_key(&id) {
+                self.workers.extend(Worker::open(&self.store, &id)?.map(|worker| (id, worker)));
             }
-            Ok(None) => None,
-            Err(error) => Some(error.to_string()),
-        };
-        let holder = self.workers().find(|worker| worker.holds.contains(name));
-        let live = holder.and_then(|worker| worker.live.get(name).cloned()).or_else(|| folder.saved_progress());
-        let status = if holder.is_some() && idle == Status::Waiting { Status::Running } else { idle };
-        RunState { status, live, damage, ..state }
+        }
+        let mut changes = Changes::default();
+        for worker in self.workers.values_mut().filter(|worker| worker.ending.is_none()) {
+            worker.update(&mut changes)?;
+        }
+        Ok(changes)
+    }
+
+    fn sweep(&mut self, touched: &mut HashSet<RunName>) -> Result<(), StoreError> {
+        self.swept = Instant::now();
+        // A worker that fell silent on another machine may only have been suspended. If it is
+        // forgotten, it is read anew.
+        let mut revived = Vec::new();
+        for (id, worker) in &self.workers {
+            if worker.ending == Some(Ending::Killed) && worker.pulse()? != Pulse::Dead {
+                revived.push(id.clone());
+            }
+        }
+        self.workers.retain(|id, _| !revived.contains(id));
+
+        let started = self.store.started_runs()?;
+        touched.extend(started.symmetric_difference(&self.started).cloned());
+        self.started = started;
+        if self.unswept.is_empty() {
+            self.unswept.extend(self.states.keys().filter(|name| self.started.contains(name)).cloned());
+        }
+        touched.extend(self.unswept.drain(self.unswept.len().saturating_sub(SWEPT_RUNS)..));
+        Ok(())
+    }
+
+    /// A run that nothing is known of but the requests made of it.
+    fn idle(&self, name: &RunName) -> RunState {
+        let status = if self.requests.has(Ask::Pause, &name.0) { Status::Paused } else { Status::Waiting };
+        RunState { status, is_next: self.requests.has(Ask::Next, &name.0), ..RunState::default() }
+    }
+
+    fn read(&self, name: &RunName) -> RunState {
+        self.read_folder(name).unwrap_or_else(|error| {
+            let mut state = RunState { damage: Some(error.to_string()), ..self.idle(name) };
+            self.add_holder(name, &mut state);
+            state
+        })
+    }
+
+    fn read_folder(&self, name: &RunName) -> Result<RunState, StoreError> {
+        let folder = self.store.run(name);
+        let contents = folder.contents()?;
+        let is_restarted = self.requests.has(Ask::Restart, &name.0);
+        let is_due_again = contents.has_result && (is_restarted || contents.has_replacement);
+        let shows_result = contents.has_result && !(is_due_again && self.is_wanted(name));
+        if shows_result && let Some(outcome) = folder.outcome()? {
+            let status = if outcome.error.is_some() { Status::Error } else { Status::Done };
+            let setback = if contents.has_setback { folder.setback()? } else { None };
+            let outcome = Some(Arc::new(outcome));
+            return Ok(RunState { status, outcome, is_due_again, setback, ..RunState::default() });
+        }
+        let mut state = RunState { is_due_again, ..self.idle(name) };
+        if !is_restarted {
+            self.add_holder(name, &mut state);
+            if state.live.is_none() {
+                state.live = folder.workplace()?.saved_progress();
+            }
+        }
+        Ok(state)
+    }
+
+    fn add_holder(&self, name: &RunName, state: &mut RunState) {
+        if let Some(holder) = self.workers().find(|worker| worker.holds.contains(name)) {
+            state.live = holder.live.get(name).cloned();
+            if state.status == Status::Waiting {
+                state.status = Status::Running;
+            }
+        }
     }
 }

@@ -11,7 +11,7 @@ use super::lab::{Dialogue, Effect, Lab, Purpose};
 use super::prompt::Prompt;
 use super::views::{Input, help};
 use crate::scenario::{Run, RunName, Source, add_variant, value_label};
-use crate::store::{Ask, Status};
+use crate::store::{Ask, RunState, Status};
 use crate::text::counted;
 
 const FIGURES: &str = "figures";
@@ -118,7 +118,7 @@ impl Lab {
             (Action::Save, _) => self.save_figure()?,
             (Action::Pause(whom), _) => self.pause_or_resume(whom)?,
             (Action::Next(whom), _) => {
-                self.ask(Ask::Next, &self.names(whom, |it| !it.is_finished()), "Putting first")?
+                self.ask(Ask::Next, &self.names(whom, RunState::has_work_left), "Putting first")?
             }
             (Action::Restart(whom), _) => self.dialogue = Some(Dialogue::Restart(self.names(whom, |_| true))),
             (Action::Filter, View::Compare) => {
@@ -157,12 +157,12 @@ impl Lab {
         Ok(None)
     }
 
-    fn names(&self, whom: Whom, has_status: impl Fn(Status) -> bool) -> Vec<RunName> {
+    fn names(&self, whom: Whom, is_meant: impl Fn(&RunState) -> bool) -> Vec<RunName> {
         let runs: &[Arc<Run>] = match whom {
             Whom::Selected => self.roster.selected().map(std::slice::from_ref).unwrap_or_default(),
             Whom::Listed => &self.roster.listed,
         };
-        runs.iter().filter(|run| has_status(self.study.state(run).status)).map(|run| run.name.clone()).collect()
+        runs.iter().filter(|run| is_meant(self.study.state(run))).map(|run| run.name.clone()).collect()
     }
 
     fn ask(&mut self, ask: Ask, runs: &[RunName], doing: &str) -> Result<(), LabError> {
@@ -180,11 +180,11 @@ impl Lab {
     }
 
     fn pause_or_resume(&mut self, whom: Whom) -> Result<(), LabError> {
-        let going = self.names(whom, |status| matches!(status, Status::Running | Status::Waiting));
+        let going = self.names(whom, |state| matches!(state.status, Status::Running | Status::Waiting));
         if self.is_training() && !going.is_empty() {
             return self.ask(Ask::Pause, &going, "Pausing");
         }
-        let held = self.names(whom, |status| !status.is_finished());
+        let held = self.names(whom, RunState::has_work_left);
         self.study.steering.resume(self.study.watch.store(), &held)?;
         self.report("Resuming", &held);
         Ok(())

@@ -1,6 +1,5 @@
 //! Choosing the look: flags first, then the user's configuration file, then the environment.
 
-use std::env::{var, var_os};
 use std::path::Path;
 
 use clap::Args;
@@ -9,6 +8,7 @@ use serde::Deserialize;
 use super::look::{Glyphs, Look, Theme};
 use crate::fault::Fault;
 use crate::input::settings;
+use crate::locale;
 
 #[derive(Args, Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -16,26 +16,18 @@ pub struct Preferences {
     /// The lab's colours [default: dark, or none if NO_COLOR is set]
     #[arg(long)]
     theme: Option<Theme>,
-    /// What charts are drawn with [default: braille, or ascii if the locale is not UTF-8]
+    /// What charts are drawn with [default: braille, or ascii on the Linux console or if the locale is not UTF-8]
     #[arg(long)]
     glyphs: Option<Glyphs>,
-}
-
-fn is_set(name: &str) -> bool {
-    var_os(name).is_some_and(|value| !value.is_empty())
-}
-
-fn locale_is_utf8() -> bool {
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find(|name| is_set(name)).and_then(|name| var(name).ok());
-    locale.is_some_and(|locale| locale.to_lowercase().replace('-', "").contains("utf8"))
 }
 
 impl Preferences {
     /// `file` takes the place of the user's own `lab.toml`.
     pub fn look(self, file: Option<&Path>) -> Result<Look, Fault> {
         let kept: Self = settings(file, "lab.toml")?;
-        let theme = if is_set("NO_COLOR") { Theme::None } else { Theme::Dark };
-        let glyphs = if locale_is_utf8() { Glyphs::Braille } else { Glyphs::Ascii };
+        let theme = if locale::refuses_colour() { Theme::None } else { Theme::Dark };
+        let has_braille = locale::is_utf8() == Some(true) && !locale::is_linux_console();
+        let glyphs = if has_braille { Glyphs::Braille } else { Glyphs::Ascii };
         Ok(Look {
             theme: self.theme.or(kept.theme).unwrap_or(theme),
             glyphs: self.glyphs.or(kept.glyphs).unwrap_or(glyphs),

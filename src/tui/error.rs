@@ -3,6 +3,7 @@
 use crate::fault::Fault;
 use crate::runner::RunnerError;
 use crate::scenario::Diagnostics;
+use crate::slurm::SlurmError;
 use crate::store::StoreError;
 
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +16,8 @@ pub enum LabError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Runner(#[from] RunnerError),
+    #[error("{0}. Slurm may still have these runs, so the lab starts no worker here")]
+    Slurm(#[from] SlurmError),
     #[error("the terminal failed: {0}")]
     Terminal(#[from] std::io::Error),
 }

@@ -34,7 +34,9 @@ impl Histories {
             } else if *seen != version || !state.status.is_finished() {
                 let folder = study.watch.store().run(&run.name);
                 let done = state.outcome.as_ref().filter(|outcome| outcome.error.is_none());
-                match history.update(&folder).and_then(|_| done.map_or(Ok(()), |outcome| folder.check_log(outcome))) {
+                let folder = if state.outcome.is_some() { Ok(folder) } else { folder.workplace() };
+                let updated = folder.and_then(|folder| history.update(&folder).map(|_| folder));
+                match updated.and_then(|folder| done.map_or(Ok(()), |outcome| folder.check_log(outcome))) {
                     Ok(()) => self.damage.remove(&run.name),
                     Err(damage) => self.damage.insert(run.name.clone(), damage.to_string()),
                 };

@@ -161,7 +161,7 @@ impl Study {
         news
     }
 
-    fn catch_up(&mut self, news: &mut News) -> Result<(), RunnerError> {
+    fn catch_up(&mut self, news: &mut News) -> Result<(), LabError> {
         if let Some(reading) = self.reading.take_if(|reading| reading.is_finished()) {
             news.has_changed = true;
             news.said = self.take(reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))?.map(Ok);
@@ -179,8 +179,8 @@ impl Study {
             self.counts = counts;
         }
         let was_working = self.is_training();
-        if self.counts.unfinished() > 0 || was_working {
-            let elsewhere = self.queued.update(self.jobs());
+        if was_working || self.watch.work_left(&self.plan) > 0 {
+            let elsewhere = self.queued.update(self.jobs())?;
             self.steering.tend(&self.plan, &self.watch, elsewhere)?;
         }
         news.has_changed |= was_working;
@@ -204,7 +204,7 @@ impl Study {
             }
         };
         self.mistakes.clear();
-        self.watch.follow(plan.runs.iter().map(|run| &run.name));
+        self.watch.follow(plan.runs.iter().map(|run| &run.name))?;
         self.keep_replaced(&plan);
         let names = |plan: &Plan| plan.runs.iter().map(|run| run.name.clone()).collect::<HashSet<_>>();
         let before = names(&self.plan);

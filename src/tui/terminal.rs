@@ -9,17 +9,22 @@ use crossterm::{cursor, event, execute, queue};
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use rustix::event::{PollFd, PollFlags};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{Signal, kill_current_process_group};
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 
 /// What frames that no key asked for may send, so that a slow link keeps up.
 const BYTES_PER_SECOND: f64 = 8_000.0;
 /// A larger window is used only this far.
 const MAX_SIDE: u16 = 1_000;
+const LOOK_FOR_HANG_UP_EVERY: Duration = Duration::from_millis(100);
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+/// Something else has written on the screen since the last frame.
+static IS_SPOILED: AtomicBool = AtomicBool::new(false);
 
 fn take() -> io::Result<()> {
+    let _alone = io::stdout().lock();
     IS_TAKEN.store(true, Ordering::SeqCst);
     terminal::enable_raw_mode()?;
     execute!(io::stdout(), EnterAlternateScreen, cursor::Hide, event::EnableBracketedPaste)
@@ -27,10 +32,43 @@ fn take() -> io::Result<()> {
 
 /// The terminal may be gone, so failures are of no use to anyone.
 fn give_back() {
+    let _alone = io::stdout().lock();
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         let _ = terminal::disable_raw_mode();
         let _ = execute!(io::stdout(), event::DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
     }
+}
+
+/// After a stop from outside, the shell has set the terminal's modes to its own liking.
+fn take_again() -> io::Result<()> {
+    let _alone = io::stdout().lock();
+    if IS_TAKEN.load(Ordering::SeqCst) {
+        // crossterm sets no mode that it believes to be set.
+        terminal::disable_raw_mode()?;
+        take()?;
+        IS_SPOILED.store(true, Ordering::SeqCst);
+        // Wakes the reader of keys, so that a frame is drawn.
+        signal_hook::low_level::raise(SIGWINCH)?;
+    }
+    Ok(())
+}
+
+/// macOS reports a hang-up only to one who asks for input, so this cannot wait for it: a key would end the wait.
+fn has_hung_up() -> bool {
+    let stdin = io::stdin();
+    let mut watched = [PollFd::new(&stdin, PollFlags::IN)];
+    rustix::event::poll(&mut watched, Some(&Timespec::default())).is_ok()
+        && watched[0].revents().contains(PollFlags::HUP)
+}
+
+/// A serial line, or a container's terminal at its start, says that it is 0 by 0.
+fn size() -> io::Result<(u16, u16)> {
+    let (width, height) = terminal::size()?;
+    let side = |cells: u16, variable: &str, usual: u16| {
+        let told = std::env::var(variable).ok().and_then(|text| text.parse().ok());
+        [Some(cells), told].into_iter().flatten().find(|&cells| cells > 0).unwrap_or(usual).min(MAX_SIDE)
+    };
+    Ok((side(width, "COLUMNS", 80), side(height, "LINES", 24)))
 }
 
 /// The lab holds nothing that is not in the store, so it can leave from any thread at any time.
@@ -46,16 +84,23 @@ fn guard_the_exits() -> io::Result<()> {
         give_back();
         report(panic);
     }));
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM, SIGINT, SIGQUIT])?;
-    // While an editor has the terminal, its keys' signals are meant for it.
-    let is_for_us = |signal: &i32| matches!(*signal, SIGHUP | SIGTERM) || IS_TAKEN.load(Ordering::SeqCst);
-    std::thread::spawn(move || signals.forever().find(is_for_us).map(leave_on));
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM, SIGINT, SIGQUIT, SIGCONT])?;
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            match signal {
+                SIGCONT => take_again().unwrap_or_else(|_| leave_on(SIGHUP)),
+                // While an editor has the terminal, its keys' signals are meant for it.
+                SIGINT | SIGQUIT if !IS_TAKEN.load(Ordering::SeqCst) => {}
+                _ => leave_on(signal),
+            }
+        }
+    });
     // Not every hang-up brings a signal, and the reader of keys would spin on a dead terminal.
     std::thread::spawn(|| {
-        let stdin = io::stdin();
-        let mut watched = [PollFd::new(&stdin, PollFlags::empty())];
-        while rustix::event::poll(&mut watched, None) == Err(rustix::io::Errno::INTR) {}
-        watched[0].revents().contains(PollFlags::HUP).then(|| leave_on(SIGHUP))
+        while !has_hung_up() {
+            std::thread::sleep(LOOK_FOR_HANG_UP_EVERY);
+        }
+        leave_on(SIGHUP)
     });
     Ok(())
 }
@@ -76,8 +121,11 @@ impl Screen {
 
     /// Sends the cells that differ from the last frame, and so nothing if none does.
     pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) -> io::Result<()> {
-        let (width, height) = terminal::size()?;
-        let mut next = Buffer::empty(Rect::new(0, 0, width.min(MAX_SIDE), height.min(MAX_SIDE)));
+        if IS_SPOILED.swap(false, Ordering::SeqCst) {
+            self.forget();
+        }
+        let (width, height) = size()?;
+        let mut next = Buffer::empty(Rect::new(0, 0, width, height));
         paint(&mut next);
         let mut bytes = Vec::new();
         if next.area != self.shown.area {
@@ -112,8 +160,9 @@ impl Screen {
         take().map(|()| result)
     }
 
+    /// Stops the whole job, as the terminal would. The shell waits for a script that started the lab, too.
     pub fn suspend(&mut self) -> io::Result<()> {
-        self.lend(|| signal_hook::low_level::raise(SIGTSTP))?
+        Ok(self.lend(|| kill_current_process_group(Signal::TSTP))??)
     }
 }
 

@@ -98,3 +98,32 @@ fn the_lab_leaves_queued_runs_to_the_cluster_and_steers_its_workers() {
     assert_eq!(lab.ends_cleanly(), 0);
     eventually("the job is gone", || status(&desk).contains("No worker"));
 }
+
+#[test]
+#[ignore = "needs Slurm"]
+fn the_users_own_slurm_settings_hide_no_job() {
+    let desk = desk(&[ENDLESS, QUICK]);
+    desk.ok(&["submit", "study.toml", "--sbatch=--hold", "--throttle", "1"]);
+    let call = |word| {
+        let mut command = desk.command(&[word, "study.toml"]);
+        command.envs([("SQUEUE_PARTITION", "other"), ("SCANCEL_PARTITION", "other"), ("SCANCEL_INTERACTIVE", "true")]);
+        said(command, "").out
+    };
+    assert!(call("status").contains("3 tasks in the queue"));
+    assert!(call("stop").contains("Cancelled 3 tasks"));
+    assert!(status(&desk).contains("No worker"));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_fresh_job_replaces_the_results() {
+    let desk = desk(&[QUICK]);
+    desk.ok(&["run", "study.toml"]);
+    let result = desk.folder("bits/net/1").join("result.json");
+    let old = std::fs::read(&result).unwrap();
+    desk.refused(&["submit", "study.toml", "--fresh", "--partition", "none"]);
+    let job = job_id(&desk.ok(&["submit", "study.toml", "--fresh", "--array", "1", "--sbatch=--hold"]));
+    assert_eq!(desk.count("done"), 3);
+    slurm(&desk, &["scontrol", "release", &job]);
+    eventually("it is trained again", || std::fs::read(&result).unwrap() != old);
+}

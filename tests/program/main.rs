@@ -5,15 +5,19 @@
 mod cluster;
 mod commands;
 mod formats;
+mod keeping;
 mod lab;
 mod machines;
 mod manual;
+mod nodes;
 mod released;
+mod scheduler;
 mod scores;
 mod ssh;
 #[path = "../support/mod.rs"]
 mod support;
 mod survival;
+mod terminals;
 
 use rustix::process::{Pid, Signal, kill_process};
 

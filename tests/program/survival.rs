@@ -92,6 +92,59 @@ fn sigint_and_sigterm_save_first_and_a_hang_up_stops_nothing() {
 }
 
 #[test]
+fn a_killed_run_goes_on_from_its_checkpoint() {
+    let desk = desk(&[ENDLESS]);
+    let checkpoint = desk.folder("bits/endless/1").join("checkpoint.bin");
+    let mut worker = desk.start(&RUN);
+    eventually("it saves by itself", || checkpoint.exists());
+    worker.kill().unwrap();
+    worker.wait().unwrap();
+    let saved = epoch(&desk);
+    assert!(saved > Some(0));
+    assert!(desk.ok(&["status", "study.toml"]).contains(&format!("pid {} on", worker.id())));
+
+    // Points carry the time at which they were reached, so a run that began anew would log other ones.
+    let log = checkpoint.with_file_name("log.jsonl");
+    let first_points = || fs::read_to_string(&log).unwrap().lines().take(12).collect::<String>();
+    let before = first_points();
+    let mut worker = desk.start(&RUN);
+    eventually("it passes the checkpoint", || {
+        let now = epoch(&desk);
+        assert!(now >= saved, "it went back from {saved:?} to {now:?}");
+        now > saved
+    });
+    signal(worker.id(), Signal::TERM);
+    worker.wait().unwrap();
+    assert!(before.contains("\"cpu\"") && first_points() == before);
+}
+
+#[test]
+fn status_says_why_a_detached_worker_died_until_another_takes_over() {
+    let desk = desk(&[&ENDLESS.replace("hidden = 8", "hidden = 200")]);
+    let status = || desk.ok(&["status", "study.toml"]);
+    let mut cramped = desk.program("sh");
+    cramped.args(["-c", "ulimit -f 64; exec \"$0\" run study.toml --detach", BINARY]);
+    said(cramped, "");
+    eventually("the full disk is named", || status().contains("failed: cannot write"));
+
+    desk.ok(&["run", "study.toml", "--detach"]);
+    assert!(!status().contains("failed"));
+    signal(workers(&desk)[0], Signal::KILL);
+    eventually("the kill is named", || status().contains("was killed"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_suspended_worker_is_named_and_can_be_stopped() {
+    let desk = desk(&[ENDLESS]);
+    desk.ok(&["run", "study.toml", "--detach"]);
+    signal(workers(&desk)[0], Signal::STOP);
+    eventually("status tells", || desk.ok(&["status", "study.toml"]).contains("it is suspended"));
+    let said = desk.call(&["stop", "study.toml"]);
+    assert!(said.err.contains("was suspended") && said.out.contains("Every run is saved"), "{said:?}");
+}
+
+#[test]
 fn a_detached_worker_is_seen_and_stopped() {
     let desk = desk(&[ENDLESS, QUICK]);
     desk.ok(&["run", "study.toml", "--detach", "--jobs", "1"]);
@@ -138,18 +191,6 @@ fn a_store_from_a_newer_version_is_refused_untouched() {
         assert!(desk.refused(&[command, "study.toml"]).contains("newer"));
     }
     assert_eq!(fs::read_dir(desk.path("translab-runs")).unwrap().count(), 1);
-}
-
-#[test]
-fn pruning_removes_only_what_no_scenario_uses() {
-    let desk = desk(&[QUICK]);
-    desk.ok(&RUN);
-    let old = desk.folder("bits/net/1");
-    desk.write("study.toml", desk.read("study.toml").replace("epochs = 3", "epochs = 2"));
-    desk.ok(&["store", "study.toml"]);
-    assert!(old.exists());
-    desk.ok(&["store", "study.toml", "--prune"]);
-    assert_eq!((old.exists(), desk.count("done")), (false, 2));
 }
 
 #[test]

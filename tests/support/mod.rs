@@ -59,7 +59,11 @@ impl Desk {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.root()).env_remove("TRANSLAB_STORE").env_remove("TRANSLAB_SIMD");
-        command.env("XDG_CONFIG_HOME", self.root());
+        command.env("XDG_CONFIG_HOME", self.root()).env("LC_ALL", "C.UTF-8");
+        // Slurm's commands are to reach the cluster of `.ci/with-slurm`, or none.
+        if std::env::var_os("WITH_SLURM_INSIDE").is_none() {
+            command.env("SLURM_CONF", "/dev/null");
+        }
         command
     }
 

@@ -35,6 +35,7 @@ impl Terminal {
         builder.args(command.get_args());
         builder.cwd(command.get_current_dir().unwrap());
         builder.env("LC_ALL", "C.UTF-8");
+        builder.env("TERM", "xterm");
         ["NO_COLOR", "VISUAL"].into_iter().for_each(|name| builder.env_remove(name));
         for (name, value) in command.get_envs() {
             match value {

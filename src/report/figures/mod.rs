@@ -52,7 +52,7 @@ impl Figure {
             number += 1;
             path = folder.join(format!("{}-{number}.svg", self.name));
         }
-        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, &self.svg));
+        let written = std::fs::create_dir_all(folder).and_then(|()| crate::whole::write(&path, &self.svg));
         written.map_err(|error| Fault::new(format!("cannot write `{}`: {error}", path.display())))?;
         Ok(path)
     }

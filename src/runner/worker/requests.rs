@@ -1,14 +1,28 @@
 //! How a worker meets the requests that viewers leave in the store.
 
+use std::time::{Duration, Instant};
+
 use super::state::{Worker, by_name, names, unfinished};
 use crate::input::Files;
 use crate::runner::{Exit, share};
 use crate::scenario::RunName;
 use crate::store::{Ask, Entry, StoreError};
 
+/// `--fresh` leaves a request for every run, and a long list is slow to read. Reading it then waits
+/// this many times as long as it took.
+const WORK_PER_LISTING: u32 = 20;
+/// But a worker must still stop promptly after one slow answer from the file server.
+const LONGEST_DEAFNESS: Duration = Duration::from_secs(3);
+const RETRY_EVERY: Duration = Duration::from_millis(500);
+
 impl Worker<'_> {
     pub(super) fn heed(&mut self) -> Result<(), StoreError> {
+        let start = Instant::now();
+        if start < self.heed_at {
+            return Ok(());
+        }
         self.requests = self.store.requests()?;
+        self.heed_at = start + (start.elapsed() * WORK_PER_LISTING).min(LONGEST_DEAFNESS);
         if self.requests.has(Ask::Stop, &self.info.id) {
             self.exit.get_or_insert(Ok(Exit::Stopped));
         }
@@ -26,7 +40,16 @@ impl Worker<'_> {
         }
         let restarts = self.requests.names(Ask::Restart).filter_map(|name| self.runs.get(&RunName(name.to_owned())));
         self.enqueue(restarts.cloned().collect());
-        // A run that another worker holds is tried again and again, since that worker may die.
+        if start >= self.retry_at {
+            self.retry_at = start + RETRY_EVERY;
+            self.retry()?;
+        }
+        Ok(())
+    }
+
+    /// A run that another worker holds is tried again and again, since that worker may die.
+    fn retry(&mut self) -> Result<(), StoreError> {
+        self.left_to_others = self.store.left_to_old_workers()?;
         for (run, ticket) in self.aside.extract_if(.., |(run, _)| !self.requests.has(Ask::Pause, &run.name.0)) {
             self.queue.untake(run, ticket);
         }
@@ -36,7 +59,7 @@ impl Worker<'_> {
     /// Reads the scenario again. If it has a mistake by now, the last good plan stays.
     fn replan(&mut self) -> Result<(), StoreError> {
         self.store.withdraw(Ask::Replan, &self.info.id)?;
-        let Ok(plan) = self.request.load(&mut Files::default()) else { return Ok(()) };
+        let Ok(plan) = self.shared.request.load(&mut Files::default()) else { return Ok(()) };
         let runs = share(&plan, self.options.shard);
         self.journal.write(&Entry::Wants(names(&runs)))?;
         self.runs = by_name(&runs);

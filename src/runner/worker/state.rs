@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Instant;
 
 use tokio::task::JoinSet;
 
@@ -9,7 +10,7 @@ use super::slot::{Slot, Turn};
 use crate::runner::queue::{Queue, Ticket};
 use crate::runner::training::Shared;
 use crate::runner::{Exit, Notice, Options, RunnerError};
-use crate::scenario::{Plan, Request, Run, RunName};
+use crate::scenario::{Plan, Run, RunName};
 use crate::store::{Ask, Ending, Journal, Requests, Store, StoreError, Watch, WorkerInfo};
 
 /// The runs that need training. A damaged one is reported and has a restart asked of it.
@@ -20,17 +21,23 @@ pub fn unfinished(
     notify: &mut dyn FnMut(Notice<'_>),
 ) -> Result<Vec<Arc<Run>>, StoreError> {
     let requests = store.requests()?;
+    let started = store.started_runs()?;
     let mut waiting = Vec::new();
     for run in runs {
         let folder = store.run(&run.name);
-        match if is_thorough { folder.verified_outcome() } else { folder.outcome() } {
-            Ok(Some(_)) if !requests.has(Ask::Restart, &run.name.0) => continue,
-            Ok(_) => {}
-            Err(error @ StoreError::Damaged { .. }) => {
-                notify(Notice::Damaged { run, error: &error });
-                store.ask(Ask::Restart, [run.name.0.as_str()])?;
+        if started.contains(&run.name)
+            && !requests.has(Ask::Restart, &run.name.0)
+            && !folder.contents()?.has_replacement
+        {
+            match if is_thorough { folder.verified_outcome() } else { folder.outcome() } {
+                Ok(Some(_)) => continue,
+                Ok(None) => {}
+                Err(error @ StoreError::Damaged { .. }) => {
+                    notify(Notice::Damaged { run, error: &error });
+                    store.ask(Ask::Restart, [run.name.0.as_str()])?;
+                }
+                Err(error) => return Err(error),
             }
-            Err(error) => return Err(error),
         }
         waiting.push(run.clone());
     }
@@ -41,7 +48,6 @@ pub struct Worker<'a> {
     pub store: &'a Store,
     pub options: &'a Options,
     pub notify: &'a mut dyn FnMut(Notice<'_>),
-    pub request: Request,
     pub info: WorkerInfo,
     pub journal: Journal,
     pub shared: Arc<Shared>,
@@ -50,6 +56,11 @@ pub struct Worker<'a> {
     /// Those of them that are in the queue, in a slot or aside.
     pub pending: HashSet<RunName>,
     pub requests: Requests,
+    /// When the requests are next looked at, and when the runs that others hold are next tried.
+    pub heed_at: Instant,
+    pub retry_at: Instant,
+    /// What [`Store::left_to_old_workers`] gave at that time.
+    pub left_to_others: HashSet<RunName>,
     pub queue: Queue,
     pub slots: Vec<Slot>,
     /// Runs that are paused, or held by another worker.
@@ -76,14 +87,21 @@ impl<'a> Worker<'a> {
     ) -> Result<Self, StoreError> {
         store.prepare()?;
         let shard = options.shard.map(|shard| (shard.index, shard.count));
-        let info = WorkerInfo::new(store, &plan.request, options.role, options.jobs(), shard);
+        let info = WorkerInfo {
+            set: plan.request.set.clone(),
+            only: plan.request.only.clone(),
+            shard,
+            ..WorkerInfo::new(store.identity(&plan.request.source), options.role, options.jobs())
+        };
         Ok(Self {
             journal: Journal::create(store, &info, names(runs))?,
-            shared: Arc::new(Shared { datasets: Default::default(), scenario: plan.request.source.label() }),
-            request: plan.request.clone(),
+            shared: Arc::new(Shared { datasets: Default::default(), request: plan.request.clone() }),
             runs: by_name(runs),
             pending: HashSet::new(),
             requests: store.requests()?,
+            heed_at: Instant::now(),
+            retry_at: Instant::now(),
+            left_to_others: store.left_to_old_workers()?,
             queue: Queue::default(),
             slots: Vec::new(),
             aside: Vec::new(),
@@ -98,7 +116,7 @@ impl<'a> Worker<'a> {
 
     /// Two labs may each start a worker for one edit; on one machine, the younger is not needed.
     pub fn has_elder_twin(&self) -> Result<bool, StoreError> {
-        let follows = |info: &WorkerInfo| info.follows(&self.info.scenario, &self.request);
+        let follows = |info: &WorkerInfo| info.follows(&self.info.scenario, &self.shared.request);
         let is_twin = |other: &crate::store::Worker| {
             let wants_all = self.runs.keys().all(|name| other.wants.contains(name));
             let is_stopping = self.requests.has(Ask::Stop, &other.info.id);

@@ -1,7 +1,7 @@
 //! Which runs a worker has in hand, and whose turn it is.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::slot::{Slot, Turn};
 use super::state::Worker;
@@ -15,12 +15,15 @@ use crate::store::{Ask, Entry, Outcome, StoreError};
 const MAX_LANES_IN_HAND: usize = 64;
 /// The work that a run gets before it can be made to give way.
 const STINT: f64 = 2.0;
+/// Passing over runs that others have must not keep the worker from its signals.
+const LONGEST_ADMISSION: Duration = Duration::from_millis(100);
 
 impl Worker<'_> {
     /// Claims runs until every model has one in hand and every thread has a choice of two.
     pub(super) fn admit(&mut self) -> Result<(), StoreError> {
         self.admit_next()?;
-        while self.exit.is_none() {
+        let start = Instant::now();
+        while self.exit.is_none() && start.elapsed() < LONGEST_ADMISSION {
             let in_hand = |lane| self.slots.iter().filter(|slot| slot.ticket.lane == lane).count();
             let Some(lane) = self.queue.neediest(in_hand) else { break };
             let is_unseen = in_hand(lane) == 0 && self.slots.len() < MAX_LANES_IN_HAND;
@@ -48,22 +51,33 @@ impl Worker<'_> {
 
     fn claim(&mut self, run: Arc<Run>, ticket: Ticket) -> Result<(), StoreError> {
         let folder = self.store.run(&run.name);
-        let claim = if self.is_asked(Ask::Pause, &run) { None } else { folder.claim()? };
-        let Some(claim) = claim else {
+        let is_left = self.left_to_others.contains(&run.name);
+        if is_left
+            && !self.is_asked(Ask::Restart, &run)
+            && let Ok(Some(outcome)) = folder.outcome()
+        {
+            return self.ended(&run, &outcome);
+        }
+        let claim = if is_left || self.is_asked(Ask::Pause, &run) { None } else { folder.claim(&self.journal)? };
+        let Some(mut claim) = claim else {
             self.aside.push((run, ticket));
             return Ok(());
         };
-        match folder.outcome() {
-            _ if self.store.is_asked(Ask::Restart, &run.name.0) => claim.reset()?,
+        let is_restarted = self.store.is_asked(Ask::Restart, &run.name.0)?;
+        match claim.folder().outcome() {
+            _ if is_restarted => claim.restart()?,
             Ok(None) => {}
             Ok(Some(outcome)) => {
+                claim.settle(&outcome)?;
                 return self.ended(&run, &outcome);
             }
-            Err(StoreError::Damaged { .. }) => claim.reset()?,
+            Err(StoreError::Damaged { .. }) => claim.restart()?,
             Err(error) => return Err(error),
         }
         self.journal.write(&Entry::Claimed(run.name.clone()))?;
-        self.store.withdraw(Ask::Restart, &run.name.0)?;
+        if is_restarted {
+            self.store.withdraw(Ask::Restart, &run.name.0)?;
+        }
         let training = Box::new(Training::new(run.clone(), claim));
         let clock = self.slots.iter().map(|slot| slot.clock).min_by(f64::total_cmp).unwrap_or(0.0);
         let live = training.live().clone();
@@ -104,7 +118,7 @@ impl Worker<'_> {
         }
         if let Ok(Slice::More | Slice::Restarted(_)) = result {
             let done = f64::from(slot.live.progress.fraction);
-            let may_leave = !slot.is_next && slot.worked >= STINT;
+            let may_leave = !slot.is_next && slot.worked >= STINT && training.may_be_parked();
             slot.is_leaving |= may_leave && self.queue.outranks(slot.ticket, age, age * (1.0 - done) / done);
             slot.training = Some(training);
             return Ok(());
@@ -127,6 +141,6 @@ impl Worker<'_> {
     fn ended(&mut self, run: &Run, outcome: &Outcome) -> Result<(), StoreError> {
         self.pending.remove(&run.name);
         (self.notify)(Notice::Ended { run, outcome });
-        self.store.withdraw(Ask::Next, &run.name.0)
+        if self.is_asked(Ask::Next, run) { self.store.withdraw(Ask::Next, &run.name.0) } else { Ok(()) }
     }
 }

@@ -1,0 +1,108 @@
+//! Starting and stopping worker processes.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Signal, kill_process};
+
+use super::{RunnerError, Shard};
+use crate::scenario::{Plan, Request, Source};
+use crate::store::{Ask, ProcessState, Store, StoreError, Watch, Worker, WorkerInfo};
+
+const POLL: Duration = Duration::from_millis(20);
+
+/// This very program. Once `cargo install` has replaced its file, only the kernel still has it; and
+/// the new one might give the runs other names.
+fn this_program() -> io::Result<Command> {
+    let path = std::env::current_exe()?;
+    let mut command = Command::new(if path.exists() { path } else { "/proc/self/exe".into() });
+    command.arg0(std::env::args_os().next().unwrap_or_default());
+    Ok(command)
+}
+
+/// Starts a background worker, which leaves the terminal's session at once.
+pub fn spawn(request: &Request, store: &Store, jobs: Option<usize>, shard: Option<Shard>) -> io::Result<Child> {
+    let mut command = this_program()?;
+    command.args(["run", "--background"]);
+    command.args(jobs.map(|jobs| format!("--jobs={jobs}")));
+    command.args(shard.map(|Shard { index, count }| format!("--shard={index}/{count}")));
+    command.args(arguments(request, store)?);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()
+}
+
+/// The arguments that name this request and store to another translab process.
+pub fn arguments(request: &Request, store: &Store) -> io::Result<Vec<OsString>> {
+    let mut arguments = vec!["--store".into(), std::path::absolute(store.root())?.into()];
+    arguments.extend(request.set.iter().map(|set| format!("--set={set}").into()));
+    arguments.extend(request.only.iter().map(|only| format!("--only={only}").into()));
+    arguments.push(match &request.source {
+        Source::File(path) => std::path::absolute(path)?.into(),
+        Source::BuiltIn(name) => name.into(),
+    });
+    Ok(arguments)
+}
+
+/// Why a worker exited with this status, in its own words if it left any.
+pub fn complaint(child: &mut Child, status: ExitStatus) -> RunnerError {
+    let mut said = Vec::new();
+    if let Some(Err(error)) = child.stderr.take().map(|mut pipe| pipe.read_to_end(&mut said)) {
+        return error.into();
+    }
+    RunnerError::Worker(match String::from_utf8_lossy(&said).trim().trim_start_matches("error: ") {
+        "" => format!("the worker was killed ({status}); its runs go on from their checkpoints"),
+        words => words.to_owned(),
+    })
+}
+
+/// Starts a worker and waits until it is at work. `None` if it has already done all there was.
+pub fn detach(
+    plan: &Plan,
+    store: &Store,
+    jobs: Option<usize>,
+    shard: Option<Shard>,
+) -> Result<Option<WorkerInfo>, RunnerError> {
+    let mut watch = Watch::new(store.clone())?;
+    let mut child = spawn(&plan.request, store, jobs, shard)?;
+    loop {
+        std::thread::sleep(POLL);
+        watch.poll()?;
+        let is_child = |worker: &&Worker| worker.info.pid == child.id() && worker.info.local_pid().is_some();
+        if let Some(worker) = watch.workers().find(is_child) {
+            return Ok(Some(worker.info.clone()));
+        }
+        match child.try_wait()? {
+            Some(status) if status.success() => return Ok(None),
+            Some(status) => return Err(complaint(&mut child, status)),
+            None => {}
+        }
+    }
+}
+
+/// Asks workers to save and exit. One that is suspended on this machine could not, so it is
+/// continued; those are given back.
+pub fn ask_to_stop<'a>(store: &Store, workers: &'a [WorkerInfo]) -> Result<Vec<&'a WorkerInfo>, StoreError> {
+    if !workers.is_empty() {
+        store.ask(Ask::Stop, workers.iter().map(|worker| worker.id.as_str()))?;
+    }
+    let is_continued = |worker: &&WorkerInfo| {
+        worker.process_state() == Some(ProcessState::Suspended)
+            && worker.local_pid().is_some_and(|pid| kill_process(pid, Signal::CONT).is_ok())
+    };
+    Ok(workers.iter().filter(is_continued).collect())
+}
+
+/// Waits for workers to end. Gives those still alive when patience does.
+pub fn wait_for(watch: &mut Watch, workers: &[WorkerInfo], patience: Duration) -> Result<Vec<WorkerInfo>, StoreError> {
+    let start = Instant::now();
+    loop {
+        watch.poll()?;
+        let alive: Vec<_> = watch.workers().map(|worker| &worker.info).filter(|info| workers.contains(info)).collect();
+        if alive.is_empty() || start.elapsed() >= patience {
+            return Ok(alive.into_iter().cloned().collect());
+        }
+        std::thread::sleep(POLL);
+    }
+}

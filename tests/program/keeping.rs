@@ -1,0 +1,103 @@
+//! Nothing is thrown away until its replacement exists: `--fresh`, `store --prune`, and users' own files.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Stdio;
+
+use rustix::process::Signal;
+
+use crate::support::terminal::Terminal;
+use crate::support::{BINARY, Desk, eventually, said};
+use crate::{QUICK, desk, signal};
+
+/// Each finished run's result, which names the time at which it ended.
+fn results(desk: &Desk) -> BTreeMap<String, String> {
+    let result = |path: serde_json::Value| desk.read(&format!("{}/result.json", path.as_str().unwrap()));
+    desk.field("path", &[]).into_iter().map(|(id, path)| (id, result(path))).collect()
+}
+
+#[test]
+fn an_interrupted_fresh_hides_no_result_and_its_advice_loses_no_work() {
+    let desk = desk(&[QUICK, "[models.slow]\nkind = \"srn\"\nhidden = 16\nepochs = 400\n"]);
+    desk.write("study.toml", desk.read("study.toml").replace("seeds = 1", "seeds = 3"));
+    desk.ok(&["run", "study.toml"]);
+    let fingerprints = desk.field("fingerprint", &[]);
+    let old = results(&desk);
+    let quick = desk.folder("bits/ostia/1").join("result.json");
+
+    let mut fresh = desk.command(&["run", "study.toml", "--fresh", "--jobs", "1"]);
+    let fresh = fresh.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    eventually("a run is replaced", || fs::read_to_string(&quick).unwrap() != old["bits/ostia/1"]);
+    signal(fresh.id(), Signal::INT);
+    let advice = String::from_utf8(fresh.wait_with_output().unwrap().stderr).unwrap();
+    assert!(advice.contains("without --fresh"), "{advice}");
+    assert_eq!(desk.field("fingerprint", &[]), fingerprints);
+    assert!(desk.ok(&["status", "study.toml"]).contains("To be trained again"));
+
+    let between = results(&desk);
+    desk.ok(&["run", "study.toml"]);
+    for (id, new) in results(&desk) {
+        assert_ne!(new, old[&id], "{id} was not trained again");
+        assert!(between[&id] == old[&id] || between[&id] == new, "{id} was trained twice");
+    }
+    assert_eq!(desk.field("fingerprint", &[]), fingerprints);
+    assert_eq!(desk.call(&["store"]).err, "");
+}
+
+#[test]
+fn pruning_lists_and_removes_only_what_no_scenario_uses() {
+    let desk = desk(&[QUICK]);
+    desk.ok(&["run", "study.toml"]);
+    desk.ok(&["run", "study.toml", "--set", "models.net.hidden=5"]);
+    let old = desk.folder("bits/net/1");
+    let foreign = format!("translab-runs/runs/{}/run.json", "a".repeat(32));
+    desk.write(&foreign, "{}");
+    desk.write("study.toml", desk.read("study.toml").replace("epochs = 3", "epochs = 2"));
+    desk.ok(&["store", "study.toml"]);
+    assert!(old.exists());
+
+    let listed = desk.ok(&["store", "study.toml", "--prune"]);
+    for text in ["--set models.net.hidden=5", "epochs=3", "Removed 2 unused runs"] {
+        assert!(listed.contains(text), "{listed}");
+    }
+    assert_eq!((old.exists(), desk.path(&foreign).exists(), desk.count("done")), (false, true, 2));
+}
+
+#[test]
+fn pruning_asks_on_a_terminal() {
+    let desk = desk(&[QUICK]);
+    desk.ok(&["run", "study.toml"]);
+    let old = desk.folder("bits/net/1");
+    desk.write("study.toml", desk.read("study.toml").replace("epochs = 3", "epochs = 2"));
+    for (answer, is_kept) in [("\r", true), ("y\r", false)] {
+        let mut terminal = Terminal::open(&desk.command(&["store", "study.toml", "--prune"]), 100, 24);
+        terminal.shows("[y/N]");
+        assert!(terminal.text().contains("bits/net/1"));
+        terminal.keys(answer);
+        assert_eq!((terminal.wait(), old.exists()), (0, is_kept));
+    }
+}
+
+#[test]
+fn pruning_refuses_a_folder_that_is_no_store() {
+    let desk = desk(&[QUICK]);
+    let theirs = format!("project/runs/{}/lock", "0".repeat(32));
+    desk.write(&theirs, "");
+    assert!(desk.refused(&["store", "study.toml", "--prune", "--store", "project"]).contains("no translab store"));
+    assert!(desk.path(&theirs).exists());
+}
+
+#[test]
+fn a_full_disk_leaves_no_stub_and_harms_no_figure() {
+    let desk = desk(&[QUICK]);
+    desk.ok(&["run", "study.toml"]);
+    let figure = desk.ok(&["plot", "study.toml", "--out", "figures"]).lines().next().unwrap().to_owned();
+    let before = (desk.read(&figure), fs::read_dir(desk.root()).unwrap().count());
+    for command in ["new other.toml", "plot study.toml --out figures"] {
+        let mut cramped = desk.program("sh");
+        cramped.args(["-c", &format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {command}"), BINARY]);
+        let said = said(cramped, "");
+        assert!(said.code == 2 && said.err.contains("cannot write"), "{said:?}");
+    }
+    assert_eq!((desk.read(&figure), fs::read_dir(desk.root()).unwrap().count()), before);
+}

@@ -1,0 +1,156 @@
+//! One store seen from two machines whose locks do not reach each other.
+//!
+//! Two `bindfs` mounts of one folder are such machines, and also remember missing files as NFS does.
+//! Where there is no FUSE, the other machine's worker is a set of files that nothing locks.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::terminal::Terminal;
+use crate::support::{Desk, eventually};
+use crate::{ENDLESS, QUICK, desk, signal};
+
+const HELD: &str = "bits/net/1";
+const ID: &str = "1700000000000-node7-4711";
+
+/// Writes what a worker on another machine has written, once it holds one run. Gives its own files.
+fn worker_elsewhere(desk: &Desk, is_of_first_release: bool) -> Vec<String> {
+    desk.ok(&["run", "study.toml", "--only", "*/ostia/*"]);
+    let folder = desk.folder(HELD);
+    let name = folder.file_name().unwrap().to_str().unwrap();
+    desk.write(&format!("translab-runs/runs/{name}/lock"), "");
+    let info = json!({ "format": 1, "id": ID, "host": "node7", "pid": 4711, "started": 1.7e9, "jobs": 1,
+        "role": "foreground", "scenario": "study.toml", "set": [], "only": [], "shard": null, "slurm_job": null });
+    let journal =
+        format!("{}\n{}\n{}\n", json!({ "worker": info }), json!({ "wants": [name] }), json!({ "claimed": name }));
+    let mut files = vec![("jsonl", journal), ("live.json", json!({ "format": 1, "runs": {} }).to_string())];
+    if !is_of_first_release {
+        files.push(("lock", String::new()));
+        desk.write(&format!("translab-runs/runs/{name}/held-by.{ID}"), "");
+    }
+    let write = |(extension, text)| {
+        let path = format!("translab-runs/workers/{ID}.{extension}");
+        desk.write(&path, text);
+        path
+    };
+    files.into_iter().map(write).collect()
+}
+
+fn last_heard(desk: &Desk, files: &[String], time: SystemTime) {
+    files.iter().for_each(|file| File::open(desk.path(file)).unwrap().set_modified(time).unwrap());
+}
+
+#[test]
+fn a_worker_elsewhere_is_believed_until_it_falls_silent() {
+    for is_of_first_release in [true, false] {
+        let desk = desk(&[QUICK]);
+        let files = worker_elsewhere(&desk, is_of_first_release);
+        // However slow this test is, it has just been heard.
+        last_heard(&desk, &files, SystemTime::now() + Duration::from_secs(3_600));
+        assert!(desk.ok(&["status", "study.toml"]).contains("pid 4711 on node7"));
+        desk.ok(&["store", "study.toml", "--prune", "--set", "models.net.epochs=2"]);
+        assert!(desk.folder(HELD).exists());
+
+        let mut worker = desk.start(&["run", "study.toml"]);
+        eventually("the other runs are trained", || desk.count("done") == 2);
+        std::thread::sleep(Duration::from_millis(700));
+        assert!(!desk.folder(HELD).join("log.jsonl").exists());
+
+        last_heard(&desk, &files, SystemTime::now() - Duration::from_secs(40));
+        assert!(worker.wait().unwrap().success());
+        assert_eq!(desk.count("done"), 3);
+    }
+}
+
+#[test]
+fn a_worker_that_was_taken_for_dead_leaves_the_run_to_its_successor() {
+    let desk = desk(&[&QUICK.replace("epochs = 3", "epochs = 1000000")]);
+    desk.ok(&["run", "study.toml", "--detach", "--only", HELD]);
+    eventually("it trains", || desk.count("running") == 1);
+    let folder = desk.folder(HELD);
+    let files = worker_elsewhere(&desk, false);
+    last_heard(&desk, &files, SystemTime::now() + Duration::from_secs(3_600));
+    let mut marks = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mark = marks.find(|name| name.starts_with("held-by.") && !name.ends_with(ID)).unwrap();
+    fs::remove_file(folder.join(&mark)).unwrap();
+    let journal = format!("translab-runs/workers/{}.jsonl", mark.trim_start_matches("held-by."));
+    eventually("it lets go", || desk.read(&journal).contains("released"));
+    last_heard(&desk, &files, SystemTime::UNIX_EPOCH);
+    eventually("it takes the run back", || desk.read(&journal).matches("claimed").count() == 2);
+}
+
+/// The desk's `shared`, mounted at `a` and at `b`.
+struct Mounts<'a>(&'a Desk);
+
+impl<'a> Mounts<'a> {
+    fn new(desk: &'a Desk, forwards_locks: bool) -> Self {
+        desk.write("shared/study.toml", desk.read("study.toml"));
+        for node in ["a", "b"] {
+            fs::create_dir(desk.path(node)).unwrap();
+            let mut bindfs = desk.program("bindfs");
+            bindfs.args(["--no-allow-other", "-o", "negative_timeout=600"]);
+            if forwards_locks {
+                bindfs.args(["--multithreaded", "--enable-lock-forwarding"]);
+            }
+            assert!(bindfs.args(["shared", node]).status().unwrap().success());
+        }
+        Self(desk)
+    }
+}
+
+impl Drop for Mounts<'_> {
+    fn drop(&mut self) {
+        for node in ["a", "b"] {
+            self.0.call(&["stop", &format!("{node}/study.toml")]);
+            self.0.program("umount").args(["--lazy", node]).status().unwrap();
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs bindfs"]
+fn mounts_see_spare_stop_and_succeed_each_others_workers() {
+    for forwards_locks in [false, true] {
+        let desk = desk(&[ENDLESS]);
+        let _mounts = Mounts::new(&desk, forwards_locks);
+        let status = || desk.ok(&["status", "b/study.toml"]);
+        let mut first = desk.start(&["run", "a/study.toml"]);
+        eventually("b sees it", || status().contains("1 running"));
+        assert!(
+            desk.ok(&["store", "b/study.toml", "--prune", "--set", "model.hidden=3"]).contains("Every run is in use")
+        );
+
+        let mut second = desk
+            .command(&["run", "b/study.toml"])
+            .stdout(std::process::Stdio::null())
+            .stderr(File::create(desk.path("said")).unwrap())
+            .spawn()
+            .unwrap();
+        eventually("b leaves it to a", || desk.read("said").contains("another worker has 1 run"));
+        signal(first.id(), Signal::KILL);
+        first.wait().unwrap();
+        eventually("b takes over", || desk.read("said").contains("bits/endless/1: ep "));
+        assert!(desk.ok(&["stop", "a/study.toml"]).contains("Stopped 1 worker. Every run is saved"));
+        assert!(second.wait().unwrap().success() && !desk.read("said").contains("damaged"));
+    }
+}
+
+#[test]
+#[ignore = "needs bindfs"]
+fn mounts_that_remember_missing_files_hide_no_result_and_train_nothing_twice() {
+    let desk = desk(&[QUICK]);
+    desk.write("study.toml", desk.read("study.toml").replace("seeds = 1", "seeds = 30"));
+    let _mounts = Mounts::new(&desk, false);
+    let lab = Terminal::open(&desk.command(&["b/study.toml", "--watch"]), 80, 24);
+    lab.shows("90 waiting");
+    for mut worker in ["a", "b"].map(|node| desk.start(&["run", &format!("{node}/study.toml")])) {
+        assert!(worker.wait().unwrap().success());
+    }
+    lab.shows("90 runs: 90 done");
+    let journals = fs::read_dir(desk.path("shared/translab-runs/workers")).unwrap();
+    let claims = journals.map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap().matches("claimed").count());
+    assert_eq!(claims.sum::<usize>(), 90);
+}
