@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::args::ScenarioArgs;
 use super::{CliError, Done, output};
-use crate::scenario::{Diagnostic, Plan};
+use crate::scenario::Plan;
 use crate::store::Status;
 use crate::task::Datasets;
 use crate::text::{counted, printable};
@@ -23,7 +23,9 @@ pub struct Check {
 impl Check {
     pub fn execute(self) -> Result<Done, CliError> {
         let (plan, watch) = self.scenario.watch()?;
-        let (descriptions, doubts) = examine(&plan)?;
+        let datasets = Datasets::default();
+        let descriptions = describe_tasks(&plan, &datasets)?;
+        let doubts = plan.doubts(&datasets);
         let mut out = output::stdout();
         writeln!(out, "Runs")?;
         for run in &plan.runs {
@@ -45,24 +47,14 @@ impl Check {
     }
 }
 
-/// Draws each task's pairs for its first run, describes them, and asks each model for its doubts.
-fn examine(plan: &Plan) -> Result<(Vec<String>, Vec<Diagnostic>), CliError> {
-    let datasets = Datasets::default();
+/// Each task's pairs, as they are for its first run.
+fn describe_tasks(plan: &Plan, datasets: &Datasets) -> Result<Vec<String>, CliError> {
     let mut described = HashSet::new();
-    let mut asked = HashSet::new();
     let mut descriptions = Vec::new();
-    let mut doubts = Vec::new();
-    for run in plan.runs.iter().filter(|run| asked.insert(run.group())) {
+    for run in plan.runs.iter().filter(|run| described.insert((&run.task_name, run.task.digest()))) {
         let data = datasets.get(&run.task, run.draw)?;
-        if described.insert((&run.task_name, run.task.digest())) {
-            let body: String = data.describe().to_string().lines().map(|line| format!("  {line}\n")).collect();
-            descriptions.push(format!("Task {}, seed {}\n{body}", run.task_label(), run.draw.seed));
-        }
-        for doubt in run.method.doubts(&data.training).into_iter().map(|fault| plan.doubt(run, fault)) {
-            if !doubts.contains(&doubt) {
-                doubts.push(doubt);
-            }
-        }
+        let body: String = data.describe().to_string().lines().map(|line| format!("  {line}\n")).collect();
+        descriptions.push(format!("Task {}, seed {}\n{body}", run.task_label(), run.draw.seed));
     }
-    Ok((descriptions, doubts))
+    Ok(descriptions)
 }

@@ -4,7 +4,9 @@ use clap::{Args, ValueEnum};
 
 use super::args::ScenarioArgs;
 use super::{CliError, Done, output};
-use crate::report::{self, Table, summary_tables};
+use crate::eval::Measure;
+use crate::fault::Fault;
+use crate::report::{self, Sheet, Table, summary_tables};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Format {
@@ -25,7 +27,16 @@ enum Per {
     Length,
     /// Every two models of a task: is their difference more than chance?
     Comparison,
+    /// Each task, with a column for each model and a last row of means
+    Task,
+    /// Each kind of mistake: what a model wrote in place of what
+    Confusion,
+    /// Each feature, such as a tag of an inflection, the worst first
+    Feature,
 }
+
+/// How many of a model's mistakes a table for people shows.
+const CONFUSIONS: usize = 15;
 
 /// Print a scenario's results; train nothing
 #[derive(Args, Debug)]
@@ -33,7 +44,8 @@ enum Per {
   translab report tour
   translab report study.toml --format latex > table.tex
   translab report study.toml --per item --format csv > translations.csv
-  translab report study.toml --per comparison")]
+  translab report study.toml --per comparison
+  translab report study.toml --per task --best-on-dev --metric symbol_error_rate")]
 pub struct Report {
     #[command(flatten)]
     scenario: ScenarioArgs,
@@ -43,21 +55,28 @@ pub struct Report {
     /// In place of the summary, a row for each of these
     #[arg(long, value_enum, value_name = "WHAT")]
     per: Option<Per>,
+    /// The metric of --per task, comparison or feature [default: sentence_accuracy]
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// Of each task and model, keep only the varied model keys that did best on the dev pairs
+    #[arg(long)]
+    best_on_dev: bool,
 }
 
 impl Report {
     pub fn execute(self) -> Result<Done, CliError> {
+        if self.metric.is_some() && !matches!(self.per, Some(Per::Task | Per::Comparison | Per::Feature)) {
+            return Err(Fault::new("--metric goes with --per task, comparison or feature").into());
+        }
         let (plan, watch) = self.scenario.watch()?;
         let report = report::Report::new(&plan, &watch);
-        let sheet = || match self.per {
-            None => report.per_cell(),
-            Some(Per::Run) => report.per_run(),
-            Some(Per::Item) => report.per_item(),
-            Some(Per::Length) => report.per_length(),
-            Some(Per::Comparison) => report.per_comparison(),
-        };
+        let report = if self.best_on_dev { report.best_on_dev()? } else { report };
         let print = |write: fn(&Table) -> String| {
-            let tables = if self.per.is_none() { summary_tables(&report) } else { vec![sheet().into_table()?] };
+            let tables = match self.per {
+                None => summary_tables(&report),
+                Some(Per::Task) => vec![report.task_table(self.metric())?],
+                Some(_) => vec![self.sheet(&report)?.into_table()?],
+            };
             Ok::<_, CliError>(output::print(tables.iter().map(write).collect::<Vec<_>>().join("\n"))?)
         };
         match (self.format, self.per) {
@@ -69,11 +88,37 @@ impl Report {
                 // Rows have no place for a note.
                 report.caveat().into_iter().for_each(output::warn);
                 match self.format {
-                    Format::Json => sheet().write_json(output::stdout())?,
-                    _ => sheet().write_csv(output::stdout(), output::data_filter())?,
+                    Format::Json => self.sheet(&report)?.write_json(output::stdout())?,
+                    _ => self.sheet(&report)?.write_csv(output::stdout(), output::data_filter())?,
                 }
             }
         }
         Ok(Done::Well)
+    }
+
+    fn metric(&self) -> &str {
+        self.metric.as_deref().unwrap_or(Measure::SENTENCES.name)
+    }
+
+    /// The metric, where it must be one that single inputs have a part in.
+    fn measure(&self) -> Result<Measure, Fault> {
+        Measure::named(self.metric()).ok_or_else(|| {
+            let names = Measure::ALL.map(|measure| measure.name).join(", ");
+            Fault::new(format!("these rows have no metric `{}`", self.metric())).help(format!("choose from {names}"))
+        })
+    }
+
+    fn sheet<'a>(&self, report: &'a report::Report<'_>) -> Result<Sheet<'a>, CliError> {
+        let is_for_people = !matches!(self.format, Format::Json | Format::Csv);
+        Ok(match self.per {
+            None => report.per_cell(),
+            Some(Per::Run) => report.per_run(),
+            Some(Per::Item) => report.per_item(),
+            Some(Per::Length) => report.per_length(),
+            Some(Per::Comparison) => report.per_comparison(self.measure()?)?,
+            Some(Per::Task) => report.per_task(self.metric())?,
+            Some(Per::Confusion) => report.per_confusion(is_for_people.then_some(CONFUSIONS)),
+            Some(Per::Feature) => report.per_feature(self.measure()?)?,
+        })
     }
 }

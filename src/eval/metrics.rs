@@ -15,6 +15,11 @@ pub enum Metric {
     Real(f64),
 }
 
+/// Whether a metric that any kind may have is a percentage of some inputs or symbols.
+pub fn is_share(name: &str) -> bool {
+    name.ends_with("accuracy") || matches!(name, "rejected" | "fidelity")
+}
+
 impl Metric {
     /// As a summary averages it: true is 100 %.
     pub fn value(self) -> f64 {

@@ -7,5 +7,5 @@ mod score;
 
 pub use align::{Edit, Edits, align};
 pub use judge::{Judge, Verdict};
-pub use metrics::{Metric, Metrics};
-pub use score::{MEASURES, Measure, Score, percent};
+pub use metrics::{Metric, Metrics, is_share};
+pub use score::{Measure, Score, percent};

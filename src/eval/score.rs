@@ -17,16 +17,45 @@ pub fn percent(part: u64, whole: u64) -> Option<f64> {
     (whole > 0).then(|| 100.0 * part as f64 / whole as f64)
 }
 
-/// Works one metric out of a score.
-pub type Measure = fn(Score) -> Option<f64>;
+/// A metric that any part of a test set has.
+#[derive(Clone, Copy, Debug)]
+pub struct Measure {
+    pub name: &'static str,
+    /// As a column is headed.
+    pub title: &'static str,
+    pub of: fn(Score) -> Option<f64>,
+    /// One input's part in it; more is better.
+    pub merit: fn(Verdict) -> f64,
+    /// 1 if more of it is better, and -1 if less is.
+    pub sense: f64,
+}
 
-/// The metrics that any part of a test set has.
-pub const MEASURES: [(&str, Measure); 4] = [
-    ("sentence_accuracy", Score::sentence_accuracy),
-    ("word_accuracy", Score::word_accuracy),
-    ("symbol_error_rate", Score::symbol_error_rate),
-    ("edit_distance", Score::edit_distance),
-];
+impl Measure {
+    pub const SENTENCES: Self = Self {
+        name: "sentence_accuracy",
+        title: "sentence %",
+        of: Score::sentence_accuracy,
+        merit: |verdict| f64::from(verdict.right),
+        sense: 1.0,
+    };
+    const EDITS: Self = Self {
+        name: "edit_distance",
+        title: "edits",
+        of: Score::edit_distance,
+        merit: |verdict| -(verdict.edits.errors as f64),
+        sense: -1.0,
+    };
+    pub const ALL: [Self; 4] = [
+        Self::SENTENCES,
+        Self { name: "word_accuracy", title: "word %", of: Score::word_accuracy, sense: 1.0, ..Self::EDITS },
+        Self { name: "symbol_error_rate", title: "SER %", of: Score::symbol_error_rate, ..Self::EDITS },
+        Self::EDITS,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|measure| measure.name == name)
+    }
+}
 
 impl FromIterator<Verdict> for Score {
     fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Self {

@@ -72,6 +72,10 @@ pub enum Rejection {
     },
     /// The model is a list of translations, and this input is not among them.
     Unlisted,
+    /// The machine rejects it, and its error model gives up on inputs that are longer than this.
+    TooLongToCorrect {
+        longest: usize,
+    },
 }
 
 impl Rejection {
@@ -84,6 +88,9 @@ impl Rejection {
             Self::UnknownSymbol { position } => format!("{} is not in the model's alphabet", symbol(position)),
             Self::NoEdge { position, state } => format!("state {} has no edge on {}", state.0, symbol(position)),
             Self::NotFinal { state } => format!("the input ends in state {}, which is not final", state.0),
+            Self::TooLongToCorrect { longest } => {
+                format!("for a machine of this size, the error model gives up past its limit of {longest} symbols")
+            }
             Self::Unlisted => "the file of predictions has no line for it".to_owned(),
         }
     }

@@ -6,11 +6,21 @@ use super::{Edge, State, StateId, Transducer};
 impl Transducer {
     /// The same translation without ε-edges or useless states. A machine that accepts nothing keeps its start, bare.
     pub(super) fn trimmed(&self) -> Self {
+        self.folded_within(&self.useful())
+    }
+
+    /// The states from which no input is accepted.
+    pub fn dead_states(&self) -> Vec<StateId> {
+        let useful = self.useful();
+        self.state_ids().filter(|state| !useful[state.index()]).collect()
+    }
+
+    fn useful(&self) -> Vec<bool> {
         let mut useful = vec![false; self.states.len()];
         for (state, _) in self.ways_out() {
             useful[state.index()] = true;
         }
-        self.folded_within(&useful)
+        useful
     }
 
     /// The same translation without ε-edges or states that cannot be reached, numbered breadth first.

@@ -28,6 +28,10 @@ impl Recipe for CopyRecipe {
         Ok(keys)
     }
 
+    fn uses_seed(&self) -> bool {
+        false
+    }
+
     fn effort(&self, _size: &TaskSize) -> f64 {
         0.0
     }

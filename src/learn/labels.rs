@@ -47,8 +47,14 @@ impl Labels {
         self.convergence.is_some_and(|convergence| metrics.get(convergence.flag) == Some(&Metric::Flag(false)))
     }
 
-    /// Whether a summary averages this metric only over the runs that converged.
-    pub fn needs_convergence(&self, metric: &str) -> bool {
-        self.convergence.is_some_and(|convergence| convergence.columns.iter().any(|column| column.metric == metric))
+    /// The column of a metric that a summary averages only over the runs that converged.
+    pub fn column_if_converged(&self, metric: &str) -> Option<&'static Column> {
+        self.convergence?.columns.iter().find(|column| column.metric == metric)
+    }
+}
+
+impl Column {
+    pub fn is_share(&self) -> bool {
+        self.title.ends_with('%')
     }
 }

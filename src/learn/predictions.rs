@@ -53,6 +53,10 @@ impl Recipe for PredictionsRecipe {
         self.outputs.is_empty().then_some(Attachment { key: "file", path: &self.file, read })
     }
 
+    fn uses_seed(&self) -> bool {
+        false
+    }
+
     fn effort(&self, _size: &TaskSize) -> f64 {
         0.0
     }

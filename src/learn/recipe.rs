@@ -54,6 +54,16 @@ pub trait Recipe: Debug + Serialize + Sized + Send + Sync + 'static {
         Vec::new()
     }
 
+    /// A reason why it may fail on a test input of this length, whatever it has learned.
+    fn length_doubt(&self, _data: &TrainingSet, _longest: usize) -> Option<Fault> {
+        None
+    }
+
+    /// Whether another seed may give another model of the same pairs. If so, one run is no ground for a verdict.
+    fn uses_seed(&self) -> bool {
+        true
+    }
+
     /// A guess at the CPU seconds of training, by which cheap runs go first.
     fn effort(&self, size: &TaskSize) -> f64;
 
@@ -113,6 +123,12 @@ pub trait Method: Debug + Send + Sync {
     fn fits(&self, size: &TaskSize) -> Result<(), Fault>;
     fn memory(&self, size: &TaskSize) -> u64;
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault>;
+    fn length_doubt(&self, _data: &TrainingSet, _longest: usize) -> Option<Fault> {
+        None
+    }
+    fn uses_seed(&self) -> bool {
+        true
+    }
     fn effort(&self, size: &TaskSize) -> f64;
     /// Starts training, or goes on from what was saved.
     fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError>;
@@ -141,6 +157,14 @@ impl<R: Recipe> Method for R {
 
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
         Recipe::doubts(self, data)
+    }
+
+    fn length_doubt(&self, data: &TrainingSet, longest: usize) -> Option<Fault> {
+        Recipe::length_doubt(self, data, longest)
+    }
+
+    fn uses_seed(&self) -> bool {
+        Recipe::uses_seed(self)
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {

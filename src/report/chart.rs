@@ -21,6 +21,8 @@ pub struct Axis {
     pub ceiling: Option<f64>,
     /// Its own ticks, in place of round numbers.
     pub ticks: Vec<(f64, String)>,
+    /// A stretch of the horizontal axis to shade, and its name in the legend.
+    pub shaded: Option<([f64; 2], &'static str)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

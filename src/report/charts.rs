@@ -1,15 +1,20 @@
 //! The charts that are made of results, logs and state spaces.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
+use super::breakdown;
 use super::chart::{Axis, Chart, Form, Mark, Series};
-use super::columns::{short_key, varied_keys};
+use super::columns::varied_keys;
 use super::projection::Projection;
-use super::{Cell, Spread};
+use super::{Cell, ReportError, Spread};
+use crate::eval::Measure;
 use crate::learn::Labels;
 use crate::learn::view::StateSpace;
-use crate::scenario::{Run, value_label};
-use crate::store::Point;
+use crate::scenario::{Run, short_key, value_label};
+use crate::store::{Point, Store};
+use crate::task::Datasets;
 
 /// A metric that is worth a curve, with the title of its axis.
 pub type Charted = (&'static str, &'static str);
@@ -30,7 +35,7 @@ fn place_of<T: PartialEq>(known: &mut Vec<T>, item: T) -> usize {
 
 /// A model with the varied keys other than `key`.
 fn series_name(run: &Run, key: Option<&str>) -> String {
-    let others = run.varied.iter().filter(|(other, _)| Some(other.as_str()) != key);
+    let others = run.keys().filter(|(other, _)| Some(other.as_str()) != key);
     let others = others.map(|(other, value)| format!(", {}={}", short_key(other), value_label(value)));
     run.model_name.clone() + &others.collect::<String>()
 }
@@ -68,7 +73,7 @@ impl<'a> Sweep<'a> {
     /// A metric against a varied key or, with none, the models side by side.
     pub fn chart(&self, key: Option<&str>, (metric, title): Charted) -> Chart {
         let value = |cell: &Cell| match key {
-            Some(key) => cell.first().varied.get(key).cloned(),
+            Some(key) => cell.first().key(key).cloned(),
             None => Some(Value::from(series_name(cell.first(), None))),
         };
         let cells: Vec<_> = self.cells.iter().filter_map(|&cell| Some((cell, value(cell)?))).collect();
@@ -119,6 +124,39 @@ impl<'a> Sweep<'a> {
             series,
         }
     }
+}
+
+/// Sentence accuracy against the input's length, of the cells that have this [`Run::task_label`], with the
+/// training lengths shaded. It reads every run's predictions, so the lab makes it off the screen's thread.
+pub fn by_length(all: &[Cell], task: &str, store: &Store, datasets: &Datasets) -> Result<Chart, ReportError> {
+    let mut models = Vec::new();
+    let mut series = Vec::new();
+    let mut trained = BTreeSet::new();
+    for cell in all {
+        let name = cell.first().model_label();
+        let hue = place_of(&mut models, name.clone());
+        if cell.first().task_label() != task {
+            continue;
+        }
+        let mut marks = Vec::new();
+        for (length, scores) in breakdown::by_length(cell, store, datasets)? {
+            marks.extend(breakdown::spread(&scores, Measure::SENTENCES).map(|it| mean_mark(length as f64, &it)));
+        }
+        series.extend((!marks.is_empty()).then_some(Series { name, hue, form: Form::Curve, marks }));
+        for run in &cell.done {
+            let training = &datasets.get(&run.task, run.draw)?.training;
+            let letters = |input| training.alphabets.source.split_features(input).1.len();
+            trained.extend(training.pairs.sources().iter().map(letters));
+        }
+    }
+    let mut x = Axis { title: "input length".to_owned(), ..Axis::default() };
+    if let Some((&shortest, &longest)) = trained.first().zip(trained.last()) {
+        x.shaded = Some(([shortest as f64 - 0.5, longest as f64 + 0.5], "training lengths"));
+        // An axis this long has ticks at whole numbers only.
+        x.spans = vec![shortest as f64, longest.max(shortest + 7) as f64];
+    }
+    let y = Axis { title: "sentence accuracy (%)".to_owned(), spans: vec![0.0, 100.0], ..Axis::default() };
+    Ok(Chart { title: task.to_owned(), x, y, series })
 }
 
 fn step_axis(labels: &Labels) -> Axis {

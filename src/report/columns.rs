@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use super::table::Heading;
 use super::{Cell, Report, Row, Spread, Table};
 use crate::learn::{self, Convergence};
-use crate::scenario::{Reference, value_label};
-use crate::store::Status;
+use crate::scenario::{Reference, short_key, value_label};
 use crate::text::{self, rounded};
 
 /// One figure about a cell.
@@ -30,11 +29,13 @@ const fn percentage(metric: &'static str, title: &'static str, need: u8) -> (Col
 }
 
 /// For any learner. Each column has its need: where room is short, the lowest goes first.
-const ACCURACY: [(Column, u8); 7] = [
+const ACCURACY: [(Column, u8); 9] = [
     (Column::Runs, 8),
+    percentage("dev_sentence_accuracy", "dev %", 5),
     percentage("sentence_accuracy", "sentence %", 9),
     (Column::Interval, 1),
     percentage("word_accuracy", "word %", 7),
+    percentage("symbol_error_rate", "SER %", 0),
     (Column::Equivalent, 5),
     (Column::Size, 3),
     (Column::Seconds, 4),
@@ -73,7 +74,7 @@ impl Column {
     fn measured(self, cell: &Cell) -> Option<String> {
         let metric = |name: &str| cell.metrics.get(name);
         Some(match self {
-            Self::Runs => match (cell.counts.of(Status::Done), cell.counts.total()) {
+            Self::Runs => match (cell.done.len(), cell.counts.total()) {
                 (done, total) if done == total => done.to_string(),
                 (done, total) => format!("{done}/{total}"),
             },
@@ -83,7 +84,7 @@ impl Column {
                 let sd = sd.map(|sd| format!(" ± {:.1}", sd / unit));
                 rounded(mean / unit, 1) + &sd.unwrap_or_default()
             }
-            Self::Interval => metric("sentence_accuracy")?.ci95?.map(|end| rounded(end.clamp(0.0, 100.0), 1)).join("–"),
+            Self::Interval => metric("sentence_accuracy")?.ci95?.map(|end| rounded(end, 1)).join("–"),
             Self::Equivalent => metric("equivalent").map(|flag| format!("{}/{}", set_in(flag), flag.n))?,
             Self::Size => {
                 let unit = cell.first().kind.labels.bulk?;
@@ -142,25 +143,24 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
     if let Some(last) = tables.last_mut() {
         let has_spread = report.cells.iter().flat_map(|cell| cell.metrics.values()).any(|spread| spread.n > 1);
         last.notes.extend(has_spread.then(|| "Mean ± standard deviation over n runs.".to_owned()));
-        last.notes.extend(report.caveat());
+        if report.cells.iter().any(|cell| cell.done.len() > 1 && cell.first().task.overlap() > 0.0) {
+            last.notes
+                .push("Runs that split one corpus overlap: intervals have Nadeau and Bengio's correction.".to_owned());
+        }
+        last.notes.extend(report.notes());
     }
     tables
 }
 
-/// The varied keys of some cells, in the order they first appear.
+/// The varied keys of some cells, and the set keys that tell them apart, in the order they first appear.
 pub fn varied_keys<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Vec<&'a str> {
     let mut keys = Vec::new();
-    for key in cells.into_iter().flat_map(|cell| cell.first().varied.keys()) {
+    for (key, _) in cells.into_iter().flat_map(|cell| cell.first().keys()) {
         if !keys.contains(&key.as_str()) {
             keys.push(key.as_str());
         }
     }
     keys
-}
-
-/// A varied key as a run's id has it.
-pub fn short_key(key: &str) -> &str {
-    key.split_once('.').map_or(key, |(_, rest)| rest)
 }
 
 fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<String, Cell>) -> Table {
@@ -181,14 +181,14 @@ fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<S
     for &(place, cell) in cells {
         let run = cell.first();
         let mut texts = vec![run.task_name.clone(), run.model_name.clone()];
-        texts.extend(keys.iter().map(|&key| run.varied.get(key).map(value_label).unwrap_or_default()));
+        texts.extend(keys.iter().map(|&key| run.key(key).map(value_label).unwrap_or_default()));
         texts.extend(columns.iter().map(|(column, _)| column.measured(cell).unwrap_or_default()));
-        table.rows.push(Row { texts, cell: place, is_aside: false });
+        table.rows.push(Row { texts, cell: place, ..Row::default() });
         let mut set_beside = |name: String, figure: &dyn Fn(Column) -> Option<String>| {
             let mut texts = vec![run.task_name.clone(), name];
             texts.extend(keys.iter().map(|_| String::new()));
             texts.extend(columns.iter().map(|(column, _)| figure(*column).unwrap_or_default()));
-            table.rows.push(Row { texts, cell: place, is_aside: true });
+            table.rows.push(Row { texts, cell: place, is_aside: true, ..Row::default() });
         };
         if let Some(before) = earlier.get(&run.group()) {
             set_beside("before edit".to_owned(), &|column| column.measured(before));

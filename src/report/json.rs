@@ -14,7 +14,7 @@ impl Report<'_> {
             "format": FORMAT,
             "title": self.plan.title,
             "complete": self.watch.counts(self.plan).unfinished() == 0,
-            "runs": self.plan.runs.iter().map(|run| self.run_json(run)).collect::<Value>(),
+            "runs": self.runs.iter().map(|run| self.run_json(run)).collect::<Value>(),
             "summary": self.cells.iter().map(cell_json).collect::<Value>(),
         })
     }
@@ -40,6 +40,7 @@ impl Report<'_> {
             "seed": run.draw.seed,
             "fold": run.draw.fold,
             "varied": run.varied,
+        "set": run.set,
             "status": state.status,
             "error": outcome.and_then(|outcome| outcome.error.as_ref()),
             "damage": damage,
@@ -61,6 +62,7 @@ fn cell_json(cell: &Cell) -> Value {
         "task": cell.first().task_name,
         "model": cell.first().model_name,
         "varied": cell.first().varied,
+    "set": cell.first().set,
         "runs": cell.counts.total(),
         "done": cell.counts.of(Status::Done),
         "errors": cell.counts.of(Status::Error),

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use regex::Regex;
+
 use crate::eval::{Edit, Judge, Score, Verdict, align};
 use crate::fault::Fault;
 use crate::learn::{Model, Translation};
 use crate::scenario::Run;
 use crate::store::{Predictions, Store, StoreError};
-use crate::symbol::Alphabet;
+use crate::symbol::{Alphabet, Symbol};
 use crate::task::{Dataset, Datasets, Task, distinct_inputs};
 
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +28,7 @@ pub struct Marks {
     pub inputs: Vec<usize>,
     predictions: Predictions,
     judge: Judge,
+    ignored: Option<Regex>,
 }
 
 impl Marks {
@@ -57,7 +60,7 @@ impl Marks {
         let verdicts = (0..pairs).map(verdict).collect();
         let mut inputs = distinct_inputs(&data.test);
         inputs.retain(|&item| item < pairs);
-        Self { verdicts, inputs, data, predictions, judge }
+        Self { verdicts, inputs, data, predictions, judge, ignored: task.ignored().cloned() }
     }
 
     pub fn score(&self) -> Score {
@@ -68,6 +71,12 @@ impl Marks {
     pub fn alignment(&self, item: usize) -> Vec<Edit> {
         let target = self.data.test.get(self.verdicts[item].nearest).target;
         align(&self.judge.heeded(target), &self.judge.heeded(&self.translation(item).output))
+    }
+
+    /// A symbol of an [`alignment`](Self::alignment) as it is shown, without what the task ignores.
+    pub fn scored_name(&self, symbol: Symbol) -> String {
+        let name = self.alphabet().name(symbol);
+        self.ignored.as_ref().map_or(name.into(), |pattern| pattern.replace_all(name, "")).replace(' ', "␣")
     }
 
     pub fn translation(&self, item: usize) -> Translation {

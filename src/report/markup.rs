@@ -1,6 +1,7 @@
 //! Tables as Markdown and LaTeX. Whatever users' text holds, it is set as text.
 
 use super::Table;
+use super::table::Emphasis;
 use crate::text::printable;
 
 fn markdown(text: &str) -> String {
@@ -33,6 +34,7 @@ fn latex(text: &str) -> String {
             '"' => safe.push_str(r"\texttt{\char34}"),
             '␣' => safe.push_str(r"\textvisiblespace{}"),
             '±' => safe.push_str(r"$\pm$"),
+            '†' => safe.push_str(r"\dag{}"),
             '–' => safe.push_str("--"),
             // Doubled, these would join into a dash or a quotation mark.
             '-' | '\'' | ',' if chars.peek() == Some(&c) => safe.extend([c, '{', '}']),
@@ -42,45 +44,75 @@ fn latex(text: &str) -> String {
     safe
 }
 
+/// How a format sets text.
+struct Markup {
+    escape: fn(&str) -> String,
+    /// What stands before and after the best figure of a row, and after one that is worse beyond chance.
+    bold: [&'static str; 2],
+    dagger: &'static str,
+}
+
+const MARKDOWN: Markup = Markup { escape: markdown, bold: ["**", "**"], dagger: "†" };
+const LATEX: Markup = Markup { escape: latex, bold: [r"\textbf{", "}"], dagger: r"\rlap{$^\dagger$}" };
+const LEGEND: [&str; 2] = ["Bold", "†"];
+
+/// The letters past ASCII that pdflatex sets with no package.
+const PLAIN_LETTERS: &str = "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿ";
+
+/// Opens a group in a font that has the IPA. The usual one lacks it, and TeX would leave it out in silence.
+const UNICODE_HEADER: &str = r"% needs xelatex or lualatex, \usepackage{booktabs} and \usepackage{fontspec}
+\begingroup\tracinglostchars=2 % warns of a character that the font lacks; if so, name another here
+\IfFontExistsTF{Charis SIL}{\fontspec{Charis SIL}}{\IfFontExistsTF{DejaVu Serif}{\fontspec{DejaVu Serif}}{}}%
+";
+
 impl Table {
-    fn titles(&self, escape: fn(&str) -> String) -> Vec<String> {
-        self.headings.iter().map(|heading| escape(&heading.title)).collect()
+    fn titles(&self, markup: &Markup) -> Vec<String> {
+        self.headings.iter().map(|heading| (markup.escape)(&heading.title)).collect()
     }
 
     /// A section is named in its first row alone.
-    fn cells(&self, row: usize, escape: fn(&str) -> String) -> Vec<String> {
-        let is_repeat = |column| column == 0 && self.is_sectioned && !self.starts_section(row);
-        let texts = self.rows[row].texts.iter().enumerate();
-        texts.map(|(column, text)| if is_repeat(column) { String::new() } else { escape(text) }).collect()
+    fn cells(&self, place: usize, markup: &Markup) -> Vec<String> {
+        let row = &self.rows[place];
+        let cell = |(column, text): (usize, &String)| match row.emphasis_of(column) {
+            _ if column == 0 && self.is_sectioned && !self.starts_section(place) => String::new(),
+            Some(Emphasis::Best) => markup.bold.join(&(markup.escape)(text)),
+            Some(Emphasis::Worse) => (markup.escape)(text) + markup.dagger,
+            None => (markup.escape)(text),
+        };
+        row.texts.iter().enumerate().map(cell).collect()
     }
 
     pub fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
         let rules = self.headings.iter().map(|heading| if heading.is_figure { "--:" } else { ":--" }.to_owned());
-        let mut text = line(self.titles(markdown)) + &line(rules.collect());
-        text.extend((0..self.rows.len()).map(|row| line(self.cells(row, markdown))));
-        text.extend(self.notes.iter().map(|note| format!("\n{}\n", markdown(note))));
+        let mut text = line(self.titles(&MARKDOWN)) + &line(rules.collect());
+        text.extend((0..self.rows.len()).map(|row| line(self.cells(row, &MARKDOWN))));
+        text.extend(self.notes_with_legend(LEGEND).iter().map(|note| format!("\n{}\n", markdown(note))));
         text
     }
 
-    /// A `tabular` with the rules of the booktabs package.
+    /// A `tabular` with the rules of the booktabs package, under a comment that says what else it needs.
     pub fn latex(&self) -> String {
         let line = |cells: Vec<String>| format!("  {} \\\\\n", cells.join(" & "));
         let columns: String = self.headings.iter().map(|heading| if heading.is_figure { 'r' } else { 'l' }).collect();
-        let mut text = format!("% needs \\usepackage{{booktabs}}\n\\begin{{tabular}}{{{columns}}}\n  \\toprule\n");
-        text += &line(self.titles(latex));
+        let mut text = format!("\\begin{{tabular}}{{{columns}}}\n  \\toprule\n");
+        text += &line(self.titles(&LATEX));
         for row in 0..self.rows.len() {
-            if row == 0 || self.starts_section(row) {
+            if row == 0 || self.starts_section(row) || self.rows[row].is_total {
                 text += "  \\midrule\n";
             }
-            text += &line(self.cells(row, latex));
+            text += &line(self.cells(row, &LATEX));
         }
         text += "  \\bottomrule\n\\end{tabular}\n";
         if !self.notes.is_empty() {
-            let notes: Vec<_> = self.notes.iter().map(|note| latex(note)).collect();
+            let notes: Vec<_> = self.notes_with_legend(LEGEND).iter().map(|note| latex(note)).collect();
             text += &format!("\\par\\smallskip{{\\footnotesize {}\\par}}\n", notes.join("\n"));
         }
-        text
+        if text.chars().all(|c| c.is_ascii() || PLAIN_LETTERS.contains(c)) {
+            format!("% needs \\usepackage{{booktabs}}\n{text}")
+        } else {
+            format!("{UNICODE_HEADER}{text}\\endgroup\n")
+        }
     }
 }
 

@@ -23,6 +23,7 @@ pub struct Field {
     /// How people see it; with none, it is only for programs.
     shown: Option<Heading>,
     figure: fn(f64) -> String,
+    missing: &'static str,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -35,7 +36,7 @@ pub enum SheetError {
 
 impl Field {
     pub fn hidden(name: impl ToString) -> Self {
-        Self { name: name.to_string(), shown: None, figure: |value| text::rounded(value, 2) }
+        Self { name: name.to_string(), shown: None, figure: |value| text::rounded(value, 2), missing: "" }
     }
 
     pub fn label(name: &str) -> Self {
@@ -46,13 +47,23 @@ impl Field {
         Self { shown: Some(Heading::figure(title, need)), ..Self::hidden(name) }
     }
 
+    /// As [`Heading::need`].
+    pub fn needed(self, need: u8) -> Self {
+        Self { shown: self.shown.map(|heading| Heading { need, ..heading }), ..self }
+    }
+
     pub fn written(self, figure: fn(f64) -> String) -> Self {
         Self { figure, ..self }
     }
 
+    /// What people read where it has no value.
+    pub fn if_missing(self, missing: &'static str) -> Self {
+        Self { missing, ..self }
+    }
+
     fn text(&self, value: &Value) -> String {
         match value {
-            Value::Null => String::new(),
+            Value::Null => self.missing.to_owned(),
             Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
             Value::Number(number) if number.is_f64() => number.as_f64().map(self.figure).unwrap_or_default(),
             other => crate::scenario::value_label(other),

@@ -14,10 +14,20 @@ pub struct Spread {
     pub max: f64,
     /// Student's 95 % interval for the mean.
     pub ci95: Option<[f64; 2]>,
+    /// The variance of the mean.
+    #[serde(skip)]
+    variance: Option<f64>,
 }
 
 impl Spread {
+    /// Of independent values.
     pub fn of(values: &[f64]) -> Option<Self> {
+        Self::overlapping(values, 0.0)
+    }
+
+    /// Of runs with a task's [`overlap`](crate::task::Task::overlap). The variance of their mean is not
+    /// s²/n but s²(1/n + overlap): Nadeau and Bengio's correction.
+    pub fn overlapping(values: &[f64], overlap: f64) -> Option<Self> {
         let n = values.len();
         let min = values.iter().copied().reduce(f64::min)?;
         let max = values.iter().copied().reduce(f64::max)?;
@@ -25,25 +35,50 @@ impl Spread {
         let mean = (values.iter().sum::<f64>() / n as f64).clamp(min, max);
         let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
         let sd = (n > 1).then(|| (squares / (n - 1) as f64).sqrt());
-        let margin = sd.map(|sd| student_critical(n - 1) * sd / (n as f64).sqrt());
-        Some(Self { n, mean, sd, min, max, ci95: margin.map(|margin| [mean - margin, mean + margin]) })
+        let variance = sd.map(|sd| sd * sd * (1.0 / n as f64 + overlap));
+        let margin = variance.map(|variance| student_critical(n - 1) * variance.sqrt());
+        Some(Self { n, mean, sd, min, max, ci95: margin.map(|margin| [mean - margin, mean + margin]), variance })
+    }
+
+    /// With its interval cut to the values that the metric can have.
+    pub fn within(self, least: f64, most: f64) -> Self {
+        Self { ci95: self.ci95.map(|ends| ends.map(|end| end.clamp(least, most))), ..self }
     }
 }
 
-fn student(freedom: usize) -> StudentsT {
-    StudentsT::new(0.0, 1.0, freedom as f64).expect("a spread needs two values, and so has a degree of freedom")
+fn student(freedom: f64) -> StudentsT {
+    StudentsT::new(0.0, 1.0, freedom).expect("a variance needs two values, and so has a degree of freedom")
 }
 
 /// The t whose two tails hold 5 %.
 fn student_critical(freedom: usize) -> f64 {
-    student(freedom).inverse_cdf(0.975)
+    student(freedom as f64).inverse_cdf(0.975)
 }
 
-/// The two-sided p of differences whose true mean is zero. One difference has none.
-pub fn paired_t_test(differences: &[f64]) -> Option<f64> {
-    let Spread { n, mean, sd, .. } = Spread::of(differences)?;
-    let error = sd? / (n as f64).sqrt();
-    Some(if mean == 0.0 { 1.0 } else { 2.0 * student(n - 1).sf((mean / error).abs()) })
+/// The two-sided p of a difference whose true value is zero.
+fn t_test(difference: f64, variance: f64, freedom: f64) -> f64 {
+    if variance == 0.0 {
+        return f64::from(difference == 0.0);
+    }
+    2.0 * student(freedom).sf(difference.abs() / variance.sqrt())
+}
+
+/// One difference has no p.
+pub fn paired_t_test(differences: &[f64], overlap: f64) -> Option<f64> {
+    let Spread { n, mean, variance, .. } = Spread::overlapping(differences, overlap)?;
+    Some(t_test(mean, variance?, (n - 1) as f64))
+}
+
+/// Welch's test of two means. A side with one value is taken to be exact, which makes it the one-sample test.
+pub fn welch_test(a: &Spread, b: &Spread) -> f64 {
+    let mut variance = 0.0;
+    let mut doubt = 0.0;
+    for side in [a, b] {
+        let Some(own) = side.variance else { continue };
+        variance += own;
+        doubt += own * own / (side.n - 1) as f64;
+    }
+    t_test(a.mean - b.mean, variance, variance * variance / doubt)
 }
 
 /// Holm's step-down correction of some p values, in their order.
@@ -92,9 +127,18 @@ mod tests {
     /// The extra hours of sleep in Student's paper of 1908, for which t is 4.06.
     #[test]
     fn the_paired_test_gives_students_own_result() {
-        let p = paired_t_test(&[1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4]).unwrap();
+        let p = paired_t_test(&[1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4], 0.0).unwrap();
         assert!((p - 0.002_833).abs() < 1e-6, "{p}");
-        assert_eq!([[2.0; 3], [0.0; 3]].map(|same| paired_t_test(&same)), [Some(0.0), Some(1.0)]);
+        assert_eq!([[2.0; 3], [0.0; 3]].map(|same| paired_t_test(&same, 0.0)), [Some(0.0), Some(1.0)]);
+    }
+
+    /// The same patients, as R's `t.test(extra ~ group, data = sleep)` takes them.
+    #[test]
+    fn welchs_test_gives_the_textbooks_result() {
+        let first = Spread::of(&[0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]).unwrap();
+        let second = Spread::of(&[1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]).unwrap();
+        assert!((welch_test(&first, &second) - 0.079_39).abs() < 1e-5);
+        assert!((welch_test(&first, &Spread::of(&[0.0]).unwrap()) - 0.217_6).abs() < 1e-4);
     }
 
     #[test]

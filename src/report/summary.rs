@@ -1,9 +1,11 @@
 //! A plan's runs, gathered over their seeds and folds.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Spread;
+use crate::eval::{self, Metric};
+use crate::fault::Fault;
 use crate::scenario::{Plan, Reference, Run};
 use crate::store::{Counts, Status, Watch};
 
@@ -13,6 +15,10 @@ pub struct Report<'a> {
     pub watch: &'a Watch,
     /// By task, then model, then varied keys, each in the scenario's order.
     pub cells: Vec<Cell>,
+    /// The runs of those cells, in the plan's order.
+    pub runs: Vec<Arc<Run>>,
+    /// Whether they are what [`Self::best_on_dev`] kept.
+    pub is_chosen: bool,
 }
 
 /// The runs that differ only by seed or fold.
@@ -20,10 +26,29 @@ pub struct Report<'a> {
 pub struct Cell {
     /// Never empty.
     pub runs: Vec<Arc<Run>>,
+    /// Those of them that are done.
+    pub done: Vec<Arc<Run>>,
     pub counts: Counts,
-    /// Over the runs that are done; for the columns of a [`Convergence`](crate::learn::Convergence), over those that converged.
+    /// Over the runs that are done; for the columns of a [`Convergence`](crate::learn::Convergence), over
+    /// those that converged.
     pub metrics: BTreeMap<String, Spread>,
+    /// The metrics that are percentages of something, and so at most 100.
+    pub shares: BTreeSet<String>,
     pub references: Vec<Reference>,
+}
+
+/// Cells gathered by a label of their runs, in the order in which the labels first appear.
+pub fn gathered(cells: &[Cell], label: impl Fn(&Run) -> String) -> Vec<(String, Vec<&Cell>)> {
+    let mut places = HashMap::new();
+    let mut groups: Vec<(String, Vec<&Cell>)> = Vec::new();
+    for cell in cells {
+        let place = *places.entry(label(cell.first())).or_insert_with_key(|label| {
+            groups.push((label.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(cell);
+    }
+    groups
 }
 
 impl<'a> Report<'a> {
@@ -39,7 +64,19 @@ impl<'a> Report<'a> {
             let model = rank(&mut models, &run.model_name);
             sorted.entry((task, model, rank(&mut groups, run.group()))).or_default().push(run.clone());
         }
-        Self { plan, watch, cells: sorted.into_values().map(|runs| Cell::new(runs, plan, watch)).collect() }
+        let cells = sorted.into_values().map(|runs| Cell::new(runs, plan, watch)).collect();
+        Self { plan, watch, cells, runs: plan.runs.clone(), is_chosen: false }
+    }
+
+    /// Keeps, of each task and model, the cell whose model keys did best on the dev pairs.
+    pub fn best_on_dev(mut self) -> Result<Self, Fault> {
+        let mut kept = HashSet::new();
+        for (_, rivals) in gathered(&self.cells, |run| format!("{}\n{}", run.task_label(), run.model_name)) {
+            kept.extend(winners(rivals)?.into_iter().map(|cell| cell.first().group()));
+        }
+        self.cells.retain(|cell| kept.contains(&cell.first().group()));
+        self.runs.retain(|run| kept.contains(&run.group()));
+        Ok(Self { is_chosen: true, ..self })
     }
 
     /// Says so if the figures leave runs out.
@@ -48,27 +85,81 @@ impl<'a> Report<'a> {
         let left_out = if counts.unfinished() > 0 { "Unfinished" } else { "Runs that ended in an error are left out" };
         (counts.of(Status::Done) < counts.total()).then(|| format!("{left_out}. {counts}."))
     }
+
+    /// What a reader of any table must know: how it was scored and chosen, and what it lacks.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for run in self.cells.iter().map(Cell::first) {
+            let Some(pattern) = run.task.ignored() else { continue };
+            let note = format!("Scores on {} ignore {pattern} in the symbols.", run.task_name);
+            if run.key("task.ignore").is_none() && !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        notes.extend(self.is_chosen.then(|| "Each model has the varied keys that did best on dev.".to_owned()));
+        notes.extend(self.caveat());
+        notes
+    }
+}
+
+/// The rival with the best mean on dev, the first on a tie; or all of them, while none has a result.
+fn winners(rivals: Vec<&Cell>) -> Result<Vec<&Cell>, Fault> {
+    let run = rivals[0].first();
+    if rivals.len() > 1 && !run.task.has_dev() {
+        let fault = Fault::new(format!("the task `{}` has no `dev` pairs to choose on", run.task_name));
+        return Err(fault.help("give it some, such as `dev = { share = 0.1 }`, and train again"));
+    }
+    if rivals.len() == 1 || rivals.iter().all(|cell| cell.done.is_empty()) {
+        return Ok(rivals);
+    }
+    let mut best = None;
+    for cell in rivals.into_iter().filter(|cell| !cell.done.is_empty()) {
+        let Some(accuracy) = cell.mean("dev_sentence_accuracy") else {
+            return Err(Fault::new(format!("`{}` has no score on the `dev` pairs to choose by", cell.first().group())));
+        };
+        let merit = (accuracy, cell.mean("dev_symbol_error_rate").map(|rate| -rate));
+        if best.is_none_or(|(_, most)| merit > most) {
+            best = Some((cell, merit));
+        }
+    }
+    Ok(best.into_iter().map(|(cell, _)| cell).collect())
 }
 
 impl Cell {
     fn new(runs: Vec<Arc<Run>>, plan: &Plan, watch: &Watch) -> Self {
-        let mut values: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
         let first = &runs[0];
-        let states = runs.iter().map(|run| watch.state(&run.name));
-        let scores: Vec<_> = runs.iter().filter_map(|run| watch.scored(run)).collect();
-        for scored in &scores {
-            let has_failed = first.kind.labels.has_failed(&scored.metrics);
+        let labels = &first.kind.labels;
+        let mut done = Vec::new();
+        let mut values: BTreeMap<String, Vec<f64>> = BTreeMap::new();
+        let mut shares = BTreeSet::new();
+        for run in &runs {
+            let Some(scored) = watch.scored(run).filter(|scored| !scored.metrics.is_empty()) else { continue };
+            done.push(run.clone());
+            let has_failed = labels.has_failed(&scored.metrics);
             for (name, metric) in &scored.metrics {
-                if !(has_failed && first.kind.labels.needs_convergence(name)) {
-                    values.entry(name).or_default().push(metric.value());
+                let column = labels.column_if_converged(name);
+                if !(has_failed && column.is_some()) {
+                    values.entry(name.clone()).or_default().push(metric.value());
+                }
+                if matches!(metric, Metric::Flag(_)) || eval::is_share(name) || column.is_some_and(|it| it.is_share()) {
+                    shares.insert(name.clone());
                 }
             }
         }
+        let mut metrics = BTreeMap::new();
+        for (name, values) in values {
+            let Some(spread) = Spread::overlapping(&values, first.task.overlap()) else { continue };
+            let least = if spread.min < 0.0 { f64::MIN } else { 0.0 };
+            let most = if shares.contains(&name) { 100.0 } else { f64::MAX };
+            metrics.insert(name, spread.within(least, most));
+        }
         let is_ours = |reference: &&Reference| reference.describes(&first.task_name, &first.model_name, &first.varied);
         Self {
-            counts: states.map(|state| state.status).collect(),
-            metrics: values.into_iter().filter_map(|(name, all)| Some((name.to_owned(), Spread::of(&all)?))).collect(),
+            counts: runs.iter().map(|run| watch.state(&run.name).status).collect(),
             references: plan.references.iter().filter(is_ours).cloned().collect(),
+            metrics,
+            shares,
+            done,
             runs,
         }
     }
@@ -76,5 +167,9 @@ impl Cell {
     /// It has the cell's task, model, kind and varied keys.
     pub fn first(&self) -> &Run {
         &self.runs[0]
+    }
+
+    pub fn mean(&self, metric: &str) -> Option<f64> {
+        self.metrics.get(metric).map(|spread| spread.mean)
     }
 }

@@ -33,6 +33,24 @@ pub struct Row {
     pub cell: usize,
     /// It holds other figures to set beside the row above: published ones, or those before an edit.
     pub is_aside: bool,
+    /// It sums up the rows above.
+    pub is_total: bool,
+    /// By column.
+    pub emphasis: Vec<(usize, Emphasis)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emphasis {
+    /// The best figure of its row.
+    Best,
+    /// Worse than the best by more than chance.
+    Worse,
+}
+
+impl Row {
+    pub fn emphasis_of(&self, column: usize) -> Option<Emphasis> {
+        self.emphasis.iter().find(|(own, _)| *own == column).map(|&(_, emphasis)| emphasis)
+    }
 }
 
 impl Heading {
@@ -77,7 +95,18 @@ impl Table {
             "" => format!("{mean}   {}", padded("", spread_width, true)),
             _ => format!("{mean} ± {}", padded(spread, spread_width, true)),
         });
-        let texts: Vec<String> = std::iter::once(printable(&heading.title).into_owned()).chain(aligned).collect();
+        let mut texts: Vec<String> = std::iter::once(printable(&heading.title).into_owned()).chain(aligned).collect();
+        if self.rows.iter().any(|row| row.emphasis_of(place).is_some()) {
+            let emphases = std::iter::once(None).chain(self.rows.iter().map(|row| row.emphasis_of(place)));
+            for (text, emphasis) in texts.iter_mut().zip(emphases) {
+                let sign = match emphasis {
+                    Some(Emphasis::Best) => '*',
+                    Some(Emphasis::Worse) => '<',
+                    None => ' ',
+                };
+                text.insert(text.trim_end().len(), sign);
+            }
+        }
         let width = texts.iter().map(|text| text.width()).max().unwrap_or(0);
         texts.iter().map(|text| padded(text, width, heading.is_figure)).collect()
     }
@@ -111,11 +140,26 @@ impl Table {
         self.is_sectioned && (row == 0 || self.rows[row - 1].texts[0] != self.rows[row].texts[0])
     }
 
+    /// The notes, with what the emphasis means in a format that shows it by these two.
+    pub(super) fn notes_with_legend(&self, [best, worse]: [&str; 2]) -> Vec<String> {
+        let has = |wanted| self.rows.iter().flat_map(|row| &row.emphasis).any(|&(_, emphasis)| emphasis == wanted);
+        let mut legend = Vec::new();
+        legend.extend(has(Emphasis::Best).then(|| format!("{best} marks the best of a row.")));
+        legend.extend(
+            has(Emphasis::Worse).then(|| format!("{worse} marks what is worse than it beyond chance (p < 0.05).")),
+        );
+        let mut notes = self.notes.clone();
+        if !legend.is_empty() {
+            notes.insert(notes.len().min(1), legend.join(" "));
+        }
+        notes
+    }
+
     pub fn text(&self, width: usize) -> String {
         let lines =
             self.lines(width).into_iter().map(|(Line::Headings(text) | Line::Section(text) | Line::Row(_, text))| text);
         let gap = (!self.notes.is_empty()).then(String::new);
-        let notes = self.notes.iter().map(|note| printable(note).into_owned());
+        let notes = self.notes_with_legend(["*", "<"]).into_iter().map(|note| printable(&note).into_owned());
         lines.chain(gap).chain(notes).map(|line| line + "\n").collect()
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::document::{Document, Origin};
+use super::form::{Form, TAG};
 use super::section::Section;
 use super::tree::{Content, Node};
 use super::{Diagnostic, schema};
@@ -18,9 +19,15 @@ pub struct Change {
     /// Never empty.
     pub path: Vec<String>,
     pub value: Node,
+    /// The kinds of model that mean something else by a key of this name.
+    passes_over: Vec<String>,
 }
 
 impl Change {
+    pub fn new(path: Vec<String>, value: Node) -> Self {
+        Self { path, value, passes_over: Vec::new() }
+    }
+
     /// Reads the argument of `--set`. A path in it is relative to `folder`, as if the scenario held it.
     pub fn parse(argument: &str, folder: &Path) -> Result<Self, Diagnostic> {
         Self::typed("command line", "--set ", argument, folder)
@@ -38,10 +45,13 @@ impl Change {
         let origin = document.at(start..start + value.len());
         let value = match Node::parse_value(&origin) {
             Err(_) if !value.starts_with(['[', '{', '"', '\'']) => Node::new(Content::Scalar(value.into()), &origin),
+            Err(error) if value.starts_with('[') && !value.contains(',') => {
+                return Err(error.help(format!("if it is text and no list, quote it twice: '\"{value}\"'")));
+            }
             parsed => parsed?,
         };
         let key_origin = document.at(prompt.len()..prompt.len() + key.len());
-        Ok(Self { path: steps(key, &key_origin)?, value: Node { key: key_origin, ..value } })
+        Ok(Self::new(steps(key, &key_origin)?, Node { key: key_origin, ..value }))
     }
 
     /// The entries of a table such as `vary`, whose keys start with `task.` or `model.`. TOML makes
@@ -49,7 +59,7 @@ impl Change {
     pub fn entries(table: Option<&Node>) -> Result<Vec<Self>, Diagnostic> {
         let mut changes = Vec::new();
         for (key, value) in table.into_iter().flat_map(Node::entries) {
-            let change = Self { path: steps(key, &value.key)?, value: value.clone() };
+            let change = Self::new(steps(key, &value.key)?, value.clone());
             if change.path.len() == 1 { change.unnest(&mut changes) } else { change.replace_in(&mut changes) }
         }
         let Some(stray) = changes.iter().find(|change| change.section().is_none()) else { return Ok(changes) };
@@ -68,7 +78,7 @@ impl Change {
             return self.replace_in(changes);
         }
         for (key, value) in self.value.entries() {
-            Self { path: [&self.path[..], &[key.to_owned()]].concat(), value: value.clone() }.unnest(changes);
+            Self::new([&self.path[..], &[key.to_owned()]].concat(), value.clone()).unnest(changes);
         }
     }
 
@@ -96,10 +106,32 @@ impl Change {
             [first, rest @ ..] if first == section.noun() => {
                 let known = schema::known_keys(keys, section.schema()).contains(&rest.first()?.as_str());
                 let suits = section != Section::Tasks || TaskKeys::suits(rest, |key| keys.get(key).is_some());
-                (known && suits).then_some(rest)
+                let is_meant = !self.passes_over.iter().any(|kind| keys.text_of(TAG) == Some(kind));
+                (known && suits && is_meant).then_some(rest)
             }
             _ => None,
         }
+    }
+
+    /// Kinds may share a key's name and not its values: `order` is a number for `joint` and a word for
+    /// `ostia`. A `model.` key goes to the kinds among these `models` that its value fits best. If it
+    /// fits none it goes to all, which refuse it.
+    pub fn aimed_at<'a>(mut self, models: impl IntoIterator<Item = (&'a str, &'a Node)>) -> Self {
+        let (Some(Section::Models), [_, key]) = (self.section(), &self.path[..]) else { return self };
+        let mut fits = Vec::new();
+        for kind in models.into_iter().filter_map(|(_, keys)| keys.text_of(TAG)) {
+            let Some(schema) = Form::all(Section::Models.schema()).into_iter().find(|form| form.tag() == Some(kind))
+            else {
+                continue;
+            };
+            let forms = schema.0["properties"].get(key).map(Form::all).unwrap_or_default();
+            let fit = forms.iter().map(|form| (form.admits(&self.value), form.has_type_of(&self.value))).max();
+            fits.extend(fit.map(|fit| (kind, fit)));
+        }
+        let best = fits.iter().map(|&(_, fit)| fit).max();
+        self.passes_over =
+            fits.iter().filter(|&&(_, fit)| Some(fit) < best).map(|(kind, _)| kind.to_string()).collect();
+        self
     }
 
     /// Refuses a `task.` or `model.` key that none of these definitions has.

@@ -19,6 +19,7 @@ pub struct Experiment<'a> {
     pub tasks: Vec<Subject<'a>>,
     pub models: Vec<Subject<'a>>,
     pub seeds: Vec<u64>,
+    pub set: Vec<Change>,
     /// The keys of `vary`, in the scenario's order.
     varied_keys: Vec<String>,
 }
@@ -81,7 +82,10 @@ impl<'a> Experiment<'a> {
             let chosen = chosen(scenario, keys, section)?;
             let changes = set.iter().chain(&vary).filter(|change| change.section() == Some(section));
             diagnostic::all(changes.map(|change| change.require_owner(section, &chosen)))?;
-            diagnostic::all(chosen.into_iter().map(|chosen| Subject::new(section, chosen, &set, given, &vary)))
+            let aimed = |change: Change| change.aimed_at(chosen.iter().copied());
+            let set: Vec<_> = set.iter().cloned().map(aimed).collect();
+            let vary: Vec<Vec<_>> = vary.iter().map(|axis| each_value(axis).map(aimed).collect()).collect();
+            diagnostic::all(chosen.iter().map(|&chosen| Subject::new(section, chosen, &set, given, &vary)))
         });
         let (mut tasks, mut models) = diagnostic::both(tasks, models)?;
         let seeds = keys.get("seeds").map(Node::read).transpose()?.unwrap_or(Seeds::Count(1));
@@ -102,7 +106,7 @@ impl<'a> Experiment<'a> {
             Seeds::Count(count) => (1..=count).collect(),
             Seeds::List(seeds) => seeds,
         };
-        Ok(Self { keys, tasks, models, seeds, varied_keys: vary.iter().map(Change::key).collect() })
+        Ok(Self { keys, tasks, models, seeds, set, varied_keys: vary.iter().map(Change::key).collect() })
     }
 
     /// Every variant of the task with every variant of the model; the last key of `vary` changes fastest.
@@ -129,7 +133,7 @@ impl<'a> Subject<'a> {
         (name, defined): (&'a str, &Node),
         set: &[Change],
         given: &[Change],
-        vary: &[Change],
+        vary: &[Vec<Change>],
     ) -> Result<Self, Diagnostic> {
         let mut keys = defined.clone();
         for change in set.iter().chain(given) {
@@ -138,10 +142,11 @@ impl<'a> Subject<'a> {
             }
         }
         let axes = vary.iter().enumerate().filter_map(|(place, axis)| {
-            let path = axis.within(section, name, &keys)?;
+            let path = axis.iter().find_map(|change| change.within(section, name, &keys))?;
+            let own = axis.iter().filter(|change| change.within(section, name, &keys).is_some());
             let values = match given.iter().rfind(|change| change.within(section, name, &keys) == Some(path)) {
                 Some(change) => vec![change.value.clone()],
-                None => axis.value.items().iter().map(|v| Node { key: axis.value.key.clone(), ..v.clone() }).collect(),
+                None => own.map(|change| change.value.clone()).collect(),
             };
             Some(Axis { place, path: path.to_vec(), values })
         });
@@ -181,6 +186,12 @@ fn chosen<'a>(scenario: &'a Node, keys: &'a Node, section: Section) -> Result<Ve
         Some(names) => diagnostic::all(names.items().iter().map(|name| section.named(scenario, name))),
         None => Ok(section.definitions(scenario).collect()),
     }
+}
+
+/// A change for each value of a varied key.
+fn each_value(axis: &Change) -> impl Iterator<Item = Change> {
+    let values = axis.value.items().iter();
+    values.map(|value| Change::new(axis.path.clone(), Node { key: axis.value.key.clone(), ..value.clone() }))
 }
 
 fn check_axis(axis: &Change, set: &[Change]) -> Result<(), Diagnostic> {

@@ -51,11 +51,14 @@ impl Form {
         self.0["properties"][TAG]["const"].as_str()
     }
 
+    pub fn has_type_of(self, node: &Node) -> bool {
+        let found = node.json_type();
+        self["type"].is_null() || self.types().any(|name| name == found || (name, found) == ("number", "integer"))
+    }
+
     /// Whether a value has its type and is among its choices, whatever is inside the value.
     pub fn admits(self, node: &Node) -> bool {
-        let found = node.json_type();
-        let is_type = |name| name == found || (name, found) == ("number", "integer");
-        (self["type"].is_null() || self.types().any(is_type))
+        self.has_type_of(node)
             && (self.choices().next().is_none() || self.choices().any(|choice| Some(choice) == node.scalar()))
     }
 }

@@ -12,6 +12,7 @@ mod change;
 mod definitions;
 mod diagnostic;
 mod document;
+mod doubts;
 mod experiment;
 mod form;
 mod include;
@@ -27,12 +28,13 @@ pub mod template;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod unlike;
 mod variant;
 
 pub use built_in::BUILT_IN;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use keys::json_schema;
-pub use plan::{Plan, Reference, Run, RunName, value_label};
+pub use plan::{Plan, Reference, Run, RunName, draw_label, short_key, value_label};
 pub use request::{Request, title};
 pub use source::Source;
 pub use variant::add_variant;

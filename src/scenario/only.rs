@@ -2,21 +2,43 @@
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
-use super::{Diagnostic, Diagnostics, diagnostic};
-use crate::fault::nearest;
+use super::{Diagnostics, diagnostic};
+use crate::fault::{Fault, nearest};
 
-/// For each id, whether a glob matches it. With no globs, all are chosen.
-pub fn choose(globs: &[String], ids: &[&str]) -> Result<Vec<bool>, Diagnostics> {
+/// For each id, whether a glob matches it. A glob that matches none is tried on the `short` ids.
+/// With no globs, all are chosen.
+pub fn choose(globs: &[String], ids: &[&str], short: impl Fn() -> Vec<String>) -> Result<Vec<bool>, Diagnostics> {
     let mut chosen = vec![globs.is_empty(); ids.len()];
     diagnostic::all(globs.iter().map(|glob| {
-        let matcher = matcher(glob).map_err(|error| Diagnostic::error(format!("`--only {glob}`: {}", error.kind())))?;
-        let matches = ids.iter().zip(&mut chosen).filter(|(id, _)| matcher.is_match(id));
-        match matches.map(|(_, chosen)| *chosen = true).count() {
-            0 => Err(Diagnostic::error(format!("`--only {glob}` matches no run")).help(advice(glob, ids))),
-            _ => Ok(()),
+        let matcher = matcher(glob).map_err(|error| Fault::new(format!("`--only {glob}`: {}", error.kind())))?;
+        let mut places: Vec<usize> = (0..ids.len()).filter(|&place| matcher.is_match(ids[place])).collect();
+        if places.is_empty() {
+            let short = short();
+            places.extend((0..ids.len()).filter(|&at| matcher.is_match(&short[at]) || is_shown_as(&short[at], glob)));
+            let named: Vec<_> = places.iter().filter(|&&at| is_shown_as(&short[at], glob)).map(|&at| ids[at]).collect();
+            if let Some(other) = named.iter().find(|&id| *id != named[0]) {
+                return Err(ambiguous(glob, [named[0], other]));
+            }
         }
+        if places.is_empty() {
+            return Err(Fault::new(format!("`--only {glob}` matches no run")).help(advice(glob, ids)));
+        }
+        places.into_iter().for_each(|place| chosen[place] = true);
+        Ok(())
     }))?;
     Ok(chosen)
+}
+
+/// Whether the lab may show a short id as `shown`.
+pub fn is_shown_as(short_id: &str, shown: &str) -> bool {
+    match shown.split_once('…') {
+        Some((start, end)) => short_id.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => short_id == shown,
+    }
+}
+
+pub fn ambiguous(shown: &str, [first, second]: [&str; 2]) -> Fault {
+    Fault::new(format!("`{shown}` could be `{first}` or `{second}`")).help("give the whole id")
 }
 
 /// Ids hold brackets, as in `window=[2,7]`, so a glob also matches with only `*` and `?` as wildcards.

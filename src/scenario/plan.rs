@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Request, Source};
+use super::{Diagnostic, Request, Source, only};
 use crate::fault::Fault;
 use crate::learn::{Kind, Method};
 use crate::task::{Draw, Task};
@@ -38,6 +38,8 @@ pub struct Run {
     pub model_name: String,
     /// Keys such as `task.train.size`, in the scenario's order.
     pub varied: Map<String, Value>,
+    /// The keys of experiments' `set` that tell it from unlike runs with the same names and varied keys.
+    pub set: Map<String, Value>,
     pub draw: Draw,
     pub task: Arc<Task>,
     pub kind: &'static Kind,
@@ -59,6 +61,20 @@ pub struct Reference {
 }
 
 impl Run {
+    /// The varied keys and those of [`Self::set`]: what a report says of it beside its task and model.
+    pub fn keys(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.varied.iter().chain(&self.set)
+    }
+
+    pub fn key(&self, key: &str) -> Option<&Value> {
+        self.varied.get(key).or(self.set.get(key))
+    }
+
+    /// The id without the names of its varied keys: `hotel/sst/500/3`.
+    pub fn short_id(&self) -> String {
+        short_id(&self.task_name, &self.model_name, &self.varied, self.draw)
+    }
+
     /// The task with its own varied keys, such as `hotel/train.size=500`: runs that share it and
     /// their draw meet the same pairs.
     pub fn task_label(&self) -> String {
@@ -71,31 +87,37 @@ impl Run {
     }
 
     fn label(&self, name: &str, prefix: &str) -> String {
-        let own = self.varied.iter().filter(|(key, _)| key.starts_with(prefix));
-        let own: Map<_, _> = own.map(|(key, value)| (key.clone(), value.clone())).collect();
-        if own.is_empty() {
-            printable(name).into_owned()
-        } else {
-            format!("{}/{}", printable(name), varied_label(&own))
-        }
+        labelled(name, self.keys().filter(|(key, _)| key.starts_with(prefix)))
     }
 
-    /// The id less its fold and seed: the runs that share it are summarised together.
+    /// The runs that share it differ only in seed and fold, and are summarised together.
     pub fn group(&self) -> String {
-        group_id(&self.task_name, &self.model_name, &self.varied)
+        labelled(&format!("{}/{}", self.task_name, self.model_name), self.keys())
     }
 }
 
-pub(super) fn group_id(task: &str, model: &str, varied: &Map<String, Value>) -> String {
-    let id = format!("{}/{}", printable(task), printable(model));
-    if varied.is_empty() { id } else { format!("{id}/{}", varied_label(varied)) }
+/// A name with `/key=value` for each key.
+pub(super) fn labelled<'a>(name: &str, keys: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
+    let mut label = name.to_owned();
+    for (key, value) in keys {
+        label += &format!("/{}={}", short_key(key), value_label(value));
+    }
+    printable(&label).into_owned()
 }
 
-fn varied_label(varied: &Map<String, Value>) -> String {
-    let steps = varied.iter().map(|(key, value)| {
-        format!("{}={}", key.split_once('.').map_or(key.as_str(), |(_, rest)| rest), value_label(value))
-    });
-    printable(&steps.collect::<Vec<_>>().join("/")).into_owned()
+/// A key without its `task.` or `model.`, as a run's id has it.
+pub fn short_key(key: &str) -> &str {
+    key.split_once('.').map_or(key, |(_, rest)| rest)
+}
+
+/// The end of an id: `/3`, or `/fold=2/3`.
+pub fn draw_label(Draw { seed, fold }: Draw) -> String {
+    fold.map_or(format!("/{seed}"), |fold| format!("/fold={fold}/{seed}"))
+}
+
+pub(super) fn short_id(task: &str, model: &str, varied: &Map<String, Value>, draw: Draw) -> String {
+    let values: String = varied.values().map(|value| format!("/{}", value_label(value))).collect();
+    printable(&format!("{task}/{model}{values}{}", draw_label(draw))).into_owned()
 }
 
 /// A value without quotes or spacing: `adam`, `[2,7]`, `{size=5}`.
@@ -124,22 +146,25 @@ impl Reference {
 }
 
 impl Plan {
+    /// By its id, or by its short id as the lab shows it, which may have lost its middle to a `…`.
     pub fn run(&self, id: &str) -> Result<&Arc<Run>, Fault> {
-        let advice = || crate::fault::suggest(id, self.runs.iter().map(|run| run.id.as_str()));
-        let unknown = || Fault::new(format!("the scenario has no run `{id}`")).help(advice());
-        self.runs.iter().find(|run| run.id == id).ok_or_else(unknown)
+        if let Some(run) = self.runs.iter().find(|run| run.id == id) {
+            return Ok(run);
+        }
+        let meant: Vec<_> = self.runs.iter().filter(|run| only::is_shown_as(&run.short_id(), id)).collect();
+        match meant[..] {
+            [run] => Ok(run),
+            [] => {
+                let advice = crate::fault::suggest(id, self.runs.iter().map(|run| run.id.as_str()));
+                Err(Fault::new(format!("the scenario has no run `{id}`")).help(advice))
+            }
+            [first, second, ..] => Err(only::ambiguous(id, [&first.id, &second.id])),
+        }
     }
 
     /// The scenario file, and the line from 1, where a model is defined.
     pub fn model_place(&self, model: &str) -> Option<(Source, usize)> {
         Section::Models.find(&self.scenario, model).ok()?.key.place()
-    }
-
-    /// One of a run's [`Method::doubts`], as a warning at its model's lines.
-    pub fn doubt(&self, run: &Run, fault: Fault) -> Diagnostic {
-        let model = self.scenario.deepest(&[Section::Models.key(), &run.model_name]);
-        let task = self.scenario.deepest(&[Section::Tasks.key(), &run.task_name]);
-        model.blame(fault).also(&task.key, "on this task").into_warning()
     }
 }
 

@@ -11,16 +11,17 @@ use super::definitions::{Definitions, Model};
 use super::document::Document;
 use super::experiment::{Experiment, MAX_RUNS, Variant};
 use super::keys::ReferenceKeys;
-use super::plan::group_id;
+use super::plan::{draw_label, labelled, short_id};
 use super::section::Section;
 use super::tree::Node;
+use super::unlike::{Version, telling_keys};
 use super::{Diagnostic, Diagnostics, Plan, Reference, Request, Run, RunName, diagnostic, only};
 use crate::input::Files;
 use crate::task::{Draw, Task};
 
 /// Runs that differ only in their draw, before their task and model are built.
 struct Group<'a> {
-    experiment: &'a Node,
+    experiment: &'a Experiment<'a>,
     task: (&'a str, &'a Variant),
     model: (&'a str, &'a Variant),
     varied: Map<String, Value>,
@@ -28,16 +29,24 @@ struct Group<'a> {
     draws: Vec<(String, Draw)>,
 }
 
+/// A group's task and model.
+struct Built {
+    task: Arc<Task>,
+    model: Model,
+    /// All that the results depend on, of the one and of the other.
+    contents: [String; 2],
+}
+
 /// Builds each variant of a task or model once, and only if a chosen run uses it.
 struct Planner<'a> {
     definitions: Definitions<'a>,
     /// By the address of the variant.
-    tasks: HashMap<*const Variant, Result<(Arc<Task>, blake3::Hash), Diagnostics>>,
+    tasks: HashMap<*const Variant, Result<Arc<Task>, Diagnostics>>,
     models: HashMap<*const Variant, Result<Model, Diagnostics>>,
     attachments: Attachments,
     runs: Vec<Arc<Run>>,
-    /// Each id's name, and the experiment that made it.
-    ids: HashMap<String, (RunName, &'a Node)>,
+    /// Each id's run, and the experiment that made it.
+    ids: HashMap<String, (Arc<Run>, &'a Node)>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -68,7 +77,9 @@ pub fn plan(request: &Request, scenario: Node, given: &[Change], files: &mut Fil
     let used: HashSet<&str> = experiments.iter().flat_map(|e| &e.models).map(|model| model.name).collect();
     let unused = Section::Models.definitions(&scenario).filter(|(name, _)| !used.contains(name));
     let unused = diagnostic::all(unused.map(|(_, keys)| planner.definitions.model(keys)));
-    diagnostic::both(diagnostic::all(groups.iter().map(|group| planner.add(group))), unused)?;
+    let (built, _) = diagnostic::both(diagnostic::all(groups.iter().map(|group| planner.build(group))), unused)?;
+    let sets = set_keys(&groups, &built);
+    diagnostic::all(groups.iter().zip(&built).zip(sets).map(|((group, built), set)| planner.add(group, built, set)))?;
 
     let runs = planner.runs;
     let warnings = diagnostic::distinct([planner.warnings, planner.attachments.warnings].concat());
@@ -82,15 +93,11 @@ fn groups<'a>(experiment: &'a Experiment<'a>) -> Vec<Group<'a>> {
         for pairing in experiment.pairings(task, model) {
             let task = (task.name, &task.variants[pairing.task]);
             let model = (model.name, &model.variants[pairing.model]);
-            let id = group_id(task.0, model.0, &pairing.varied);
+            let id = labelled(&format!("{}/{}", task.0, model.0), &pairing.varied);
             let folds = task.1.folds().map_or(vec![None], |count| (1..=count as usize).map(Some).collect());
             let draws = folds.iter().flat_map(|&fold| experiment.seeds.iter().map(move |&seed| Draw { seed, fold }));
-            let draws = draws.map(|draw| match draw.fold {
-                Some(fold) => (format!("{id}/fold={fold}/{}", draw.seed), draw),
-                None => (format!("{id}/{}", draw.seed), draw),
-            });
-            let draws = draws.collect();
-            groups.push(Group { experiment: experiment.keys, task, model, varied: pairing.varied, draws });
+            let draws = draws.map(|draw| (id.clone() + &draw_label(draw), draw)).collect();
+            groups.push(Group { experiment, task, model, varied: pairing.varied, draws });
         }
     }
     groups
@@ -98,7 +105,11 @@ fn groups<'a>(experiment: &'a Experiment<'a>) -> Vec<Group<'a>> {
 
 fn keep_only(globs: &[String], groups: &mut Vec<Group<'_>>) -> Result<(), Diagnostics> {
     let ids: Vec<&str> = groups.iter().flat_map(|group| &group.draws).map(|(id, _)| id.as_str()).collect();
-    let mut chosen = only::choose(globs, &ids)?.into_iter();
+    let short = || {
+        let runs = groups.iter().flat_map(|group| group.draws.iter().map(move |&(_, draw)| (group, draw)));
+        runs.map(|(group, draw)| short_id(group.task.0, group.model.0, &group.varied, draw)).collect()
+    };
+    let mut chosen = only::choose(globs, &ids, short)?.into_iter();
     groups.retain_mut(|group| {
         group.draws.retain(|_| chosen.next() == Some(true));
         !group.draws.is_empty()
@@ -106,34 +117,58 @@ fn keep_only(globs: &[String], groups: &mut Vec<Group<'_>>) -> Result<(), Diagno
     Ok(())
 }
 
+/// For each group, its [`Run::set`]. A task is told apart wherever it is used, and a model on one task.
+fn set_keys(groups: &[Group<'_>], built: &[Built]) -> Vec<Map<String, Value>> {
+    let mut tasks = Vec::new();
+    let mut models = Vec::new();
+    for (group, Built { contents: [task, model], .. }) in groups.iter().zip(built) {
+        let set = &group.experiment.set;
+        let label = labelled(group.task.0, group.varied.iter().filter(|(key, _)| key.starts_with("task.")));
+        tasks.push(Version { label, content: task, keys: &group.task.1.keys, set });
+        let label = labelled(&format!("{task}/{}/{}", group.task.0, group.model.0), &group.varied);
+        models.push(Version { label, content: model, keys: &group.model.1.keys, set });
+    }
+    let both = telling_keys(Section::Tasks, &tasks).into_iter().zip(telling_keys(Section::Models, &models));
+    both.map(|(task, model)| task.into_iter().chain(model).collect()).collect()
+}
+
 impl<'a> Planner<'a> {
-    fn add(&mut self, group: &Group<'a>) -> Result<(), Diagnostics> {
-        let ((task, digest), model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
+    fn build(&mut self, group: &Group<'a>) -> Result<Built, Diagnostics> {
+        let (task, model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
         model.method.fits(&task.size()).map_err(unfit)?;
+        let contents =
+            [format!("{} {:?}", task.digest(), task.ignored()), format!("{} {}", model.kind.name, model.settings)];
+        Ok(Built { task, model, contents })
+    }
+
+    fn add(&mut self, group: &Group<'a>, built: &Built, set: Map<String, Value>) -> Result<(), Diagnostics> {
+        let Built { task, model, .. } = built;
         for (id, draw) in &group.draws {
-            let model = self.attachments.attach(&model, group.task.0, *draw, self.definitions.files)?;
+            let model = self.attachments.attach(model, group.task.0, *draw, self.definitions.files)?;
             let run = Run {
                 id: id.clone(),
-                name: RunName::new(digest, *draw, model.kind, &model.settings),
+                name: RunName::new(task.digest(), *draw, model.kind, &model.settings),
                 task_name: group.task.0.to_owned(),
                 model_name: group.model.0.to_owned(),
                 varied: group.varied.clone(),
+                set: set.clone(),
                 draw: *draw,
                 task: task.clone(),
                 kind: model.kind,
                 method: model.method,
             };
-            self.push(run, group.experiment)?;
+            self.push(run, group.experiment.keys)?;
         }
         Ok(())
     }
 
     /// A run that several experiments ask for is listed once.
     fn push(&mut self, run: Run, experiment: &'a Node) -> Result<(), Diagnostic> {
-        match self.ids.insert(run.id.clone(), (run.name.clone(), experiment)) {
-            None => self.runs.push(Arc::new(run)),
-            Some((name, _)) if name == run.name => {}
+        let run = Arc::new(run);
+        match self.ids.insert(run.id.clone(), (run.clone(), experiment)) {
+            None => self.runs.push(run),
+            Some((twin, _)) if twin.name == run.name && twin.set == run.set => {}
             Some((_, earlier)) => {
                 let error = experiment.error(format!("two different runs have the id `{}`", run.id));
                 let help = "what `set` changes is no part of an id: move it to `vary`, or define another task or model";
@@ -143,11 +178,11 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn task(&mut self, variant: &Variant) -> Result<(Arc<Task>, blake3::Hash), Diagnostics> {
+    fn task(&mut self, variant: &Variant) -> Result<Arc<Task>, Diagnostics> {
         let build = || {
             let task = self.definitions.task(&variant.keys)?;
             self.warnings.extend(task.warnings().iter().map(|fault| variant.keys.blame(fault.clone()).into_warning()));
-            Ok((task.clone(), task.digest()))
+            Ok(task)
         };
         self.tasks.entry(variant).or_insert_with(build).clone()
     }

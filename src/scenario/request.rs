@@ -40,11 +40,14 @@ impl Request {
         let changes = diagnostic::all(self.set.iter().map(|argument| Change::parse(argument, &document.folder)))?;
         let mut scenario = Node::parse(&document)?;
         // `include` decides what there is for the other keys to change.
-        let (early, late): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| change.path[0] == "include");
+        let (early, mut late): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| change.path[0] == "include");
         early.iter().try_for_each(|change| change.apply(&mut scenario))?;
         include::merge(&mut scenario, files)?;
         experiment::supply_default(&mut scenario);
-        diagnostic::all(late.iter().map(|change| change.apply(&mut scenario)))?;
+        diagnostic::all(late.iter_mut().map(|change| {
+            *change = change.clone().aimed_at(Section::Models.definitions(&scenario));
+            change.apply(&mut scenario)
+        }))?;
         schema::check(&scenario, keys::scenario_schema())?;
         Ok((scenario, late))
     }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use regex::Regex;
 
 use super::Predictions;
-use crate::eval::{Judge, MEASURES, Metric, Metrics, Score, Verdict, percent};
+use crate::eval::{Judge, Measure, Metric, Metrics, Score, Verdict, percent};
 use crate::fst::Rejection;
 use crate::learn::Note;
 use crate::symbol::{Pairs, Symbol};
@@ -48,7 +48,7 @@ impl Grader<'_> {
             rejected += u64::from(matches!(note, Some(Note::Rejected(_))));
         }
         let others = [("unseen_accuracy", unseen.sentence_accuracy()), ("rejected", percent(rejected, all.sentences))];
-        known(MEASURES.map(|(name, measure)| (name, measure(all))).into_iter().chain(others))
+        known(Measure::ALL.map(|measure| (measure.name, (measure.of)(all))).into_iter().chain(others))
     }
 
     pub(super) fn dev(&self) -> Metrics {

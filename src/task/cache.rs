@@ -21,7 +21,7 @@ pub struct Datasets {
 impl Datasets {
     pub fn get(&self, task: &Task, draw: Draw) -> Result<Arc<Dataset>, Fault> {
         let definition = &task.definition;
-        let draw = Draw { seed: definition.seed_for(draw.seed), ..draw };
+        let draw = task.dataset_of(draw);
         self.datasets.get((task.digest, draw, task.keys.conflicts), Dataset::bytes, || {
             let pool =
                 self.pools.get((definition.pool_digest(), draw), Pool::bytes, || Pool::draw(definition, draw))?;

@@ -10,6 +10,7 @@ mod cut;
 mod dataset;
 mod definition;
 mod describe;
+mod doubts;
 mod function;
 mod grammar;
 mod identity;
@@ -42,7 +43,7 @@ pub use tokens::Tokens;
 use self::definition::Definition;
 use self::identity::{digest, json};
 use self::keys::Conflicts;
-use self::split::Supply;
+use self::split::{HeldOut, Supply};
 use crate::fault::Fault;
 use crate::fst::Automaton;
 use crate::input::Files;
@@ -96,6 +97,7 @@ impl Task {
             }
         }
         let size = census::take(&mut definition, context.files)?;
+        warnings.extend(doubts::dead_states(&definition));
         let ignored = keys.ignore.as_deref().filter(|pattern| !pattern.is_empty()).map(Regex::new).transpose();
         let ignored = ignored.map_err(|error| {
             let cause = error.to_string();
@@ -125,6 +127,33 @@ impl Task {
 
     pub fn folds(&self) -> Option<usize> {
         self.definition.folds()
+    }
+
+    pub fn has_dev(&self) -> bool {
+        self.definition.dev.is_some()
+    }
+
+    /// The same for all draws that give the same pairs.
+    pub fn dataset_of(&self, draw: Draw) -> Draw {
+        Draw { seed: self.definition.seed_for(draw.seed), ..draw }
+    }
+
+    /// Where runs split one corpus in different ways, the inputs held out for each that is not; or else 0.
+    /// Such runs share pairs, and so are not independent.
+    pub fn overlap(&self) -> f64 {
+        let share = match (&self.definition.test.supply, &self.definition.train.supply) {
+            (&Supply::HeldOut(HeldOut::Folds(folds)), _) => 1.0 / folds as f64,
+            (Supply::HeldOut(held_out), Supply::Written(corpus)) if self.definition.seed.is_none() => {
+                held_out.of(corpus.inputs) as f64 / corpus.inputs as f64
+            }
+            _ => 0.0,
+        };
+        share / (1.0 - share)
+    }
+
+    /// Warns if the test pairs of this draw leave training no input of some lengths.
+    pub fn starved_lengths(&self, draw: Draw, data: &Dataset) -> Option<Fault> {
+        doubts::starved_lengths(&self.definition, self.dataset_of(draw).seed, data)
     }
 
     /// What scoring overlooks in a target symbol. It is no part of the digest.

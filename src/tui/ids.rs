@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::look::Look;
-use crate::scenario::{Plan, Run, value_label};
+use crate::scenario::{Plan, Run, draw_label, value_label};
 
 /// The widths of a plan's longest ids.
 #[derive(Clone, Copy, Default)]
@@ -14,17 +14,16 @@ pub struct Ids {
 }
 
 /// What follows the task in a brief id: the model with the varied values, and the fold with the seed.
-fn tail(run: &Run) -> (String, &str) {
+fn tail(run: &Run) -> (String, String) {
     let values: String = run.varied.values().map(|value| format!("/{}", value_label(value))).collect();
-    (format!("/{}{values}", run.model_name), run.id.get(run.group().len()..).unwrap_or_default())
+    (format!("/{}{values}", run.model_name), draw_label(run.draw))
 }
 
 impl Ids {
     pub fn of(plan: &Plan) -> Self {
-        plan.runs.iter().fold(Self::default(), |ids, run| {
-            let (model, draw) = tail(run);
-            let brief = run.task_name.width() + model.width() + draw.width();
-            Self { whole: ids.whole.max(run.id.width()), brief: ids.brief.max(brief) }
+        plan.runs.iter().fold(Self::default(), |ids, run| Self {
+            whole: ids.whole.max(run.id.width()),
+            brief: ids.brief.max(run.short_id().width()),
         })
     }
 
@@ -34,9 +33,9 @@ impl Ids {
             return look.fit(&run.id, width);
         }
         let (model, draw) = tail(run);
-        let (start, end) = match model.clone() + draw {
+        let (start, end) = match model.clone() + &draw {
             end if look.width(&end) < width => (run.task_name.clone(), end),
-            _ => (run.task_name.clone() + &model, draw.to_owned()),
+            _ => (run.task_name.clone() + &model, draw),
         };
         look.fit(&(look.cut(&start, width.saturating_sub(look.width(&end))) + &end), width)
     }

@@ -8,6 +8,7 @@ use std::thread::JoinHandle;
 
 use super::LabError;
 use super::ids::Ids;
+use super::later::Later;
 use crate::input::{Files, Stamps};
 use crate::report::{Cell, Report};
 use crate::runner::{RunnerError, Steering};
@@ -51,6 +52,9 @@ pub struct Study {
     pub counts: Counts,
     /// What is wrong with the files as they are now. The plan is the last that was good.
     pub mistakes: Vec<Diagnostic>,
+    /// The plan's own and, once its pairs have been drawn, the doubts about them.
+    pub warnings: Vec<Diagnostic>,
+    doubts: Later<u64, (u64, Vec<Diagnostic>)>,
     pub text: String,
     /// The text before the last save.
     pub earlier_text: Option<String>,
@@ -83,6 +87,8 @@ impl Study {
             queued: Queued::default(),
             datasets: Arc::default(),
             mistakes: Vec::new(),
+            warnings: Vec::new(),
+            doubts: Later::default(),
             text: reading.text,
             earlier_text: None,
             last_save: None,
@@ -169,6 +175,7 @@ impl Study {
             let request = self.plan.request.clone();
             self.reading = Some(std::thread::spawn(move || Reading::of(&request)));
         }
+        news.has_changed |= self.gather_doubts();
         let workers = self.watch.workers().count();
         let changed = self.watch.poll()?;
         news.has_changed |= !changed.is_empty() || workers != self.watch.workers().count();
@@ -185,6 +192,21 @@ impl Study {
         }
         news.has_changed |= was_working;
         Ok(())
+    }
+
+    /// True if some have arrived.
+    fn gather_doubts(&mut self) -> bool {
+        let reading = self.readings;
+        let has_arrived = self.doubts.want(reading, 0, |_| {
+            let plan = self.plan.clone();
+            let datasets = self.datasets.clone();
+            move || (reading, plan.doubts(&datasets))
+        });
+        let Some((_, doubts)) = self.doubts.last().filter(|(of, _)| has_arrived && *of == reading) else {
+            return false;
+        };
+        self.warnings = [self.plan.warnings.as_slice(), doubts].concat();
+        !doubts.is_empty()
     }
 
     /// Gives what the edit did to the runs, unless it has a mistake.
@@ -246,6 +268,7 @@ impl Study {
         let models = self.plan.runs.iter().map(|run| &run.model_name);
         self.models = models.filter(|model| seen.insert(*model)).cloned().collect();
         self.ids = Ids::of(&self.plan);
+        self.warnings = self.plan.warnings.clone();
         self.counts = self.watch.counts(&self.plan);
         if self.trains { self.steering.adopt(&self.plan, &self.watch) } else { Ok(()) }
     }

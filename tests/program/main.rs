@@ -17,7 +17,9 @@ mod ssh;
 #[path = "../support/mod.rs"]
 mod support;
 mod survival;
+mod tables;
 mod terminals;
+mod warnings;
 
 use rustix::process::{Pid, Signal, kill_process};
 

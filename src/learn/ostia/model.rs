@@ -4,12 +4,12 @@ use std::cell::LazyCell;
 
 use serde::{Deserialize, Serialize};
 
-use super::correction::Corrector;
+use super::correction::{Corrector, MAX_LATTICE, Uncorrected};
 use super::error_model::{ErrorModel, Prices};
 use super::trace;
 use super::tree::{NodeId, Tree};
 use crate::codec::{self, DecodeError};
-use crate::fst::{Edge, State, Transducer};
+use crate::fst::{Edge, Rejection, State, Transducer};
 use crate::learn::view::Trace;
 use crate::learn::{Model, NoMachine, Note, Translation};
 use crate::symbol::{Alphabets, Symbol};
@@ -80,13 +80,20 @@ impl Model for Learned {
         let mut corrector = LazyCell::new(|| self.corrector());
         let translate = |input: &&[Symbol]| {
             let plain = self.machine.translate(input);
-            if plain.is_err()
-                && let Some(Ok(path)) = corrector.as_mut().map(|corrector| corrector.correct(input))
-                && let Ok(output) = self.machine.translate(&path.input())
-            {
-                return Translation { output, note: Some(Note::Corrected { edits: path.edits() }) };
+            if plain.is_ok() {
+                return plain.into();
             }
-            plain.into()
+            match corrector.as_mut().map(|corrector| corrector.correct(input)) {
+                Some(Ok(path)) => match self.machine.translate(&path.input()) {
+                    Ok(output) => Translation { output, note: Some(Note::Corrected { edits: path.edits() }) },
+                    Err(_) => plain.into(),
+                },
+                Some(Err(Uncorrected::TooLong)) => {
+                    let longest = (MAX_LATTICE / self.machine.states.len()).saturating_sub(1);
+                    Err(Rejection::TooLongToCorrect { longest }).into()
+                }
+                Some(Err(Uncorrected::NothingAccepted)) | None => plain.into(),
+            }
         };
         inputs.iter().map(translate).collect()
     }

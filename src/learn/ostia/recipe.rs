@@ -5,6 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::correction::MAX_LATTICE;
 use super::error_model::Prices;
 use super::learner::Merger;
 use super::model::Learned;
@@ -12,6 +13,7 @@ use crate::codec::{self, DecodeError};
 use crate::fault::Fault;
 use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
 use crate::task::{TaskSize, TrainingSet};
+use crate::text::thousands;
 
 /// The highest order of an n-gram model of the domain or the range.
 const MAX_ORDER: usize = 1_000;
@@ -100,6 +102,26 @@ impl Recipe for Ostia {
             skip_price: price(keys.skip_price),
             ..keys
         })
+    }
+
+    fn length_doubt(&self, data: &TrainingSet, longest: usize) -> Option<Fault> {
+        // No machine has more states than the tree that it is merged from.
+        let most_states = data.pairs.sources().symbols().len() + 1;
+        let allowed = MAX_LATTICE / (longest + 1);
+        let message = format!(
+            "the error model gives up on the longest test input, of {} symbols, if more than {} states are learned",
+            thousands(longest),
+            thousands(allowed)
+        );
+        let help = format!(
+            "its limit is {} for states times symbols; an input past it counts as `rejected`",
+            thousands(MAX_LATTICE)
+        );
+        (self.error_model && most_states > allowed).then(|| Fault::new(message).help(help).under("error_model"))
+    }
+
+    fn uses_seed(&self) -> bool {
+        self.shuffle_symbols != Some(false)
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {

@@ -8,11 +8,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::charts::{self, Sweep};
-use super::columns::short_key;
 use super::{Cell, Chart, Projection, Report, ReportError};
 use crate::fault::Fault;
 use crate::fst::Transducer;
-use crate::scenario::Run;
+use crate::scenario::{Run, short_key};
 use crate::store::{History, Status};
 use crate::task::Datasets;
 
@@ -65,9 +64,15 @@ impl Report<'_> {
         let mut taken = HashSet::new();
         let datasets = Datasets::default();
         let mut tasks = HashSet::new();
+        let mut labels = HashSet::new();
         for cell in &self.cells {
             let task = &cell.first().task_name;
-            let of_task = if tasks.insert(task) { self.task_figures(task) } else { Vec::new() };
+            let mut of_task = if tasks.insert(task) { self.task_figures(task) } else { Vec::new() };
+            let label = cell.first().task_label();
+            if labels.insert(label.clone()) {
+                let chart = charts::by_length(&self.cells, &label, self.watch.store(), &datasets)?;
+                of_task.extend(Figure::chart(&format!("length {label}"), &chart));
+            }
             for figure in of_task.into_iter().chain(self.cell_figures(cell, &datasets)?) {
                 let path = figure.save(folder, |path| taken.contains(path))?;
                 taken.insert(path.clone());

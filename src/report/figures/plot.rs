@@ -20,6 +20,10 @@ struct Plot {
 pub fn plot(chart: &Chart) -> String {
     let is_scatter = chart.series.iter().any(|series| series.form == Form::Scatter);
     let mut plot = Plot { svg: Svg::default(), scales: chart.scales(), width: if is_scatter { HEIGHT } else { 380.0 } };
+    if let Some((ends, _)) = chart.x.shaded {
+        let [left, right] = ends.map(|end| plot.x(end));
+        plot.shade([left, 0.0], [right, HEIGHT]);
+    }
     let left = plot.y_axis(&chart.y.title);
     let (overhang, bottom) = plot.x_axis(&chart.x.title);
     chart.series.iter().for_each(|series| plot.series(series));
@@ -40,6 +44,10 @@ impl Plot {
 
     fn y(&self, value: f64) -> f64 {
         HEIGHT - INSET - (HEIGHT - 2.0 * INSET) * self.scales[1].place(value)
+    }
+
+    fn shade(&mut self, [left, top]: At, [right, bottom]: At) {
+        self.svg.polygon(&[[left, top], [right, top], [right, bottom], [left, bottom]], "fill=\"#efefef\"");
     }
 
     /// Gives how far left it reaches.
@@ -148,6 +156,10 @@ impl Plot {
         if chart.series.iter().any(|series| series.form == Form::Published) {
             let at = entry(self, "published");
             self.svg.circle(at, 5.0, &format!("fill=\"none\" {}", stroke(INK, 1.3)));
+        }
+        if let Some((_, name)) = chart.x.shaded {
+            let [x, y] = entry(self, name);
+            self.shade([x - 10.0, y - 6.0], [x + 10.0, y + 6.0]);
         }
         let has_spread = |series: &Series| series.marks.iter().any(|mark| mark.low < mark.high);
         if chart.series.iter().any(|series| matches!(series.form, Form::Curve | Form::Means) && has_spread(series)) {

@@ -7,6 +7,37 @@ use crate::scenario::built_in::PRESETS;
 use crate::task::TrainingSet;
 
 #[test]
+fn a_key_that_kinds_share_goes_to_those_that_its_value_fits() {
+    let folder = Folder::new();
+    let joint = "[models.j]\nkind = \"joint\"\n[[experiments]]\ntasks = [\"a\"]\nmodels = [\"sst\", \"j\"]\n";
+    let orders =
+        |plan: Plan| json!(plan.runs.iter().map(|run| run.method.settings()["order"].clone()).collect::<Vec<_>>());
+    assert_eq!(orders(folder.plan(joint, &["model.order=3", "model.order=frequency"])), json!(["frequency", 3]));
+    assert_eq!(orders(folder.plan(&format!("{joint}set = {{ model.order = 3 }}"), &[])), json!(["level", 3]));
+    let varied = format!("{joint}vary = {{ model.order = [2, \"frequency\", 3] }}");
+    assert_eq!(ids(&folder.plan(&varied, &[])), ["a/sst/order=frequency/1", "a/j/order=2/1", "a/j/order=3/1"]);
+    assert_eq!(orders(folder.plan(&varied, &["model.order=4"])), json!(["frequency", 4]));
+    for (wrong, advice) in [("model.order=frequncy", "did you mean \"frequency\""), ("model.order=0", "at least 1")] {
+        let errors = folder.load(&on_base(joint), &[wrong]).unwrap_err();
+        assert!(errors.0.len() == 1 && errors.to_string().contains(advice), "{errors}");
+    }
+}
+
+#[test]
+fn a_short_id_names_a_run_unless_it_names_two() {
+    let folder = Folder::new();
+    let text = "[[experiments]]\nvary = { model.domain = [2, 3] }\n[[experiments]]\nvary = { model.range = [3] }";
+    let plan = folder.plan(text, &[]);
+    for shown in ["a/sst/2/1", "a/s…/2/1"] {
+        assert_eq!(plan.run(shown).unwrap().id, "a/sst/domain=2/1");
+        assert_eq!(ids(&folder.plan(text, &[&format!("--only {shown}")])), ["a/sst/domain=2/1"]);
+    }
+    let both = "could be `a/sst/domain=3/1` or `a/sst/range=3/1`";
+    assert!(plan.run("a/sst/3/1").unwrap_err().message.contains(both));
+    assert!(folder.load(&on_base(text), &["--only a/sst/3/1"]).unwrap_err().to_string().contains(both));
+}
+
+#[test]
 fn without_experiments_every_model_meets_every_task() {
     let folder = Folder::new();
     assert_eq!(ids(&folder.plan("", &[])), ["a/sst/1", "a/floor/1", "b/sst/1", "b/floor/1"]);

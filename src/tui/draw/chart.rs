@@ -10,6 +10,7 @@ use crate::tui::look::{Ink, Look, marker};
 
 /// Room for ticks' labels, so that a live chart does not shift as they change.
 const LEAST_GUTTER: usize = 3;
+const SHADE: char = '·';
 
 fn glyph(series: &Series) -> char {
     match series.form {
@@ -26,6 +27,7 @@ fn legend(look: Look, chart: &Chart, width: usize) -> Text {
     let mut entries: Vec<_> = named.map(|series| (glyph(series), Ink::Hue(series.hue), series.name.as_str())).collect();
     let published = chart.series.iter().find(|series| series.form == Form::Published);
     entries.extend(published.map(|series| (glyph(series), Ink::Plain, "published")));
+    entries.extend(chart.x.shaded.map(|(_, name)| (SHADE, Ink::Frame, name)));
     let mut text = Text::default();
     for (place, (glyph, ink, name)) in entries.into_iter().enumerate() {
         let entry = Text::new(format!("{}{glyph} ", if place == 0 { "" } else { " " }), ink).and(name, Ink::Dim);
@@ -78,6 +80,12 @@ impl Canvas<'_> {
         }
         self.ticks_across(row(area, usize::from(area.height) - 1), &across, &raster);
 
+        if let Some((ends, _)) = chart.x.shaded {
+            let [left, right] = ends.map(|end| raster.cell([across.place(end), 0.0]).0);
+            for y in plot.y..plot.bottom() {
+                (left..=right).for_each(|x| self.put(x, y, SHADE, Ink::Frame));
+            }
+        }
         chart.series.iter().for_each(|series| trace(&mut raster, series, place));
         raster.show(self);
         // Our own figures go over the published ones.

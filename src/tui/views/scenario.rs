@@ -56,7 +56,7 @@ fn line_of(study: &Study, diagnostic: &Diagnostic) -> Option<usize> {
 }
 
 fn remarks(study: &Study) -> &[Diagnostic] {
-    if study.mistakes.is_empty() { &study.plan.warnings } else { &study.mistakes }
+    if study.mistakes.is_empty() { &study.warnings } else { &study.mistakes }
 }
 
 fn ink(diagnostic: &Diagnostic) -> Ink {

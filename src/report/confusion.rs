@@ -1,0 +1,86 @@
+//! What a cell's runs write in place of what.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::coordinates::Coordinates;
+use super::sheet::{Field, Sheet};
+use super::{Cell, Marks, Report, ReportError};
+use crate::eval::{Edit, percent};
+use crate::store::Store;
+use crate::task::Datasets;
+
+/// Symbols go by their names, since each draw numbers them afresh.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Mistake {
+    kind: &'static str,
+    target: Option<String>,
+    output: Option<String>,
+}
+
+struct Tally {
+    count: u64,
+    /// The first input that it was made on.
+    example: String,
+}
+
+/// The most frequent first. A rejected input is one mistake, and not a deletion of each of its symbols.
+fn mistakes(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Vec<(Mistake, Tally)>, ReportError> {
+    let mut tallies = BTreeMap::new();
+    for run in &cell.done {
+        let marks = Marks::stored(store, run, datasets)?;
+        let name = |symbol| Some(marks.scored_name(symbol));
+        for &item in marks.inputs.iter().filter(|&&item| !marks.verdicts[item].right) {
+            let mut count = |kind, target, output| {
+                let example = || marks.data.alphabets.source.spell(marks.data.test.get(item).source);
+                let tally = tallies.entry(Mistake { kind, target, output });
+                tally.or_insert_with(|| Tally { count: 0, example: example() }).count += 1;
+            };
+            if marks.translation(item).is_rejected() {
+                count("rejected", None, None);
+                continue;
+            }
+            for edit in marks.alignment(item) {
+                match edit {
+                    Edit::Correct(_) => {}
+                    Edit::Substituted { target, output } => count("substituted", name(target), name(output)),
+                    Edit::Inserted(output) => count("inserted", None, name(output)),
+                    Edit::Deleted(target) => count("deleted", name(target), None),
+                }
+            }
+        }
+    }
+    let mut mistakes = Vec::from_iter(tallies);
+    mistakes.sort_by_key(|(_, tally)| Reverse(tally.count));
+    Ok(mistakes)
+}
+
+impl Report<'_> {
+    /// A row for each mistake of each cell, or for the `most` frequent.
+    pub fn per_confusion(&self, most: Option<usize>) -> Sheet<'_> {
+        let coordinates = Coordinates::new(&self.cells);
+        let datasets = Datasets::default();
+        let mut fields = coordinates.fields(true);
+        fields.extend(["mistake", "target", "output"].map(Field::label));
+        fields.extend([Field::figure("count", "count", u8::MAX), Field::figure("share", "%", 5)]);
+        fields.push(Field::label("example").needed(3));
+        let mut sheet = self.sheet_by_cell("confusions", fields, move |cell| {
+            let mistakes = mistakes(cell, self.watch.store(), &datasets)?;
+            let total = mistakes.iter().map(|(_, tally)| tally.count).sum();
+            let mut rows = Vec::new();
+            for (Mistake { kind, target, output }, tally) in mistakes.into_iter().take(most.unwrap_or(usize::MAX)) {
+                let mut row = coordinates.of(cell.first());
+                row.extend([json!(kind), json!(target), json!(output)]);
+                row.extend([json!(tally.count), json!(percent(tally.count, total)), json!(tally.example)]);
+                rows.push(row);
+            }
+            Ok(rows)
+        });
+        let mut method = vec!["Counts are summed over the runs, and % is of all their mistakes.".to_owned()];
+        method.extend(most.map(|most| format!("These are each model's {most} most frequent; CSV and JSON have all.")));
+        sheet.notes.splice(0..0, method);
+        sheet
+    }
+}

@@ -1,0 +1,232 @@
+//! Whether two models differ on a task by more than chance.
+//!
+//! Chance enters twice: in which inputs are tested, and in the runs. Each has a test, and a difference
+//! must pass both. `docs/reports.md` says how to cite this.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::statistics::{holm, paired_t_test, sign_test, welch_test};
+use super::{Cell, Marks, ReportError, Spread};
+use crate::eval::Measure;
+use crate::store::Store;
+use crate::task::{Datasets, Draw};
+
+const LEVEL: f64 = 0.05;
+
+/// One run's test.
+struct Sitting {
+    draw: Draw,
+    /// The same for runs that met the same pairs.
+    dataset: Draw,
+    score: f64,
+    /// The number of each input, and the run's merit on it.
+    inputs: Vec<(u32, f32)>,
+}
+
+/// One model's finished runs on a task.
+struct Side {
+    sittings: Vec<Sitting>,
+    uses_seed: bool,
+}
+
+/// Why there is no telling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoVerdict {
+    #[error("a model whose result depends on its seed has one run, and that may be luck")]
+    OneSeed,
+    #[error("a model has one run, and each seed or fold meets other pairs")]
+    OneDraw,
+    #[error("the two models met no test pairs in common")]
+    NothingShared,
+}
+
+pub struct Comparison {
+    /// The places of the two among the cells that were compared.
+    pub cells: [usize; 2],
+    /// Over all their finished runs, as in the summary.
+    pub scores: [Spread; 2],
+    /// The distinct inputs on which each does better than the other, on average.
+    pub wins: [usize; 2],
+    pub p_inputs: f64,
+    pub p_runs: Option<f64>,
+    pub p: Result<f64, NoVerdict>,
+    pub p_holm: Option<f64>,
+}
+
+impl Side {
+    fn datasets(&self) -> HashSet<Draw> {
+        self.sittings.iter().map(|sitting| sitting.dataset).collect()
+    }
+
+    /// The mean score of the runs that agree on `key`, in the order of the keys.
+    fn scores_by(&self, key: fn(&Sitting) -> Draw) -> (Vec<(u64, Option<usize>)>, Vec<f64>) {
+        let mut totals = BTreeMap::new();
+        for sitting in &self.sittings {
+            let Draw { seed, fold } = key(sitting);
+            let (sum, runs) = totals.entry((seed, fold)).or_insert((0.0, 0.0));
+            *sum += sitting.score;
+            *runs += 1.0;
+        }
+        totals.into_iter().map(|(key, (sum, runs))| (key, sum / runs)).unzip()
+    }
+
+    /// For each input, its mean merit over the runs on these datasets; not a number if none had it.
+    fn merits(&self, datasets: &HashSet<Draw>, inputs: usize) -> Vec<f64> {
+        let mut totals = vec![(0.0, 0.0); inputs];
+        for sitting in self.sittings.iter().filter(|sitting| datasets.contains(&sitting.dataset)) {
+            for &(input, merit) in &sitting.inputs {
+                totals[input as usize].0 += f64::from(merit);
+                totals[input as usize].1 += 1.0;
+            }
+        }
+        totals.into_iter().map(|(sum, runs)| sum / runs).collect()
+    }
+}
+
+/// What the comparisons on one task share.
+struct Trial {
+    measure: Measure,
+    overlap: f64,
+    /// Whether every run meets the same pairs.
+    is_fixed: bool,
+    inputs: usize,
+}
+
+impl Trial {
+    fn compare(&self, sides: &[Side], cells: [usize; 2]) -> Option<Comparison> {
+        let [a, b] = cells.map(|place| &sides[place]);
+        let spread = |side: &Side| {
+            Spread::overlapping(&side.sittings.iter().map(|it| it.score).collect::<Vec<_>>(), self.overlap)
+        };
+        let scores = [spread(a)?, spread(b)?];
+        let shared = &a.datasets() & &b.datasets();
+        let mut wins = [0, 0];
+        for (ours, theirs) in a.merits(&shared, self.inputs).into_iter().zip(b.merits(&shared, self.inputs)) {
+            wins[0] += usize::from(ours > theirs);
+            wins[1] += usize::from(ours < theirs);
+        }
+        let p_inputs = sign_test(wins[0], wins[1]);
+        let p_runs = if shared.is_empty() { Err(NoVerdict::NothingShared) } else { self.test_runs([a, b], &scores) };
+        let tests_agree = (wins[0] > wins[1]) == (self.measure.sense * (scores[0].mean - scores[1].mean) > 0.0);
+        let p = p_runs.map(|p_runs| if tests_agree { p_inputs.max(p_runs.unwrap_or(0.0)) } else { 1.0 });
+        Some(Comparison { cells, scores, wins, p_inputs, p_runs: p_runs.unwrap_or(None), p, p_holm: None })
+    }
+
+    /// `None` for two single runs in which the seed has no part: the test over inputs is then enough.
+    fn test_runs(&self, sides: [&Side; 2], scores: &[Spread; 2]) -> Result<Option<f64>, NoVerdict> {
+        let singles: Vec<_> = sides.into_iter().filter(|side| side.sittings.len() == 1).collect();
+        if singles.iter().any(|side| side.uses_seed) {
+            return Err(NoVerdict::OneSeed);
+        }
+        match singles.len() {
+            2 => return Ok(None),
+            1 if !self.is_fixed => return Err(NoVerdict::OneDraw),
+            _ => {}
+        }
+        let pairings: [fn(&Sitting) -> Draw; 2] = [|sitting| sitting.draw, |sitting| sitting.dataset];
+        for key in pairings {
+            let [(our_keys, ours), (their_keys, theirs)] = sides.map(|side| side.scores_by(key));
+            let differences: Vec<_> = ours.iter().zip(theirs).map(|(ours, theirs)| ours - theirs).collect();
+            if let Some(p) = paired_t_test(&differences, self.overlap).filter(|_| our_keys == their_keys) {
+                return Ok(Some(p));
+            }
+        }
+        Ok(Some(welch_test(&scores[0], &scores[1])))
+    }
+}
+
+impl Comparison {
+    /// Every two of one task's cells that have results, with Holm's correction among them.
+    pub fn all(
+        cells: &[&Cell],
+        measure: Measure,
+        store: &Store,
+        datasets: &Datasets,
+    ) -> Result<Vec<Self>, ReportError> {
+        let [first, _, ..] = cells else { return Ok(Vec::new()) };
+        let task = &first.first().task;
+        // Each seed has alphabets of its own, so inputs are matched by their spelling.
+        let mut numbers = HashMap::new();
+        let mut sides = Vec::new();
+        for cell in cells {
+            let mut sittings = Vec::new();
+            for run in &cell.done {
+                let marks = Marks::stored(store, run, datasets)?;
+                let Some(score) = (measure.of)(marks.score()) else { continue };
+                let mut inputs = Vec::new();
+                for &item in &marks.inputs {
+                    let next = numbers.len() as u32;
+                    let spelled = marks.data.alphabets.source.spell(marks.data.test.get(item).source);
+                    inputs
+                        .push((*numbers.entry(spelled).or_insert(next), (measure.merit)(marks.verdicts[item]) as f32));
+                }
+                sittings.push(Sitting { draw: run.draw, dataset: task.dataset_of(run.draw), score, inputs });
+            }
+            sides.push(Side { sittings, uses_seed: cell.first().method.uses_seed() });
+        }
+        let [one, another] = [1, 2].map(|seed| task.dataset_of(Draw { seed, fold: None }));
+        let is_fixed = one == another && task.folds().is_none();
+        let trial = Trial { measure, overlap: task.overlap(), is_fixed, inputs: numbers.len() };
+        let twos = (0..cells.len()).flat_map(|a| (a + 1..cells.len()).map(move |b| [a, b]));
+        let mut found: Vec<_> = twos.filter_map(|two| trial.compare(&sides, two)).collect();
+        let corrected = holm(&found.iter().flat_map(|comparison| comparison.p).collect::<Vec<_>>());
+        for (comparison, p_holm) in found.iter_mut().filter(|comparison| comparison.p.is_ok()).zip(corrected) {
+            comparison.p_holm = Some(p_holm);
+        }
+        Ok(found)
+    }
+
+    pub fn is_significant(&self) -> Option<bool> {
+        self.p_holm.map(|p| p < LEVEL)
+    }
+}
+
+/// A note for each reason why some of these have no verdict.
+pub fn excuses<'a>(comparisons: impl IntoIterator<Item = &'a Comparison>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for why in comparisons.into_iter().filter_map(|comparison| comparison.p.err()) {
+        let note = format!("No verdict where {why}. Give both the same seeds, two or more.");
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+    notes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Seeds on one test set of 100 inputs, of which each gets the first so many right.
+    fn side(rights: &[u32], uses_seed: bool) -> Side {
+        let sitting = |(&right, seed): (&u32, u64)| Sitting {
+            draw: Draw { seed, fold: None },
+            dataset: Draw { seed: 0, fold: None },
+            score: right.into(),
+            inputs: (0..100).map(|input| (input, f32::from(input < right))).collect(),
+        };
+        Side { sittings: rights.iter().zip(1..).map(sitting).collect(), uses_seed }
+    }
+
+    fn p(a: Side, b: Side) -> Result<f64, NoVerdict> {
+        let trial = Trial { measure: Measure::SENTENCES, overlap: 0.0, is_fixed: true, inputs: 100 };
+        trial.compare(&[a, b], [0, 1]).unwrap().p
+    }
+
+    #[test]
+    fn repeating_a_result_under_more_seeds_is_no_new_evidence() {
+        let once = p(side(&[53], false), side(&[50], false));
+        assert!((once.unwrap() - 0.25).abs() < 1e-12);
+        assert_eq!(p(side(&[53; 10], true), side(&[50; 10], true)), once);
+    }
+
+    #[test]
+    fn one_lucky_seed_is_not_enough() {
+        let baseline = || side(&[50], false);
+        assert_eq!(p(side(&[90], true), baseline()), Err(NoVerdict::OneSeed));
+        assert_eq!(p(side(&[90, 88, 91], true), side(&[50], true)), Err(NoVerdict::OneSeed));
+        assert!(p(side(&[90, 50, 49], true), baseline()).unwrap() > 0.3);
+        assert!(p(side(&[90, 88, 91], true), baseline()).unwrap() < 0.001);
+        assert_eq!(p(side(&[90, 88, 91], true), baseline()), p(side(&[90, 88, 91], true), side(&[50; 3], false)));
+    }
+}
