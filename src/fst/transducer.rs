@@ -76,6 +76,9 @@ pub enum Rejection {
     TooLongToCorrect {
         longest: usize,
     },
+    TooLong {
+        limit: usize,
+    },
 }
 
 impl Rejection {
@@ -91,6 +94,7 @@ impl Rejection {
             Self::TooLongToCorrect { longest } => {
                 format!("for a machine of this size, the error model gives up past its limit of {longest} symbols")
             }
+            Self::TooLong { limit } => format!("it has {} symbols, and the model takes {limit}", input.len()),
             Self::Unlisted => "the file of predictions has no line for it".to_owned(),
         }
     }

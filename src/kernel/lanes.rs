@@ -103,6 +103,12 @@ pub trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = S
         let one = Self::splat(1.0);
         one / (one + (Self::zero() - self).exp())
     }
+
+    #[inline(always)]
+    fn tanh(self) -> Self {
+        let one = Self::splat(1.0);
+        one - Self::splat(2.0) / (one + (self + self).exp())
+    }
 }
 
 /// A loop written once for every instruction set.
@@ -146,7 +152,7 @@ mod tests {
             let sum = V::splat(a.sum());
             let mask = V::splat(a.less_mask(b).into());
             let rest = [a + b, a - b, a * b, a / b, a.mul_add(b, c), a.abs().sqrt(), a.min(b), a.max(b), sum, mask];
-            [a.exp(), a.logistic(), a.if_less(b, c, a)].into_iter().chain(rest).map(V::block).collect()
+            [a.exp(), a.logistic(), a.tanh(), a.if_less(b, c, a)].into_iter().chain(rest).map(V::block).collect()
         }
     }
 

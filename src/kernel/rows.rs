@@ -66,6 +66,15 @@ kernel! {
         in_wide_panels::<V>(change.len(), &mut Scatter { matrix, rows, change });
     }
 
+    /// For each link, adds the row of `terms` that it names second to the row of `sums` that it names first.
+    pub fn add_rows<V>(sums: &mut [Block], terms: &[Block], width: usize, links: &[(usize, usize)]) {
+        for &(to, from) in links {
+            for (sum, term) in sums[to * width..][..width].iter_mut().zip(&terms[from * width..]) {
+                *sum = (V::load(sum) + V::load(term)).block();
+            }
+        }
+    }
+
     /// Adds every row of the matrix to `total`.
     pub fn sum_rows<V>(total: &mut [Block], matrix: &[Block]) {
         for row in matrix.chunks_exact(total.len()) {

@@ -53,6 +53,38 @@ kernel! {
         }
     }
 
+    pub fn tanh<V>(values: &mut [Block]) {
+        for value in values {
+            *value = V::load(value).tanh().block();
+        }
+    }
+
+    pub fn through_tanh<V>(errors: &mut [Block], levels: &[Block]) {
+        for (error, level) in errors.iter_mut().zip(levels) {
+            *error = (V::load(error) * (V::splat(1.0) - V::load(level) * V::load(level))).block();
+        }
+    }
+
+    pub fn rectify<V>(values: &mut [Block]) {
+        for value in values {
+            // In this order a NaN is kept, and so noticed.
+            *value = V::zero().max(V::load(value)).block();
+        }
+    }
+
+    pub fn through_rectifier<V>(errors: &mut [Block], levels: &[Block]) {
+        for (error, level) in errors.iter_mut().zip(levels) {
+            *error = V::zero().if_less(V::load(level), V::load(error), V::zero()).block();
+        }
+    }
+
+    /// Multiplies each block by the one of the `factors` that its choice names.
+    pub fn multiply<V>(values: &mut [Block], factors: &[Block], choices: &[u8]) {
+        for (value, &choice) in values.iter_mut().zip(choices) {
+            *value = (V::load(value) * V::load(&factors[usize::from(choice)])).block();
+        }
+    }
+
     pub fn sum_of_squares<V>(values: &[Block]) -> f32 {
         let (fours, rest) = values.as_chunks::<4>();
         let mut sums = [V::zero(); 4];

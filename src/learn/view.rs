@@ -22,6 +22,10 @@ pub struct TraceStep {
     pub state: Option<StateId>,
     /// Where the step leads in the [`StateSpace`].
     pub point: Option<Vec<f32>>,
+    /// How much the step looks at each place of the input, and last at its end; empty if it cannot choose.
+    pub attention: Vec<f32>,
+    /// The stack that it leaves, top first: the symbol at which each cell was pushed, and how surely it is filled.
+    pub stack: Vec<(String, f32)>,
     /// What the step adds to the output, where that is a noisy string.
     pub noisy: Option<NoisySymbol>,
     /// The step went wrong, or is a correction.

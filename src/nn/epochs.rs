@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::weights::{Blueprint, Start, Weights};
+use super::weights::{Blueprint, Weights};
 use crate::codec::{self, DecodeError};
 use crate::random::Random;
 
@@ -206,10 +206,7 @@ impl<T: Trainer> Epochs<T> {
         let mut first = 0;
         for (part, matrix) in blueprint.parts.iter().zip(self.state.weights.matrices_mut()) {
             for row in done.max(first)..until.min(first + part.rows) {
-                match part.start {
-                    Start::Within(spread) => matrix.values_mut(row - first).fill_with(|| random.within(spread)),
-                    Start::All(value) => matrix.values_mut(row - first).fill(value),
-                }
+                part.start.fill(matrix, row - first, &mut random);
             }
             first += part.rows;
         }

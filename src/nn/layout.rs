@@ -61,6 +61,25 @@ impl Layout {
         self.step(step).start + self.ranks[sequence]
     }
 
+    pub fn rows_of(&self, sequence: usize) -> Vec<usize> {
+        (0..self.lengths[sequence]).map(|step| self.row(sequence, step)).collect()
+    }
+
+    /// Each sequence's first row.
+    pub fn first_rows(&self) -> Vec<usize> {
+        self.ranks.clone()
+    }
+
+    /// Each sequence's last row.
+    pub fn last_rows(&self) -> Vec<usize> {
+        (0..self.sequences()).map(|sequence| self.row(sequence, self.lengths[sequence] - 1)).collect()
+    }
+
+    /// The sequences, in the order of their rows within a step.
+    pub fn longest_first(&self) -> Vec<usize> {
+        self.order.clone()
+    }
+
     /// Given some rows of one step, the rows at another of those sequences that reach it.
     pub fn moved(&self, rows: Range<usize>, from: usize, to: usize) -> Range<usize> {
         let first = self.step(from).start;

@@ -22,7 +22,7 @@ impl Matrix {
         Self { blocks: Array2::default((rows, columns.div_ceil(LANES))), columns }
     }
 
-    /// The values are asked for row by row.
+    #[cfg(test)]
     pub fn from_fn(rows: usize, columns: usize, mut value: impl FnMut(usize, usize) -> f32) -> Self {
         let mut matrix = Self::zeros(rows, columns);
         for ((row, column), place) in matrix.view_mut().indexed_iter_mut() {
@@ -140,6 +140,20 @@ impl Matrix {
         for each in self.all_mut().chunks_exact_mut(row.len()) {
             each.copy_from_slice(row);
         }
+    }
+
+    /// Some rows to change, and others to read.
+    pub fn two_spans(&mut self, changed: Range<usize>, read: Range<usize>) -> (&mut [Block], &[Block]) {
+        let width = self.width();
+        let spans =
+            [changed, read].map(|rows| if rows.is_empty() { 0..0 } else { rows.start * width..rows.end * width });
+        let [changed, read] = self.all_mut().get_disjoint_mut(spans).expect("the two spans lie apart");
+        (changed, read)
+    }
+
+    /// For each link, adds the row of `terms` that it names second to its own row that it names first.
+    pub fn add_rows(&mut self, terms: &Self, links: impl IntoIterator<Item = (usize, usize)>) {
+        kernel::rows::add_rows(self.all_mut(), terms.all(), terms.width(), &Vec::from_iter(links));
     }
 
     /// `self += left × right`.

@@ -7,8 +7,9 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::matrix::Matrix;
-use crate::kernel::units::sum_of_squares;
+use crate::kernel::units::{add, sum_of_squares};
 use crate::kernel::{Block, LANES};
+use crate::random::Random;
 
 /// Names a matrix: one of the weights, in the order of their blueprint, or a value on a tape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,34 @@ pub enum Start {
     /// Uniform within this distance of zero.
     Within(f32),
     All(f32),
+    /// Square after square of random orthogonal rows.
+    Orthogonal,
+}
+
+impl Start {
+    /// The usual start for a layer with so many inputs.
+    pub fn for_inputs(inputs: usize) -> Self {
+        Self::Within(1.0 / (inputs as f32).sqrt())
+    }
+
+    /// Fills one row of a matrix, after those above it.
+    pub fn fill(self, matrix: &mut Matrix, row: usize, random: &mut Random) {
+        match self {
+            Self::Within(spread) => matrix.values_mut(row).fill_with(|| random.within(spread)),
+            Self::All(value) => matrix.values_mut(row).fill(value),
+            Self::Orthogonal => {
+                // Gram and Schmidt's way.
+                Self::Within(1.0).fill(matrix, row, random);
+                for earlier in row - row % matrix.columns()..row {
+                    let overlap: f32 = matrix.values(row).iter().zip(matrix.values(earlier)).map(|(a, b)| a * b).sum();
+                    let (own, earlier) = matrix.two_spans(row..row + 1, earlier..earlier + 1);
+                    add(own, earlier, -overlap);
+                }
+                let length = sum_of_squares(matrix.row(row)).sqrt().max(f32::EPSILON);
+                matrix.values_mut(row).iter_mut().for_each(|value| *value /= length);
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

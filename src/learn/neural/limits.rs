@@ -5,6 +5,8 @@ use crate::text::{bytes, thousands};
 
 /// The most weights that a network may have.
 pub const MAX_WEIGHTS: usize = 100_000_000;
+/// The most symbols of a string that a net on the tape takes. Attention costs their square.
+pub const MAX_LENGTH: usize = 1_000;
 /// The most memory that training one may hold, in bytes.
 const MAX_MEMORY: u64 = 2_000_000_000;
 

@@ -87,6 +87,7 @@ impl Walk<'_> {
             noisy: strongest.map(|symbol| NoisySymbol { name: names.shown(symbol), length }),
             marked: cycle.forced || (self.target.is_some() && writes != expected),
             point: Some(cycle.state),
+            ..TraceStep::default()
         }
     }
 

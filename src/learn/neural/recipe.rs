@@ -1,0 +1,151 @@
+//! An [`Architecture`] as a kind of model.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::architecture::Architecture;
+use super::keys::{Keys, Training};
+use super::learner::{NetLearner, idle_patience};
+use super::limits::{MAX_LENGTH, within_memory, within_weights};
+use super::model::{Design, NetModel};
+use super::spelling::{Spelling, Vocabulary};
+use crate::codec::DecodeError;
+use crate::fault::Fault;
+use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
+use crate::nn::descent::{Descent, PART_WORK, Regimen, work};
+use crate::nn::epochs::{Course, Epochs};
+use crate::nn::{Blueprint, Example, matrix_bytes};
+use crate::symbol::Pair;
+use crate::task::{TaskSize, TrainingSet};
+use crate::text::thousands;
+
+#[derive(Debug, Serialize)]
+pub struct Neural<A> {
+    #[serde(flatten)]
+    architecture: A,
+    #[serde(flatten)]
+    training: Training,
+}
+
+impl<A: Architecture> Recipe for Neural<A> {
+    type Keys = Keys<A>;
+    const KIND: &str = A::KIND;
+    const VERSION: u32 = A::VERSION;
+    const LABELS: Labels = Labels {
+        step: "epoch",
+        size: "pairs",
+        cost: "cost per symbol",
+        bulk: Some("weights"),
+        columns: &["epochs"],
+        convergence: None,
+    };
+
+    fn resolve(keys: Keys<A>) -> Result<Self, Fault> {
+        keys.architecture.check()?;
+        Ok(Self { training: keys.training(A::TRAINING), architecture: keys.architecture })
+    }
+
+    fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
+        self.within_limits(Vocabulary::estimated(size), size.mean_length as usize)
+    }
+
+    fn memory(&self, size: &TaskSize) -> u64 {
+        let vocabulary = Vocabulary::estimated(size);
+        // A checkpoint and a model to show are each made from a copy.
+        self.bytes(vocabulary, size.mean_length as usize).saturating_add(4 * self.blueprint(vocabulary).bytes())
+    }
+
+    fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
+        self.check(data).err().into_iter().chain(idle_patience(self.training.patience, data)).collect()
+    }
+
+    fn effort(&self, size: &TaskSize) -> f64 {
+        const SECONDS_PER_WORK: f64 = 1e-10;
+        let vocabulary = Vocabulary::estimated(size);
+        let pair = work(self.blueprint(vocabulary).count(), 2 * (size.mean_length as usize + 1));
+        SECONDS_PER_WORK * pair as f64 * size.pairs as f64 * self.epochs(vocabulary, size.pairs) as f64
+    }
+
+    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
+        self.open(data, seed, None)
+    }
+
+    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
+        self.open(data, seed, Some(saved))
+    }
+
+    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
+        Ok(Box::new(NetModel::<A>::load(saved)?))
+    }
+}
+
+impl<A: Architecture> Neural<A> {
+    fn blueprint(&self, vocabulary: Vocabulary) -> Blueprint {
+        let mut blueprint = Blueprint::default();
+        self.architecture.build(vocabulary, &mut blueprint);
+        blueprint
+    }
+
+    fn epochs(&self, vocabulary: Vocabulary, pairs: usize) -> usize {
+        let usual = || self.architecture.epochs(vocabulary, pairs.max(1) as f64, self.training.batch);
+        self.training.epochs.unwrap_or_else(|| (usual().round() as usize).max(1))
+    }
+
+    /// The memory of training, on pairs with so many symbols on each side.
+    fn bytes(&self, vocabulary: Vocabulary, length: usize) -> u64 {
+        let blueprint = self.blueprint(vocabulary);
+        // The weights, their two moments, their gradient, their transposes, and perhaps the best so far.
+        let copies = 5 + u64::from(self.training.patience.is_some());
+        // Each matrix of weights makes about one row for each token, and attention one number for each other token.
+        let token: u64 = blueprint.parts.iter().map(|part| matrix_bytes(1, part.columns)).sum();
+        let tokens = 2 * (length + 1);
+        let pairs = self.training.batch.min(1 + PART_WORK / work(blueprint.count(), tokens));
+        let tape = (pairs * tokens) as u64 * (token + 128 * tokens as u64);
+        blueprint.bytes().saturating_mul(copies).saturating_add(tape).saturating_add(A::Spelling::bytes(vocabulary))
+    }
+
+    fn within_limits(&self, vocabulary: Vocabulary, length: usize) -> Result<(), Fault> {
+        let blueprint = self.blueprint(vocabulary);
+        let largest = blueprint.parts.iter().max_by_key(|part| part.rows.saturating_mul(part.columns));
+        let key = if largest.is_some_and(|part| part.name.ends_with("embedding")) { "embedding" } else { "hidden" };
+        within_weights(blueprint.count(), key)?;
+        within_memory(self.bytes(vocabulary, length.min(MAX_LENGTH)), key)
+    }
+
+    fn check(&self, data: &TrainingSet) -> Result<(), Fault> {
+        let longest = data.pairs.sources().longest().max(data.pairs.targets().longest());
+        if longest > MAX_LENGTH {
+            let [longest, limit] = [longest, MAX_LENGTH].map(thousands);
+            let message =
+                format!("a training string has {longest} symbols, and this kind of net takes at most {limit}");
+            return Err(Fault::new(message).help("split the long pairs, or use `srn` or `joint`").under("kind"));
+        }
+        self.within_limits(Vocabulary::of(&data.alphabets), longest)
+    }
+
+    fn open(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
+        self.check(&data)?;
+        let Training { patience, batch, rate, decay, dropout, smoothing, beam, .. } = self.training;
+        let vocabulary = Vocabulary::of(&data.alphabets);
+        let mut blueprint = Blueprint::default();
+        let network = Arc::new(self.architecture.build(vocabulary, &mut blueprint));
+        let design = Arc::new(Design::new(self.architecture.clone(), beam, &data));
+        let pairs = data.pairs.len();
+        let epochs = self.epochs(vocabulary, pairs);
+
+        let regimen = Regimen { epochs, batch, rate, decay, dropout, smoothing, short_first: A::SHORT_FIRST };
+        let spell = {
+            let design = design.clone();
+            move |pair: Pair<'_>| -> Example {
+                design.example(pair, &design.alphabets).expect("the training pairs made the vocabulary")
+            }
+        };
+        let descent = Descent::new(network.clone(), blueprint.clone(), regimen, data.clone(), spell, seed);
+        let patience = patience.filter(|_| !data.dev.is_empty());
+        let course = Course { blueprint, seed, stream: A::KIND.to_owned(), pairs, epochs, patience };
+        Ok(Box::new(NetLearner::new(Epochs::open(course, descent, saved)?, data, "rate", move |weights| {
+            Box::new(NetModel { design: design.clone(), network: network.clone(), weights })
+        })))
+    }
+}

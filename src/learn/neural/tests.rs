@@ -1,0 +1,99 @@
+//! What every net on the tape gets from this folder, tried on each that there is.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::limits::MAX_LENGTH;
+use crate::learn::contract::{self, relabelling};
+use crate::learn::{Event, KINDS, Kind, LearnError, Step};
+use crate::random::Random;
+use crate::symbol::{Pair, Symbol};
+use crate::task::{TaskSize, TrainingSet};
+
+fn nets() -> impl Iterator<Item = &'static Kind> {
+    let is_net = |kind: &&Kind| (kind.method)(json!({})).is_ok_and(|method| method.settings()["dropout"].is_number());
+    assert!(KINDS.iter().any(|kind| is_net(&kind)));
+    KINDS.iter().filter(is_net)
+}
+
+fn small(more: Value) -> Value {
+    let mut keys = json!({ "hidden": 8, "embedding": 8, "epochs": 2 });
+    keys.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    keys
+}
+
+#[test]
+fn ranked_answers_start_with_the_translation_and_cost_what_the_net_gives_them_in_one_pass() {
+    let data = relabelling();
+    for kind in nets() {
+        let model = contract::train(kind.name, small(json!({ "epochs": 12, "batch": 8 })), &data, 1).model();
+        let mut alphabets = data.alphabets.clone();
+        let source = data.pairs.get(8).source;
+        let answers = model.rank(source, 4, &mut alphabets).unwrap();
+        assert_eq!(answers[0].output, model.translate(&[source], &mut alphabets)[0].output, "{}", kind.name);
+        assert!(answers.len() > 1 && answers.is_sorted_by_key(|answer| answer.cost), "{}: {answers:?}", kind.name);
+        assert!(answers.iter().map(|answer| (-answer.cost).exp()).sum::<f32>() <= 1.0);
+        let cost = model.costs(&[Pair { source, target: &answers[0].output }], &alphabets).unwrap()[0];
+        assert!((cost - answers[0].cost).abs() < 1e-4, "{}: {cost} against {answers:?}", kind.name);
+        let unwritable = [alphabets.target.intern("new")];
+        assert_eq!(model.costs(&[Pair { source, target: &unwritable }], &alphabets).unwrap(), [f32::INFINITY]);
+    }
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused() {
+    let size = TaskSize { pairs: 1000, mean_length: 10.0, source_symbols: 50_000, target_symbols: 2_000_000 };
+    let long = "a ".repeat(MAX_LENGTH + 1);
+    for kind in nets() {
+        let method = |keys| (kind.method)(keys).unwrap();
+        assert!(method(json!({ "hidden": 512 })).fits(&size).unwrap_err().message.contains("100,000,000"));
+        let data = Arc::new(TrainingSet::from_words(&[(&long[..], "x")]));
+        assert!(matches!(method(small(json!({}))).learner(data, 1, None), Err(LearnError::Unfit(_))));
+        let model = contract::train(kind.name, small(json!({})), &relabelling(), 1).model();
+        assert!(model.translate(&[&[Symbol(0); MAX_LENGTH + 1]], &mut model.alphabets().clone())[0].is_rejected());
+    }
+}
+
+#[test]
+fn a_diverging_net_names_its_rate_and_can_still_be_shown() {
+    for kind in nets() {
+        let method = (kind.method)(small(json!({ "rate": 1e6, "epochs": 20, "decay": 100 }))).unwrap();
+        let mut learner = method.learner(relabelling(), 1, None).unwrap();
+        let end = std::iter::repeat_with(|| learner.step(&mut Vec::new())).find(|step| !matches!(step, Ok(Step::More)));
+        assert!(matches!(end, Some(Err(LearnError::Diverged { key: "rate" }))), "{}: {end:?}", kind.name);
+        learner.model().trace(relabelling().pairs.get(9).source, None, &relabelling().alphabets);
+    }
+}
+
+#[test]
+fn patience_ends_training_early_with_the_best_weights() {
+    let mut data = Arc::into_inner(relabelling()).unwrap();
+    data.dev.push(data.alphabets.source.intern_words("a"), data.alphabets.target.intern_words("x"));
+    let data = Arc::new(data);
+    for kind in nets() {
+        let method = (kind.method)(small(json!({ "epochs": 200, "patience": 2 }))).unwrap();
+        let mut learner = method.learner(data.clone(), 1, None).unwrap();
+        let mut events = Vec::new();
+        while learner.step(&mut events).unwrap() == Step::More {}
+        let [epochs, best] = ["epochs", "best_epoch"].map(|name| learner.metrics()[name].value());
+        assert_eq!(epochs, best + 2.0, "{}", kind.name);
+        assert_eq!(events.last(), Some(&Event::Milestone(format!("stopped early, kept epoch {best}"))));
+    }
+}
+
+#[test]
+fn empty_strings_and_damaged_bytes_cause_no_panic() {
+    let random = &mut Random::new(1, "damage");
+    for (kind, pair) in nets().flat_map(|kind| [("", "x"), ("a", ""), ("", "")].map(|pair| (kind, pair))) {
+        let data = Arc::new(TrainingSet::from_words(&[pair]));
+        let saved = contract::train(kind.name, small(json!({ "hidden": 2, "layers": 1 })), &data, 1).model().save();
+        for _ in 0..40 {
+            let mut damaged = saved.clone();
+            damaged[random.below(300)] ^= 1 << random.below(8);
+            if let Ok(model) = (kind.load)(&damaged) {
+                model.trace(data.pairs.get(0).source, Some(data.pairs.get(0).target), &data.alphabets);
+            }
+        }
+    }
+}
