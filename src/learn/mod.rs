@@ -15,6 +15,7 @@ mod neural;
 mod ostia;
 mod predictions;
 mod recipe;
+mod seq2seq;
 mod srn;
 pub mod view;
 
@@ -29,6 +30,7 @@ pub static KINDS: &[Kind] = &[
     Kind::of::<srn::Srn>(),
     Kind::of::<ostia::Ostia>(),
     Kind::of::<joint::JointRecipe>(),
+    Kind::of::<seq2seq::Recipe>(),
     Kind::of::<copy::CopyRecipe>(),
     Kind::of::<predictions::PredictionsRecipe>(),
 ];

@@ -1,0 +1,41 @@
+//! A recurrent encoder and decoder (Sutskever and others 2014), with attention (Luong and others 2015).
+//!
+//! Two nets read the source, one each way. Side by side, their states are the memory m₁ … mₙ, and
+//! their last states start the decoder:
+//!
+//! ```text
+//! hₜ    = cell(hₜ₋₁, embed(yₜ₋₁))
+//! aₜᵢ   = softmaxᵢ(hₜ · K mᵢ / √hidden)
+//! p(yₜ) = softmax(O tanh(M [hₜ ; Σᵢ aₜᵢ mᵢ] + b) + c)
+//! ```
+
+mod keys;
+mod network;
+#[cfg(test)]
+mod tests;
+
+use self::keys::Seq2Seq;
+use self::network::Net;
+use crate::fault::Fault;
+use crate::learn::neural::{Architecture, Neural, Plain, Training, Vocabulary};
+use crate::nn::Blueprint;
+
+pub type Recipe = Neural<Seq2Seq>;
+
+impl Architecture for Seq2Seq {
+    const KIND: &str = "seq2seq";
+    const VERSION: u32 = 1;
+    const TRAINING: Training = Training::USUAL;
+
+    type Network = Net;
+    type Spelling = Plain;
+
+    fn check(&self) -> Result<(), Fault> {
+        let odd = Fault::new("`hidden` must be even: each direction of the encoder takes half").under("hidden");
+        if self.hidden.is_multiple_of(2) { Ok(()) } else { Err(odd) }
+    }
+
+    fn build(&self, vocabulary: Vocabulary, blueprint: &mut Blueprint) -> Net {
+        Net::new(self, vocabulary, blueprint)
+    }
+}
