@@ -14,6 +14,7 @@ mod model;
 mod neural;
 mod ostia;
 mod predictions;
+mod raam;
 mod recipe;
 mod seq2seq;
 mod srn;
@@ -31,6 +32,7 @@ pub static KINDS: &[Kind] = &[
     Kind::of::<ostia::Ostia>(),
     Kind::of::<joint::JointRecipe>(),
     Kind::of::<seq2seq::Recipe>(),
+    Kind::of::<raam::Recipe>(),
     Kind::of::<copy::CopyRecipe>(),
     Kind::of::<predictions::PredictionsRecipe>(),
 ];
