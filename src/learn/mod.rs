@@ -7,6 +7,7 @@
 mod contract;
 mod copy;
 mod dtrnn;
+mod editor;
 mod joint;
 mod labels;
 mod learner;
@@ -18,6 +19,8 @@ mod raam;
 mod recipe;
 mod seq2seq;
 mod srn;
+mod stack;
+mod transformer;
 pub mod view;
 
 pub use labels::{Column, Convergence, Labels};
@@ -32,6 +35,9 @@ pub static KINDS: &[Kind] = &[
     Kind::of::<ostia::Ostia>(),
     Kind::of::<joint::JointRecipe>(),
     Kind::of::<seq2seq::Recipe>(),
+    Kind::of::<transformer::Recipe>(),
+    Kind::of::<editor::Recipe>(),
+    Kind::of::<stack::Recipe>(),
     Kind::of::<raam::Recipe>(),
     Kind::of::<copy::CopyRecipe>(),
     Kind::of::<predictions::PredictionsRecipe>(),
