@@ -112,6 +112,6 @@ impl Translator {
 
     /// Translates one line, split and joined as the model's task is.
     pub fn translate(&mut self, line: &str) -> Result<String, Error> {
-        self.0.translate(&[line]).pop().unwrap_or(Ok(String::new())).map_err(Error::Rejected)
+        self.0.translate(&[line]).pop().map_or(Ok(String::new()), translator::Reply::output).map_err(Error::Rejected)
     }
 }

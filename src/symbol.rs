@@ -83,6 +83,16 @@ impl Alphabet {
         input.split_at(input.iter().take_while(|&&symbol| self.is_feature(symbol)).count())
     }
 
+    /// The same symbols with the features named as they are shown, for other programs. A feature keeps its
+    /// stored name if a letter has that one.
+    pub fn with_features_shown(&self) -> Self {
+        let name = |symbol: Symbol| {
+            let shown = self.feature(symbol).map(|name| format!("[{name}]"));
+            shown.filter(|shown| self.get(shown).is_none()).unwrap_or_else(|| self.name(symbol).to_owned())
+        };
+        (0..self.len()).map(Symbol::from_index).map(name).collect::<Vec<_>>().into()
+    }
+
     /// One symbol as it is shown between spaces: a space in it as `␣`, and a feature in brackets.
     pub fn shown(&self, symbol: Symbol) -> String {
         self.spell(&[symbol])

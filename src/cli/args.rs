@@ -29,7 +29,9 @@ impl Setting {
     }
 
     pub fn translator(&self, model: &str) -> Result<Translator, CliError> {
-        Ok(Translator::open(model, self.store.as_deref(), &self.set)?)
+        let translator = Translator::open(model, self.store.as_deref(), &self.set)?;
+        output::warn_of(&translator.warnings);
+        Ok(translator)
     }
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::{CliError, Done, output};
 use crate::fault::Fault;
-use crate::scenario::{Diagnostic, template};
+use crate::scenario::template;
 use crate::task::{Subject, Survey};
 use crate::text::{counted, printable, shell_word};
 
@@ -43,14 +43,13 @@ impl New {
             _ => Fault::new(format!("cannot write `{name}`: {error}")),
         };
         let (text, found) = match self.train {
-            None => (template::EXAMPLE.to_owned(), String::new()),
+            None => (template::EXAMPLE.to_owned(), ". ".to_owned()),
             Some(file) => {
                 let Self { target, separator, encoding, .. } = self;
                 let survey = Survey::of(&Subject { file, target, separator, encoding })?;
-                let warning = |fault: &Fault| Diagnostic::from(fault.clone()).into_warning();
-                output::show(&survey.warnings.iter().map(warning).collect::<Vec<_>>());
+                output::warn_of(&survey.warnings);
                 let text = template::study(&survey, self.file.parent().unwrap_or(Path::new("")));
-                (text.map_err(unwritable)?, format!(", for {}", counted(survey.pairs, "pair")))
+                (text.map_err(unwritable)?, findings(&survey))
             }
         };
         crate::whole::create(&self.file, &text).map_err(unwritable)?;
@@ -58,10 +57,23 @@ impl New {
         let name = printable(&name);
         let word = printable(&word);
         output::print(format_args!(
-            "Wrote {name}{found}. Read it through, then:\n  \
+            "Wrote {name}{found}Read it through, then:\n  \
              translab check {word}   # describes the data\n  \
              translab {word}         # trains, in the lab\n"
         ))?;
         Ok(Done::Well)
     }
+}
+
+/// The data as it was read, so that a wrong guess is seen.
+fn findings(survey: &Survey) -> String {
+    let comments = match survey.comments {
+        0 => String::new(),
+        lines => format!(", without {}", counted(lines, "comment line")),
+    };
+    let pairs = counted(survey.pairs, "pair");
+    let first = template::first_pairs(survey, "  ");
+    format!(
+        ", for {pairs}{comments}. With spaces between symbols, they begin:\n{first}If that is wrong, mend the keys in the scenario. "
+    )
 }

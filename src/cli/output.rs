@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
+use crate::fault::Fault;
 use crate::locale;
 use crate::report::Table;
 use crate::scenario::Diagnostic;
@@ -33,6 +34,10 @@ pub fn show(diagnostics: &[Diagnostic]) {
 
 pub fn warn(message: impl Display) {
     show(&[Diagnostic::error(message).into_warning()]);
+}
+
+pub fn warn_of(faults: &[Fault]) {
+    show(&faults.iter().map(|fault| Diagnostic::from(fault.clone()).into_warning()).collect::<Vec<_>>());
 }
 
 /// The cells that a line of output may take.

@@ -1,8 +1,10 @@
 //! `translab translate`.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
 
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 
 use super::args::Setting;
 use super::{CliError, Done, output};
@@ -12,17 +14,26 @@ use crate::text::{printable, thousands};
 
 /// Networks translate faster many lines at a time.
 const BATCH: usize = 512;
+const MAX_BEST: u64 = 1000;
 
 /// Translate standard input, one line out for each line in
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
   echo '0 1 1 0' | translab translate asynchronous:T3/alopex/1
   translab translate machine.dot < inputs.txt > outputs.txt
+  translab translate study.toml:dutch/joint/1 --best 5 --lexicon known.tsv < words.txt
 
-A rejected line gives an empty line, and its reason on standard error.")]
+A rejected line gives an empty line, or with --best none. Standard error has its reason, and names each line
+with a symbol that the model has never seen.")]
 pub struct Translate {
     /// A machine file (.dot, .att, .toml), a run's folder, or SCENARIO:RUN
     model: String,
+    /// Print up to N answers for each line, best first: the input, a cost and the output, with tabs between them
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_BEST))]
+    best: Option<usize>,
+    /// Look each input up in this file first; what it lists costs 0
+    #[arg(long, value_name = "FILE")]
+    lexicon: Option<PathBuf>,
     #[command(flatten)]
     setting: Setting,
 }
@@ -30,22 +41,40 @@ pub struct Translate {
 impl Translate {
     pub fn execute(self) -> Result<Done, CliError> {
         let mut translator = self.setting.translator(&self.model)?;
+        if let Some(path) = &self.lexicon {
+            output::warn_of(&translator.consult(path)?);
+        }
+        if self.best.is_some() && !translator.can_rank() {
+            output::warn("this kind of model cannot rank its answers: it gives one for each line, with the cost 0");
+        }
         let mut out = output::stdout();
-        let shown = output::data_filter();
         let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
         let mut done = 0;
         loop {
             let mut lines = Vec::new();
             let goes_on = read_batch(&mut input, &mut lines, done);
-            let mut reasons = Vec::new();
-            for translation in translator.translate(&lines) {
+            let replies = match self.best {
+                Some(count) => translator.rank(&lines, count),
+                None => translator.translate(&lines),
+            };
+            let mut notices = Vec::new();
+            let shown = output::data_filter();
+            for (line, reply) in lines.iter().zip(replies) {
                 done += 1;
-                writeln!(out, "{}", shown(translation.as_deref().unwrap_or_default()))?;
-                reasons.extend(translation.err().map(|reason| format!("line {done}: {}", printable(&reason))));
+                let notice = reply.answers.as_ref().err().or(reply.notice.as_ref());
+                notices.extend(notice.map(|notice| format!("line {done}: {}", printable(notice))));
+                if self.best.is_none() {
+                    writeln!(out, "{}", shown(&reply.output().unwrap_or_default()))?;
+                    continue;
+                }
+                let typed = line.split('\t').map(shown).collect::<Vec<_>>().join("\t");
+                for (cost, answer) in reply.answers.iter().flatten() {
+                    writeln!(out, "{typed}\t{cost:.4}\t{}", shown(answer))?;
+                }
             }
             out.flush()?;
-            if !reasons.is_empty() {
-                output::say(reasons.join("\n"));
+            if !notices.is_empty() {
+                output::say(notices.join("\n"));
             }
             if !goes_on? {
                 return Ok(Done::Well);

@@ -8,7 +8,10 @@ use crate::fault::Fault;
 
 /// A checked automaton. A random one without a seed of its own is another machine for each seed.
 #[derive(Debug)]
-pub struct Automaton(Source);
+pub struct Automaton {
+    source: Source,
+    doubts: Vec<Fault>,
+}
 
 #[derive(Debug)]
 enum Source {
@@ -19,23 +22,32 @@ enum Source {
 
 impl From<Transducer> for Automaton {
     fn from(machine: Transducer) -> Self {
-        Self(Source::Given(Arc::new(machine)))
+        Self { source: Source::Given(Arc::new(machine)), doubts: Vec::new() }
     }
 }
 
 impl Automaton {
     pub fn random(keys: RandomMachine) -> Result<Self, Fault> {
         keys.check()?;
-        Ok(Self(Source::Random(keys, OnceLock::new())))
+        Ok(Self { source: Source::Random(keys, OnceLock::new()), doubts: Vec::new() })
+    }
+
+    pub(super) fn with_doubts(self, doubts: Vec<Fault>) -> Self {
+        Self { doubts, ..self }
+    }
+
+    /// Where its file could have been read another way.
+    pub fn doubts(&self) -> &[Fault] {
+        &self.doubts
     }
 
     pub fn depends_on_seed(&self) -> bool {
-        matches!(&self.0, Source::Random(keys, _) if keys.seed.is_none())
+        matches!(&self.source, Source::Random(keys, _) if keys.seed.is_none())
     }
 
     /// A hash of what it is, whatever file or name it has, and whatever its states are called.
     pub fn digest(&self) -> blake3::Hash {
-        let machine = match &self.0 {
+        let machine = match &self.source {
             Source::Random(keys, _) => return blake3::hash(keys.identity().as_bytes()),
             Source::Given(machine) => machine,
         };
@@ -49,7 +61,7 @@ impl Automaton {
     }
 
     pub fn machine(&self, seed: u64) -> Arc<Transducer> {
-        match &self.0 {
+        match &self.source {
             Source::Given(machine) => machine.clone(),
             Source::Random(keys, kept) => match keys.seed {
                 Some(own) => kept.get_or_init(|| Arc::new(keys.draw(own))).clone(),

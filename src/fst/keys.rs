@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::draft::{Draft, DraftEdge, Flaw};
-use super::{Automaton, RandomMachine, StateId, Transducer, formats};
+use super::formats::{self, Dialect, Outputs, Zero};
+use super::{Automaton, RandomMachine, StateId, Transducer};
 use crate::fault::{Fault, suggest};
 use crate::input::Files;
 use crate::symbol::Symbol;
@@ -27,6 +28,10 @@ pub struct AutomatonKeys {
     finals: Option<BTreeMap<String, Symbols>>,
     /// A `.dot`, `.att` or `.toml` file that holds the machine.
     file: Option<PathBuf>,
+    /// For a DOT `file`: whether an output label is "words", the default, or one symbol as a "whole".
+    outputs: Option<Outputs>,
+    /// For an AT&T `file`: whether the label 0 is "epsilon" or the "digit"; by default, as the file suggests.
+    zero: Option<Zero>,
     /// The size of a machine to draw at random.
     random: Option<RandomMachine>,
 }
@@ -79,8 +84,10 @@ impl AutomatonKeys {
     pub fn check(&self, folder: &Path, files: &mut Files) -> Result<Automaton, Fault> {
         let Some(path) = &self.file else { return self.check_without_file() };
         self.check_one_source()?;
-        let machine = files.read(&folder.join(path)).and_then(|file| formats::read(&file));
-        Ok(machine.map_err(|fault| fault.under("file"))?.into())
+        let dialect = Dialect { outputs: self.outputs.unwrap_or_default(), zero: self.zero };
+        let read = files.read(&folder.join(path)).and_then(|file| formats::read(&file, dialect));
+        let (machine, doubts) = read.map_err(|fault| fault.under("file"))?;
+        Ok(Automaton::from(machine).with_doubts(doubts))
     }
 
     /// For the keys of a machine file, which holds its machine and does not point to another.
@@ -98,6 +105,13 @@ impl AutomatonKeys {
 
     fn check_one_source(&self) -> Result<(), Fault> {
         const HELP: &str = "give an automaton either `edges`, a `file`, or `random = { states = 10 }`";
+        let extension = self.file.as_deref().map(formats::extension).unwrap_or_default();
+        if self.outputs.is_some() && !matches!(extension.as_str(), "dot" | "gv") {
+            return Err(Fault::new("`outputs` is for a `file` in DOT").help("remove it").under("outputs"));
+        }
+        if self.zero.is_some() && extension != "att" {
+            return Err(Fault::new("`zero` is for a `file` of AT&T text").help("remove it").under("zero"));
+        }
         let keys = [
             ("file", self.file.is_some()),
             ("random", self.random.is_some()),

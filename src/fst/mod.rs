@@ -17,9 +17,12 @@ mod random;
 mod tests;
 mod transducer;
 mod trim;
+mod weighted;
+mod wildcard;
 
 pub use automaton::Automaton;
 pub use equivalence::shortest_difference;
 pub use keys::AutomatonKeys;
 pub use random::RandomMachine;
 pub use transducer::{Edge, EmptyEdge, Rejection, State, StateId, Transducer};
+pub use weighted::{Alignments, Link, WeightedArc, WeightedTransducer};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::view::{StateSpace, Trace};
-use crate::fst::{Rejection, Transducer};
+use crate::fst::{Alignments, Rejection, Transducer, WeightedTransducer};
 use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
 use crate::task::Dataset;
@@ -52,6 +52,16 @@ pub trait Model: Send + Sync {
     /// The machine that it is, or that can be extracted from it.
     fn machine(&self) -> Result<Transducer, NoMachine> {
         Err(NoMachine::NotFiniteState)
+    }
+
+    /// The weighted transducer that it is, or that is a part of it.
+    fn weighted_transducer(&self) -> Option<WeightedTransducer> {
+        None
+    }
+
+    /// How it aligned its training pairs.
+    fn alignments(&self) -> Option<Alignments> {
+        None
     }
 
     /// Its work on one input, step by step, beside the target if that is known.

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Attachment, Event, Labels, LearnError, Learner, Method, Model, Progress, Recipe, Sample, Step, Translation,
@@ -16,7 +15,7 @@ use crate::fault::Fault;
 use crate::fst::Rejection;
 use crate::input::File;
 use crate::symbol::{Alphabet, Alphabets, Symbol};
-use crate::task::{MAX_LINE_BYTES, TaskSize, TrainingSet};
+use crate::task::{Listing, Task, TaskSize, TrainingSet};
 use crate::text;
 
 /// Each source's output, both as [`Alphabet::spell`] writes them.
@@ -26,8 +25,8 @@ type Outputs = BTreeMap<String, String>;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PredictionsRecipe {
-    /// The file with a line of source, tab, output for each test input. `{task}`, `{seed}` and
-    /// `{fold}` in its path stand for the run's.
+    /// The file with an output for each test input, in the form of the task's own files or of
+    /// `translab sample`. `{task}`, `{seed}` and `{fold}` in its path stand for the run's.
     #[schemars(length(min = 1))]
     file: String,
     /// Empty until the file is attached; `file` is then its hash.
@@ -47,8 +46,10 @@ impl Recipe for PredictionsRecipe {
     }
 
     fn attachment(&self) -> Option<Attachment<'_>> {
-        let read = |file: &File| -> Result<Arc<dyn Method>, Fault> {
-            Ok(Arc::new(Self { file: format!("blake3:{}", file.digest), outputs: Arc::new(read_outputs(file)?) }))
+        let read = |file: &File, task: &Task| -> Result<Arc<dyn Method>, Fault> {
+            let Listing { outputs, form } = task.read_listing(file)?;
+            let form = form.map(|form| format!(", read {form}")).unwrap_or_default();
+            Ok(Arc::new(Self { file: format!("blake3:{}{form}", file.digest), outputs: Arc::new(outputs) }))
         };
         self.outputs.is_empty().then_some(Attachment { key: "file", path: &self.file, read })
     }
@@ -72,40 +73,6 @@ impl Recipe for PredictionsRecipe {
     fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
         Ok(Box::new(codec::decode::<PredictionsModel>(saved)?))
     }
-}
-
-/// Where a source has several lines, as in an n-best list, the first counts.
-fn read_outputs(file: &File) -> Result<Outputs, Fault> {
-    let name = file.path.display();
-    let mut outputs = Outputs::new();
-    for (line, number) in file.text(encoding_rs::UTF_8)?.lines().zip(1..) {
-        let refuse = |cause: &str| {
-            let help = "a line is the source as `translab sample` prints it, a tab, and the output";
-            Fault::new(format!("line {number} of `{name}` {cause}")).at_line(&file.path, number, line).help(help)
-        };
-        if line.len() > MAX_LINE_BYTES {
-            return Err(refuse(&format!("is past the limit of {} for a line", text::bytes(MAX_LINE_BYTES as u64))));
-        }
-        match line.split_once('\t').map(|(source, output)| (source, output.trim_ascii_end())) {
-            None if line.trim().is_empty() => {}
-            None => return Err(refuse("has no tab")),
-            Some((_, output)) if output.contains('\t') => return Err(refuse("has more than two columns")),
-            Some((source, output)) => drop(outputs.entry(tidy(source)).or_insert_with(|| tidy(output))),
-        }
-    }
-    if outputs.is_empty() {
-        return Err(Fault::new(format!("`{name}` holds no predictions")));
-    }
-    Ok(outputs)
-}
-
-fn symbols(spelled: &str) -> impl Iterator<Item = &str> {
-    spelled.split(' ').filter(|symbol| !symbol.is_empty())
-}
-
-/// With single spaces, and accents composed as they are in a task's pairs.
-fn tidy(spelled: &str) -> String {
-    symbols(spelled).collect::<Vec<_>>().join(" ").nfc().collect()
 }
 
 /// There is nothing to learn: it finishes at its first step.
@@ -149,7 +116,7 @@ struct PredictionsModel {
 
 impl PredictionsModel {
     fn output(&self, input: &[Symbol], source: &Alphabet) -> Option<&String> {
-        self.outputs.get(&tidy(&source.spell(input)))
+        self.outputs.get(&Listing::key(&source.spell(input)))
     }
 }
 
@@ -163,7 +130,9 @@ impl Model for PredictionsModel {
         // No symbol is reserved: `␣` is a space unless the task has it as a symbol of its own.
         let mut intern = |shown: &str| target.get(shown).unwrap_or_else(|| target.intern(&shown.replace('␣', " ")));
         let outputs = inputs.iter().map(|input| self.output(input, source).ok_or(Rejection::Unlisted));
-        outputs.map(|output| output.map(|output| symbols(output).map(&mut intern).collect()).into()).collect()
+        outputs
+            .map(|output| output.map(|output| output.split_terminator(' ').map(&mut intern).collect()).into())
+            .collect()
     }
 
     fn covers(&self, input: &[Symbol], alphabets: &Alphabets) -> bool {
@@ -185,9 +154,18 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::input::Files;
+    use crate::task::Context;
 
     fn file(bytes: &[u8]) -> File {
         File { path: "out.tsv".into(), bytes: bytes.to_vec(), digest: blake3::hash(bytes) }
+    }
+
+    fn read_outputs(file: &File) -> Result<Outputs, Fault> {
+        let keys = toml::from_str("function = 'reverse'").unwrap();
+        let context =
+            Context { folder: &|_| "".as_ref(), files: &mut Files::default(), automaton: None, grammar: None };
+        Ok(Task::new(&keys, context).unwrap().read_listing(file)?.outputs)
     }
 
     /// The model as a store would give it back.

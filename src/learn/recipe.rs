@@ -12,7 +12,7 @@ use super::{Labels, LearnError, Learner, Model};
 use crate::codec::DecodeError;
 use crate::fault::Fault;
 use crate::input::File;
-use crate::task::{TaskSize, TrainingSet};
+use crate::task::{Task, TaskSize, TrainingSet};
 
 /// The settings of one kind of model: its keys, checked and with their defaults filled in.
 ///
@@ -83,8 +83,10 @@ pub struct Attachment<'a> {
     /// With `{task}`, `{seed}` and `{fold}` still to be filled in.
     pub path: &'a str,
     /// Makes the method that is run. Its settings hold the file's hash in place of its path.
-    pub read: fn(&File) -> Result<Arc<dyn Method>, Fault>,
+    pub read: Attach,
 }
+
+type Attach = fn(&File, &Task) -> Result<Arc<dyn Method>, Fault>;
 
 type Loader = fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>;
 

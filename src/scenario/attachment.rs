@@ -11,24 +11,31 @@ use super::definitions::Model;
 use crate::fault::{Fault, suggest};
 use crate::input::Files;
 use crate::learn::{Attachment, LearnError, Learner, Method};
-use crate::task::{Draw, TaskSize, TrainingSet};
+use crate::task::{Draw, Task, TaskSize, TrainingSet};
 
-/// The models that hold a file's contents, made once for each file.
+/// The models that hold a file's contents, made once for each file and task.
 #[derive(Default)]
 pub struct Attachments {
-    models: HashMap<PathBuf, Model>,
+    models: HashMap<(PathBuf, blake3::Hash), Model>,
     /// Why some of the files cannot be used.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Attachments {
     /// The model for one run. A file that cannot be used costs that run alone: it may not be written yet.
-    pub fn attach(&mut self, model: &Model, task: &str, draw: Draw, files: &mut Files) -> Result<Model, Diagnostic> {
+    pub fn attach(
+        &mut self,
+        model: &Model,
+        task_name: &str,
+        task: &Task,
+        draw: Draw,
+        files: &mut Files,
+    ) -> Result<Model, Diagnostic> {
         let Some(Attachment { key, path, read }) = model.method.attachment() else { return Ok(model.clone()) };
-        let path = fill_in(path, task, draw).map_err(|fault| model.keys.blame(fault.under(key)))?;
-        let attached = self.models.entry(model.keys.deepest(&[key]).folder().join(path));
-        let attached = attached.or_insert_with_key(|path| {
-            let method = files.read(path).and_then(|file| read(&file)).unwrap_or_else(|fault| {
+        let path = fill_in(path, task_name, draw).map_err(|fault| model.keys.blame(fault.under(key)))?;
+        let attached = self.models.entry((model.keys.deepest(&[key]).folder().join(path), task.digest()));
+        let attached = attached.or_insert_with_key(|(path, _)| {
+            let method = files.read(path).and_then(|file| read(&file, task)).unwrap_or_else(|fault| {
                 self.warnings.push(model.keys.blame(fault.clone().under(key)).into_warning());
                 Arc::new(Unusable(fault))
             });

@@ -17,6 +17,7 @@ mod experiment;
 mod form;
 mod include;
 mod keys;
+mod offer;
 mod only;
 mod plan;
 mod planner;

@@ -145,7 +145,7 @@ impl<'a> Planner<'a> {
     fn add(&mut self, group: &Group<'a>, built: &Built, set: Map<String, Value>) -> Result<(), Diagnostics> {
         let Built { task, model, .. } = built;
         for (id, draw) in &group.draws {
-            let model = self.attachments.attach(model, group.task.0, *draw, self.definitions.files)?;
+            let model = self.attachments.attach(model, group.task.0, task, *draw, self.definitions.files)?;
             let run = Run {
                 id: id.clone(),
                 name: RunName::new(task.digest(), *draw, model.kind, &model.settings),

@@ -5,18 +5,17 @@ use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
+use super::offer;
 use crate::task::Survey;
-use crate::text::{counted, thousands};
+use crate::text::{counted, printable, thousands};
 
 /// A small scenario that needs no other file, and teaches the format.
 pub const EXAMPLE: &str = include_str!("example.toml");
 
-/// Up to this many pairs, OSTIA can afford to compare several merges before each one it makes.
-const DATA_DRIVEN_PAIRS: usize = 10_000;
+/// A side of a pair is shown this far.
+const SHOWN_CHARS: usize = 50;
 /// Below this many pairs, a tenth is too few to test on.
 const FEW_PAIRS: usize = 500;
-/// An SRN has a unit for each word, and is too slow to try with more.
-const SRN_WORDS: usize = 5_000;
 
 /// A scenario, to be saved in `folder`, that compares the models that suit the surveyed data.
 pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
@@ -34,8 +33,8 @@ pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
     Ok(format!(
         r#"title = {title}
 
-# Read this way, the data has {pairs}, with {sources} source and {targets} target symbols.
-# To see them: translab sample THIS-FILE {name}
+# Read this way, the data has {pairs}, with {sources} source and {targets} target symbols. It begins:
+{first_pairs}# To see them all: translab sample THIS-FILE {name}
 [tasks.{name}]
 {train}
 # A symbol is one of "words", "chars" and "graphemes", or lies between {{ split = ";" }}.
@@ -48,14 +47,29 @@ test = {{ share = {share} }}
 seeds = 1
 # vary = {{ "task.train.size" = [{smaller}, {larger}] }}   # a learning curve; add train.shuffle = true
 "#,
+        first_pairs = first_pairs(survey, "#   "),
         name = task_name(&data),
         train = commented("train", &train),
         tokens = commented("tokens", &tokens),
         share = if survey.pairs < FEW_PAIRS { 0.2 } else { 0.1 },
-        models = models(survey),
+        models = offer::models(survey),
         smaller = survey.pairs.div_ceil(10),
         larger = survey.pairs.div_ceil(2),
     ))
+}
+
+/// A line for each of the first pairs, as the models get it.
+pub fn first_pairs(survey: &Survey, indent: &str) -> String {
+    let shown = |side: &str| match side.char_indices().nth(SHOWN_CHARS) {
+        _ if side.is_empty() => "(empty)".to_owned(),
+        Some((end, _)) => format!("{} ...", printable(&side[..end])),
+        None => printable(side).into_owned(),
+    };
+    survey
+        .first_pairs
+        .iter()
+        .map(|[source, target]| format!("{indent}{}  ->  {}\n", shown(source), shown(target)))
+        .collect()
 }
 
 /// One line for each key, with what it means.
@@ -63,6 +77,10 @@ fn commented(table: &str, keys: &Table) -> String {
     let line = |(key, value): (&String, &Value)| {
         let comment = match key.as_str() {
             "columns" => "the source's and the target's, by name or by number from 1",
+            "features" if table == "train" => "tags, which are read but never written",
+            "comments" => "what comment lines begin with",
+            "variants" => "what stands between several right outputs",
+            "remove" => "what is no part of an entry",
             "header" => "whether a row of names stands above the pairs",
             "pattern" => "a regular expression",
             "skip" => "lines above the pairs",
@@ -73,33 +91,10 @@ fn commented(table: &str, keys: &Table) -> String {
     keys.iter().map(line).collect()
 }
 
-fn models(survey: &Survey) -> String {
-    let order = if survey.pairs <= DATA_DRIVEN_PAIRS { "data-driven" } else { "frequency" };
-    let mut models = format!(
-        r#"
-# The floor: its output is its input.
-[models.copy]
-kind = "copy"
-
-# Aligns the two sides and models the aligned pieces. Usually the most accurate on real data.
-[models.joint]
-kind = "joint"
-
-# A transducer that can be read and drawn. At its best where a few rules explain the data.
-[models.ostia]
-kind = "ostia"
-order = "{order}"
-"#
-    );
-    if survey.sentences && survey.symbols.iter().all(|&words| words <= SRN_WORDS) {
-        models += "\n# An Elman network that sees a window of source words.\n[models.srn]\nkind = \"srn\"\n";
-    }
-    models
-}
-
 /// A name from the file's that needs no quotes, in TOML or in a shell.
 fn task_name(file: &Path) -> String {
-    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let unpacked = if file.extension().is_some_and(|it| it == "gz") { &file.with_extension("") } else { file };
+    let stem = unpacked.file_stem().unwrap_or_default().to_string_lossy();
     let words: Vec<&str> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     if words.is_empty() { "data".to_owned() } else { words.join("-") }
 }

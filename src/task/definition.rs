@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::corpus::{Reader, has_features};
+use super::corpus::Reader;
 use super::function::Function;
 use super::identity::digest;
 use super::keys::{SplitKeys, TaskKeys};
@@ -32,6 +32,7 @@ pub struct Definition {
     pub dev: Option<Split>,
     pub test: Split,
     /// As the model has the sides, after `reverse`.
+    #[serde(serialize_with = "without_columns")]
     pub tokens: Tokens,
     pub reverse: bool,
     pub seed: Option<u64>,
@@ -46,18 +47,21 @@ fn grammar_digest<S: Serializer>(grammar: &Option<Arc<Grammar>>, serializer: S) 
     grammar.as_ref().map(|grammar| grammar.digest().to_string()).serialize(serializer)
 }
 
+/// The same pairs are the same task, whatever columns they stood in.
+fn without_columns<S: Serializer>(tokens: &Tokens, serializer: S) -> Result<S::Ok, S::Error> {
+    tokens.without_columns().serialize(serializer)
+}
+
 impl Definition {
     pub fn new(keys: &TaskKeys, context: &mut Context<'_>) -> Result<Self, Fault> {
         let train_keys = keys.train.clone().unwrap_or_default();
-        let tokens = Tokens::new(&keys.tokens.clone().unwrap_or_default(), has_features(&train_keys));
+        let tokens = Tokens::new(&keys.tokens.clone().unwrap_or_default(), &train_keys);
         check_sources(keys, &tokens)?;
         let mut reader = Reader { files: context.files, tokens: &tokens, reverse: keys.reverse };
         let mut split = |name: &str, split: &SplitKeys, train: Option<&Split>| {
             let split = split.laid_out_like(&train_keys);
             if split.file.is_some() || split.source.is_some() {
-                let columns =
-                    split.columns.as_ref().map_or([1; 2], |sides| sides.each_ref().map(|side| side.list().len()));
-                tokens.fit(columns).map_err(|fault| fault.under("tokens"))?;
+                tokens.fit(split.column_counts()).map_err(|fault| fault.under("tokens"))?;
             }
             let read = || reader.read(&split, |key| (context.folder)(&[name, key]));
             Split::new(&split, keys, train, read).map_err(|fault| fault.under(name))
@@ -150,7 +154,7 @@ fn check_sources(keys: &TaskKeys, tokens: &Tokens) -> Result<(), Fault> {
         let message = "`tokens.features` splits features, but the training pairs have none";
         return refuse("tokens", message, "name their column, as in `train.features = 3`");
     }
-    if (keys.has_machine() || keys.grammar.is_some()) && *tokens != Tokens::default() {
+    if (keys.has_machine() || keys.grammar.is_some()) && tokens.without_columns() != Tokens::default() {
         let message = "`tokens` splits text, but an automaton, a function or a grammar gives symbols already";
         return refuse("tokens", message, "remove it");
     }

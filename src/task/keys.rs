@@ -9,7 +9,7 @@ use super::function::FunctionName;
 use super::identity::json;
 use super::limits::{MAX_DIGITS, MAX_FOLDS, MAX_LENGTH, MAX_PAIRS};
 use super::noise::Noise;
-use super::tokens::TokenKeys;
+use super::splitter::TokenKeys;
 
 /// Where the pairs come from, and how they are split.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -194,6 +194,18 @@ impl SplitKeys {
             .filter(|(_, value)| **value != false)
             .map(|(key, _)| key.clone())
             .collect()
+    }
+
+    /// Whether the pairs that these keys give have features.
+    pub(super) fn has_features(&self) -> bool {
+        self.features.is_some()
+            || self.pattern.as_ref().is_some_and(|pattern| pattern.contains("<features>"))
+            || self.pairs.iter().flatten().any(|pair| pair.len() > 2)
+    }
+
+    /// How many columns the source and the target have.
+    pub(super) fn column_counts(&self) -> [usize; 2] {
+        self.columns.as_ref().map_or([1; 2], |sides| sides.each_ref().map(|side| side.list().len()))
     }
 
     /// These keys, reading their files as `train` does unless they say otherwise.

@@ -17,9 +17,11 @@ mod identity;
 mod keys;
 mod language;
 mod limits;
+mod listing;
 mod noise;
 mod pool;
 mod split;
+mod splitter;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -35,9 +37,10 @@ pub use dataset::{Dataset, TrainingSet, distinct_inputs};
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 pub use limits::MAX_LINE_BYTES;
+pub use listing::{Listing, read_lexicon};
 use regex::Regex;
 use serde_json::{Map, Value};
-pub use survey::{Subject, Survey};
+pub use survey::{Shape, Subject, Survey};
 pub use tokens::Tokens;
 
 use self::definition::Definition;
@@ -46,7 +49,7 @@ use self::keys::Conflicts;
 use self::split::{HeldOut, Supply};
 use crate::fault::Fault;
 use crate::fst::Automaton;
-use crate::input::Files;
+use crate::input::{File, Files};
 
 const ALLOW_CONFLICTS: &str = "mend the pairs, or remove `conflicts = \"error\"` to keep the most frequent output";
 
@@ -84,7 +87,8 @@ impl Task {
     /// Checks the keys and reads the files, but draws no pairs.
     pub fn new(keys: &TaskKeys, mut context: Context<'_>) -> Result<Self, Fault> {
         let mut definition = Definition::new(keys, &mut context)?;
-        let mut warnings = Vec::new();
+        let doubts = context.automaton.iter().flat_map(|automaton| automaton.doubts());
+        let mut warnings: Vec<Fault> = doubts.map(|doubt| doubt.clone().under("automaton")).collect();
         for (name, split) in definition.splits() {
             let Supply::Written(reading) = &split.supply else { continue };
             warnings.extend(reading.warnings.iter().map(|warning| warning.clone().under(name)));
@@ -163,6 +167,11 @@ impl Task {
 
     pub fn size(&self) -> TaskSize {
         self.size
+    }
+
+    /// Another program's translations of this task's inputs.
+    pub fn read_listing(&self, file: &File) -> Result<Listing, Fault> {
+        listing::read_outputs(file, &self.keys, &self.definition)
     }
 
     pub fn tokens(&self) -> &Tokens {

@@ -1,78 +1,12 @@
-//! How text is split into symbols and joined again.
+//! How a task's text is split into symbols and joined again.
 
-use std::borrow::Cow;
-
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::{UnicodeNormalization, is_nfc, is_nfd};
-use unicode_segmentation::UnicodeSegmentation;
 
+use super::keys::SplitKeys;
+use super::splitter::{Form, Separator, SideKeys, Splitter, TokenKeys, Unit, trim};
 use crate::fault::Fault;
 use crate::symbol::{Alphabet, Symbol};
-
-/// How each side's text is split into symbols. With `reverse`, the sides are still the file's.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct TokenKeys {
-    /// How the source is split; "words" by default.
-    pub source: Option<SideKeys>,
-    /// How the target is split; "words" by default.
-    pub target: Option<SideKeys>,
-    /// How the features are split; `{ split = ";" }` by default, which never cuts inside brackets.
-    pub features: Option<Splitter>,
-    /// The form that text is brought into before it is split.
-    #[serde(default)]
-    pub unicode: Form,
-}
-
-/// "words", "chars", "graphemes" or `{ split = ";" }`; or a list of these, one for each column.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum SideKeys {
-    Unit(Unit),
-    Separator(Separator),
-    Columns(#[schemars(length(min = 1))] Vec<Splitter>),
-}
-
-/// "words", "chars", "graphemes" or `{ split = ";" }`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Splitter {
-    Unit(Unit),
-    Separator(Separator),
-}
-
-/// What a symbol is.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Unit {
-    /// Whatever stands between spaces.
-    Words,
-    /// A code point; a space is one too.
-    Chars,
-    /// A letter with all its marks.
-    Graphemes,
-}
-
-/// Symbols with a separator between them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Separator {
-    /// The text between two symbols.
-    #[schemars(length(min = 1))]
-    pub split: String,
-}
-
-/// A Unicode normalisation form.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Form {
-    /// Composed: `é` is one code point.
-    #[default]
-    Nfc,
-    /// Decomposed: `é` is `e` and an accent, and a Hangul syllable is its letters.
-    Nfd,
-}
+use crate::text::counted;
 
 /// Stored with a model, so that it can translate text. The default is words on both sides.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,18 +19,28 @@ pub struct Tokens {
     /// `None` for a task without features.
     #[serde(skip_serializing_if = "Option::is_none")]
     features: Option<Splitter>,
+    /// How many columns the source and the target have; unknown for the models of the first release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    columns: Option<[usize; 2]>,
+}
+
+/// A line of input with other columns than the task's.
+pub struct Misfit {
+    pub reason: String,
+    /// Whether it makes sense to translate it all the same.
+    pub may_be_meant: bool,
 }
 
 const WORDS: Splitter = Splitter::Unit(Unit::Words);
 
 impl Default for Tokens {
     fn default() -> Self {
-        Self { source: vec![WORDS], target: vec![WORDS], unicode: Form::Nfc, features: None }
+        Self { source: vec![WORDS], target: vec![WORDS], unicode: Form::Nfc, features: None, columns: None }
     }
 }
 
 impl Tokens {
-    pub(super) fn new(keys: &TokenKeys, has_features: bool) -> Self {
+    pub(super) fn new(keys: &TokenKeys, train: &SplitKeys) -> Self {
         let side = |keys: &Option<SideKeys>| match keys.clone() {
             None => vec![WORDS],
             Some(SideKeys::Unit(unit)) => vec![Splitter::Unit(unit)],
@@ -104,12 +48,27 @@ impl Tokens {
             Some(SideKeys::Columns(splitters)) => splitters,
         };
         let tags = || Splitter::Separator(Separator { split: ";".to_owned() });
-        let features = has_features.then(|| keys.features.clone().unwrap_or_else(tags));
-        Self { source: side(&keys.source), target: side(&keys.target), unicode: keys.unicode, features }
+        let features = train.has_features().then(|| keys.features.clone().unwrap_or_else(tags));
+        Self {
+            source: side(&keys.source),
+            target: side(&keys.target),
+            unicode: keys.unicode,
+            features,
+            columns: Some(train.column_counts()),
+        }
     }
 
     pub fn has_features(&self) -> bool {
         self.features.is_some()
+    }
+
+    pub(super) fn without_columns(&self) -> Self {
+        Self { columns: None, ..self.clone() }
+    }
+
+    /// How many columns the source and the target have.
+    pub(super) fn columns(&self) -> [usize; 2] {
+        self.columns.unwrap_or([self.source.len(), self.target.len()])
     }
 
     /// What parts two features.
@@ -123,7 +82,7 @@ impl Tokens {
             [("source", self.source.len(), columns[0]), ("target", self.target.len(), columns[1])]
         {
             if ways != 1 && ways != columns {
-                let has = crate::text::counted(columns, "column");
+                let has = counted(columns, "column");
                 let fault = Fault::new(format!("these are {ways} ways of splitting, but the {side} has {has}"));
                 return Err(fault.help("give one for each of its `columns`, or one for all").under(side));
             }
@@ -132,7 +91,12 @@ impl Tokens {
     }
 
     pub(super) fn reversed(self) -> Self {
-        Self { source: self.target, target: self.source, ..self }
+        Self {
+            source: self.target,
+            target: self.source,
+            columns: self.columns.map(|[source, target]| [target, source]),
+            ..self
+        }
     }
 
     /// A line of input as symbols. Tabs part the source's columns, and the features come last. Where no
@@ -167,16 +131,34 @@ impl Tokens {
         string
     }
 
+    /// What is wrong with the number of columns in a line of input, if anything.
+    pub fn misfit(&self, line: &str) -> Option<Misfit> {
+        let [letters, _] = self.columns();
+        let wanted = letters + usize::from(self.has_features());
+        let all = line.split('\t').count();
+        let filled = line.split('\t').filter(|column| !trim(column).is_empty()).count();
+        let typed_features = usize::from(self.has_features() && all == 1 && shown_features(line).is_some());
+        if filled <= wanted && wanted <= all + typed_features {
+            return None;
+        }
+        let has = counted(if all < wanted { all } else { filled }, "column");
+        let reads = match (self.has_features(), letters) {
+            (true, 1) => "the letters, a tab and the features, or else `[FEATURE] letters`".to_owned(),
+            (true, _) => format!("{letters} and then the features, with tabs between them"),
+            (false, 1) => "1".to_owned(),
+            (false, _) => format!("{letters}, with tabs between them"),
+        };
+        // Between words a tab may be meant as a space, and the first release did not store how many columns it read.
+        let may_be_meant = wanted == 1 && (self.source == [WORDS] || self.columns.is_none());
+        Some(Misfit { reason: format!("it has {has}, but the model reads {reads}"), may_be_meant })
+    }
+
     /// Appends the features in one column.
     pub(super) fn split_features(&self, text: &str, alphabet: &mut Alphabet, string: &mut Vec<Symbol>) {
         let text = self.unicode.apply(trim(text));
-        let mut emit = |name: &str| string.push(alphabet.intern_feature(name));
+        let emit = |name: &str| string.push(alphabet.intern_feature(name));
         match &self.features {
-            Some(Splitter::Separator(Separator { split })) => {
-                for tag in outside_brackets(&text, split).into_iter().map(trim).filter(|tag| !tag.is_empty()) {
-                    emit(&plain_spaces(tag));
-                }
-            }
+            Some(Splitter::Separator(separator)) => separator.split_tags(&text, emit),
             Some(splitter) => splitter.split(&text, emit),
             None => {}
         }
@@ -209,64 +191,9 @@ impl Tokens {
     }
 }
 
-impl Splitter {
-    fn split(&self, text: &str, mut emit: impl FnMut(&str)) {
-        let mut plain = |name: &str| emit(&plain_spaces(name));
-        match self {
-            Self::Unit(Unit::Words) => text.split_whitespace().for_each(emit),
-            Self::Unit(Unit::Chars) => text.chars().for_each(|c| plain(c.encode_utf8(&mut [0; 4]))),
-            Self::Unit(Unit::Graphemes) => text.graphemes(true).for_each(plain),
-            Self::Separator(Separator { split }) => {
-                text.split(split.as_str()).map(trim).filter(|name| !name.is_empty()).for_each(plain);
-            }
-        }
-    }
-}
-
-/// A tab or a line end inside a symbol would break every line that shows it.
-fn plain_spaces(name: &str) -> Cow<'_, str> {
-    let odd_space = |c: char| c.is_whitespace() && c != ' ';
-    if name.contains(odd_space) { name.replace(odd_space, " ").into() } else { name.into() }
-}
-
-/// The parts between the separators that stand outside brackets, as in `N;LOC(SG;PSS(1,SG))`.
-fn outside_brackets<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
-    let mut parts = Vec::new();
-    let mut start = 0;
-    let mut counted = 0;
-    let mut depth = 0;
-    for (place, _) in text.match_indices(separator) {
-        let stretch = &text[counted..place];
-        depth += stretch.matches(['(', '[', '{']).count() as isize - stretch.matches([')', ']', '}']).count() as isize;
-        counted = place;
-        if depth <= 0 {
-            parts.push(&text[start..place]);
-            start = place + separator.len();
-        }
-    }
-    parts.push(&text[start..]);
-    parts
-}
-
 /// What stands in the brackets of the first word, and the rest of the text.
 fn shown_features(text: &str) -> Option<(&str, &str)> {
     let text = trim(text);
     let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
     Some((word.strip_prefix('[')?.strip_suffix(']')?, rest))
-}
-
-impl Form {
-    pub(super) fn apply(self, text: &str) -> Cow<'_, str> {
-        match self {
-            _ if text.is_ascii() => text.into(),
-            Self::Nfc if !is_nfc(text) => text.nfc().collect(),
-            Self::Nfd if !is_nfd(text) => text.nfd().collect(),
-            _ => text.into(),
-        }
-    }
-}
-
-/// Without padding, nor the byte-order mark that joining two files leaves at the start of a line.
-pub(super) fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }

@@ -2,6 +2,8 @@
 //! run by `.ci/run`.
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod answers;
+mod cases;
 mod cluster;
 mod commands;
 mod formats;

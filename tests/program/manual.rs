@@ -26,6 +26,8 @@ fn scenarios_load_and_commands_run() {
     let mut checked = 0;
     for (page, text) in pages() {
         let desk = Desk::new();
+        std::os::unix::fs::symlink(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples"), desk.path("examples"))
+            .unwrap();
         for (kind, block) in blocks(&text) {
             let named =
                 block.lines().next().and_then(|line| line.strip_prefix("# ")).filter(|it| it.ends_with(".toml"));

@@ -1,3 +1,4 @@
+use super::spelling::is_unprintable;
 use super::*;
 use crate::fst::tests::{alphabet, say, untidy};
 use crate::fst::{RandomMachine, shortest_difference};
@@ -10,14 +11,23 @@ const FORMATS: [(&str, Writer); 3] = [("dot", write_dot), ("att", write_att), ("
 /// Whatever means something in one of the formats.
 #[rustfmt::skip]
 const AWKWARD: &[&str] = &[
-    "0", "1", "7", "a", " ", "\t", "\n", "\r", "\0", "\u{1b}[2J", "\u{a0}", "\u{85}", "\u{202e}", "\u{feff}", "␣", "語", "\"",
+    "0", "1", "7", "0.5", "&eacute;", "a", " ", "\t", "\n", "\r", "\0", "\u{1b}[2J", "\u{a0}", "\u{85}", "\u{202e}", "\u{feff}", "␣", "語", "\"",
     "'", "\\", "\\n", "\\N", "\\u{41}", "/", " / ", "|", "{", "}", "<", ">", "->", "#", "//", "/*", "&", ";", "&amp;", "&#47;",
     "ε", "&epsilon;", "<eps>", "@0@", "@", "_SPACE_@", "@_U+0041_@", "@P.a.b@", "null", "Infinity", "--", "__start0", "node",
 ];
 
 fn load(extension: &str, text: impl Into<Vec<u8>>) -> Result<Transducer, Fault> {
+    Ok(load_as(extension, text, Dialect::default())?.0)
+}
+
+fn load_as(extension: &str, text: impl Into<Vec<u8>>, dialect: Dialect) -> Result<(Transducer, Vec<Fault>), Fault> {
     let bytes = text.into();
-    read(&File { path: format!("machine.{extension}").into(), digest: blake3::hash(&bytes), bytes })
+    read(&File { path: format!("machine.{extension}").into(), digest: blake3::hash(&bytes), bytes }, dialect)
+}
+
+/// The warnings about a file of AT&T text, end to end.
+fn doubts(text: &str) -> String {
+    load_as("att", text, Dialect::default()).unwrap().1.into_iter().map(|doubt| doubt.message).collect()
 }
 
 fn awkward_name(random: &mut Random) -> String {
@@ -166,6 +176,81 @@ fn each_tools_att_text_is_read() {
     assert_reads("att", numbered, &[("", "5"), ("1 2", "4 4 5"), ("0", "!")]);
     assert_reads("att", "0 0 0 1\n0 0 1 0\n0\n", &[("0 1", "1 0")]);
     assert_reads("att", "0 1 a\n1 0 b 0.25\n1\n", &[("a b a", "a b a"), ("a b", "!")]);
+}
+
+#[test]
+fn dot_is_read_as_graphviz_reads_it() {
+    let lists = "digraph { __start0 -> a; a, b [shape=doublecircle]; a, b -> c [label=x]; c -> b [label=y] }";
+    assert_reads("dot", lists, &[("", ""), ("x", "!"), ("x y x y", "x y x y")]);
+    let groups = r#"digraph { __start0 -> a; a -> {b} [label="x/1"]; subgraph s { a { b } } -> c [label="y/2"] }"#;
+    assert_reads("dot", groups, &[("y", "2"), ("x y", "1 2")]);
+    let fork = load("dot", r#"digraph { __start0 -> a; a -> {b c} [label="x/1"] }"#).unwrap_err();
+    assert!(fork.message.contains("two edges that read `x`"));
+    let entities = r#"digraph { __start0 -> a; a -> a [label="&eacute;/&#x41;&#66; &nosuch;"] }"#;
+    assert_reads("dot", entities, &[("é", "AB &nosuch;")]);
+}
+
+#[test]
+fn a_slash_in_a_states_name_is_no_output() {
+    let mealy = r#"digraph { __start0 -> s0; s0 [label="TCP/IP"]; s0 -> s1 [label="a/x"]; s1 -> s0 [label="b/y"] }"#;
+    assert_reads("dot", mealy, &[("a", "x"), ("a b", "x y")]);
+    assert_reads("dot", &mealy.replace("TCP/IP", "s0/z"), &[("a", "!"), ("a b", "x y z")]);
+    let acceptor = r#"digraph { __start0 -> p; p [label="TCP/IP"]; q [shape=doublecircle]; p -> q [label=a] }"#;
+    assert_reads("dot", acceptor, &[("a", "a"), ("", "!")]);
+}
+
+#[test]
+fn an_output_label_can_be_one_symbol() {
+    let text = r#"digraph { __start0 -> s; s -> s [label="hello / ServerHello Certificate"] }"#;
+    let (machine, _) = load_as("dot", text, Dialect { outputs: Outputs::Whole, zero: None }).unwrap();
+    assert_eq!(machine.alphabets.target.names(), ["ServerHello Certificate"]);
+}
+
+#[test]
+fn the_drawings_of_aalpy_and_openfst_are_read() {
+    let moore = "digraph { d [label=off]; l [label=on]; d -> l [label=p]; l -> d [label=p]; __start0 -> d }";
+    assert_reads("dot", moore, &[("p p p", "on off on")]);
+    let drawn = r#"digraph FST { 2 [label="2", style=bold]; 2 -> 0 [label="::x/0.5"]; 0 -> 1 [label="<eps>:y"]
+        1 [label="1/1.5", shape=doublecircle, style=solid] }"#;
+    assert_reads("dot", drawn, &[(":", "x y"), ("", "!")]);
+    assert_reads("dot", &drawn.replace(":x", "").replace("<eps>:", ""), &[(": y", ": y")]);
+}
+
+#[test]
+fn zero_is_read_as_the_file_suggests_and_never_in_silence() {
+    let foma = "0\t0\t1\t0\n0\t0\t2\t1\n0\n";
+    assert_reads("att", foma, &[("1 2", "0 1")]);
+    assert!(doubts(foma).contains("read as the digit"));
+    let openfst = "0\t1\t1\t0\n0\n1\t0\t2\t1\n";
+    assert_reads("att", openfst, &[("1 2", "1")]);
+    assert!(doubts(openfst).contains("read as ε"));
+    let (machine, doubts) = load_as("att", foma, Dialect { zero: Some(Zero::Epsilon), ..Dialect::default() }).unwrap();
+    assert_eq!((say(&machine, "1 2").unwrap().as_str(), doubts), ("1", vec![]));
+}
+
+#[test]
+fn other_dialects_of_att_are_read_or_warned_of() {
+    for pyfoma in ["0\t1\ta\tx\t0.0\n1\t2\tb\t\t0.0\n2\t0.0\n", "0\t1\ta\t\n1\t2\t\tx\n2\t3\tb\t\n3\n"] {
+        assert_reads("att", pyfoma, &[("a b", "x")]);
+    }
+    assert_reads("att", "0\t1\ta\t\tx\n1\t2\t\tb\ty\t\n2\t\t\t\n", &[("a b", "x y")]);
+    let weighted = "0\t1\ta\t0.5\n1\t2\tb\t1\n2\n";
+    assert_reads("att", weighted, &[("a b", "a b")]);
+    assert!(doubts(weighted).contains("weighted acceptor"));
+    assert!(doubts("1\t2\tb\ty\n0\t1\ta\tx\n2\n").contains("state 0 cannot be reached"));
+    assert_eq!(doubts("1\t0\tb\ty\n0\t2\ta\tx\n2\n"), "");
+}
+
+#[test]
+fn a_wildcard_takes_any_symbol_that_the_machine_does_not_name() {
+    let text = format!("0\t1\ta\tb\n0\t0\t{IDENTITY}\t{IDENTITY}\n1\t0\t{UNKNOWN}\tx\n0\n");
+    let machine = load("att", text).unwrap();
+    let mut alphabets = machine.alphabets.clone();
+    let mut say = |text| {
+        let input = alphabets.source.intern_words(text);
+        machine.translate_any(&input, &mut alphabets).ok().map(|output| alphabets.target.spell(&output))
+    };
+    assert_eq!([say("c a d e"), say("b")], [Some("c b x e".to_owned()), None]);
 }
 
 #[test]

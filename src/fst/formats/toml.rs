@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
 
-use super::{is_unprintable, line_at, state_names};
+use super::spelling::{is_unprintable, line_at, state_names};
 use crate::fault::Fault;
 use crate::fst::draft::Flaw;
 use crate::fst::{AutomatonKeys, StateId, Transducer};

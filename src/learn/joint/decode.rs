@@ -17,6 +17,16 @@ struct Hypothesis {
     history: History,
     /// Its last entry in the trail.
     last: usize,
+    /// How many symbols of the goal it has written.
+    written: usize,
+}
+
+/// The one output that a search may write.
+#[derive(Clone, Copy)]
+pub struct Goal<'a> {
+    pub target: &'a [Symbol],
+    /// Whether an unknown letter writes itself.
+    pub copies: bool,
 }
 
 /// A hypothesis and one more token.
@@ -30,6 +40,9 @@ struct Extension {
 
 pub struct Decoder<'a> {
     scorers: Scorers<'a>,
+    /// How many hypotheses are kept, and how far behind the best.
+    width: usize,
+    margin: f32,
     /// Forward, then backward.
     readers: [Reader<'a>; 2],
     /// Best first.
@@ -43,14 +56,23 @@ pub struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub fn new(scorers: Scorers<'a>) -> Self {
+        Self::with_beam(scorers, scorers.keys.beam, scorers.keys.margin)
+    }
+
+    pub fn with_beam(scorers: Scorers<'a>, width: usize, margin: f32) -> Self {
         let readers = DIRECTIONS.map(|direction| Reader::new(scorers, direction));
         let (beam, trail, parents, extensions, predicted) = Default::default();
-        Self { scorers, readers, beam, trail, parents, extensions, predicted }
+        Self { scorers, width, margin, readers, beam, trail, parents, extensions, predicted }
     }
 
     /// The labellings that survive the search, best first; there is always one.
     pub fn ranked(&mut self, letters: &[Symbol]) -> Vec<Labelling> {
-        self.search(letters);
+        self.ranked_towards(letters, None)
+    }
+
+    /// With a goal, only those that write it, and there may be none.
+    pub fn ranked_towards(&mut self, letters: &[Symbol], goal: Option<Goal>) -> Vec<Labelling> {
+        self.search(letters, goal);
         let mut labellings = self.complete(letters, 0..self.beam.len());
         labellings.sort_by(|a, b| b.score.total_cmp(&a.score));
         labellings
@@ -59,7 +81,7 @@ impl<'a> Decoder<'a> {
     /// The tokens of the first of [`Self::ranked`], found sooner. The backward network only lowers
     /// a score, so it need not read a labelling that is behind the leader once it has read that.
     pub fn best(&mut self, letters: &[Symbol]) -> Vec<Option<u32>> {
-        self.search(letters);
+        self.search(letters, None);
         if let [only] = &self.beam[..] {
             return self.retrace(only, letters.len()).tokens;
         }
@@ -80,36 +102,44 @@ impl<'a> Decoder<'a> {
         labellings
     }
 
-    fn search(&mut self, letters: &[Symbol]) {
+    fn search(&mut self, letters: &[Symbol], goal: Option<Goal>) {
         self.trail.clear();
         self.beam.clear();
         let history = self.scorers.inputs.no_history();
-        self.beam.push(Hypothesis { score: 0.0, ngram: 0.0, state: START, history, last: 0 });
+        self.beam.push(Hypothesis { score: 0.0, ngram: 0.0, state: START, history, last: 0, written: 0 });
         for (place, &letter) in letters.iter().enumerate() {
             let candidates = self.scorers.corpus.candidates(letter);
             if candidates.is_empty() {
-                self.skip();
+                self.skip(goal.is_some_and(|goal| goal.copies).into());
             } else {
                 self.readers[0].move_to(letters, place, candidates.clone());
-                self.extend(candidates);
+                let is_last = place + 1 == letters.len();
+                self.extend(candidates, |written, label| match goal.map(|goal| goal.target.get(written..)) {
+                    None => true,
+                    Some(rest) => {
+                        rest.is_some_and(|rest| if is_last { rest == label } else { rest.starts_with(label) })
+                    }
+                });
                 self.keep_best();
             }
         }
     }
 
     /// Passes an unknown letter, which no history of the n-gram holds.
-    fn skip(&mut self) {
+    fn skip(&mut self, writes: usize) {
         for hypothesis in &mut self.beam {
             self.trail.push((hypothesis.last, None));
             hypothesis.state = ROOT;
+            hypothesis.written += writes;
             hypothesis.last = self.trail.len() - 1;
         }
     }
 
-    /// Lists the extensions that are within the margin of the best, best first.
-    fn extend(&mut self, candidates: Range<usize>) {
-        let Scorers { keys, ngram_weight, networks, .. } = self.scorers;
-        let margin = (keys.margin * (ngram_weight + f32::from(networks.is_some()))).max(0.0);
+    /// Lists the extensions that are within the margin of the best, best first. `allows` says whether
+    /// a label may follow so many symbols.
+    fn extend(&mut self, candidates: Range<usize>, allows: impl Fn(usize, &[Symbol]) -> bool) {
+        let Scorers { corpus, ngram_weight, networks, .. } = self.scorers;
+        let margin = (self.margin * (ngram_weight + f32::from(networks.is_some()))).max(0.0);
         let mut floor = f32::NEG_INFINITY;
         self.extensions.clear();
         for (parent, hypothesis) in (0..).zip(&self.beam) {
@@ -121,7 +151,7 @@ impl<'a> Decoder<'a> {
             for (token, (&(ngram, state), network)) in (candidates.start as u32..).zip(scores) {
                 // Whatever the weights are, a score is a number, so that some extension survives.
                 let score = (hypothesis.score + ngram_weight * ngram + network).max(f32::NEG_INFINITY);
-                if score >= floor {
+                if score >= floor && allows(hypothesis.written, &corpus.token(token).label) {
                     floor = floor.max(score - margin);
                     self.extensions.push(Extension { score, ngram: hypothesis.ngram + ngram, state, parent, token });
                 }
@@ -134,11 +164,12 @@ impl<'a> Decoder<'a> {
     fn keep_best(&mut self) {
         std::mem::swap(&mut self.beam, &mut self.parents);
         self.beam.clear();
-        for &Extension { score, ngram, state, parent, token } in self.extensions.iter().take(self.scorers.keys.beam) {
+        for &Extension { score, ngram, state, parent, token } in self.extensions.iter().take(self.width) {
             let parent = &self.parents[parent as usize];
-            let history =
-                self.scorers.inputs.after(parent.history, &self.scorers.corpus.token(token).label, Direction::Forward);
-            self.beam.push(Hypothesis { score, ngram, state, history, last: self.trail.len() });
+            let label = &self.scorers.corpus.token(token).label;
+            let history = self.scorers.inputs.after(parent.history, label, Direction::Forward);
+            let written = parent.written + label.len();
+            self.beam.push(Hypothesis { score, ngram, state, history, last: self.trail.len(), written });
             self.trail.push((parent.last, Some(token)));
         }
     }

@@ -91,9 +91,9 @@ impl JointLearner {
             return false;
         }
         match &mut self.stage {
-            Stage::Gathering { steps } => !(0..*steps).any(|_| gatherer.step(&data.pairs, letters)),
+            Stage::Gathering { steps } => !(0..*steps).any(|_| gatherer.step(data, letters)),
             Stage::Aligning(aligner) => {
-                while !gatherer.step(&data.pairs, letters) {}
+                while !gatherer.step(data, letters) {}
                 aligner.restore(keys, letters, symbols, &gatherer.distinct)
             }
             Stage::Counting { corpus, steps } => {
@@ -152,7 +152,7 @@ impl JointLearner {
         let milestone = match &mut self.stage {
             Stage::Gathering { steps } => {
                 *steps += 1;
-                if gatherer.step(&data.pairs, letters) {
+                if gatherer.step(data, letters) {
                     keys.check_ngrams(gatherer.letters())?;
                     self.stage = Stage::Aligning(Box::new(Aligner::new(keys, letters, data.alphabets.target.len())));
                 }

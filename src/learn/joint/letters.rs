@@ -1,5 +1,8 @@
 //! How source symbols are read as letters. A symbol is its own letter, except that a Hangul
 //! syllable is two or three: there are thousands of syllables, and most are rare.
+//!
+//! Features are read twice, before the letters and after them, since an affix may stand at either end
+//! and is best written by the features that call for it.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -57,6 +60,12 @@ impl Letters {
     /// The letters of a symbol that training met.
     pub fn of(&self, symbol: Symbol) -> Option<&[Symbol]> {
         (symbol.index() < self.spellings.len()).then(|| self.spellings.get(symbol.index()))
+    }
+
+    /// The places of an input's symbols in the order of reading, given the input's alphabet.
+    pub fn order(input: &[Symbol], source: &Alphabet) -> impl Iterator<Item = usize> + use<> {
+        let (features, _) = source.split_features(input);
+        (0..input.len()).chain(0..features.len())
     }
 
     /// Known letters to read in place of a new symbol: the same in another case, or else the parts

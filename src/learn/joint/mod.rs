@@ -5,7 +5,8 @@
 //! tokens are its *candidates*. To translate is to choose a candidate for each letter.
 //!
 //! Training has four stages: [`pairs`] gathers, [`align`] labels, [`ngram`] counts and [`trainer`]
-//! fits the networks, pausing once for [`balance`]. [`decode`] searches with what they made.
+//! fits the networks, pausing once for [`balance`]. [`decode`] searches with what they made, and
+//! [`ranking`] searches more widely for other answers.
 
 mod align;
 mod balance;
@@ -20,6 +21,7 @@ mod model;
 mod network;
 mod ngram;
 mod pairs;
+mod ranking;
 mod reader;
 mod recipe;
 mod scorers;
@@ -28,6 +30,7 @@ mod tests;
 mod trace;
 mod trained;
 mod trainer;
+mod transducer;
 mod weights;
 
 pub use keys::JointRecipe;

@@ -3,12 +3,14 @@
 use serde_json::json;
 
 use super::decode::Decoder;
+use super::ranking::Ranker;
 use super::trained::{JointModel, Reading, Stored};
 use crate::codec;
+use crate::fst::{Alignments, WeightedTransducer};
 use crate::learn::view::Trace;
-use crate::learn::{Model, Translation};
+use crate::learn::{Answer, Model, Translation};
 use crate::nn::Export;
-use crate::symbol::{Alphabets, Symbol};
+use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::text::thousands;
 
 impl Model for JointModel {
@@ -24,6 +26,26 @@ impl Model for JointModel {
             self.write(&decoder.best(&reading.letters), input, &reading, alphabets).into()
         };
         inputs.iter().map(translate).collect()
+    }
+
+    fn rank(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
+        let mut answers = Ranker::new(self, count).answers(input, alphabets);
+        answers.truncate(count);
+        Some(answers)
+    }
+
+    fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
+        let mut ranker = Ranker::new(self, 1);
+        let mut alphabets = alphabets.clone();
+        Some(pairs.iter().map(|&pair| ranker.cost(pair, &mut alphabets)).collect())
+    }
+
+    fn weighted_transducer(&self) -> Option<WeightedTransducer> {
+        Some(self.ngram_transducer())
+    }
+
+    fn alignments(&self) -> Option<Alignments> {
+        Some(self.training_alignments())
     }
 
     fn save(&self) -> Vec<u8> {

@@ -58,6 +58,34 @@ impl Ngram {
         self.nodes[node].children as usize..end
     }
 
+    /// The histories that some token follows, the start first.
+    pub fn histories(&self) -> impl Iterator<Item = State> {
+        let all = [START, ROOT].into_iter().chain(2..).take(self.nodes.len());
+        all.filter(|&state| !self.children(state as usize).is_empty())
+    }
+
+    /// The tokens counted after a history, each with its log probability and the history that it leads to.
+    pub fn continuations(&self, state: State) -> impl Iterator<Item = (u32, f32, State)> {
+        self.children(state as usize).map(|child| {
+            let Node { token, log_probability, .. } = self.nodes[child];
+            (token, log_probability, self.continued(child as State))
+        })
+    }
+
+    /// The log of the share that a history leaves to a shorter one, and that one.
+    pub fn backoff(&self, state: State) -> Option<(f32, State)> {
+        let Node { log_backoff, link, .. } = self.nodes[state as usize];
+        (state != ROOT).then(|| (log_backoff, self.continued(link)))
+    }
+
+    /// The longest suffix of a history that some token follows.
+    fn continued(&self, mut state: State) -> State {
+        while state != ROOT && self.children(state as usize).is_empty() {
+            state = self.nodes[state as usize].link;
+        }
+        state
+    }
+
     /// Sets, for each candidate, its log probability after a history and the state it leads to.
     /// One that was never counted gets minus infinity.
     pub fn predict(&self, mut state: State, candidates: Range<usize>, to: &mut Vec<(f32, State)>) {

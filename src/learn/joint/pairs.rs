@@ -7,6 +7,7 @@ use foldhash::quality::FixedState;
 
 use super::letters::Letters;
 use crate::symbol::Pairs;
+use crate::task::TrainingSet;
 
 /// How many symbols are read in one step.
 const SYMBOLS_PER_STEP: usize = 100_000;
@@ -27,14 +28,16 @@ impl Gatherer {
     }
 
     /// Reads some more pairs, and says whether that was all.
-    pub fn step(&mut self, given: &Pairs, letters: &Letters) -> bool {
+    pub fn step(&mut self, data: &TrainingSet, letters: &Letters) -> bool {
+        let given = &data.pairs;
         let mut work = 0;
         while self.read < given.len() && work < SYMBOLS_PER_STEP {
             let pair = given.get(self.read);
             let hash = FixedState::default().hash_one(pair);
             let first = *self.first.entry(hash).or_insert(self.read);
             if first == self.read || given.get(first) != pair {
-                let source = pair.source.iter().filter_map(|&symbol| letters.of(symbol)).flatten().copied();
+                let order = Letters::order(pair.source, &data.alphabets.source);
+                let source = order.filter_map(|place| letters.of(pair.source[place])).flatten().copied();
                 self.distinct.push(source.chain([letters.end()]), pair.target.iter().copied());
             }
             self.read += 1;

@@ -79,9 +79,11 @@ impl JointModel {
         let Reading { letters, places } = reading;
         letters.clear();
         places.clear();
-        for (place, &symbol) in input.iter().enumerate() {
+        for place in Letters::order(input, &alphabets.source) {
+            let symbol = input[place];
             match self.letters.of(symbol) {
                 Some(known) => letters.extend(known),
+                None if alphabets.source.is_feature(symbol) => continue,
                 None if self.copies => {}
                 None => letters.extend(self.letters.resembling(alphabets.source.name(symbol))),
             }

@@ -13,7 +13,8 @@ use crate::fault::Fault;
 use crate::symbol::Symbol;
 use crate::task::identity;
 use crate::task::keys::SplitKeys;
-use crate::task::tokens::{Form, Tokens, trim};
+use crate::task::splitter::{Form, trim};
+use crate::task::tokens::Tokens;
 use crate::text::counted;
 
 /// Up to this many conflicts get a warning each; of more, the first stands for all.

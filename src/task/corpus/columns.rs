@@ -7,7 +7,7 @@ use super::table::{Row, Table};
 use super::text::Text;
 use crate::fault::{Fault, suggest};
 use crate::task::keys::{Column, Columns, SplitKeys};
-use crate::task::tokens::Form;
+use crate::task::splitter::Form;
 use crate::text::counted;
 
 /// A header is looked for in this many rows, and told from a pair by this many columns.

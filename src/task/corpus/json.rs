@@ -8,7 +8,7 @@ use super::collector::{Collector, Fields, Reading};
 use super::text::Text;
 use crate::fault::{Fault, suggest};
 use crate::task::keys::{Column, Columns, SplitKeys};
-use crate::task::tokens::trim;
+use crate::task::splitter::trim;
 
 /// Whether the file begins with a line of JSON Lines, or is named as JSON.
 pub fn is_json(text: &Text) -> bool {
@@ -36,7 +36,7 @@ pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<R
 }
 
 /// A line's fields. One inside another is named by both, with a dot between them.
-pub struct Record(pub Vec<(String, Value)>);
+pub struct Record(Vec<(String, Value)>);
 
 impl Record {
     pub fn parse(line: &str) -> Result<Self, Fault> {
@@ -59,6 +59,10 @@ impl Record {
         }
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_str())
+    }
+
     fn texts(&self, columns: &[Column], between: &str) -> Result<Vec<Cow<'_, str>>, Fault> {
         columns.iter().map(|column| self.text(column, between)).collect()
     }
@@ -69,7 +73,7 @@ impl Record {
             return Err(Fault::new("the fields of a JSON object have no order").help("give `columns` their names"));
         };
         let Some((_, value)) = self.0.iter().find(|(known, _)| known == name) else {
-            let help = suggest(name, self.0.iter().map(|(known, _)| known.as_str()));
+            let help = suggest(name, self.names());
             return Err(Fault::new(format!("there is no field `{name}`")).help(format!("{help} (for `columns`)")));
         };
         let text = match value {

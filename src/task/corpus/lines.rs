@@ -5,7 +5,7 @@ use regex::Regex;
 use super::collector::{Collector, Fields, Reading, expression};
 use super::text::Text;
 use crate::fault::Fault;
-use crate::task::tokens::{Form, trim};
+use crate::task::splitter::{Form, trim};
 use crate::text::counted;
 
 /// The unmatched lines that a warning shows.

@@ -7,7 +7,7 @@ use crate::symbol::{Alphabets, Pairs, Strings, Symbol};
 use crate::task::limits::{MAX_ALPHABET, MAX_PAIRS, MAX_SYMBOLS, at_most};
 
 /// Pairs with their alphabets, within the limits.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Corpus {
     pub alphabets: Alphabets,
     pub pairs: Pairs,

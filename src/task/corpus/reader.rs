@@ -7,7 +7,7 @@ use super::collector::{Collector, Reading};
 use super::text::Text;
 use super::{columns, json, lines};
 use crate::fault::Fault;
-use crate::input::Files;
+use crate::input::{File, Files};
 use crate::task::identity::digest;
 use crate::task::keys::SplitKeys;
 use crate::task::tokens::Tokens;
@@ -24,8 +24,8 @@ impl Reader<'_> {
     /// Reads `pairs`, `file`, or `source` and `target`; `folder` gives the folder of each of these keys.
     pub fn read<'p>(&mut self, keys: &SplitKeys, folder: impl Fn(&str) -> &'p Path) -> Result<Arc<Reading>, Fault> {
         let collector = Collector::new(self.tokens, self.reverse, keys)?;
-        if has_features(keys) != self.tokens.has_features() {
-            let [here, there] = if has_features(keys) { ["", "no "] } else { ["no ", ""] };
+        if keys.has_features() != self.tokens.has_features() {
+            let [here, there] = if keys.has_features() { ["", "no "] } else { ["no ", ""] };
             let fault =
                 Fault::new(format!("these pairs have {here}features, but the training pairs have {there}features"));
             return Err(fault.help("give `features` to both, or to neither"));
@@ -54,18 +54,15 @@ impl Reader<'_> {
     }
 }
 
-/// The pairs of one file.
-pub fn read_text(text: &Text, keys: &SplitKeys, collector: Collector) -> Result<Reading, Fault> {
+/// The pairs of a file that is no part of a task, and what looked wrong in it.
+pub fn read_file(file: &File, keys: &SplitKeys, tokens: &Tokens, reverse: bool) -> Result<Reading, Fault> {
+    read_text(&Text::decode(file, "file", keys)?, keys, Collector::new(tokens, reverse, keys)?)
+}
+
+fn read_text(text: &Text, keys: &SplitKeys, collector: Collector) -> Result<Reading, Fault> {
     match &keys.pattern {
         Some(pattern) => lines::matching(text, pattern, collector),
         None if keys.separator.is_none() && json::is_json(text) => json::read(text, keys, collector),
         None => columns::read(text, keys, collector),
     }
-}
-
-/// Whether the pairs that these keys give have features.
-pub fn has_features(keys: &SplitKeys) -> bool {
-    keys.features.is_some()
-        || keys.pattern.as_ref().is_some_and(|pattern| pattern.contains("<features>"))
-        || keys.pairs.iter().flatten().any(|pair| pair.len() > 2)
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::text::Text;
 use crate::fault::Fault;
-use crate::task::tokens::trim;
+use crate::task::splitter::trim;
 
 /// The rows that are not blank.
 pub struct Table {

@@ -1,65 +1,131 @@
-//! Which columns of a table are the source and the target.
+//! Which columns of a table, or fields of JSON Lines, are the source, the target and the features.
 
-use super::{are_tags, sample, share, splitting, tags};
+use super::draft::Draft;
+use super::values::{MOST, WIDE_SAMPLE, is_decimal, is_spaced, sample, sample_of, share, tag_separator};
 use crate::fault::Fault;
-use crate::task::corpus::{Row, Table, Text, first_full_row, has_usual_names, looks_like_header};
-use crate::task::keys::{Column, Columns, SplitKeys};
-use crate::task::tokens::{SideKeys, Splitter, Unit};
+use crate::task::corpus::{Record, Row, Table, Text, first_full_row, has_usual_names, looks_like_header};
+use crate::task::keys::{Column, SplitKeys};
 
-/// Names that settle which side a column is.
-const SIDE_NAMES: [&[&str]; 2] = [&["source", "src", "input", "lemma"], &["target", "tgt", "trg", "output", "form"]];
+/// Names that settle what a column is.
+const SOURCE_NAMES: &str = "source src input lemma word spelling orthography graphemes uf ur underlying";
+const TARGET_NAMES: &str =
+    "target tgt trg output form inflected pronunciation transcription phonemes phones ipa sf sr surface";
+const FEATURE_NAMES: &str = "features feats tags msd";
+const IDLE_NAMES: &str = "id idx index lang language split";
 /// A row of the usual names is the header if it is one of the first so many, whatever stands above it.
 const TITLE_ROWS: usize = 4;
 /// Columns past this are not looked at.
 const MAX_COLUMNS: usize = 100;
 
-pub fn choose(text: &Text, train: &mut SplitKeys) -> Result<[SideKeys; 2], Fault> {
-    let table = Table::read(text, train.separator.as_deref(), None)?;
+/// A column, and the key that would name it.
+struct Candidate {
+    key: Column,
+    values: Vec<String>,
+}
+
+pub fn of_table(text: &Text, keys: &mut SplitKeys) -> Result<Draft, Fault> {
+    let table = Table::read(text, keys.separator.as_deref(), None)?;
     let named_row =
         table.rows().take(TITLE_ROWS).filter(|row| row.filled() >= table.width()).find(|&row| has_usual_names(row));
     let first = named_row.or(first_full_row(&table)).ok_or_else(|| text.no_pairs())?;
     let header = Some(first).filter(|&first| looks_like_header(first, &table));
-    let rows = sample(table.rows().filter(|row| row.line >= first.line + usize::from(header.is_some())).collect());
-    let columns: Vec<Vec<&str>> = (0..table.width().clamp(2, MAX_COLUMNS))
-        .map(|column| rows.iter().map(|row| row.field(column)).collect())
-        .collect();
-
-    let mut texts = text_columns(&columns);
-    let bundles = texts.iter().position(|&column| are_tags(&columns[column])).filter(|_| texts.len() > 2);
-    let bundles = bundles.map(|place| texts.remove(place));
-    let named =
-        |names: &[&str]| header?.fields().take(columns.len()).position(|name| names.contains(&&*name.to_lowercase()));
-    let [source, target] = match SIDE_NAMES.map(named) {
-        [Some(source), Some(target)] => [source, target],
-        _ => [texts[0], texts[1]],
+    let rows: Vec<Row> = table.rows().filter(|row| row.line >= first.line + usize::from(header.is_some())).collect();
+    let rows = sample_of(&rows, WIDE_SAMPLE);
+    let candidate = |column| Candidate {
+        key: column_key(column, header),
+        values: rows.iter().map(|row| row.field(column).to_owned()).collect(),
     };
+    keys.separator = Some(table.separator.to_string());
+    keys.header = Some(header.is_some());
+    keys.skip = Some(first.line - 1).filter(|_| table.rows().any(|row| row.line < first.line));
+    Ok(choose((0..table.width().clamp(2, MAX_COLUMNS)).map(candidate).collect(), keys))
+}
 
-    let key = |column| column_key(column, header);
-    train.separator = Some(table.separator.to_string());
-    train.header = Some(header.is_some());
-    train.skip = Some(first.line - 1).filter(|_| table.rows().any(|row| row.line < first.line));
-    let sources = bundles.map_or(key(source).into(), |bundles| Columns::Several(vec![key(bundles), key(source)]));
-    train.columns = Some([sources, key(target).into()]);
-    Ok(match bundles {
-        Some(_) => {
-            let source = vec![Splitter::Separator(tags()), Splitter::Unit(Unit::Chars)];
-            [SideKeys::Columns(source), SideKeys::Unit(Unit::Chars)]
+pub fn of_json(text: &Text, keys: &mut SplitKeys) -> Result<Draft, Fault> {
+    let lines: Vec<(usize, &str)> = text.lines().collect();
+    let parse = |(number, line)| Record::parse(line).map_err(|fault| text.at(number, fault));
+    let records: Vec<Record> = sample(&lines).into_iter().map(parse).collect::<Result<_, _>>()?;
+    let mut candidates = Vec::new();
+    for name in records.iter().take(1).flat_map(Record::names).take(MAX_COLUMNS) {
+        let key = Column::Name(name.to_owned());
+        let values: Vec<String> =
+            records.iter().filter_map(|record| Some(record.text(&key, " ").ok()?.into())).collect();
+        if values.len() as f64 >= MOST * records.len() as f64 {
+            candidates.push(Candidate { key, values });
         }
-        None => [source, target].map(|column| splitting(&columns[column])),
-    })
+    }
+    if candidates.len() < 2 {
+        let fault = Fault::new("these JSON objects do not share two fields that hold text");
+        return Err(text.at(lines.first().map_or(1, |line| line.0), fault.help("give each a source and a target")));
+    }
+    Ok(choose(candidates, keys))
+}
+
+/// There are at least two candidates.
+fn choose(mut columns: Vec<Candidate>, keys: &mut SplitKeys) -> Draft {
+    let named = |names| (0..columns.len()).find(|&column| columns[column].is_named(names));
+    let mut texts = text_columns(&columns);
+    let bundles = texts.iter().copied().find(|&column| tag_separator(&columns[column].values) == Some(';'));
+    let bundles = bundles.or(texts.iter().copied().find(|&column| tag_separator(&columns[column].values).is_some()));
+    let features = named(FEATURE_NAMES).or(bundles).filter(|tags| texts.iter().filter(|&it| it != tags).count() > 1);
+    texts.retain(|&column| Some(column) != features);
+    let by_name = named(SOURCE_NAMES).zip(named(TARGET_NAMES));
+    let by_name = by_name.filter(|&(source, target)| features != Some(source) && features != Some(target));
+    let (source, target) = by_name.unwrap_or((texts[0], texts[1]));
+    texts.retain(|&column| column != source && column != target);
+
+    let mut draft = Draft { unread: texts.len(), ..Draft::default() };
+    if by_name.is_none() && !texts.is_empty() {
+        let unread: Vec<String> = texts.iter().map(|&column| columns[column].shown()).collect();
+        let [source, target] = [source, target].map(|column| columns[column].shown());
+        let doubt =
+            format!("cannot tell which columns to read: took {source} and {target}, and left {}", unread.join(", "));
+        draft
+            .doubts
+            .push(Fault::new(doubt).help("correct `train.columns`, or name a column of tags as `train.features`"));
+    }
+    keys.columns = Some([source, target].map(|column| columns[column].key.clone().into()));
+    keys.features = features.map(|column| columns[column].key.clone().into());
+    draft.between_features = features.map(|column| {
+        let values = &columns[column].values;
+        let spaced = share(values, |tags| is_spaced(tags) && !tags.contains(';')) > 0.5;
+        tag_separator(values).unwrap_or(if spaced { ' ' } else { ';' })
+    });
+    draft.sources = std::mem::take(&mut columns[source].values);
+    draft.targets = std::mem::take(&mut columns[target].values);
+    draft
+}
+
+impl Candidate {
+    fn is_named(&self, names: &str) -> bool {
+        let Column::Name(name) = &self.key else { return false };
+        names.split(' ').any(|known| name.rsplit('.').next().is_some_and(|name| name.eq_ignore_ascii_case(known)))
+    }
+
+    fn shown(&self) -> String {
+        match &self.key {
+            Column::Name(name) => format!("`{name}`"),
+            Column::Number(number) => number.to_string(),
+        }
+    }
 }
 
 /// At least two columns: those that hold text, not counts or one value throughout, if there are two such.
-fn text_columns(columns: &[Vec<&str>]) -> Vec<usize> {
-    let varies = |values: &[&str]| values.iter().any(|value| *value != values[0]);
-    let numeric = |values: &[&str]| share(values, |value| value.is_empty() || value.parse::<f64>().is_ok()) > 0.9;
-    let counts_up = |values: &[&str]| values.iter().map(|value| value.parse::<u64>().ok()).is_sorted_by(|a, b| a < b);
-    let passing = |test: &dyn Fn(&[&str]) -> bool| {
-        let passed: Vec<usize> = (0..columns.len()).filter(|&column| test(&columns[column])).collect();
-        Some(passed).filter(|passed| passed.len() >= 2)
+fn text_columns(columns: &[Candidate]) -> Vec<usize> {
+    let varies = |values: &[String]| values.iter().any(|value| *value != values[0]);
+    let numeric = |values: &[String]| share(values, |value| value.is_empty() || value.parse::<f64>().is_ok()) > MOST;
+    let counts_up = |values: &[String]| values.iter().map(|value| value.parse::<u64>().ok()).is_sorted_by(|a, b| a < b);
+    let passing = |test: &dyn Fn(&[String]) -> bool| {
+        let passes = |&column: &usize| !columns[column].is_named(IDLE_NAMES) && test(&columns[column].values);
+        Some((0..columns.len()).filter(passes).collect::<Vec<_>>()).filter(|passed| passed.len() >= 2)
     };
-    passing(&|values| varies(values) && !numeric(values))
-        .or_else(|| passing(&|values| varies(values) && !counts_up(values)))
+    let has_tags = columns.iter().any(|column| tag_separator(&column.values) == Some(';'));
+    // A small table of inflections may have one lemma, or one bundle of tags.
+    let inflections = passing(&|values| !numeric(values)).filter(|texts| has_tags && texts.len() == 3);
+    inflections
+        .or_else(|| passing(&|values| varies(values) && !numeric(values)))
+        .or_else(|| passing(&|values| varies(values) && !counts_up(values) && share(values, is_decimal) == 0.0))
+        .or_else(|| passing(&|values| !numeric(values)))
         .unwrap_or(vec![0, 1])
 }
 

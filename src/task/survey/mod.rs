@@ -1,19 +1,32 @@
-//! One look at a training file, to propose the keys that read it. These are guesses, which is why
+//! One look at a file of pairs, to propose the keys that read it. These are guesses, which is why
 //! they are written into a scenario for the user to see, and never made while a task is read.
+//!
+//! The `layout` finds each pair's text, by `columns` or a `pattern`, without `comments` and after
+//! `cleaning`. The `splitting` then says what a symbol is.
 
+mod cleaning;
 mod columns;
+mod comments;
+mod draft;
+mod layout;
 mod pattern;
+mod splitting;
+mod values;
 
 use std::path::{Path, PathBuf};
 
-use super::corpus::{Reader, Text};
+pub(super) use layout::guess as guess_layout;
+
+use self::draft::Draft;
+use super::corpus::{Corpus, Reader, Text, is_comment};
 use super::keys::{SplitKeys, TaskKeys};
-use super::tokens::{Separator, SideKeys, TokenKeys, Tokens, Unit};
+use super::splitter::{SideKeys, TokenKeys, Unit};
+use super::tokens::Tokens;
 use crate::fault::Fault;
 use crate::input::Files;
 
-/// The lines that guesses are made from, spread over the file.
-const SAMPLE: usize = 2_000;
+/// The pairs that are shown as they were read.
+const FIRST_PAIRS: usize = 3;
 
 /// The training data, and what the user already knows of it.
 #[derive(Clone, Debug, Default)]
@@ -31,11 +44,30 @@ pub struct Survey {
     /// `train`, with the paths as they were given, and `tokens`.
     pub keys: TaskKeys,
     pub pairs: usize,
+    /// The first few, with spaces between their symbols.
+    pub first_pairs: Vec<[String; 2]>,
+    /// The lines that are left out as comments.
+    pub comments: usize,
     /// How many different symbols the sources have, and the targets.
     pub symbols: [usize; 2],
-    /// Whether both sides are strings of words.
-    pub sentences: bool,
+    pub shape: Shape,
+    /// What could not be told, and what looked wrong in the reading.
     pub warnings: Vec<Fault>,
+}
+
+/// The kind of data, by which models are chosen for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    /// Words, with features.
+    Inflections,
+    /// Each target is one symbol.
+    Labels,
+    /// Both sides are strings of words, with an output for each input.
+    Traces,
+    /// Both sides are strings of words.
+    Sentences,
+    /// A side is split into letters: lexicons, transliteration, phonology, segmentation.
+    Spellings,
 }
 
 impl Survey {
@@ -44,76 +76,49 @@ impl Survey {
         let mut train = SplitKeys { encoding: subject.encoding.clone(), ..SplitKeys::default() };
         let file = files.read(&subject.file)?;
         let text = Text::decode(&file, "file", &train)?;
-        let [source, target] = if let Some(path) = &subject.target {
+        let mut draft = if let Some(path) = &subject.target {
             train.source = Some(subject.file.clone());
             train.target = Some(path.clone());
-            [&text, &Text::decode(&*files.read(path)?, "target", &train)?].map(|text| splitting(&sample_lines(text)))
+            let lines = |text: &Text| layout::lines_of(text).into_iter().map(str::to_owned).collect();
+            let targets = lines(&Text::decode(&*files.read(path)?, "target", &train)?);
+            Draft { sources: lines(&text), targets, ..Draft::default() }
         } else {
             train.file = Some(subject.file.clone());
             train.separator = subject.separator.clone();
-            lay_out(&text, &mut train)?
+            layout::guess(&file, &mut train)?
         };
-        let sentences = [&source, &target].iter().all(|side| matches!(side, SideKeys::Unit(Unit::Words)));
-        let tokens = TokenKeys { source: Some(source), target: Some(target), ..TokenKeys::default() };
-        let mut reader = Reader { files: &mut files, tokens: &Tokens::new(&tokens, false), reverse: false };
+        let tokens = splitting::choose(&mut draft);
+        let mut reader = Reader { files: &mut files, tokens: &Tokens::new(&tokens, &train), reverse: false };
         let reading = reader.read(&train, |_| Path::new(""))?;
-        let alphabets = &reading.corpus.alphabets;
+        let Corpus { alphabets, pairs } = &*reading.corpus;
+        let first = pairs.iter().take(FIRST_PAIRS);
+        let marks = train.comments.as_deref().unwrap_or_default();
         Ok(Self {
-            keys: TaskKeys { train: Some(train), tokens: Some(tokens), ..TaskKeys::default() },
-            pairs: reading.corpus.pairs.len(),
+            pairs: pairs.len(),
+            first_pairs: first
+                .map(|it| [alphabets.source.spell(it.source), alphabets.target.spell(it.target)])
+                .collect(),
+            comments: text.lines().filter(|(_, line)| is_comment(line, marks)).count(),
             symbols: [alphabets.source.len(), alphabets.target.len()],
-            sentences,
-            warnings: reading.warnings.clone(),
+            shape: if train.has_features() { Shape::Inflections } else { Shape::of(&reading.corpus, &tokens) },
+            warnings: [draft.doubts, reading.warnings.clone()].concat(),
+            keys: TaskKeys { train: Some(train), tokens: Some(tokens), ..TaskKeys::default() },
         })
     }
 }
 
-/// Fills in the keys that find a pair in each line, and says how to split its sides.
-fn lay_out(text: &Text, train: &mut SplitKeys) -> Result<[SideKeys; 2], Fault> {
-    let lines = sample_lines(text);
-    let tabbed = train.separator.is_some() || share(&lines, |line| line.trim().contains('\t')) > 0.5;
-    if !tabbed && let Some(sides) = pattern::marked(&lines, train) {
-        return Ok(sides);
-    }
-    let ambiguous = share(&lines, |line| line.contains([',', ';'])) > 0.5;
-    columns::choose(text, train).or_else(|fault| match pattern::lexicon(text, &lines, train) {
-        Some(sides) if !tabbed && !ambiguous => Ok(sides),
-        _ => Err(fault),
-    })
-}
-
-fn sample_lines<'a>(text: &'a Text) -> Vec<&'a str> {
-    sample(text.lines().map(|(_, line)| line).collect())
-}
-
-fn sample<T>(items: Vec<T>) -> Vec<T> {
-    let step = items.len().div_ceil(SAMPLE).max(1);
-    items.into_iter().step_by(step).collect()
-}
-
-/// The share of the values that pass a test.
-fn share(values: &[&str], test: impl Fn(&str) -> bool) -> f64 {
-    values.iter().filter(|value| test(value)).count() as f64 / values.len().max(1) as f64
-}
-
-/// Whether the values are bundles of tags, such as `V;PST;3;SG`.
-fn are_tags(values: &[&str]) -> bool {
-    share(values, |value| value.contains(';') && !value.contains(char::is_whitespace)) > 0.5
-}
-
-fn tags() -> Separator {
-    Separator { split: ";".to_owned() }
-}
-
-/// How to split a side that has these values.
-fn splitting(values: &[&str]) -> SideKeys {
-    let spaced = share(values, |value| value.split_whitespace().nth(1).is_some());
-    let spelled_out = share(values, |value| value.split_whitespace().all(|word| word.chars().nth(1).is_none()));
-    if are_tags(values) {
-        SideKeys::Separator(tags())
-    } else if spaced > 0.4 || spaced > 0.0 && spelled_out > 0.9 {
-        SideKeys::Unit(Unit::Words)
-    } else {
-        SideKeys::Unit(Unit::Chars)
+impl Shape {
+    fn of(corpus: &Corpus, tokens: &TokenKeys) -> Self {
+        let words =
+            [&tokens.source, &tokens.target].iter().all(|side| matches!(side, Some(SideKeys::Unit(Unit::Words))));
+        if corpus.pairs.iter().all(|pair| pair.target.len() == 1) {
+            Self::Labels
+        } else if !words {
+            Self::Spellings
+        } else if corpus.pairs.iter().all(|pair| pair.target.len() == pair.source.len()) {
+            Self::Traces
+        } else {
+            Self::Sentences
+        }
     }
 }

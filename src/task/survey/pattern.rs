@@ -1,23 +1,49 @@
-//! A `pattern` for lines that are not in columns.
-
-use std::collections::HashSet;
+//! A `pattern` for lines that are not in even columns.
 
 use regex::{Regex, escape};
 
-use super::{share, splitting};
+use super::draft::Draft;
+use super::values::{MOST, are_phones, is_number, is_spaced, share};
+use crate::fault::Fault;
 use crate::task::corpus::Text;
 use crate::task::keys::SplitKeys;
-use crate::task::tokens::SideKeys;
 
 const ARROWS: [&str; 6] = ["|||", "=>", "->", "→", ">", "|"];
-/// The share of lines that a pattern has to match.
-const MOST: f64 = 0.9;
-/// A lexicon's transcriptions have no more different symbols than this, nor longer ones on average.
-const MAX_PHONES: usize = 300;
-const MAX_PHONE_LENGTH: usize = 3;
+
+/// Abbadingo's form: a line of two counts, then a label, a length and that many symbols on each line.
+pub fn abbadingo(text: &Text, lines: &[&str], keys: &mut SplitKeys) -> Option<Draft> {
+    let (number, first) = text.lines().next()?;
+    let counts: Vec<usize> = first.split_whitespace().map(|count| count.parse().ok()).collect::<Option<_>>()?;
+    let is_string = |line: &str| {
+        let mut words = line.split_whitespace().skip(1);
+        words.next().and_then(|length| length.parse().ok()) == Some(words.count())
+    };
+    let [announced, _] = counts[..] else { return None };
+    let strings = &lines[1..];
+    if share(strings, is_string) < MOST {
+        return None;
+    }
+    // Beside 0 and 1, the label -1 means that the string has none.
+    let has = |label| strings.iter().any(|line| line.split_whitespace().next() == Some(label));
+    let label = if has("0") && has("1") && (has("-1") || has("?")) { r"\d+" } else { r"\S+" };
+    let pattern = format!(r"^(?<target>{label})\s+\d+(?<source>.*)");
+    let mut draft = Draft { spaced: true, ..found(&pattern, strings)? };
+    if let Some((line, _)) = text.lines().skip(1).find(|(_, line)| !is_string(line)) {
+        let doubt = Fault::new(format!("line {line} does not have as many symbols as it says"));
+        draft.doubts.push(text.at(line, doubt.help("it is read with the symbols that it has")));
+    }
+    let held = text.lines().count() - 1;
+    if held != announced {
+        let doubt = Fault::new(format!("the first line announces {announced} strings, but the file has {held}"));
+        draft.doubts.push(text.at(number, doubt.help("check that the file is whole")));
+    }
+    keys.skip = Some(number);
+    keys.pattern = Some(pattern);
+    Some(draft)
+}
 
 /// Lines whose sides have labels, as in `IN: jump OUT: JUMP`, or an arrow between them.
-pub fn marked(lines: &[&str], train: &mut SplitKeys) -> Option<[SideKeys; 2]> {
+pub fn marked(lines: &[&str], keys: &mut SplitKeys) -> Option<Draft> {
     let middle = lines.get(lines.len() / 2)?;
     let labels: Vec<String> = middle.split_whitespace().filter(|word| word.ends_with(':')).map(escape).collect();
     let labelled = match &labels[..] {
@@ -25,37 +51,56 @@ pub fn marked(lines: &[&str], train: &mut SplitKeys) -> Option<[SideKeys; 2]> {
         _ => None,
     };
     let arrows = ARROWS.map(|arrow| format!("(?<source>.*?) {} (?<target>.*)", escape(arrow)));
-    let (pattern, sides) = labelled.into_iter().chain(arrows).find_map(|pattern| {
-        let sides = sides(&pattern, lines)?;
-        Some((pattern, sides))
-    })?;
-    train.pattern = Some(pattern);
-    Some(sides.map(|values| splitting(&values)))
+    labelled.into_iter().chain(arrows).find_map(|pattern| adopt(pattern, lines, keys, |_| true))
 }
 
-/// Lines of a word and then its phones or another word, perhaps with numbered variants and comments.
-pub fn lexicon(text: &Text, lines: &[&str], train: &mut SplitKeys) -> Option<[SideKeys; 2]> {
-    let variants = if text.text.contains("(2) ") || text.text.contains("(1) ") { r"(?:\(\d+\))?" } else { "" };
-    let comments = text.text.contains(" # ") && share(lines, |line| line.contains('#')) < 1.0 - MOST;
-    let pattern = format!(r"^(?<source>\S+?){variants}\s+(?<target>{})", if comments { "[^#]*" } else { ".*" });
-    let sides = sides(&pattern, lines)?;
-    let symbols: Vec<&str> = sides[1].iter().flat_map(|value| value.split_whitespace()).collect();
-    let letters: usize = symbols.iter().map(|symbol| symbol.chars().count()).sum();
-    let phones =
-        symbols.iter().collect::<HashSet<_>>().len() <= MAX_PHONES && letters <= MAX_PHONE_LENGTH * symbols.len();
-    if !phones && symbols.len() != sides[1].len() {
+/// Rows of different widths: with numbers before the phones in some, or with a tab after each phone.
+pub fn ragged(lines: &[&str], keys: &mut SplitKeys) -> Option<Draft> {
+    let rows: Vec<Vec<&str>> = lines.iter().map(|line| line.trim().split('\t').map(str::trim).collect()).collect();
+    let rows: Vec<&Vec<&str>> = rows.iter().filter(|row| row.len() > 1).collect();
+    let width = rows.first()?.len();
+    let uneven = rows.iter().filter(|row| row.len() != width).count();
+    let numbers_between =
+        |row: &&Vec<&str>| row[1..row.len() - 1].iter().all(|field| field.is_empty() || is_number(field));
+    if uneven > 0 && rows.iter().all(numbers_between) {
+        adopt(r"^(?<source>[^\t]+)\t(?:.*\t)?(?<target>.*)".to_owned(), lines, keys, |_| true)
+    } else if 5 * uneven > rows.len() && !rows.iter().any(|row| row[1..].iter().any(|field| is_spaced(field))) {
+        adopt(r"^(?<source>[^\t]+)\t(?<target>.*)".to_owned(), lines, keys, |draft| are_phones(&draft.targets))
+    } else {
+        None
+    }
+}
+
+/// Lines of a word and then its phones or another word. Where two spaces part them, the word may be a phrase.
+pub fn lexicon(lines: &[&str], keys: &mut SplitKeys) -> Option<Draft> {
+    let has_wide_gap = |line: &str| line.trim().split("  ").filter(|part| !part.is_empty()).count() == 2;
+    let pattern = if share(lines, has_wide_gap) == 1.0 {
+        r"^(?<source>.+?)\s{2,}(?<target>.*)"
+    } else {
+        r"^(?<source>\S+)\s+(?<target>.*)"
+    };
+    let is_one_piece = |target: &str| !is_spaced(target) || target.starts_with('/') && target.ends_with('/');
+    adopt(pattern.to_owned(), lines, keys, |draft| {
+        are_phones(&draft.targets) || share(&draft.targets, is_one_piece) == 1.0
+    })
+}
+
+/// Takes the pattern if it matches most lines, and what it finds is `likely`.
+fn adopt(pattern: String, lines: &[&str], keys: &mut SplitKeys, likely: impl Fn(&Draft) -> bool) -> Option<Draft> {
+    let draft = found(&pattern, lines)?;
+    if (draft.sources.len() as f64) < MOST * lines.len().max(1) as f64 || !likely(&draft) {
         return None;
     }
-    let preamble = text.lines().take_while(|(_, line)| line.starts_with(";;;") || line.starts_with("# "));
-    train.skip = preamble.last().map(|(number, _)| number);
-    train.pattern = Some(pattern);
-    Some(sides.map(|values| splitting(&values)))
+    keys.pattern = Some(pattern);
+    Some(draft)
 }
 
-/// The sources and the targets, if the pattern finds them in most lines.
-fn sides<'a>(pattern: &str, lines: &[&'a str]) -> Option<[Vec<&'a str>; 2]> {
+fn found(pattern: &str, lines: &[&str]) -> Option<Draft> {
     let regex = Regex::new(pattern).ok()?;
-    let found: Vec<_> = lines.iter().filter_map(|line| regex.captures(line.trim())).collect();
-    let side = |name| found.iter().filter_map(|groups| Some(groups.name(name)?.as_str().trim())).collect();
-    (found.len() as f64 >= MOST * lines.len().max(1) as f64).then(|| ["source", "target"].map(side))
+    let mut draft = Draft::default();
+    for groups in lines.iter().filter_map(|line| regex.captures(line.trim())) {
+        draft.sources.push(groups["source"].trim().to_owned());
+        draft.targets.push(groups["target"].trim().to_owned());
+    }
+    Some(draft)
 }

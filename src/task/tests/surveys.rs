@@ -17,8 +17,8 @@ fn common_layouts_are_recognised() {
         ("Nouns\nrad,rat\nob,op\n", ["r a d\tr a t", "o b\to p"]),
         ("lang,target,source\nes,my cat,mi gato\nes,a dog,un perro\n", ["mi gato\tmy cat", "un perro\ta dog"]),
         ("1\t011\t110\n2\t01\t10\n", ["0 1 1\t1 1 0", "0 1\t1 0"]),
-        ("ev\tevde\tN;LOC\nat\tatı\tN;ACC\n", ["N LOC e v\te v d e", "N ACC a t\ta t ı"]),
-        ("ev\tN;LOC\tevde\nat\tN;ACC\tatı\n", ["N LOC e v\te v d e", "N ACC a t\ta t ı"]),
+        ("ev\tevde\tN;LOC\nat\tatı\tN;ACC\n", ["[N] [LOC] e v\te v d e", "[N] [ACC] a t\ta t ı"]),
+        ("ev\tN;LOC\tevde\nat\tN;ACC\tatı\n", ["[N] [LOC] e v\te v d e", "[N] [ACC] a t\ta t ı"]),
         ("IN: go, go OUT: G G\nIN: hop, go OUT: H G\n", ["go, go\tG G", "hop, go\tH G"]),
         ("Nouns,2024\nword,IPA\nab,a p\nad,a t\n", ["a b\ta p", "a d\ta t"]),
         ("ab -> ba\ncd -> dc\n", ["a b\tb a", "c d\td c"]),
@@ -26,6 +26,101 @@ fn common_layouts_are_recognised() {
     ] {
         assert_eq!(survey(text).unwrap(), pairs, "{text}");
     }
+}
+
+#[test]
+fn what_lexicons_write_beside_their_entries_is_left_out() {
+    let lexicon = ["b a t\tb a t", "s h o p\tʃ o p", "s h o p\tʃ ɔ p", "t a b\tt a b"];
+    for text in [
+        "bat 1.0 b a t\nshop 0.6 ʃ o p\nshop 1e-05 ʃ ɔ p\ntab 1 t a b\n",
+        "bat\t1 b a t\nshop\t1 ʃ o p\nshop\t1 ʃ ɔ p\ntab\t1 t a b\n",
+        "bat 1.0\tb a t\nshop 0.6\tʃ o p\nshop 0.4\tʃ ɔ p\ntab 1.0\tt a b\n",
+        "bat\tb a t\nshop\t0.9\t0.1\t1\t1.1\tʃ o p\nshop\t0.1\tʃ ɔ p\ntab\tt a b\n",
+        "bat b a t\nshop 0.9 0.1 ʃ o p\nshop 0.1 ʃ ɔ p\ntab t a b\n",
+        "bat\t/bat/\nshop\t/ʃop/, /ʃɔp/\ntab\t/tab/\n",
+        "bat /bat/\nshop /ʃop/,/ʃɔp/\ntab /tab/\n",
+        "word,ipa\nbat,[b a t]\nshop,[ʃ o p] ~ [ʃ ɔ p]\ntab,[t a b]\n",
+        "bat\tb a t\nshop\tʃ o p | ʃ ɔ p\ntab\tt a b\n",
+        "bat\tb a t\nshop\tʃ o p\nshop(1)\tʃ ɔ p\ntab\tt a b\n",
+        "## A lexicon\n##\n## Free, for any use\nbat  b a t\nshop  ʃ o p\n;;; rare\nshop(2)  ʃ ɔ p\ntab  t a b # short\n",
+        "#A lexicon\nbat\tb a t\nshop\tʃ o p\n// rare\nshop\tʃ ɔ p\ntab\tt a b\n",
+    ] {
+        assert_eq!(survey(text).unwrap(), lexicon, "{text}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_comment_or_a_probability_is_kept() {
+    assert_eq!(survey("# Signs\n#hash h a S\nash a S\nha h a\n").unwrap()[0], "# h a s h\th a S");
+    assert_eq!(survey("oeuf 9 f\nneuf n 9 f\nfee f e n\n").unwrap()[0], "o e u f\t9 f");
+    assert_eq!(survey("a-b\ta # b\nab\ta b\nba\tb a\n").unwrap()[0], "a - b\ta # b");
+}
+
+#[test]
+fn other_fields_files_are_recognised() {
+    for (text, first) in [
+        ("bat pitch\tb a t p i tʃ\ntab sit\tt a b s i t\n", "b a t ␣ p i t c h\tb a t p i tʃ"),
+        ("bat pitch  b a t p i tʃ\ntab  t a b\n", "b a t ␣ p i t c h\tb a t p i tʃ"),
+        ("bat pitch\t/bat pitʃ/\ntab sit\t/tab sit/\n", "b a t ␣ p i t c h\tb a t ␣ p i t ʃ"),
+        ("pitch\tp\ti\ttʃ\nat\ta\tt\nstop\ts\tt\to\tp\n", "p i t c h\tp i tʃ"),
+        ("unkind\tun @@kind\t010\nreader\tread @@er\t100\n", "u n k i n d\tu n ␣ @ @ k i n d"),
+        ("ev\tN;LOC(SG;PSS(1,SG))\tevimde\nev\tN;LOC(PL)\tevlerde\n", "[N] [LOC(SG;PSS(1,SG))] e v\te v i m d e"),
+        ("ev\tevde\tCase=Loc|Number=Sing\nat\tatı\tCase=Acc|Number=Sing\n", "[Case=Loc] [Number=Sing] e v\te v d e"),
+        (
+            "{\"id\": \"a1\", \"translation\": {\"es\": \"un c\\u00edrculo\", \"en\": \"a circle\"}}\n",
+            "un círculo\ta circle",
+        ),
+        ("{\"target\": [\"one\", \"ring\"], \"n\": 1, \"source\": \"un aro\"}\n", "un aro\tone ring"),
+        ("3 2\n1 0\n0 2 0 1\n1 3 1 0 1\n", "\t1"),
+        ("2 12\n10 3 11 0 1\n0 1 7\n", "11 0 1\t10"),
+    ] {
+        assert_eq!(survey(text).unwrap()[0], first, "{text}");
+    }
+}
+
+#[test]
+fn a_packed_file_is_read_like_a_plain_one() {
+    use std::io::Write;
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(b"bat\tb a t\n").unwrap();
+    let packed = packer.finish().unwrap();
+    let keys = "train.file = 'a'\ntest.file = 'a'";
+    assert_eq!(Bench::new().file("a", &packed).lines(keys, 1).train, ["bat\tb a t"]);
+    Bench::new().file("a", &packed[..packed.len() - 6]).refuses(keys, "train.file", "cannot read");
+}
+
+#[test]
+fn what_cannot_be_told_is_said() {
+    for (text, doubt) in [
+        ("cat\tgato\tchat\ndog\tperro\tchien\n", "which columns"),
+        ("big house\tcasona\ncat\tgato\n", "what a symbol of the source is"),
+        ("5 2\n1 1 0\n0 2 0 1\n", "announces 5 strings"),
+    ] {
+        let bench = Bench::new().file("a", text);
+        let survey = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() }).unwrap();
+        assert!(survey.warnings[0].message.contains(doubt), "{:?}", survey.warnings);
+    }
+}
+
+#[test]
+fn predictions_are_read_in_the_form_of_the_task_or_of_a_sample() {
+    let read = |keys: &str, text: &str| {
+        let bench = Bench::new().file("a", "word,tags,form\nev,N;LOC,evde\nat,N;ACC,atı\n").file("b", text);
+        let keys = format!(
+            "train = {{ file = 'a', columns = ['word', 'form'], {keys} }}\ntest.file = 'a'\ntokens = {{ source = 'chars', target = 'chars' }}"
+        );
+        let file = File::read(&bench.folder.path().join("b")).unwrap();
+        bench.task(&keys).unwrap().read_listing(&file).map(|listing| listing.outputs.into_iter().collect::<Vec<_>>())
+    };
+    let listed = |source: &str| vec![(source.to_owned(), "e v e".to_owned())];
+    for text in ["word,tags,form\nev,N;LOC,eve\n", "ev\teve\tN;LOC\n", "ev\tN;LOC\teve\n", "[N] [LOC] e v\te v e\n"] {
+        assert_eq!(read("features = 'tags'", text).unwrap(), listed("[N] [LOC] e v"), "{text}");
+    }
+    for text in ["ev\teve\n", "e v\te v e\n", "ev eve\n", "ev\t0.5\teve\nev\t2.5\tevd\n"] {
+        assert_eq!(read("header = true", text).unwrap(), listed("e v"), "{text}");
+    }
+    let with_gold = read("header = true", "ev\tevde\teve\nat\tatı\tata\n").unwrap_err();
+    assert!(with_gold.message.contains("more columns"));
 }
 
 #[test]

@@ -31,6 +31,12 @@ impl Answer {
         let note = translation.note.map(|note| note.explain(input, source));
         Self { output: translation.accepted().map(|output| target.spell(output)), note, ..self }
     }
+
+    /// With a notice about the input before its own note.
+    pub fn noting(self, notice: Option<String>) -> Self {
+        let notes: Vec<String> = notice.into_iter().chain(self.note).collect();
+        Self { note: (!notes.is_empty()).then(|| notes.join("; ")), ..self }
+    }
 }
 
 /// A place in the target, and which of the symbols inserted before it; `usize::MAX` for its own.

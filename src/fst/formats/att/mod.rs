@@ -8,5 +8,7 @@ mod read;
 mod rows;
 mod write;
 
-pub use read::read;
-pub use write::{write_att, write_symbols};
+pub use label::{IDENTITY, UNKNOWN};
+pub use read::{read, read_openfst};
+pub use rows::{Arc, Row};
+pub use write::{write_att, write_symbols, write_wfst};

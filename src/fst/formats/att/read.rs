@@ -1,29 +1,90 @@
 //! From AT&T text to a machine, with chains of ε-arcs folded back into the outputs that they spell.
 
-use super::label;
-use super::rows::{self, Row};
+use super::label::{self, UNKNOWN};
+use super::rows::{self, Row, Rows};
 use crate::fault::Fault;
 use crate::fst::draft::{Draft, DraftEdge, Flaw};
+use crate::fst::formats::dialect::{Dialect, Parsed, Zero};
 use crate::fst::{StateId, Transducer, limits};
 use crate::symbol::Symbol;
 use crate::text::printable;
 
-pub fn read(text: &str) -> Result<Transducer, Flaw> {
-    let rows = rows::parse(text)?;
-    numbered(&rows).map_or_else(|| build(&rows, label::is_epsilon), Ok)
+pub fn read(text: &str, dialect: Dialect) -> Result<Parsed, Flaw> {
+    let parsed = rows::parse(text)?;
+    let rows = &parsed.rows;
+    let mut read = match dialect.zero {
+        Some(zero) => build(rows, zero)?.into(),
+        None => guess_zero(&parsed)?,
+    };
+    read.doubts.extend(unreached_zero(rows, &read.machine));
+    if let Some(row) = rows.iter().find(|row| row.arc.is_some()).filter(|_| parsed.weights_in_doubt) {
+        let doubt = Fault::new("the fourth field of each arc is a number, so this is read as a weighted acceptor")
+            .help("if those numbers are the outputs of a transducer, add a weight after each");
+        read.doubts.push(Flaw::at([row.line], doubt));
+    }
+    if let Some(row) = rows.iter().find(|row| row.arc.as_ref().is_some_and(|arc| arc.labels[1] == UNKNOWN)) {
+        let doubt = Fault::new(format!("this arc may write any symbol, and is read as writing `{UNKNOWN}`"));
+        read.doubts.push(Flaw::at([row.line], doubt.help("give it one output")));
+    }
+    Ok(read)
 }
 
-/// Without a symbol table OpenFst prints numbers, and 0 for ε. A machine over the digits looks just the same, and
-/// gives itself away by not being deterministic when read like that.
-pub fn numbered(rows: &[Row]) -> Option<Transducer> {
-    let mut labels = rows.iter().filter_map(|row| row.arc.as_ref()).flat_map(|arc| arc.labels);
-    if !labels.clone().any(|label| label == "0") || labels.any(|label| label.parse::<u64>().is_err()) {
+/// Rows that OpenFst is known to have written.
+pub fn read_openfst(rows: &[Row]) -> Result<Transducer, Flaw> {
+    build(rows, if first_zero_among_numbers(rows).is_some() { Zero::Epsilon } else { Zero::Digit })
+}
+
+/// Without a symbol table OpenFst prints numbers, and 0 for ε. A machine over the digits looks just the same.
+/// It may give itself away by not being deterministic when read like that; otherwise there are only hints.
+fn guess_zero(Rows { rows, like_foma, .. }: &Rows) -> Result<Parsed, Flaw> {
+    let Some(first) = first_zero_among_numbers(rows) else { return build(rows, Zero::Digit).map(Parsed::from) };
+    let digits = build(rows, Zero::Digit)?;
+    let Ok(numbered) = build(rows, Zero::Epsilon) else { return Ok(digits.into()) };
+    let labels = rows.iter().filter_map(|row| Some(row.arc.as_ref()?.labels));
+    let past_nine = labels.clone().flatten().any(|label| label.len() > 1);
+    let spells_final_output = numbered
+        .states
+        .iter()
+        .any(|state| !state.edges.is_empty() && state.final_output.as_ref().is_some_and(|output| !output.is_empty()));
+    let (machine, taken, help) = if *like_foma && !past_nine && !spells_final_output {
+        (digits, "the digit", "if it is OpenFst's ε, write `<eps>` for it, or say `zero = \"epsilon\"` in the scenario")
+    } else {
+        (
+            numbered,
+            "ε",
+            "if it is the digit, say `zero = \"digit\"` in the scenario; with a symbol table, `fstprint` leaves no doubt",
+        )
+    };
+    let doubt = Fault::new(format!("the label 0 could be ε or a digit, and is read as {taken}")).help(help);
+    Ok(Parsed { machine, doubts: vec![Flaw::at([first.line], doubt)] })
+}
+
+/// The first arc with the label 0, if all labels are numbers.
+fn first_zero_among_numbers<'a>(rows: &'a [Row<'a>]) -> Option<&'a Row<'a>> {
+    let labels = |row: &Row<'a>| row.arc.as_ref().map(|arc| arc.labels).into_iter().flatten();
+    let numbered = rows.iter().flat_map(labels).all(|label| label.parse::<u64>().is_ok());
+    rows.iter().find(|row| numbered && labels(row).any(|label| label == "0"))
+}
+
+/// OpenFst starts in the state of the first line, and PyFoma in state 0 wherever that stands.
+fn unreached_zero(rows: &[Row], machine: &Transducer) -> Option<Flaw> {
+    let start = rows.first()?.state;
+    let zero = rows.iter().find(|row| row.state == 0 && row.arc.is_some()).filter(|_| start != 0)?;
+    let is_reached = |state: u64| machine.states.iter().any(|it| it.name == Some(state.to_string()));
+    // A state inside a chain of ε-arcs is folded away.
+    let is_entered = rows.iter().any(|row| row.arc.as_ref().is_some_and(|arc| arc.to == 0))
+        && zero.arc.as_ref().is_some_and(|arc| label::is_epsilon(arc.labels[0]));
+    if is_reached(0) || is_entered {
         return None;
     }
-    build(rows, |label| label == "0").ok()
+    let doubt = Fault::new(format!(
+        "the machine starts in the first line's state, {start}, from which state 0 cannot be reached"
+    ));
+    Some(Flaw::at([zero.line], doubt.help("if it starts in state 0, as in foma and PyFoma, move this line to the top")))
 }
 
-fn build(rows: &[Row], is_epsilon: fn(&str) -> bool) -> Result<Transducer, Flaw> {
+fn build(rows: &[Row], zero: Zero) -> Result<Transducer, Flaw> {
+    let is_epsilon = |label: &str| label::is_epsilon(label) || zero == Zero::Epsilon && label == "0";
     if rows.is_empty() {
         return Err(Fault::new("the file holds no machine").help("an arc is a line `FROM TO INPUT OUTPUT`").into());
     }

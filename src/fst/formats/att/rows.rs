@@ -22,25 +22,64 @@ pub struct Arc<'a> {
     pub labels: [&'a str; 2],
 }
 
-pub fn parse(text: &str) -> Result<Vec<Row<'_>>, Flaw> {
-    let lines = (1..).zip(text.lines()).map(|(line, text)| (line, fields(text)));
-    let lines = lines.filter(|(_, fields)| fields.first().is_some_and(|first| !first.starts_with('#')));
-    let acceptor = is_acceptor(lines.clone().map(|(_, fields)| fields));
+/// The lines that are not blank or comments.
+pub struct Rows<'a> {
+    pub rows: Vec<Row<'a>>,
+    /// Whether every arc has a fourth field that was taken for a weight, and could be an output.
+    pub weights_in_doubt: bool,
+    /// Whether foma or HFST could have written it: they use tabs, and foma puts the final states last.
+    pub like_foma: bool,
+}
+
+pub fn parse(text: &str) -> Result<Rows<'_>, Flaw> {
+    let lines = (1..).zip(text.lines()).filter(|(_, text)| text.trim_start().starts_with(|first| first != '#'));
+    let keeps_empty = has_empty_labels(lines.clone().map(|(_, text)| text));
+    let split = lines.clone().map(|(line, text)| (line, fields(text, keeps_empty)));
+    let acceptor = is_acceptor(split.clone().map(|(_, fields)| fields));
     let mut rows = Vec::new();
-    for (line, fields) in lines {
+    for (line, fields) in split.clone() {
         rows.push(row(line, &fields, acceptor).map_err(|fault| Flaw::at([line], fault))?);
         limits::EDGES.check(rows.len().saturating_sub(limits::STATES.most))?;
     }
-    Ok(rows)
+    let tabbed = lines.clone().all(|(_, text)| !text.trim().contains(' '));
+    let finals_last = rows.is_sorted_by_key(|row| row.arc.is_none());
+    let unweighted = split.clone().all(|(_, fields)| matches!(fields.len(), 1 | 4));
+    let like_hfst =
+        lines.clone().all(|(_, text)| text.trim_end().rsplit_once('.').is_some_and(|(_, it)| it.len() == 6));
+    Ok(Rows {
+        rows,
+        weights_in_doubt: acceptor && split.clone().all(|(_, fields)| fields.len() != 3),
+        like_foma: tabbed && (finals_last && unweighted || like_hfst),
+    })
+}
+
+/// PyFoma leaves the field of an ε empty. Other tools and people may use spare tabs as padding, but then
+/// some line does not have its labels in the third and the fourth place, or the final states are padded too.
+fn has_empty_labels<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
+    let mut bare_final = false;
+    let mut two_labels = false;
+    for line in lines {
+        match line.split('\t').take(6).collect::<Vec<_>>()[..] {
+            [_] | [_, _] => bare_final = true,
+            [_, _, _, output] => two_labels |= !output.trim().is_empty() && !is_fraction(output),
+            [_, _, _, _, weight] if weight.trim().parse::<f64>().is_ok() => two_labels = true,
+            _ => return false,
+        }
+    }
+    bare_final && two_labels
+}
+
+fn is_fraction(field: &str) -> bool {
+    field.parse::<f64>().is_ok() && field.parse::<i64>().is_err() && field.contains(|c: char| c.is_ascii_digit())
 }
 
 /// OpenFst parts fields by tabs or spaces; foma by tabs alone, so that a space can be a symbol.
-fn fields(line: &str) -> Vec<&str> {
-    let mut tabbed: Vec<&str> = line.split('\t').filter(|field| !field.is_empty()).take(7).collect();
+fn fields(line: &str, keeps_empty: bool) -> Vec<&str> {
+    let mut tabbed: Vec<&str> = line.split('\t').filter(|field| keeps_empty || !field.is_empty()).take(7).collect();
     if let [from, to, _, _, ..] = tabbed[..]
         && [from, to].iter().all(|state| state.parse::<u64>().is_ok())
     {
-        for field in &mut tabbed {
+        for field in tabbed.iter_mut().filter(|field| !field.is_empty()) {
             *field = Some(field.trim_matches(' ')).filter(|trimmed| !trimmed.is_empty()).unwrap_or(" ");
         }
         while tabbed.len() > 4 && tabbed.pop_if(|field| *field == " ").is_some() {}
@@ -55,16 +94,18 @@ fn is_acceptor<'a>(lines: impl Iterator<Item = Vec<&'a str>>) -> bool {
     let mut three_fields = false;
     let mut whole = false;
     let mut fractional = false;
+    let mut infinite = false;
     for fields in lines {
         match fields[..] {
             [_] | [_, _] => {}
             [_, _, _] => three_fields = true,
             [_, _, _, fourth] if fourth.parse::<i64>().is_ok() => whole = true,
-            [_, _, _, fourth] if fourth.parse::<f64>().is_ok() => fractional = true,
+            [_, _, _, fourth] if is_fraction(fourth) => fractional = true,
+            [_, _, _, fourth] if fourth.parse::<f64>().is_ok() => infinite = true,
             _ => return false,
         }
     }
-    three_fields && (fractional || !whole)
+    fractional || three_fields && (infinite || !whole)
 }
 
 fn row<'a>(line: usize, fields: &[&'a str], acceptor: bool) -> Result<Row<'a>, Fault> {

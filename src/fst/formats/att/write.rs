@@ -1,22 +1,42 @@
 //! From a machine to AT&T text and its symbol table.
 
 use super::label::{self, EPSILON};
-use super::{read, rows};
-use crate::fst::Transducer;
-use crate::symbol::{Alphabet, Symbol};
+use super::read;
+use crate::fst::formats::dialect::Dialect;
+use crate::fst::{Transducer, WeightedTransducer};
+use crate::symbol::{Alphabet, Alphabets, Symbol};
 
 /// The machine as AT&T text, with its symbols by name and 0 as its start.
 pub fn write_att(machine: &Transducer) -> String {
     let text = Writer::text(machine, machine.initial.len());
-    // An arc that spells out ε shows a reader that 0 is a symbol, where nothing else would.
-    let misread = !text.contains(EPSILON) && rows::parse(&text).is_ok_and(|rows| read::numbered(&rows).is_some());
+    // An arc that spells out ε shows a reader that 0 and 0.5 are symbols, where nothing else would.
+    let misread =
+        !text.contains(EPSILON) && read::read(&text, Dialect::default()).is_ok_and(|it| !it.doubts.is_empty());
     if misread { Writer::text(machine, 1) } else { text }
 }
 
-/// One table for both sides of [`write_att`]'s text.
-pub fn write_symbols(machine: &Transducer) -> String {
+/// The same with tropical weights: an arc's cost stands on the first of its chain.
+pub fn write_wfst(machine: &WeightedTransducer) -> String {
+    let inputs = labels(&machine.alphabets.source);
+    let mut writer =
+        Writer { text: String::new(), outputs: labels(&machine.alphabets.target), unused: machine.end as usize + 1 };
+    for arc in &machine.arcs {
+        let link = arc.link.map(|link| &machine.links[link as usize]);
+        let input = link.and_then(|link| link.read).map_or(EPSILON, |read| &inputs[read.index()]);
+        let write = link.map_or(&[][..], |link| &link.write);
+        writer.weighted_chain(arc.from as usize, input, write, arc.to as usize, Some(arc.cost));
+    }
+    writer.text + &format!("{}\n", machine.end)
+}
+
+fn labels(alphabet: &Alphabet) -> Vec<String> {
+    alphabet.names().iter().map(|name| label::encode(name)).collect()
+}
+
+/// One table for both sides of the text of a machine over these alphabets.
+pub fn write_symbols(alphabets: &Alphabets) -> String {
     let mut table = Alphabet::from(vec![EPSILON.to_owned()]);
-    for name in machine.alphabets.source.names().iter().chain(machine.alphabets.target.names()) {
+    for name in alphabets.source.names().iter().chain(alphabets.target.names()) {
         table.intern(&label::encode(name));
     }
     table.names().iter().enumerate().map(|(number, label)| format!("{label}\t{number}\n")).collect()
@@ -32,7 +52,6 @@ struct Writer {
 impl Writer {
     /// The states before `start` are those of the initial output's chain.
     fn text(machine: &Transducer, start: usize) -> String {
-        let labels = |alphabet: &Alphabet| alphabet.names().iter().map(|name| label::encode(name)).collect::<Vec<_>>();
         let inputs = labels(&machine.alphabets.source);
         let mut writer = Self { text: String::new(), outputs: labels(&machine.alphabets.target), unused: 1 };
         if start > 0 {
@@ -63,11 +82,16 @@ impl Writer {
         self.unused - 1
     }
 
-    fn chain(&mut self, mut from: usize, mut input: &str, write: &[Symbol], to: usize) {
+    fn chain(&mut self, from: usize, input: &str, write: &[Symbol], to: usize) {
+        self.weighted_chain(from, input, write, to, None);
+    }
+
+    fn weighted_chain(&mut self, mut from: usize, mut input: &str, write: &[Symbol], to: usize, mut cost: Option<f32>) {
         for place in 0..write.len().max(1) {
             let next = if place + 1 < write.len() { self.new_state() } else { to };
             let output = write.get(place).map_or(EPSILON, |symbol| &self.outputs[symbol.index()]);
-            self.text += &format!("{from}\t{next}\t{input}\t{output}\n");
+            let weight = cost.take().filter(|&cost| cost > 0.0).map(|cost| format!("\t{cost}")).unwrap_or_default();
+            self.text += &format!("{from}\t{next}\t{input}\t{output}{weight}\n");
             from = next;
             input = EPSILON;
         }

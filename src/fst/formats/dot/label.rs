@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::fst::formats::is_unprintable;
+use crate::fst::formats::dialect::Outputs;
+use crate::fst::formats::spelling::is_unprintable;
 
 pub const EPSILON: &str = "ε";
 /// LearnLib's final output for a state that has none.
@@ -21,25 +22,22 @@ pub fn input(text: &str) -> Option<Cow<'_, str>> {
     Some(text.trim()).filter(|word| !is_epsilon(word)).map(decode)
 }
 
-pub fn output(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    text.split_whitespace().filter_map(input)
+pub fn output(text: &str, outputs: Outputs) -> impl Iterator<Item = Cow<'_, str>> {
+    text.split(move |c: char| outputs == Outputs::Words && c.is_whitespace()).filter_map(input)
 }
 
-fn decode(word: &str) -> Cow<'_, str> {
+pub fn decode(word: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"␣|\\["\\|{}<>]|&(?:amp|quot|lt|gt);|&#([0-9]+);|\\u\{([0-9a-f]+)\}"#)
+        Regex::new(r#"␣|\\["\\|{}<>]|(&[a-zA-Z][a-zA-Z0-9]*;)|&#([0-9]+);|&#[xX]([0-9a-fA-F]+);|\\u\{([0-9a-f]+)\}"#)
             .expect("the pattern is valid")
     });
     ESCAPE.replace_all(word, |escape: &Captures| {
         let numbered = |group, radix| char::from_u32(u32::from_str_radix(escape.get(group)?.as_str(), radix).ok()?);
         let character = match &escape[0] {
             "␣" => Some(' '),
-            "&amp;" => Some('&'),
-            "&quot;" => Some('"'),
-            "&lt;" => Some('<'),
-            "&gt;" => Some('>'),
+            entity if escape.get(1).is_some() => return html_escape::decode_html_entities(entity).into_owned(),
             pair if pair.len() == 2 => pair.chars().last(),
-            _ => numbered(1, 10).or_else(|| numbered(2, 16)),
+            _ => numbered(2, 10).or_else(|| numbered(3, 16)).or_else(|| numbered(4, 16)),
         };
         character.map_or_else(|| escape[0].to_owned(), String::from)
     })

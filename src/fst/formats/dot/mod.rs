@@ -1,7 +1,9 @@
-//! Graphviz's DOT, as AALpy and LearnLib use it for Mealy, Moore and subsequential machines and for acceptors.
+//! Graphviz's DOT, as AALpy, LearnLib and OpenFst use it for Mealy, Moore and subsequential machines and for acceptors.
 
+mod fstdraw;
 mod graph;
 mod label;
+mod look;
 mod read;
 mod token;
 mod write;

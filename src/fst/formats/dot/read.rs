@@ -1,9 +1,12 @@
 //! What a graph means as a machine. DOT has no word for the kind of machine, so the labels must show it.
 
-use super::graph::{Arrow, Graph, Node, Shape};
+use super::fstdraw;
+use super::graph::{Arrow, Graph, Node};
 use super::label::{self, NOT_FINAL};
+use super::look::Shape;
 use crate::fault::Fault;
 use crate::fst::draft::{Draft, DraftEdge, Flaw};
+use crate::fst::formats::dialect::{Dialect, Outputs, Parsed};
 use crate::fst::{StateId, Transducer};
 use crate::text::printable;
 
@@ -12,14 +15,19 @@ use crate::text::printable;
 enum Kind {
     /// After this separator on each edge; a state's label may add a final output.
     Transducer(&'static str),
-    /// In the label of the state that an edge enters.
-    Moore,
+    /// In the label of the state that an edge enters: after its name, or else the whole label.
+    Moore { whole_label: bool },
     /// Nowhere: an accepted input is copied.
     Acceptor,
 }
 
-pub fn read(text: &str) -> Result<Transducer, Flaw> {
-    let Graph { nodes, arrows } = Graph::parse(text)?;
+pub fn read(text: &str, dialect: Dialect) -> Result<Parsed, Flaw> {
+    let graph = Graph::parse(text)?;
+    let drawn = if graph.nodes.iter().any(marks_start) { None } else { fstdraw::read(&graph) };
+    drawn.unwrap_or_else(|| machine(graph, dialect.outputs)).map(Parsed::from)
+}
+
+fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Transducer, Flaw> {
     let mut draft = Draft::default();
     let states: Vec<Option<StateId>> =
         nodes.iter().map(|node| (!marks_start(node)).then(|| draft.state(&node.id))).collect();
@@ -34,7 +42,7 @@ pub fn read(text: &str) -> Result<Transducer, Flaw> {
 
     let start = only_start(&starts, &nodes)?;
     if let Some((_, initial)) = start.look.label.split_once('/').filter(|(input, _)| label::input(input).is_none()) {
-        draft.initial = draft.output(label::output(initial));
+        draft.initial = draft.output(label::output(initial, outputs));
     }
     let kind = Kind::of(&nodes, &arrows);
     for arrow in arrows {
@@ -43,18 +51,19 @@ pub fn read(text: &str) -> Result<Transducer, Flaw> {
         let (inputs, output) = kind.split(arrow, &nodes).map_err(|fault| Flaw::at([arrow.line], fault))?;
         // An HTML label may stand for several edges.
         for input in inputs.split(|c| arrow.look.html && c == '|').map(label::input) {
-            let write = output.map_or_else(|| Vec::from_iter(input.clone()), |output| label::output(output).collect());
+            let write =
+                output.map_or_else(|| Vec::from_iter(input.clone()), |output| label::output(output, outputs).collect());
             let read = input.map(|name| draft.alphabets.source.intern(&name));
             let write = draft.output(write);
             draft.add_edge(DraftEdge { from, read, write, to, place: arrow.line })?;
         }
     }
     let named = nodes.iter().zip(&states).filter_map(|(node, state)| Some((node, (*state)?)));
-    kind.mark_finals(named, &mut draft);
+    kind.mark_finals(named, outputs, &mut draft);
     draft.finish(state_at(start.to, start)?)
 }
 
-fn marks_start(Node { id, look }: &Node) -> bool {
+fn marks_start(Node { id, look, .. }: &Node) -> bool {
     let blank = look.shape == Shape::Borderless && look.label.trim().is_empty();
     id.starts_with("__start") || look.shape == Shape::Point || look.invisible || blank
 }
@@ -78,6 +87,12 @@ fn record_output(node: &Node) -> Option<&str> {
     fields.split_once('|').filter(|(name, _)| !name.contains(" / ")).map(|(_, output)| output)
 }
 
+/// Whether a slash in a state's label surely stands before an output, and is no part of a name such as `TCP/IP`.
+fn slash_parts(node: &Node) -> bool {
+    let label = &node.look.label;
+    label.contains(" / ") || label.split_once('/').is_some_and(|(name, _)| node.id.ends_with(name.trim()))
+}
+
 /// The output in LearnLib's `name / output`.
 fn slash_output(node: &Node) -> Option<&str> {
     let label = Some(&node.look.label).filter(|_| !node.look.html)?;
@@ -91,6 +106,11 @@ fn halves<'a>(arrow: &'a Arrow, separator: &str) -> Option<(&'a str, &'a str)> {
     line_breaks.chain([separator]).find_map(|separator| label.split_once(separator))
 }
 
+/// `\N` is Graphviz's word for a node's own name.
+fn is_labelled_apart(node: &Node) -> bool {
+    !node.id.ends_with(&*node.look.label) && &*node.look.label != r"\N"
+}
+
 impl Kind {
     fn of(nodes: &[Node], arrows: &[&Arrow]) -> Self {
         let all_have = |separator| arrows.iter().all(|arrow| halves(arrow, separator).is_some());
@@ -101,13 +121,15 @@ impl Kind {
         } else if all_have("/") {
             Self::Transducer("/")
         } else if states().any(|node| record_output(node).is_some()) {
-            Self::Moore
+            Self::Moore { whole_label: false }
         } else if arrows.iter().any(|arrow| halves(arrow, "/").is_some()) {
             Self::Transducer("/")
-        } else if states().any(|node| slash_output(node).is_some()) {
-            Self::Moore
+        } else if states().all(|node| slash_output(node).is_some()) || states().any(slash_parts) {
+            Self::Moore { whole_label: false }
         } else if states().any(|node| node.look.shape == Shape::DoubleCircle) {
             Self::Acceptor
+        } else if states().all(|node| !node.look.label.is_empty()) && states().any(is_labelled_apart) {
+            Self::Moore { whole_label: true }
         } else {
             Self::Transducer("/")
         }
@@ -124,7 +146,8 @@ impl Kind {
             Self::Transducer(separator) => {
                 halves(arrow, separator).map(|(input, output)| (input, Some(output))).ok_or_else(|| lacks("output"))
             }
-            Self::Moore => match record_output(to).or_else(|| slash_output(to)) {
+            Self::Moore { whole_label: true } => Ok((label, Some(&to.look.label))),
+            Self::Moore { .. } => match record_output(to).or_else(|| slash_output(to)) {
                 Some(output) => Ok((label, Some(output))),
                 None => Err(Fault::new(format!("state `{}` of this Moore machine has no output", printable(&to.id)))
                     .help("label the state `name|output`")),
@@ -134,13 +157,22 @@ impl Kind {
     }
 
     /// A Mealy or Moore machine says nothing of final states, since it accepts in all of them.
-    fn mark_finals<'a>(self, states: impl Iterator<Item = (&'a Node, StateId)>, draft: &mut Draft) {
+    fn mark_finals<'a>(
+        self,
+        states: impl Iterator<Item = (&'a Node, StateId)> + Clone,
+        outputs: Outputs,
+        draft: &mut Draft,
+    ) {
+        let all_have_one = states.clone().count() > 1 && states.clone().all(|(node, _)| slash_output(node).is_some());
         let mut any_marked = false;
-        for (node, state) in states.filter(|_| !matches!(self, Self::Moore)) {
-            let output = slash_output(node).or((node.look.shape == Shape::DoubleCircle).then_some(""));
+        for (node, state) in states.filter(|_| !matches!(self, Self::Moore { .. })) {
+            let likely = (all_have_one || node.look.shape == Shape::DoubleCircle) && node.look.label != node.id;
+            let output =
+                slash_output(node).filter(|_| !matches!(self, Self::Acceptor) && (likely || slash_parts(node)));
+            let output = output.or((node.look.shape == Shape::DoubleCircle).then_some(""));
             any_marked |= output.is_some();
             let output = output.filter(|&output| output != NOT_FINAL);
-            draft.final_outputs[state.index()] = output.map(|output| draft.output(label::output(output)));
+            draft.final_outputs[state.index()] = output.map(|output| draft.output(label::output(output, outputs)));
         }
         if !any_marked {
             draft.make_reading_states_final();

@@ -2,7 +2,7 @@
 
 use super::label::{self, EPSILON, NOT_FINAL};
 use super::token::is_keyword;
-use crate::fst::formats::state_names;
+use crate::fst::formats::spelling::state_names;
 use crate::fst::{State, Transducer};
 use crate::symbol::{Alphabet, Symbol};
 

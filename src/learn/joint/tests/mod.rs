@@ -1,5 +1,6 @@
 //! Each part against a slow and plain statement of what it computes, and the whole on small languages.
 
+mod answers;
 mod learning;
 mod network;
 mod references;

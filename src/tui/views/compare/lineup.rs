@@ -7,6 +7,7 @@ use crate::runner::latest_model;
 use crate::scenario::Run;
 use crate::store::{Status, Store};
 use crate::task::{Dataset, Datasets};
+use crate::translator::notice;
 use crate::tui::draw::alignment::{Answer, Block};
 use crate::tui::study::Study;
 
@@ -151,6 +152,7 @@ impl Lineup {
         }
         let translation = model.translate(&[&input], &mut alphabets).pop().unwrap_or_default();
         let said = entrant.blank().saying(&translation, &input, [&alphabets.source, &alphabets.target]);
+        let said = said.noting(notice(line, &input, run.task.tokens(), &*model, &alphabets.source));
         Ok(Answer { is_right: block.target.is_some().then(|| said.output == block.target), ..said })
     }
 }

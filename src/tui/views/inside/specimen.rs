@@ -11,6 +11,7 @@ use crate::scenario::Run;
 use crate::store::Store;
 use crate::task::{Dataset, Datasets};
 use crate::text::thousands;
+use crate::translator::notice;
 use crate::tui::draw::alignment::{Answer, Block};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +67,7 @@ impl Specimen {
     pub fn trace(&self, input: &Input, hue: usize) -> Passage {
         let mut alphabets = self.data.alphabets.clone();
         let test = &self.data.test;
+        let mut typed_notice = None;
         let (title, source, target) = match input {
             Input::Pair(_) if test.is_empty() => ("no test pairs; t types an input".to_owned(), Vec::new(), None),
             Input::Pair(item) => {
@@ -76,6 +78,7 @@ impl Specimen {
             }
             Input::Typed(line) => {
                 let source = self.run.task.tokens().split_source(line, &mut alphabets.source);
+                typed_notice = notice(line, &source, self.run.task.tokens(), &*self.model, &alphabets.source);
                 let target = self.data.target_of(&source, &mut alphabets);
                 ("typed".to_owned(), source, target)
             }
@@ -85,7 +88,7 @@ impl Specimen {
         let is_right =
             target.as_ref().map(|target| translation.accepted().is_some_and(|it| it == target || is_right(it)));
         let blank = Answer { model: "output".to_owned(), hue, is_right, ..Answer::default() };
-        let answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]);
+        let answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]).noting(typed_notice);
         let trace = self.model.trace(&source, target.as_deref(), &alphabets).unwrap_or_default();
         let source = alphabets.source.spell(&source);
         let target = target.map(|target| alphabets.target.spell(&target));

@@ -1,0 +1,93 @@
+//! What a symbol is on each side.
+
+use std::collections::HashSet;
+
+use super::draft::Draft;
+use super::values::{are_phones, is_spaced, likeness, sample, share, tag_separator};
+use crate::fault::Fault;
+use crate::task::splitter::{Separator, SideKeys, Splitter, TokenKeys, Unit};
+
+/// A side is split into words if this share of its values hold a space, and in doubt this near to that.
+const SPACED: f64 = 0.4;
+const DOUBT: f64 = 0.2;
+/// Targets this like their sources are the same words, spelled another way.
+const RESPELLED: f64 = 0.6;
+/// Targets are labels if there are no more different ones than this, each used several times.
+const MAX_LABELS: usize = 20;
+
+pub fn choose(draft: &mut Draft) -> TokenKeys {
+    let sources = sample(&draft.sources);
+    let targets = sample(&draft.targets);
+    let [source, target] = match together(draft, &sources, &targets) {
+        Some(units) => units.map(SideKeys::Unit),
+        None => {
+            let source = alone("source", &sources, &mut draft.doubts);
+            [
+                source,
+                if are_labels(&targets) {
+                    SideKeys::Unit(Unit::Words)
+                } else {
+                    alone("target", &targets, &mut draft.doubts)
+                },
+            ]
+        }
+    };
+    let features = draft.between_features.map(|split| Splitter::Separator(Separator { split: split.into() }));
+    TokenKeys { source: Some(source), target: Some(target), features, ..TokenKeys::default() }
+}
+
+/// Where spaces would mislead: entries may be phrases, and segmented words hold spaces.
+fn together(draft: &Draft, sources: &[String], targets: &[String]) -> Option<[Unit; 2]> {
+    let phones = [sources, targets].map(|side| are_phones(side) && share(side, is_spaced) > SPACED);
+    let phones_or_letters = phones.map(|phones| if phones { Unit::Words } else { Unit::Chars });
+    let alike: f64 = sources.iter().zip(targets).map(|(source, target)| likeness(source, target)).sum();
+    let respelled = alike > RESPELLED * sources.len() as f64;
+    let spelled_out = match phones {
+        [false, true] => follows_letters(targets, sources),
+        [true, false] => follows_letters(sources, targets),
+        _ => false,
+    };
+    let segmented = share(sources, is_spaced) < SPACED && share(targets, is_spaced) > 0.0 && phones == [false; 2];
+    if draft.spaced {
+        Some([Unit::Words; 2])
+    } else if respelled && (segmented || share(targets, |target| target.contains("@@")) > 0.05) {
+        Some([Unit::Chars; 2])
+    } else if draft.between_features.is_some() || draft.transcribed || spelled_out {
+        Some(phones_or_letters)
+    } else {
+        None
+    }
+}
+
+/// Whether the phones are nearer in number to the letters of the texts than to their words.
+fn follows_letters(phones: &[String], texts: &[String]) -> bool {
+    let words = |values: &[String]| values.iter().map(|value| value.split_whitespace().count()).sum::<usize>();
+    let letters = texts.iter().flat_map(|text| text.chars()).filter(|c| !c.is_whitespace()).count();
+    words(phones).pow(2) > letters * words(texts) && letters > words(texts) && tag_separator(texts) != Some(';')
+}
+
+fn are_labels(values: &[String]) -> bool {
+    let different = values.iter().collect::<HashSet<_>>().len();
+    different <= MAX_LABELS && 4 * different <= values.len() && tag_separator(values) != Some(';')
+}
+
+fn alone(side: &str, values: &[String], doubts: &mut Vec<Fault>) -> SideKeys {
+    if tag_separator(values) == Some(';') {
+        return SideKeys::Separator(Separator { split: ";".to_owned() });
+    }
+    let spaced = share(values, is_spaced);
+    let spelled_out = share(values, |value| value.split_whitespace().all(|word| word.chars().nth(1).is_none()));
+    if spaced > 0.0 && spelled_out > 0.9 {
+        return SideKeys::Unit(Unit::Words);
+    }
+    let (unit, name, other) =
+        if spaced > SPACED { (Unit::Words, "words", "chars") } else { (Unit::Chars, "chars", "words") };
+    if (spaced - SPACED).abs() < DOUBT {
+        let percent = 100.0 * spaced;
+        let doubt = format!("cannot tell what a symbol of the {side} is: {percent:.0} % of the {side}s hold a space");
+        doubts.push(
+            Fault::new(doubt).help(format!("`tokens.{side}` is now \"{name}\"; the other choice is \"{other}\"")),
+        );
+    }
+    SideKeys::Unit(unit)
+}

@@ -1,0 +1,61 @@
+//! What can be said of the values in one column.
+
+use std::collections::HashSet;
+
+/// The values that costly guesses are made from, spread over the file.
+const SAMPLE: usize = 2_000;
+/// The lines that are searched for what only a few of them have.
+pub const WIDE_SAMPLE: usize = 200_000;
+/// "Nearly all": titles and slips leave a few lines out.
+pub const MOST: f64 = 0.9;
+/// Transcriptions have no more different phones than this, nor more letters in one on average.
+const MAX_PHONES: usize = 500;
+const MAX_PHONE_LETTERS: usize = 2;
+
+pub fn sample<T: Clone>(items: &[T]) -> Vec<T> {
+    sample_of(items, SAMPLE)
+}
+
+pub fn sample_of<T: Clone>(items: &[T], most: usize) -> Vec<T> {
+    items.iter().step_by(items.len().div_ceil(most).max(1)).cloned().collect()
+}
+
+/// The share of the values that pass a test.
+pub fn share(values: &[impl AsRef<str>], test: impl Fn(&str) -> bool) -> f64 {
+    values.iter().filter(|value| test(value.as_ref())).count() as f64 / values.len().max(1) as f64
+}
+
+pub fn is_spaced(value: &str) -> bool {
+    value.split_whitespace().nth(1).is_some()
+}
+
+pub fn is_number(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit()) && word.parse::<f64>().is_ok()
+}
+
+pub fn is_decimal(word: &str) -> bool {
+    word.contains('.') && is_number(word)
+}
+
+/// Whether the values are short symbols from a small set, with spaces between them. Numbers do not count.
+pub fn are_phones(values: &[impl AsRef<str>]) -> bool {
+    let words = values.iter().flat_map(|value| value.as_ref().split_whitespace());
+    let phones: Vec<&str> = words.filter(|word| !is_number(word)).collect();
+    let letters = phones.iter().flat_map(|phone| phone.chars()).filter(|c| c.is_alphabetic()).count();
+    phones.len() > values.len()
+        && letters <= MAX_PHONE_LETTERS * phones.len()
+        && phones.iter().collect::<HashSet<_>>().len() <= MAX_PHONES
+}
+
+/// What parts the tags in bundles such as `V;PST;3;SG` or `Case=Nom|Number=Sing`, if the values are such.
+pub fn tag_separator(values: &[impl AsRef<str>]) -> Option<char> {
+    let parts = |&separator: &char| share(values, |value| value.contains(separator) && !is_spaced(value)) > 0.5;
+    [';', '|', ',', '+'].into_iter().find(parts)
+}
+
+/// How alike two spellings are in their letters, from 0 to 1.
+pub fn likeness(a: &str, b: &str) -> f64 {
+    const COMPARED: usize = 100;
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).take(COMPARED).collect::<String>();
+    strsim::normalized_levenshtein(&letters(a), &letters(b))
+}

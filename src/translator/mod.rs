@@ -1,0 +1,236 @@
+//! A trained model or a machine file, ready to translate text.
+
+mod lexicon;
+mod notice;
+
+use std::path::{Path, PathBuf};
+
+pub use notice::notice;
+
+use self::lexicon::Lexicon;
+use crate::fault::Fault;
+use crate::fst::{Transducer, formats};
+use crate::input::{File, Files};
+use crate::learn::{Answer, Model, NoMachine, Note, Translation};
+use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Source};
+use crate::store::{RunFolder, Store, StoreError};
+use crate::symbol::{Alphabets, Symbol};
+use crate::task::Tokens;
+
+/// Unknown symbols are forgotten once there are this many, so that an endless input needs no more memory.
+const MAX_UNKNOWN: usize = 100_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error(transparent)]
+    Input(#[from] Diagnostics),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<Fault> for OpenError {
+    fn from(fault: Fault) -> Self {
+        Self::Input(Diagnostic::from(fault).into())
+    }
+}
+
+enum Engine {
+    Machine(Transducer),
+    Trained(Box<dyn Model>),
+}
+
+pub struct Translator {
+    engine: Engine,
+    tokens: Tokens,
+    /// The engine's own, extended by the symbols met since.
+    alphabets: Alphabets,
+    lexicon: Lexicon,
+    /// What its file left in doubt.
+    pub warnings: Vec<Fault>,
+}
+
+/// What came of one line.
+pub struct Reply {
+    /// Outputs with their costs, best first, or why there is none.
+    pub answers: Result<Vec<(f32, String)>, String>,
+    /// What to know before trusting the answers.
+    pub notice: Option<String>,
+}
+
+impl Reply {
+    /// The best output, or why there is none.
+    pub fn output(self) -> Result<String, String> {
+        Ok(self.answers?.into_iter().next().map(|(_, output)| output).unwrap_or_default())
+    }
+}
+
+impl Translator {
+    /// Opens a machine file, a run's folder, or `SCENARIO:RUN`, to which `store` and `set` apply.
+    pub fn open(name: &str, store: Option<&Path>, set: &[String]) -> Result<Self, OpenError> {
+        if Path::new(name).exists() {
+            return Self::open_path(Path::new(name));
+        }
+        // A path or an id may have a colon of its own.
+        let splits = name.match_indices(':').map(|(colon, _)| (Source::find(&name[..colon]), &name[colon + 1..]));
+        let Some((source, id)) = splits.min_by_key(|(source, _)| source.is_err()) else {
+            let help = "name a .dot, .att or .toml machine, a run's folder, or SCENARIO:RUN, as in `tour:T3/alopex/1`";
+            return Err(Fault::new(format!("there is no model `{name}`")).help(help).into());
+        };
+        let plan = Request { source: source?, set: set.to_vec(), only: Vec::new() }.load(&mut Files::default())?;
+        let store = Store::open(store.map_or_else(|| Store::default_path(&plan.request.source), PathBuf::from))?;
+        Self::of_run(&plan, &store, id)
+    }
+
+    pub fn of_run(plan: &Plan, store: &Store, id: &str) -> Result<Self, OpenError> {
+        let run = plan.run(id)?;
+        let untrained = || {
+            Fault::new(format!("`{id}` has not finished training in `{}`", store.root().display()))
+                .help("train it with `translab run`, or give the --store and --set that it was trained with")
+        };
+        Self::open_run(&store.run(&run.name))?.ok_or_else(|| untrained().into())
+    }
+
+    /// Opens a machine file or a run's folder.
+    pub fn open_path(path: &Path) -> Result<Self, OpenError> {
+        if path.is_dir() {
+            let empty = || {
+                Fault::new(format!("the folder `{}` holds no trained model", path.display()))
+                    .help("a finished run's folder is its `path` in `translab report --format json`")
+            };
+            return Self::open_run(&RunFolder::at(path.to_owned()))?.ok_or_else(|| empty().into());
+        }
+        let (machine, warnings) = formats::read(&File::read(path)?, formats::Dialect::default())?;
+        Ok(Self {
+            alphabets: machine.alphabets.clone(),
+            engine: Engine::Machine(machine),
+            tokens: Tokens::default(),
+            lexicon: Lexicon::default(),
+            warnings,
+        })
+    }
+
+    fn open_run(folder: &RunFolder) -> Result<Option<Self>, OpenError> {
+        let Some(stored) = folder.model()? else {
+            let error = folder.outcome()?.and_then(|outcome| outcome.error);
+            return error.map_or(Ok(None), |why| Err(Fault::new(format!("the run ended in an error: {why}")).into()));
+        };
+        let alphabets = stored.model.alphabets().clone();
+        Ok(Some(Self {
+            engine: Engine::Trained(stored.model),
+            tokens: stored.tokens,
+            lexicon: Lexicon::default(),
+            alphabets,
+            warnings: Vec::new(),
+        }))
+    }
+
+    /// The model, unless this is a machine file.
+    pub fn model(&self) -> Option<&dyn Model> {
+        match &self.engine {
+            Engine::Machine(_) => None,
+            Engine::Trained(model) => Some(&**model),
+        }
+    }
+
+    pub fn machine(&self) -> Result<Transducer, NoMachine> {
+        match &self.engine {
+            Engine::Machine(machine) => Ok(machine.clone()),
+            Engine::Trained(model) => {
+                let mut machine = model.machine()?;
+                machine.alphabets.source = machine.alphabets.source.with_features_shown();
+                Ok(machine)
+            }
+        }
+    }
+
+    pub fn reads_features(&self) -> bool {
+        self.tokens.has_features()
+    }
+
+    /// From now on, what this file lists comes before any guess. Returns what looked wrong in it.
+    pub fn consult(&mut self, path: &Path) -> Result<Vec<Fault>, Fault> {
+        let warnings;
+        (self.lexicon, warnings) = Lexicon::read(&File::read(path)?, &self.tokens)?;
+        Ok(warnings)
+    }
+
+    /// Whether [`Self::rank`] gives more than one guess.
+    pub fn can_rank(&mut self) -> bool {
+        matches!(&self.engine, Engine::Trained(model) if model.rank(&[], 1, &mut self.alphabets).is_some())
+    }
+
+    /// One answer for each line, at no cost.
+    pub fn translate(&mut self, lines: &[impl AsRef<str>]) -> Vec<Reply> {
+        let strings = self.split(lines);
+        let inputs: Vec<&[Symbol]> = strings.iter().map(Vec::as_slice).collect();
+        let translations: Vec<Translation> = match &self.engine {
+            Engine::Machine(machine) => {
+                inputs.iter().map(|input| machine.translate_any(input, &mut self.alphabets).into()).collect()
+            }
+            Engine::Trained(model) => model.translate(&inputs, &mut self.alphabets),
+        };
+        let mut replies = Vec::new();
+        for ((line, input), translation) in lines.iter().zip(inputs).zip(translations) {
+            let guess = Answer { output: translation.output, cost: 0.0 };
+            replies.push(self.reply(line.as_ref(), input, vec![guess], translation.note, 1));
+        }
+        replies
+    }
+
+    /// Up to `count` answers for each line. A model that cannot rank gives one guess, at no cost.
+    pub fn rank(&mut self, lines: &[impl AsRef<str>], count: usize) -> Vec<Reply> {
+        let mut replies = Vec::new();
+        for (line, input) in lines.iter().zip(self.split(lines)) {
+            let (ranked, translation) = match &self.engine {
+                Engine::Machine(machine) => (None, machine.translate_any(&input, &mut self.alphabets).into()),
+                Engine::Trained(model) => match model.rank(&input, count, &mut self.alphabets) {
+                    Some(answers) if !answers.is_empty() => (Some(answers), Translation::default()),
+                    _ => (None, model.translate(&[&input], &mut self.alphabets).pop().unwrap_or_default()),
+                },
+            };
+            let guesses = ranked.unwrap_or(vec![Answer { output: translation.output, cost: 0.0 }]);
+            replies.push(self.reply(line.as_ref(), &input, guesses, translation.note, count));
+        }
+        replies
+    }
+
+    fn split(&mut self, lines: &[impl AsRef<str>]) -> Vec<Vec<Symbol>> {
+        let own = match &self.engine {
+            Engine::Machine(machine) => &machine.alphabets,
+            Engine::Trained(model) => model.alphabets(),
+        };
+        if self.alphabets.source.len() > own.source.len() + MAX_UNKNOWN {
+            self.alphabets = own.clone();
+        }
+        lines.iter().map(|line| self.tokens.split_source(line.as_ref(), &mut self.alphabets.source)).collect()
+    }
+
+    /// What the lexicon lists, and then the guesses, unless `note` rejects them.
+    fn reply(&self, line: &str, input: &[Symbol], guesses: Vec<Answer>, note: Option<Note>, count: usize) -> Reply {
+        let source = &self.alphabets.source;
+        if let Some(misfit) = self.tokens.misfit(line).filter(|misfit| !misfit.may_be_meant) {
+            return Reply { answers: Err(format!("rejected: {}", misfit.reason)), notice: None };
+        }
+        let listed = self.lexicon.outputs(input, source).iter().take(count);
+        let mut answers: Vec<(f32, String)> = listed.map(|output| (0.0, output.clone())).collect();
+        let rejection = match note {
+            _ if self.model().is_some_and(|model| !model.covers(input, &self.alphabets)) => {
+                Some("rejected: the predictions have no line for it".to_owned())
+            }
+            Some(note @ Note::Rejected(_)) => Some(note.explain(input, source)),
+            _ => None,
+        };
+        if rejection.is_some() || answers.len() == count {
+            return Reply { answers: rejection.filter(|_| answers.is_empty()).map_or(Ok(answers), Err), notice: None };
+        }
+        for Answer { output, cost } in guesses {
+            let output = self.tokens.join_target(&output, &self.alphabets.target);
+            if answers.len() < count && answers.iter().all(|(_, known)| *known != output) {
+                answers.push((cost, output));
+            }
+        }
+        let of_input = self.model().and_then(|model| notice(line, input, &self.tokens, model, source));
+        let notices: Vec<String> = of_input.into_iter().chain(note.map(|note| note.explain(input, source))).collect();
+        Reply { answers: Ok(answers), notice: (!notices.is_empty()).then(|| notices.join("; ")) }
+    }
+}

@@ -1,0 +1,25 @@
+//! What a user should hear about a line of input that a model will translate all the same.
+
+use crate::learn::Model;
+use crate::symbol::{Alphabet, Symbol};
+use crate::task::Tokens;
+
+/// More unknown symbols than this are counted, not named.
+const NAMED: usize = 10;
+
+/// Says if the line has the wrong number of columns, or symbols that the model has never read. `input` is
+/// the line as `tokens` split it, over `source`.
+pub fn notice(line: &str, input: &[Symbol], tokens: &Tokens, model: &dyn Model, source: &Alphabet) -> Option<String> {
+    let mut notices = Vec::from_iter(tokens.misfit(line).map(|misfit| misfit.reason));
+    let known = model.alphabets().source.len();
+    let mut unknown: Vec<Symbol> = input.iter().copied().filter(|symbol| symbol.index() >= known).collect();
+    unknown.sort_unstable();
+    unknown.dedup();
+    if !unknown.is_empty() {
+        let named: Vec<String> =
+            unknown.iter().take(NAMED).map(|&symbol| format!("`{}`", source.shown(symbol))).collect();
+        let more = if unknown.len() > NAMED { format!(" and {} more", unknown.len() - NAMED) } else { String::new() };
+        notices.push(format!("never seen in training: {}{more}", named.join(", ")));
+    }
+    (!notices.is_empty()).then(|| notices.join("; "))
+}
