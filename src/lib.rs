@@ -13,6 +13,8 @@ mod codec;
 mod eval;
 mod fault;
 mod fst;
+#[cfg(test)]
+mod fuzz;
 mod input;
 mod kernel;
 mod learn;
