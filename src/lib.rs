@@ -19,6 +19,7 @@ mod input;
 mod kernel;
 mod learn;
 mod locale;
+mod memory;
 mod nn;
 mod random;
 mod report;

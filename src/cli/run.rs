@@ -8,7 +8,7 @@ use super::args::{ScenarioArgs, TrainingArgs, warn_of_damage};
 use super::progress::Progress;
 use super::{CliError, Done, output};
 use crate::report::{Report, summary_tables};
-use crate::runner::{self, Exit, Notice, Options, RunnerError, Shard};
+use crate::runner::{self, Budget, Exit, Notice, Options, RunnerError, Shard};
 use crate::scenario::Plan;
 use crate::store::{Outcome, Role, Store, Watch};
 use crate::text::printable;
@@ -53,7 +53,23 @@ impl Run {
         let (plan, store) = self.scenario.load()?;
         output::show(&plan.warnings);
         runner::request_training(&store, &runner::share(&plan, self.shard), self.training.fresh)?;
+        self.warn_of_memory(&plan, &store)?;
         if self.detach { self.start_worker(&plan, &store) } else { self.train(&plan, store) }
+    }
+
+    /// The worker will say so too, but only once it has trained the others.
+    fn warn_of_memory(&self, plan: &Plan, store: &Store) -> Result<(), CliError> {
+        let budget = Budget::of_this_process();
+        let mut told = HashSet::new();
+        for run in runner::share(plan, self.shard) {
+            if let Some(refusal) = budget.refusal(&run)
+                && (self.training.fresh || !store.run(&run.name).contents()?.has_result)
+                && told.insert(run.group())
+            {
+                output::warn(format_args!("{refusal}, so it is not trained here"));
+            }
+        }
+        Ok(())
     }
 
     fn options(&self, role: Role) -> Options {
@@ -83,14 +99,15 @@ impl Run {
         let exit = runner::train(plan, &store, &self.options(Role::Foreground), &mut hear);
         drop(progress);
         let advice = if self.training.fresh {
-            "The same command without --fresh goes on from here; until then, the other runs keep their results."
+            "The same command without --fresh goes on from here; finished runs keep their results until then."
         } else {
             "The same command goes on from here."
         };
-        match exit? {
-            Exit::Finished => {}
-            Exit::Stopped => output::say(format_args!("Stopped on request, and saved. {advice}")),
-            Exit::Signalled(signal) => {
+        match exit {
+            Ok(Exit::Finished) | Err(RunnerError::TooLarge { .. }) => {}
+            Err(error) => return Err(error.into()),
+            Ok(Exit::Stopped) => output::say(format_args!("Stopped on request, and saved. {advice}")),
+            Ok(Exit::Signalled(signal)) => {
                 output::say(format_args!("Interrupted, and saved. {advice}"));
                 return Ok(Done::Signalled(signal));
             }
@@ -110,6 +127,7 @@ impl Run {
         let tables = summary_tables(&Report::new(plan, &watch));
         let printed = output::print(tables.iter().map(output::table).collect::<Vec<_>>().join("\n"));
         // A closed pipe must not hide that a run ended in an error.
+        exit?;
         if done == Done::Well {
             printed?;
         }

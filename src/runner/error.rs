@@ -4,6 +4,7 @@ use std::io;
 
 use crate::kernel::SimdError;
 use crate::store::StoreError;
+use crate::text::counted;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunnerError {
@@ -13,6 +14,9 @@ pub enum RunnerError {
     Simd(#[from] SimdError),
     #[error("cannot start a worker: {0}")]
     Start(#[from] io::Error),
+    /// The other runs are finished.
+    #[error("{} left waiting, for more memory or a smaller model or task: {first}", counted(*.count, "run"))]
+    TooLarge { first: String, count: usize },
     /// What a background worker said as it gave up.
     #[error("{0}")]
     Worker(String),

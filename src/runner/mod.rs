@@ -1,6 +1,7 @@
 //! Training a plan's runs at the same time, in this process or in one that outlives the terminal.
 
 mod asking;
+mod budget;
 mod clock;
 mod control;
 mod error;
@@ -13,10 +14,13 @@ mod queue;
 mod saving;
 mod shard;
 mod steering;
+#[cfg(test)]
+mod tests;
 mod training;
 mod worker;
 
 pub use asking::{Restarts, request_training};
+pub use budget::Budget;
 pub use control::{arguments, ask_to_stop, detach, wait_for};
 pub use error::RunnerError;
 pub use latest::latest_model;

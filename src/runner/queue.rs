@@ -84,14 +84,17 @@ impl Queue {
         self.len
     }
 
-    /// The lanes in which a run waits.
-    fn lanes(&self) -> impl Iterator<Item = usize> {
-        (0..self.lanes.len()).filter(|&lane| !self.lanes[lane].is_empty())
+    /// The run whose turn it is in a lane.
+    fn head(&self, lane: usize) -> Option<&Run> {
+        let &(_, _, cell) = self.lanes[lane].first()?;
+        self.cells[cell].runs.front().map(|run| &**run)
     }
 
-    /// The lane with the fewest runs in hand, and of those the one whose turn is cheapest.
-    pub fn neediest(&self, in_hand: impl Fn(usize) -> usize) -> Option<usize> {
-        self.lanes().min_by_key(|&lane| (in_hand(lane), self.lanes[lane].first()))
+    /// Of the lanes whose next run fits, the one with the fewest runs in hand, and then the cheapest turn.
+    pub fn neediest(&self, in_hand: impl Fn(usize) -> usize, fits: impl Fn(&Run) -> bool) -> Option<usize> {
+        let mut lanes: Vec<_> = (0..self.lanes.len()).filter(|&lane| !self.lanes[lane].is_empty()).collect();
+        lanes.sort_by_cached_key(|&lane| (in_hand(lane), self.lanes[lane].first()));
+        lanes.into_iter().find(|&lane| self.head(lane).is_some_and(&fits))
     }
 
     pub fn pop(&mut self, lane: usize) -> Option<(Arc<Run>, Ticket)> {
@@ -146,5 +149,68 @@ impl Queue {
                 2.0 * next.seconds < left || seconds > PATIENCE
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::tests::plan;
+
+    /// Two models, each on a dear and a cheap training set, with three seeds.
+    fn queue() -> Queue {
+        let models = "[models.a]\nkind = 'ostia'\n[models.b]\nkind = 'ostia'\norder = 'frequency'\n";
+        let experiment = "[[experiments]]\nseeds = 3\nvary = { 'task.train.size' = [400, 10] }\n";
+        let mut queue = Queue::default();
+        plan(&format!("{models}{experiment}")).runs.into_iter().for_each(|run| queue.push(run));
+        queue
+    }
+
+    fn short(run: &Run) -> String {
+        run.id.replace("bits/", "").replace("train.size=", "")
+    }
+
+    #[test]
+    fn models_advance_together_unless_one_does_not_fit() {
+        let mut queue = queue();
+        let mut in_hand = [0usize, 0];
+        assert_eq!(queue.neediest(|lane| lane, |run| run.model_name == "b"), Some(1));
+        while let Some(lane) = queue.neediest(|lane| in_hand[lane], |_| true) {
+            queue.pop(lane).unwrap();
+            in_hand[lane] += 1;
+            assert!(in_hand[0].abs_diff(in_hand[1]) <= 1);
+        }
+        assert_eq!((in_hand, queue.len()), ([6, 6], 0));
+    }
+
+    #[test]
+    fn untried_cells_go_first_and_then_those_that_were_measured_to_be_cheap() {
+        let mut queue = queue();
+        let mut order = Vec::new();
+        while let Some((run, ticket)) = queue.pop(0) {
+            // The guess was wrong: the small set is the slow one.
+            queue.finished(ticket, if run.id.contains("=10/") { 9.0 } else { 1.0 });
+            order.push(short(&run));
+        }
+        assert_eq!(order, ["a/10/1", "a/400/1", "a/400/2", "a/400/3", "a/10/2", "a/10/3"]);
+    }
+
+    #[test]
+    fn a_long_run_makes_way_and_comes_back_last() {
+        let mut queue = queue();
+        let (slow, ticket) = queue.pop(0).unwrap();
+        assert!(queue.outranks(ticket, 3.0, 100.0) && !queue.outranks(ticket, 3.0, 0.0));
+        queue.put_back(slow, ticket, 100.0);
+        let order: Vec<_> = std::iter::from_fn(|| queue.pop(0)).map(|(run, _)| short(&run)).collect();
+        assert_eq!((order.len(), order[5].as_str()), (6, "a/10/1"));
+    }
+
+    #[test]
+    fn a_run_can_be_taken_out_of_turn_and_given_back() {
+        let mut queue = queue();
+        let (run, ticket) = queue.take(|run| short(run) == "b/400/3").unwrap();
+        assert_eq!(queue.len(), 11);
+        queue.untake(run, ticket);
+        assert_eq!((queue.len(), short(&queue.pop(1).unwrap().0).as_str()), (12, "b/10/1"));
     }
 }

@@ -8,8 +8,8 @@ const WORK_PER_CHEAP_SAVING: u32 = 30;
 /// A kill loses at most this much of a run's work, unless saving so often would take over a tenth of the time.
 const SAVE_AT_LATEST: Duration = Duration::from_millis(1_500);
 const WORK_PER_SAVING: u32 = 12;
-/// A guess that serves until a run has been saved once.
-const BYTES_PER_SECOND: f64 = 3e8;
+/// Of the memory that a learner holds. This guess serves until it has been saved once.
+const BYTES_PER_SECOND: f64 = 1e9;
 
 #[derive(Debug)]
 pub struct Saving {

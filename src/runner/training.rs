@@ -195,7 +195,7 @@ impl Training {
             Phase::Learning(_) => None,
             Phase::Testing { exam, .. } => Some(keep(exam.model(), run, &self.claim)?),
         };
-        let saving = Saving::new(0);
+        let saving = Saving::new(run.method.memory(&run.task.size()));
         Ok(Open { data, phase, log, monitor, flushed: Instant::now(), saving, fingerprint })
     }
 }

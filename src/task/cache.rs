@@ -1,11 +1,13 @@
 //! Keeps the latest datasets and pools, since many runs meet the same pairs.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use super::pool::Pool;
 use super::{Conflicts, Dataset, Draw, Task};
 use crate::fault::Fault;
+use crate::memory::{self, Limit};
+use crate::text;
 
 /// What each of the two caches may hold besides its latest entry.
 const KEPT_BYTES: usize = 64_000_000;
@@ -20,6 +22,7 @@ pub struct Datasets {
 
 impl Datasets {
     pub fn get(&self, task: &Task, draw: Draw) -> Result<Arc<Dataset>, Fault> {
+        refuse_if_too_large(task)?;
         let definition = &task.definition;
         let draw = task.dataset_of(draw);
         self.datasets.get((task.digest, draw, task.keys.conflicts), Dataset::bytes, || {
@@ -28,6 +31,16 @@ impl Datasets {
             Dataset::cut(&pool, definition, draw.seed, task.keys.conflicts)
         })
     }
+}
+
+/// Running out of memory would abort the program without a word.
+fn refuse_if_too_large(task: &Task) -> Result<(), Fault> {
+    static LIMIT: LazyLock<Option<Limit>> = LazyLock::new(memory::tightest);
+    let Some(limit) = LIMIT.filter(|limit| task.memory() > limit.bytes) else { return Ok(()) };
+    let need = text::bytes(task.memory());
+    let room = text::bytes(limit.bytes);
+    let message = format!("drawing the task's pairs needs about {need} of memory, and {} leaves {room}", limit.setter);
+    Err(Fault::new(message).help("ask for fewer or shorter pairs, or use a machine with more memory"))
 }
 
 /// A value with its size. Whoever asks while another thread is making it waits for that one.

@@ -10,7 +10,7 @@ use super::limits::{MAX_PAIRS, MAX_SYMBOLS, at_most};
 use super::split::{HeldOut, Split, Supply};
 use crate::fault::Fault;
 use crate::input::Files;
-use crate::symbol::Alphabets;
+use crate::symbol::{Alphabets, Symbol};
 use crate::text::{counted, thousands};
 
 /// The pairs drawn when no `size` is given. Test and development sets take at most a tenth of all there are.
@@ -25,6 +25,16 @@ pub struct TaskSize {
     pub target_symbols: usize,
 }
 
+impl TaskSize {
+    /// About how many different prefixes the inputs have: at each length, as many as there are
+    /// inputs or strings, whichever is fewer.
+    pub fn prefixes(&self) -> f64 {
+        let pairs = self.pairs as f64;
+        let of_length = |length| pairs.min((self.source_symbols as f64).powi(length));
+        (0..=self.mean_length.round() as i32).map(of_length).sum()
+    }
+}
+
 /// How much a supply has; `pairs` and `inputs` may be too high where only drawing would tell.
 #[derive(Clone, Copy, Default)]
 struct Stock {
@@ -36,6 +46,14 @@ struct Stock {
 impl Stock {
     fn distinct(pairs: usize, mean_length: f64) -> Self {
         Self { pairs, inputs: pairs, mean_length }
+    }
+
+    /// The split's pairs are copied twice as they are cut from the pool. A file's are in memory already.
+    fn memory(self, split: &Split) -> u64 {
+        let drawn = if matches!(split.supply, Supply::Written(_)) { 0 } else { self.pairs };
+        let copies = drawn + 2 * split.size.unwrap_or(self.pairs);
+        let bytes_per_pair = 2.0 * (self.mean_length + 1.0) * size_of::<Symbol>() as f64;
+        (copies as f64 * bytes_per_pair) as u64
     }
 }
 
@@ -50,7 +68,8 @@ struct Census<'a> {
     drawn: Vec<(Option<[usize; 2]>, usize)>,
 }
 
-pub fn take(task: &mut Definition, files: &mut Files) -> Result<TaskSize, Fault> {
+/// Also gives the bytes that drawing a dataset takes.
+pub fn take(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64), Fault> {
     let machine = task.automaton.as_ref().map(|automaton| automaton.machine(task.seed_for(1)));
     let grammar = task.grammar.clone();
     let longest = task.longest_input();
@@ -64,12 +83,14 @@ pub fn take(task: &mut Definition, files: &mut Files) -> Result<TaskSize, Fault>
         drawn: Vec::new(),
     };
     let mut held = Vec::new();
+    let mut memory = 0;
     for (name, split) in [("test", Some(&mut task.test)), ("dev", task.dev.as_mut())] {
         match split {
             Some(Split { supply: Supply::HeldOut(held_out), .. }) => held.push((name, *held_out)),
             Some(split) => {
                 let stock = census.stock(split, 10).map_err(|fault| fault.under(name))?;
                 first(split, stock.pairs).map_err(|fault| fault.under(name))?;
+                memory += stock.memory(split);
             }
             None => {}
         }
@@ -86,7 +107,8 @@ pub fn take(task: &mut Definition, files: &mut Files) -> Result<TaskSize, Fault>
         (_, [source, target]) if task.reverse => [target, source],
         (_, sizes) => sizes,
     };
-    Ok(TaskSize { pairs, mean_length: stock.mean_length, source_symbols, target_symbols })
+    memory += stock.memory(&task.train);
+    Ok((TaskSize { pairs, mean_length: stock.mean_length, source_symbols, target_symbols }, memory))
 }
 
 impl Census<'_> {

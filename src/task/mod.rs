@@ -71,6 +71,7 @@ pub struct Task {
     definition: Definition,
     digest: blake3::Hash,
     size: TaskSize,
+    memory: u64,
     ignored: Option<Regex>,
     warnings: Vec<Fault>,
 }
@@ -100,7 +101,7 @@ impl Task {
                 warnings.push(conflict.help("learners that need one output for each input keep the most frequent"));
             }
         }
-        let size = census::take(&mut definition, context.files)?;
+        let (size, memory) = census::take(&mut definition, context.files)?;
         warnings.extend(doubts::dead_states(&definition));
         let ignored = keys.ignore.as_deref().filter(|pattern| !pattern.is_empty()).map(Regex::new).transpose();
         let ignored = ignored.map_err(|error| {
@@ -108,7 +109,7 @@ impl Task {
             let cause = cause.rsplit("error: ").next().unwrap_or_default();
             Fault::new(format!("`ignore` is not a regular expression: {cause}")).under("ignore")
         })?;
-        Ok(Self { keys: keys.clone(), digest: digest(&definition), definition, size, ignored, warnings })
+        Ok(Self { keys: keys.clone(), digest: digest(&definition), definition, size, memory, ignored, warnings })
     }
 
     /// A hash of everything that the pairs depend on but the [`Draw`]; of no name or path.
@@ -163,6 +164,11 @@ impl Task {
     /// What scoring overlooks in a target symbol. It is no part of the digest.
     pub fn ignored(&self) -> Option<&Regex> {
         self.ignored.as_ref()
+    }
+
+    /// About how many bytes it takes to draw one of its datasets.
+    pub fn memory(&self) -> u64 {
+        self.memory
     }
 
     pub fn size(&self) -> TaskSize {

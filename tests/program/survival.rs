@@ -169,6 +169,31 @@ fn a_full_disk_is_an_error_that_harms_nothing() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn runs_that_do_not_fit_together_take_turns_and_one_that_never_would_is_refused() {
+    let model = |seed| format!("[models.big{seed}]\nkind = \"srn\"\nhidden = {}\nepochs = 1\n", 1_000 + seed);
+    let desk = desk(&[&(0..4).map(model).collect::<String>()]);
+    let call = |flags: &[&str]| {
+        let mut command = desk.command(&[&RUN, flags].concat());
+        command.env("SLURM_MEM_PER_NODE", "100");
+        said(command, "")
+    };
+    assert_eq!(call(&["--set", "tasks.bits.train.lengths=[1,2]", "--set", "tasks.bits.test.lengths=[1,2]"]).code, 0);
+    let journal = fs::read_dir(desk.path("translab-runs/workers")).unwrap().next().unwrap().unwrap().path();
+    let mut in_hand = 0;
+    for line in fs::read_to_string(journal).unwrap().lines() {
+        in_hand += i32::from(line.contains("claimed")) - i32::from(line.contains("released"));
+        assert!(in_hand < 4);
+    }
+
+    let refused = call(&["--set", "tasks.bits.train.lengths=[1,22]"]);
+    assert!(refused.code == 2 && refused.err.contains("4 runs left waiting"), "{refused:?}");
+    let mut check = desk.command(&["check", "study.toml", "--set", "tasks.bits.train.lengths=[1,22]"]);
+    check.env("SLURM_MEM_PER_NODE", "100");
+    assert!(said(check, "").err.contains("pairs needs about"));
+}
+
+#[test]
 fn a_damaged_file_is_named_and_costs_its_run_alone() {
     let desk = desk(&[QUICK]);
     desk.ok(&RUN);

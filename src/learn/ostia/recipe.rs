@@ -9,6 +9,7 @@ use super::correction::MAX_LATTICE;
 use super::error_model::Prices;
 use super::learner::Merger;
 use super::model::Learned;
+use super::tree::Node;
 use crate::codec::{self, DecodeError};
 use crate::fault::Fault;
 use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
@@ -122,6 +123,12 @@ impl Recipe for Ostia {
 
     fn uses_seed(&self) -> bool {
         self.shuffle_symbols != Some(false)
+    }
+
+    /// The prefix tree, and each pair's place in it while it is built.
+    fn memory(&self, size: &TaskSize) -> u64 {
+        const BYTES_PER_PAIR: usize = 24;
+        (size.prefixes() as u64).saturating_mul(size_of::<Node>() as u64) + (size.pairs * BYTES_PER_PAIR) as u64
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {

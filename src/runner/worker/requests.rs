@@ -65,6 +65,7 @@ impl Worker<'_> {
         self.runs = by_name(&runs);
         self.queue.clear();
         self.aside.clear();
+        self.refused.clear();
         self.pending = self.slots.iter().map(|slot| slot.run.name.clone()).collect();
         let waiting = unfinished(self.store, &runs, false, self.notify)?;
         self.enqueue(waiting);

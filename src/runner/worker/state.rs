@@ -1,6 +1,6 @@
 //! What a worker knows, from its start to its end.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use super::slot::{Slot, Turn};
 use crate::runner::queue::{Queue, Ticket};
 use crate::runner::training::Shared;
-use crate::runner::{Exit, Notice, Options, RunnerError};
+use crate::runner::{Budget, Exit, Notice, Options, RunnerError};
 use crate::scenario::{Plan, Run, RunName};
 use crate::store::{Ask, Ending, Journal, Requests, Store, StoreError, Watch, WorkerInfo};
 
@@ -61,6 +61,9 @@ pub struct Worker<'a> {
     pub retry_at: Instant,
     /// What [`Store::left_to_old_workers`] gave at that time.
     pub left_to_others: HashSet<RunName>,
+    pub budget: Budget,
+    /// The runs that cannot fit in it, and why.
+    pub refused: BTreeMap<RunName, String>,
     pub queue: Queue,
     pub slots: Vec<Slot>,
     /// Runs that are paused, or held by another worker.
@@ -102,6 +105,8 @@ impl<'a> Worker<'a> {
             heed_at: Instant::now(),
             retry_at: Instant::now(),
             left_to_others: store.left_to_old_workers()?,
+            budget: Budget::of_this_process(),
+            refused: BTreeMap::new(),
             queue: Queue::default(),
             slots: Vec::new(),
             aside: Vec::new(),
@@ -139,19 +144,27 @@ impl<'a> Worker<'a> {
     }
 
     pub fn end(self) -> Result<Exit, RunnerError> {
-        let exit = self.exit.unwrap_or(Ok(Exit::Finished));
+        let exit = match (self.exit, self.refused.values().next()) {
+            (Some(exit), _) => exit.map_err(RunnerError::from),
+            (None, Some(first)) => Err(RunnerError::TooLarge { first: first.clone(), count: self.refused.len() }),
+            (None, None) => Ok(Exit::Finished),
+        };
         let ended = self.journal.end(match &exit {
             Ok(Exit::Finished) => Ending::Finished,
             Ok(_) => Ending::Stopped,
             Err(error) => Ending::Failed(error.to_string()),
         });
         let withdrawn = self.store.withdraw(Ask::Stop, &self.info.id);
-        Ok(exit.and_then(|exit| ended.and(withdrawn).map(|()| exit))?)
+        let exit = exit?;
+        ended.and(withdrawn)?;
+        Ok(exit)
     }
 
     pub fn enqueue(&mut self, runs: Vec<Arc<Run>>) {
         for run in runs {
-            if self.pending.insert(run.name.clone()) {
+            if let Some(refusal) = self.budget.refusal(&run) {
+                self.refused.insert(run.name.clone(), refusal);
+            } else if self.pending.insert(run.name.clone()) {
                 self.queue.push(run);
             }
         }

@@ -19,13 +19,15 @@ const STINT: f64 = 2.0;
 const LONGEST_ADMISSION: Duration = Duration::from_millis(100);
 
 impl Worker<'_> {
-    /// Claims runs until every model has one in hand and every thread has a choice of two.
+    /// Claims runs until every model has one in hand and every thread has a choice of two, as far as memory allows.
     pub(super) fn admit(&mut self) -> Result<(), StoreError> {
-        self.admit_next()?;
+        if !self.admit_next()? {
+            return Ok(());
+        }
         let start = Instant::now();
         while self.exit.is_none() && start.elapsed() < LONGEST_ADMISSION {
             let in_hand = |lane| self.slots.iter().filter(|slot| slot.ticket.lane == lane).count();
-            let Some(lane) = self.queue.neediest(in_hand) else { break };
+            let Some(lane) = self.queue.neediest(in_hand, |run| self.has_room_for(run)) else { break };
             let is_unseen = in_hand(lane) == 0 && self.slots.len() < MAX_LANES_IN_HAND;
             if !is_unseen && self.slots.len() >= 2 * self.info.jobs {
                 break;
@@ -37,16 +39,26 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Runs that were asked to go next do not wait for a slot to come free.
-    fn admit_next(&mut self) -> Result<(), StoreError> {
+    fn has_room_for(&self, run: &Run) -> bool {
+        self.budget.admits(run, self.slots.iter().map(|slot| &*slot.run))
+    }
+
+    /// Runs that were asked to go next do not wait for a slot to come free. False while others are
+    /// making room for one.
+    fn admit_next(&mut self) -> Result<bool, StoreError> {
         while self.exit.is_none()
             && self.requests.names(Ask::Next).next().is_some()
             && self.slots.iter().filter(|slot| slot.is_next).count() < self.info.jobs
             && let Some((run, ticket)) = self.queue.take(|run| self.requests.has(Ask::Next, &run.name.0))
         {
+            if !self.is_asked(Ask::Pause, &run) && !self.has_room_for(&run) {
+                self.queue.untake(run, ticket);
+                self.slots.iter_mut().for_each(|slot| slot.is_leaving |= !slot.is_next);
+                return Ok(false);
+            }
             self.claim(run, ticket)?;
         }
-        Ok(())
+        Ok(true)
     }
 
     fn claim(&mut self, run: Arc<Run>, ticket: Ticket) -> Result<(), StoreError> {
