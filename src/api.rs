@@ -56,8 +56,9 @@ impl Scenario {
     pub fn open(name: &str, store: impl AsRef<Path>, set: &[&str]) -> Result<Self, Error> {
         let source = Source::find(name).map_err(|fault| input(Diagnostic::from(fault).render(false)))?;
         let set = set.iter().map(|&it| it.to_owned()).collect();
-        let plan = Request { source, set, only: Vec::new() }.load(&mut Files::default()).map_err(input)?;
-        Ok(Self { plan, store: Store::open(store.as_ref()).map_err(self::store)?, scorer: Scorer::default() })
+        let store = Store::open(store.as_ref()).map_err(self::store)?;
+        let plan = Request { source, set, only: Vec::new() }.load(&mut Files::default(), &store).map_err(input)?;
+        Ok(Self { plan, store, scorer: Scorer::default() })
     }
 
     /// The ids of its runs, such as `T3/alopex/1`, in the scenario's order.

@@ -59,9 +59,9 @@ impl ScenarioArgs {
     }
 
     pub fn load(&self) -> Result<(Plan, Store), CliError> {
-        let plan = self.request()?.load(&mut Files::default())?;
-        let store = self.selection.setting.store(&plan.request.source)?;
-        Ok((plan, store))
+        let request = self.request()?;
+        let store = self.selection.setting.store(&request.source)?;
+        Ok((request.load(&mut Files::default(), &store)?, store))
     }
 
     /// The plan and how its runs stand, with a warning for each damaged file.

@@ -76,7 +76,7 @@ impl Sample {
         match request.task(&self.task, &mut Files::default()) {
             Ok(task) => Ok((task.clone(), Draw { seed: 1, fold: task.folds().map(|_| 1) })),
             Err(_) if self.task.contains('/') => {
-                let plan = request.load(&mut Files::default())?;
+                let plan = request.load(&mut Files::default(), &self.setting.store(&request.source)?)?;
                 let run = plan.run(&self.task)?;
                 Ok((run.task.clone(), run.draw))
             }

@@ -32,7 +32,8 @@ impl Stop {
         let mut watch = Watch::new(self.scenario.selection.setting.store(&request.source)?)?;
         let identity = watch.store().identity(&request.source);
         // Without --only the scenario is not even read, so a mistake in it cannot keep a worker going.
-        let chosen = (!request.only.is_empty()).then(|| request.load(&mut Files::default())).transpose()?;
+        let chosen =
+            (!request.only.is_empty()).then(|| request.load(&mut Files::default(), watch.store())).transpose()?;
         let is_meant = |worker: &&Worker| match &chosen {
             Some(plan) => plan.runs.iter().any(|run| worker.wants.contains(&run.name)),
             None => worker.info.scenario == identity,

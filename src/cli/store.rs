@@ -57,8 +57,8 @@ impl Store {
         }
         let mut runs = Vec::new();
         for source in sources {
-            let plan =
-                Request { source, set: self.setting.set.clone(), only: Vec::new() }.load(&mut Files::default())?;
+            let plan = Request { source, set: self.setting.set.clone(), only: Vec::new() }
+                .load(&mut Files::default(), &store)?;
             runs.extend(plan.runs);
         }
         let used: HashSet<_> = runs.iter().map(|run| run.name.clone()).collect();

@@ -10,6 +10,7 @@ use crate::fault::Fault;
 use crate::fst::{Transducer, formats, shortest_difference};
 use crate::input::{File, Files};
 use crate::scenario::{Request, Source};
+use crate::store::Store;
 use crate::symbol::Alphabet;
 use crate::task::{Context, Datasets, Draw, GrammarKeys, Subject, Survey, Task, TaskKeys, read_lexicon};
 
@@ -159,7 +160,10 @@ fn scenarios_and_changes() {
         fs::write(&path, &bytes[..last_line]).unwrap();
         let set = vec![String::from_utf8_lossy(&bytes[last_line..]).into_owned()];
         let request = Request { source: Source::find(path.to_str().unwrap()).unwrap(), set, only: Vec::new() };
-        request.load(&mut Files::default()).map_err(|diagnostics| diagnostics.to_string()).is_ok()
+        request
+            .load(&mut Files::default(), &Store::open("no such store").unwrap())
+            .map_err(|diagnostics| diagnostics.to_string())
+            .is_ok()
     });
 }
 

@@ -75,6 +75,19 @@ kernel! {
         }
     }
 
+    /// `sums[i] =` row i `· vector`.
+    pub fn dots<V>(sums: &mut [f32], rows: &[Block], vector: &[Block]) {
+        let width = vector.len();
+        let (fours, rest) = sums.as_chunks_mut::<4>();
+        let (early, late) = rows.split_at(fours.len() * 4 * width);
+        for (place, sums) in fours.iter_mut().enumerate() {
+            *sums = some_dots::<V, 4>(&early[place * 4 * width..], vector);
+        }
+        for (place, sum) in rest.iter_mut().enumerate() {
+            [*sum] = some_dots::<V, 1>(&late[place * width..], vector);
+        }
+    }
+
     /// Adds every row of the matrix to `total`.
     pub fn sum_rows<V>(total: &mut [Block], matrix: &[Block]) {
         for row in matrix.chunks_exact(total.len()) {
@@ -83,6 +96,22 @@ kernel! {
             }
         }
     }
+}
+
+#[inline(always)]
+fn some_dots<V: Lanes, const M: usize>(rows: &[Block], vector: &[Block]) -> [f32; M] {
+    let rows: [&[Block]; M] = std::array::from_fn(|i| &rows[i * vector.len()..][..vector.len()]);
+    let mut lanes = [V::zero(); M];
+    for (place, factor) in vector.iter().enumerate() {
+        for i in 0..M {
+            lanes[i] = V::load(&rows[i][place]).mul_add(V::load(factor), lanes[i]);
+        }
+    }
+    let mut sums = [0.0; M];
+    for i in 0..M {
+        sums[i] = lanes[i].sum();
+    }
+    sums
 }
 
 struct Gather<'a> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use super::rows::{gather, scatter};
+use super::rows::{dots, gather, scatter};
 use super::softmax::{cross_entropy, log_total, strongest};
 use super::units::logistic;
 use super::{Block, Simd};
@@ -82,6 +82,21 @@ fn gathering_and_scattering_touch_the_chosen_rows() {
         let got = changed(&matrix, |matrix| scatter(matrix.all_mut(), rows, row.all()));
         let added = |i, j: usize| matrix.values(i)[j] + if rows.contains(&i) { row.values(0)[j] } else { 0.0 };
         assert_eq!(got, Matrix::from_fn(5, columns, added));
+    }
+}
+
+#[test]
+fn dot_products_match_a_plain_sum() {
+    let random = &mut Random::new(1, "dots");
+    for (rows, columns) in (1..).zip(COLUMNS) {
+        let matrix = drawn(rows, columns, random);
+        let vector = drawn(1, columns, random);
+        let got = changed(&Matrix::zeros(1, rows), |sums| {
+            dots(sums.values_mut(0), matrix.all(), vector.all());
+        });
+        let dot =
+            |_, i| matrix.values(i).iter().zip(vector.values(0)).map(|(a, b)| f64::from(a * b)).sum::<f64>() as f32;
+        assert_close(&got, &Matrix::from_fn(1, rows, dot));
     }
 }
 

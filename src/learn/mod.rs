@@ -26,7 +26,7 @@ pub mod view;
 pub use labels::{Column, Convergence, Labels};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
 pub use model::{Answer, Facts, Model, NoMachine, Note, Translation};
-pub use recipe::{Attachment, Kind, Method, Recipe};
+pub use recipe::{Attachment, Kind, Method, Recipe, Take};
 
 /// Every kind of model that a scenario can name.
 pub static KINDS: &[Kind] = &[

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attachment, Event, Labels, LearnError, Learner, Method, Model, Progress, Recipe, Sample, Step, Translation,
+    Attachment, Event, Labels, LearnError, Learner, Method, Model, Progress, Recipe, Sample, Step, Take, Translation,
 };
 use crate::codec::{self, DecodeError};
 use crate::eval::Metrics;
@@ -51,7 +51,7 @@ impl Recipe for PredictionsRecipe {
             let form = form.map(|form| format!(", read {form}")).unwrap_or_default();
             Ok(Arc::new(Self { file: format!("blake3:{}{form}", file.digest), outputs: Arc::new(outputs) }))
         };
-        self.outputs.is_empty().then_some(Attachment { key: "file", path: &self.file, read })
+        self.outputs.is_empty().then_some(Attachment { key: "file", name: &self.file, take: Take::File(read) })
     }
 
     fn uses_seed(&self) -> bool {

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::{Labels, LearnError, Learner, Model};
 use crate::codec::DecodeError;
 use crate::fault::Fault;
+use crate::fst::Transducer;
 use crate::input::File;
 use crate::task::{Task, TaskSize, TrainingSet};
 
@@ -34,9 +35,14 @@ pub trait Recipe: Debug + Serialize + Sized + Send + Sync + 'static {
     /// Fills in the defaults, leaves out the keys that have no effect, and refuses what a schema cannot.
     fn resolve(keys: Self::Keys) -> Result<Self, Fault>;
 
-    /// The file that its keys name, if there is one still to be read.
+    /// What its keys name, if that is still to be fetched.
     fn attachment(&self) -> Option<Attachment<'_>> {
         None
+    }
+
+    /// The kind's labels, as far as they hold with these settings.
+    fn labels(&self) -> Labels {
+        Self::LABELS
     }
 
     /// Refuses a model that would pass a limit on a task of this size.
@@ -76,17 +82,28 @@ pub trait Recipe: Debug + Serialize + Sized + Send + Sync + 'static {
     fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError>;
 }
 
-/// A file that a recipe needs. The plan reads it for each run.
+/// Something that a recipe needs from outside. The plan fetches it for each run.
 pub struct Attachment<'a> {
     /// The key that names it.
     pub key: &'static str,
     /// With `{task}`, `{seed}` and `{fold}` still to be filled in.
-    pub path: &'a str,
-    /// Makes the method that is run. Its settings hold the file's hash in place of its path.
-    pub read: Attach,
+    pub name: &'a str,
+    pub take: Take<'a>,
 }
 
-type Attach = fn(&File, &Task) -> Result<Arc<dyn Method>, Fault>;
+type Attached = Result<Arc<dyn Method>, Fault>;
+type Taker<'a, T> = Box<dyn Fn(&T) -> Attached + 'a>;
+
+/// What an attachment is, and how it makes the method that is run. That method's settings hold a
+/// hash of it in place of its name.
+pub enum Take<'a> {
+    /// It is read as the task's own files are.
+    File(fn(&File, &Task) -> Attached),
+    /// One of the scenario's.
+    Automaton(Taker<'a, Transducer>),
+    /// A finished run's.
+    Model(Taker<'a, dyn Model>),
+}
 
 type Loader = fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>;
 
@@ -122,6 +139,9 @@ pub trait Method: Debug + Send + Sync {
     /// The keys that have a value, defaults included.
     fn settings(&self) -> Value;
     fn attachment(&self) -> Option<Attachment<'_>>;
+    fn labels(&self, kind: Labels) -> Labels {
+        kind
+    }
     fn fits(&self, size: &TaskSize) -> Result<(), Fault>;
     fn memory(&self, size: &TaskSize) -> u64;
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault>;
@@ -147,6 +167,10 @@ impl<R: Recipe> Method for R {
 
     fn attachment(&self) -> Option<Attachment<'_>> {
         Recipe::attachment(self)
+    }
+
+    fn labels(&self, _kind: Labels) -> Labels {
+        Recipe::labels(self)
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {

@@ -6,7 +6,9 @@
 //! w ← (1 − rate · decay) w − rate · m / (1 − β₁ᵗ) / (√(v / (1 − β₂ᵗ)) + ε)
 //! ```
 
-use super::weights::Weights;
+use serde::{Deserialize, Serialize};
+
+use super::weights::{Blueprint, Weights};
 use crate::kernel::{Block, Lanes, kernel};
 
 /// First moments smaller than this become zero, and second moments stay above the other: too small
@@ -43,6 +45,26 @@ pub struct Stretch<'a, T> {
     pub gradient: &'a mut [T],
 }
 
+/// What AdamW keeps of a whole network.
+#[derive(Serialize, Deserialize)]
+pub struct Moments {
+    /// The updates made so far.
+    pub updates: u64,
+    first: Weights,
+    second: Weights,
+}
+
+impl Moments {
+    pub fn new(blueprint: &Blueprint) -> Self {
+        Self { updates: 0, first: Weights::zeros(blueprint), second: Weights::zeros(blueprint) }
+    }
+
+    /// Whether what was read from a file belongs to a training of so many updates.
+    pub fn fit(&self, blueprint: &Blueprint, all_updates: u64) -> bool {
+        self.updates <= all_updates && self.first.fit(blueprint) && self.second.fit(blueprint)
+    }
+}
+
 impl AdamW {
     /// The update of this number, counted from 1.
     pub fn update(&self, number: u64, rate: f32) -> Update {
@@ -62,10 +84,20 @@ impl AdamW {
     }
 
     /// [`Self::step`] for all the weights of a network.
-    pub fn step_all(&self, update: Update, scale: f32, [weights, first, second, gradient]: [&mut Weights; 4]) {
+    pub fn step_all(
+        &self,
+        rate: f32,
+        scale: f32,
+        weights: &mut Weights,
+        moments: &mut Moments,
+        gradient: &mut Weights,
+    ) {
+        moments.updates += 1;
+        let update = self.update(moments.updates, rate);
         for part in 0..weights.matrices().len() {
-            let [weights, first, second, gradient] = [&mut *weights, &mut *first, &mut *second, &mut *gradient]
-                .map(|all| all.matrices_mut()[part].all_mut());
+            let [weights, first, second, gradient] =
+                [&mut *weights, &mut moments.first, &mut moments.second, &mut *gradient]
+                    .map(|all| all.matrices_mut()[part].all_mut());
             self.step(update, scale, Stretch { weights, first, second, gradient });
         }
     }

@@ -3,9 +3,7 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::adam::{AdamW, clipping};
+use super::adam::{AdamW, Moments, clipping};
 use super::epochs::{Tally, Trainer};
 use super::network::{Example, Loss, Network};
 use super::pool::Pool;
@@ -57,13 +55,6 @@ pub struct Descent<N> {
     gradient: Weights,
     /// Of the parts of a batch that are done.
     partial: Tally,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Moments {
-    updates: u64,
-    first: Weights,
-    second: Weights,
 }
 
 impl<N: Network> Descent<N> {
@@ -165,11 +156,11 @@ impl<N: Network> Trainer for Descent<N> {
     type State = Moments;
 
     fn start(&self) -> Moments {
-        Moments { updates: 0, first: Weights::zeros(&self.blueprint), second: Weights::zeros(&self.blueprint) }
+        Moments::new(&self.blueprint)
     }
 
     fn fits(&self, state: &Moments) -> bool {
-        state.updates <= self.all_updates() && state.first.fit(&self.blueprint) && state.second.fit(&self.blueprint)
+        state.fit(&self.blueprint, self.all_updates())
     }
 
     fn order(&self, epoch: usize) -> Vec<u32> {
@@ -187,10 +178,8 @@ impl<N: Network> Trainer for Descent<N> {
                 break;
             }
             tally += std::mem::take(&mut self.partial);
-            let update = optimiser.update(state.updates + 1, self.rate(state.updates));
             let scale = clipping(self.gradient.norm(), MAX_NORM);
-            optimiser.step_all(update, scale, [weights, &mut state.first, &mut state.second, &mut self.gradient]);
-            state.updates += 1;
+            optimiser.step_all(self.rate(state.updates), scale, weights, state, &mut self.gradient);
             if work >= STEP_WORK {
                 break;
             }

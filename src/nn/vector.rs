@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use ndarray::{ArrayView, IntoDimension};
+use ndarray::{ArrayView, ArrayViewMut, IntoDimension};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,10 @@ impl Vector {
     /// Its first numbers, as an array of this shape.
     pub fn array<S: IntoDimension>(&self, shape: S) -> ArrayView<'_, f32, S::Dim> {
         ArrayView::from_shape(shape.into_dimension(), &self.0).expect(LONG_ENOUGH)
+    }
+
+    pub fn array_mut<S: IntoDimension>(&mut self, shape: S) -> ArrayViewMut<'_, f32, S::Dim> {
+        ArrayViewMut::from_shape(shape.into_dimension(), &mut self.0).expect(LONG_ENOUGH)
     }
 }
 

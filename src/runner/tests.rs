@@ -30,7 +30,7 @@ pub fn plan(models: &str) -> Plan {
     let file = tempfile::Builder::new().suffix(".toml").tempfile().unwrap();
     std::fs::write(&file, format!("{TASK}{models}")).unwrap();
     let request = Request { source: Source::File(file.path().to_owned()), set: Vec::new(), only: Vec::new() };
-    request.load(&mut Files::default()).unwrap()
+    request.load(&mut Files::default(), &Store::open("no such store").unwrap()).unwrap()
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,27 +1,38 @@
-//! The file that a model's keys name. Learners do no I/O, so the plan reads it for them.
+//! The file, automaton or trained model that a model's keys name. Learners do no I/O, so the plan
+//! fetches it for them.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Diagnostic;
-use super::definitions::Model;
+use super::definitions::{Definitions, Model};
+use super::shelf::{Named, Shelf};
+use super::{Diagnostic, Diagnostics, RunName, Source};
 use crate::fault::{Fault, suggest};
 use crate::input::Files;
-use crate::learn::{Attachment, LearnError, Learner, Method};
+use crate::learn::{self, Attachment, LearnError, Learner, Method, Take};
 use crate::task::{Draw, Task, TaskSize, TrainingSet};
 
-/// The models that hold a file's contents, made once for each file and task.
-#[derive(Default)]
-pub struct Attachments {
-    models: HashMap<(PathBuf, blake3::Hash), Model>,
+/// Finds the name of a run, given its scenario and its id.
+pub type Namer<'a> = &'a dyn Fn(Source, &str, &mut Files) -> Result<RunName, Diagnostics>;
+
+/// The models that hold what their keys name, made once for each.
+pub struct Attachments<'a> {
+    shelf: &'a dyn Shelf,
+    namer: Namer<'a>,
+    /// By the model's settings, the path that they name, and the task.
+    models: HashMap<(Arc<str>, PathBuf, blake3::Hash), Model>,
     /// Why some of the files cannot be used.
     pub warnings: Vec<Diagnostic>,
 }
 
-impl Attachments {
+impl<'a> Attachments<'a> {
+    pub fn new(shelf: &'a dyn Shelf, namer: Namer<'a>) -> Self {
+        Self { shelf, namer, models: HashMap::new(), warnings: Vec::new() }
+    }
+
     /// The model for one run. A file that cannot be used costs that run alone: it may not be written yet.
     pub fn attach(
         &mut self,
@@ -29,19 +40,66 @@ impl Attachments {
         task_name: &str,
         task: &Task,
         draw: Draw,
+        definitions: &mut Definitions<'_>,
+    ) -> Result<Model, Diagnostics> {
+        let Some(Attachment { key, name, take }) = model.method.attachment() else { return Ok(model.clone()) };
+        let blame = |fault: Fault| model.keys.blame(fault.under(key));
+        let name = fill_in(name, task_name, draw).map_err(blame)?;
+        let folder = model.keys.deepest(&[key]).folder();
+        let identity = (model.settings.clone(), folder.join(&name), task.digest());
+        if let Some(attached) = self.models.get(&identity) {
+            return Ok(attached.clone());
+        }
+        let method = match take {
+            Take::File(take) => {
+                definitions.files.read(&identity.1).and_then(|file| take(&file, task)).unwrap_or_else(|fault| {
+                    self.warnings.push(blame(fault.clone()).into_warning());
+                    Arc::new(Unusable(fault))
+                })
+            }
+            Take::Model(take) => take(&*self.trained(folder, &name, definitions.files, &blame)?).map_err(blame)?,
+            Take::Automaton(take) => {
+                // A random automaton is another machine for each seed, so this is not kept.
+                let machine = definitions.automaton(&name).map_err(blame)?.machine(draw.seed);
+                return Ok(Model::new(model.kind, model.keys.clone(), take(&machine).map_err(blame)?));
+            }
+        };
+        Ok(self.models.entry(identity).or_insert(Model::new(model.kind, model.keys.clone(), method)).clone())
+    }
+
+    fn trained(
+        &self,
+        folder: &Path,
+        name: &str,
         files: &mut Files,
-    ) -> Result<Model, Diagnostic> {
-        let Some(Attachment { key, path, read }) = model.method.attachment() else { return Ok(model.clone()) };
-        let path = fill_in(path, task_name, draw).map_err(|fault| model.keys.blame(fault.under(key)))?;
-        let attached = self.models.entry((model.keys.deepest(&[key]).folder().join(path), task.digest()));
-        let attached = attached.or_insert_with_key(|(path, _)| {
-            let method = files.read(path).and_then(|file| read(&file, task)).unwrap_or_else(|fault| {
-                self.warnings.push(model.keys.blame(fault.clone().under(key)).into_warning());
-                Arc::new(Unusable(fault))
-            });
-            Model::new(model.kind, model.keys.clone(), method)
-        });
-        Ok(attached.clone())
+        blame: &dyn Fn(Fault) -> Diagnostic,
+    ) -> Result<Box<dyn learn::Model>, Diagnostics> {
+        let (folders, help) = match Named::find(folder, name).map_err(blame)? {
+            Some(Named::Path(path)) if path.is_dir() => {
+                (vec![path], "a finished run's folder is its `path` in `translab report --format json`".to_owned())
+            }
+            Some(Named::Run(source, id)) => {
+                let help = format!("train it first, with `translab run {} --only '{id}'`", source.label());
+                let run = (self.namer)(source.clone(), id, files);
+                let run = run.map_err(|mut why| {
+                    why.0.insert(0, blame(Fault::new(format!("the prior `{name}` cannot be found"))));
+                    why
+                })?;
+                (self.shelf.folders(&source, &run), help)
+            }
+            _ => {
+                let help = "name a run's folder, or SCENARIO:RUN, as in `first.toml:hotel/net/1`";
+                return Err(blame(Fault::new(format!("there is no trained model `{name}`")).help(help)).into());
+            }
+        };
+        for folder in &folders {
+            // So that an open lab notices when the run has finished.
+            files.watch(folder);
+            if let Some(model) = self.shelf.model(folder).map_err(blame)? {
+                return Ok(model);
+            }
+        }
+        Err(blame(Fault::new(format!("the prior `{name}` has not finished training")).help(help)).into())
     }
 }
 

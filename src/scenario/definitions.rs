@@ -88,6 +88,11 @@ impl<'a> Definitions<'a> {
         Ok(Self { scenario, files, automata, grammars, presets: HashMap::new() })
     }
 
+    pub fn automaton(&self, name: &str) -> Result<&Automaton, Fault> {
+        Section::Automata.find(self.scenario, name)?;
+        Ok(&self.automata[name])
+    }
+
     /// Reads the files of a task whose keys have passed the schema.
     pub fn task(&mut self, keys: &Node) -> Result<Arc<Task>, Diagnostics> {
         let context = Context {

@@ -24,6 +24,7 @@ mod planner;
 mod request;
 mod schema;
 mod section;
+mod shelf;
 mod source;
 pub mod template;
 #[cfg(test)]
@@ -37,5 +38,6 @@ pub use diagnostic::{Diagnostic, Diagnostics};
 pub use keys::json_schema;
 pub use plan::{Plan, Reference, Run, RunName, draw_label, short_key, value_label};
 pub use request::{Request, title};
+pub use shelf::{Named, Shelf};
 pub use source::Source;
 pub use variant::add_variant;

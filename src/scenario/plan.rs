@@ -11,7 +11,7 @@ use super::section::Section;
 use super::tree::Node;
 use super::{Diagnostic, Request, Source, only};
 use crate::fault::Fault;
-use crate::learn::{Kind, Method};
+use crate::learn::{Kind, Labels, Method};
 use crate::task::{Draw, Task};
 use crate::text::printable;
 
@@ -61,6 +61,11 @@ pub struct Reference {
 }
 
 impl Run {
+    /// What its figures are called.
+    pub fn labels(&self) -> Labels {
+        self.method.labels(self.kind.labels)
+    }
+
     /// The varied keys and those of [`Self::set`]: what a report says of it beside its task and model.
     pub fn keys(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.varied.iter().chain(&self.set)

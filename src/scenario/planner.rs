@@ -15,7 +15,7 @@ use super::plan::{draw_label, labelled, short_id};
 use super::section::Section;
 use super::tree::Node;
 use super::unlike::{Version, telling_keys};
-use super::{Diagnostic, Diagnostics, Plan, Reference, Request, Run, RunName, diagnostic, only};
+use super::{Diagnostic, Diagnostics, Plan, Reference, Request, Run, RunName, Shelf, Source, diagnostic, only};
 use crate::input::Files;
 use crate::task::{Draw, Task};
 
@@ -43,7 +43,7 @@ struct Planner<'a> {
     /// By the address of the variant.
     tasks: HashMap<*const Variant, Result<Arc<Task>, Diagnostics>>,
     models: HashMap<*const Variant, Result<Model, Diagnostics>>,
-    attachments: Attachments,
+    attachments: Attachments<'a>,
     runs: Vec<Arc<Run>>,
     /// Each id's run, and the experiment that made it.
     ids: HashMap<String, (Arc<Run>, &'a Node)>,
@@ -52,14 +52,30 @@ struct Planner<'a> {
 
 impl Request {
     /// Reads the scenario and its data. `files` remembers what was read, even if that fails.
-    pub fn load(&self, files: &mut Files) -> Result<Plan, Diagnostics> {
+    /// A model's prior is looked for on the `shelf`.
+    pub fn load(&self, files: &mut Files, shelf: &dyn Shelf) -> Result<Plan, Diagnostics> {
+        self.load_for(&[], files, shelf)
+    }
+
+    fn load_for(&self, heirs: &[Request], files: &mut Files, shelf: &dyn Shelf) -> Result<Plan, Diagnostics> {
         let (scenario, changes) = self.assemble(Document::read(&self.source, files)?, files)?;
-        plan(self, scenario, &changes, files)
+        plan(self, heirs, scenario, &changes, files, shelf)
     }
 }
 
-/// `given` are the changes from `--set`, which `scenario` already shows.
-pub fn plan(request: &Request, scenario: Node, given: &[Change], files: &mut Files) -> Result<Plan, Diagnostics> {
+/// The most priors that may stand one behind another.
+const MAX_PRIORS: usize = 16;
+
+/// `given` are the changes from `--set`, which `scenario` already shows. `heirs` are the runs, each
+/// the prior of the one before, for whose sake this plan is made.
+pub fn plan(
+    request: &Request,
+    heirs: &[Request],
+    scenario: Node,
+    given: &[Change],
+    files: &mut Files,
+    shelf: &dyn Shelf,
+) -> Result<Plan, Diagnostics> {
     let mut room = MAX_RUNS;
     let experiments = scenario.items_of("experiments").iter();
     let experiments = diagnostic::all(experiments.map(|keys| Experiment::read(&scenario, keys, given, &mut room)));
@@ -72,7 +88,20 @@ pub fn plan(request: &Request, scenario: Node, given: &[Change], files: &mut Fil
     let warnings = if given.is_empty() { idle_parts(&scenario, &references, &groups) } else { Vec::new() };
     keep_only(&request.only, &mut groups)?;
 
-    let (tasks, models, attachments, ids) = Default::default();
+    let name_of_prior = |source: Source, id: &str, files: &mut Files| {
+        // What `--set` changes here, it changes in a prior of this same scenario.
+        let set = if source == request.source { request.set.clone() } else { Vec::new() };
+        let prior = Request { source, set, only: vec![id.to_owned()] };
+        if heirs.contains(&prior) || heirs.len() == MAX_PRIORS {
+            return Err(
+                Diagnostic::error(format!("`{id}` is its own prior, or has more than {MAX_PRIORS} behind it")).into()
+            );
+        }
+        let plan = prior.load_for(&[heirs, std::slice::from_ref(&prior)].concat(), files, shelf)?;
+        Ok(plan.run(id).map_err(Diagnostic::from)?.name.clone())
+    };
+    let attachments = Attachments::new(shelf, &name_of_prior);
+    let (tasks, models, ids) = Default::default();
     let mut planner = Planner { definitions, tasks, models, attachments, runs: Vec::new(), ids, warnings };
     let used: HashSet<&str> = experiments.iter().flat_map(|e| &e.models).map(|model| model.name).collect();
     let unused = Section::Models.definitions(&scenario).filter(|(name, _)| !used.contains(name));
@@ -145,7 +174,7 @@ impl<'a> Planner<'a> {
     fn add(&mut self, group: &Group<'a>, built: &Built, set: Map<String, Value>) -> Result<(), Diagnostics> {
         let Built { task, model, .. } = built;
         for (id, draw) in &group.draws {
-            let model = self.attachments.attach(model, group.task.0, task, *draw, self.definitions.files)?;
+            let model = self.attachments.attach(model, group.task.0, task, *draw, &mut self.definitions)?;
             let run = Run {
                 id: id.clone(),
                 name: RunName::new(task.digest(), *draw, model.kind, &model.settings),

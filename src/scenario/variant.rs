@@ -14,7 +14,7 @@ use super::document::Document;
 use super::plan::value_label;
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Diagnostics, Plan, Request, Source, planner};
+use super::{Diagnostic, Diagnostics, Plan, Request, Shelf, Source, planner};
 use crate::fault::Fault;
 use crate::input::{File, Files};
 
@@ -22,7 +22,7 @@ use crate::input::{File, Files};
 /// and names it in the experiments that name the original. Returns the copy's name.
 ///
 /// The file is left alone if the result would not load, or if it has changed since the plan was read.
-pub fn add_variant(plan: &Plan, model: &str, key: &str, value: &str) -> Result<String, Diagnostics> {
+pub fn add_variant(plan: &Plan, model: &str, key: &str, value: &str, shelf: &dyn Shelf) -> Result<String, Diagnostics> {
     let Source::File(path) = &plan.request.source else {
         return Err(Fault::new("a built-in scenario cannot be changed").help("save it as your own file first").into());
     };
@@ -32,7 +32,7 @@ pub fn add_variant(plan: &Plan, model: &str, key: &str, value: &str) -> Result<S
     let name = fresh_name(&plan.scenario, model, &change);
     let keys = changed_keys(plan, model, &change)?;
     let after = with_model(&before, document, model, &name, &keys)?;
-    try_out(plan, &after, model, &name)?;
+    try_out(plan, &after, model, &name, shelf)?;
     // Trying it out reads the data, which leaves time for a save from an editor.
     unchanged_text(path, document)?;
     crate::whole::write(path, &after)
@@ -114,7 +114,7 @@ fn with_model(text: &str, read: &Document, original: &str, name: &str, keys: &Va
 }
 
 /// Refuses a text that does not load, or whose new model would only repeat the original's runs.
-fn try_out(plan: &Plan, text: &str, original: &str, name: &str) -> Result<(), Diagnostics> {
+fn try_out(plan: &Plan, text: &str, original: &str, name: &str, shelf: &dyn Shelf) -> Result<(), Diagnostics> {
     let originals = || plan.runs.iter().filter(|run| run.model_name == original);
     let mut request = plan.request.clone();
     if !request.only.is_empty() {
@@ -125,7 +125,7 @@ fn try_out(plan: &Plan, text: &str, original: &str, name: &str) -> Result<(), Di
     let label = format!("{} (as it would be)", read.label);
     let (scenario, given) =
         request.assemble(Document::new(None, label, &read.folder, text.replace('\r', "")), files)?;
-    let runs = planner::plan(&request, scenario, &given, files)?.runs;
+    let runs = planner::plan(&request, &[], scenario, &given, files, shelf)?.runs;
     let names: HashSet<_> = runs.iter().filter(|run| run.model_name == name).map(|run| &run.name).collect();
     if originals().next().is_some_and(|run| names.contains(&run.name)) {
         let help = "the key has that value already or has no effect, or an experiment or `--set` overrides it";

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{RunFolder, StoreError, file, process};
-use crate::scenario::{RunName, Source};
+use crate::fault::Fault;
+use crate::learn::Model;
+use crate::scenario::{RunName, Shelf, Source};
 
 const PROGRAM: &str = "translab";
 
@@ -97,6 +99,17 @@ impl Store {
 
     pub(super) fn requests_folder(&self) -> PathBuf {
         self.root.join("requests")
+    }
+}
+
+impl Shelf for Store {
+    /// In this store, or in the one that its scenario has by default.
+    fn folders(&self, scenario: &Source, name: &RunName) -> Vec<PathBuf> {
+        [self, &Self { root: Self::default_path(scenario) }].map(|store| store.runs().join(&name.0)).into()
+    }
+
+    fn model(&self, folder: &Path) -> Result<Option<Box<dyn Model>>, Fault> {
+        Ok(RunFolder::at(folder.to_owned()).model().map_err(Fault::new)?.map(|stored| stored.model))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
 use crate::input::{File, Files};
 use crate::learn::{Answer, Model, NoMachine, Note, Translation};
-use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Source};
+use crate::scenario::{Diagnostic, Diagnostics, Named, Plan, Request};
 use crate::store::{RunFolder, Store, StoreError};
 use crate::symbol::{Alphabets, Symbol};
 use crate::task::Tokens;
@@ -67,17 +67,17 @@ impl Reply {
 impl Translator {
     /// Opens a machine file, a run's folder, or `SCENARIO:RUN`, to which `store` and `set` apply.
     pub fn open(name: &str, store: Option<&Path>, set: &[String]) -> Result<Self, OpenError> {
-        if Path::new(name).exists() {
-            return Self::open_path(Path::new(name));
-        }
-        // A path or an id may have a colon of its own.
-        let splits = name.match_indices(':').map(|(colon, _)| (Source::find(&name[..colon]), &name[colon + 1..]));
-        let Some((source, id)) = splits.min_by_key(|(source, _)| source.is_err()) else {
-            let help = "name a .dot, .att or .toml machine, a run's folder, or SCENARIO:RUN, as in `tour:T3/alopex/1`";
-            return Err(Fault::new(format!("there is no model `{name}`")).help(help).into());
+        let (source, id) = match Named::find(Path::new(""), name)? {
+            Some(Named::Path(path)) => return Self::open_path(&path),
+            Some(Named::Run(source, id)) => (source, id),
+            None => {
+                let help =
+                    "name a .dot, .att or .toml machine, a run's folder, or SCENARIO:RUN, as in `tour:T3/alopex/1`";
+                return Err(Fault::new(format!("there is no model `{name}`")).help(help).into());
+            }
         };
-        let plan = Request { source: source?, set: set.to_vec(), only: Vec::new() }.load(&mut Files::default())?;
-        let store = Store::open(store.map_or_else(|| Store::default_path(&plan.request.source), PathBuf::from))?;
+        let store = Store::open(store.map_or_else(|| Store::default_path(&source), PathBuf::from))?;
+        let plan = Request { source, set: set.to_vec(), only: Vec::new() }.load(&mut Files::default(), &store)?;
         Self::of_run(&plan, &store, id)
     }
 

@@ -93,7 +93,8 @@ impl Lab {
                 None => self.say(Err("Write the key and its new value, as in hidden=80.".to_owned())),
                 Some((key, value)) => {
                     self.study.own_file()?;
-                    let name = add_variant(&self.study.plan, &model, key.trim(), value.trim())?;
+                    let name =
+                        add_variant(&self.study.plan, &model, key.trim(), value.trim(), self.study.watch.store())?;
                     self.say(Ok(format!("Added the model {name} to {}.", self.study.plan.request.source.label())));
                 }
             },

@@ -26,7 +26,7 @@ pub struct Launch {
 impl Launch {
     pub(super) fn study(&self, source: Source) -> Result<Study, LabError> {
         let store = Store::open(self.store.clone().unwrap_or_else(|| Store::default_path(&source)))?;
-        let reading = Reading::of(&Request { source, set: self.set.clone(), only: self.only.clone() });
+        let reading = Reading::of(&Request { source, set: self.set.clone(), only: self.only.clone() }, &store);
         if let (Ok(plan), true) = (&reading.plan, self.fresh) {
             runner::request_training(&store, &plan.runs, true)?;
         }

@@ -29,9 +29,9 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn of(request: &Request) -> Self {
+    pub fn of(request: &Request, store: &Store) -> Self {
         let mut files = Files::default();
-        let plan = request.load(&mut files);
+        let plan = request.load(&mut files, store);
         Self { plan, text: request.source.text().unwrap_or_default(), stamps: files.stamps().clone() }
     }
 }
@@ -173,7 +173,8 @@ impl Study {
             news.said = self.take(reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))?.map(Ok);
         } else if self.reading.is_none() && self.stamps.changed().next().is_some() {
             let request = self.plan.request.clone();
-            self.reading = Some(std::thread::spawn(move || Reading::of(&request)));
+            let store = self.watch.store().clone();
+            self.reading = Some(std::thread::spawn(move || Reading::of(&request, &store)));
         }
         news.has_changed |= self.gather_doubts();
         let workers = self.watch.workers().count();
@@ -277,7 +278,8 @@ impl Study {
     pub fn own_file(&mut self) -> Result<bool, LabError> {
         let Source::BuiltIn(_) = self.plan.request.source else { return Ok(false) };
         let path = self.plan.request.source.save_copy(Path::new(""))?;
-        let reading = Reading::of(&Request { source: Source::File(path), ..self.plan.request.clone() });
+        let reading =
+            Reading::of(&Request { source: Source::File(path), ..self.plan.request.clone() }, self.watch.store());
         self.steering.dismiss(&self.plan, &self.watch)?;
         self.take(reading)?;
         Ok(true)

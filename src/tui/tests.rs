@@ -16,7 +16,7 @@ use crate::store::Store;
 fn lab() -> Lab {
     let source = Source::File(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1/study.toml"));
     let store = Store::open(Store::default_path(&source).with_file_name("store")).unwrap();
-    let reading = Reading::of(&Request { source, set: Vec::new(), only: Vec::new() });
+    let reading = Reading::of(&Request { source, set: Vec::new(), only: Vec::new() }, &store);
     Lab::new(Study::open(reading, store, None, false).unwrap())
 }
 

@@ -11,6 +11,7 @@ mod keeping;
 mod lab;
 mod machines;
 mod manual;
+mod networks;
 mod nodes;
 mod released;
 mod scheduler;

@@ -84,7 +84,7 @@ impl Trainer for Alopex {
         }
         let mut random = Random::new(seed, "alopex");
         let state = State {
-            net: lesson.design.random_net(lesson.shape, &lesson.examples.data, &mut random),
+            net: lesson.first_net(&mut random),
             random,
             correlations: Correlations::new(lesson.shape.parameters()),
             temperature: settings.initial_temperature,
@@ -103,10 +103,10 @@ impl Trainer for Alopex {
     }
 
     fn restore(&mut self, state: State) -> bool {
-        let Lesson { shape, examples, design } = &self.lesson;
+        let Lesson { shape, examples, design, .. } = &self.lesson;
         let mut places = state.working_set.iter().chain(state.check.iter().flat_map(|check| &check.newcomers));
         let suits = (state.net.is_sound() && state.net.shape == *shape && state.correlations.suits(shape.parameters()))
-            && (state.last_check <= state.epochs && state.epochs <= design.epochs)
+            && (state.last_check <= state.epochs && state.epochs <= design.epochs.max(1))
             && places.all(|&place| place < examples.len())
             && state.tally.loose.max(state.tally.tight) <= state.working_set.len();
         if suits {

@@ -34,8 +34,11 @@ impl Dtrnn {
             shape.end_marker = end_marker;
             shape.max_empty = self.max_empty.unwrap_or(max_empty.clamp(1, MAX_EMPTY));
         }
+        if let Some(rules) = self.rules() {
+            rules.make_room(&mut shape, &data.alphabets)?;
+        }
         let tape = Tape::bytes(&shape, data.pairs.sources().longest(), data.pairs.targets().longest());
-        if matches!(self.trainer, TrainerSettings::Gradient(_)) && tape > MAX_TAPE_BYTES {
+        if !matches!(self.trainer, TrainerSettings::Alopex(_)) && tape > MAX_TAPE_BYTES {
             let [needed, limit] = [tape, MAX_TAPE_BYTES].map(|bytes| text::bytes(bytes as u64));
             let fault = Fault::new(format!("the gradient on the longest pairs takes {needed}; the limit is {limit}"));
             return Err(fault.help("train on shorter pairs, or lower `max_empty`").under("trainer"));
@@ -75,7 +78,9 @@ impl Dtrnn {
         // Each of many symbols starts unlikely; else the chance that only one is high is too small to learn from.
         let vector_bias = match self.trainer {
             TrainerSettings::Alopex(_) => 0.0,
-            TrainerSettings::Gradient(_) => -libm::logf(shape.target_symbols.max(2) as f32 - 1.0) * sharers.min(2.0),
+            TrainerSettings::Gradient(_) | TrainerSettings::Lexicon(_) => {
+                -libm::logf(shape.target_symbols.max(2) as f32 - 1.0) * sharers.min(2.0)
+            }
         };
 
         let mut parameters = Vec::with_capacity(shape.parameters());

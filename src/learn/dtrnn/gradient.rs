@@ -34,7 +34,7 @@ struct Attempt {
 
 impl Attempt {
     fn new(lesson: &Lesson, random: &mut Random) -> Self {
-        let net = lesson.design.random_net(lesson.shape, &lesson.examples.data, random);
+        let net = lesson.first_net(random);
         let zeros = Vector::zeros(net.parameters.len());
         Self { net, means: zeros.clone(), squares: zeros, epochs: 0, loss: 0.0, right: 0.0 }
     }
@@ -86,7 +86,13 @@ impl Trainer for Gradient {
             length_starts: starts.chain([examples.len()]).collect(),
             tape: Tape::default(),
             gradient: Vector::zeros(lesson.shape.parameters()),
-            state: State { attempt: Attempt::new(&lesson, &mut random), best: None, random, epochs: 0, check: None },
+            state: State {
+                attempt: Attempt::new(&lesson, &mut random),
+                best: None,
+                random,
+                epochs: 0,
+                check: lesson.has_head_start().then_some(0),
+            },
             lesson,
         }
     }
@@ -166,7 +172,7 @@ impl Gradient {
         let size_before = self.working_set();
         let places = self.draw();
         let settings = &self.settings;
-        let Lesson { shape, examples, design } = &self.lesson;
+        let Lesson { shape, examples, design, .. } = &self.lesson;
         let attempt = &mut self.state.attempt;
         let advance_penalty = if attempt.epochs >= settings.penalty_after { settings.penalty } else { 0.0 };
         let objective = Loss { advance_penalty, per_symbol: settings.divide_by_length };

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::network::MAX_EMPTY;
-use super::settings::{Activation, AlopexSettings, Dtrnn, GradientSettings, Order, TrainerSettings};
+use super::prior::Prior;
+use super::settings::{Activation, AlopexSettings, Dtrnn, GradientSettings, LexiconSettings, Order, TrainerSettings};
 
 /// An asynchronous second-order recurrent net.
 #[derive(Deserialize, JsonSchema)]
@@ -27,9 +28,14 @@ pub struct Keys {
     /// The paper's ξ: a signal's targets are ξ and 1 − ξ, and it is tight within ξ of them.
     #[schemars(range(min = 0.001, max = 0.25))]
     margin: Option<f32>,
-    /// The epochs after which a run has failed. For the gradient trainer, an epoch is one batch.
-    #[schemars(range(min = 1, max = 1_000_000_000))]
+    /// The epochs after which a run has failed. For `gradient` and `lexicon`, an epoch is one batch.
+    #[schemars(range(max = 1_000_000_000))]
     epochs: Option<u64>,
+    /// After training, remove state units one by one for as long as the net can be trained to be right again.
+    prune: Option<bool>,
+    /// The name of an automaton, whole or partial, that is put into the weights before training.
+    #[schemars(length(min = 1))]
+    prior: Option<String>,
 
     /// The next-state weights start uniform in ± this.
     #[schemars(range(min = 0, max = 100))]
@@ -98,13 +104,13 @@ pub struct Keys {
     /// Alopex: the order in which strings join the working set.
     order: Option<Order>,
 
-    /// Gradient: AdamW's rate.
+    /// Gradient and lexicon: AdamW's rate.
     #[schemars(range(min = 0.000_001))]
     rate: Option<f32>,
-    /// Gradient: another name for `rate`, which wins if both are given.
+    /// Gradient and lexicon: another name for `rate`, which wins if both are given.
     #[schemars(range(min = 0.000_001))]
     learning_rate: Option<f32>,
-    /// Gradient: each step also takes this times the rate off every parameter, as a share of it.
+    /// Gradient and lexicon: each step also takes this times the rate off every parameter, as a share of it.
     #[schemars(range(min = 0, max = 1))]
     weight_decay: Option<f32>,
     /// Gradient: the decay of AdamW's mean of the gradient.
@@ -113,7 +119,7 @@ pub struct Keys {
     /// Gradient: the decay of AdamW's mean of the squared gradient.
     #[schemars(range(min = 0, max = 0.999_999))]
     beta2: Option<f32>,
-    /// Gradient: the strings drawn for each epoch.
+    /// Gradient and lexicon: the strings drawn for each epoch.
     #[schemars(range(min = 1, max = 4_096))]
     batch: Option<usize>,
     /// Gradient: how many of the inputs' lengths, from the shortest up, an attempt starts with.
@@ -142,34 +148,46 @@ enum TrainerName {
     Alopex,
     /// AdamW on the likelihood of the targets, with restarts.
     Gradient,
+    /// The same in one attempt, for real data with exceptions. It ends with its best weights.
+    Lexicon,
 }
 
 impl Keys {
     pub(super) fn resolve(&self) -> Dtrnn {
-        let activation = self.activation.unwrap_or_default();
         let trainer = self.trainer.unwrap_or_default();
-        // A default for Alopex, for the gradient trainer, and for that with a softmax.
+        let is_lexicon = trainer == TrainerName::Lexicon;
+        let activation = self.activation.unwrap_or(if is_lexicon { Activation::Softmax } else { Activation::Logistic });
+        // A default for Alopex, for the gradient trainer, for that with a softmax, and for a lexicon.
         let recipe = match (trainer, activation) {
             (TrainerName::Alopex, _) => 0,
             (TrainerName::Gradient, Activation::Logistic) => 1,
             (TrainerName::Gradient, Activation::Softmax) => 2,
+            (TrainerName::Lexicon, _) => 3,
         };
         Dtrnn {
-            states: self.states.unwrap_or(8),
+            states: self.states.unwrap_or([8, 8, 8, 32][recipe]),
+            prune: self.prune.unwrap_or(false),
+            prior: self.prior.clone().map(Prior::Named),
             activation,
             max_empty: self.max_empty,
             end_marker: self.end_marker,
             learn_initial_advance: self.learn_initial_advance.unwrap_or(false),
             margin: self.margin.unwrap_or(0.08),
-            epochs: self.epochs.unwrap_or([100_000, 12_000, 7_500][recipe]),
-            state_spread: self.state_spread.unwrap_or([0.1, 3.0, 3.0][recipe]),
-            output_spread: self.output_spread.unwrap_or([0.1, 3.0, 1.0][recipe]),
-            initial_spread: self.initial_spread.unwrap_or([2.0, 3.0, 3.0][recipe]),
-            empty_advance_bias: self.empty_advance_bias.unwrap_or([4.0, 0.0, 4.0][recipe]),
-            read_advance_bias: self.read_advance_bias.or([None, Some(0.0), Some(-2.0)][recipe]),
+            epochs: self.epochs.unwrap_or([100_000, 12_000, 7_500, 4_000][recipe]),
+            state_spread: self.state_spread.unwrap_or([0.1, 3.0, 3.0, 1.0][recipe]),
+            output_spread: self.output_spread.unwrap_or([0.1, 3.0, 1.0, 1.0][recipe]),
+            initial_spread: self.initial_spread.unwrap_or([2.0, 3.0, 3.0, 3.0][recipe]),
+            empty_advance_bias: self.empty_advance_bias.unwrap_or([4.0, 0.0, 4.0, 4.0][recipe]),
+            read_advance_bias: self.read_advance_bias.or([None, Some(0.0), Some(-2.0), Some(-2.0)][recipe]),
             trainer: match trainer {
                 TrainerName::Alopex => TrainerSettings::Alopex(self.alopex()),
                 TrainerName::Gradient => TrainerSettings::Gradient(self.gradient(activation == Activation::Softmax)),
+                TrainerName::Lexicon => TrainerSettings::Lexicon(LexiconSettings {
+                    penalty: self.penalty.unwrap_or(0.3),
+                    learning_rate: self.learning_rate.or(self.rate).unwrap_or(0.2),
+                    weight_decay: self.weight_decay.unwrap_or(0.005),
+                    batch: self.batch.unwrap_or(32),
+                }),
             },
         }
     }

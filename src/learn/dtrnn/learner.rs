@@ -12,6 +12,7 @@ use crate::codec;
 use crate::eval::{Metric, Metrics};
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Step};
 use crate::nn::epochs::mismatch;
+use crate::random::Random;
 use crate::text::compact;
 
 /// The vector operations in a step: two or three milliseconds of them.
@@ -22,6 +23,27 @@ pub struct Lesson {
     pub design: Dtrnn,
     pub shape: Shape,
     pub examples: Examples,
+    /// What pruning has left of a larger net.
+    pub start: Option<Net>,
+}
+
+impl Lesson {
+    /// The net that an attempt starts with.
+    pub fn first_net(&self, random: &mut Random) -> Net {
+        if let Some(start) = &self.start {
+            return start.clone();
+        }
+        let mut net = self.design.random_net(self.shape, &self.examples.data, random);
+        if let Some(rules) = self.design.rules() {
+            rules.insert(&mut net, &self.examples.data.alphabets);
+        }
+        net
+    }
+
+    /// Whether that net may already be right.
+    pub fn has_head_start(&self) -> bool {
+        self.start.is_some() || self.design.prior.is_some()
+    }
 }
 
 /// What a trainer has to show for one small piece of work.
@@ -115,7 +137,7 @@ impl<T: Trainer> Learner for DtrnnLearner<T> {
 
     fn progress(&self) -> Progress {
         let epochs = self.trainer.epochs() as f64;
-        let most = self.trainer.lesson().design.epochs as f64;
+        let most = self.trainer.lesson().design.epochs.max(1) as f64;
         let fraction = if self.ending.is_some() { 1.0 } else { (epochs / most).min(1.0) as f32 };
         Progress { fraction, step: epochs, detail: format!("{} ep", compact(epochs)) }
     }

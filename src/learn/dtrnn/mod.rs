@@ -10,9 +10,9 @@
 //! The next cycle reads the next symbol if AdvIn ≥ ½, and ε otherwise. If OutLen ≥ ½, the cycle writes
 //! the symbol whose y is largest. `plain` says all this for one string; [`fused`] does it for sixteen.
 //!
-//! The [`keys`] and what the task [`demands`] fix the [`network`]'s [`design`]. One of two trainers,
-//! [`alopex`] or [`gradient`], fits it to the [`examples`]; the [`learner`] drives the trainer and then
-//! has the machine [`extract`]ed.
+//! The [`keys`] and what the task [`demands`] fix the [`network`]'s [`design`]. A [`prior`] may set
+//! some of its weights. A trainer, [`alopex`], [`gradient`] or [`lexicon`], fits it to the [`examples`];
+//! the [`learner`] drives the trainer and then has the machine [`extract`]ed.
 
 mod alopex;
 mod demands;
@@ -23,11 +23,14 @@ mod fused;
 mod gradient;
 mod inspect;
 mod keys;
+mod launch;
 mod learner;
+mod lexicon;
 mod model;
 mod network;
 #[cfg(test)]
 mod plain;
+mod prior;
 mod recipe;
 mod settings;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayView3;
+use ndarray::{ArrayView3, ArrayViewMut3, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::nn::Vector;
@@ -90,6 +90,28 @@ impl Net {
     /// The paper's W, by input, state unit and output.
     pub fn weights(&self) -> ArrayView3<'_, f32> {
         self.parameters.array((self.shape.inputs(), self.shape.states, self.shape.outputs()))
+    }
+
+    pub fn weights_mut(&mut self) -> ArrayViewMut3<'_, f32> {
+        self.parameters.array_mut((self.shape.inputs(), self.shape.states, self.shape.outputs()))
+    }
+
+    /// The Euclidean norm of each state unit's incoming weights, squared.
+    pub fn norms(&self) -> Vec<f32> {
+        let norm = |unit| self.weights().index_axis(Axis(2), unit).iter().map(|weight| weight * weight).sum();
+        (0..self.shape.states).map(norm).collect()
+    }
+
+    /// Without the other state units.
+    pub fn with_only(&self, units: &[usize]) -> Self {
+        let outputs: Vec<usize> = units.iter().copied().chain(self.shape.states..self.shape.outputs()).collect();
+        let weights = self.weights().select(Axis(1), units).select(Axis(2), &outputs);
+        let (state, advance) = self.parameters[self.shape.weights()..].split_at(self.shape.states);
+        let initial = units.iter().map(|&unit| &state[unit]).chain(advance);
+        Self {
+            shape: Shape { states: units.len(), ..self.shape },
+            parameters: weights.iter().chain(initial).copied().collect(),
+        }
     }
 
     #[inline]

@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use super::alopex::Alopex;
-use super::examples::Examples;
 use super::fused::Tape;
-use super::gradient::Gradient;
 use super::keys::Keys;
-use super::learner::{DtrnnLearner, Lesson};
-use super::settings::{Dtrnn, TrainerSettings};
+use super::launch::Launch;
+use super::prior::{Prior, Rules};
+use super::settings::Dtrnn;
 use super::trained::DtrnnModel;
 use crate::codec::DecodeError;
 use crate::fault::Fault;
-use crate::learn::{Column, Convergence, Labels, LearnError, Learner, Model, Recipe};
+use crate::fst::Transducer;
+use crate::learn::{Attachment, Column, Convergence, Labels, LearnError, Learner, Method, Model, Recipe, Take};
 use crate::task::{TaskSize, TrainingSet};
 
 /// The columns of Ñeco and Forcada's Table 1.
@@ -36,12 +35,24 @@ impl Recipe for Dtrnn {
         size: "strings",
         cost: "cost per string",
         bulk: Some("weights"),
-        columns: &["converged", "epochs"],
+        columns: &["converged", "epochs", "units"],
         convergence: Some(&TABLE_1),
     };
 
     fn resolve(keys: Keys) -> Result<Self, Fault> {
         Ok(keys.resolve())
+    }
+
+    fn attachment(&self) -> Option<Attachment<'_>> {
+        let Some(Prior::Named(name)) = &self.prior else { return None };
+        let take = |machine: &Transducer| -> Result<Arc<dyn Method>, Fault> {
+            Ok(Arc::new(Self { prior: Some(Prior::Found(Arc::new(Rules::of(machine)))), ..self.clone() }))
+        };
+        Some(Attachment { key: "prior", name, take: Take::Automaton(Box::new(take)) })
+    }
+
+    fn labels(&self) -> Labels {
+        if self.prune { Labels { size: "state units", ..Self::LABELS } } else { Self::LABELS }
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
@@ -68,26 +79,14 @@ impl Recipe for Dtrnn {
     }
 
     fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
-        self.learner(data, seed, None)
+        Launch { design: self.clone(), data, seed }.open(None)
     }
 
     fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
-        self.learner(data, seed, Some(saved))
+        Launch { design: self.clone(), data, seed }.open(Some(saved))
     }
 
     fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
         Ok(Box::new(DtrnnModel::load(saved)?))
-    }
-}
-
-impl Dtrnn {
-    fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
-        let lesson = Lesson { shape: self.shape(&data)?, design: self.clone(), examples: Examples::new(data) };
-        Ok(match self.trainer {
-            TrainerSettings::Alopex(alopex) => Box::new(DtrnnLearner::<Alopex>::new(alopex, lesson, seed, saved)?),
-            TrainerSettings::Gradient(gradient) => {
-                Box::new(DtrnnLearner::<Gradient>::new(gradient, lesson, seed, saved)?)
-            }
-        })
     }
 }

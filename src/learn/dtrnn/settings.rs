@@ -1,7 +1,11 @@
 //! What the keys resolve to. Each field is explained at the key of its name.
 
+use std::ops::Not;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::prior::{Prior, Rules};
 
 /// What is `None` here follows from the task.
 #[derive(Clone, Debug, Serialize)]
@@ -18,8 +22,20 @@ pub struct Dtrnn {
     pub initial_spread: f32,
     pub empty_advance_bias: f32,
     pub read_advance_bias: Option<f32>,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub prune: bool,
+    pub prior: Option<Prior>,
     #[serde(flatten)]
     pub trainer: TrainerSettings,
+}
+
+impl Dtrnn {
+    pub(super) fn rules(&self) -> Option<&Rules> {
+        match &self.prior {
+            Some(Prior::Found(rules)) => Some(rules),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -27,6 +43,15 @@ pub struct Dtrnn {
 pub enum TrainerSettings {
     Alopex(AlopexSettings),
     Gradient(GradientSettings),
+    Lexicon(LexiconSettings),
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct LexiconSettings {
+    pub penalty: f32,
+    pub learning_rate: f32,
+    pub weight_decay: f32,
+    pub batch: usize,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -8,10 +8,10 @@ use super::network::{Net, Shape};
 use super::plain::Plain;
 use super::trained::DtrnnModel;
 use crate::eval::Metric;
-use crate::fst::shortest_difference;
+use crate::fst::{Transducer, shortest_difference};
 use crate::input::Files;
 use crate::learn::view::Cell;
-use crate::learn::{Event, LearnError, Method, Model, NoMachine, Step, contract, kind};
+use crate::learn::{Event, LearnError, Method, Model, NoMachine, Step, Take, contract, kind};
 use crate::random::Random;
 use crate::scenario::{Request, Source};
 use crate::symbol::Symbol;
@@ -59,6 +59,70 @@ fn every_trainer_keeps_the_contract() {
     contract::check("dtrnn", json!({ "states": 4 }), data);
     contract::check("dtrnn", json!({ "states": 4, "trainer": "gradient" }), data);
     contract::check("dtrnn", json!({ "trainer": "gradient", "activation": "softmax" }), &contract::relabelling());
+    contract::check("dtrnn", json!({ "trainer": "lexicon", "states": 2, "epochs": 100 }), &contract::relabelling());
+    contract::check("dtrnn", json!({ "trainer": "gradient", "states": 3, "prune": true }), &contract::relabelling());
+}
+
+fn with_prior(mut keys: Value, machine: &Transducer) -> Arc<dyn Method> {
+    keys["prior"] = "it".into();
+    let named = method(keys);
+    let Take::Automaton(take) = named.attachment().unwrap().take else { unreachable!() };
+    take(machine).unwrap()
+}
+
+fn trained(method: &dyn Method, data: &Dataset) -> Box<dyn crate::learn::Learner> {
+    let mut learner = method.learner(data.training.clone(), 1, None).unwrap();
+    while learner.step(&mut Vec::new()).unwrap() == Step::More {}
+    learner
+}
+
+#[test]
+fn with_a_whole_machine_as_its_prior_a_net_is_right_on_long_strings_before_any_training() {
+    let verbose = automaton_task(
+        "initial = 'hi there'
+         finals = { even = '', odd = 'odd !' }
+         edges = [
+           { from = 'even', read = 'a', write = 'x y z', to = 'odd' }, { from = 'odd', read = 'a', write = 'z', to = 'even' },
+           { from = 'even', read = 'b', write = '', to = 'even' }, { from = 'odd', read = 'b', write = 'y', to = 'odd' },
+         ]",
+    );
+    let mut random = Random::new(1, "long strings");
+    for data in ["T1", "T2", "T3", "T4"].map(|task| paper_task(task, [5, 5])).into_iter().chain([verbose]) {
+        let machine = data.training.automaton.as_ref().unwrap();
+        for (trainer, states) in [("alopex", 1), ("gradient", 12), ("lexicon", 2)] {
+            let keys = json!({ "trainer": trainer, "states": states, "epochs": 0 });
+            let learner = trained(&*with_prior(keys, machine), &data);
+            assert_eq!(learner.metrics()["converged"], Metric::Flag(true), "{trainer}");
+            let mut alphabets = data.alphabets.clone();
+            for _ in 0..20 {
+                let input: Vec<_> = (0..40).map(|_| Symbol::from_index(random.below(2))).collect();
+                let output = learner.model().translate(&[&input], &mut alphabets).remove(0).output;
+                assert_eq!(Some(output), data.target_of(&input, &mut alphabets), "{trainer}");
+            }
+        }
+    }
+}
+
+#[test]
+fn what_a_partial_prior_leaves_open_is_learned_and_a_strange_one_is_refused() {
+    let data = paper_task("T3", [8, 8]);
+    let mut machine = Transducer::clone(data.training.automaton.as_ref().unwrap());
+    machine.states[0].edges.pop();
+    let method = with_prior(json!({ "trainer": "gradient" }), &machine);
+    let learner = trained(&*method, &data);
+    assert!(learner.metrics()["epochs"].value() > 0.0);
+    assert_equivalent(&*learner.model(), &data);
+    assert_eq!(method.doubts(&contract::relabelling())[0].key, ["prior"]);
+}
+
+#[test]
+fn pruning_ends_with_a_smaller_net_of_the_same_machine() {
+    let data = paper_task("T2", [7, 7]);
+    let learner = trained(&*method(json!({ "trainer": "gradient", "states": 8, "prune": true })), &data);
+    let units = learner.metrics()["units"].value() as u64;
+    assert!(units <= 4, "{units}");
+    assert_eq!(learner.metrics()["weights"], Metric::Count(units * 3 * (units + 4)));
+    assert_equivalent(&*learner.model(), &data);
 }
 
 #[test]

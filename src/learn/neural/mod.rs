@@ -8,6 +8,7 @@ mod keys;
 mod learner;
 mod limits;
 mod model;
+mod pruning;
 mod recipe;
 mod spelling;
 #[cfg(test)]
@@ -18,6 +19,7 @@ pub use architecture::{Architecture, MAX_LAYERS, MAX_UNITS};
 pub use keys::Training;
 pub use learner::{NetLearner, idle_patience};
 pub use limits::{MAX_WEIGHTS, within_memory, within_weights};
+pub use pruning::{Cut, Prunable, Pruner};
 pub use recipe::Neural;
 pub use spelling::{Plain, Spelling, UNKNOWN, Vocabulary};
 pub use trace::Workings;

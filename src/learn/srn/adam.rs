@@ -10,13 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::backprop::Backprop;
 use super::keys::AdamSettings;
-use super::lesson::Lesson;
+use super::lesson::{Lesson, source_symbols};
 use super::network::INPUT;
 use crate::kernel::units::sum_of_squares;
 use crate::nn::adam::{AdamW, Stretch, Update, clipping, shrink};
 use crate::nn::epochs::{Tally, Trainer};
 use crate::nn::{Matrix, Var, Weights};
-use crate::symbol::Pair;
 
 /// The most updates by which a symbol's rows fall behind.
 const MAX_LAG: usize = 64;
@@ -63,9 +62,13 @@ impl Trainer for Adam {
         let shape = &self.lesson.shape;
         let allowed = state.updates.saturating_sub(MAX_LAG as u64)..=state.updates;
         [&state.first, &state.second].iter().all(|moments| moments.fit(&shape.blueprint(0.0)))
-            && state.updates <= self.all_updates()
+            && state.updates <= self.lesson.updates()
             && state.lags.len() == shape.source_symbols
             && state.lags.iter().all(|lag| allowed.contains(&lag.updates))
+    }
+
+    fn prepare(&self, weights: &mut Weights) {
+        self.lesson.prepare(weights);
     }
 
     fn order(&self, epoch: usize) -> Vec<u32> {
@@ -112,14 +115,13 @@ impl Adam {
         }
     }
 
-    fn all_updates(&self) -> u64 {
-        self.lesson.settings.epochs as u64 * self.lesson.data.pairs.len().div_ceil(self.settings.batch) as u64
-    }
-
     /// The update that follows so many.
     fn update(&self, done: u64) -> Update {
-        let rate = self.lesson.rate(done, self.all_updates());
-        Update { shrinkage: self.settings.sparsity * rate, ..self.optimiser.update(done + 1, rate) }
+        let rate = self.lesson.rate(done, self.lesson.updates());
+        Update {
+            shrinkage: self.settings.sparsity.map_or(0.0, |sparsity| sparsity * rate),
+            ..self.optimiser.update(done + 1, rate)
+        }
     }
 
     fn recent_updates(&self, state: &State) -> Vec<Update> {
@@ -184,12 +186,4 @@ impl Adam {
         }
         self.recent.push(update);
     }
-}
-
-/// Each once, in order.
-fn source_symbols(batch: &[Pair<'_>]) -> Vec<usize> {
-    let mut symbols: Vec<_> = batch.iter().flat_map(|pair| pair.source).map(|symbol| symbol.index()).collect();
-    symbols.sort_unstable();
-    symbols.dedup();
-    symbols
 }

@@ -1,8 +1,12 @@
 //! The scenario keys of `kind = "srn"`, and the settings that they resolve to.
 
+use std::ops::Not;
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::inheritance::{Parent, Prior};
 use super::network::Shape;
 use crate::fault::Fault;
 
@@ -19,6 +23,14 @@ pub struct Keys {
     /// What the hidden units hold when a sentence starts.
     #[schemars(range(min = 0.0, max = 1.0))]
     initial_context: f32,
+    /// For `adam`: each symbol is this many learned numbers, in place of a unit of its own.
+    #[schemars(range(min = 1, max = 1000))]
+    code: Option<usize>,
+    /// After training, remove hidden units for as long as the net stays as good.
+    prune: bool,
+    /// Start from the weights of another SRN: a run's folder, or `SCENARIO:RUN`.
+    #[schemars(length(min = 1))]
+    prior: Option<String>,
     /// How the weights are trained.
     trainer: TrainerName,
     /// Passes over the training pairs.
@@ -93,6 +105,9 @@ impl Default for Keys {
             hidden: 140,
             window: [6, 7],
             initial_context: 0.5,
+            code: None,
+            prune: false,
+            prior: None,
             trainer: TrainerName::Adam,
             epochs: 100,
             patience: None,
@@ -119,6 +134,10 @@ pub struct Srn {
     pub hidden: usize,
     pub window: [usize; 2],
     pub initial_context: f32,
+    pub code: Option<usize>,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub prune: bool,
+    pub prior: Option<Prior>,
     pub epochs: usize,
     pub patience: Option<usize>,
     pub rate: f32,
@@ -144,7 +163,8 @@ pub struct AdamSettings {
     pub beta1: f32,
     pub beta2: f32,
     pub epsilon: f32,
-    pub sparsity: f32,
+    /// None with codes, which leave no weights to spare.
+    pub sparsity: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -167,7 +187,7 @@ impl Keys {
                 beta1: self.beta1.unwrap_or(0.8),
                 beta2: self.beta2.unwrap_or(0.95),
                 epsilon: self.epsilon.unwrap_or(1e-8),
-                sparsity: self.sparsity.unwrap_or(0.03),
+                sparsity: self.code.is_none().then(|| self.sparsity.unwrap_or(0.03)),
             }),
             TrainerName::Online => TrainerSettings::Online(OnlineSettings {
                 momentum: self.momentum.unwrap_or(0.0),
@@ -175,7 +195,15 @@ impl Keys {
             }),
         };
         let is_adam = self.trainer == TrainerName::Adam;
+        if self.code.is_some() && !is_adam {
+            return Err(Fault::new("only the trainer `adam` can learn codes")
+                .help("leave out `trainer`")
+                .under("code"));
+        }
         Ok(Srn {
+            code: self.code,
+            prune: self.prune,
+            prior: self.prior.map(Prior::Named),
             hidden: self.hidden,
             window: self.window,
             initial_context: self.initial_context,
@@ -209,7 +237,14 @@ impl Srn {
     }
 
     pub(super) fn shape(&self, source_symbols: usize, target_symbols: usize) -> Shape {
-        let Self { hidden, window, initial_context, .. } = *self;
-        Shape { source_symbols, target_symbols, hidden, window, initial_context }
+        let Self { hidden, window, initial_context, code, .. } = *self;
+        Shape { source_symbols, target_symbols, hidden, window, initial_context, code }
+    }
+
+    pub(super) fn parent(&self) -> Option<&Arc<Parent>> {
+        match &self.prior {
+            Some(Prior::Found { parent, .. }) => Some(parent),
+            _ => None,
+        }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use super::inheritance::Parent;
 use super::keys::{Schedule, Srn};
 use super::network::Shape;
+use crate::nn::Weights;
 use crate::random::Random;
 use crate::symbol::Pair;
 use crate::task::TrainingSet;
@@ -21,9 +23,23 @@ pub struct Lesson {
     pub shape: Shape,
     pub data: Arc<TrainingSet>,
     pub seed: u64,
+    /// The net that it starts from, and the hidden units that it takes of that.
+    pub start: Option<(Arc<Parent>, Vec<usize>)>,
 }
 
 impl Lesson {
+    /// Puts what is inherited in place of random weights.
+    pub fn prepare(&self, weights: &mut Weights) {
+        if let Some((parent, units)) = &self.start {
+            parent.bequeath(units, &self.shape, &self.data.alphabets, weights);
+        }
+    }
+
+    /// In the whole run.
+    pub fn updates(&self) -> u64 {
+        self.settings.epochs as u64 * self.data.pairs.len().div_ceil(self.settings.batch()) as u64
+    }
+
     /// The rate when `done` of `all` the epochs, or updates, are done.
     pub fn rate(&self, done: u64, all: u64) -> f32 {
         let left = match self.settings.schedule {
@@ -60,4 +76,12 @@ impl Lesson {
         }
         taken
     }
+}
+
+/// Each once, in order.
+pub fn source_symbols(batch: &[Pair<'_>]) -> Vec<usize> {
+    let mut symbols: Vec<_> = batch.iter().flat_map(|pair| pair.source).map(|symbol| symbol.index()).collect();
+    symbols.sort_unstable();
+    symbols.dedup();
+    symbols
 }

@@ -9,12 +9,16 @@
 //! ```
 //!
 //! It writes the word whose y is largest, until that is the end neuron's. [`network`] runs this; one
-//! of two trainers, [`adam`] or [`online`], fits it.
+//! of two trainers, [`adam`] or [`online`], fits it. Beyond the paper, a net may have compact
+//! [`codes`], and an [`inheritance`] from a prior or from the larger net that it was pruned from.
 
 mod adam;
 mod backprop;
+mod codes;
 mod doubts;
+mod inheritance;
 mod keys;
+mod launch;
 mod lesson;
 mod model;
 mod network;

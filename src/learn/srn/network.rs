@@ -19,6 +19,10 @@ pub const HIDDEN_BIAS: Var = Var(2);
 /// From the hidden units: a row for each output.
 pub const OUTPUT: Var = Var(3);
 pub const OUTPUT_BIAS: Var = Var(4);
+/// With [codes](super::codes), a row for each source symbol and for each output. [`INPUT`] and
+/// [`OUTPUT`] then have rows for the numbers of a code in place of those for the symbols.
+pub const SOURCE_CODE: Var = Var(5);
+pub const TARGET_CODE: Var = Var(6);
 
 /// Everything about a net but its weights.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +33,9 @@ pub struct Shape {
     /// The words seen before and after the current one.
     pub window: [usize; 2],
     pub initial_context: f32,
+    /// The numbers in a symbol's code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<usize>,
 }
 
 impl Shape {
@@ -58,12 +65,26 @@ impl Shape {
     pub fn blueprint(&self, spread: f32) -> Blueprint {
         let start = Start::Within(spread);
         let mut blueprint = Blueprint::default();
-        blueprint.add("input", self.inputs(), self.hidden, start);
+        blueprint.add(
+            "input",
+            self.code.unwrap_or(self.source_symbols).saturating_mul(self.places()),
+            self.hidden,
+            start,
+        );
         blueprint.add("context", self.hidden, self.hidden, start);
         blueprint.add("hidden_bias", 1, self.hidden, start);
-        blueprint.add("output", self.outputs(), self.hidden, start);
+        blueprint.add("output", self.code.unwrap_or(self.outputs()), self.hidden, start);
         blueprint.add("output_bias", 1, self.outputs(), start);
+        if let Some(code) = self.code {
+            blueprint.add("source_code", self.source_symbols, code, Start::Within(1.0));
+            blueprint.add("target_code", self.outputs(), code, Start::Within(1.0));
+        }
         blueprint
+    }
+
+    /// With its codes multiplied out.
+    pub fn plain(self) -> Self {
+        Self { code: None, ..self }
     }
 
     /// The weights that every step multiplies by: all but the input rows, which are looked up.

@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use super::adam::Adam;
 use super::backprop::JOB_ROWS;
+use super::inheritance::Prior;
 use super::keys::{Keys, Srn, TrainerSettings};
-use super::lesson::Lesson;
+use super::launch::Launch;
 use super::model::SrnModel;
-use super::network::{Network, Shape};
-use super::online::Online;
+use super::network::Shape;
 use crate::codec::DecodeError;
 use crate::fault::Fault;
-use crate::learn::neural::{NetLearner, idle_patience, within_memory, within_weights};
-use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
-use crate::nn::epochs::{Course, Epochs, Trainer};
+use crate::learn::neural::{idle_patience, within_memory, within_weights};
+use crate::learn::{Attachment, Labels, LearnError, Learner, Method, Model, Recipe, Take};
 use crate::nn::matrix_bytes;
 use crate::task::{TaskSize, TrainingSet};
 
@@ -26,12 +24,21 @@ impl Recipe for Srn {
         size: "pairs",
         cost: "cost per word",
         bulk: Some("weights"),
-        columns: &["epochs"],
+        columns: &["epochs", "units"],
         convergence: None,
     };
 
     fn resolve(keys: Keys) -> Result<Self, Fault> {
         keys.resolve()
+    }
+
+    fn attachment(&self) -> Option<Attachment<'_>> {
+        let Some(Prior::Named(name)) = &self.prior else { return None };
+        Some(Attachment { key: "prior", name, take: Take::Model(Box::new(|model| self.with_prior(model))) })
+    }
+
+    fn labels(&self) -> Labels {
+        if self.prune { Labels { size: "hidden units", ..Self::LABELS } } else { Self::LABELS }
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
@@ -45,7 +52,11 @@ impl Recipe for Srn {
     }
 
     fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
-        super::doubts::short_sight(self.window, data).into_iter().chain(idle_patience(self.patience, data)).collect()
+        let stranger = self.parent().and_then(|parent| parent.check(&data.alphabets).err());
+        [stranger, super::doubts::short_sight(self.window, data), idle_patience(self.patience, data)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {
@@ -77,7 +88,8 @@ impl Srn {
             TrainerSettings::Adam(_) => 5,
             TrainerSettings::Online(online) => 2 + u64::from(online.momentum > 0.0),
         };
-        (copies + u64::from(self.patience.is_some())) * shape.blueprint(0.0).bytes()
+        (copies + u64::from(self.patience.is_some()))
+            * shape.blueprint(0.0).bytes().max(shape.plain().blueprint(0.0).bytes())
     }
 
     fn batch_bytes(&self, shape: &Shape, steps: usize) -> u64 {
@@ -96,11 +108,24 @@ impl Srn {
         within_memory(net + batch, if batch > net { "batch" } else { key })
     }
 
-    /// The key that most likely made the weights overflow.
-    fn pace(&self) -> &'static str {
-        // A decay past 2 flips each weight and makes it larger.
-        let is_adam = matches!(self.trainer, TrainerSettings::Adam(_));
-        if is_adam && self.rate <= 1.0 && self.decay * self.rate > 2.0 { "decay" } else { "rate" }
+    fn with_prior(&self, prior: &dyn Model) -> Result<Arc<dyn Method>, Fault> {
+        let saved = prior.save();
+        let Ok(model) = SrnModel::load(&saved) else {
+            return Err(
+                Fault::new("the prior is no plain SRN").help("name a run of the kind `srn`, without `categories`")
+            );
+        };
+        let Shape { hidden, code, .. } = model.shape();
+        if hidden != self.hidden {
+            let fault = Fault::new(format!("the prior has {hidden} hidden units, and this net {}", self.hidden));
+            return Err(fault.help(format!("set `hidden = {hidden}`")));
+        }
+        if code != self.code {
+            let help = code.map_or("leave out `code`".to_owned(), |code| format!("set `code = {code}`"));
+            return Err(Fault::new("the prior's codes are not of this net's size").help(help));
+        }
+        let prior = Prior::Found { fingerprint: blake3::hash(&saved), parent: Arc::new(model.into_parent()) };
+        Ok(Arc::new(Self { prior: Some(prior), ..self.clone() }))
     }
 
     fn open(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
@@ -108,38 +133,9 @@ impl Srn {
         let targets = data.pairs.targets();
         let batch_steps = (self.batch() * (targets.longest() + 1)).min(targets.symbols().len() + targets.len());
         self.within_limits(&shape, batch_steps)?;
-        let lesson = Arc::new(Lesson { settings: self.clone(), shape, data, seed });
-        Ok(match self.trainer {
-            TrainerSettings::Adam(adam) => learner(Adam::new(lesson.clone(), adam), lesson, saved)?,
-            TrainerSettings::Online(online) => learner(Online::new(lesson.clone(), online), lesson, saved)?,
-        })
+        if let Some(parent) = self.parent() {
+            parent.check(&data.alphabets)?;
+        }
+        Launch { settings: self.clone(), data, seed }.open(saved)
     }
-}
-
-fn learner(
-    trainer: impl Trainer + 'static,
-    lesson: Arc<Lesson>,
-    saved: Option<&[u8]>,
-) -> Result<Box<dyn Learner>, DecodeError> {
-    let Lesson { settings, shape, data, seed } = &*lesson;
-    let course = Course {
-        blueprint: shape.blueprint(settings.spread),
-        seed: *seed,
-        stream: "srn".to_owned(),
-        pairs: data.pairs.len(),
-        epochs: settings.epochs,
-        patience: settings.patience.filter(|_| !data.dev.is_empty()),
-    };
-    let epochs = Epochs::open(course, trainer, saved)?;
-    let longest_target = data.pairs.targets().longest() as u32;
-    let data = data.clone();
-    let pace = settings.pace();
-    Ok(Box::new(NetLearner::new(epochs, data, pace, move |weights| {
-        Box::new(SrnModel {
-            alphabets: lesson.data.alphabets.clone(),
-            network: Network::new(lesson.shape, weights),
-            longest_target,
-            trainer: lesson.settings.trainer.name(),
-        })
-    })))
 }

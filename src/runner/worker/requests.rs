@@ -59,7 +59,7 @@ impl Worker<'_> {
     /// Reads the scenario again. If it has a mistake by now, the last good plan stays.
     fn replan(&mut self) -> Result<(), StoreError> {
         self.store.withdraw(Ask::Replan, &self.info.id)?;
-        let Ok(plan) = self.shared.request.load(&mut Files::default()) else { return Ok(()) };
+        let Ok(plan) = self.shared.request.load(&mut Files::default(), self.store) else { return Ok(()) };
         let runs = share(&plan, self.options.shard);
         self.journal.write(&Entry::Wants(names(&runs)))?;
         self.runs = by_name(&runs);

@@ -12,13 +12,13 @@ fn a_variant_only_adds_text() {
     for line_end in ["\n", "\r\n"] {
         let folder = Folder::new();
         let plan = folder.load(&before.replace('\n', line_end), &[]).unwrap();
-        assert_eq!(add_variant(&plan, "sst", "domain", "3").unwrap(), "sst-domain-3");
+        assert_eq!(add_variant(&plan, "sst", "domain", "3", &shelf()).unwrap(), "sst-domain-3");
         assert_eq!(folder.read("s.toml"), after.replace('\n', line_end));
         assert_eq!(folder.read("base.toml"), BASE);
 
-        let plan = plan.request.load(&mut Files::default()).unwrap();
+        let plan = plan.request.load(&mut Files::default(), &shelf()).unwrap();
         assert_eq!(run(&plan, "a/sst-domain-3/1").method.settings()["domain"], 3);
-        assert_eq!(add_variant(&plan, "sst", "domain", "3").unwrap(), "sst-domain-3-2");
+        assert_eq!(add_variant(&plan, "sst", "domain", "3", &shelf()).unwrap(), "sst-domain-3-2");
     }
 }
 
@@ -26,7 +26,7 @@ fn a_variant_only_adds_text() {
 fn a_variant_joins_models_that_are_written_in_braces() {
     let folder = Folder::new();
     let plan = folder.plan("models = { \"a.b\" = { kind = \"ostia\" } }", &["--only a/a.b/*"]);
-    add_variant(&plan, "a.b", "order", "frequency").unwrap();
+    add_variant(&plan, "a.b", "order", "frequency", &shelf()).unwrap();
     let plan = folder.load(&folder.read("s.toml"), &[]).unwrap();
     assert_eq!(run(&plan, "a/a.b-order-frequency/1").method.settings()["order"], "frequency");
 }
@@ -38,7 +38,7 @@ fn a_variant_differs_from_its_original_in_one_value() {
     folder.write("sub/m.toml", "models.m = { kind = \"ostia\", preset = \"p.toml\" }");
     let options = ["models.m.order=frequency", "model.error_model=true"];
     let plan = folder.load("include = [\"base.toml\", \"sub/m.toml\"]\n", &options).unwrap();
-    add_variant(&plan, "m", "domain", "3").unwrap();
+    add_variant(&plan, "m", "domain", "3", &shelf()).unwrap();
     assert!(folder.read("s.toml").ends_with("preset = \"sub/p.toml\"\norder = \"frequency\"\ndomain = 3\n"));
 }
 
@@ -48,7 +48,7 @@ fn a_refused_variant_leaves_the_file_alone() {
     let plan = folder.plan("[[experiments]]\nset.\"model.range\" = 2", &["--only a/sst/1"]);
     let refusal = |key, value| {
         let before = folder.read("s.toml");
-        let errors = add_variant(&plan, "sst", key, value).unwrap_err();
+        let errors = add_variant(&plan, "sst", key, value, &shelf()).unwrap_err();
         assert_eq!(folder.read("s.toml"), before);
         folder.local(&errors.0[0].message)
     };
@@ -68,7 +68,7 @@ fn a_link_stays_a_link_and_its_target_keeps_its_permissions() {
     folder.write("real/s.toml", "");
     fs::set_permissions(folder.path("real/s.toml"), Permissions::from_mode(0o664)).unwrap();
     symlink("real/s.toml", folder.path("s.toml")).unwrap();
-    add_variant(&folder.plan("", &[]), "sst", "domain", "3").unwrap();
+    add_variant(&folder.plan("", &[]), "sst", "domain", "3", &shelf()).unwrap();
     assert!(folder.path("s.toml").is_symlink() && folder.read("real/s.toml").contains("domain = 3"));
     assert_eq!(folder.path("real/s.toml").metadata().unwrap().permissions().mode() & 0o777, 0o664);
 }

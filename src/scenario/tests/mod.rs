@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::input::Files;
+use crate::store::Store;
 
 /// Two tasks and two models; tests add to it.
 const BASE: &str = r#"
@@ -60,7 +61,7 @@ impl Folder {
     }
 
     fn load(&self, text: &str, options: &[&str]) -> Result<Plan, Diagnostics> {
-        self.request(text, options).load(&mut Files::default())
+        self.request(text, options).load(&mut Files::default(), &shelf())
     }
 
     /// The plan of a scenario that includes `base.toml`.
@@ -72,6 +73,11 @@ impl Folder {
     fn local(&self, message: impl ToString) -> String {
         message.to_string().replace(&format!("{}/", self.0.path().display()), "")
     }
+}
+
+/// With no runs on it.
+fn shelf() -> Store {
+    Store::open("no such store").unwrap()
 }
 
 fn on_base(text: &str) -> String {

@@ -141,7 +141,7 @@ fn brackets_in_an_id_can_be_typed_as_they_are() {
 fn a_file_that_was_missing_is_noticed_when_it_appears() {
     let folder = Folder::new();
     let mut files = Files::default();
-    folder.request("include = [\"later.toml\"]", &[]).load(&mut files).unwrap_err();
+    folder.request("include = [\"later.toml\"]", &[]).load(&mut files, &shelf()).unwrap_err();
     assert_eq!(files.stamps().changed().count(), 0);
     folder.write("later.toml", "");
     assert_eq!(files.stamps().changed().collect::<Vec<_>>(), [folder.path("later.toml")]);
@@ -212,7 +212,7 @@ fn shipped(root: &str, folder: &str) -> Vec<String> {
 fn every_shipped_scenario_is_built_in_and_loads_without_warnings() {
     for name in shipped("scenarios", "") {
         let request = Request { source: Source::find(&name).unwrap(), set: Vec::new(), only: Vec::new() };
-        let plan = request.load(&mut Files::default()).unwrap_or_else(|errors| panic!("{errors}"));
+        let plan = request.load(&mut Files::default(), &shelf()).unwrap_or_else(|errors| panic!("{errors}"));
         assert!(plan.warnings.is_empty(), "{}", Diagnostics(plan.warnings));
         assert!(plan.title.is_some() && plan.title == title(&request.source), "{name}");
     }

@@ -44,19 +44,6 @@ kernel! {
         }
     }
 
-    /// `sums[i] =` row i `· vector`.
-    pub fn dots<V>(sums: &mut [f32], rows: &[Block], vector: &[Block]) {
-        let width = vector.len();
-        let (fours, rest) = sums.as_chunks_mut::<4>();
-        let (early, late) = rows.split_at(fours.len() * 4 * width);
-        for (place, sums) in fours.iter_mut().enumerate() {
-            *sums = some_dots::<V, 4>(&early[place * 4 * width..], vector);
-        }
-        for (place, sum) in rest.iter_mut().enumerate() {
-            [*sum] = some_dots::<V, 1>(&late[place * width..], vector);
-        }
-    }
-
     /// Half the squared error of logistic outputs against a one-hot target, which is past the units if
     /// it is not among them. Adds the bias to the sums, and gives each unit's delta times `rate`.
     pub fn squared_error<V>(
@@ -119,22 +106,6 @@ impl<const MOVED: bool> Panels for Sweep<'_, MOVED> {
     }
 }
 
-#[inline(always)]
-fn some_dots<V: Lanes, const M: usize>(rows: &[Block], vector: &[Block]) -> [f32; M] {
-    let rows: [&[Block]; M] = std::array::from_fn(|i| &rows[i * vector.len()..][..vector.len()]);
-    let mut lanes = [V::zero(); M];
-    for (place, factor) in vector.iter().enumerate() {
-        for i in 0..M {
-            lanes[i] = V::load(&rows[i][place]).mul_add(V::load(factor), lanes[i]);
-        }
-    }
-    let mut sums = [0.0; M];
-    for i in 0..M {
-        sums[i] = lanes[i].sum();
-    }
-    sums
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -173,21 +144,6 @@ mod tests {
                     &if momentum > 0.0 { Matrix::from_fn(7, columns, step) } else { start[1].clone() },
                 );
             }
-        }
-    }
-
-    #[test]
-    fn dot_products_match_a_plain_sum() {
-        let random = &mut Random::new(1, "dots");
-        for (rows, columns) in (1..).zip(COLUMNS) {
-            let matrix = drawn(rows, columns, random);
-            let vector = drawn(1, columns, random);
-            let got = changed(&Matrix::zeros(1, rows), |sums| {
-                dots(sums.values_mut(0), matrix.all(), vector.all());
-            });
-            let dot =
-                |_, i| matrix.values(i).iter().zip(vector.values(0)).map(|(a, b)| f64::from(a * b)).sum::<f64>() as f32;
-            assert_close(&got, &Matrix::from_fn(1, rows, dot));
         }
     }
 }

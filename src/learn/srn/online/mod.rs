@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::loops::{Layer, Sweep, dots, move_row, move_then_sum, squared_error, sum_then_move};
+use self::loops::{Layer, Sweep, move_row, move_then_sum, squared_error, sum_then_move};
 use super::keys::OnlineSettings;
 use super::lesson::Lesson;
 use super::network::{CONTEXT, HIDDEN_BIAS, INPUT, OUTPUT, OUTPUT_BIAS, Shape, drive};
-use crate::kernel::rows::scatter;
+use crate::kernel::rows::{dots, scatter};
 use crate::kernel::softmax::strongest;
 use crate::kernel::units::{add, logistic, through_logistic};
 use crate::kernel::{Block, LANES};
@@ -85,6 +85,10 @@ impl Trainer for Online {
             moves.fit(&shape.blueprint(0.0)) && moved_at.len() == shape.inputs()
         };
         state.momentum.as_ref().is_none_or(fits)
+    }
+
+    fn prepare(&self, weights: &mut Weights) {
+        self.lesson.prepare(weights);
     }
 
     fn order(&self, epoch: usize) -> Vec<u32> {

@@ -33,7 +33,7 @@ fn set_up(keys: Value, data: &Arc<TrainingSet>) -> (Arc<Lesson>, Weights, Refere
     let mut random = Random::new(1, "weights");
     let weights = weights_from(&shape, std::iter::repeat_with(|| random.within(0.5)));
     let reference = Reference { shape, weights: flattened(&weights) };
-    (Arc::new(Lesson { settings, shape, data: data.clone(), seed: 1 }), weights, reference)
+    (Arc::new(Lesson { settings, shape, data: data.clone(), seed: 1, start: None }), weights, reference)
 }
 
 /// Trains on the pairs in their own order, a few at a time. Gives the cost, and the settled weights.

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod benchmark;
+mod extensions;
 mod reference;
 
 use std::ops::Range;

@@ -151,7 +151,7 @@ impl Reference {
         batches: &[&[Pair<'_>]],
         gradient: impl Fn(&Self, &[Pair<'_>]) -> Vec<f64>,
     ) {
-        let keys = [adam.beta1, adam.beta2, adam.epsilon, adam.clip, recipe.decay, adam.sparsity];
+        let keys = [adam.beta1, adam.beta2, adam.epsilon, adam.clip, recipe.decay, adam.sparsity.unwrap()];
         let [beta1, beta2, epsilon, clip, decay, sparsity] = keys.map(f64::from);
         let inputs = self.to_hidden(self.shape.source_symbols * self.shape.places(), 0);
         let mut moments = vec![(0.0, 0.0); self.weights.len()];

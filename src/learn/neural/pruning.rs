@@ -1,0 +1,229 @@
+//! Pruning, after Omlin and Giles (1993): remove the units whose incoming weights are least, train
+//! again, and go on while the net still does its task. It ends with the last net that did.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::codec;
+use crate::eval::{Judge, Metric, Metrics};
+use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
+use crate::nn::epochs::mismatch;
+use crate::symbol::Pairs;
+use crate::task::TrainingSet;
+use crate::text::counted;
+
+/// The share of the pairs that a pruned net may get wrong beyond those that the whole net did.
+const TOLERANCE: f64 = 0.002;
+const JUDGED_AT_ONCE: usize = 256;
+
+/// Which units to remove, in the order of their incoming weights' norms.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cut {
+    /// How many of the weakest are spared, since removing them has failed.
+    pub spared: usize,
+    pub removed: usize,
+}
+
+impl Cut {
+    /// The units that are left, in their order.
+    pub fn survivors(self, norms: &[f32]) -> Vec<usize> {
+        let mut units: Vec<usize> = (0..norms.len()).collect();
+        units.sort_by(|&a, &b| norms[a].total_cmp(&norms[b]));
+        units.drain(self.spared..self.spared + self.removed);
+        units.sort_unstable();
+        units
+    }
+}
+
+/// A kind of net that can lose units.
+pub trait Prunable: Send + 'static {
+    /// What it is to go on with after this cut has failed; `None` to give up.
+    fn gentler(cut: Cut, units: usize) -> Option<Cut>;
+    fn first_cut(units: usize) -> Cut;
+
+    /// The learner of the whole net, or of what a cut leaves of a saved model.
+    fn learner(&self, from: Option<(&[u8], Cut)>, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError>;
+
+    /// A saved model, and its number of units.
+    fn load(saved: &[u8]) -> Result<(Box<dyn Model>, usize), LearnError>;
+
+    /// Whether a training with these metrics reached its goal, for a kind that has one.
+    fn converged(_metrics: &Metrics) -> bool {
+        true
+    }
+}
+
+/// The smallest net that has passed.
+#[derive(Clone, Serialize, Deserialize)]
+struct Kept {
+    #[serde(with = "serde_bytes")]
+    model: Vec<u8>,
+    metrics: Metrics,
+    /// The most pairs that a net may get wrong.
+    allowed: usize,
+    /// The cut that is being tried on it; `None` once pruning is over.
+    cut: Option<Cut>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct State {
+    kept: Option<Kept>,
+    /// The epochs of the earlier rounds.
+    epochs: f64,
+    /// Once a round's training is over: the pairs that have been judged, and how many were wrong.
+    judging: Option<(usize, usize)>,
+    #[serde(with = "serde_bytes")]
+    learner: Vec<u8>,
+}
+
+pub struct Pruner<P> {
+    net: P,
+    data: Arc<TrainingSet>,
+    first_units: usize,
+    /// Of the net that is being trained, or at the end of the one that is kept.
+    units: usize,
+    learner: Box<dyn Learner>,
+    state: State,
+}
+
+impl<P: Prunable> Pruner<P> {
+    pub fn open(net: P, units: usize, data: Arc<TrainingSet>, saved: Option<&[u8]>) -> Result<Self, LearnError> {
+        let mut state: State = saved.map_or_else(|| Ok(State::default()), codec::decode)?;
+        let resumed = std::mem::take(&mut state.learner);
+        let first_units = units;
+        let mut from = None;
+        let mut units = units;
+        if let Some(Kept { model, cut, .. }) = &state.kept {
+            let cut = cut.unwrap_or(Cut { spared: 0, removed: 0 });
+            units = P::load(model)?.1;
+            if cut.removed >= units || cut.spared > units - cut.removed {
+                return Err(mismatch().into());
+            }
+            units -= cut.removed;
+            from = Some((&model[..], cut));
+        }
+        let learner = net.learner(from, Some(&resumed[..]).filter(|saved| !saved.is_empty()))?;
+        Ok(Self { net, data, first_units, units, learner, state })
+    }
+
+    fn result(&self) -> Option<&Kept> {
+        self.state.kept.as_ref().filter(|kept| kept.cut.is_none())
+    }
+
+    /// The test set has no say.
+    fn pairs(&self) -> &Pairs {
+        if self.data.dev.is_empty() { &self.data.pairs } else { &self.data.dev }
+    }
+
+    fn train(&mut self, events: &mut Vec<Event>) -> Result<(), LearnError> {
+        let mut own = Vec::new();
+        if self.learner.step(&mut own)? == Step::Finished {
+            self.state.judging = Some((0, 0));
+        }
+        for event in own {
+            if let Event::Sample(sample) = event {
+                let step = self.state.epochs + sample.step;
+                events.push(Event::Sample(Sample { step, size: self.units as u64, grew: false, ..sample }));
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(&self, first: usize, wrong: usize) -> (usize, usize) {
+        let pairs = self.pairs();
+        let items = first..pairs.len().min(first.saturating_add(JUDGED_AT_ONCE));
+        let inputs: Vec<_> = items.clone().map(|item| pairs.get(item).source).collect();
+        let translations = self.learner.model().translate(&inputs, &mut self.data.alphabets.clone());
+        let judge = Judge::default();
+        let verdicts = items.clone().zip(translations).map(|(item, got)| judge.verdict(pairs, item, got.accepted()));
+        (items.end, wrong + verdicts.filter(|verdict| !verdict.right).count())
+    }
+
+    /// Keeps the net or gives it up, and starts on the next.
+    fn conclude(&mut self, wrong: usize, events: &mut Vec<Event>) -> Result<(), LearnError> {
+        let metrics = self.learner.metrics();
+        let tolerated = (TOLERANCE * self.pairs().len() as f64) as usize;
+        let passes = |kept: &Kept| wrong <= kept.allowed && (P::converged(&metrics) || !P::converged(&kept.metrics));
+        let mut kept = match self.state.kept.take() {
+            Some(kept) if !passes(&kept) => {
+                events.push(Event::Milestone(format!("{} failed", counted(self.units, "unit"))));
+                self.units += kept.cut.map_or(0, |cut| cut.removed);
+                Kept { cut: kept.cut.and_then(|cut| P::gentler(cut, self.units)), ..kept }
+            }
+            earlier => {
+                events.push(Event::Milestone(format!("{} will do", counted(self.units, "unit"))));
+                let allowed = earlier.as_ref().map_or(wrong + tolerated, |kept| kept.allowed);
+                let cut = P::first_cut(self.units);
+                let removed =
+                    earlier.and_then(|kept| kept.cut).map_or(cut.removed, |last| last.removed.min(cut.removed));
+                Kept { model: self.learner.model().save(), metrics, allowed, cut: Some(Cut { removed, ..cut }) }
+            }
+        };
+        kept.cut = kept.cut.filter(|cut| cut.removed < self.units && cut.spared + cut.removed <= self.units);
+        self.state.epochs += self.learner.progress().step;
+        self.state.judging = None;
+        match kept.cut {
+            Some(cut) => {
+                self.learner = self.net.learner(Some((&kept.model, cut)), None)?;
+                self.units -= cut.removed;
+            }
+            None => {
+                events.push(Event::Milestone(format!(
+                    "pruned from {} to {}",
+                    self.first_units,
+                    counted(self.units, "unit")
+                )));
+            }
+        }
+        self.state.kept = Some(kept);
+        Ok(())
+    }
+}
+
+impl<P: Prunable> Learner for Pruner<P> {
+    fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
+        match self.state.judging {
+            _ if self.result().is_some() => {}
+            None => self.train(events)?,
+            Some((judged, wrong)) if judged < self.pairs().len() => {
+                self.state.judging = Some(self.judge(judged, wrong))
+            }
+            Some((_, wrong)) => self.conclude(wrong, events)?,
+        }
+        Ok(if self.result().is_some() { Step::Finished } else { Step::More })
+    }
+
+    /// The whole net counts as the first half of the work, and losing every unit as the second.
+    fn progress(&self) -> Progress {
+        let Progress { fraction, step, .. } = self.learner.progress();
+        let detail = counted(self.units, "unit");
+        match &self.state.kept {
+            None => Progress { fraction: fraction / 2.0, step, detail },
+            Some(Kept { cut: None, .. }) => Progress { fraction: 1.0, step: self.state.epochs, detail },
+            Some(_) => {
+                let fraction = 1.0 - 0.5 * (self.units as f32 / self.first_units as f32).min(1.0);
+                Progress { fraction, step: self.state.epochs + step, detail }
+            }
+        }
+    }
+
+    fn model(&self) -> Box<dyn Model> {
+        let load = |kept: &Kept| P::load(&kept.model).expect("it was saved here, or read when the checkpoint was").0;
+        self.result().map_or_else(|| self.learner.model(), load)
+    }
+
+    fn save(&self) -> Vec<u8> {
+        let learner = if self.result().is_some() { Vec::new() } else { self.learner.save() };
+        codec::encode(&State { learner, ..self.state.clone() })
+    }
+
+    fn metrics(&self) -> Metrics {
+        let mut metrics = self.state.kept.as_ref().map(|kept| kept.metrics.clone()).unwrap_or_default();
+        // It counts one round's steps alone.
+        metrics.remove("steps");
+        metrics.insert("epochs".to_owned(), Metric::Count(self.state.epochs as u64));
+        metrics.insert("units".to_owned(), self.units.into());
+        metrics
+    }
+}
