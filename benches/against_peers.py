@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Runs translab beside PyTorch and Phonetisaurus on the same pairs, one thread each.
 
-The peers are installed from PyPI into target/peers. The networks' pairs come from a built-in
-grammar; Phonetisaurus is run on the corpora that are named, as `source<TAB>target` lines.
+The peers are installed from PyPI into target/peers. The SRN's pairs come from a built-in grammar.
+The other learners are run on the corpora that are named, as `source<TAB>target` lines.
 """
 
 import argparse
 import json
+import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -43,7 +45,7 @@ def compare(work: str, files: list[Path], tokens: str, model: str, peer: list[st
                 f'tokens = {{ source = "{tokens}" }}\n[models.m]\n{model}\n[[experiments]]\nseeds = [{seed}]\n'
             )
             ours, our = train(scenario, "--jobs=1")
-            theirs = run(PYTHON, peer[0], *files, *peer[1:], *([f"--seed={seed}"] if seeds > 1 else []))
+            theirs = run(PYTHON, *peer, *([f"--seed={seed}"] if seeds > 1 else []))
             their = json.loads(theirs.printed)
             pairs = [(their[key], our[key]) for key in ("cpu_seconds", "sentence_accuracy")]
             figures.append([*pairs[0], *pairs[1], theirs.megabytes, ours.megabytes])
@@ -52,7 +54,24 @@ def compare(work: str, files: list[Path], tokens: str, model: str, peer: list[st
     show([work, *times, *(f"{mean:.1f}" for mean in means[2:4]), *(f"{mean:.0f}" for mean in means[4:])])
 
 
-def networks() -> None:
+def processor() -> str:
+    listing = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", listing.read_text()) if listing.exists() else None
+    return named[1] if named else platform.machine()
+
+
+def encoders_and_decoders(files: list[Path]) -> None:
+    for kind in ("seq2seq", "transformer"):
+        peer: list[str | Path] = [PEERS / "pytorch_seq2seq.py", kind, *files, "--epochs=10"]
+        compare(f"{kind}, 10 epochs", files, "words", f'kind = "{kind}"\nepochs = 10', peer, 1)
+
+
+def peak_shares() -> None:
+    command = "cargo test --quiet --release --lib benchmark_peak_share -- --ignored --nocapture"
+    subprocess.run(command.split(), cwd=ROOT, check=True)
+
+
+def elman_nets() -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder) / f"{split}.tsv" for split in ("train", "test")]
         for path in files:
@@ -60,7 +79,8 @@ def networks() -> None:
         for trainer, epochs in EPOCHS.items():
             model = f'kind = "srn"\nhidden = 140\nwindow = [6, 7]\ntrainer = "{trainer}"\nepochs = {epochs}'
             options = f"--window 6 7 --hidden 140 --trainer {trainer} --epochs {epochs}".split()
-            compare(f"SRN {trainer}, {epochs} epochs", files, "words", model, [PEERS / "pytorch_srn.py", *options], 2)
+            peer: list[str | Path] = [PEERS / "pytorch_srn.py", *files, *options]
+            compare(f"SRN {trainer}, {epochs} epochs", files, "words", model, peer, 2)
 
 
 def main() -> None:
@@ -72,12 +92,16 @@ def main() -> None:
     arguments = parser.parse_args()
     build()
     install()
+    print(processor())
     show(COLUMNS)
     for tokens, corpora in (("chars", arguments.lexicon), ("words", arguments.sentences)):
         for files in corpora:
-            peer: list[str | Path] = [PEERS / "phonetisaurus_peer.py", f"--source-tokens={tokens}"]
+            peer: list[str | Path] = [PEERS / "phonetisaurus_peer.py", *files, f"--source-tokens={tokens}"]
             compare(f"joint, {files[0].stem}", files, tokens, 'kind = "joint"', peer, 1)
-    networks()
+    for files in arguments.sentences:
+        encoders_and_decoders(files)
+    elman_nets()
+    peak_shares()
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 //! What every learner promises. Each kind's tests put its recipes through [`check`].
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::{Event, Learner, Model, Step, Translation};
 use crate::kernel::Simd;
+use crate::random::Random;
 use crate::symbol::Symbol;
 use crate::task::TrainingSet;
 
@@ -26,6 +28,20 @@ pub fn relabelling() -> Arc<TrainingSet> {
     let pairs: Vec<_> =
         strings.map(|(bits, length)| (spell(bits, length, ["a", "b"]), spell(bits, length, ["x", "y"]))).collect();
     Arc::new(TrainingSet::from_words(&pairs))
+}
+
+/// Targets that follow from their sources word by word, and are a word shorter for some.
+pub fn random_pairs(count: usize, [sources, targets]: [usize; 2], lengths: Range<usize>) -> Arc<TrainingSet> {
+    let mut random = Random::new(1, "pairs");
+    let pair = |_| {
+        let words: Vec<_> = (0..lengths.start + random.below(lengths.len())).map(|_| random.below(1000)).collect();
+        let spell = |words: &[usize], symbols: usize| {
+            words.iter().map(|word| (word % sources.max(targets) % symbols).to_string()).collect::<Vec<_>>().join(" ")
+        };
+        let kept = words.len() - usize::from(words.last().is_some_and(|last| last % sources == 0));
+        (spell(&words, sources), spell(&words[..kept], targets))
+    };
+    Arc::new(TrainingSet::from_words(&(0..count).map(pair).collect::<Vec<_>>()))
 }
 
 fn translations(model: &dyn Model, inputs: &[&[Symbol]]) -> Vec<Translation> {

@@ -22,6 +22,8 @@ pub static BUILT_IN: &[BuiltIn] = &[
     built_in!("scenarios", "scaling"),
     built_in!("scenarios", "mla"),
     built_in!("scenarios", "noise"),
+    built_in!("scenarios", "extensions"),
+    built_in!("scenarios", "hierarchy"),
 ];
 
 /// The presets, each named `KIND/NAME`.

@@ -4,6 +4,8 @@
 //! [`Neural`] makes a whole kind of that, with training, search, a trace and an export.
 
 mod architecture;
+#[cfg(test)]
+mod benchmark;
 mod keys;
 mod learner;
 mod limits;

@@ -1,17 +1,15 @@
 //! The SRN as the rest of the program meets it.
 
 mod arithmetic;
-mod benchmark;
 mod extensions;
 mod reference;
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::Srn;
-use crate::learn::contract::{self, relabelling};
+use crate::learn::contract::{self, random_pairs, relabelling};
 use crate::learn::view::Cell;
 use crate::learn::{Event, LearnError, Note, Recipe, Step};
 use crate::random::Random;
@@ -19,20 +17,6 @@ use crate::task::{TaskSize, TrainingSet};
 
 fn recipe(keys: Value) -> Srn {
     Srn::resolve(serde_json::from_value(keys).unwrap()).unwrap()
-}
-
-/// Targets that follow from their sources word by word, and are a word shorter for some.
-fn random_pairs(count: usize, [sources, targets]: [usize; 2], lengths: Range<usize>) -> Arc<TrainingSet> {
-    let mut random = Random::new(1, "pairs");
-    let pair = |_| {
-        let words: Vec<_> = (0..lengths.start + random.below(lengths.len())).map(|_| random.below(1000)).collect();
-        let spell = |words: &[usize], symbols: usize| {
-            words.iter().map(|word| (word % sources.max(targets) % symbols).to_string()).collect::<Vec<_>>().join(" ")
-        };
-        let kept = words.len() - usize::from(words.last().is_some_and(|last| last % sources == 0));
-        (spell(&words, sources), spell(&words[..kept], targets))
-    };
-    Arc::new(TrainingSet::from_words(&(0..count).map(pair).collect::<Vec<_>>()))
 }
 
 /// A net that learns [`relabelling`] at once, with more keys.
