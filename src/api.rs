@@ -8,7 +8,7 @@ use crate::input::Files;
 use crate::report::Report;
 use crate::runner::{self, Options};
 use crate::scenario::{Diagnostic, Plan, Request, Source};
-use crate::store::{Role, Scorer, Store, Watch};
+use crate::store::{Extent, Role, Scorer, Store, Watch};
 use crate::translator;
 
 /// What went wrong. Its text is for people, and its wording may change.
@@ -80,7 +80,7 @@ impl Scenario {
         let run = self.plan.run(run).map_err(|fault| input(Diagnostic::from(fault).render(false)))?;
         let folder = self.store.run(&run.name);
         let outcome = folder.outcome().map_err(store)?.filter(|outcome| outcome.error.is_none());
-        let Some(scored) = outcome.map(|outcome| self.scorer.score(&folder, run, &outcome)) else {
+        let Some(scored) = outcome.map(|outcome| self.scorer.score(&folder, run, &outcome, Extent::All)) else {
             return Ok(BTreeMap::new());
         };
         if let Some(trouble) = &scored.trouble {

@@ -82,11 +82,15 @@ pub fn warn_of_damage(plan: &Plan, watch: &Watch) {
         if let Some(error) = &state.setback {
             output::warn(format_args!("{} keeps its earlier result, since training it again failed: {error}", run.id));
         }
-        let Some((outcome, scored)) = state.outcome.as_ref().zip(watch.scored(run)) else { continue };
+        let Some((outcome, scored)) = state.outcome.as_ref().zip(watch.tested(run)) else { continue };
         if let Some(trouble) = &scored.trouble {
             output::warn(format_args!("{}: {trouble}", run.id));
         }
-        if let Err(damage) = watch.store().run(&run.name).check_log(outcome) {
+        let folder = watch.store().run(&run.name);
+        if let Err(damage) = folder.manifest() {
+            output::warn(format_args!("{}: {damage}", run.id));
+        }
+        if let Err(damage) = folder.check_log(outcome) {
             output::warn(format_args!("{}: {damage}. Its curves are affected, and its results are not", run.id));
         }
     }

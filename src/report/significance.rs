@@ -32,7 +32,7 @@ struct Side {
 /// Why there is no telling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoVerdict {
-    #[error("a model whose result depends on its seed has one run, and that may be luck")]
+    #[error("a model that depends on its seed has one run: it may be luck")]
     OneSeed,
     #[error("a model has one run, and each seed or fold meets other pairs")]
     OneDraw,
@@ -185,10 +185,13 @@ impl Comparison {
 pub fn excuses<'a>(comparisons: impl IntoIterator<Item = &'a Comparison>) -> Vec<String> {
     let mut notes = Vec::new();
     for why in comparisons.into_iter().filter_map(|comparison| comparison.p.err()) {
-        let note = format!("No verdict where {why}. Give both the same seeds, two or more.");
+        let note = format!("No verdict where {why}.");
         if !notes.contains(&note) {
             notes.push(note);
         }
+    }
+    if !notes.is_empty() {
+        notes.push("Give both models the same seeds, two or more.".to_owned());
     }
     notes
 }

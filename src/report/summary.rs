@@ -83,7 +83,14 @@ impl<'a> Report<'a> {
     pub fn caveat(&self) -> Option<String> {
         let counts = self.watch.counts(self.plan);
         let left_out = if counts.unfinished() > 0 { "Unfinished" } else { "Runs that ended in an error are left out" };
-        (counts.of(Status::Done) < counts.total()).then(|| format!("{left_out}. {counts}."))
+        let mut sentences = Vec::new();
+        sentences.extend((counts.of(Status::Done) < counts.total()).then(|| format!("{left_out}. {counts}.")));
+        for run in &self.runs {
+            if let Some(scored) = self.watch.scored(run).filter(|scored| scored.metrics.is_empty()) {
+                sentences.extend(scored.trouble.as_ref().map(|trouble| format!("{}: {trouble}.", run.id)));
+            }
+        }
+        (!sentences.is_empty()).then(|| sentences.join(" "))
     }
 
     /// What a reader of any table must know: how it was scored and chosen, and what it lacks.

@@ -36,7 +36,7 @@ pub use log::{Log, LogPosition, Point, Probe, Said, Snapshot};
 pub use process::{ProcessState, now};
 pub use record::{Checkpoint, Live, Manifest, Outcome, Predictions, Scoring, StoredModel};
 pub use requests::{Ask, Requests};
-pub use rescore::Scorer;
+pub use rescore::{Extent, Scorer};
 pub use root::Store;
 pub use run::{Claim, RunFolder};
 pub use state::{Counts, RunState, Status};

@@ -23,6 +23,14 @@ pub struct Scored {
     pub trouble: Option<String>,
 }
 
+/// Which metrics are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Extent {
+    /// Those that the test predictions decide. They never need the model, and so are quick.
+    Test,
+    All,
+}
+
 #[derive(Debug, thiserror::Error)]
 enum Unscorable {
     #[error(transparent)]
@@ -36,7 +44,7 @@ enum Unscorable {
 pub struct Scorer {
     datasets: Datasets,
     /// Each with the time at which its run ended, since a run may be trained again.
-    known: Mutex<HashMap<(RunName, Scoring), Ended>>,
+    known: Mutex<HashMap<(RunName, Scoring, Extent), Ended>>,
 }
 
 type Ended = (f64, Arc<Scored>);
@@ -48,8 +56,8 @@ impl std::fmt::Debug for Scorer {
 }
 
 impl Scorer {
-    pub fn score(&self, folder: &RunFolder, run: &Run, outcome: &Outcome) -> Arc<Scored> {
-        let key = (run.name.clone(), Scoring::of(&run.task));
+    pub fn score(&self, folder: &RunFolder, run: &Run, outcome: &Outcome, extent: Extent) -> Arc<Scored> {
+        let key = (run.name.clone(), Scoring::of(&run.task), extent);
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, scored)) = known.get(&key).filter(|(ended, _)| *ended == outcome.ended) {
             return scored.clone();
@@ -57,7 +65,7 @@ impl Scorer {
         let scored = Arc::new(if outcome.scoring.as_ref() == Some(&key.1) {
             Scored { metrics: outcome.metrics.clone(), trouble: None }
         } else {
-            self.again(folder, run, outcome).unwrap_or_else(|error| Scored {
+            self.again(folder, run, outcome, extent).unwrap_or_else(|error| Scored {
                 metrics: Metrics::new(),
                 trouble: Some(format!("it cannot be scored, and is left out: {error}")),
             })
@@ -66,7 +74,7 @@ impl Scorer {
         scored
     }
 
-    fn again(&self, folder: &RunFolder, run: &Run, outcome: &Outcome) -> Result<Scored, Unscorable> {
+    fn again(&self, folder: &RunFolder, run: &Run, outcome: &Outcome, extent: Extent) -> Result<Scored, Unscorable> {
         let data = self.datasets.get(&run.task, run.draw)?;
         let predictions = folder.predictions()?;
         let mut metrics = outcome.metrics.clone();
@@ -79,6 +87,9 @@ impl Scorer {
             let damage = folder.damaged_outcome(format!("its `{name}` is not what the run's predictions give"));
             format!("{damage}. The test scores shown are from the predictions; `run --fresh` renews the rest")
         });
+        if extent == Extent::Test {
+            return Ok(Scored { metrics: old.grader().test(&distinct_inputs(&data.test)), trouble });
+        }
         old.count_by_input()?;
         Ok(Scored { metrics: old.metrics, trouble })
     }

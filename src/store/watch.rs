@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::pulse::Pulse;
-use super::rescore::{Scored, Scorer};
+use super::rescore::{Extent, Scored, Scorer};
 use super::worker::Changes;
 use super::{Ask, Counts, Ending, Requests, RunState, Status, Store, StoreError, Worker};
 use crate::scenario::{Plan, Run, RunName};
@@ -86,8 +86,17 @@ impl Watch {
 
     /// The metrics of a run that is done. Show these, and not its outcome's, which may be scored otherwise.
     pub fn scored(&self, run: &Run) -> Option<Arc<Scored>> {
+        self.score(run, Extent::All)
+    }
+
+    /// At least its metrics on the test pairs. For an old run of a large model, this is much quicker.
+    pub fn tested(&self, run: &Run) -> Option<Arc<Scored>> {
+        self.score(run, Extent::Test)
+    }
+
+    fn score(&self, run: &Run, extent: Extent) -> Option<Arc<Scored>> {
         let outcome = self.state(&run.name).outcome.as_deref().filter(|outcome| outcome.error.is_none())?;
-        Some(self.scorer.score(&self.store.run(&run.name), run, outcome))
+        Some(self.scorer.score(&self.store.run(&run.name), run, outcome, extent))
     }
 
     pub fn counts(&self, plan: &Plan) -> Counts {

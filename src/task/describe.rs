@@ -23,7 +23,7 @@ pub struct Description {
     pub target: Side,
     /// Training inputs with several outputs.
     pub conflicts: usize,
-    /// Test pairs whose input is also a training input.
+    /// The distinct test inputs that are also training inputs.
     pub test_inputs_in_training: usize,
 }
 
@@ -51,7 +51,7 @@ impl Dataset {
             source: Side::new(pairs.sources(), self.test.sources(), known.source.len(), &self.alphabets.source),
             target: Side::new(pairs.targets(), self.test.targets(), known.target.len(), &self.alphabets.target),
             conflicts: conflicts(pairs, &first_with_input(pairs)).len(),
-            test_inputs_in_training: self.test.sources().iter().filter(|input| inputs.contains(input)).count(),
+            test_inputs_in_training: inputs.intersection(&self.test.sources().iter().collect()).count(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::study::Study;
 use crate::scenario::{Run, RunName};
-use crate::store::History;
+use crate::store::{History, StoreError};
 
 /// Past this many, the logs that are not on screen are dropped.
 const KEPT: usize = 96;
@@ -38,6 +38,10 @@ impl Histories {
                 let updated = folder.and_then(|folder| history.update(&folder).map(|_| folder));
                 match updated.and_then(|folder| done.map_or(Ok(()), |outcome| folder.check_log(outcome))) {
                     Ok(()) => self.damage.remove(&run.name),
+                    // A pane has no room for the whole path.
+                    Err(StoreError::Damaged { cause, .. }) => {
+                        self.damage.insert(run.name.clone(), format!("Its log.jsonl is damaged: {cause}."))
+                    }
                     Err(damage) => self.damage.insert(run.name.clone(), damage.to_string()),
                 };
             }

@@ -31,7 +31,7 @@ pub struct Roster {
 }
 
 pub fn accuracy(study: &Study, run: &Run) -> Option<f64> {
-    Some(study.watch.scored(run)?.metrics.get("sentence_accuracy")?.value())
+    Some(study.watch.tested(run)?.metrics.get("sentence_accuracy")?.value())
 }
 
 impl Roster {

@@ -98,6 +98,16 @@ fn a_changed_result_is_named_and_never_reported() {
 }
 
 #[test]
+fn a_released_result_that_cannot_be_scored_is_left_out_and_named() {
+    for file in ["predictions.bin", "model.bin"] {
+        let desk = released();
+        fs::write(desk.folder("words/copy/1").join(file), "translab").unwrap();
+        let table = desk.ok(&["report", "study.toml", "--only", "words/*"]);
+        assert!(table.contains("0/1") && table.contains(&format!("{file}` is damaged")), "{table}");
+    }
+}
+
+#[test]
 fn a_damaged_log_is_named_and_costs_no_result() {
     let cases = [
         (trained(), "\"size\":", "\"size\":1", "its checksum does not match"),

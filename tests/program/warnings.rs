@@ -1,6 +1,7 @@
 //! Scenarios that load, and probably do not mean what they say.
 
 use crate::support::Desk;
+use crate::support::terminal::Terminal;
 
 const BITS: &str = r#"
 [automata.M]
@@ -49,6 +50,15 @@ fn a_test_draw_that_takes_the_short_strings() {
     "#;
     assert!(warnings(grammar).contains("leave training none"));
     assert_eq!(warnings(&format!("{grammar}pool = 400")), "");
+}
+
+#[test]
+fn the_lab_shows_what_check_doubts() {
+    let desk = Desk::with_study(&format!("{BITS}test = {{ size = 120, lengths = [1, 12] }}"));
+    let mut lab = Terminal::open(&desk.command(&["study.toml", "--jobs", "1"]), 120, 30);
+    lab.shows("Scenario !");
+    lab.keys("5");
+    lab.shows("leave training none");
 }
 
 #[test]

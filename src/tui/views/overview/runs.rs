@@ -81,7 +81,7 @@ fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
     let ink = if state.status == Status::Waiting { Ink::Dim } else { Ink::Plain };
     let id = Text::new(study.ids.fit(look, run, columns.id.saturating_sub(1)) + " ", ink);
     let line = id.then(standing(look, run, state, live, study.hue(run), columns.bar));
-    let scored = study.watch.scored(run);
+    let scored = study.watch.tested(run);
     let damage = state.damage.as_ref().or(scored.as_ref().and_then(|scored| scored.trouble.as_ref()));
     if let Some(error) = outcome.and_then(|outcome| outcome.error.as_ref()).or(damage) {
         return line.and(error, Ink::Bad);
