@@ -140,6 +140,23 @@ fn keys_are_chosen_on_dev_and_reported_on_test() {
     assert!(desk.refused(&["report", "study.toml", "--best-on-dev"]).contains("no `dev` pairs"));
 }
 
+#[test]
+fn a_mistyped_entry_has_the_highest_held_out_cost() {
+    let mut pairs = Vec::new();
+    for number in 0..125 {
+        let word: String = [1, 5, 25].iter().map(|place| ['a', 'b', 'c', 'd', 'e'][number / place % 5]).collect();
+        pairs.push([word.clone(), word.to_uppercase().replace("BAD", "BED")]);
+    }
+    let task = format!("[tasks.t]\ntrain.pairs = {}\ntest.folds = 5\n", json!(pairs));
+    let tokens = "tokens = { source = \"chars\", target = \"chars\" }\n";
+    let desk = trained(&format!("{task}{tokens}{COPY}[models.joint]\nkind = \"joint\"\nhidden = 8"));
+    let (copied, mut rows): (Vec<_>, Vec<_>) =
+        desk.rows(&["--per", "item"]).into_iter().partition(|row| row["model"] == "copy");
+    rows.sort_by(|a, b| number(b, "cost").total_cmp(&number(a, "cost")));
+    assert_eq!((rows.len(), rows[0]["target"].as_str()), (125, "B E D"));
+    assert!(copied.iter().all(|row| row["cost"].is_empty()));
+}
+
 const INFLECTION: &str = r#"
 [tasks."ʃwa"]
 tokens = { source = "chars", target = "chars" }
