@@ -106,8 +106,11 @@ fn deaths(plan: &Plan, watch: &Watch) -> Result<Vec<String>, CliError> {
             _ => continue,
         };
         let silence = worker.silence()?.as_secs_f64();
-        let is_successor =
-            |other: &&Worker| other.info.id > worker.info.id && other.info.started > store::now() - silence - 1.0;
+        let is_successor = |other: &&Worker| {
+            let shards = other.info.shard.zip(worker.info.shard);
+            let has_another_share = shards.is_some_and(|(theirs, its)| theirs.1 == its.1 && theirs.0 != its.0);
+            !has_another_share && other.info.id > worker.info.id && other.info.started > store::now() - silence - 1.0
+        };
         if !workers.iter().any(is_successor) {
             lines.push(format!("{} ago, the worker {} {what}", text::duration(silence), worker.info));
         }

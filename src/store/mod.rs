@@ -3,6 +3,7 @@
 //! Each file is written whole and renamed, or appended to by its one owner, and no server is
 //! needed to share it, so it works on NFS. `docs/store.md` describes the format.
 
+mod claim;
 mod entry;
 mod error;
 mod file;
@@ -25,6 +26,7 @@ mod state;
 mod watch;
 mod worker;
 
+pub use claim::Claim;
 pub use entry::{Ending, Entry, Role, WorkerInfo};
 pub use error::StoreError;
 pub use format::FORMAT;
@@ -38,7 +40,7 @@ pub use record::{Checkpoint, Live, Manifest, Outcome, Predictions, Scoring, Stor
 pub use requests::{Ask, Requests};
 pub use rescore::{Extent, Scorer};
 pub use root::Store;
-pub use run::{Claim, RunFolder};
+pub use run::RunFolder;
 pub use state::{Counts, RunState, Status};
 pub use watch::Watch;
 pub use worker::Worker;

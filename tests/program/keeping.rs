@@ -18,7 +18,7 @@ fn results(desk: &Desk) -> BTreeMap<String, String> {
 
 #[test]
 fn an_interrupted_fresh_hides_no_result_and_its_advice_loses_no_work() {
-    let desk = desk(&[QUICK, "[models.slow]\nkind = \"srn\"\nhidden = 16\nepochs = 400\n"]);
+    let desk = desk(&[QUICK, "[models.slow]\nkind = \"srn\"\nhidden = 16\nepochs = 200\n"]);
     desk.write("study.toml", desk.read("study.toml").replace("seeds = 1", "seeds = 3"));
     desk.ok(&["run", "study.toml"]);
     let fingerprints = desk.field("fingerprint", &[]);
