@@ -40,6 +40,9 @@ test = { lengths = [8, 10] }
 /// A quick kind gets as many seeds as keep a worker busy for this long.
 const WORK: Duration = Duration::from_secs(3);
 const MAX_SEEDS: u128 = 300;
+/// A kind whose default keys train for longer than this is given only a few epochs.
+const LONGEST_RUN: Duration = Duration::from_secs(10);
+const FEW_EPOCHS: usize = 3;
 /// Long enough for a worker to have saved by itself.
 const LONGEST_PEACE_MILLISECONDS: u64 = 1_500;
 
@@ -98,6 +101,19 @@ fn bits(desk: &Desk, options: &[&str]) -> BTreeMap<String, (Value, [Option<Vec<u
     bits
 }
 
+/// `None` if it takes too long to wait for.
+fn time_one_run(desk: &Desk) -> Option<Duration> {
+    let start = Instant::now();
+    let mut worker = desk.start(&["run", "study.toml", "--store", "calm"]);
+    while worker.try_wait().unwrap().is_none() && start.elapsed() < LONGEST_RUN {
+        sleep(Duration::from_millis(10));
+    }
+    let time = start.elapsed();
+    worker.kill().unwrap();
+    worker.wait().unwrap();
+    (time < LONGEST_RUN).then_some(time)
+}
+
 struct Soak {
     desk: Desk,
     random: ChaCha8Rng,
@@ -106,12 +122,14 @@ struct Soak {
 
 impl Soak {
     fn new(keys: &str, seed: u64) -> Self {
-        let study = |seeds| format!("{TASK}[models.m]\n{keys}[[experiments]]\nseeds = {seeds}\n");
-        let desk = Desk::with_study(&study(1));
+        let study = |keys: &str, seeds| format!("{TASK}[models.m]\n{keys}[[experiments]]\nseeds = {seeds}\n");
+        let desk = Desk::with_study(&study(keys, 1));
         desk.write("test.tsv", desk.ok(&["sample", "study.toml", "bits", "--split", "test"]));
-        let start = Instant::now();
-        desk.ok(&["run", "study.toml", "--store", "calm"]);
-        desk.write("study.toml", study(WORK.as_millis().div_ceil(start.elapsed().as_millis().max(1)).min(MAX_SEEDS)));
+        let (keys, seeds) = match time_one_run(&desk) {
+            Some(time) => (keys.to_owned(), WORK.as_millis().div_ceil(time.as_millis().max(1)).min(MAX_SEEDS)),
+            None => (format!("{keys}epochs = {FEW_EPOCHS}\n"), 1),
+        };
+        desk.write("study.toml", study(&keys, seeds));
         desk.ok(&["run", "study.toml", "--store", "calm"]);
         Self { desk, random: ChaCha8Rng::seed_from_u64(seed), done: BTreeMap::new() }
     }
