@@ -165,3 +165,17 @@ impl Jobs {
         file.and_then(|mut file| writeln!(file, "{cluster}")).map_err(|error| self.unrecorded(error))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_listings() {
+        crate::fuzz::fuzz(&["CLUSTER: a\n7_1 RUNNING\n7_[2-9] PENDING\n".into()], "COMPLETED CLUSTER:", |bytes| {
+            let tasks: Vec<Task> = unended(&String::from_utf8_lossy(bytes)).collect();
+            assert!(!tasks.iter().any(|task| task.id.is_empty() || task.id.contains(char::is_whitespace)));
+            !tasks.is_empty()
+        });
+    }
+}

@@ -25,6 +25,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn fuzz_configurations() {
+        let seed = "MaxArraySize = 4001\nSchedulerParameters = bf_continue,max_array_tasks=300\n";
+        crate::fuzz::fuzz(&[seed.into()], "= , İ", |bytes| array_limit(&String::from_utf8_lossy(bytes)) == 300);
+    }
+
+    #[test]
     fn the_lower_of_the_two_limits_holds() {
         assert_eq!(array_limit("MaxArraySize            = 4\nMaxJobCount = 10000\n"), 4);
         assert_eq!(

@@ -41,7 +41,7 @@ struct Extension {
 pub struct Decoder<'a> {
     scorers: Scorers<'a>,
     /// How many hypotheses are kept, and how far behind the best.
-    width: usize,
+    pub width: usize,
     margin: f32,
     /// Forward, then backward.
     readers: [Reader<'a>; 2],

@@ -13,6 +13,8 @@ use crate::symbol::{Alphabets, Pair, Symbol};
 /// The search keeps at least this many labellings, and this many for each answer, since several write one output.
 const WIDTH: usize = 48;
 const WIDTH_FOR_EACH: usize = 4;
+/// On a very long input it keeps fewer, so that they hold no more tokens than this.
+const MAX_TOKENS: usize = 4_000_000;
 /// Rare answers lie far behind the best.
 const MARGIN: f32 = 30.0;
 
@@ -20,6 +22,7 @@ pub struct Ranker<'a> {
     model: &'a JointModel,
     usual: Decoder<'a>,
     wide: Decoder<'a>,
+    width: usize,
     reading: Reading,
 }
 
@@ -28,7 +31,7 @@ impl<'a> Ranker<'a> {
         let keys = &model.stored.keys;
         let width = WIDTH.max(WIDTH_FOR_EACH * answers).max(keys.beam);
         let wide = Decoder::with_beam(model.scorers(), width, MARGIN.max(keys.margin));
-        Self { model, usual: Decoder::new(model.scorers()), wide, reading: Reading::default() }
+        Self { model, usual: Decoder::new(model.scorers()), wide, width, reading: Reading::default() }
     }
 
     /// All that the search finds, best first. The first is the model's translation.
@@ -59,6 +62,7 @@ impl<'a> Ranker<'a> {
 
     fn unnormalised(&mut self, input: &[Symbol], alphabets: &mut Alphabets) -> Vec<Answer> {
         self.model.read(input, alphabets, &mut self.reading);
+        self.wide.width = self.width.min(MAX_TOKENS / self.reading.letters.len()).max(1);
         let mut labellings = self.usual.ranked(&self.reading.letters);
         labellings.truncate(1);
         labellings.extend(self.wide.ranked(&self.reading.letters));

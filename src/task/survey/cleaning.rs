@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use regex::Regex;
-
 use super::draft::Draft;
 use super::values::{MOST, are_phones, is_decimal, is_number, is_spaced, likeness, share};
 use crate::fault::Fault;
@@ -12,6 +10,18 @@ use crate::task::keys::{RemoveKeys, SplitKeys};
 
 const VARIANT_NUMBER: &str = r"\s*\(\d+\)$";
 const NOTE: &str = r"\s#.*";
+
+/// The signs around a transcription, with expressions for them and for what parts two variants.
+struct Enclosure {
+    signs: [char; 2],
+    around: &'static str,
+    between: &'static str,
+}
+
+const ENCLOSURES: [Enclosure; 2] = [
+    Enclosure { signs: ['/', '/'], around: "^/|/$", between: r"/\s*[,;~]?\s*/" },
+    Enclosure { signs: ['[', ']'], around: r"^\[|\]$", between: r"\]\s*[,;~]\s*\[" },
+];
 
 /// Sets `remove` and `variants`, and leaves the draft as they would.
 pub fn choose(draft: &mut Draft, keys: &mut SplitKeys) -> Result<(), Fault> {
@@ -32,15 +42,15 @@ pub fn choose(draft: &mut Draft, keys: &mut SplitKeys) -> Result<(), Fault> {
             remove(&numbers, &mut draft.targets, &mut from_targets)?;
         }
     }
-    for (open, close, around, between) in
-        [('/', '/', "^/|/$", r"/\s*[,;~]?\s*/"), ('[', ']', r"^\[|\]$", r"\]\s*[,;~]\s*\[")]
-    {
-        let encloses = |target: &str| target.starts_with(open) && target.ends_with(close);
+    for Enclosure { signs: [open, close], around, between } in ENCLOSURES {
+        let encloses = |value: &str| value.starts_with(open) && value.ends_with(close);
+        if share(&draft.sources, encloses) > MOST {
+            remove(around, &mut draft.sources, &mut from_sources)?;
+        }
         if share(&draft.targets, encloses) > MOST {
-            let lists = expression(between)?;
-            keys.variants = draft.targets.iter().any(|target| lists.is_match(target)).then(|| between.to_owned());
-            draft.transcribed = true;
             remove(around, &mut draft.targets, &mut from_targets)?;
+            keys.variants = Some(between.to_owned());
+            draft.transcribed = true;
         }
     }
     if !draft.transcribed {
@@ -63,7 +73,7 @@ fn remove(pattern: &str, values: &mut [String], patterns: &mut Vec<String>) -> R
 
 /// Whether `word(2)` is another entry for `word`: it is if that has an entry too, or all are single words.
 fn numbers_variants(sources: &[String]) -> Result<bool, Fault> {
-    let number: Regex = expression(VARIANT_NUMBER)?;
+    let number = expression(VARIANT_NUMBER)?;
     let words: Vec<&str> = sources.iter().filter_map(|source| Some(&source[..number.find(source)?.start()])).collect();
     let listed: HashSet<&str> = sources.iter().map(String::as_str).collect();
     let rare = 2 * words.len() < sources.len();
@@ -84,7 +94,7 @@ fn leading_numbers(targets: &[String]) -> Option<String> {
     let count = |target: &String| target.split_whitespace().take_while(|word| is_number(word)).count();
     let has_decimal = |target: &String| target.split_whitespace().take(count(target)).any(is_decimal);
     match targets.iter().map(count).min() {
-        Some(count @ 1..) => Some(format!(r"^(?:[-+.\deE]+\s+){{{count}}}(?:\d*\.\d+\s+)*")),
+        Some(count @ 1..) => Some(format!(r"^(?:-?\.?\d\S*\s+){{{count}}}(?:\d*\.\d+\s+)*")),
         _ => targets.iter().any(has_decimal).then(|| r"^(?:\d*\.\d+\s+)+".to_owned()),
     }
 }

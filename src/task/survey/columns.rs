@@ -50,7 +50,7 @@ pub fn of_json(text: &Text, keys: &mut SplitKeys) -> Result<Draft, Fault> {
         let key = Column::Name(name.to_owned());
         let values: Vec<String> =
             records.iter().filter_map(|record| Some(record.text(&key, " ").ok()?.into())).collect();
-        if values.len() as f64 >= MOST * records.len() as f64 {
+        if 2 * values.len() > records.len() {
             candidates.push(Candidate { key, values });
         }
     }

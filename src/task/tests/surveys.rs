@@ -71,11 +71,20 @@ fn other_fields_files_are_recognised() {
             "un círculo\ta circle",
         ),
         ("{\"target\": [\"one\", \"ring\"], \"n\": 1, \"source\": \"un aro\"}\n", "un aro\tone ring"),
+        ("/bat/\tbat\n/ʃop/\tshop\n", "b a t\tb a t"),
         ("3 2\n1 0\n0 2 0 1\n1 3 1 0 1\n", "\t1"),
         ("2 12\n10 3 11 0 1\n0 1 7\n", "11 0 1\t10"),
     ] {
         assert_eq!(survey(text).unwrap()[0], first, "{text}");
     }
+}
+
+#[test]
+fn a_test_file_without_probabilities_loses_no_phone() {
+    let bench = Bench::new().file("a", "bat 1.0 b a t\ntab 0.5 t a b\n").file("b", "et e t\n");
+    let survey = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() }).unwrap();
+    let keys = format!("test.file = 'b'\n{}", toml::to_string(&survey.keys).unwrap());
+    assert_eq!(bench.lines(&keys, 1).test, ["e t\te t"]);
 }
 
 #[test]
