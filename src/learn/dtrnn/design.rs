@@ -31,7 +31,9 @@ impl Dtrnn {
         let mut shape = self.least_shape(data.alphabets.source.len(), data.alphabets.target.len())?;
         if self.end_marker.is_none() || self.max_empty.is_none() {
             let (end_marker, max_empty) = demands::advice(data, self.end_marker, self.learn_initial_advance);
-            shape.end_marker = end_marker;
+            // A net that writes late needs the marker, to write the last sound on.
+            let is_late = matches!(self.trainer, TrainerSettings::Lexicon(_));
+            shape.end_marker = self.end_marker.unwrap_or(end_marker || is_late);
             shape.max_empty = self.max_empty.unwrap_or(max_empty.clamp(1, MAX_EMPTY));
         }
         if let Some(rules) = self.rules() {
@@ -97,8 +99,32 @@ impl Dtrnn {
             }
         }
         parameters.resize_with(shape.parameters(), || random.within(self.initial_spread));
-        Net { shape, parameters: parameters.into_iter().collect() }
+        let mut net = Net { shape, parameters: parameters.into_iter().collect() };
+        if matches!(self.trainer, TrainerSettings::Lexicon(_)) {
+            delay_by_one(&mut net);
+        }
+        net
     }
+}
+
+/// Leans the net towards remembering the last letter, and writing nothing for the first. A net that
+/// writes each sound at once cannot see the `h` after an `s`, and no small step leads out of that.
+fn delay_by_one(net: &mut Net) {
+    const LEAN: f32 = 5.0;
+    let shape = net.shape;
+    // Unit 0 is the start. The others take the letters in turn, as far as both go.
+    let period = shape.source_symbols.min(shape.states - 1).max(1);
+    let mut weights = net.weights_mut();
+    for from in 0..shape.states {
+        for letter in 0..shape.source_symbols {
+            for unit in (1 + letter % period..shape.states).step_by(period) {
+                weights[[letter, from, unit]] += LEAN;
+            }
+            weights[[letter, from, shape.out_len_unit()]] -= if from == 0 { 2.0 * LEAN } else { 0.0 };
+        }
+        weights[[shape.empty_input(), from, from]] += LEAN;
+    }
+    net.parameters[shape.weights()] += 2.0 * LEAN;
 }
 
 fn within_weights(shape: Shape) -> Result<Shape, Fault> {

@@ -165,7 +165,7 @@ impl Keys {
             (TrainerName::Lexicon, _) => 3,
         };
         Dtrnn {
-            states: self.states.unwrap_or([8, 8, 8, 32][recipe]),
+            states: self.states.unwrap_or([8, 8, 8, 48][recipe]),
             prune: self.prune.unwrap_or(false),
             prior: self.prior.clone().map(Prior::Named),
             activation,
@@ -176,9 +176,9 @@ impl Keys {
             epochs: self.epochs.unwrap_or([100_000, 12_000, 7_500, 4_000][recipe]),
             state_spread: self.state_spread.unwrap_or([0.1, 3.0, 3.0, 1.0][recipe]),
             output_spread: self.output_spread.unwrap_or([0.1, 3.0, 1.0, 1.0][recipe]),
-            initial_spread: self.initial_spread.unwrap_or([2.0, 3.0, 3.0, 3.0][recipe]),
+            initial_spread: self.initial_spread.unwrap_or([2.0, 3.0, 3.0, 1.0][recipe]),
             empty_advance_bias: self.empty_advance_bias.unwrap_or([4.0, 0.0, 4.0, 4.0][recipe]),
-            read_advance_bias: self.read_advance_bias.or([None, Some(0.0), Some(-2.0), Some(-2.0)][recipe]),
+            read_advance_bias: self.read_advance_bias.or([None, Some(0.0), Some(-2.0), Some(2.0)][recipe]),
             trainer: match trainer {
                 TrainerName::Alopex => TrainerSettings::Alopex(self.alopex()),
                 TrainerName::Gradient => TrainerSettings::Gradient(self.gradient(activation == Activation::Softmax)),

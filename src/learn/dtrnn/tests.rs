@@ -59,7 +59,7 @@ fn every_trainer_keeps_the_contract() {
     contract::check("dtrnn", json!({ "states": 4 }), data);
     contract::check("dtrnn", json!({ "states": 4, "trainer": "gradient" }), data);
     contract::check("dtrnn", json!({ "trainer": "gradient", "activation": "softmax" }), &contract::relabelling());
-    contract::check("dtrnn", json!({ "trainer": "lexicon", "states": 2, "epochs": 100 }), &contract::relabelling());
+    contract::check("dtrnn", json!({ "trainer": "lexicon", "states": 3, "epochs": 100 }), &contract::relabelling());
     contract::check("dtrnn", json!({ "trainer": "gradient", "states": 3, "prune": true }), &contract::relabelling());
 }
 
@@ -113,6 +113,30 @@ fn what_a_partial_prior_leaves_open_is_learned_and_a_strange_one_is_refused() {
     assert!(learner.metrics()["epochs"].value() > 0.0);
     assert_equivalent(&*learner.model(), &data);
     assert_eq!(method.doubts(&contract::relabelling())[0].key, ["prior"]);
+}
+
+#[test]
+fn a_lexicon_with_digraphs_is_learned_in_spite_of_its_exceptions() {
+    let mut random = Random::new(1, "lexicon");
+    let spaced = |word: &str| word.chars().map(String::from).collect::<Vec<_>>().join(" ");
+    let mut word = |_| {
+        let word: String = (0..2 + random.below(4)).map(|_| ["a", "i", "s", "sh", "c", "t"][random.below(6)]).collect();
+        (spaced(&word), spaced(&word.replace("sh", "ʃ").replace("ci", "si").replace('c', "k")))
+    };
+    let regular: Vec<_> = (0..600).map(&mut word).collect();
+    let mut pairs = regular[..500].to_vec();
+    pairs.iter_mut().step_by(25).for_each(|(_, sounds)| sounds.push_str(" a"));
+    let keys = json!({ "trainer": "lexicon", "states": 8, "epochs": 600 });
+    let learner = contract::train("dtrnn", keys, &Arc::new(TrainingSet::from_words(&pairs)), 1);
+    assert_eq!(learner.metrics()["converged"], Metric::Flag(false));
+    let model = learner.model();
+    let mut alphabets = model.alphabets().clone();
+    let is_right = |(word, sounds): &&(String, String)| {
+        let input = alphabets.source.intern_words(word);
+        let output = model.translate(&[&input], &mut alphabets).remove(0).output;
+        alphabets.target.spell(&output) == *sounds
+    };
+    assert!(regular[500..].iter().filter(is_right).count() >= 95);
 }
 
 #[test]

@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! hₜ    = LSTM(hₜ₋₁, [embed(aₜ₋₁) ; m[pointer] ; Σ embed(feature)])
-//! p(aₜ) = softmax(O hₜ + c)
+//! p(aₜ) = softmax(O [hₜ ; m[pointer]] + c)
 //! ```
 //!
 //! The actions that it learns are the cheapest path of a [`distance`] fitted to the pairs. Several

@@ -42,7 +42,7 @@ impl Net {
             feature: vocabulary.has_features.then(|| Embedding::new(plan, &name("feature"), sources, embedding)),
             action: Embedding::new(plan, &name("action"), actions, embedding),
             decoder: Recurrent::new(plan, &name("decoder"), Cell::Lstm, inputs, hidden, layers),
-            output: Linear::new(plan, &name("output"), hidden, actions),
+            output: Linear::new(plan, &name("output"), 2 * hidden, actions),
         }
     }
 }
@@ -77,6 +77,7 @@ impl Network for Net {
         let x = tape.dropout(x);
         let h = self.decoder.resume(tape, x, &steps.layout, state);
         tape.note("state", h);
+        let h = tape.join(h, m);
         let h = tape.dropout(h);
         self.output.apply(tape, h)
     }
