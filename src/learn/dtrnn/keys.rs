@@ -184,7 +184,7 @@ impl Keys {
                 TrainerName::Gradient => TrainerSettings::Gradient(self.gradient(activation == Activation::Softmax)),
                 TrainerName::Lexicon => TrainerSettings::Lexicon(LexiconSettings {
                     penalty: self.penalty.unwrap_or(0.3),
-                    learning_rate: self.learning_rate.or(self.rate).unwrap_or(0.2),
+                    learning_rate: self.learning_rate.or(self.rate).unwrap_or(0.15),
                     weight_decay: self.weight_decay.unwrap_or(0.005),
                     batch: self.batch.unwrap_or(32),
                 }),

@@ -25,6 +25,6 @@ pub struct Editor {
 
 impl Default for Editor {
     fn default() -> Self {
-        Self { nets: 3, hidden: 128, embedding: 32, layers: 1 }
+        Self { nets: 3, hidden: 128, embedding: 48, layers: 1 }
     }
 }

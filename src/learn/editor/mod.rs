@@ -32,7 +32,7 @@ pub type Recipe = Neural<Editor>;
 impl Architecture for Editor {
     const KIND: &str = "editor";
     const VERSION: u32 = 1;
-    const TRAINING: Training = Training { beam: 4, ..Training::USUAL };
+    const TRAINING: Training = Training { rate: 0.02, decay: 0.03, beam: 4, ..Training::USUAL };
 
     type Network = Ensemble<Net>;
     type Spelling = Edits;
@@ -44,6 +44,10 @@ impl Architecture for Editor {
 
     fn build(&self, vocabulary: Vocabulary, blueprint: &mut Blueprint) -> Ensemble<Net> {
         Ensemble((0..self.nets.max(1)).map(|net| Net::new(self, vocabulary, &net.to_string(), blueprint)).collect())
+    }
+
+    fn epochs(&self, _vocabulary: Vocabulary, pairs: f64, _batch: usize) -> f64 {
+        1450.0 / pairs.sqrt()
     }
 
     fn trace(workings: &Workings<'_>) -> Trace {
