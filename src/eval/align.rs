@@ -101,8 +101,8 @@ pub fn align(target: &[Symbol], output: &[Symbol]) -> Vec<Edit> {
     let mut edits = Vec::new();
     while i > 0 || j > 0 {
         if i > 0 && j > 0 && rows[i][j] == rows[i - 1][j - 1] + diagonal(target[i - 1], output[j - 1]) {
-            i = i - 1;
-            j = j - 1;
+            i -= 1;
+            j -= 1;
             edits.push(paired(target[i], output[j]));
         } else if i > 0 && rows[i][j] == rows[i - 1][j] + ERROR {
             i -= 1;

@@ -182,9 +182,9 @@ impl Gradient {
         for places in places.rchunks(LANES) {
             let batch = examples.batch(shape, places.iter().copied());
             let outcome = self.tape.differentiate(&attempt.net, &batch, objective, &mut self.gradient);
-            loss = loss + outcome.loss;
-            likely = likely + outcome.likely;
-            work = work + Tape::work(shape, &batch);
+            loss += outcome.loss;
+            likely += outcome.likely;
+            work += Tape::work(shape, &batch);
         }
         attempt.descend(settings, &mut self.gradient);
         let weight = SMOOTHING.max(1.0 / attempt.epochs as f32);

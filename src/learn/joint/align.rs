@@ -97,7 +97,7 @@ impl Aligner {
         } else {
             self.labels.reestimate(keys);
         }
-        self.round = self.round + 1;
+        self.round += 1;
         self.pair = 0;
         Ok(Aligned::Round((-std::mem::take(&mut self.log_weight) / self.corridors.len() as f64) as f32))
     }

@@ -132,7 +132,7 @@ impl Trainer {
         }
         let report = (self.done == end).then(|| std::mem::take(&mut self.tally).report());
         if self.done == self.order.len() {
-            self.epoch = self.epoch + 1;
+            self.epoch += 1;
             self.done = 0;
         }
         Ok(report)

@@ -203,7 +203,7 @@ fn survey_quotes(text: &str, separator: char) -> (Option<String>, Quotes) {
         unpadded += &text[copied..found.start() + usize::from(before.starts_with(separator))];
         unpadded += quoted;
         copied = found.end();
-        enclosed = enclosed + marks;
+        enclosed += marks;
     }
     unpadded += &text[copied..];
     (Some(unpadded), if enclosed == text.matches('"').count() { Quotes::Proper } else { Quotes::Bare })

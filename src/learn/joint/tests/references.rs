@@ -73,7 +73,7 @@ fn the_lattice_agrees_with_listing_every_labelling() {
             let label = |place: usize| cut[..place].iter().sum::<usize>()..cut[..=place].iter().sum();
             let slot = |place: usize| Table::slot(source[place], &target[label(place)]);
             let weight: f64 = (0..source.len()).map(|place| table.0[slot(place)]).product();
-            total = total + weight;
+            total += weight;
             heaviest = heaviest.max(weight);
             for place in 0..source.len() {
                 counts[slot(place)] += weight;
