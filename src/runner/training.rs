@@ -73,6 +73,8 @@ struct Open {
     monitor: Monitor,
     flushed: Instant,
     saving: Saving,
+    /// Where it stood when it was taken up.
+    first_step: f64,
     /// That of the trained model, once it is in the store.
     fingerprint: Option<String>,
 }
@@ -94,9 +96,11 @@ impl Training {
         &self.live
     }
 
-    /// Whether it has done enough since it was last saved to pay for being saved and put aside.
+    /// Whether it has done enough since it was last saved to pay for being saved and put aside. A net
+    /// starts an unfinished batch again, so one that is still on its first would never get on.
     pub fn may_be_parked(&self) -> bool {
-        self.open.as_ref().is_none_or(|open| open.saving.is_affordable())
+        let has_moved = |open: &Open| self.live.progress.step > open.first_step || self.live.tested.is_some();
+        self.open.as_ref().is_none_or(|open| open.saving.is_affordable() && has_moved(open))
     }
 
     /// Works for about a fiftieth of a second. An error or panic of the run's own is its outcome.
@@ -196,7 +200,16 @@ impl Training {
             Phase::Testing { exam, .. } => Some(keep(exam.model(), run, &self.claim)?),
         };
         let saving = Saving::new(run.method.memory(&run.task.size()));
-        Ok(Open { data, phase, log, monitor, flushed: Instant::now(), saving, fingerprint })
+        Ok(Open {
+            data,
+            phase,
+            log,
+            monitor,
+            flushed: Instant::now(),
+            saving,
+            first_step: self.live.progress.step,
+            fingerprint,
+        })
     }
 }
 
