@@ -23,3 +23,9 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
     Ok(rmp_serde::from_slice(bytes)?)
 }
+
+/// The value that the bytes begin with, and the bytes after it.
+pub fn decode_front<T: DeserializeOwned>(mut bytes: &[u8]) -> Result<(T, &[u8]), DecodeError> {
+    let value = rmp_serde::from_read(&mut bytes)?;
+    Ok((value, bytes))
+}

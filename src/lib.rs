@@ -11,6 +11,7 @@ mod api;
 mod cli;
 mod codec;
 mod eval;
+mod extract;
 mod fault;
 mod fst;
 #[cfg(test)]
@@ -22,6 +23,7 @@ mod locale;
 mod memory;
 mod nn;
 mod random;
+mod readable;
 mod report;
 mod runner;
 mod scenario;

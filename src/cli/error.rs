@@ -4,7 +4,6 @@ use std::io;
 
 use crate::fault::Fault;
 use crate::kernel::SimdError;
-use crate::learn::NoMachine;
 use crate::report::{ReportError, SheetError};
 use crate::runner::RunnerError;
 use crate::scenario::{Diagnostic, Diagnostics};
@@ -29,8 +28,6 @@ pub enum CliError {
     Simd(#[from] SimdError),
     #[error(transparent)]
     Model(#[from] OpenError),
-    #[error(transparent)]
-    NoMachine(#[from] NoMachine),
     #[error(transparent)]
     Lab(#[from] LabError),
     #[error("cannot write the output: {0}")]

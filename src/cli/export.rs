@@ -2,67 +2,100 @@
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
+use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
 use super::args::Setting;
+use super::exhibit::{Exhibit, MachineFormat, write_symbols};
 use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::fst::formats;
-use crate::learn::Model;
-use crate::symbol::Alphabets;
+use crate::learn::{Model, NoMachine, write_categories};
+use crate::text::shell_word;
+use crate::translator::Translator;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Format {
-    /// Graphviz, as AALpy and LearnLib read it
-    Dot,
-    /// AT&T text, for OpenFst, foma and HFST
-    Att,
-    /// The keys of an automaton in a scenario
-    Toml,
-    /// A joint model's n-gram, as AT&T text with tropical weights
+    Machine(MachineFormat),
     Wfst,
-    /// A joint model's aligned training pairs, in the form of Phonetisaurus's corpus
     Alignments,
-    /// A network's weights and vocabularies
     Safetensors,
+    Categories,
 }
 
-/// Print a model's machine, the one extracted from a DTRNN, or a network's weights
+impl ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<Format>> = LazyLock::new(|| {
+            let machines = MachineFormat::value_variants().iter().copied().map(Format::Machine);
+            machines.chain([Format::Wfst, Format::Alignments, Format::Safetensors, Format::Categories]).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let (name, help) = match self {
+            Self::Machine(format) => return format.to_possible_value(),
+            Self::Wfst => ("wfst", "A joint model's n-gram, as AT&T text with tropical weights"),
+            Self::Alignments => {
+                ("alignments", "A joint model's aligned training pairs, in the form of Phonetisaurus's corpus")
+            }
+            Self::Safetensors => ("safetensors", "A network's weights and vocabularies"),
+            Self::Categories => ("categories", "Its word categories, as a file for the key `categories`"),
+        };
+        Some(PossibleValue::new(name).help(help))
+    }
+}
+
+/// Print a model's machine, the one in a DTRNN's states, a network's weights, or word categories
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
-  translab export asynchronous:T3/alopex/1 | dot -Tsvg > t3.svg
+  translab export asynchronous:T3/alopex/1 --format svg > t3.svg
   translab export machine.dot --format att --symbols machine.syms > machine.att
   translab export study.toml:dutch/joint/1 --format wfst --symbols g2p.syms > g2p.att
   translab export study.toml:hotel/net/1 --format safetensors > net.safetensors")]
 pub struct Export {
-    /// A machine file (.dot, .att, .toml), a run's folder, or SCENARIO:RUN
+    /// A machine file (.dot, .att, .toml), a run's folder, SCENARIO:RUN, or SCENARIO:AUTOMATON
     model: String,
-    #[arg(long, value_enum, default_value_t = Format::Dot)]
+    #[arg(long, value_enum, default_value = "dot")]
     format: Format,
     /// With --format att or wfst, write one symbol table for both sides to this file
     #[arg(long, value_name = "FILE")]
     symbols: Option<PathBuf>,
+    /// Of a model with categories, take the model inside, which reads and writes their labels
+    #[arg(long)]
+    inner: bool,
     #[command(flatten)]
     setting: Setting,
 }
 
 impl Export {
     pub fn execute(self) -> Result<Done, CliError> {
-        if self.symbols.is_some() && !matches!(self.format, Format::Att | Format::Wfst) {
+        if self.symbols.is_some() && !matches!(self.format, Format::Machine(MachineFormat::Att) | Format::Wfst) {
             return Err(Fault::new("--symbols goes with --format att or wfst").into());
         }
         let translator = self.setting.translator(&self.model)?;
+        let whole = translator.as_model();
+        let categories = || {
+            let help = "give it the key `categories = \"auto\"`, and train it again";
+            whole.categories().ok_or_else(|| Fault::new("this model has no categories").help(help))
+        };
+        let model = if self.inner { categories()?.1 } else { whole };
         let bytes = match self.format {
-            Format::Dot => formats::write_dot(&translator.machine()?).into_bytes(),
-            Format::Toml => formats::write_toml(&translator.machine()?).into_bytes(),
-            Format::Att => {
-                let machine = translator.machine()?;
-                self.write_symbols(&machine.alphabets)?;
-                formats::write_att(&machine).into_bytes()
+            Format::Machine(format) => return self.machine(&translator, model, format),
+            Format::Categories => {
+                let filter = output::data_filter();
+                let cells = |line: &str| line.split('\t').map(filter).collect::<Vec<_>>().join("\t") + "\n";
+                write_categories(&categories()?.0).lines().map(cells).collect::<String>().into_bytes()
+            }
+            _ if model.categories().is_some() => {
+                let fault =
+                    Fault::new("a model with categories has two parts: its classes, and a model of their labels");
+                return Err(fault.help("add --inner for that model; --format categories gives the classes").into());
             }
             Format::Wfst => {
-                let machine = translator.model().and_then(Model::weighted_transducer).ok_or_else(|| {
+                let machine = model.weighted_transducer().ok_or_else(|| {
                     Fault::new("this model has no weighted transducer")
                         .help("a `joint` model has; for a machine, try --format att")
                 })?;
@@ -71,13 +104,12 @@ impl Export {
                         "the transducer reads each input's features twice: before its letters, and after them",
                     );
                 }
-                self.write_symbols(&machine.alphabets)?;
+                write_symbols(self.symbols.as_deref(), &machine.alphabets)?;
                 formats::write_wfst(&machine).into_bytes()
             }
             Format::Alignments => {
-                let alignments = translator
-                    .model()
-                    .and_then(Model::alignments)
+                let alignments = model
+                    .alignments()
                     .ok_or_else(|| Fault::new("this model keeps no alignments").help("a `joint` model does"))?;
                 if let Some(symbol) = formats::reserved_in_alignments(&alignments) {
                     output::warn(format_args!(
@@ -91,12 +123,9 @@ impl Export {
             Format::Safetensors if std::io::stdout().is_terminal() => {
                 return Err(Fault::new("safetensors is a binary format").help("add `> net.safetensors`").into());
             }
-            Format::Safetensors => translator
-                .model()
-                .and_then(|model| Some(model.export()?.safetensors(model.alphabets())))
-                .ok_or_else(|| {
-                    Fault::new("this model is not a network, and has no weights").help("try --format dot, att or toml")
-                })?,
+            Format::Safetensors => model.export().map(|it| it.safetensors(model.alphabets())).ok_or_else(|| {
+                Fault::new("this model is not a network, and has no weights").help("try --format dot, att or toml")
+            })?,
         };
         let mut out = output::stdout();
         out.write_all(&bytes)?;
@@ -104,9 +133,26 @@ impl Export {
         Ok(Done::Well)
     }
 
-    fn write_symbols(&self, alphabets: &Alphabets) -> Result<(), Fault> {
-        let Some(path) = &self.symbols else { return Ok(()) };
-        let unwritable = |error| Fault::new(format!("cannot write `{}`: {error}", path.display()));
-        crate::whole::write(path, &formats::write_symbols(alphabets)).map_err(unwritable)
+    fn machine(&self, translator: &Translator, model: &dyn Model, format: MachineFormat) -> Result<Done, CliError> {
+        let machine = model.machine().map_err(|why| {
+            let extract =
+                format!("`translab extract {}` searches for a machine that translates alike", shell_word(&self.model));
+            let help = match why {
+                NoMachine::Categories => {
+                    format!("--format categories gives the classes, --inner the model of labels, and {extract}")
+                }
+                _ => extract,
+            };
+            Fault::new(why).help(help)
+        })?;
+        let is_exact = matches!(format, MachineFormat::Dot | MachineFormat::Att | MachineFormat::Toml);
+        let needs_data = !(self.inner || is_exact && model.is_machine());
+        let data = if needs_data { translator.origin.data()? } else { None };
+        let mut exhibit = Exhibit { name: &self.model, machine: &machine, data: data.as_deref(), fidelity: None };
+        if !model.is_machine() {
+            exhibit.measure_against(model);
+        }
+        exhibit.print(format, self.symbols.as_deref())?;
+        Ok(Done::Well)
     }
 }

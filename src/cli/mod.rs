@@ -5,7 +5,9 @@ mod check;
 mod done;
 mod equiv;
 mod error;
+mod exhibit;
 mod export;
+mod extract;
 mod generate;
 mod lab;
 mod new;
@@ -64,6 +66,7 @@ enum Command {
     Sample(sample::Sample),
     Translate(translate::Translate),
     Export(export::Export),
+    Extract(extract::Extract),
     Equiv(equiv::Equiv),
     Store(store::Store),
     Completions(generate::Completions),
@@ -86,6 +89,7 @@ fn dispatch(cli: Cli) -> Result<Done, CliError> {
         Command::Sample(command) => command.execute(),
         Command::Translate(command) => command.execute(),
         Command::Export(command) => command.execute(),
+        Command::Extract(command) => command.execute(),
         Command::Equiv(command) => command.execute(),
         Command::Store(command) => command.execute(),
         Command::Completions(command) => command.execute(Cli::command()),

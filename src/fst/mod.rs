@@ -21,7 +21,7 @@ mod weighted;
 mod wildcard;
 
 pub use automaton::Automaton;
-pub use equivalence::shortest_difference;
+pub use equivalence::{Difference, shortest_difference};
 pub use keys::AutomatonKeys;
 pub use random::RandomMachine;
 pub use transducer::{Edge, EmptyEdge, Rejection, State, StateId, Transducer};

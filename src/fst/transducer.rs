@@ -113,6 +113,20 @@ impl State {
 }
 
 impl Transducer {
+    /// The machine that accepts every string of these symbols, and writes nothing.
+    pub fn accepting_all(source: Alphabet) -> Self {
+        let edge = |read| Edge { read: Symbol::from_index(read), write: Vec::new(), to: StateId::START };
+        let state =
+            State { edges: (0..source.len()).map(edge).collect(), final_output: Some(Vec::new()), ..State::default() };
+        Self { alphabets: Alphabets { source, target: Alphabet::default() }, initial: Vec::new(), states: vec![state] }
+    }
+
+    /// As it is written to a file, where a feature is a symbol in brackets.
+    pub fn with_features_shown(mut self) -> Self {
+        self.alphabets.source = self.alphabets.source.with_features_shown();
+        self
+    }
+
     pub fn state(&self, id: StateId) -> &State {
         &self.states[id.index()]
     }
@@ -146,12 +160,7 @@ impl Transducer {
     }
 
     /// Goes on from `state`, with `output` written so far, to the end of `input`.
-    pub(super) fn run(
-        &self,
-        state: StateId,
-        input: &[Symbol],
-        mut output: Vec<Symbol>,
-    ) -> Result<Vec<Symbol>, Rejection> {
+    pub fn run(&self, state: StateId, input: &[Symbol], mut output: Vec<Symbol>) -> Result<Vec<Symbol>, Rejection> {
         let mut state = self.settle(state, &mut output);
         for (position, &symbol) in input.iter().enumerate() {
             let Some(edge) = self.state(state).edge(symbol) else {

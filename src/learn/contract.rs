@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Event, Learner, Model, Step, Translation};
+use super::{Event, Kind, Learner, Method, Model, Step, Translation};
 use crate::kernel::Simd;
 use crate::random::Random;
 use crate::symbol::Symbol;
@@ -13,7 +13,10 @@ use crate::task::TrainingSet;
 
 /// Trains to the end.
 pub fn train(kind: &str, keys: Value, data: &Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> {
-    let method = (super::kind(kind).unwrap().method)(keys).unwrap();
+    train_by(&*(super::kind(kind).unwrap().method)(keys).unwrap(), data, seed)
+}
+
+pub fn train_by(method: &dyn Method, data: &Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> {
     let mut learner = method.learner(data.clone(), seed, None).unwrap();
     while learner.step(&mut Vec::new()).unwrap() == Step::More {}
     learner
@@ -50,11 +53,15 @@ fn translations(model: &dyn Model, inputs: &[&[Symbol]]) -> Vec<Translation> {
 
 /// Checks a recipe on pairs that it should learn nearly all of.
 pub fn check(kind_name: &str, keys: Value, data: &Arc<TrainingSet>) {
-    const SEED: u64 = 3;
     let kind = super::kind(kind_name).unwrap();
-    let method = (kind.method)(keys.clone()).unwrap();
+    let method = (kind.method)(keys).unwrap();
     assert_eq!((kind.method)(method.settings()).unwrap().settings(), method.settings(), "resolved keys read back");
+    check_method(kind, &*method, data);
+}
 
+pub fn check_method(kind: &Kind, method: &dyn Method, data: &Arc<TrainingSet>) {
+    const SEED: u64 = 3;
+    let keys = method.settings();
     let mut undisturbed = method.learner(data.clone(), SEED, None).unwrap();
     let mut events = Vec::new();
     while undisturbed.step(&mut events).unwrap() == Step::More {}
@@ -83,12 +90,12 @@ pub fn check(kind_name: &str, keys: Value, data: &Arc<TrainingSet>) {
     assert!(disturbed_events == events, "resuming repeats and loses no event");
 
     for simd in Simd::available() {
-        let other = simd.scope(|| train(kind_name, keys.clone(), data, SEED).model());
+        let other = simd.scope(|| train_by(method, data, SEED).model());
         assert!(other.save() == model.save(), "{simd} trains the same bits");
         assert_eq!(simd.scope(|| translations(&*other, &inputs)), outputs, "{simd}");
     }
 
-    let loaded = (kind.load)(&model.save()).unwrap();
+    let loaded = super::load(kind, &model.save()).unwrap();
     assert!(loaded.save() == model.save());
     let one_by_one: Vec<_> = inputs.iter().flat_map(|input| translations(&*loaded, &[input])).collect();
     assert_eq!(one_by_one, outputs, "a loaded model translates alike, in batches of any size");

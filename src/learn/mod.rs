@@ -3,6 +3,7 @@
 //! A kind of learner is a folder with a [`Recipe`] (its scenario keys), a [`Learner`] (training in
 //! progress) and a [`Model`] (what has been learned), and one line in [`KINDS`].
 
+mod categories;
 #[cfg(test)]
 mod contract;
 mod copy;
@@ -11,21 +12,25 @@ mod editor;
 mod joint;
 mod labels;
 mod learner;
+mod machine;
 mod model;
 mod neural;
 mod ostia;
 mod predictions;
 mod raam;
 mod recipe;
+mod rpni;
 mod seq2seq;
 mod srn;
 mod stack;
 mod transformer;
 pub mod view;
 
+pub use categories::{Categories, load, write_categories};
 pub use labels::{Column, Convergence, Labels};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
 pub use model::{Answer, Facts, Model, NoMachine, Note, Translation};
+pub use ostia::data_driven_ostia;
 pub use recipe::{Attachment, Kind, Method, Recipe, Take};
 
 /// Every kind of model that a scenario can name.
@@ -33,6 +38,7 @@ pub static KINDS: &[Kind] = &[
     Kind::of::<dtrnn::Dtrnn>(),
     Kind::of::<srn::Srn>(),
     Kind::of::<ostia::Ostia>(),
+    Kind::of::<rpni::Rpni>(),
     Kind::of::<joint::JointRecipe>(),
     Kind::of::<seq2seq::Recipe>(),
     Kind::of::<transformer::Recipe>(),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::view::{StateSpace, Trace};
+use super::view::{Category, StateSpace, Trace};
 use crate::fst::{Alignments, Rejection, Transducer, WeightedTransducer};
 use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
@@ -49,7 +49,7 @@ pub trait Model: Send + Sync {
         (self.translate(&inputs, alphabets), Vec::new())
     }
 
-    /// The machine that it is, or that can be extracted from it.
+    /// The machine that it is, or that can be read off its states.
     fn machine(&self) -> Result<Transducer, NoMachine> {
         Err(NoMachine::NotFiniteState)
     }
@@ -61,6 +61,16 @@ pub trait Model: Send + Sync {
 
     /// How it aligned its training pairs.
     fn alignments(&self) -> Option<Alignments> {
+        None
+    }
+
+    /// Whether it is its [`machine`](Self::machine). If not, the two may translate differently.
+    fn is_machine(&self) -> bool {
+        false
+    }
+
+    /// Its word categories, and the model inside them, which reads and writes their labels.
+    fn categories(&self) -> Option<(Vec<Category>, &dyn Model)> {
         None
     }
 
@@ -144,8 +154,13 @@ impl Note {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum NoMachine {
-    #[error("this kind of model is not a finite-state machine, and none can be extracted from it")]
+    #[error("this kind of model is not a finite-state machine")]
     NotFiniteState,
+    #[error(
+        "a model with categories is not one machine: the whole input decides which phrases become labels, and their \
+         translations wait in queues"
+    )]
+    Categories,
     #[error("extraction did not close within {limit} states")]
     DidNotClose { limit: usize },
 }

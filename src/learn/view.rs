@@ -76,3 +76,19 @@ pub struct Point {
     /// Its place in [`StateSpace::classes`].
     pub class: usize,
 }
+
+/// A class of phrases that a model translates alike.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Category {
+    pub name: String,
+    pub entries: Vec<CategoryEntry>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CategoryEntry {
+    /// With spaces between its symbols, as is the target.
+    pub source: String,
+    pub target: String,
+    /// How often the training pairs had it.
+    pub uses: u32,
+}

@@ -41,6 +41,16 @@ const ACCURACY: [(Column, u8); 9] = [
     (Column::Seconds, 4),
 ];
 
+/// For runs with `extract = true`: the model beside the machine extracted from it.
+const EXTRACTION: [(Column, u8); 6] = [
+    (Column::Runs, 4),
+    percentage("sentence_accuracy", "model %", 9),
+    percentage("extracted_accuracy", "machine %", 9),
+    percentage("fidelity", "fidelity %", 8),
+    percentage("extracted_states", "states", 7),
+    (Column::Equivalent, 5),
+];
+
 /// For a learner that converges or fails.
 fn convergence_columns(convergence: &Convergence) -> Vec<(Column, u8)> {
     let mut columns = vec![(Column::Runs, 8), (Column::Failed(convergence.flag), 9)];
@@ -138,6 +148,14 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
         let cells: Vec<_> = all.iter().copied().filter(|(_, cell)| convergence_of(cell) == Some(convergence)).collect();
         let mut table = table(&cells, &convergence_columns(convergence), earlier);
         table.notes.insert(0, convergence.note.to_owned());
+        tables.push(table);
+    }
+    let extracting: Vec<_> = all.iter().copied().filter(|(_, cell)| cell.first().extracts_from.is_some()).collect();
+    if !extracting.is_empty() {
+        let mut table = table(&extracting, &EXTRACTION, earlier);
+        table
+            .notes
+            .insert(0, "Extracted machines. Fidelity is agreement with the model on the test inputs.".to_owned());
         tables.push(table);
     }
     if let Some(last) = tables.last_mut() {

@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::extracted::{beside_model, equivalence};
 use crate::eval::{Metric, Metrics, percent};
-use crate::fst::shortest_difference;
-use crate::learn::{Model, NoMachine};
+use crate::extract::{Extraction, Limits};
+use crate::learn::{LearnError, Model, NoMachine, Step};
+use crate::scenario::Run;
 use crate::store::{Grader, Predictions};
 use crate::symbol::{Alphabets, Pairs};
 use crate::task::{Dataset, Task, distinct_inputs, first_with_input};
@@ -49,6 +51,8 @@ pub struct Exam {
     findings: Findings,
     /// For each test, dev and training pair, the first of its set with the same input.
     firsts: [Vec<usize>; 3],
+    /// With whether it has more to do. It is not saved: it is bounded, and comes out the same when begun again.
+    extraction: Option<(Extraction, Step)>,
 }
 
 fn sets(data: &Dataset) -> [&Pairs; 3] {
@@ -56,9 +60,11 @@ fn sets(data: &Dataset) -> [&Pairs; 3] {
 }
 
 impl Exam {
-    pub fn new(model: Box<dyn Model>, data: Arc<Dataset>, findings: Findings) -> Self {
+    pub fn new(run: &Run, model: Box<dyn Model>, data: Arc<Dataset>, findings: Findings) -> Self {
         let findings = if findings.translated == 0 { Findings::new(findings.metrics, &data) } else { findings };
-        Self { model, firsts: sets(&data).map(first_with_input), data, findings }
+        let begin = || (Extraction::new(&*model, data.training.pairs.sources(), Limits::default()), Step::More);
+        let extraction = run.extracts_from.is_some().then(begin);
+        Self { model, firsts: sets(&data).map(first_with_input), data, findings, extraction }
     }
 
     pub fn model(&self) -> &dyn Model {
@@ -74,11 +80,20 @@ impl Exam {
     }
 
     pub fn fraction(&self) -> f32 {
-        self.findings.translated as f32 / self.total() as f32
+        let translated = self.findings.translated as f32 / self.total() as f32;
+        self.extraction.as_ref().map_or(translated, |(extraction, _)| translated.midpoint(extraction.fraction()))
     }
 
     pub fn is_over(&self) -> bool {
-        self.findings.translated >= self.total()
+        self.findings.translated >= self.total() && !matches!(self.extraction, Some((_, Step::More)))
+    }
+
+    /// One step of the extraction, if the run asks for one.
+    pub fn extract(&mut self) -> Result<(), LearnError> {
+        if let Some((extraction, step)) = &mut self.extraction {
+            *step = extraction.step(&*self.model)?;
+        }
+        Ok(())
     }
 
     /// Translates up to `batch` more pairs. The findings do not depend on the batches' sizes.
@@ -133,18 +148,23 @@ impl Exam {
     pub fn results(&mut self, task: &Task) -> (Metrics, Predictions) {
         let Findings { mut metrics, alphabets, criteria, mut predictions, .. } = std::mem::take(&mut self.findings);
         predictions.alphabet = alphabets.target;
-        metrics.extend(Grader { ignored: task.ignored(), data: &self.data, predictions: &predictions }.all());
+        let grader = Grader { ignored: task.ignored(), data: &self.data, predictions: &predictions };
+        metrics.extend(grader.all());
         let inputs = distinct_inputs(&self.data.test).len() as u64;
         for (name, count) in criteria {
             metrics.extend(percent(count, inputs).map(|share| (name, Metric::Real(share))));
         }
-        if let Some(automaton) = &self.data.training.automaton {
-            let is_equivalent = match self.model.machine() {
-                Ok(machine) => Some(shortest_difference(&machine, automaton).is_none()),
-                Err(NoMachine::DidNotClose { .. }) => Some(false),
-                Err(NoMachine::NotFiniteState) => None,
-            };
-            metrics.extend(is_equivalent.map(|flag| ("equivalent".to_owned(), Metric::Flag(flag))));
+        let machine = match &self.extraction {
+            Some((extraction, _)) => Ok(extraction.chosen().machine),
+            None => self.model.machine(),
+        };
+        if matches!(machine, Ok(_) | Err(NoMachine::DidNotClose { .. })) {
+            metrics.extend(equivalence(machine.as_ref().ok(), &self.data));
+        }
+        if let Ok(machine) = &machine
+            && (self.extraction.is_some() || !self.model.is_machine())
+        {
+            metrics.extend(beside_model(machine, &grader));
         }
         (metrics, predictions)
     }

@@ -1,6 +1,6 @@
 //! A run's model as it stands, for a viewer.
 
-use crate::learn::Model;
+use crate::learn::{self, Model};
 use crate::scenario::Run;
 use crate::store::{Store, StoreError};
 use crate::task::Dataset;
@@ -16,7 +16,7 @@ pub fn latest_model(store: &Store, run: &Run, data: &Dataset) -> Result<Option<B
     let (saved, _) = checkpoint.parts(&body);
     let model = match checkpoint.live.tested {
         None => run.method.learner(data.training.clone(), run.draw.seed, Some(saved)).map(|learner| learner.model()),
-        Some(_) => (run.kind.load)(saved).map_err(Into::into),
+        Some(_) => learn::load(run.kind, saved).map_err(Into::into),
     };
     model.map(Some).map_err(|error| folder.damaged_checkpoint(error))
 }

@@ -6,6 +6,7 @@ mod clock;
 mod control;
 mod error;
 mod exam;
+mod extracted;
 mod latest;
 mod monitor;
 mod notice;

@@ -12,9 +12,11 @@ use crate::codec::{self, DecodeError};
 use crate::eval::Metric;
 use crate::fault::Fault;
 use crate::kernel::Simd;
-use crate::learn::{LearnError, Learner, Model, Step};
+use crate::learn::{self, LearnError, Learner, Model, Step};
 use crate::scenario::{Request, Run};
-use crate::store::{self, Checkpoint, Claim, Live, Log, LogPosition, Manifest, Outcome, Scoring, StoreError};
+use crate::store::{
+    self, Checkpoint, Claim, Live, Log, LogPosition, Manifest, Outcome, RunFolder, Scoring, StoreError,
+};
 use crate::task::{Dataset, Datasets};
 
 const SLICE: Duration = Duration::from_millis(20);
@@ -179,15 +181,24 @@ impl Training {
         let folder = self.claim.folder();
         let checkpoint = folder.checkpoint()?;
         self.claim.write_manifest(&Manifest::new(run, &shared.request))?;
-        let mut log = self.claim.log(checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.log))?;
+        let trained = if checkpoint.is_none() { trained_without_extraction(run, folder) } else { None };
+        let mut log = match &trained {
+            Some((other, ..)) => self.claim.log_copied_from(other)?,
+            None => self.claim.log(checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.log))?,
+        };
         let data = shared.datasets.get(&run.task, run.draw)?;
-        let phase = match checkpoint {
-            Some((checkpoint, body)) => {
+        let phase = match (checkpoint, trained) {
+            (Some((checkpoint, body)), _) => {
                 let phase = Phase::resume(run, &data, &checkpoint, &body);
                 self.live = checkpoint.live;
                 phase.map_err(|error| folder.damaged_checkpoint(error))?
             }
-            None => {
+            (None, Some((_, Outcome { metrics, progress, .. }, model))) => {
+                let cpu_seconds = metrics.get("cpu_seconds").map_or(0.0, |seconds| seconds.value());
+                self.live = Live { progress, cpu_seconds, tested: Some(0.0), ..Live::default() };
+                Phase::testing(Exam::new(run, model, data.clone(), Findings::new(metrics, &data)))
+            }
+            (None, None) => {
                 let start = thread_seconds();
                 let learner = run.method.learner(data.training.clone(), run.draw.seed, None)?;
                 self.live = Live { cpu_seconds: thread_seconds() - start, ..Live::default() };
@@ -213,6 +224,16 @@ impl Training {
     }
 }
 
+/// Asking for extraction must not cost a finished run its training. A run that is being trained again
+/// works in a folder that has no such neighbour, and one that is damaged is as good as none.
+fn trained_without_extraction(run: &Run, folder: &RunFolder) -> Option<(RunFolder, Outcome, Box<dyn Model>)> {
+    let other = RunFolder::at(folder.path().with_file_name(&run.extracts_from.as_ref()?.0));
+    let outcome = other.outcome().ok()?.filter(|outcome| outcome.error.is_none())?;
+    let model = other.model().ok()??.model;
+    other.check_log(&outcome).ok()?;
+    Some((other, outcome, model))
+}
+
 /// Stores a trained model before it is tested, so that nothing in the test can lose it. Gives its fingerprint.
 fn keep(model: &dyn Model, run: &Run, claim: &Claim) -> Result<String, StoreError> {
     let saved = model.save();
@@ -226,7 +247,7 @@ impl Phase {
         if checkpoint.live.tested.is_none() {
             return Ok(Self::Learning(run.method.learner(data.training.clone(), run.draw.seed, Some(saved))?));
         }
-        Ok(Self::testing(Exam::new((run.kind.load)(saved)?, data.clone(), codec::decode(findings)?)))
+        Ok(Self::testing(Exam::new(run, learn::load(run.kind, saved)?, data.clone(), codec::decode(findings)?)))
     }
 
     fn testing(exam: Exam) -> Self {
@@ -256,11 +277,12 @@ impl Open {
                 live.snapshot = Some(snapshot);
                 live.tested = Some(0.0);
                 let findings = Findings::new(learner.metrics(), &self.data);
-                self.phase = Phase::testing(Exam::new(model, self.data.clone(), findings));
+                self.phase = Phase::testing(Exam::new(run, model, self.data.clone(), findings));
             }
             Phase::Testing { exam, batch } => {
                 let start = Instant::now();
                 exam.step(*batch)?;
+                exam.extract()?;
                 live.tested = Some(exam.fraction());
                 *batch = if start.elapsed() < BATCH_TIME { (*batch * 2).min(4_096) } else { (*batch / 2).max(16) };
             }

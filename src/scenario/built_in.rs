@@ -24,6 +24,7 @@ pub static BUILT_IN: &[BuiltIn] = &[
     built_in!("scenarios", "noise"),
     built_in!("scenarios", "extensions"),
     built_in!("scenarios", "hierarchy"),
+    built_in!("scenarios", "extraction"),
 ];
 
 /// The presets, each named `KIND/NAME`.

@@ -15,7 +15,7 @@ use super::{Diagnostic, Diagnostics, Source, built_in, diagnostic, schema};
 use crate::fault::{Fault, suggest};
 use crate::fst::{Automaton, AutomatonKeys};
 use crate::input::Files;
-use crate::learn::{self, Kind, Method};
+use crate::learn::{self, Categories, Kind, Method};
 use crate::task::{Context, Grammar, GrammarKeys, Task};
 
 /// A checked model.
@@ -23,6 +23,8 @@ use crate::task::{Context, Grammar, GrammarKeys, Task};
 pub struct Model {
     pub kind: &'static Kind,
     pub method: Arc<dyn Method>,
+    /// To be put round the method, once that has its attachment.
+    pub categories: Option<Categories>,
     /// With those of its preset.
     pub keys: Node,
     /// The method's settings in the one spelling that runs' names are made from.
@@ -33,7 +35,14 @@ impl Model {
     pub fn new(kind: &'static Kind, keys: Node, method: Arc<dyn Method>) -> Self {
         let mut settings = method.settings();
         settings.sort_all_objects();
-        Self { kind, method, keys, settings: settings.to_string().into() }
+        Self { kind, method, categories: None, keys, settings: settings.to_string().into() }
+    }
+
+    pub fn within(self, categories: Option<&Categories>) -> Self {
+        match categories {
+            Some(categories) => Self::new(self.kind, self.keys, categories.around(self.method)),
+            None => self,
+        }
     }
 
     /// Warns of each key, of those that the user gave, that is not among the settings. A switch that
@@ -48,7 +57,7 @@ impl Model {
         };
         let form = Form::all(Section::Models.schema()).into_iter().find(|form| form.tag() == Some(self.kind.name));
         let mut warnings = Vec::new();
-        for (key, value) in given.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset")) {
+        for (key, value) in given.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset" | "categories")) {
             if settings.get(key).is_none() && !stands_for_a_setting(key) && value.json() != false {
                 let schema = form.map_or(&Value::Null, |form| &form.0["properties"][key]);
                 let predicate = "has no effect, given this model's other keys";
@@ -112,10 +121,23 @@ impl<'a> Definitions<'a> {
             keys.fill_from(&self.preset(kind, &name.clone())?);
             schema::check(&keys, Section::Models.schema())?;
         }
-        let settings = keys.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset"));
+        let settings = keys.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset" | "categories"));
         let method = (kind.method)(settings.map(|(key, value)| (key, value.json())).collect());
         let method = method.map_err(|fault| keys.blame(fault))?;
-        Ok(Model::new(kind, keys, method))
+        let categories = keys.get("categories").map(|key| self.categories(key)).transpose()?.flatten();
+        Ok(Model { categories, ..Model::new(kind, keys, method) })
+    }
+
+    fn categories(&mut self, key: &Node) -> Result<Option<Categories>, Diagnostic> {
+        match key.text().unwrap_or_default() {
+            "none" => Ok(None),
+            "auto" => Ok(Some(Categories::AUTO)),
+            path => {
+                let help = r#"it is "auto", "none", or a path relative to the file that names it"#;
+                let file = self.files.read(&key.folder().join(path)).map_err(|fault| key.blame(fault.help(help)))?;
+                Categories::read(&file).map(Some).map_err(|fault| key.blame(fault))
+            }
+        }
     }
 
     fn preset(&mut self, kind: &'static Kind, name: &Node) -> Result<Node, Diagnostic> {

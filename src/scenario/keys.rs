@@ -54,6 +54,8 @@ struct ExperimentKeys {
     vary: Option<Map<String, Value>>,
     /// Keys that start with `task.` or `model.`, each with one value. They are no part of a run's id.
     set: Option<Map<String, Value>>,
+    /// Whether to extract a machine from each model, and report on that too; by default false.
+    extract: Option<bool>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -103,6 +105,15 @@ fn kind_schema(kind: &Kind, generator: &mut SchemaGenerator) -> Value {
         "type": "string",
         "examples": built_in::presets(kind.name).map(|(name, _)| name).collect::<Vec<_>>(),
     });
+    // Another program's translations cannot be asked for a labelled input.
+    if kind.name != "predictions" {
+        schema["properties"]["categories"] = json!({
+            "description": "Word categories round the model: \"auto\" to find them, \"none\", or the path of a file.",
+            "type": "string",
+            "minLength": 1,
+            "examples": ["auto", "none"],
+        });
+    }
     let required = schema["required"].as_array().into_iter().flatten().cloned();
     schema["required"] = [json!("kind")].into_iter().chain(required).collect();
     schema["additionalProperties"] = false.into();

@@ -7,6 +7,7 @@
 
 mod advice;
 mod attachment;
+mod automata;
 mod built_in;
 mod change;
 mod definitions;

@@ -1,6 +1,6 @@
 //! The models that `translab new` offers for some data.
 
-use crate::task::{Shape, Survey};
+use crate::task::{Shape, Survey, Traces};
 
 /// Up to this many pairs, OSTIA can afford to compare several merges before each one it makes.
 const DATA_DRIVEN_PAIRS: usize = 10_000;
@@ -26,6 +26,13 @@ kind = "ostia"
 order = "{order}"
 "#
     );
+    if let Some(traces) = survey.traces {
+        models += match traces {
+            Traces::Mealy => "\n# The pairs are traces, with an output for each input. This learns a Mealy machine.",
+            Traces::Labelled => "\n# Each string has one label. This learns an automaton whose states give the labels.",
+        };
+        models += "\n[models.rpni]\nkind = \"rpni\"\n";
+    }
     if matches!(survey.shape, Shape::Sentences | Shape::Traces)
         && survey.symbols.iter().all(|&words| words <= SRN_WORDS)
     {

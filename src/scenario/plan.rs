@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::section::Section;
 use super::tree::Node;
 use super::{Diagnostic, Request, Source, only};
+use crate::extract;
 use crate::fault::Fault;
 use crate::learn::{Kind, Labels, Method};
 use crate::task::{Draw, Task};
@@ -44,6 +45,8 @@ pub struct Run {
     pub task: Arc<Task>,
     pub kind: &'static Kind,
     pub method: Arc<dyn Method>,
+    /// If a machine is to be extracted from its model: the name that the run has without that.
+    pub extracts_from: Option<RunName>,
 }
 
 /// A hash of all that a run's result depends on, as 32 hexadecimal digits.
@@ -174,6 +177,11 @@ impl Plan {
 }
 
 impl RunName {
+    /// The name of the same run with a machine extracted from its model.
+    pub(super) fn extracting(&self) -> Self {
+        Self(blake3::hash(format!("{self} extract {}", extract::VERSION).as_bytes()).to_hex()[..32].to_owned())
+    }
+
     /// Stores are filed under these names, so what is hashed here must never change.
     pub(super) fn new(task: blake3::Hash, draw: Draw, kind: &Kind, settings: &str) -> Self {
         let seed = draw.seed;

@@ -47,6 +47,8 @@ struct Planner<'a> {
     runs: Vec<Arc<Run>>,
     /// Each id's run, and the experiment that made it.
     ids: HashMap<String, (Arc<Run>, &'a Node)>,
+    /// The ids that some experiment wants a machine extracted from.
+    extracting: HashSet<&'a str>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -102,7 +104,9 @@ pub fn plan(
     };
     let attachments = Attachments::new(shelf, &name_of_prior);
     let (tasks, models, ids) = Default::default();
-    let mut planner = Planner { definitions, tasks, models, attachments, runs: Vec::new(), ids, warnings };
+    let extracts = |group: &&Group<'_>| group.experiment.keys.get("extract").is_some_and(|it| it.json() == true);
+    let extracting = groups.iter().filter(extracts).flat_map(|group| &group.draws).map(|(id, _)| id.as_str()).collect();
+    let mut planner = Planner { definitions, tasks, models, attachments, runs: Vec::new(), ids, extracting, warnings };
     let used: HashSet<&str> = experiments.iter().flat_map(|e| &e.models).map(|model| model.name).collect();
     let unused = Section::Models.definitions(&scenario).filter(|(name, _)| !used.contains(name));
     let unused = diagnostic::all(unused.map(|(_, keys)| planner.definitions.model(keys)));
@@ -166,18 +170,22 @@ impl<'a> Planner<'a> {
         let (task, model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
         model.method.fits(&task.size()).map_err(unfit)?;
-        let contents =
-            [format!("{} {:?}", task.digest(), task.ignored()), format!("{} {}", model.kind.name, model.settings)];
+        let settings = model.clone().within(model.categories.as_ref()).settings;
+        let contents = [format!("{} {:?}", task.digest(), task.ignored()), format!("{} {settings}", model.kind.name)];
         Ok(Built { task, model, contents })
     }
 
     fn add(&mut self, group: &Group<'a>, built: &Built, set: Map<String, Value>) -> Result<(), Diagnostics> {
         let Built { task, model, .. } = built;
         for (id, draw) in &group.draws {
-            let model = self.attachments.attach(model, group.task.0, task, *draw, &mut self.definitions)?;
+            let attached = self.attachments.attach(model, group.task.0, task, *draw, &mut self.definitions)?;
+            let model = attached.within(model.categories.as_ref());
+            let name = RunName::new(task.digest(), *draw, model.kind, &model.settings);
+            let extracts = self.extracting.contains(id.as_str());
             let run = Run {
                 id: id.clone(),
-                name: RunName::new(task.digest(), *draw, model.kind, &model.settings),
+                name: if extracts { name.extracting() } else { name.clone() },
+                extracts_from: extracts.then_some(name),
                 task_name: group.task.0.to_owned(),
                 model_name: group.model.0.to_owned(),
                 varied: group.varied.clone(),

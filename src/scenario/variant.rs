@@ -68,7 +68,11 @@ fn changed_keys(plan: &Plan, model: &str, change: &Change) -> Result<Value, Diag
     let mut keys = Section::Models.find(&scenario, model)?.clone();
     change::put(&mut keys, &change.path, &change.value)?;
     let respelled = |key: &str, value: &Node| match value.text() {
-        Some(text) if key == "file" || (key == "preset" && names_a_file(text)) => {
+        Some(text)
+            if key == "file"
+                || (key == "categories" && !["auto", "none"].contains(&text))
+                || (key == "preset" && names_a_file(text)) =>
+        {
             let path = value.folder().join(text);
             path.strip_prefix(scenario.folder()).unwrap_or(&path).to_string_lossy().into()
         }

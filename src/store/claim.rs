@@ -100,6 +100,12 @@ impl Claim {
         Log::open(self.file(LOG), position.unwrap_or_default())
     }
 
+    /// Opens a copy of another run's log, at its end.
+    pub fn log_copied_from(&self, other: &RunFolder) -> Result<Log, StoreError> {
+        let bytes = fs::copy(other.log_path(), self.file(LOG)).map_err(StoreError::writing(&self.file(LOG)))?;
+        self.log(Some(LogPosition::after(bytes)))
+    }
+
     pub fn write_checkpoint(&self, checkpoint: &Checkpoint, body: &[u8]) -> Result<(), StoreError> {
         self.check()?;
         file::write_sealed(&self.file(CHECKPOINT), checkpoint, body, Flush::Now)

@@ -88,6 +88,13 @@ pub struct LogPosition {
     step: f64,
 }
 
+impl LogPosition {
+    /// For a log to which no more points will be added.
+    pub(super) fn after(bytes: u64) -> Self {
+        Self { bytes, ..Self::default() }
+    }
+}
+
 #[derive(Debug)]
 pub struct Log {
     path: PathBuf,

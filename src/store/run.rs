@@ -133,7 +133,7 @@ impl RunFolder {
         let path = self.path.join(MODEL);
         let Some((ModelHeader { kind, tokens }, body)) = file::read_sealed(&path)? else { return Ok(None) };
         let unknown = || StoreError::damaged(&path, format!("this version knows no kind of model `{kind}`"));
-        let model = (learn::kind(&kind).ok_or_else(unknown)?.load)(&body);
+        let model = learn::load(learn::kind(&kind).ok_or_else(unknown)?, &body);
         Ok(Some(StoredModel { model: model.map_err(|error| StoreError::damaged(&path, error))?, tokens }))
     }
 

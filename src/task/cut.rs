@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::corpus::{conflicts, first_with_input};
+use super::corpus::{Origin, conflicts, first_with_input};
 use super::noise::Damage;
 use super::pool::{Part, Pool};
 use super::split::Split;
@@ -42,7 +42,11 @@ impl Dataset {
         let dev = renumbered(&dev.unwrap_or_default(), dev_names, &mut alphabets);
         let test = renumbered(&test, test_names, &mut alphabets);
         let automaton = pool.machine.clone().filter(|_| !task.reverse);
-        let training = Arc::new(TrainingSet { alphabets: known, pairs, dev, automaton });
+        let origin = pool.train.corpus.origin.as_ref().map(|Origin { file, lines }| Origin {
+            file: file.clone(),
+            lines: pool.train.rows[..pairs.len()].iter().map(|&row| lines[row]).collect(),
+        });
+        let training = Arc::new(TrainingSet { alphabets: known, pairs, dev, automaton, origin });
         Ok(Self { training, alphabets, test, function: task.function.filter(|_| !task.reverse) })
     }
 

@@ -1,9 +1,10 @@
 //! The pairs of one task and seed.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::corpus::first_with_input;
+use foldhash::{HashMap, HashMapExt};
+
+use super::corpus::{Origin, first_with_input};
 use super::function::Function;
 use crate::fst::Transducer;
 use crate::symbol::{Alphabets, Pairs, Symbol};
@@ -20,6 +21,8 @@ pub struct TrainingSet {
     /// The machine behind the pairs, with alphabets of its own. A learner may take from it the
     /// shape of the task, such as how long its runs of ε-edges are, but never a translation.
     pub automaton: Option<Arc<Transducer>>,
+    /// For messages about one of `pairs`.
+    pub origin: Option<Origin>,
 }
 
 #[derive(Debug)]
@@ -57,6 +60,19 @@ impl Dataset {
 }
 
 impl TrainingSet {
+    /// The line of a pair in its file, or else its number from 1.
+    pub fn line(&self, pair: usize) -> usize {
+        self.origin.as_ref().map_or(pair + 1, |origin| origin.lines[pair] as usize)
+    }
+
+    /// "line 7 of `words.tsv`", or "training pair 7".
+    pub fn place(&self, pair: usize) -> String {
+        match &self.origin {
+            Some(origin) => format!("line {} of `{}`", self.line(pair), origin.file.display()),
+            None => format!("training pair {}", self.line(pair)),
+        }
+    }
+
     /// The pairs, by index and in order, that make a function: where an input has several outputs,
     /// only those with its most frequent one, the earliest on a tie. Repeats stay.
     pub fn functional(&self) -> Vec<usize> {

@@ -26,6 +26,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod traces;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -42,6 +43,7 @@ use regex::Regex;
 use serde_json::{Map, Value};
 pub use survey::{Shape, Subject, Survey};
 pub use tokens::Tokens;
+pub use traces::{NoTraces, Traces};
 
 use self::definition::Definition;
 use self::identity::{digest, json};

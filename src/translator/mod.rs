@@ -2,16 +2,18 @@
 
 mod lexicon;
 mod notice;
+mod origin;
 
 use std::path::{Path, PathBuf};
 
 pub use notice::notice;
 
 use self::lexicon::Lexicon;
+use self::origin::Origin;
 use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
 use crate::input::{File, Files};
-use crate::learn::{Answer, Model, NoMachine, Note, Translation};
+use crate::learn::{Answer, Model, Note, Translation};
 use crate::scenario::{Diagnostic, Diagnostics, Named, Plan, Request};
 use crate::store::{RunFolder, Store, StoreError};
 use crate::symbol::{Alphabets, Symbol};
@@ -40,6 +42,7 @@ enum Engine {
 }
 
 pub struct Translator {
+    pub origin: Origin,
     engine: Engine,
     tokens: Tokens,
     /// The engine's own, extended by the symbols met since.
@@ -65,7 +68,8 @@ impl Reply {
 }
 
 impl Translator {
-    /// Opens a machine file, a run's folder, or `SCENARIO:RUN`, to which `store` and `set` apply.
+    /// Opens a machine file, a run's folder, `SCENARIO:RUN`, or a scenario's task or automaton as
+    /// `SCENARIO:NAME` or `SCENARIO:NAME/SEED`. `store` and `set` apply to a scenario.
     pub fn open(name: &str, store: Option<&Path>, set: &[String]) -> Result<Self, OpenError> {
         let (source, id) = match Named::find(Path::new(""), name)? {
             Some(Named::Path(path)) => return Self::open_path(&path),
@@ -78,6 +82,13 @@ impl Translator {
         };
         let store = Store::open(store.map_or_else(|| Store::default_path(&source), PathBuf::from))?;
         let plan = Request { source, set: set.to_vec(), only: Vec::new() }.load(&mut Files::default(), &store)?;
+        let seeded = id.rsplit_once('/').and_then(|(name, seed)| Some((name, seed.parse().ok()?)));
+        let (name, seed) = seeded.unwrap_or((id, 1));
+        if plan.run(id).is_err()
+            && let Some(machine) = plan.automaton(name, seed)?
+        {
+            return Ok(Self::of_machine(machine, if seeded.is_some() { Origin::Machine } else { Origin::Unseeded }));
+        }
         Self::of_run(&plan, &store, id)
     }
 
@@ -87,7 +98,8 @@ impl Translator {
             Fault::new(format!("`{id}` has not finished training in `{}`", store.root().display()))
                 .help("train it with `translab run`, or give the --store and --set that it was trained with")
         };
-        Self::open_run(&store.run(&run.name))?.ok_or_else(|| untrained().into())
+        let translator = Self::open_run(&store.run(&run.name))?.ok_or_else(untrained)?;
+        Ok(Self { origin: Origin::Run(run.clone()), ..translator })
     }
 
     /// Opens a machine file or a run's folder.
@@ -100,13 +112,18 @@ impl Translator {
             return Self::open_run(&RunFolder::at(path.to_owned()))?.ok_or_else(|| empty().into());
         }
         let (machine, warnings) = formats::read(&File::read(path)?, formats::Dialect::default())?;
-        Ok(Self {
+        Ok(Self { warnings, ..Self::of_machine(machine, Origin::Machine) })
+    }
+
+    fn of_machine(machine: Transducer, origin: Origin) -> Self {
+        Self {
+            origin,
             alphabets: machine.alphabets.clone(),
             engine: Engine::Machine(machine),
             tokens: Tokens::default(),
             lexicon: Lexicon::default(),
-            warnings,
-        })
+            warnings: Vec::new(),
+        }
     }
 
     fn open_run(folder: &RunFolder) -> Result<Option<Self>, OpenError> {
@@ -116,6 +133,7 @@ impl Translator {
         };
         let alphabets = stored.model.alphabets().clone();
         Ok(Some(Self {
+            origin: Origin::Folder(folder.clone()),
             engine: Engine::Trained(stored.model),
             tokens: stored.tokens,
             lexicon: Lexicon::default(),
@@ -132,14 +150,10 @@ impl Translator {
         }
     }
 
-    pub fn machine(&self) -> Result<Transducer, NoMachine> {
+    pub fn as_model(&self) -> &dyn Model {
         match &self.engine {
-            Engine::Machine(machine) => Ok(machine.clone()),
-            Engine::Trained(model) => {
-                let mut machine = model.machine()?;
-                machine.alphabets.source = machine.alphabets.source.with_features_shown();
-                Ok(machine)
-            }
+            Engine::Machine(machine) => machine,
+            Engine::Trained(model) => &**model,
         }
     }
 

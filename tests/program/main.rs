@@ -6,6 +6,7 @@ mod answers;
 mod cases;
 mod cluster;
 mod commands;
+mod extraction;
 mod formats;
 mod keeping;
 mod lab;

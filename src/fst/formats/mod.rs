@@ -23,6 +23,10 @@ use super::{Transducer, limits};
 use crate::fault::Fault;
 use crate::input::File;
 
+/// The first line of a drawing in DOT, whose labels would be misread as symbols.
+pub const DRAWING_MARK: &str =
+    "// A drawing by translab, with edges grouped. For the machine itself, use --format dot.";
+
 /// The machine in a `.dot`, `.att` or `.toml` file, and warnings about what the file left in doubt.
 pub fn read(file: &File, dialect: Dialect) -> Result<(Transducer, Vec<Fault>), Fault> {
     let reader: fn(&str, Dialect) -> Result<Parsed, Flaw> = match extension(&file.path).as_str() {
@@ -36,6 +40,10 @@ pub fn read(file: &File, dialect: Dialect) -> Result<(Transducer, Vec<Fault>), F
     };
     limits::FILE_BYTES.check(file.bytes.len()).map_err(|fault| placed(fault.into(), file, ""))?;
     let text = file.text(encoding_rs::UTF_8)?;
+    if text.starts_with(DRAWING_MARK) {
+        let fault = Fault::new(format!("`{}` is a drawing, and holds no machine", file.path.display()));
+        return Err(fault.help("export the machine with `--format dot`"));
+    }
     let Parsed { machine, doubts } = reader(&text, dialect).map_err(|flaw| placed(flaw, file, &text))?;
     Ok((machine, doubts.into_iter().map(|doubt| placed(doubt, file, &text)).collect()))
 }

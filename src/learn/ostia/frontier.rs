@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::context::Contexts;
 use super::fold::{Change, Fold};
-use super::recipe::{Order, Ostia};
+use super::keys::{Merging, Ostia};
 use super::sieve::Branch;
 use super::tree::{NodeId, Tree};
 use crate::fst::StateId;
@@ -69,7 +69,7 @@ impl Frontier {
     /// Keeps the root of a prefix tree.
     pub fn new(tree: Tree, recipe: &Ostia) -> Self {
         let contexts = Contexts::new(recipe.domain, recipe.range);
-        let waiting = Queue { by_count: recipe.order != Order::Level, parents: BTreeMap::new(), pairs: 0 };
+        let waiting = Queue { by_count: recipe.merging != Merging::Level, parents: BTreeMap::new(), pairs: 0 };
         let mut frontier = Self { states_left: tree.len(), tree, fold: Fold::default(), contexts, waiting };
         frontier.keep(None, NodeId::ROOT);
         frontier

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::frontier::{Decision, Frontier};
+use super::keys::Ostia;
 use super::model::Learned;
 use super::prefix_tree::Builder;
-use super::recipe::Ostia;
 use super::search::Search;
 use crate::codec::{self, DecodeError};
 use crate::eval::Metrics;
@@ -81,7 +81,7 @@ impl Merger {
     /// Each input symbol's place in the order of symbols.
     fn ranks(&self) -> Vec<u32> {
         let mut ranks: Vec<u32> = (0..self.data.alphabets.source.len() as u32).collect();
-        if self.recipe.shuffle_symbols == Some(true) {
+        if self.recipe.shuffle_symbols {
             Random::new(self.seed, "ostia symbol order").shuffle(&mut ranks);
         }
         ranks
@@ -92,13 +92,13 @@ impl Merger {
         self.history.slices += 1;
         let mut decision = None;
         self.stage = match mem::take(&mut self.stage) {
-            Stage::New => Stage::Building(Builder::new(self.data.clone(), self.ranks())),
+            Stage::New => Stage::Building(Builder::new(self.data.clone(), self.ranks(), self.recipe.prefer_copies)),
             Stage::Building(mut builder) => match builder.advance(SLICE) {
                 true => Stage::Merging(Box::new(Frontier::new(builder.finish(), &self.recipe)), Search::default()),
                 false => Stage::Building(builder),
             },
             Stage::Merging(mut frontier, mut search) => {
-                decision = search.advance(&mut frontier, &self.recipe, SLICE);
+                decision = search.advance(&mut frontier, self.recipe.merging, SLICE);
                 Stage::Merging(frontier, search)
             }
         };

@@ -11,6 +11,7 @@ mod correction;
 mod error_model;
 mod fold;
 mod frontier;
+mod keys;
 mod learner;
 mod model;
 mod prefix_tree;
@@ -22,4 +23,5 @@ mod tests;
 mod trace;
 mod tree;
 
-pub use recipe::Ostia;
+pub use keys::Ostia;
+pub use recipe::data_driven_ostia;

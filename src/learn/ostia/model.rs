@@ -10,10 +10,10 @@ use super::trace;
 use super::tree::{NodeId, Tree};
 use crate::codec::{self, DecodeError};
 use crate::fst::{Edge, Rejection, State, Transducer};
+use crate::learn::machine::check_learned;
 use crate::learn::view::Trace;
 use crate::learn::{Model, NoMachine, Note, Translation};
 use crate::symbol::{Alphabets, Symbol};
-use crate::text::thousands;
 
 #[derive(Serialize, Deserialize)]
 pub struct Learned {
@@ -56,12 +56,9 @@ impl Learned {
 
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
         let learned: Self = codec::decode(saved)?;
-        let Transducer { states, .. } = &learned.machine;
-        let closed =
-            |state: &State| state.empty_edge.is_none() && state.edges.iter().all(|edge| edge.to.index() < states.len());
-        let counted = learned.error_model.as_ref().is_none_or(|model| model.fits(&learned.machine));
-        if states.is_empty() || !states.iter().all(closed) || !counted {
-            return Err(DecodeError::invalid("the transducer's parts do not fit together"));
+        check_learned(&learned.machine)?;
+        if learned.error_model.as_ref().is_some_and(|model| !model.fits(&learned.machine)) {
+            return Err(DecodeError::invalid("the error model does not fit the transducer"));
         }
         Ok(learned)
     }
@@ -103,13 +100,13 @@ impl Model for Learned {
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
-        let finals = self.machine.states.iter().filter(|state| state.final_output.is_some()).count();
-        vec![
-            ("states", thousands(self.machine.states.len())),
-            ("edges", thousands(self.machine.edge_count())),
-            ("final states", thousands(finals)),
-            ("error model", if self.error_model.is_some() { "yes" } else { "no" }.to_owned()),
-        ]
+        let mut facts = self.machine.facts();
+        facts.push(("error model", if self.error_model.is_some() { "yes" } else { "no" }.to_owned()));
+        facts
+    }
+
+    fn is_machine(&self) -> bool {
+        true
     }
 
     fn machine(&self) -> Result<Transducer, NoMachine> {

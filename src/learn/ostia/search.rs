@@ -1,7 +1,7 @@
 //! The orders of merging: deciding what becomes of the next waiting state.
 
 use super::frontier::{Decision, Frontier};
-use super::recipe::Ostia;
+use super::keys::Merging;
 use super::sieve::Shortlist;
 use super::tree::NodeId;
 use crate::fst::StateId;
@@ -33,19 +33,19 @@ pub struct Search {
 
 impl Search {
     /// Goes on until the decision is made, or about `work` more has been done.
-    pub fn advance(&mut self, frontier: &mut Frontier, recipe: &Ostia, work: usize) -> Option<Decision> {
+    pub fn advance(&mut self, frontier: &mut Frontier, merging: Merging, work: usize) -> Option<Decision> {
         let Frontier { tree, fold, contexts, waiting: queue, .. } = frontier;
         let limit = fold.work + work;
         while fold.work < limit {
             let Some(candidate) = &mut self.candidate else {
-                let next = (self.taken < recipe.candidates.unwrap_or(1)).then(|| queue.get(self.taken)).flatten();
+                let next = (self.taken < merging.candidates()).then(|| queue.get(self.taken)).flatten();
                 let Some((parent, waiting)) = next else {
                     return self.best.map(|best| Decision(best.waiting, Some(best.kept)));
                 };
                 let Some(class) = contexts.find(&contexts.after(tree, Some(parent), waiting)) else {
                     return Some(Decision(waiting, None));
                 };
-                let untried = contexts.class(class).shortlist(tree, waiting, recipe.min_score.is_some());
+                let untried = contexts.class(class).shortlist(tree, waiting, merging.min_score().is_some());
                 fold.work += untried.work;
                 self.candidate = Some(Candidate { waiting, class, untried, has_merge: false });
                 self.taken += 1;
@@ -53,7 +53,7 @@ impl Search {
             };
             // Once a state is known to have a merge, only one that beats every other is of interest.
             let to_beat = self.best.map_or(i64::MIN, |best| best.score);
-            let needed = if candidate.has_merge { to_beat + 1 } else { recipe.min_score.unwrap_or(i64::MIN) };
+            let needed = if candidate.has_merge { to_beat + 1 } else { merging.min_score().unwrap_or(i64::MIN) };
             let waiting = candidate.waiting;
             let Some(place) = candidate.untried.next(needed) else {
                 if !candidate.has_merge {
@@ -64,7 +64,7 @@ impl Search {
             };
             let kept = contexts.class(candidate.class).states[place];
             let Some(score) = fold.score(tree, waiting, kept).filter(|&score| score >= needed) else { continue };
-            if recipe.min_score.is_none() {
+            if merging.min_score().is_none() {
                 return Some(Decision(waiting, Some(kept)));
             }
             candidate.has_merge = true;

@@ -7,13 +7,16 @@ mod svg;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+pub use self::diagram::diagram;
 use super::charts::{self, Sweep};
 use super::{Cell, Chart, Projection, Report, ReportError};
+use crate::extract::{Extraction, Fidelity, Limits};
 use crate::fault::Fault;
 use crate::fst::Transducer;
+use crate::readable::{self, Rules, Sketch};
 use crate::scenario::{Run, short_key};
 use crate::store::{History, Status};
-use crate::task::Datasets;
+use crate::task::{Dataset, Datasets};
 
 /// More lines than this hide one another.
 const MAX_COSTS: usize = 5;
@@ -37,10 +40,14 @@ impl Figure {
         (!chart.is_empty()).then(|| Self::new(name, plot::plot(chart)))
     }
 
-    /// `None` if it has too many states to draw.
-    pub fn machine(id: &str, machine: &Transducer) -> Option<Self> {
-        let is_small = machine.states.len() <= diagram::MAX_STATES;
-        is_small.then(|| Self::new(&format!("machine {id}"), diagram::diagram(id, machine)))
+    /// With its rules, if a few say what it does to the training inputs. `None` if it is too large to draw.
+    pub fn machine(id: &str, machine: &Transducer, fidelity: Option<Fidelity>, data: &Dataset) -> Option<Self> {
+        if machine.states.len() > readable::MAX_STATES {
+            return None;
+        }
+        let mut notes = Rules::of(machine, data.training.pairs.sources()).if_telling();
+        notes.extend(fidelity.map(|fidelity| format!("This machine {}.", fidelity.sentence("test"))));
+        Some(Self::new(&format!("machine {id}"), diagram(id, &Sketch::of(machine), &notes).ok()?))
     }
 
     /// Writes it in `folder`, under its name or, if that is taken, its name and a number.
@@ -126,8 +133,19 @@ impl Report<'_> {
             figures.extend(Figure::chart(&format!("working-set {id}"), &charts::working_set(id, labels, &points)));
         }
         let Some(stored) = store.run(&run.name).model()? else { return Ok(figures) };
-        figures.extend(stored.model.machine().ok().and_then(|machine| Figure::machine(id, &machine)));
         let data = datasets.get(&run.task, run.draw)?;
+        let model = &*stored.model;
+        let extracts = run.extracts_from.is_some();
+        let machine = if extracts {
+            let extraction = Extraction::finished(model, data.training.pairs.sources(), Limits::default());
+            Some(extraction.map_err(Fault::new)?.chosen().machine)
+        } else {
+            model.machine().ok()
+        };
+        if let Some(machine) = machine {
+            let fidelity = (extracts || !model.is_machine()).then(|| Fidelity::on_test(&machine, model, &data));
+            figures.extend(Figure::machine(id, &machine, fidelity, &data));
+        }
         for (name, longer) in [("state-space", false), ("state-space-longer", true)] {
             if let Some(space) = stored.model.state_space(&data, longer) {
                 let chart = charts::state_space(id, &space, &Projection::fitting(&space));

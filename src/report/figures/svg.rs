@@ -47,6 +47,10 @@ impl Svg {
         self.0 += &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\" {style}/>\n");
     }
 
+    pub fn ellipse(&mut self, [x, y]: At, [across, down]: At, style: &str) {
+        self.0 += &format!("<ellipse cx=\"{x:.1}\" cy=\"{y:.1}\" rx=\"{across:.1}\" ry=\"{down:.1}\" {style}/>\n");
+    }
+
     /// Each hue has a shape too, for printing in grey.
     pub fn marker(&mut self, [x, y]: At, hue: usize, radius: f64, style: &str) {
         let (corners, turn, size) = match hue % 6 {

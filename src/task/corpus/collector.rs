@@ -7,7 +7,7 @@ use std::sync::Arc;
 use regex::Regex;
 use serde::{Serialize, Serializer};
 
-use super::pairs::{Corpus, conflicts, first_with_input};
+use super::pairs::{Corpus, Origin, conflicts, first_with_input};
 use super::text::Text;
 use crate::fault::Fault;
 use crate::symbol::Symbol;
@@ -143,7 +143,9 @@ impl<'a> Collector<'a> {
                 None => Fault::new("this list holds no pairs").under("pairs"),
             });
         }
-        let corpus = self.corpus;
+        let lines = || self.lines.iter().map(|lines| lines[0] as u32).collect();
+        let origin = texts.map(|[text, _]| Origin { file: text.path.to_owned(), lines: lines() });
+        let corpus = Corpus { origin, ..self.corpus };
         let first = first_with_input(&corpus.pairs);
         let clashes = conflicts(&corpus.pairs, &first);
         let many = clashes.len() > SHOWN_CONFLICTS;

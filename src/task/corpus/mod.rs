@@ -15,7 +15,7 @@ mod text;
 pub use self::collector::{Reading, expression};
 pub use self::columns::{first_full_row, has_usual_names, looks_like_header};
 pub use self::json::{Record, is_json};
-pub use self::pairs::{Corpus, conflicts, first_with_input};
+pub use self::pairs::{Corpus, Origin, conflicts, first_with_input};
 pub use self::reader::{Reader, read_file};
 pub use self::table::{Row, Table};
 pub use self::text::{Text, is_comment};

@@ -1,5 +1,7 @@
 //! A list of pairs, wherever it came from.
 
+use std::path::PathBuf;
+
 use foldhash::{HashMap, HashMapExt};
 
 use crate::fault::Fault;
@@ -11,11 +13,19 @@ use crate::task::limits::{MAX_ALPHABET, MAX_PAIRS, MAX_SYMBOLS, at_most};
 pub struct Corpus {
     pub alphabets: Alphabets,
     pub pairs: Pairs,
+    pub origin: Option<Origin>,
+}
+
+/// The file that some pairs were read from, and the line of each one's source.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub file: PathBuf,
+    pub lines: Vec<u32>,
 }
 
 impl Corpus {
     pub fn over(alphabets: Alphabets) -> Self {
-        Self { alphabets, pairs: Pairs::default() }
+        Self { alphabets, ..Self::default() }
     }
 
     pub fn push(&mut self, source: &[Symbol], target: &[Symbol]) -> Result<(), Fault> {
@@ -31,7 +41,7 @@ impl Corpus {
 
     pub fn reversed(self) -> Self {
         let Alphabets { source, target } = self.alphabets;
-        Self { alphabets: Alphabets { source: target, target: source }, pairs: self.pairs.reversed() }
+        Self { alphabets: Alphabets { source: target, target: source }, pairs: self.pairs.reversed(), ..self }
     }
 
     /// Of sources and targets together.

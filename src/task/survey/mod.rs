@@ -22,6 +22,7 @@ use super::corpus::{Corpus, Reader, Text, is_comment};
 use super::keys::{SplitKeys, TaskKeys};
 use super::splitter::{SideKeys, TokenKeys, Unit};
 use super::tokens::Tokens;
+use super::traces::Traces;
 use crate::fault::Fault;
 use crate::input::Files;
 
@@ -51,6 +52,8 @@ pub struct Survey {
     /// How many different symbols the sources have, and the targets.
     pub symbols: [usize; 2],
     pub shape: Shape,
+    /// What the pairs are, if one machine could have given them as traces or labels.
+    pub traces: Option<Traces>,
     /// What could not be told, and what looked wrong in the reading.
     pub warnings: Vec<Fault>,
 }
@@ -90,7 +93,7 @@ impl Survey {
         let tokens = splitting::choose(&mut draft);
         let mut reader = Reader { files: &mut files, tokens: &Tokens::new(&tokens, &train), reverse: false };
         let reading = reader.read(&train, |_| Path::new(""))?;
-        let Corpus { alphabets, pairs } = &*reading.corpus;
+        let Corpus { alphabets, pairs, .. } = &*reading.corpus;
         let first = pairs.iter().take(FIRST_PAIRS);
         let marks = train.comments.as_deref().unwrap_or_default();
         Ok(Self {
@@ -101,6 +104,7 @@ impl Survey {
             comments: text.lines().filter(|(_, line)| is_comment(line, marks)).count(),
             symbols: [alphabets.source.len(), alphabets.target.len()],
             shape: if train.has_features() { Shape::Inflections } else { Shape::of(&reading.corpus, &tokens) },
+            traces: Traces::of(pairs, &Vec::from_iter(0..pairs.len())).ok(),
             warnings: [draft.doubts, reading.warnings.clone()].concat(),
             keys: TaskKeys { train: Some(train), tokens: Some(tokens), ..TaskKeys::default() },
         })

@@ -170,3 +170,21 @@ fn stored_bytes_that_do_not_fit_are_refused() {
         }
     }
 }
+
+#[test]
+fn preferring_copies_keeps_an_edge_from_spelling_out_a_word() {
+    let words = ["a b a", "b a d", "d a d a", "a d", "b a b", "k o k o n a d", "d o b o"];
+    let pairs =
+        words.map(|word| (word.to_owned(), word.strip_suffix('d').map_or(word.to_owned(), |stem| format!("{stem}t"))));
+    let data = Arc::new(TrainingSet::from_words(&pairs));
+    let longest_output = |prefers: bool| {
+        let machine =
+            learn(json!({ "order": "data-driven", "domain": 2, "prefer_copies": prefers }), &data, 1).machine();
+        machine.unwrap().states.iter().flat_map(|state| &state.edges).map(|edge| edge.write.len()).max().unwrap()
+    };
+    assert!(longest_output(true) <= 2 && longest_output(false) > 2);
+    for order in ORDERS {
+        contract::check("ostia", json!({ "order": order, "prefer_copies": true }), &data);
+        contract::check("ostia", json!({ "order": order, "prefer_copies": true }), &sparse_sample(90, 1));
+    }
+}

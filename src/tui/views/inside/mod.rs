@@ -1,5 +1,6 @@
 //! Inside: the selected model's state space, its machine, and its work on one input.
 
+mod categories;
 mod machine;
 mod specimen;
 mod trace;
@@ -15,7 +16,7 @@ use crate::learn::NoMachine;
 use crate::learn::view::TraceStep;
 use crate::report::{Chart, Figure, Projection, charts};
 use crate::scenario::RunName;
-use crate::text::counted;
+use crate::text::{counted, rounded};
 use crate::tui::cursor::Cursor;
 use crate::tui::draw::{Canvas, Text, below};
 use crate::tui::keys::Action;
@@ -122,12 +123,19 @@ impl Inside {
     fn draw_machine(&mut self, canvas: &mut Canvas<'_>, pane: Rect, specimen: &Specimen, has_focus: bool) {
         let machine = match &specimen.machine {
             Ok(machine) => machine,
+            Err(NoMachine::Categories) => {
+                return categories::draw(canvas, pane, &specimen.categories, &mut self.state, has_focus);
+            }
             Err(why) => {
                 let inner = canvas.pane(pane, "Machine", "", has_focus);
                 return canvas.placeholder(inner, &format!("None: {why}."));
             }
         };
-        let size = format!("{}, {}", counted(machine.states.len(), "state"), counted(machine.edge_count(), "edge"));
+        let detail = match specimen.fidelity {
+            Some(fidelity) => format!("fidelity {} %", rounded(fidelity.percent(), 1)),
+            None => counted(machine.edge_count(), "edge"),
+        };
+        let size = format!("{}, {detail}", counted(machine.states.len(), "state"));
         let inner = canvas.pane(pane, "Machine", &size, has_focus);
         let current = self.current().and_then(|step| step.state).filter(|state| state.index() < machine.states.len());
         let first = &mut self.state;
@@ -171,7 +179,8 @@ impl Page for Inside {
         let Some(specimen) = self.specimen().cloned() else { return };
         match action {
             Action::Go(step) if self.focus() == Some(Part::Machine) => {
-                self.state.go(step, specimen.machine.as_ref().map_or(0, |machine| machine.states.len()));
+                let rows = specimen.machine.as_ref().map_or(specimen.categories.len(), |machine| machine.states.len());
+                self.state.go(step, rows);
                 self.follows_trace = false;
             }
             Action::Go(step) | Action::Step(step) => {
@@ -224,7 +233,9 @@ impl Page for Inside {
         let specimen = self.specimen()?;
         match self.state_space().filter(|_| self.focus() != Some(Part::Machine)) {
             Some((chart, _)) => Figure::chart(&format!("{}-states", specimen.run.id), &chart),
-            None => Figure::machine(&specimen.run.id, specimen.machine.as_ref().ok()?),
+            None => {
+                Figure::machine(&specimen.run.id, specimen.machine.as_ref().ok()?, specimen.fidelity, &specimen.data)
+            }
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::extract::Fidelity;
 use crate::fst::{Transducer, shortest_difference};
-use crate::learn::view::{StateSpace, Trace};
+use crate::learn::view::{Category, StateSpace, Trace};
 use crate::learn::{Model, NoMachine};
 use crate::report::Projection;
 use crate::runner::latest_model;
@@ -26,6 +27,10 @@ pub struct Specimen {
     pub data: Arc<Dataset>,
     pub facts: String,
     pub machine: Result<Transducer, NoMachine>,
+    /// Empty for a model without them.
+    pub categories: Vec<Category>,
+    /// Unless the model is its machine.
+    pub fidelity: Option<Fidelity>,
     /// Whether the machine is the task's, and that in words.
     pub verdict: Option<(bool, String)>,
     /// With its principal components.
@@ -54,14 +59,17 @@ impl Specimen {
         let model = latest_model(store, &run, &data).map_err(|error| error.to_string())?;
         let model = model.ok_or_else(|| format!("{} has no model yet. n trains it next.", run.id))?;
         let facts: Vec<_> = model.facts().into_iter().map(|(name, value)| format!("{name} {value}")).collect();
+        let categories = model.categories().map(|(categories, _)| categories).unwrap_or_default();
         let machine = model.machine();
+        let fidelity =
+            machine.as_ref().ok().filter(|_| !model.is_machine()).map(|it| Fidelity::on_test(it, &*model, &data));
         let verdict =
             machine.as_ref().ok().zip(data.training.automaton.as_ref()).map(|(own, true_)| verdict(own, true_));
         let space = model.state_space(&data, is_longer).filter(|space| !space.points.is_empty()).map(|space| {
             let components = Projection::components(&space);
             (space, components)
         });
-        Ok(Self { facts: facts.join(" · "), run, data, machine, verdict, space, model })
+        Ok(Self { facts: facts.join(" · "), run, data, machine, categories, fidelity, verdict, space, model })
     }
 
     pub fn trace(&self, input: &Input, hue: usize) -> Passage {

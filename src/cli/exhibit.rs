@@ -1,0 +1,105 @@
+//! Printing a machine, for `export` and `extract`.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use super::error::CliError;
+use super::output;
+use crate::extract::{Fidelity, arbitrary_inputs};
+use crate::fault::Fault;
+use crate::fst::{Transducer, formats};
+use crate::learn::Model;
+use crate::readable::{Rules, Sketch, write_graphviz};
+use crate::report::diagram;
+use crate::symbol::{Alphabets, Strings};
+use crate::task::Dataset;
+use crate::text::printable;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum MachineFormat {
+    /// Every edge, as AALpy and LearnLib read it
+    Dot,
+    /// AT&T text, for OpenFst, foma and HFST
+    Att,
+    /// The keys of an automaton in a scenario
+    Toml,
+    /// A drawing, with the edges that do the same as one
+    Svg,
+    /// The same drawing as DOT, for Graphviz to lay out
+    Graphviz,
+    /// What it changes, as rules with contexts
+    Rules,
+}
+
+/// A machine, with what is known of where it came from.
+pub struct Exhibit<'a> {
+    pub name: &'a str,
+    pub machine: &'a Transducer,
+    /// The pairs of its run.
+    pub data: Option<&'a Dataset>,
+    /// How far it agrees with the model, unless it is the model.
+    pub fidelity: Option<String>,
+}
+
+impl Exhibit<'_> {
+    /// On the test inputs if there are any, and otherwise on arbitrary ones.
+    pub fn measure_against(&mut self, model: &dyn Model) {
+        self.fidelity = Some(match self.data {
+            Some(data) => Fidelity::on_test(self.machine, model, data).sentence("test"),
+            None => {
+                let inputs = arbitrary_inputs(self.machine);
+                let inputs: Vec<_> = inputs.iter().collect();
+                Fidelity::measure(self.machine, model, &inputs, model.alphabets()).sentence("random")
+            }
+        });
+    }
+
+    pub fn rules(&self) -> Rules {
+        let arbitrary: Strings;
+        let inputs = match self.data {
+            Some(data) => data.training.pairs.sources(),
+            None => {
+                arbitrary = arbitrary_inputs(self.machine);
+                &arbitrary
+            }
+        };
+        Rules::of(self.machine, inputs)
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = self.rules().if_telling();
+        notes.extend(self.fidelity.iter().map(|fidelity| format!("This machine {fidelity}.")));
+        notes
+    }
+
+    /// The machine goes to standard output, and nothing else does.
+    pub fn print(&self, format: MachineFormat, symbols: Option<&Path>) -> Result<(), CliError> {
+        let exact = self.machine.clone().with_features_shown();
+        write_symbols(symbols, &exact.alphabets)?;
+        if let Some(fidelity) = &self.fidelity {
+            output::say(format_args!("This machine {fidelity}."));
+        }
+        let text = match format {
+            MachineFormat::Dot => formats::write_dot(&exact),
+            MachineFormat::Att => formats::write_att(&exact),
+            MachineFormat::Toml => formats::write_toml(&exact),
+            MachineFormat::Graphviz => write_graphviz(&Sketch::of(self.machine), &self.notes()),
+            MachineFormat::Svg => diagram(self.name, &Sketch::of(self.machine), &self.notes())
+                .map_err(|why| Fault::new(why).help("try `--format graphviz | dot -Tsvg`"))?,
+            MachineFormat::Rules => {
+                let rules = self.rules();
+                output::say(rules.verdict());
+                rules.lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+            }
+        };
+        Ok(output::print(text)?)
+    }
+}
+
+/// For the option `--symbols`.
+pub fn write_symbols(path: Option<&Path>, alphabets: &Alphabets) -> Result<(), Fault> {
+    let Some(path) = path else { return Ok(()) };
+    let unwritable = |error| Fault::new(format!("cannot write `{}`: {error}", path.display()));
+    crate::whole::write(path, &formats::write_symbols(alphabets)).map_err(unwritable)
+}

@@ -1,0 +1,110 @@
+//! Searching for an input on which two models differ, where that cannot be decided.
+
+use super::inputs::walk;
+use crate::fst::{Difference, StateId, Transducer};
+use crate::learn::Model;
+use crate::random::Random;
+use crate::symbol::{Alphabet, Alphabets, Symbol};
+
+/// The inputs translated at a time, so that a difference ends the search soon.
+const BATCH: usize = 512;
+/// One query in so many goes to random inputs that are too long to try them all.
+const RANDOM_ONE_IN: usize = 20;
+/// Those are at most so many symbols longer.
+const BEYOND: usize = 40;
+/// Where each length has only a few inputs, the search ends here.
+const MAX_LENGTH: usize = 200;
+
+/// How far a search looked, and what it found.
+#[derive(Debug, Default)]
+pub struct Comparison {
+    pub difference: Option<Difference>,
+    /// Every input of fewer symbols than this was tried, from the least length asked for.
+    pub complete_below: usize,
+    /// How many those were.
+    pub tried: usize,
+    /// How many longer inputs were tried, at random, and the length of the longest.
+    pub random: usize,
+    pub longest: usize,
+}
+
+/// A model with the numbers that it has for the guide's symbols.
+struct Side<'a> {
+    model: &'a dyn Model,
+    alphabets: Alphabets,
+    symbols: Vec<Symbol>,
+}
+
+impl<'a> Side<'a> {
+    fn new(model: &'a dyn Model, names: &Alphabet) -> Self {
+        let mut alphabets = model.alphabets().clone();
+        let shown = alphabets.source.with_features_shown();
+        let symbols = names.names().iter().map(|name| shown.get(name).unwrap_or_else(|| alphabets.source.intern(name)));
+        let symbols = symbols.collect();
+        Self { model, alphabets, symbols }
+    }
+
+    fn answers(&mut self, inputs: &[Vec<Symbol>]) -> Vec<Option<Vec<String>>> {
+        let own = |input: &Vec<Symbol>| input.iter().map(|symbol| self.symbols[symbol.index()]).collect();
+        let inputs: Vec<Vec<Symbol>> = inputs.iter().map(own).collect();
+        let inputs: Vec<_> = inputs.iter().map(Vec::as_slice).collect();
+        let translations = self.model.translate(&inputs, &mut self.alphabets);
+        translations.iter().map(|it| it.accepted().map(|output| spelled(output, &self.alphabets.target))).collect()
+    }
+}
+
+fn spelled(string: &[Symbol], alphabet: &Alphabet) -> Vec<String> {
+    string.iter().map(|&symbol| alphabet.name(symbol).to_owned()).collect()
+}
+
+/// Tries the inputs that `guide` accepts, from `min_length` up and shortest first, for as long as
+/// `queries` allows all of one length; and then some longer ones.
+pub fn compare(models: [&dyn Model; 2], guide: &Transducer, min_length: usize, queries: usize) -> Comparison {
+    let guide = guide.minimised();
+    let names = &guide.alphabets.source;
+    let mut sides = models.map(|model| Side::new(model, names));
+    let mut first_difference = |inputs: &[Vec<Symbol>]| {
+        inputs.chunks(BATCH).find_map(|inputs| {
+            let [first, second] = sides.each_mut().map(|side| side.answers(inputs));
+            let place = (0..inputs.len()).find(|&place| first[place] != second[place])?;
+            let outputs = [first[place].clone(), second[place].clone()];
+            Some(Difference { input: spelled(&inputs[place], names), outputs })
+        })
+    };
+
+    let mut found = Comparison::default();
+    let mut room = queries - queries / RANDOM_ONE_IN;
+    let mut level = vec![(Vec::new(), StateId::START)];
+    while found.complete_below <= MAX_LENGTH {
+        if found.complete_below >= min_length {
+            let accepted = level.iter().filter(|(_, state)| guide.state(*state).final_output.is_some());
+            let inputs: Vec<_> = accepted.map(|(input, _)| input.clone()).collect();
+            found.difference = first_difference(&inputs);
+            if found.difference.is_some() {
+                return found;
+            }
+            found.tried += inputs.len();
+        }
+        found.complete_below += 1;
+        let next: usize = level.iter().map(|(_, state)| guide.state(*state).edges.len()).sum();
+        let Some(left) = room.checked_sub(next).filter(|_| next > 0) else { break };
+        room = left;
+        let mut longer = Vec::with_capacity(next);
+        for (input, state) in &level {
+            longer.extend(guide.state(*state).edges.iter().map(|edge| ([&input[..], &[edge.read]].concat(), edge.to)));
+        }
+        level = longer;
+    }
+
+    let mut random = Random::new(0, "longer inputs");
+    let shortest = found.complete_below.max(min_length);
+    let lengths = (shortest..shortest + BEYOND).cycle().take(queries / RANDOM_ONE_IN);
+    let mut inputs: Vec<_> = lengths.filter_map(|length| walk(&guide, length, &mut random)).collect();
+    inputs.retain(|input| input.len() >= shortest);
+    inputs.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+    inputs.dedup();
+    found.difference = first_difference(&inputs);
+    found.random = inputs.len();
+    found.longest = inputs.last().map_or(0, Vec::len);
+    found
+}

@@ -1,0 +1,105 @@
+use super::*;
+use crate::fst::{RandomMachine, Transducer, shortest_difference};
+use crate::learn::{Facts, Model, Translation};
+use crate::random::Random;
+use crate::symbol::{Alphabets, Strings, Symbol};
+
+/// A model that is no machine: it follows one, and spoils its output for the inputs that it is told to.
+struct Slipping<F> {
+    machine: Transducer,
+    slips_on: F,
+}
+
+impl<F: Fn(&[Symbol]) -> bool + Send + Sync> Model for Slipping<F> {
+    fn alphabets(&self) -> &Alphabets {
+        &self.machine.alphabets
+    }
+
+    fn translate(&self, inputs: &[&[Symbol]], _: &mut Alphabets) -> Vec<Translation> {
+        let translate = |input: &&[Symbol]| {
+            let mut output = self.machine.translate(input).unwrap();
+            if (self.slips_on)(input) {
+                output.insert(dice(input).below(output.len() + 1), Symbol(0));
+            }
+            output.into()
+        };
+        inputs.iter().map(translate).collect()
+    }
+
+    fn save(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    fn facts(&self) -> Facts {
+        Vec::new()
+    }
+}
+
+/// The same for one input every time.
+fn dice(input: &[Symbol]) -> Random {
+    Random::new(input.iter().fold(1, |code, symbol| code * 131 % 1_000_000_007 + u64::from(symbol.0)), "slips")
+}
+
+fn sources(symbols: usize, count: usize) -> Strings {
+    let mut random = Random::new(1, "sources");
+    let mut sources = Strings::default();
+    for length in (4..=12).cycle().take(count) {
+        sources.push((0..length).map(|_| Symbol::from_index(random.below(symbols))));
+    }
+    sources
+}
+
+fn machine(states: usize, inputs: usize, seed: u64) -> Transducer {
+    RandomMachine { states, inputs, outputs: 3, max_write: 2, ..RandomMachine::default() }.draw(seed)
+}
+
+const SMALL: Limits = Limits { states: 10, queries: 8_000, state_price: None };
+
+#[test]
+fn finds_the_very_machine_behind_a_model_that_is_wrong_on_one_input_in_twenty() {
+    for seed in 1..=4 {
+        let model = Slipping {
+            machine: machine(5, 2, seed),
+            slips_on: |input: &[Symbol]| input.len() > 5 && dice(input).below(16) == 0,
+        };
+        let chosen = Extraction::finished(&model, &sources(2, 1_000), SMALL).unwrap().chosen();
+        assert_eq!(shortest_difference(&chosen.machine, &model.machine), None, "seed {seed}");
+        assert!((88.0..99.0).contains(&chosen.fidelity.percent()), "{:?}", chosen.fidelity);
+    }
+}
+
+#[test]
+fn finds_a_machine_over_an_alphabet_too_large_to_probe() {
+    let model = Slipping { machine: machine(2, 70, 1), slips_on: |input: &[Symbol]| dice(input).below(200) == 0 };
+    let chosen = Extraction::finished(&model, &sources(70, 3_000), SMALL).unwrap().chosen();
+    assert_eq!(chosen.states(), 2);
+    assert!(chosen.fidelity.percent() > 95.0, "{:?}", chosen.fidelity);
+}
+
+#[test]
+fn keeps_to_its_limits_repeats_itself_and_claims_no_fidelity_that_it_lacks() {
+    let model = Slipping { machine: machine(6, 2, 1), slips_on: |_: &[Symbol]| true };
+    let limits = Limits { states: 3, queries: 1_500, ..SMALL };
+    let [first, second] = [(); 2].map(|()| Extraction::finished(&model, &sources(2, 500), limits).unwrap());
+    assert!(first.queries() <= limits.queries);
+    assert!(first.sizes().iter().all(|candidate| candidate.states() <= 3));
+    assert_eq!(first.chosen().machine, second.chosen().machine);
+    assert!(first.chosen().fidelity.percent() < 50.0);
+}
+
+#[test]
+fn the_search_for_a_difference_finds_a_shortest_one_or_says_how_far_it_looked() {
+    let truth = machine(3, 2, 1);
+    let slips_on = |input: &[Symbol]| input.iter().filter(|symbol| symbol.0 == 1).count() >= 7;
+    let model = Slipping { machine: truth.clone(), slips_on };
+    let found = compare([&model, &truth], &truth, 0, 1_000);
+    assert_eq!(found.difference.unwrap().input, ["1"; 7]);
+    assert_eq!([found.complete_below, found.tried, found.random], [7, 127, 0]);
+
+    let beyond = compare([&model, &truth], &truth, 0, 100);
+    assert_eq!([beyond.complete_below, beyond.tried], [6, 63]);
+    assert!(beyond.random > 0 && beyond.difference.is_none_or(|found| found.input.len() > 7));
+
+    let right = compare([&truth, &truth], &truth, 2, 1_000);
+    assert_eq!((right.difference, right.complete_below, right.tried), (None, 9, 508));
+}

@@ -1,0 +1,234 @@
+//! A model of labelled strings, with the means to label an input and to fill in its translation.
+
+use std::sync::Arc;
+
+use super::labeller::{Labeller, Piece, Usage};
+use super::tokens::Token;
+use crate::codec::{self, DecodeError};
+use crate::fst::{Rejection, Transducer};
+use crate::learn::view::{Category, CategoryEntry, Trace};
+use crate::learn::{Answer, Kind, Model, NoMachine, Note, Translation};
+use crate::symbol::{Alphabets, Pair, Symbol};
+use crate::text::thousands;
+
+/// Begins a saved model with categories. MessagePack never uses its first byte, so no other begins so.
+const MARK: &[u8] = b"\xc1categories";
+/// The most ways of writing one target with labels whose costs are compared.
+const MAX_WAYS: usize = 16;
+
+/// Reads what [`Model::save`] gave for a model of this kind, with categories or without.
+pub fn load(kind: &Kind, saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
+    let Some(saved) = saved.strip_prefix(MARK) else { return (kind.load)(saved) };
+    let (usage, inner) = codec::decode_front::<Usage>(saved)?;
+    let classes = &usage.classes;
+    let is_sound = classes.entries.iter().all(|entry| entry.class.index() < classes.names.len());
+    if !is_sound || usage.uses.len() != classes.entries.len() {
+        return Err(DecodeError::invalid("the categories' parts do not fit together"));
+    }
+    Ok(Box::new(Categorised { labeller: Arc::new(Labeller::new(usage)), inner: (kind.load)(inner)? }))
+}
+
+pub struct Categorised {
+    pub labeller: Arc<Labeller>,
+    pub inner: Box<dyn Model>,
+}
+
+/// The translation of a labelled phrase, which waits to be written.
+#[derive(Clone)]
+struct Filler {
+    class: Symbol,
+    words: Vec<Symbol>,
+}
+
+/// An input as the model inside reads it.
+struct Labelled {
+    pieces: Vec<Piece>,
+    symbols: Vec<Symbol>,
+    /// In the order of the input.
+    fillers: Vec<Filler>,
+}
+
+impl Labelled {
+    /// Turns a place among the labels and words into one in the input.
+    fn place(&self, position: usize) -> usize {
+        self.pieces.get(position).map_or(position, |piece| piece.span.start)
+    }
+}
+
+/// Carries strings between the caller's alphabets and those of the model inside.
+struct Passage<'a> {
+    labeller: &'a Labeller,
+    outer: &'a mut Alphabets,
+    inner: Alphabets,
+}
+
+impl Passage<'_> {
+    fn label(&mut self, input: &[Symbol]) -> Labelled {
+        let classes = &self.labeller.usage.classes;
+        let Alphabets { source, target } = &mut *self.outer;
+        let pieces = self.labeller.label(input, source);
+        let mut symbols = Vec::with_capacity(pieces.len());
+        let mut fillers = Vec::new();
+        for piece in &pieces {
+            symbols.push(self.inner.source.intern(&self.labeller.spelling.name(piece.token, source)));
+            let Token::Label { class, .. } = piece.token else { continue };
+            let (phrase, names) = match piece.entry {
+                Some(entry) => (&classes.entries[entry].target[..], &classes.words.target),
+                None => (&input[piece.span.clone()], &*source),
+            };
+            fillers.push(Filler { class, words: phrase.iter().map(|&word| target.intern(names.name(word))).collect() });
+        }
+        Labelled { pieces, symbols, fillers }
+    }
+
+    /// A label takes the filler at its rank: the last if the rank is too high, and nothing if none is left.
+    fn fill(&mut self, input: &Labelled, output: &[Symbol]) -> Vec<Symbol> {
+        let mut unwritten: Vec<&Filler> = input.fillers.iter().collect();
+        let mut words = Vec::new();
+        for &symbol in output {
+            match self.labeller.spelling.token(self.inner.target.name(symbol), &mut self.outer.target) {
+                Token::Word(word) => words.push(word),
+                Token::Label { class, rank } => {
+                    let queue = (0..unwritten.len()).filter(|&place| unwritten[place].class == class);
+                    if let Some(place) = queue.take(rank as usize + 1).last() {
+                        words.extend(&unwritten.remove(place).words);
+                    }
+                }
+            }
+        }
+        words
+    }
+
+    fn translation(&mut self, input: &Labelled, Translation { output, mut note }: Translation) -> Translation {
+        if let Some(Note::Rejected(Rejection::UnknownSymbol { position } | Rejection::NoEdge { position, .. })) =
+            &mut note
+        {
+            *position = input.place(*position);
+        }
+        Translation { output: self.fill(input, &output), note }
+    }
+
+    /// Outputs of the model inside that would be filled in to give `target`; those with labels come first.
+    fn ways_to_write(&mut self, input: &Labelled, target: &[Symbol], most: usize) -> Vec<Vec<Symbol>> {
+        let mut ways = Vec::new();
+        let mut open = vec![(Vec::new(), target, Vec::from_iter(&input.fillers))];
+        while ways.len() < most
+            && let Some((tokens, rest, unwritten)) = open.pop()
+        {
+            let Some((&word, after_word)) = rest.split_first() else {
+                let names = tokens.iter().map(|&token| self.labeller.spelling.name(token, &self.outer.target));
+                ways.push(names.map(|name| self.inner.target.intern(&name)).collect());
+                continue;
+            };
+            open.push(([&tokens[..], &[Token::Word(word)]].concat(), after_word, unwritten.clone()));
+            for (place, &Filler { class, words }) in unwritten.iter().enumerate().rev() {
+                let Some(after_phrase) = rest.strip_prefix(&words[..]) else { continue };
+                let rank = unwritten[..place].iter().filter(|earlier| earlier.class == *class).count() as u32;
+                let left = [&unwritten[..place], &unwritten[place + 1..]].concat();
+                open.push(([&tokens[..], &[Token::Label { class: *class, rank }]].concat(), after_phrase, left));
+            }
+            // Only the ways that can still be among the first are kept.
+            open.drain(..open.len().saturating_sub(most));
+        }
+        ways
+    }
+}
+
+impl Categorised {
+    fn passage<'a>(&'a self, outer: &'a mut Alphabets) -> Passage<'a> {
+        Passage { labeller: &self.labeller, outer, inner: self.inner.alphabets().clone() }
+    }
+}
+
+impl Model for Categorised {
+    fn alphabets(&self) -> &Alphabets {
+        &self.labeller.usage.alphabets
+    }
+
+    fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
+        let mut passage = self.passage(alphabets);
+        let labelled: Vec<_> = inputs.iter().map(|input| passage.label(input)).collect();
+        let inputs: Vec<_> = labelled.iter().map(|input| &input.symbols[..]).collect();
+        let translations = self.inner.translate(&inputs, &mut passage.inner);
+        labelled.iter().zip(translations).map(|(input, translation)| passage.translation(input, translation)).collect()
+    }
+
+    fn rank(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
+        let mut passage = self.passage(alphabets);
+        let input = passage.label(input);
+        let mut answers: Vec<Answer> = Vec::new();
+        // Answers that differ only in their labels may be filled in alike, so more are asked for.
+        for Answer { output, cost } in self.inner.rank(&input.symbols, count.saturating_mul(2), &mut passage.inner)? {
+            let output = passage.fill(&input, &output);
+            if answers.len() < count && answers.iter().all(|earlier| earlier.output != output) {
+                answers.push(Answer { output, cost });
+            }
+        }
+        Some(answers)
+    }
+
+    fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
+        let mut alphabets = alphabets.clone();
+        let mut passage = self.passage(&mut alphabets);
+        let mut costs = Vec::with_capacity(pairs.len());
+        for pair in pairs {
+            let input = passage.label(pair.source);
+            let ways = passage.ways_to_write(&input, pair.target, MAX_WAYS);
+            let ways: Vec<_> = ways.iter().map(|target| Pair { source: &input.symbols, target }).collect();
+            costs.push(self.inner.costs(&ways, &passage.inner)?.into_iter().fold(f32::INFINITY, f32::min));
+        }
+        Some(costs)
+    }
+
+    fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(&'static str, usize)>) {
+        let mut passage = self.passage(alphabets);
+        let mut labelled = Vec::with_capacity(pairs.len());
+        for pair in pairs {
+            let input = passage.label(pair.source);
+            labelled.push((passage.ways_to_write(&input, pair.target, 1).concat(), input));
+        }
+        let pairs: Vec<_> = labelled.iter().map(|(target, input)| Pair { source: &input.symbols, target }).collect();
+        let (translations, criteria) = self.inner.examine(&pairs, &mut passage.inner);
+        let filled = labelled.iter().zip(translations).map(|((_, input), output)| passage.translation(input, output));
+        (filled.collect(), criteria)
+    }
+
+    fn save(&self) -> Vec<u8> {
+        [MARK, &codec::encode(&self.labeller.usage), &self.inner.save()].concat()
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = vec![("categories", thousands(self.labeller.usage.classes.names.len()))];
+        facts.extend(self.inner.facts());
+        facts
+    }
+
+    fn machine(&self) -> Result<Transducer, NoMachine> {
+        Err(NoMachine::Categories)
+    }
+
+    fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
+        let mut alphabets = alphabets.clone();
+        let mut passage = self.passage(&mut alphabets);
+        let labelled = passage.label(input);
+        let target = target.map(|target| passage.ways_to_write(&labelled, target, 1).concat());
+        let mut trace = self.inner.trace(&labelled.symbols, target.as_deref(), &passage.inner).unwrap_or_default();
+        for step in &mut trace.steps {
+            step.position = step.position.map(|position| labelled.place(position));
+        }
+        trace.remarks.insert(0, format!("labelled as `{}`", passage.inner.source.spell(&labelled.symbols)));
+        Some(trace)
+    }
+
+    fn categories(&self) -> Option<(Vec<Category>, &dyn Model)> {
+        let Usage { classes, uses, .. } = &self.labeller.usage;
+        let named = |name: &String| Category { name: name.clone(), entries: Vec::new() };
+        let mut categories: Vec<_> = classes.names.names().iter().map(named).collect();
+        for (entry, &uses) in classes.entries.iter().zip(uses) {
+            let source = classes.words.source.spell(&entry.source);
+            let target = classes.words.target.spell(&entry.target);
+            categories[entry.class.index()].entries.push(CategoryEntry { source, target, uses });
+        }
+        Some((categories, &*self.inner))
+    }
+}

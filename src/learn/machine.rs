@@ -1,0 +1,129 @@
+//! A transducer as a model.
+
+use super::model::{Model, NoMachine, Note, Translation};
+use super::view::{Cell, Trace, TraceStep};
+use crate::codec::{self, DecodeError};
+use crate::fst::{State, StateId, Transducer};
+use crate::symbol::{Alphabets, Symbol};
+use crate::text::thousands;
+
+impl Model for Transducer {
+    fn alphabets(&self) -> &Alphabets {
+        &self.alphabets
+    }
+
+    fn translate(&self, inputs: &[&[Symbol]], _alphabets: &mut Alphabets) -> Vec<Translation> {
+        inputs.iter().map(|input| Transducer::translate(self, input).into()).collect()
+    }
+
+    fn save(&self) -> Vec<u8> {
+        codec::encode(self)
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        let finals = self.states.iter().filter(|state| state.final_output.is_some()).count();
+        vec![
+            ("states", thousands(self.states.len())),
+            ("edges", thousands(self.edge_count())),
+            ("final states", thousands(finals)),
+        ]
+    }
+
+    fn machine(&self) -> Result<Transducer, NoMachine> {
+        Ok(self.clone())
+    }
+
+    fn is_machine(&self) -> bool {
+        true
+    }
+
+    fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
+        let mut walk = Walk::start(self, target, alphabets);
+        for (position, &symbol) in input.iter().enumerate() {
+            walk.step(Some((position, symbol)), Some(symbol), None);
+        }
+        let rejection = Transducer::translate(self, input).err();
+        Some(walk.end(Vec::from_iter(rejection.map(|why| Note::Rejected(why).explain(input, &alphabets.source)))))
+    }
+}
+
+/// Refuses a stored machine that no learner could have made.
+pub fn check_learned(machine: &Transducer) -> Result<(), DecodeError> {
+    let count = machine.states.len();
+    let closed = |state: &State| state.empty_edge.is_none() && state.edges.iter().all(|edge| edge.to.index() < count);
+    if count == 0 || !machine.states.iter().all(closed) {
+        return Err(DecodeError::invalid("the transducer's parts do not fit together"));
+    }
+    Ok(())
+}
+
+/// One input's path through a machine, as a table. The rows that are marked are those with a note:
+/// the step that rejects, and the first that writes something other than the target.
+pub struct Walk<'a> {
+    machine: &'a Transducer,
+    alphabets: &'a Alphabets,
+    state: StateId,
+    is_stuck: bool,
+    /// The rest of the target, for as long as the output follows it.
+    unwritten: Option<&'a [Symbol]>,
+    steps: Vec<TraceStep>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn start(machine: &'a Transducer, target: Option<&'a [Symbol]>, alphabets: &'a Alphabets) -> Self {
+        let mut walk =
+            Self { machine, alphabets, state: StateId::START, is_stuck: false, unwritten: target, steps: Vec::new() };
+        let written = walk.enter(StateId::START, &machine.initial);
+        walk.row("(start)".to_owned(), None, &written, None);
+        walk
+    }
+
+    /// Takes a symbol from its place in the input, and follows the edge on a symbol. A correction
+    /// does only one of the two, or does them with different symbols.
+    pub fn step(&mut self, taken: Option<(usize, Symbol)>, followed: Option<Symbol>, note: Option<String>) {
+        if self.is_stuck {
+            return;
+        }
+        let position = taken.map(|(position, _)| position);
+        let read = taken.map(|(_, symbol)| self.alphabets.source.shown(symbol)).unwrap_or_default();
+        match followed.map(|symbol| self.machine.state(self.state).edge(symbol)) {
+            None => self.row(read, position, &[], note),
+            Some(None) => {
+                self.row(read, position, &[], Some("no edge".to_owned()));
+                self.is_stuck = true;
+            }
+            Some(Some(edge)) => {
+                let written = self.enter(edge.to, &edge.write);
+                self.row(read, position, &written, note);
+            }
+        }
+    }
+
+    pub fn end(mut self, remarks: Vec<String>) -> Trace {
+        if !self.is_stuck {
+            let output = self.machine.state(self.state).final_output.as_deref();
+            let short =
+                |output: &[Symbol]| self.unwritten.is_some_and(|rest| rest != output && rest.starts_with(output));
+            let note = output.map_or(Some("not final"), |output| short(output).then_some("ends too soon"));
+            self.row("(end)".to_owned(), None, output.unwrap_or_default(), note.map(str::to_owned));
+        }
+        Trace { columns: vec!["read", "write", "state", "note"], steps: self.steps, remarks }
+    }
+
+    /// Gives `write` with what the ε-edges from the state add to it.
+    fn enter(&mut self, state: StateId, write: &[Symbol]) -> Vec<Symbol> {
+        let mut written = write.to_vec();
+        self.state = self.machine.settle(state, &mut written);
+        written
+    }
+
+    fn row(&mut self, read: String, position: Option<usize>, write: &[Symbol], note: Option<String>) {
+        let on_target = self.unwritten.is_some();
+        self.unwritten = self.unwritten.and_then(|rest| rest.strip_prefix(write));
+        let note = note.or_else(|| (on_target && self.unwritten.is_none()).then(|| "leaves the target".to_owned()));
+        let marked = note.is_some();
+        let cells = [read, self.alphabets.target.spell(write), self.state.0.to_string(), note.unwrap_or_default()];
+        let cells = cells.map(Cell::Text).into();
+        self.steps.push(TraceStep { cells, position, state: Some(self.state), marked, ..TraceStep::default() });
+    }
+}

@@ -1,0 +1,48 @@
+//! How a translator was named, and what that tells of its run.
+
+use std::sync::Arc;
+
+use crate::fault::Fault;
+use crate::input::Files;
+use crate::scenario::{Request, Run, Source};
+use crate::store::{Manifest, RunFolder, Store, StoreError};
+use crate::task::{Dataset, Datasets};
+
+pub enum Origin {
+    Run(Arc<Run>),
+    Folder(RunFolder),
+    /// A scenario's automaton for which no seed was named, so that 1 was taken.
+    Unseeded,
+    Machine,
+}
+
+impl Origin {
+    pub fn seed(&self) -> Result<Option<u64>, StoreError> {
+        Ok(match self {
+            Self::Run(run) => Some(run.draw.seed),
+            Self::Folder(folder) => folder.manifest()?.map(|manifest| manifest.seed),
+            Self::Unseeded | Self::Machine => None,
+        })
+    }
+
+    pub fn lacks_seed(&self) -> bool {
+        matches!(self, Self::Unseeded)
+    }
+
+    /// The pairs of its run. A folder holds none, so they are known only while its scenario still has that run.
+    pub fn data(&self) -> Result<Option<Arc<Dataset>>, Fault> {
+        let run = match self {
+            Self::Run(run) => Some(run.clone()),
+            Self::Folder(folder) => folder.manifest().map_err(Fault::new)?.and_then(|it| planned_run(folder, it)),
+            Self::Unseeded | Self::Machine => None,
+        };
+        run.map(|run| Datasets::default().get(&run.task, run.draw)).transpose()
+    }
+}
+
+fn planned_run(folder: &RunFolder, manifest: Manifest) -> Option<Arc<Run>> {
+    let request = Request { source: Source::find(&manifest.scenario).ok()?, set: manifest.set, only: Vec::new() };
+    let path = folder.path().canonicalize().ok()?;
+    let store = Store::open(Store::default_path(&request.source)).ok()?;
+    request.load(&mut Files::default(), &store).ok()?.runs.into_iter().find(|run| path.ends_with(&run.name.0))
+}
