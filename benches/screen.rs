@@ -1,4 +1,4 @@
-//! The lab's speed, bytes and memory, seen from a pseudo-terminal of 120×40: `cargo bench --bench screen`.
+//! The lab's speed, bytes and memory, seen from a pseudo-terminal of 80×24: `cargo bench --bench screen`.
 //! It reads `/proc`, so it needs Linux.
 #![allow(clippy::unwrap_used, reason = "a benchmark")]
 
@@ -26,7 +26,7 @@ fn megabytes(pid: u32) -> f64 {
 
 fn open(desk: &Desk, arguments: &[&str]) -> Terminal {
     let start = Instant::now();
-    let lab = Terminal::open(&desk.command(arguments), 120, 40);
+    let lab = Terminal::open(&desk.command(arguments), 80, 24);
     lab.shows("Translations");
     println!("  first frame after {:.0?}", start.elapsed());
     lab
@@ -48,7 +48,14 @@ fn time_keys(lab: &mut Terminal, what: &str, keys: impl Iterator<Item = (&'stati
 }
 
 fn time_views(lab: &mut Terminal) {
-    let views = [("2", "╭ Compare"), ("3", "╭ Results"), ("4", ", . pair"), ("5", "╭ Scenario"), ("1", "╭ Runs")];
+    let views = [
+        ("2", "╭ Compare"),
+        ("3", "╭ Results"),
+        ("4", ", . pair"),
+        ("5", "╭ Scenario"),
+        ("6", "╭ Task"),
+        ("1", "╭ Runs"),
+    ];
     time_keys(lab, "changing view", views.into_iter().cycle().take(300).map(|(key, answer)| (key, answer.to_owned())));
 }
 
@@ -61,6 +68,24 @@ fn traffic(lab: &Terminal, what: &str) {
     let cpu = cpu_seconds(lab.pid()) - cpu;
     let seconds = SAMPLE.as_secs_f64();
     println!("  {what}: {:.0} bytes a second, {:.1} % of a core", bytes as f64 / seconds, 100.0 * cpu / seconds);
+}
+
+fn tour() {
+    let desk = Desk::new();
+    let start = Instant::now();
+    let mut lab = open(&desk, &["tour", "--jobs", "2"]);
+    traffic(&lab, "watching");
+    lab.keys("4");
+    traffic(&lab, "watching Inside");
+    lab.keys("1");
+    while lab.text().lines().next().is_some_and(|header| header.contains("running")) {
+        sleep(Duration::from_millis(200));
+    }
+    println!("  trained in {:.0?}", start.elapsed());
+    lab.keys("g4");
+    lab.shows("step 1 of");
+    let steps = [("\x1b[C", "step 2 of"), ("\x1b[D", "step 1 of")].into_iter().cycle().take(200);
+    time_keys(&mut lab, "stepping through a trace", steps.map(|(key, answer)| (key, answer.to_owned())));
 }
 
 fn while_training() {
@@ -108,7 +133,7 @@ fn overhead(model: &str, task: &str, keys: &str) {
 
 fn main() {
     println!("The tour");
-    drop(open(&Desk::new(), &["tour", "--watch"]));
+    tour();
     while_training();
     large_store();
     overhead("srn", "shapes", "\"model.epochs\" = 300");

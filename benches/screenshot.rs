@@ -39,6 +39,7 @@ fn shape(glyph: char, x: f32, y: f32) -> Option<String> {
     Some(match glyph {
         '─' => bar(0.0, down, WIDTH, 1.0),
         '│' => bar(across, 0.0, 1.0, HEIGHT),
+        '┃' => bar(across - 1.0, 0.0, 3.0, HEIGHT),
         '┤' => up + &under + &left,
         '╭' => under + &right,
         '╮' => under + &left,
@@ -116,7 +117,7 @@ fn main() {
     let mut lab = Terminal::open(&desk.command(&["tour", "--jobs", "2"]), COLUMNS, ROWS);
     lab.keys("g");
     lab.until("the DTRNN's end", |screen| {
-        screen.contents().lines().any(|line| line.contains("▸T3/alopex/1") && line.contains("done"))
+        screen.contents().lines().any(|line| line.contains("▸gender/dtrnn/1") && line.contains("done"))
     });
     std::thread::sleep(std::time::Duration::from_millis(50));
     let svg = picture(lab.seen().parser.screen());

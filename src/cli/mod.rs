@@ -34,7 +34,7 @@ use crate::kernel::Simd;
 
 const EXAMPLES: &str = "\
 Examples:
-  translab tour                              watch three kinds of learner train
+  translab tour                              watch nets and transducers learn
   translab new study.toml --train words.tsv  write a scenario for your own pairs
   translab study.toml                        open it in the lab
   translab report study.toml --format latex  put its results in a paper

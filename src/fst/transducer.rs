@@ -140,6 +140,22 @@ impl Transducer {
         self.state(id).name.clone().unwrap_or_else(|| id.0.to_string())
     }
 
+    /// As [`Self::state_name`], but where symbols are numbers a state without a name is a letter: A to Z, then AA.
+    pub fn state_label(&self, id: StateId) -> String {
+        let Alphabets { source, target } = &self.alphabets;
+        let has_numbers = source.names().iter().chain(target.names()).any(|name| name.parse::<u32>().is_ok());
+        if self.state(id).name.is_some() || !has_numbers {
+            return self.state_name(id);
+        }
+        let mut letters = String::new();
+        let mut rest = id.index() + 1;
+        while rest > 0 {
+            letters.insert(0, char::from(b'A' + ((rest - 1) % 26) as u8));
+            rest = (rest - 1) / 26;
+        }
+        letters
+    }
+
     pub fn edge_count(&self) -> usize {
         self.states.iter().map(|state| state.edges.len() + usize::from(state.empty_edge.is_some())).sum()
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Labels, LearnError, Learner, Model, Progress, Recipe, Sample, Step, Translation};
+use super::{Dynamics, Event, Labels, LearnError, Learner, Model, Progress, Recipe, Sample, Step, Translation};
 use crate::codec::{self, DecodeError};
 use crate::eval::Metrics;
 use crate::fault::Fault;
@@ -21,8 +21,18 @@ impl Recipe for CopyRecipe {
     type Keys = Self;
     const KIND: &str = "copy";
     const VERSION: u32 = 1;
-    const LABELS: Labels =
-        Labels { step: "pass", size: "pairs", cost: "share wrong", bulk: None, columns: &[], convergence: None };
+    const LABELS: Labels = Labels {
+        about: "This baseline learns nothing: its output is its input.",
+        terms: &[],
+        dynamics: Dynamics::None,
+        right: "train",
+        step: "pass",
+        size: "pairs",
+        cost: "share wrong",
+        bulk: None,
+        columns: &[],
+        convergence: None,
+    };
 
     fn resolve(keys: Self) -> Result<Self, Fault> {
         Ok(keys)

@@ -5,18 +5,46 @@ use crate::eval::{Metric, Metrics};
 /// What a kind calls its figures, and which of its metrics are worth a column.
 #[derive(Clone, Copy, Debug)]
 pub struct Labels {
+    /// What such a model is, in a sentence or two for someone who has not met it.
+    pub about: &'static str,
+    /// Explains the words below, and any others that go with its training.
+    pub terms: &'static [Term],
+    pub dynamics: Dynamics,
     /// The unit of [`Sample::step`](super::Sample::step), in the singular: "epoch".
     pub step: &'static str,
     /// What [`Sample::size`](super::Sample::size) counts, in the plural: "strings".
     pub size: &'static str,
     /// What [`Sample::cost`](super::Sample::cost) measures: "squared error".
     pub cost: &'static str,
+    /// What [`Sample::right`](super::Sample::right) is a share of, in a word for a legend: "train".
+    pub right: &'static str,
     /// The metric that says how big the model is: "weights".
     pub bulk: Option<&'static str>,
     /// Its own metrics that a table of runs shows. CSV and JSON have all of them.
     pub columns: &'static [&'static str],
     /// For a learner that may end without converging.
     pub convergence: Option<&'static Convergence>,
+}
+
+/// A word or mark, and what it means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Term(pub &'static str, pub &'static str);
+
+/// What in a run's samples says most about how it is going.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dynamics {
+    /// The share that is right, as the cost falls.
+    Fitting,
+    /// The size is that of a working set, which grows whenever it is right.
+    WorkingSet,
+    /// The size is that of the strings which batches are drawn from. It starts with the short ones.
+    Lengthening,
+    /// The size is the model's, which is made smaller for as long as it can learn.
+    Shrinking,
+    /// States are merged: the cost is how many are left, and the size how many are there to stay.
+    Merging,
+    /// Nothing is trained.
+    None,
 }
 
 /// How the runs of a learner that converges or fails are summarised, in a table of their own.
@@ -42,6 +70,11 @@ pub struct Column {
 }
 
 impl Labels {
+    /// The plural of [`Self::step`].
+    pub fn steps(&self) -> String {
+        format!("{}{}", self.step, if self.step.ends_with('s') { "es" } else { "s" })
+    }
+
     /// Whether a run with these metrics ended without converging.
     pub fn has_failed(&self, metrics: &Metrics) -> bool {
         self.convergence.is_some_and(|convergence| metrics.get(convergence.flag) == Some(&Metric::Flag(false)))

@@ -1,11 +1,19 @@
 //! A transducer as a model.
 
+use super::labels::Term;
 use super::model::{Model, NoMachine, Note, Translation};
 use super::view::{Cell, Trace, TraceStep};
 use crate::codec::{self, DecodeError};
 use crate::fst::{State, StateId, Transducer};
 use crate::symbol::{Alphabets, Symbol};
 use crate::text::thousands;
+
+const COLUMNS: [Term; 4] = [
+    Term("read", "The next symbol of the source."),
+    Term("write", "What the edge for it writes. A machine may wait, and then write several symbols at once."),
+    Term("state", "Where that edge leads."),
+    Term("note", "What went wrong, or how the input was corrected."),
+];
 
 impl Model for Transducer {
     fn alphabets(&self) -> &Alphabets {
@@ -107,7 +115,7 @@ impl<'a> Walk<'a> {
             let note = output.map_or(Some("not final"), |output| short(output).then_some("ends too soon"));
             self.row("(end)".to_owned(), None, output.unwrap_or_default(), note.map(str::to_owned));
         }
-        Trace { columns: vec!["read", "write", "state", "note"], steps: self.steps, remarks }
+        Trace { columns: COLUMNS.to_vec(), steps: self.steps, remarks }
     }
 
     /// Gives `write` with what the ε-edges from the state add to it.
@@ -122,8 +130,8 @@ impl<'a> Walk<'a> {
         self.unwritten = self.unwritten.and_then(|rest| rest.strip_prefix(write));
         let note = note.or_else(|| (on_target && self.unwritten.is_none()).then(|| "leaves the target".to_owned()));
         let marked = note.is_some();
-        let cells = [read, self.alphabets.target.spell(write), self.state.0.to_string(), note.unwrap_or_default()];
-        let cells = cells.map(Cell::Text).into();
+        let write = Cell::Text(self.alphabets.target.spell(write));
+        let cells = vec![Cell::Text(read), write, Cell::State(self.state), Cell::Text(note.unwrap_or_default())];
         self.steps.push(TraceStep { cells, position, state: Some(self.state), marked, ..TraceStep::default() });
     }
 }

@@ -25,9 +25,10 @@ mod srn;
 mod stack;
 mod transformer;
 pub mod view;
+mod visits;
 
 pub use categories::{Categories, load, write_categories};
-pub use labels::{Column, Convergence, Labels};
+pub use labels::{Column, Convergence, Dynamics, Labels, Term};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
 pub use model::{Answer, Facts, Model, NoMachine, Note, Translation};
 pub use ostia::data_driven_ostia;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::view::{Category, StateSpace, Trace};
+use super::visits;
 use crate::fst::{Alignments, Rejection, Transducer, WeightedTransducer};
 use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
@@ -80,8 +81,8 @@ pub trait Model: Send + Sync {
     }
 
     /// The states it visits on training strings or, if `longer`, on longer ones.
-    fn state_space(&self, _data: &Dataset, _longer: bool) -> Option<StateSpace> {
-        None
+    fn state_space(&self, data: &Dataset, longer: bool) -> Option<StateSpace> {
+        visits::state_space(data, longer, |input| self.trace(input, None, &data.alphabets))
     }
 
     /// A network's weights, and the settings that are needed to run them.

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attachment, Event, Labels, LearnError, Learner, Method, Model, Progress, Recipe, Sample, Step, Take, Translation,
+    Attachment, Dynamics, Event, Labels, LearnError, Learner, Method, Model, Progress, Recipe, Sample, Step, Take,
+    Translation,
 };
 use crate::codec::{self, DecodeError};
 use crate::eval::Metrics;
@@ -38,8 +39,18 @@ impl Recipe for PredictionsRecipe {
     type Keys = Self;
     const KIND: &str = "predictions";
     const VERSION: u32 = 1;
-    const LABELS: Labels =
-        Labels { step: "pass", size: "sources", cost: "none", bulk: None, columns: &[], convergence: None };
+    const LABELS: Labels = Labels {
+        about: "These translations are another program's, read from a file.",
+        terms: &[],
+        dynamics: Dynamics::None,
+        right: "train",
+        step: "pass",
+        size: "sources",
+        cost: "none",
+        bulk: None,
+        columns: &[],
+        convergence: None,
+    };
 
     fn resolve(keys: Self) -> Result<Self, Fault> {
         Ok(keys)

@@ -1,12 +1,13 @@
 //! The forms in which a model shows its workings. Screens and figures draw these, and so need not
 //! know one kind of model from another.
 
+use super::labels::Term;
 use crate::fst::StateId;
 
 /// A model's work on one input: a table with a row for each step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trace {
-    pub columns: Vec<&'static str>,
+    pub columns: Vec<Term>,
     pub steps: Vec<TraceStep>,
     /// Sentences about the whole: its cost, why it was rejected.
     pub remarks: Vec<String>,
@@ -18,6 +19,8 @@ pub struct TraceStep {
     pub cells: Vec<Cell>,
     /// The place in the input that this step reads.
     pub position: Option<usize>,
+    /// What a net chose at this step, where it chooses one thing.
+    pub written: Option<String>,
     /// Where the step leads in [`Model::machine`](super::Model::machine).
     pub state: Option<StateId>,
     /// Where the step leads in the [`StateSpace`].
@@ -35,6 +38,8 @@ pub struct TraceStep {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
     Text(String),
+    /// A state of the model's machine.
+    State(StateId),
     /// An activation or probability, from 0 to 1.
     Level(f32),
     /// Names with their levels, in the order to show them; the last are dropped if room is short.

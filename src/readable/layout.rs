@@ -17,6 +17,8 @@ pub type Point = [f64; 2];
 pub struct Measures<'a> {
     pub state: &'a dyn Fn(&str) -> Point,
     pub label: &'a dyn Fn(&[String]) -> Point,
+    /// Whether a layout that would be very wide may run from top to bottom.
+    pub may_turn: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +67,7 @@ impl Layout {
         let edge =
             |from, to, is_backward| Edge { thickness: 1.0, reverse_for_ranking: is_backward, ..Edge::new(from, to) };
         let mut arrows = Vec::new();
-        for Arrow { from, to, lines } in &sketch.arrows {
+        for Arrow { from, to, lines, .. } in &sketch.arrows {
             let label = graph.add_box(size((measures.label)(lines)));
             let leaving = graph.add_edge(edge(nodes[from.index()], label, order[to.index()] < order[from.index()]));
             let arriving = graph.add_edge(edge(label, nodes[to.index()], order[to.index()] <= order[from.index()]));
@@ -75,7 +77,7 @@ impl Layout {
         let outside = graph.add_box(size(initial));
         let start = graph.add_edge(Edge { weight: 8.0, ..edge(outside, nodes[0], false) });
 
-        let placed = compact_layout(&graph.build())?;
+        let placed = compact_layout(&graph.build(), measures.may_turn)?;
         let point = |point: &graphlay::Point| [point.x, point.y];
         let centre = |node: NodeId| point(&placed.nodes[node.index()].center);
         let route = |label: NodeId, edges: &[EdgeId]| Route {
@@ -91,12 +93,15 @@ impl Layout {
 }
 
 /// From left to right, unless long labels make that far longer than from top to bottom.
-fn compact_layout(graph: &Graph) -> Result<graphlay::Layout, graphlay::LayoutError> {
+fn compact_layout(graph: &Graph, may_turn: bool) -> Result<graphlay::Layout, graphlay::LayoutError> {
     let mut options = LayoutOptions::layered_default();
     options.spacing.layer_gap = 30.0;
     options.spacing.node_gap = 18.0;
     options.spacing.dummy_gap = 14.0;
     let across = graphlay::layout(graph, &options)?;
+    if !may_turn {
+        return Ok(across);
+    }
     options.direction = Direction::TopBottom;
     let down = graphlay::layout(graph, &options)?;
     let extent = |layout: &graphlay::Layout| layout.bounds.width().max(layout.bounds.height());

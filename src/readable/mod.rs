@@ -13,4 +13,4 @@ mod tests;
 pub use graphviz::write_graphviz;
 pub use layout::{Layout, LayoutError, MAX_STATES, Measures, Route};
 pub use rules::Rules;
-pub use sketch::Sketch;
+pub use sketch::{Arrow, Sketch};

@@ -49,6 +49,8 @@ pub struct Arrow {
     pub to: StateId,
     /// One for each group of edges: `a / b c`, `{a b} / c`, `S1 copied`, `x ∈ S1 / d x`.
     pub lines: Vec<String>,
+    /// For each line, the symbols that its edges read.
+    pub reads: Vec<Set>,
 }
 
 /// What an edge writes, with `None` where that is the symbol read.
@@ -66,14 +68,18 @@ impl Sketch {
             let ending = state.final_output.as_deref().and_then(written);
             states.push(Node { name: machine.state_name(from), is_final: state.final_output.is_some(), ending });
             if let Some(edge) = &state.empty_edge {
-                arrows.push(Arrow { from, to: edge.to, lines: vec![format!("ε / {}", wording.output(&edge.write))] });
+                let lines = vec![format!("ε / {}", wording.output(&edge.write))];
+                arrows.push(Arrow { from, to: edge.to, lines, reads: vec![Set::new()] });
             }
             let mut groups: BTreeMap<StateId, BTreeMap<Pattern, Set>> = BTreeMap::new();
             for edge in &state.edges {
                 let pattern = wording.pattern(edge.read, &edge.write);
                 groups.entry(edge.to).or_default().entry(pattern).or_default().insert(edge.read);
             }
-            arrows.extend(groups.into_iter().map(|(to, groups)| Arrow { from, to, lines: wording.lines(groups) }));
+            for (to, groups) in groups {
+                let (reads, lines) = wording.lines(groups).into_iter().unzip();
+                arrows.push(Arrow { from, to, lines, reads });
+            }
         }
         Self { states, initial: written(&machine.initial), arrows, legend: wording.legend }
     }
@@ -111,13 +117,13 @@ impl<'a> Wording<'a> {
         if write.is_empty() { "ε".to_owned() } else { self.alphabets.target.spell(write) }
     }
 
-    fn lines(&mut self, groups: BTreeMap<Pattern, Set>) -> Vec<String> {
+    fn lines(&mut self, groups: BTreeMap<Pattern, Set>) -> BTreeMap<Set, String> {
         let mut lines = BTreeMap::new();
         // The edges that share no pattern of copying may still write the very same.
         let mut by_output: BTreeMap<Vec<Symbol>, Set> = BTreeMap::new();
         for (pattern, set) in groups {
             if pattern.contains(&None) && set.len() >= FEWEST_COPIES {
-                lines.insert(set.first().copied(), self.copying(&pattern, &set));
+                lines.insert(set.clone(), self.copying(&pattern, &set));
                 continue;
             }
             for read in set {
@@ -126,9 +132,9 @@ impl<'a> Wording<'a> {
             }
         }
         for (write, set) in by_output {
-            lines.insert(set.first().copied(), format!("{} / {}", self.set(&set), self.output(&write)));
+            lines.insert(set.clone(), format!("{} / {}", self.set(&set), self.output(&write)));
         }
-        lines.into_values().collect()
+        lines
     }
 
     fn copying(&mut self, pattern: &Pattern, set: &Set) -> String {

@@ -76,7 +76,7 @@ fn no_state_or_label_lies_over_another() {
     let label = |lines: &[String]| [60.0, 14.0 * lines.len() as f64];
     for states in [1, 3, 12] {
         let sketch = Sketch::of(&RandomMachine { states, inputs: 3, ..RandomMachine::default() }.draw(1));
-        let layout = Layout::of(&sketch, &Measures { state: &state, label: &label }).unwrap();
+        let layout = Layout::of(&sketch, &Measures { state: &state, label: &label, may_turn: true }).unwrap();
         let mut boxes: Vec<_> = layout.states.iter().map(|&at| (at, state(""))).collect();
         boxes.extend(layout.arrows.iter().zip(&sketch.arrows).map(|(route, arrow)| (route.label, label(&arrow.lines))));
         for (place, (at, size)) in boxes.iter().enumerate() {

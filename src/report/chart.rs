@@ -19,6 +19,8 @@ pub struct Axis {
     pub spans: Vec<f64>,
     /// The most that it may show.
     pub ceiling: Option<f64>,
+    /// It is at least this long, so that a small difference looks small.
+    pub least_length: f64,
     /// Its own ticks, in place of round numbers.
     pub ticks: Vec<(f64, String)>,
     /// A stretch of the horizontal axis to shade, and its name in the legend.
@@ -44,6 +46,8 @@ pub enum Form {
     /// Means with their spread.
     Means,
     Scatter,
+    /// The single runs behind some means.
+    Seeds,
     /// Others' figures.
     Published,
     /// Moments on a line.
@@ -71,6 +75,18 @@ pub struct Scale {
     high: f64,
     is_log: bool,
     ticks: Vec<(f64, String)>,
+}
+
+impl Axis {
+    /// Evenly at both ends, but neither past the ceiling nor from above zero to below it.
+    fn lengthened(&self, low: f64, high: f64) -> [f64; 2] {
+        if high - low >= self.least_length {
+            return [low, high];
+        }
+        let top = ((low + high + self.least_length) / 2.0).min(self.ceiling.unwrap_or(f64::MAX));
+        let bottom = (top - self.least_length).max(low.min(0.0));
+        [bottom, bottom + self.least_length]
+    }
 }
 
 impl Chart {
@@ -109,7 +125,9 @@ impl Scale {
         values.retain(|&value| !is_log || value > 0.0);
         let low = values.iter().copied().reduce(f64::min).unwrap_or(0.0);
         let high = values.iter().copied().reduce(f64::max).unwrap_or(1.0);
+        let [low, high] = if is_log { [low, high] } else { axis.lengthened(low, high) };
         let [low, high] = match (is_log, axis.ticks.is_empty()) {
+            (true, true) if low == 1.0 && high > low => [low, round_step(high)],
             (true, true) => [10f64.powf((low * 0.999_999).log10().floor()), round_step(high)],
             (true, false) => [low / 1.1, high * 1.1],
             (false, true) => {
@@ -173,5 +191,15 @@ mod tests {
         assert_eq!(labels(false, &[0.1, 0.3], 3), ["0.1", "0.2", "0.3"]);
         assert_eq!(labels(true, &[0.0, 0.0004, 0.7], 5), ["1e-4", "0.001", "0.01", "0.1", "1"]);
         assert_eq!(labels(false, &[100.0, 100.0], 2), ["99", "100"]);
+    }
+
+    #[test]
+    fn a_small_difference_takes_a_small_part_of_its_axis() {
+        let axis = Axis { least_length: 20.0, ceiling: Some(100.0), ..Axis::default() };
+        let ends = |values: [f64; 2]| {
+            let scale = Scale::new(&axis, values.into_iter());
+            [scale.low, scale.high]
+        };
+        assert_eq!([[99.0, 100.0], [0.2, 0.3], [49.0, 51.0]].map(ends), [[80.0, 100.0], [0.0, 20.0], [40.0, 60.0]]);
     }
 }

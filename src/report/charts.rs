@@ -13,8 +13,11 @@ use crate::eval::Measure;
 use crate::learn::Labels;
 use crate::learn::view::StateSpace;
 use crate::scenario::{Run, short_key, value_label};
-use crate::store::{Point, Store};
+use crate::store::{Point, Snapshot, Store};
 use crate::task::Datasets;
+
+/// The points that an axis of percentages spans at least.
+const LEAST_POINTS: f64 = 20.0;
 
 /// A metric that is worth a curve, with the title of its axis.
 pub type Charted = (&'static str, &'static str);
@@ -44,6 +47,13 @@ fn series_name(run: &Run, key: Option<&str>) -> String {
 fn mean_mark(x: f64, spread: &Spread) -> Mark {
     let sd = spread.sd.unwrap_or(0.0);
     Mark { x, y: spread.mean, low: (spread.mean - sd).max(spread.min), high: (spread.mean + sd).min(spread.max) }
+}
+
+/// Each run of a mean. They stand side by side over `width`, so that equal ones can be counted.
+fn seed_marks(x: f64, width: f64, values: &[f64]) -> Vec<Mark> {
+    let offset = |place: usize| width * (place as f64 / (values.len() - 1) as f64 - 0.5);
+    let marks = values.iter().enumerate().map(|(place, &y)| Mark::at(x + offset(place), y));
+    if values.len() > 1 { marks.collect() } else { Vec::new() }
 }
 
 impl<'a> Sweep<'a> {
@@ -80,7 +90,7 @@ impl<'a> Sweep<'a> {
         let is_numeric = cells.iter().all(|(_, value)| value.is_number());
         let mut ticks = Vec::new();
         let mut series = Vec::<Series>::new();
-        let mut published = Vec::new();
+        let mut beside = Vec::new();
         let mut categories = Vec::new();
         for (cell, value) in &cells {
             let x = value.as_f64().filter(|_| is_numeric).unwrap_or_else(|| place_of(&mut categories, value) as f64);
@@ -95,7 +105,11 @@ impl<'a> Sweep<'a> {
             series[place].marks.extend(cell.metrics.get(metric).map(|spread| mean_mark(x, spread)));
             let figures = cell.references.iter().filter_map(|reference| reference.metrics.get(metric));
             let marks: Vec<_> = figures.map(|&y| Mark::at(x, y)).collect();
-            published.push(Series { name: String::new(), hue: series[place].hue, form: Form::Published, marks });
+            let hue = series[place].hue;
+            beside.push(Series { name: String::new(), hue, form: Form::Published, marks });
+            let values = cell.values.get(metric).map_or(&[][..], Vec::as_slice);
+            let marks = seed_marks(x, if is_numeric { 0.0 } else { 0.6 }, values);
+            beside.push(Series { name: String::new(), hue, form: Form::Seeds, marks });
         }
         ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
         for series in &mut series {
@@ -105,7 +119,7 @@ impl<'a> Sweep<'a> {
                 series.name.clear();
             }
         }
-        series.extend(published.into_iter().filter(|series| !series.marks.is_empty()));
+        series.extend(beside.into_iter().filter(|series| !series.marks.is_empty()));
         let is_wide = ticks.first().zip(ticks.last()).is_some_and(|(low, high)| low.0 > 0.0 && high.0 >= 10.0 * low.0);
         let x_title = match key {
             Some("task.train.size") => "training pairs",
@@ -119,6 +133,7 @@ impl<'a> Sweep<'a> {
                 title: title.to_owned(),
                 is_log: !is_share,
                 ceiling: is_share.then_some(100.0),
+                least_length: if is_share { LEAST_POINTS } else { 0.0 },
                 ..Axis::default()
             },
             series,
@@ -163,6 +178,11 @@ fn step_axis(labels: &Labels) -> Axis {
     Axis { title: labels.step.to_owned(), spans: vec![0.0], ..Axis::default() }
 }
 
+fn line(name: &str, hue: usize, points: &[Point], y: fn(&Point) -> Option<f64>) -> Series {
+    let marks = points.iter().filter_map(|point| Some(Mark::at(point.step, y(point)?))).collect();
+    Series { name: name.to_owned(), hue, form: Form::Line, marks }
+}
+
 /// The cost of some runs of one kind, each with its name and hue.
 pub fn cost<'a>(title: &str, labels: &Labels, runs: impl IntoIterator<Item = (String, usize, &'a [Point])>) -> Chart {
     let mark = |it: &Point| Mark { x: it.step, y: it.cost.into(), low: it.low.into(), high: it.high.into() };
@@ -182,17 +202,44 @@ pub fn cost<'a>(title: &str, labels: &Labels, runs: impl IntoIterator<Item = (St
 
 /// What a run is trained on, how much of that is right, and where it grew.
 pub fn working_set(title: &str, labels: &Labels, points: &[Point]) -> Chart {
-    let series = |name: &str, hue, form, y: fn(&Point) -> Option<f64>| {
-        let marks = points.iter().filter_map(|point| Some(Mark::at(point.step, y(point)?))).collect();
-        Series { name: name.to_owned(), hue, form, marks }
-    };
+    let grew = line("grew", 1, points, |point| point.grew.then_some(point.size as f64));
     let mut series = vec![
-        series("right", 2, Form::Line, |point| Some(f64::from(point.right?) * point.size as f64)),
-        series(labels.size, 0, Form::Line, |point| Some(point.size as f64)),
-        series("grew", 1, Form::Events, |point| point.grew.then_some(point.size as f64)),
+        line("right", 2, points, |point| Some(f64::from(point.right?) * point.size as f64)),
+        line(labels.size, 0, points, |point| Some(point.size as f64)),
+        Series { form: Form::Events, ..grew },
     ];
     series.retain(|series| !series.marks.is_empty());
     let y = Axis { title: labels.size.to_owned(), spans: vec![0.0], ..Axis::default() };
+    Chart { title: title.to_owned(), x: step_axis(labels), y, series }
+}
+
+/// The states of a tree that are still apart as it is merged, and those of them that are there to stay.
+pub fn merging(title: &str, labels: &Labels, points: &[Point]) -> Chart {
+    let series = vec![
+        line("left", 1, points, |point| Some(point.cost.into())),
+        line("kept", 0, points, |point| Some(point.size as f64)),
+    ];
+    let y = Axis { title: "states".to_owned(), is_log: true, spans: vec![10.0], ..Axis::default() };
+    Chart { title: title.to_owned(), x: step_axis(labels), y, series }
+}
+
+/// The size of a model that is made smaller as it trains.
+pub fn size(title: &str, labels: &Labels, points: &[Point]) -> Chart {
+    let series = vec![line(labels.size, 0, points, |point| Some(point.size as f64))];
+    let y = Axis { title: labels.size.to_owned(), spans: vec![0.0], ..Axis::default() };
+    Chart { title: title.to_owned(), x: step_axis(labels), y, series }
+}
+
+/// How much is right of what a run trains on, and of a sample of the dev pairs.
+pub fn accuracy(title: &str, labels: &Labels, points: &[Point], snapshots: &[Snapshot]) -> Chart {
+    let mark = |it: &Snapshot| Some(Mark::at(it.progress.step, it.dev_accuracy?.into()));
+    let marks = snapshots.iter().filter_map(mark).collect();
+    let mut series = vec![
+        line(labels.right, 0, points, |point| Some(100.0 * f64::from(point.right?))),
+        Series { name: "dev".to_owned(), hue: 1, form: Form::Curve, marks },
+    ];
+    series.retain(|series| !series.marks.is_empty());
+    let y = Axis { title: "right (%)".to_owned(), spans: vec![0.0, 100.0], ..Axis::default() };
     Chart { title: title.to_owned(), x: step_axis(labels), y, series }
 }
 

@@ -13,29 +13,31 @@ use crate::store::Store;
 use crate::task::Datasets;
 
 /// Symbols go by their names, since each draw numbers them afresh.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Mistake {
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mistake {
     kind: &'static str,
-    target: Option<String>,
-    output: Option<String>,
+    pub target: Option<String>,
+    pub output: Option<String>,
 }
 
-struct Tally {
-    count: u64,
+#[derive(Clone)]
+pub struct Tally {
+    pub count: u64,
     /// The first input that it was made on.
-    example: String,
+    pub example: String,
 }
 
-/// The most frequent first. A rejected input is one mistake, and not a deletion of each of its symbols.
-fn mistakes(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Vec<(Mistake, Tally)>, ReportError> {
-    let mut tallies = BTreeMap::new();
-    for run in &cell.done {
-        let marks = Marks::stored(store, run, datasets)?;
+#[derive(Default)]
+pub struct Confusion(BTreeMap<Mistake, Tally>);
+
+impl Confusion {
+    /// A rejected input is one mistake, with no target or output, and not a deletion of each of its symbols.
+    pub fn add(&mut self, marks: &Marks) {
         let name = |symbol| Some(marks.scored_name(symbol));
         for &item in marks.inputs.iter().filter(|&&item| !marks.verdicts[item].right) {
             let mut count = |kind, target, output| {
                 let example = || marks.data.alphabets.source.spell(marks.data.test.get(item).source);
-                let tally = tallies.entry(Mistake { kind, target, output });
+                let tally = self.0.entry(Mistake { kind, target, output });
                 tally.or_insert_with(|| Tally { count: 0, example: example() }).count += 1;
             };
             if marks.translation(item).is_rejected() {
@@ -52,9 +54,21 @@ fn mistakes(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Vec<(Mist
             }
         }
     }
-    let mut mistakes = Vec::from_iter(tallies);
-    mistakes.sort_by_key(|(_, tally)| Reverse(tally.count));
-    Ok(mistakes)
+
+    /// The most frequent first.
+    pub fn ranked(self) -> Vec<(Mistake, Tally)> {
+        let mut mistakes = Vec::from_iter(self.0);
+        mistakes.sort_by_key(|(_, tally)| Reverse(tally.count));
+        mistakes
+    }
+}
+
+fn mistakes(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Vec<(Mistake, Tally)>, ReportError> {
+    let mut confusion = Confusion::default();
+    for run in &cell.done {
+        confusion.add(&Marks::stored(store, run, datasets)?);
+    }
+    Ok(confusion.ranked())
 }
 
 impl Report<'_> {

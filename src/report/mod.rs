@@ -23,6 +23,7 @@ mod tasks;
 
 pub use chart::Chart;
 pub use columns::{summary_tables, summary_tables_beside};
+pub use confusion::{Confusion, Mistake, Tally};
 pub use figures::{Figure, diagram};
 pub use marks::{Marks, ReportError};
 pub use projection::Projection;

@@ -32,6 +32,8 @@ pub struct Cell {
     /// Over the runs that are done; for the columns of a [`Convergence`](crate::learn::Convergence), over
     /// those that converged.
     pub metrics: BTreeMap<String, Spread>,
+    /// The figures that each of those spreads is of.
+    pub values: BTreeMap<String, Vec<f64>>,
     /// The metrics that are percentages of something, and so at most 100.
     pub shares: BTreeSet<String>,
     pub references: Vec<Reference>,
@@ -154,17 +156,18 @@ impl Cell {
             }
         }
         let mut metrics = BTreeMap::new();
-        for (name, values) in values {
-            let Some(spread) = Spread::overlapping(&values, first.task.overlap()) else { continue };
+        for (name, values) in &values {
+            let Some(spread) = Spread::overlapping(values, first.task.overlap()) else { continue };
             let least = if spread.min < 0.0 { f64::MIN } else { 0.0 };
-            let most = if shares.contains(&name) { 100.0 } else { f64::MAX };
-            metrics.insert(name, spread.within(least, most));
+            let most = if shares.contains(name) { 100.0 } else { f64::MAX };
+            metrics.insert(name.clone(), spread.within(least, most));
         }
         let is_ours = |reference: &&Reference| reference.describes(&first.task_name, &first.model_name, &first.varied);
         Self {
             counts: runs.iter().map(|run| watch.state(&run.name).status).collect(),
             references: plan.references.iter().filter(is_ours).cloned().collect(),
             metrics,
+            values,
             shares,
             done,
             runs,

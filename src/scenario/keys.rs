@@ -42,6 +42,8 @@ struct ScenarioKeys {
 #[schemars(deny_unknown_fields)]
 #[expect(dead_code, reason = "only its schema is used")]
 struct ExperimentKeys {
+    /// What its runs are there to show, in a sentence or two. The lab prints it with each of them.
+    note: Option<String>,
     /// The names of tasks; by default, all.
     #[schemars(length(min = 1))]
     tasks: Option<Vec<String>>,

@@ -5,6 +5,7 @@
 //! the types that own the keys. [`definitions`] turns it into tasks and methods, and [`experiment`]
 //! and [`planner`] combine these into runs.
 
+mod addition;
 mod advice;
 mod attachment;
 mod automata;
@@ -41,4 +42,4 @@ pub use plan::{Plan, Reference, Run, RunName, draw_label, short_key, value_label
 pub use request::{Request, title};
 pub use shelf::{Named, Shelf};
 pub use source::Source;
-pub use variant::add_variant;
+pub use variant::Variant;

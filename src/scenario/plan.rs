@@ -41,6 +41,8 @@ pub struct Run {
     pub varied: Map<String, Value>,
     /// The keys of experiments' `set` that tell it from unlike runs with the same names and varied keys.
     pub set: Map<String, Value>,
+    /// The place of the first experiment that asks for it.
+    pub(super) experiment: usize,
     pub draw: Draw,
     pub task: Arc<Task>,
     pub kind: &'static Kind,
@@ -168,6 +170,22 @@ impl Plan {
             }
             [first, second, ..] => Err(only::ambiguous(id, [&first.id, &second.id])),
         }
+    }
+
+    /// What the scenario says that the run is there to show.
+    pub fn note(&self, run: &Run) -> Option<&str> {
+        self.scenario.items_of("experiments").get(run.experiment)?.text_of("note")
+    }
+
+    /// The rules of the run's grammar as they were written, each symbol with its own.
+    pub fn grammar(&self, run: &Run) -> Option<Vec<(String, Vec<String>)>> {
+        let grammar = Section::Grammars.find(&self.scenario, run.task.record()["keys"]["grammar"].as_str()?).ok()?;
+        let rule = |rule: &Node| match (rule.text_of("rule"), rule.get("weight")) {
+            (Some(text), Some(weight)) => format!("{text}  (weight {})", weight.json()),
+            (text, _) => text.or(rule.text()).unwrap_or_default().to_owned(),
+        };
+        let symbols = grammar.get("rules")?.entries();
+        Some(symbols.map(|(symbol, rules)| (symbol.to_owned(), rules.items().iter().map(rule).collect())).collect())
     }
 
     /// The scenario file, and the line from 1, where a model is defined.

@@ -22,6 +22,8 @@ use crate::task::{Draw, Task};
 /// Runs that differ only in their draw, before their task and model are built.
 struct Group<'a> {
     experiment: &'a Experiment<'a>,
+    /// The experiment's place in the scenario.
+    place: usize,
     task: (&'a str, &'a Variant),
     model: (&'a str, &'a Variant),
     varied: Map<String, Value>,
@@ -85,7 +87,7 @@ pub fn plan(
     let (definitions, (experiments, references)) =
         diagnostic::both(Definitions::new(&scenario, files), diagnostic::both(experiments, references))?;
 
-    let mut groups: Vec<Group<'_>> = experiments.iter().flat_map(groups).collect();
+    let mut groups: Vec<Group<'_>> = experiments.iter().enumerate().flat_map(groups).collect();
     // `--set` may well leave a reference without its runs, and that is no mistake.
     let warnings = if given.is_empty() { idle_parts(&scenario, &references, &groups) } else { Vec::new() };
     keep_only(&request.only, &mut groups)?;
@@ -120,7 +122,7 @@ pub fn plan(
     Ok(Plan { request: request.clone(), title, runs, references, warnings, scenario })
 }
 
-fn groups<'a>(experiment: &'a Experiment<'a>) -> Vec<Group<'a>> {
+fn groups<'a>((place, experiment): (usize, &'a Experiment<'a>)) -> Vec<Group<'a>> {
     let mut groups = Vec::new();
     for (task, model) in experiment.tasks.iter().flat_map(|task| experiment.models.iter().map(move |m| (task, m))) {
         for pairing in experiment.pairings(task, model) {
@@ -130,7 +132,7 @@ fn groups<'a>(experiment: &'a Experiment<'a>) -> Vec<Group<'a>> {
             let folds = task.1.folds().map_or(vec![None], |count| (1..=count as usize).map(Some).collect());
             let draws = folds.iter().flat_map(|&fold| experiment.seeds.iter().map(move |&seed| Draw { seed, fold }));
             let draws = draws.map(|draw| (id.clone() + &draw_label(draw), draw)).collect();
-            groups.push(Group { experiment, task, model, varied: pairing.varied, draws });
+            groups.push(Group { experiment, place, task, model, varied: pairing.varied, draws });
         }
     }
     groups
@@ -190,6 +192,7 @@ impl<'a> Planner<'a> {
                 model_name: group.model.0.to_owned(),
                 varied: group.varied.clone(),
                 set: set.clone(),
+                experiment: group.place,
                 draw: *draw,
                 task: task.clone(),
                 kind: model.kind,

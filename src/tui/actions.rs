@@ -9,22 +9,14 @@ use super::cursor::Cursor;
 use super::keys::{self, Action, Scope, View, Whom};
 use super::lab::{Dialogue, Effect, Lab, Purpose};
 use super::prompt::Prompt;
-use super::views::{Input, help};
-use crate::scenario::{Run, RunName, Source, add_variant, value_label};
+use super::views::{Input, variant};
+use crate::scenario::{Run, RunName, Source, Variant};
 use crate::store::{Ask, RunState, Status};
 use crate::text::counted;
 
 const FIGURES: &str = "figures";
 
 type Outcome = Result<Option<Effect>, LabError>;
-
-/// A run's first few settings, as they would be typed.
-fn settings(run: &Run) -> String {
-    let settings = run.method.settings();
-    let numbers =
-        settings.as_object().into_iter().flatten().filter(|(_, value)| value.is_number() || value.is_string());
-    numbers.take(8).map(|(key, value)| format!("{key}={}  ", value_label(value))).collect()
-}
 
 impl Lab {
     /// A key as [`keys::name`] gives it.
@@ -50,7 +42,8 @@ impl Lab {
         match (dialogue, key) {
             (Dialogue::Help(mut cursor), _) => {
                 if let Some(Action::Go(step)) = keys::action(key, &[Scope::Everywhere]) {
-                    cursor.go(step, help::lines(&self.scopes()).len());
+                    // Drawing brings it back within the text.
+                    cursor.go(step, u16::MAX.into());
                     self.dialogue = Some(Dialogue::Help(cursor));
                 }
             }
@@ -89,16 +82,22 @@ impl Lab {
             Purpose::Filter => self.filter(text),
             Purpose::Sentence if self.view == View::Compare => self.pages.compare.typed = Some(text),
             Purpose::Sentence => self.pages.inside.follow(Input::Typed(text)),
-            Purpose::Variant(model) => match text.split_once('=') {
+            Purpose::Variant(run, _) => match text.split_once('=') {
                 None => self.say(Err("Write the key and its new value, as in hidden=80.".to_owned())),
-                Some((key, value)) => {
-                    self.study.own_file()?;
-                    let name =
-                        add_variant(&self.study.plan, &model, key.trim(), value.trim(), self.study.watch.store())?;
-                    self.say(Ok(format!("Added the model {name} to {}.", self.study.plan.request.source.label())));
-                }
+                Some((key, value)) => self.add_variant(&run.id, key.trim(), value.trim())?,
             },
         }
+        Ok(())
+    }
+
+    /// A built-in scenario is saved as a file only once the variant is known to be good.
+    fn add_variant(&mut self, id: &str, key: &str, value: &str) -> Result<(), LabError> {
+        let variant = Variant::draft(&self.study.plan, self.study.plan.run(id)?, key, value, self.study.watch.store())?;
+        self.study.own_file()?;
+        let plan = &self.study.plan;
+        variant.write(plan)?;
+        let caveat = if plan.request.only.is_empty() { "" } else { " Only what --only matches is listed." };
+        self.say(Ok(format!("Added {} to {}.{caveat}", variant.summary, plan.request.source.label())));
         Ok(())
     }
 
@@ -110,6 +109,10 @@ impl Lab {
         match (action, self.view) {
             (Action::Show(view), _) => self.view = view,
             (Action::Run(step), _) => self.roster.go(step),
+            (Action::Replay, _) => self.roster.toggle_replay(&self.study),
+            (Action::Play | Action::Wind(_) | Action::Faster | Action::Slower, _) => {
+                self.roster.replay.iter_mut().for_each(|replay| replay.act(action));
+            }
             (Action::Help, _) => self.dialogue = Some(Dialogue::Help(Cursor::default())),
             (Action::Quit, _) if self.is_training() => self.dialogue = Some(Dialogue::Quit),
             (Action::Quit, _) => return Ok(Some(Effect::Quit)),
@@ -149,8 +152,8 @@ impl Lab {
             }
             (Action::Variant, _) => {
                 if let Some(run) = self.roster.selected().cloned() {
-                    let label = format!("variant of {}, key=value", run.model_name);
-                    self.prompt(Purpose::Variant(run.model_name.clone()), &label, "", &settings(&run));
+                    let keys = variant::keys_of(&run);
+                    self.prompt(Purpose::Variant(run, keys), "variant", "", "key=value; enter adds it, esc leaves");
                 }
             }
             _ => self.pages.of(self.view).act(action, &self.study, &mut self.roster),

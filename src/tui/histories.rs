@@ -5,10 +5,23 @@ use std::sync::Arc;
 
 use super::study::Study;
 use crate::scenario::{Run, RunName};
-use crate::store::{History, StoreError};
+use crate::store::{History, Point, Snapshot, StoreError};
 
 /// Past this many, the logs that are not on screen are dropped.
 const KEPT: usize = 96;
+
+/// A log up to some moment.
+#[derive(Clone, Copy)]
+pub struct Log<'a> {
+    pub points: &'a [Point],
+    pub snapshots: &'a [Snapshot],
+}
+
+impl<'a> From<&'a History> for Log<'a> {
+    fn from(history: &'a History) -> Self {
+        Self { points: &history.points, snapshots: &history.snapshots }
+    }
+}
 
 #[derive(Default)]
 pub struct Histories {

@@ -11,10 +11,11 @@ pub enum View {
     Results,
     Inside,
     Scenario,
+    Task,
 }
 
 impl View {
-    pub const ALL: [Self; 5] = [Self::Overview, Self::Compare, Self::Results, Self::Inside, Self::Scenario];
+    pub const ALL: [Self; 6] = [Self::Overview, Self::Compare, Self::Results, Self::Inside, Self::Scenario, Self::Task];
 }
 
 /// Where a key works.
@@ -52,6 +53,7 @@ pub enum Action {
     Save,
     Replay,
     Play,
+    Wind(Move),
     Faster,
     Slower,
     LogY,
@@ -65,6 +67,9 @@ pub enum Action {
     AxisY,
     Components,
     Longer,
+    Extract,
+    Table,
+    Difference,
     Help,
     Quit,
     Suspend,
@@ -79,6 +84,18 @@ pub struct Binding {
     pub hint: &'static str,
     pub help: &'static str,
     keys: &'static [(&'static str, Action)],
+}
+
+impl Binding {
+    /// What its first key does. Its other keys work wherever that one does.
+    pub fn action(&self) -> Action {
+        self.keys[0].1
+    }
+
+    /// Whether no earlier scope has a use of its own for the key.
+    pub fn is_reached(&self, scopes: &[Scope]) -> bool {
+        action(self.keys[0].0, scopes) == Some(self.action())
+    }
 }
 
 const fn bind(
@@ -102,18 +119,19 @@ pub const BINDINGS: &[Binding] = {
     const COMPARE: Scope = Scope::In(View::Compare);
     const RESULTS: Scope = Scope::In(View::Results);
     const INSIDE: Scope = Scope::In(View::Inside);
+    const TASK: Scope = Scope::In(View::Task);
     &[
         bind(REPLAY, "space", "play", "play or pause", &[(" ", Play)]),
-        bind(REPLAY, "← →", "step", "one point of the log back or on", &[("left", Step(Up)), ("right", Step(Down))]),
+        bind(REPLAY, "← →", "wind", "one point of the log back or on", &[("left", Wind(Up)), ("right", Wind(Down))]),
         bind(REPLAY, "+ -", "speed", "faster, slower", &[("+", Faster), ("=", Faster), ("-", Slower)]),
         bind(REPLAY, "esc", "end", "end the replay", &[("esc", Replay)]),
 
+        bind(OVERVIEW, "enter", "inside", "look inside the model", &[("enter", Show(View::Inside))]),
         bind(OVERVIEW, "/", "filter", "list the runs whose id, kind or status has these words", &[("/", Filter)]),
         bind(OVERVIEW, "p", "replay", "replay the run from its log", &[("p", Replay)]),
         bind(OVERVIEW, "← →", "", "another test pair", &[("left", Pair(Up)), ("right", Pair(Down))]),
         bind(OVERVIEW, "o", "", "order the runs: as written, active first, best first", &[("o", Order)]),
         bind(OVERVIEW, "l", "", "cost on a log or a linear scale", &[("l", LogY)]),
-        bind(OVERVIEW, "enter", "", "look inside the model", &[("enter", Show(View::Inside))]),
 
         bind(COMPARE, "w", "wrong", "only the pairs that some model gets wrong", &[("w", Wrong)]),
         bind(COMPARE, "d", "disagree", "only the pairs on which the models disagree", &[("d", Disagree)]),
@@ -128,13 +146,19 @@ pub const BINDINGS: &[Binding] = {
         bind(INSIDE, "← →", "step", "step through the trace", &[("left", Step(Up)), ("right", Step(Down))]),
         bind(INSIDE, ", .", "pair", "trace another test pair", &[(",", Pair(Up)), (".", Pair(Down))]),
         bind(INSIDE, "t", "type", "type an input to trace", &[("t", Type)]),
-        bind(INSIDE, "l", "longer", "state space on training lengths, or on longer strings", &[("l", Longer)]),
+        bind(INSIDE, "m", "machine", "extract a machine by asking the model, or put it away", &[("m", Extract)]),
+        bind(INSIDE, "enter", "difference", "trace the shortest input on which the two machines differ", &[("enter", Difference)]),
+        bind(INSIDE, "d", "", "machines as drawings, or as tables", &[("d", Table)]),
+        bind(INSIDE, "p", "replay", "replay the model's training", &[("p", Replay)]),
+        bind(INSIDE, "l", "longer", "hidden states on training lengths, or on longer strings", &[("l", Longer)]),
         bind(INSIDE, "x y", "", "another unit on this axis", &[("x", AxisX), ("y", AxisY)]),
         bind(INSIDE, "c", "", "principal components, or two units", &[("c", Components)]),
 
-        bind(ANY, "1 to 5", "", "choose the view", &[
+        bind(TASK, "d", "table", "the machine as a drawing, or as a table", &[("d", Table)]),
+
+        bind(ANY, "1 to 6", "", "choose the view", &[
             ("1", Show(View::Overview)), ("2", Show(View::Compare)), ("3", Show(View::Results)),
-            ("4", Show(View::Inside)), ("5", Show(View::Scenario)),
+            ("4", Show(View::Inside)), ("5", Show(View::Scenario)), ("6", Show(View::Task)),
         ]),
         bind(ANY, "↑ ↓", "", "move; also j k, PgUp PgDn, and g G for the ends", &[
             ("up", Go(Up)), ("k", Go(Up)), ("down", Go(Down)), ("j", Go(Down)), ("pageup", Go(PageUp)),
@@ -144,14 +168,14 @@ pub const BINDINGS: &[Binding] = {
         bind(ANY, "z", "zoom", "let the pane fill the screen", &[("z", Zoom)]),
         bind(ANY, "[ ]", "run", "select the run before or after", &[("[", Run(Up)), ("]", Run(Down))]),
         bind(ANY, "e", "edit", "edit the scenario at this model, or at its mistake", &[("e", Edit)]),
-        bind(ANY, "v", "variant", "add a variant of this model with one value changed", &[("v", Variant)]),
+        bind(ANY, "v", "variant", "add a variant of this run, with one value changed", &[("v", Variant)]),
         bind(ANY, "space a", "", "pause or resume this run, all listed runs", &[(" ", Pause(Selected)), ("a", Pause(Listed))]),
         bind(ANY, "n N", "", "train this run next, all listed runs", &[("n", Next(Selected)), ("N", Next(Listed))]),
         bind(ANY, "r R", "", "restart this run, all listed runs", &[("r", Restart(Selected)), ("R", Restart(Listed))]),
         bind(ANY, "s", "save", "save the pane's figure as SVG", &[("s", Save)]),
         bind(ANY, "esc", "", "undo the zoom, or clear the filter", &[("esc", Back)]),
         bind(ANY, "^Z ^L", "", "suspend, redraw", &[("^z", Suspend), ("^l", Redraw)]),
-        bind(ANY, "?", "", "this help", &[("?", Help)]),
+        bind(ANY, "?", "", "what the pane in focus means, and these keys", &[("?", Help)]),
         bind(ANY, "q", "", "quit; training can go on", &[("q", Quit), ("^c", Quit)]),
     ]
 };

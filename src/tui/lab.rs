@@ -1,19 +1,21 @@
 //! The lab as a whole: its views, what lies over them, and how time moves it on.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ratatui::layout::{Constraint, Layout};
 
 use super::cursor::Cursor;
 use super::draw::{Canvas, Text, beyond};
-use super::keys::{Scope, View};
+use super::keys::{self, Action, Binding, Scope, View};
 use super::look::Ink;
 use super::prompt::Prompt;
 use super::roster::Roster;
 use super::study::Study;
-use super::views::{Compare, Inside, Overview, Page, Results, ScenarioText, frame, help};
-use crate::scenario::RunName;
+use super::views::{Compare, Inside, Overview, Page, Results, ScenarioText, TaskView, frame, help, variant};
+use crate::learn::Dynamics;
+use crate::scenario::{Run, RunName};
 use crate::text::counted;
 
 const NOTICE: Duration = Duration::from_secs(6);
@@ -33,8 +35,8 @@ pub enum Effect {
 pub enum Purpose {
     Filter,
     Sentence,
-    /// Of this model.
-    Variant(String),
+    /// Of this run, which has these keys and values.
+    Variant(Arc<Run>, Vec<(String, String)>),
 }
 
 /// What takes the keys before the view does.
@@ -53,6 +55,7 @@ pub struct Pages {
     pub results: Results,
     pub inside: Inside,
     pub scenario: ScenarioText,
+    pub task: TaskView,
 }
 
 impl Pages {
@@ -63,6 +66,7 @@ impl Pages {
             View::Results => &mut self.results,
             View::Inside => &mut self.inside,
             View::Scenario => &mut self.scenario,
+            View::Task => &mut self.task,
         }
     }
 }
@@ -123,13 +127,32 @@ impl Lab {
     }
 
     pub fn scopes(&self) -> Vec<Scope> {
-        let replay = (self.view == View::Overview && self.pages.overview.is_replaying()).then_some(Scope::Replay);
-        replay.into_iter().chain([Scope::In(self.view), Scope::Everywhere]).collect()
+        let is_replaying = matches!(self.view, View::Overview | View::Inside) && self.roster.replay.is_some();
+        is_replaying.then_some(Scope::Replay).into_iter().chain([Scope::In(self.view), Scope::Everywhere]).collect()
+    }
+
+    /// The keys that would do something now, less those whose place another has taken.
+    fn offered(&mut self) -> Vec<&'static Binding> {
+        let scopes = self.scopes();
+        let run = self.roster.selected();
+        let page = self.pages.of(self.view);
+        let works = |action| match action {
+            Action::Show(_) | Action::Go(_) | Action::Edit | Action::Help | Action::Quit | Action::Suspend => true,
+            Action::Play | Action::Wind(_) | Action::Faster => true,
+            Action::Run(_) => self.roster.listed.len() > 1,
+            Action::Variant | Action::Restart(_) => run.is_some(),
+            Action::Pause(_) | Action::Next(_) => self.study.counts.unfinished() > 0,
+            Action::Replay => run.is_some_and(|run| {
+                let state = self.study.state(run);
+                run.labels().dynamics != Dynamics::None && (state.outcome.is_some() || state.live.is_some())
+            }),
+            _ => page.offers(action),
+        };
+        keys::within(&scopes).filter(|binding| binding.is_reached(&scopes) && works(binding.action())).collect()
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>) {
         let area = canvas.area();
-        let scopes = self.scopes();
         let mut said = match &self.notice {
             Some((Ok(news), _)) => canvas.wrapped(news, area.width.saturating_sub(2), Ink::Good),
             Some((Err(news), _)) => canvas.wrapped(news, area.width.saturating_sub(2), Ink::Bad),
@@ -143,12 +166,18 @@ impl Lab {
         frame::header(canvas, header, &self.study, self.view);
         self.pages.of(self.view).draw(canvas, body, &self.study, &mut self.roster);
         canvas.lines(banner, &mistake);
+        let offered = self.offered();
         let mut question = |words: String, answers: &[(&str, &str)]| {
             canvas.write(foot, &Text::new(&words, Ink::Warn));
             frame::hints(canvas, beyond(foot, words.len()), answers);
         };
         match &mut self.dialogue {
-            Some(Dialogue::Typing(prompt, _)) => prompt.draw(canvas, foot),
+            Some(Dialogue::Typing(prompt, purpose)) => {
+                if let Purpose::Variant(run, keys) = purpose {
+                    variant::draw(canvas, body, run, keys, &prompt.text());
+                }
+                prompt.draw(canvas, foot);
+            }
             Some(Dialogue::Restart(runs)) => {
                 question(
                     format!(" Train {} again from the start? ", counted(runs.len(), "run")),
@@ -160,8 +189,11 @@ impl Lab {
                 question(" Runs are under way. ".to_owned(), &answers);
             }
             Some(Dialogue::Stopping(_)) => question(" Saving and stopping. ".to_owned(), &[("q", "do not wait")]),
-            Some(Dialogue::Help(cursor)) => help::draw(canvas, area, &scopes, cursor),
-            None if said.is_empty() => frame::key_hints(canvas, foot, &scopes),
+            Some(Dialogue::Help(cursor)) => {
+                let explanation = self.pages.of(self.view).explain(self.roster.selected().map(Arc::as_ref));
+                help::draw(canvas, area, &explanation, &offered, cursor);
+            }
+            None if said.is_empty() => frame::key_hints(canvas, foot, &offered),
             None => canvas.lines(foot, &said),
         }
     }

@@ -35,12 +35,7 @@ impl<K: PartialEq + Send + 'static, V: Send + 'static> Later<K, V> {
     where
         F: FnOnce() -> V + Send + 'static,
     {
-        let finished = self.making.take_if(|making| making.is_finished());
-        let has_arrived = finished.is_some();
-        if let Some(making) = finished {
-            self.made = Some(making.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            self.count += 1;
-        }
+        let has_arrived = self.settle();
         let will_do =
             |made: &Made<K, V>| made.key == key && (made.version == version || Instant::now() < made.rested_at);
         if self.making.is_none() && !self.made.as_ref().is_some_and(will_do) {
@@ -52,6 +47,14 @@ impl<K: PartialEq + Send + 'static, V: Send + 'static> Later<K, V> {
             }));
         }
         has_arrived
+    }
+
+    /// Takes a finished value, and starts nothing. True if one has arrived.
+    pub fn settle(&mut self) -> bool {
+        let Some(making) = self.making.take_if(|making| making.is_finished()) else { return false };
+        self.made = Some(making.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        self.count += 1;
+        true
     }
 
     pub fn last(&self) -> Option<&V> {

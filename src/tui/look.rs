@@ -45,13 +45,15 @@ pub enum Ink {
     Good,
     Bad,
     Warn,
+    /// What the cursor of a trace is on.
+    Lit,
     /// A series' place in the palette.
     Hue(usize),
 }
 
 /// The characters that the lab draws with, and under each the one that stands for it in ASCII.
-const DRAWN: &str = "╭╮╰╯─│┤┴└━╸▸◂✓✗·…↑↓←→▁▂▃▄▅▆▇█●▲■◆▼○△□◇▽×▴◎␣┃";
-const PLAIN: &str = "++++-|+++==><+x.~^v<>_.,-~=*#o^#*vOAH%Vx^@_|";
+const DRAWN: &str = "╭╮╰╯─│┤├┬┴┼└━╸▸◂▶◀✓✗·•…–↑↓←→↺▁▂▃▄▅▆▇█░▒▓●▲■◆▼○△□◇▽×▴◎␣┃╔╗╚╝═║";
+const PLAIN: &str = "++++-|++++++==><><+x.,~-^v<>@_.,-~=*#:+*o^#*vOAH%Vx^@_|####=#";
 const MARKERS: [char; 10] = ['●', '▲', '■', '◆', '▼', '○', '△', '□', '◇', '▽'];
 
 /// The shape of a series' points.
@@ -65,7 +67,12 @@ fn in_ascii(text: &str) -> String {
         Some((_, plain)) => plain.to_string(),
         None => c.escape_unicode().to_string(),
     };
-    if text == "ε" { "eps".to_owned() } else { text.replace(" ± ", "+/-").chars().map(plain).collect() }
+    let word = |word: &str| match word {
+        "ε" => "eps".to_owned(),
+        "∈" => "in".to_owned(),
+        _ => word.chars().map(plain).collect(),
+    };
+    text.replace(" ± ", "+/-").replace('±', "+/-").split_word_bounds().map(word).collect()
 }
 
 /// A combining mark that is a symbol by itself would take no cell, so it gets a base to sit on.
@@ -86,6 +93,7 @@ impl Look {
         let (dark, light) = match ink {
             Ink::Plain => return Style::new(),
             Ink::Strong => return Style::new().add_modifier(Modifier::BOLD),
+            Ink::Lit => return self.style(Ink::Warn).add_modifier(Modifier::BOLD | Modifier::REVERSED),
             Ink::Dim => (245, 242),
             Ink::Frame => (240, 248),
             Ink::Accent => (75, 25),

@@ -8,6 +8,7 @@ mod editor;
 mod error;
 mod histories;
 mod ids;
+mod job;
 mod keys;
 mod lab;
 mod later;

@@ -3,16 +3,22 @@
 use std::time::Instant;
 
 use super::cursor::Move;
-use crate::store::{History, Point, Snapshot};
+use super::draw::{Text, gauges};
+use super::histories::Log;
+use super::keys::Action;
+use super::look::Ink;
+use crate::scenario::RunName;
+use crate::store::History;
 
 /// How long a replay takes at its first speed, however long the run took.
 const SECONDS: f64 = 12.0;
 const SPEEDS: std::ops::RangeInclusive<i32> = -3..=4;
 
 pub struct Replay {
+    pub run: RunName,
+    pub history: History,
     /// A place among the log's points.
     at: f64,
-    points: usize,
     /// The speed, as a power of two.
     gear: i32,
     /// When it last advanced, if it is playing.
@@ -20,58 +26,59 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn new() -> Self {
-        Self { at: 0.0, points: usize::MAX, gear: 0, playing: Some(Instant::now()) }
+    pub fn new(run: RunName, history: History) -> Self {
+        Self { run, history, at: 0.0, gear: 0, playing: Some(Instant::now()) }
     }
 
     fn end(&self) -> f64 {
-        self.points.saturating_sub(1) as f64
+        self.history.points.len().saturating_sub(1) as f64
     }
 
     /// True if it is playing.
-    pub fn advance(&mut self, history: &History) -> bool {
-        self.points = history.points.len();
+    pub fn advance(&mut self) -> bool {
         let Some(since) = self.playing else { return false };
         self.at = self.end().min(self.at + since.elapsed().as_secs_f64() * self.speed() * self.end() / SECONDS);
         self.playing = (self.at < self.end()).then(Instant::now);
         true
     }
 
-    pub fn toggle(&mut self) {
-        self.playing = self.playing.is_none().then(Instant::now);
-        if self.playing.is_some() && self.at >= self.end() {
-            self.at = 0.0;
+    pub fn act(&mut self, action: Action) {
+        match action {
+            Action::Play if self.playing.is_some() => self.playing = None,
+            Action::Play => {
+                self.playing = Some(Instant::now());
+                self.at = if self.at >= self.end() { 0.0 } else { self.at };
+            }
+            Action::Wind(step) => {
+                self.playing = None;
+                self.at = (self.at.floor() + if step == Move::Up { -1.0 } else { 1.0 }).clamp(0.0, self.end());
+            }
+            Action::Faster => self.gear = (self.gear + 1).min(*SPEEDS.end()),
+            Action::Slower => self.gear = (self.gear - 1).max(*SPEEDS.start()),
+            _ => {}
         }
-    }
-
-    pub fn step(&mut self, step: Move) {
-        self.playing = None;
-        self.at = (self.at.floor() + if step == Move::Up { -1.0 } else { 1.0 }).clamp(0.0, self.end());
-    }
-
-    pub fn shift(&mut self, gears: i32) {
-        self.gear = (self.gear + gears).clamp(*SPEEDS.start(), *SPEEDS.end());
     }
 
     fn speed(&self) -> f64 {
         2f64.powi(self.gear)
     }
 
-    pub fn share(&self) -> f32 {
-        (self.at / self.end().max(1.0)) as f32
-    }
-
-    pub fn label(&self) -> String {
+    /// Where it is, for the foot of a pane.
+    pub fn gauge(&self) -> Text {
         let doing = if self.playing.is_some() { "playing" } else { "paused" };
-        format!("{doing} ×{}  point {} of {}", self.speed(), (self.at as usize + 1).min(self.points), self.points)
+        let place = format!("point {} of {}", self.log().points.len(), self.history.points.len());
+        let bar = gauges::progress((self.at / self.end().max(1.0)) as f32, 16, Ink::Accent);
+        Text::new("Replay ", Ink::Accent).then(bar).and(format!(" {doing} ×{}  {place}", self.speed()), Ink::Plain)
     }
 
-    pub fn points<'a>(&self, history: &'a History) -> &'a [Point] {
-        &history.points[..history.points.len().min(self.at as usize + 1)]
+    /// How far training had come; at the end of the log, past every step.
+    pub fn step(&self) -> f64 {
+        if self.at >= self.end() { f64::INFINITY } else { self.history.points[self.at as usize].step }
     }
 
-    pub fn snapshot<'a>(&self, history: &'a History) -> Option<&'a Snapshot> {
-        let step = if self.at >= self.end() { f64::INFINITY } else { self.points(history).last()?.step };
-        history.snapshots.iter().take_while(|snapshot| snapshot.progress.step <= step).last()
+    pub fn log(&self) -> Log<'_> {
+        let History { points, snapshots, .. } = &self.history;
+        let taken = snapshots.partition_point(|snapshot| snapshot.progress.step <= self.step());
+        Log { points: &points[..points.len().min(self.at as usize + 1)], snapshots: &snapshots[..taken] }
     }
 }

@@ -1,9 +1,11 @@
-//! Which runs are listed, in what order, and which is selected.
+//! Which runs are listed, in what order, which is selected, and whether it is being replayed.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::cursor::{Cursor, Move};
+use super::histories::Histories;
+use super::replay::Replay;
 use super::study::Study;
 use crate::scenario::Run;
 use crate::store::Status;
@@ -12,6 +14,8 @@ use crate::store::Status;
 const FEW: usize = 12;
 /// How long a finished run stays selected before the selection follows training to another.
 const LINGER: Duration = Duration::from_secs(3);
+/// The same for a run with a note, which takes time to read.
+const READING: Duration = Duration::from_secs(9);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -25,6 +29,7 @@ pub struct Roster {
     pub cursor: Cursor,
     pub filter: String,
     pub order: Order,
+    pub replay: Option<Replay>,
     /// When the selected run was last seen training; `None` once the user has chosen a run.
     following: Option<Instant>,
     revision: u64,
@@ -36,9 +41,11 @@ pub fn accuracy(study: &Study, run: &Run) -> Option<f64> {
 
 impl Roster {
     pub fn new(study: &Study) -> Self {
-        let order = if study.plan.runs.len() > FEW { Order::Active } else { Order::Written };
+        // Notes tell a story, in the order in which they were written.
+        let order = if study.plan.runs.len() > FEW && study.notes.is_empty() { Order::Active } else { Order::Written };
         let (listed, cursor, filter) = Default::default();
-        let mut roster = Self { listed, cursor, filter, order, following: Some(Instant::now()), revision: 0 };
+        let mut roster =
+            Self { listed, cursor, filter, order, replay: None, following: Some(Instant::now()), revision: 0 };
         roster.list(study);
         roster
     }
@@ -95,18 +102,44 @@ impl Roster {
         self.revision = study.revision;
     }
 
-    /// True if the selection has moved.
+    pub fn toggle_replay(&mut self, study: &Study) {
+        self.hold();
+        let Some(run) = self.selected().filter(|_| self.replay.is_none()) else { return self.replay = None };
+        let mut histories = Histories::default();
+        histories.load(study, std::slice::from_ref(run));
+        self.replay = Some(Replay::new(run.name.clone(), histories.of(run).clone()));
+    }
+
+    /// True if the selection or the replay has moved.
     pub fn refresh(&mut self, study: &Study) -> bool {
         if self.revision != study.revision {
             self.list(study);
         }
-        let (Some(since), Some(run), before) = (self.following, self.selected(), self.cursor.at) else { return false };
+        let before = self.cursor.at;
+        self.follow(study);
+        let selected = self.listed.get(self.cursor.at);
+        self.replay.take_if(|replay| selected.is_none_or(|run| run.name != replay.run));
+        self.replay.as_mut().is_some_and(Replay::advance) || self.cursor.at != before
+    }
+
+    /// While training goes on, leaves a run that has ended for the next note, or else for a run that is training.
+    fn follow(&mut self, study: &Study) {
+        let (Some(since), Some(run)) = (self.following, self.selected()) else { return };
         let status = study.state(run).status;
+        let note = study.plan.note(run);
+        let has_lingered = match note {
+            Some(_) => status.is_finished() && since.elapsed() > READING,
+            None => status == Status::Waiting || since.elapsed() > LINGER,
+        };
         if status == Status::Running {
             self.following = Some(Instant::now());
-        } else if study.counts.of(Status::Running) > 0 && (status == Status::Waiting || since.elapsed() > LINGER) {
-            self.select(|run| study.state(run).status == Status::Running);
+        } else if has_lingered && study.counts.of(Status::Running) > 0 {
+            let has_other_note = |run: &Arc<Run>| study.plan.note(run).is_some_and(|other| Some(other) != note);
+            match self.listed[self.cursor.at..].iter().position(has_other_note) {
+                Some(further) => self.cursor.at += further,
+                None => self.select(|run| study.state(run).status == Status::Running),
+            }
+            self.following = Some(Instant::now());
         }
-        self.cursor.at != before
     }
 }

@@ -61,6 +61,10 @@ pub struct Study {
     /// What that save did to the runs.
     pub last_save: Option<String>,
     pub ids: Ids,
+    /// The distinct notes of the plan's runs.
+    pub notes: HashSet<String>,
+    /// The most [peers](Self::peers) that a run has.
+    pub most_peers: usize,
     /// The results that an edit replaced: cells by their group, and runs by their id.
     pub earlier_cells: HashMap<String, Cell>,
     pub earlier_runs: HashMap<String, Arc<Run>>,
@@ -93,6 +97,8 @@ impl Study {
             earlier_text: None,
             last_save: None,
             ids: Ids::default(),
+            notes: HashSet::new(),
+            most_peers: 0,
             earlier_cells: HashMap::new(),
             earlier_runs: HashMap::new(),
             revision: 0,
@@ -269,6 +275,12 @@ impl Study {
         let models = self.plan.runs.iter().map(|run| &run.model_name);
         self.models = models.filter(|model| seen.insert(*model)).cloned().collect();
         self.ids = Ids::of(&self.plan);
+        self.notes = self.plan.runs.iter().filter_map(|run| self.plan.note(run)).map(str::to_owned).collect();
+        let mut peers: HashMap<_, usize> = HashMap::new();
+        for run in &self.plan.runs {
+            *peers.entry((run.task_label(), run.draw)).or_default() += 1;
+        }
+        self.most_peers = peers.into_values().max().unwrap_or(0).min(MAX_PEERS);
         self.warnings = self.plan.warnings.clone();
         self.counts = self.watch.counts(&self.plan);
         if self.trains { self.steering.adopt(&self.plan, &self.watch) } else { Ok(()) }

@@ -51,18 +51,22 @@ fn after(lab: &mut Lab, look: Look, keys: &str) -> String {
     text(&frame(lab, look, 80, 24))
 }
 
-const SCREENS: [(&str, &str); 11] = [
+const SCREENS: [(&str, &str); 15] = [
     ("overview", ""),
     ("overview_of_words", "G right right"),
     ("overview_zoomed", "tab z"),
     ("overview_filtered", "/ o s t enter"),
     ("compare", "G 2 w t a ʃ a enter"),
     ("results", "3"),
+    ("results_by_length", "3 tab tab"),
     ("inside_dtrnn", "4 right"),
     ("inside_srn", "j 4"),
-    ("inside_transducer", "j j 4 t 1 space 0 enter"),
+    ("inside_extracted", "j 4 m right"),
+    ("inside_transducer", "j j 4 t 1 space 0 enter right"),
     ("scenario", "5"),
-    ("help", "?"),
+    ("task", "6"),
+    ("variant", "j v"),
+    ("help", "tab ?"),
 ];
 
 #[test]
@@ -76,7 +80,8 @@ fn the_screens_are_as_approved() {
 fn every_screen_survives_any_size_and_keeps_to_its_glyphs() {
     let ascii = Look { theme: Theme::None, glyphs: Glyphs::Ascii };
     let blocks = Look { theme: Theme::Light, glyphs: Glyphs::Blocks };
-    for keys in SCREENS.map(|(_, keys)| keys).into_iter().chain(["p right", "G 4", "G k 4", "v", "R", "/ z z"]) {
+    for keys in SCREENS.map(|(_, keys)| keys).into_iter().chain(["p right", "G 4", "G k 4", "G 6", "4 d", "R", "/ z z"])
+    {
         let mut lab = lab();
         after(&mut lab, ascii, keys);
         let sizes =
@@ -101,6 +106,35 @@ fn a_replay_steps_through_the_log() {
     let later = after(&mut lab, Look::default(), "right right + +");
     assert!(first.contains("paused ×1  point 1 of") && later.contains("paused ×4  point 3 of"), "{first}{later}");
     assert!(!after(&mut lab, Look::default(), "esc").contains("Replay"));
+}
+
+#[test]
+fn a_replay_shows_inside_the_model_as_it_was() {
+    let mut lab = lab();
+    let trained = after(&mut lab, Look::default(), "4");
+    lab.press("p");
+    lab.press("left");
+    let untrained = after(&mut lab, Look::default(), "");
+    assert!(untrained.contains("as it was at 0 ep") && untrained.contains("output ✗"), "{untrained}");
+    assert_eq!(after(&mut lab, Look::default(), "esc"), trained);
+}
+
+#[test]
+fn every_hinted_key_changes_the_screen() {
+    for start in ["", "j j", "G", "G 2", "3", "4", "j 4", "G 4", "G k 4", "5", "6", "G 6"] {
+        let mut lab = lab();
+        let before = after(&mut lab, Look::default(), start);
+        let hints = before.lines().last().unwrap().split("  ").map(|hint| hint.split_whitespace().collect::<Vec<_>>());
+        // These would leave the lab, write files, or have nothing to leave out.
+        for hint in hints.filter(|hint| !["q", "e", "s", "[", "w", "d"].contains(&hint[0])) {
+            let mut lab = self::lab();
+            after(&mut lab, Look::default(), start);
+            let before = frame(&mut lab, Look::default(), 80, 24);
+            lab.press(hint[0].replace('←', "right").as_str());
+            lab.roster.replay.iter_mut().for_each(|replay| replay.act(keys::Action::Play));
+            assert_ne!(frame(&mut lab, Look::default(), 80, 24), before, "{hint:?} after {start:?}");
+        }
+    }
 }
 
 #[test]

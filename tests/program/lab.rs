@@ -22,7 +22,7 @@ fn edit(desk: &Desk, from: &str, to: &str) {
 fn it_trains_shows_four_panes_resizes_and_gives_the_terminal_back() {
     let desk = desk(&[QUICK]);
     let mut lab = lab(&desk);
-    for text in ["3 runs: 3 done", "Runs", "Working set", "Cost", "Translations", "ostia  ✓"] {
+    for text in ["3 runs: 3 done", "Runs", "Working set", "Curves", "Translations", "ostia  ✓"] {
         lab.shows(text);
     }
     lab.keys("2t1 1 0\r");
@@ -148,6 +148,38 @@ fn a_variant_keeps_the_comments_and_is_trained() {
     lab.shows("4 runs: 4 done");
     assert!(desk.read("study.toml").contains("# the one to vary"));
     assert_eq!(desk.field("status", &[])["bits/net-hidden-5/1"], "done");
+}
+
+#[test]
+fn a_variant_of_a_built_in_scenario_writes_a_file_only_if_it_is_good() {
+    let desk = Desk::new();
+    let mut lab = Terminal::open(&desk.command(&["asynchronous", "--watch"]), 80, 24);
+    lab.shows("T1/alopex/1");
+    lab.keys("vstates=2\r");
+    lab.shows("would add nothing");
+    assert!(!desk.path("asynchronous.toml").exists());
+    lab.keys("vstates=3\r");
+    lab.shows("380 runs");
+    assert!(desk.read("asynchronous.toml").contains("\"model.states\" = [3]"));
+}
+
+#[test]
+fn each_net_shows_what_it_has_inside() {
+    let task =
+        "tasks.t = { function = 'reverse', train = { size = 20, lengths = [2, 5] }, test = { lengths = [6, 6] } }";
+    let nets = ["seq2seq", "transformer", "editor", "stack", "raam"];
+    let models = nets.map(|kind| format!("models.{kind} = {{ kind = '{kind}', hidden = 8, epochs = 1 }}\n"));
+    let desk = Desk::with_study(&format!("{task}\n{}", models.concat()));
+    let mut lab = lab(&desk);
+    lab.keys("g");
+    lab.shows("5 runs: 5 done");
+    lab.keys("4");
+    for (kind, picture) in nets.into_iter().zip(["╭ Attention", "╭ Attention", "╭ Pointer", "╭ Stack", "╭ States"])
+    {
+        let texts = [&format!(" t/{kind}/1 "), picture, "◎"];
+        lab.until(picture, |screen| texts.iter().all(|text| screen.contents().contains(text)));
+        lab.keys("]");
+    }
 }
 
 #[test]

@@ -6,12 +6,14 @@ use super::fused::Tape;
 use super::keys::Keys;
 use super::launch::Launch;
 use super::prior::{Prior, Rules};
-use super::settings::Dtrnn;
+use super::settings::{Dtrnn, TrainerSettings};
 use super::trained::DtrnnModel;
 use crate::codec::DecodeError;
 use crate::fault::Fault;
 use crate::fst::Transducer;
-use crate::learn::{Attachment, Column, Convergence, Labels, LearnError, Learner, Method, Model, Recipe, Take};
+use crate::learn::{
+    Attachment, Column, Convergence, Dynamics, Labels, LearnError, Learner, Method, Model, Recipe, Take, Term,
+};
 use crate::task::{TaskSize, TrainingSet};
 
 /// The columns of Ñeco and Forcada's Table 1.
@@ -31,6 +33,23 @@ impl Recipe for Dtrnn {
     const KIND: &str = "dtrnn";
     const VERSION: u32 = 1;
     const LABELS: Labels = Labels {
+        about: "A DTRNN is a small recurrent net that decides for itself, cycle by cycle, when to read and when \
+            to write.",
+        terms: &[
+            Term("epoch", "One step of the trainer, on the working set or on a batch of strings."),
+            Term(
+                "cost per string",
+                "How far the net's noisy output is from the target, with penalties for signals that are neither 0 \
+                nor 1.",
+            ),
+            Term(
+                "converged",
+                "Every training string is tightly right: its output is right, and every signal is near 0 or 1. A \
+                net can be right everywhere without that.",
+            ),
+        ],
+        dynamics: Dynamics::WorkingSet,
+        right: "train",
         step: "epoch",
         size: "strings",
         cost: "cost per string",
@@ -52,7 +71,12 @@ impl Recipe for Dtrnn {
     }
 
     fn labels(&self) -> Labels {
-        if self.prune { Labels { size: "state units", ..Self::LABELS } } else { Self::LABELS }
+        match self.trainer {
+            _ if self.prune => Labels { size: "state units", dynamics: Dynamics::Shrinking, ..Self::LABELS },
+            TrainerSettings::Alopex(_) => Self::LABELS,
+            TrainerSettings::Gradient(_) => Labels { dynamics: Dynamics::Lengthening, ..Self::LABELS },
+            TrainerSettings::Lexicon(_) => Labels { dynamics: Dynamics::Fitting, right: "judged", ..Self::LABELS },
+        }
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {

@@ -23,6 +23,7 @@ use self::keys::Editor;
 use self::network::Net;
 use self::spelling::Edits;
 use crate::fault::Fault;
+use crate::learn::Term;
 use crate::learn::neural::{Architecture, Neural, Training, Vocabulary, Workings};
 use crate::learn::view::{Cell, Trace};
 use crate::nn::{Blueprint, Ensemble};
@@ -31,6 +32,8 @@ pub type Recipe = Neural<Editor>;
 
 impl Architecture for Editor {
     const KIND: &str = "editor";
+    const ABOUT: &str = "The editor moves a pointer along the source, and at each step copies, replaces, deletes or \
+        inserts a symbol.";
     const VERSION: u32 = 1;
     const TRAINING: Training = Training { rate: 0.02, decay: 0.03, beam: 4, ..Training::USUAL };
 
@@ -53,9 +56,9 @@ impl Architecture for Editor {
     fn trace(workings: &Workings<'_>) -> Trace {
         let mut trace = workings.trace();
         let (features, _) = workings.alphabets.source.split_features(workings.input);
-        trace.columns.insert(0, "pointer");
+        trace.columns.insert(0, Term("pointer", "The source symbol that the net is at."));
         if let Some(last) = trace.columns.last_mut() {
-            *last = "likeliest actions";
+            *last = Term("likeliest actions", "The first is taken. All but an insertion move the pointer on.");
         }
         for (done, step) in trace.steps.iter_mut().enumerate() {
             let place = features.len() + action::moves(&workings.written[..done]);

@@ -9,7 +9,7 @@ use super::network::TILE;
 use super::trained::JointModel;
 use crate::codec::DecodeError;
 use crate::fault::Fault;
-use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
+use crate::learn::{Dynamics, Labels, LearnError, Learner, Model, Recipe, Term};
 use crate::nn::matrix_bytes;
 use crate::task::{TaskSize, TrainingSet};
 
@@ -22,6 +22,15 @@ impl Recipe for JointRecipe {
     const KIND: &str = "joint";
     const VERSION: u32 = 1;
     const LABELS: Labels = Labels {
+        about: "The joint model aligns each source symbol with a piece of the target. An n-gram and two small \
+            nets then choose each symbol's piece.",
+        terms: &[
+            Term("pass", "One round over the training pairs: first of alignment, then of training the nets."),
+            Term("symbols", "The share of the training symbols that get the right piece."),
+            Term("cross-entropy", "How surprised the model is by the training pairs. It jumps where alignment ends."),
+        ],
+        dynamics: Dynamics::Fitting,
+        right: "symbols",
         step: "pass",
         size: "symbols",
         cost: "cross-entropy",

@@ -7,11 +7,21 @@ use super::ngram::{ROOT, START};
 use super::reader::Reader;
 use super::scorers::Labelling;
 use super::trained::{JointModel, Reading};
+use crate::learn::Term;
 use crate::learn::view::{Cell, Trace, TraceStep};
 use crate::symbol::{Alphabet, Alphabets, Symbol};
 
 /// How many other labels, and other translations, are shown.
 const RIVALS: usize = 3;
+
+const COLUMNS: [Term; 5] = [
+    Term("reads", "A symbol of the source."),
+    Term("writes", "Its label: the piece of the output that it becomes, or ε for none."),
+    Term("n-gram", "How likely that label is after the last few symbols and their labels."),
+    Term("forward", "How likely it is to a net that labels from left to right."),
+    Term("backward", "The same, from right to left."),
+];
+const OTHERS: Term = Term("other labels", "Its nearest rivals.");
 
 pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Trace {
     let mut reading = Reading::default();
@@ -28,8 +38,8 @@ pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, al
     if model.stored.networks.is_some() {
         opinions.extend(DIRECTIONS.map(|direction| network_opinions(model, direction, letters, best)));
     }
-    let mut columns = ["reads", "writes", "n-gram", "forward", "backward"][..2 + opinions.len()].to_vec();
-    columns.push("other labels");
+    let mut columns = COLUMNS[..2 + opinions.len()].to_vec();
+    columns.push(OTHERS);
 
     let mut steps = Vec::new();
     for (step, (&letter, &token)) in letters.iter().zip(&best.tokens).enumerate() {

@@ -20,6 +20,8 @@ pub const MAX_LAYERS: u8 = 32;
 /// The keys that shape a network, with their defaults.
 pub trait Architecture: Clone + Debug + Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const KIND: &str;
+    /// As [`Labels::about`](crate::learn::Labels::about).
+    const ABOUT: &str;
     /// As [`Recipe::VERSION`](crate::learn::Recipe::VERSION).
     const VERSION: u32;
     /// The defaults of the keys that all these nets share.

@@ -12,7 +12,7 @@ use super::model::{Design, NetModel};
 use super::spelling::{Spelling, Vocabulary};
 use crate::codec::DecodeError;
 use crate::fault::Fault;
-use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
+use crate::learn::{Dynamics, Labels, LearnError, Learner, Model, Recipe, Term};
 use crate::nn::descent::{Descent, PART_WORK, Regimen, work};
 use crate::nn::epochs::{Course, Epochs};
 use crate::nn::{Blueprint, Example, matrix_bytes};
@@ -33,6 +33,16 @@ impl<A: Architecture> Recipe for Neural<A> {
     const KIND: &str = A::KIND;
     const VERSION: u32 = A::VERSION;
     const LABELS: Labels = Labels {
+        about: A::ABOUT,
+        terms: &[
+            Term("epoch", "One pass over the training pairs."),
+            Term(
+                "cost per symbol",
+                "Cross-entropy: how surprised the net is by each symbol of the target. Training makes it smaller.",
+            ),
+        ],
+        dynamics: Dynamics::Fitting,
+        right: "train",
         step: "epoch",
         size: "pairs",
         cost: "cost per symbol",

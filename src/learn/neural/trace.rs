@@ -1,12 +1,17 @@
 //! A net's work on one input: where it looks and what it would write at each step.
 
 use crate::kernel::softmax::log_total;
+use crate::learn::Term;
 use crate::learn::view::{Cell, Trace, TraceStep};
 use crate::nn::{Matrix, Token};
 use crate::symbol::{Alphabets, Symbol};
 
 /// The outputs, and the places of the input, that are listed at each step.
 const LISTED: usize = 3;
+
+const LOOKS_AT: Term = Term("looks at", "The source symbols that get most attention.");
+const TARGET: Term = Term("target", "What the net should choose at this step.");
+const OUTPUTS: Term = Term("likeliest outputs", "The first is written. <end> ends the translation.");
 
 /// What a net did as it translated one input.
 pub struct Workings<'a> {
@@ -37,7 +42,7 @@ impl Workings<'_> {
     /// A row for each token written.
     pub fn trace(&self) -> Trace {
         let attention = self.noted("attention").last();
-        let columns = [attention.map(|_| "looks at"), self.wanted.map(|_| "target"), Some("likeliest outputs")];
+        let columns = [attention.map(|_| LOOKS_AT), self.wanted.map(|_| TARGET), Some(OUTPUTS)];
         let steps = (0..self.written.len()).map(|step| {
             let mut row = self.step(step);
             if let Some(attention) = attention {
@@ -63,6 +68,7 @@ impl Workings<'_> {
         cells.push(Cell::Levels(levels.collect()));
         TraceStep {
             cells,
+            written: Some((self.name)(written)),
             point: self.noted("state").last().map(|states| Self::point(states.values(step))),
             marked: wanted.is_some_and(|wanted| wanted != Some(written)),
             ..TraceStep::default()

@@ -9,7 +9,7 @@ use super::model::Learned;
 use super::tree::Node;
 use crate::codec::{self, DecodeError};
 use crate::fault::Fault;
-use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
+use crate::learn::{Dynamics, Labels, LearnError, Learner, Model, Recipe, Term};
 use crate::task::{TaskSize, TrainingSet};
 use crate::text::thousands;
 
@@ -23,6 +23,11 @@ impl Recipe for Ostia {
     const KIND: &str = "ostia";
     const VERSION: u32 = 1;
     const LABELS: Labels = Labels {
+        about: "OSTIA starts from a tree of the training pairs, and merges its states for as long as no pair \
+            goes wrong. What is left is a transducer.",
+        terms: &[Term("decision", "One state is merged into another, or else kept.")],
+        dynamics: Dynamics::Merging,
+        right: "train",
         step: "decision",
         size: "kept states",
         cost: "states left",

@@ -30,6 +30,8 @@ pub type Recipe = Neural<Raam>;
 
 impl Architecture for Raam {
     const KIND: &str = "raam";
+    const ABOUT: &str = "A RAAM pushes the source into one vector, symbol by symbol, and pops the target out of it, last \
+        symbol first.";
     const VERSION: u32 = 1;
     const TRAINING: Training = Training { batch: 16, rate: 0.005, decay: 0.3, dropout: 0.0, ..Training::USUAL };
     const SHORT_FIRST: bool = true;

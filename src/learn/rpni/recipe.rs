@@ -7,7 +7,7 @@ use super::learner::{Merger, traces};
 use crate::codec::{self, DecodeError};
 use crate::fault::Fault;
 use crate::learn::machine::check_learned;
-use crate::learn::{Labels, LearnError, Learner, Model, Recipe};
+use crate::learn::{Dynamics, Labels, LearnError, Learner, Model, Recipe, Term};
 use crate::task::{TaskSize, TrainingSet};
 
 impl Recipe for Rpni {
@@ -15,6 +15,11 @@ impl Recipe for Rpni {
     const KIND: &str = "rpni";
     const VERSION: u32 = 1;
     const LABELS: Labels = Labels {
+        about: "RPNI starts from a tree of the training strings, and merges its states for as long as no string goes \
+            wrong. What is left is a machine with one output for each input symbol, or for each string.",
+        terms: &[Term("decision", "One state is merged into another, or else kept.")],
+        dynamics: Dynamics::Merging,
+        right: "train",
         step: "decision",
         size: "red states",
         cost: "states left",

@@ -24,6 +24,8 @@ pub type Recipe = Neural<Seq2Seq>;
 
 impl Architecture for Seq2Seq {
     const KIND: &str = "seq2seq";
+    const ABOUT: &str = "An encoder reads the whole source, and a decoder then writes the target. With attention, the \
+        decoder looks back at the source at each step.";
     const VERSION: u32 = 1;
     const TRAINING: Training = Training::USUAL;
 

@@ -11,7 +11,7 @@ use super::network::Shape;
 use crate::codec::DecodeError;
 use crate::fault::Fault;
 use crate::learn::neural::{idle_patience, within_memory, within_weights};
-use crate::learn::{Attachment, Labels, LearnError, Learner, Method, Model, Recipe, Take};
+use crate::learn::{Attachment, Dynamics, Labels, LearnError, Learner, Method, Model, Recipe, Take, Term};
 use crate::nn::matrix_bytes;
 use crate::task::{TaskSize, TrainingSet};
 
@@ -20,6 +20,14 @@ impl Recipe for Srn {
     const KIND: &str = "srn";
     const VERSION: u32 = 1;
     const LABELS: Labels = Labels {
+        about: "An SRN, or Elman net, slides a window along the source and writes exactly one symbol at each \
+            step.",
+        terms: &[
+            Term("epoch", "One pass over the training pairs."),
+            Term("cost per word", "The net's error on each symbol that it should write. Training makes it smaller."),
+        ],
+        dynamics: Dynamics::Fitting,
+        right: "train",
         step: "epoch",
         size: "pairs",
         cost: "cost per word",
@@ -38,7 +46,11 @@ impl Recipe for Srn {
     }
 
     fn labels(&self) -> Labels {
-        if self.prune { Labels { size: "hidden units", ..Self::LABELS } } else { Self::LABELS }
+        if self.prune {
+            Labels { size: "hidden units", dynamics: Dynamics::Shrinking, ..Self::LABELS }
+        } else {
+            Self::LABELS
+        }
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {

@@ -2,8 +2,8 @@
 
 use super::keys::TrainerName;
 use super::network::{Answer, Shape};
-use crate::learn::Note;
 use crate::learn::view::{Cell, Trace, TraceStep};
+use crate::learn::{Note, Term};
 use crate::symbol::{Alphabets, Symbol};
 
 /// How the end neuron is shown.
@@ -12,6 +12,10 @@ const END: &str = "<end>";
 const OUTSIDE: &str = "_";
 /// The outputs that are listed at each step.
 const LISTED: usize = 4;
+
+const WINDOW: Term = Term("window", "The source symbols that the net sees at this step. _ is outside the source.");
+const TARGET: Term = Term("target", "The symbol that it should write.");
+const OUTPUTS: Term = Term("strongest outputs", "The first is written. <end> ends the translation.");
 
 pub struct Tracer<'a> {
     pub shape: Shape,
@@ -36,6 +40,7 @@ impl Tracer<'_> {
         TraceStep {
             cells,
             position: (answer.step < input.len()).then_some(answer.step),
+            written: Some(name(answer.strongest)),
             point: Some(answer.hidden.to_vec()),
             marked: target.is_some_and(|target| target.get(answer.step).copied() != symbol(answer.strongest)),
             ..TraceStep::default()
@@ -50,7 +55,7 @@ impl Tracer<'_> {
         if !unknown.is_empty() {
             remarks.push(format!("not seen in training, so read as blanks: {}", source.spell(&unknown)));
         }
-        let columns = [Some("window"), self.target.map(|_| "target"), Some("strongest outputs")];
+        let columns = [Some(WINDOW), self.target.map(|_| TARGET), Some(OUTPUTS)];
         Trace { columns: columns.into_iter().flatten().collect(), steps, remarks }
     }
 }

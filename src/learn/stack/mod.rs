@@ -27,6 +27,8 @@ pub type Recipe = Neural<Stack>;
 
 impl Architecture for Stack {
     const KIND: &str = "stack";
+    const ABOUT: &str = "A small recurrent net with a stack. It reads the whole source and then writes, pushing and \
+        popping as it goes.";
     const VERSION: u32 = 1;
     const TRAINING: Training = Training { dropout: 0.0, ..Training::USUAL };
     const SHORT_FIRST: bool = true;

@@ -1,15 +1,22 @@
 //! The net's work on one input: what it does to its stack as it reads, and then as it writes.
 
 use super::memory;
+use crate::learn::Term;
 use crate::learn::neural::Workings;
 use crate::learn::view::{Cell, Trace, TraceStep};
+
+const COLUMNS: [Term; 3] = [
+    Term("reads", "The source symbol read. Once all are read, the net writes."),
+    Term("stack action", "How much it pushes, pops and leaves alone. The stack is soft, so it can do some of each."),
+    Term("depth", "How many cells of the stack are then filled."),
+];
 
 /// Of the top layer.
 pub fn trace(workings: &Workings<'_>) -> Trace {
     let mut trace = workings.trace();
     let blank = TraceStep { cells: vec![Cell::Text(String::new()); trace.columns.len()], ..TraceStep::default() };
     trace.steps.splice(..0, vec![blank; workings.source.len()]);
-    trace.columns.splice(..0, ["reads", "stack action", "depth"]);
+    trace.columns.splice(..0, COLUMNS);
 
     let layers = workings.noted("actions").count() / trace.steps.len();
     let notes = workings.noted("actions").zip(workings.noted("units")).skip(layers - 1).step_by(layers);

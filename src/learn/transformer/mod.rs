@@ -25,6 +25,8 @@ pub type Recipe = Neural<Transformer>;
 
 impl Architecture for Transformer {
     const KIND: &str = "transformer";
+    const ABOUT: &str = "A transformer has no recurrence: each symbol that it writes comes from attention to the source \
+        and to what it has written so far.";
     const VERSION: u32 = 1;
     const TRAINING: Training = Training { rate: 0.005, ..Training::USUAL };
 

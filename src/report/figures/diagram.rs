@@ -87,7 +87,7 @@ impl Diagram {
 
 /// `notes` go under the drawing, after the legend.
 pub fn diagram(title: &str, sketch: &Sketch, notes: &[String]) -> Result<String, LayoutError> {
-    let layout = Layout::of(sketch, &Measures { state: &state_size, label: &label_size })?;
+    let layout = Layout::of(sketch, &Measures { state: &state_size, label: &label_size, may_turn: true })?;
     let mut diagram = Diagram { svg: Svg::default(), corners: [layout.states[0]; 2] };
     for route in layout.arrows.iter().chain([&layout.start]) {
         diagram.arrow(route);

@@ -124,6 +124,7 @@ impl Plot {
         let ink = colour(hue);
         match form {
             Form::Published => self.svg.marker(at, hue, 5.0, &format!("fill=\"none\" {}", stroke(ink, 1.3))),
+            Form::Seeds => self.svg.circle(at, 1.6, &format!("fill=\"{ink}\" fill-opacity=\"0.55\"")),
             Form::Scatter => self.svg.marker(at, hue, 2.6, &format!("fill=\"{ink}\" fill-opacity=\"0.75\"")),
             _ => self.svg.marker(at, hue, 3.2, &format!("fill=\"{ink}\"")),
         }
@@ -156,6 +157,10 @@ impl Plot {
         if chart.series.iter().any(|series| series.form == Form::Published) {
             let at = entry(self, "published");
             self.svg.circle(at, 5.0, &format!("fill=\"none\" {}", stroke(INK, 1.3)));
+        }
+        if chart.series.iter().any(|series| series.form == Form::Seeds) {
+            let at = entry(self, "one run");
+            self.svg.circle(at, 1.6, &format!("fill=\"{INK}\""));
         }
         if let Some((_, name)) = chart.x.shaded {
             let [x, y] = entry(self, name);

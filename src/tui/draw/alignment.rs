@@ -1,15 +1,30 @@
 //! A source, its target and several translations, set symbol under symbol.
 
-use super::Text;
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use super::{Text, flow};
 use crate::eval::{Edit, align};
-use crate::learn::Translation;
+use crate::learn::{Term, Translation};
 use crate::symbol::{Alphabet, Symbol};
 use crate::tui::look::{Ink, Look};
+
+pub const MARKS: &[Term] = &[
+    Term("source", "The input."),
+    Term("target", "Its right translation. Each model's output is set under it, symbol by symbol."),
+    Term("✓ ✗", "The whole output is right, or wrong."),
+    Term("~x", "The model wrote x in place of the symbol above."),
+    Term("+x", "It wrote an x too many."),
+    Term("-x", "It left out the target's x."),
+    Term("ε", "The empty string."),
+    Term("rejected", "The model has no translation for this input. That counts as wrong."),
+];
 
 /// Strings are written with spaces between their symbols.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub source: String,
+    /// The symbol of the source that is being read.
+    pub reading: Option<usize>,
     /// None is known for a typed sentence; the translations are then set against the first.
     pub target: Option<String>,
     pub answers: Vec<Answer>,
@@ -23,6 +38,8 @@ pub struct Answer {
     pub output: Option<String>,
     pub is_right: Option<bool>,
     pub note: Option<String>,
+    /// As one of a model's ranked answers.
+    pub cost: Option<f32>,
 }
 
 impl Answer {
@@ -46,6 +63,12 @@ type Cells = Vec<(Column, String, Ink)>;
 /// Longer strings are shown this far.
 const MAX_SYMBOLS: usize = 400;
 const MAX_LABEL: usize = 24;
+/// The room for a ranked answer's cost.
+const COST: usize = 12;
+/// And for the marks at both ends of a row that wraps.
+const ELLIPSES: usize = 4;
+/// A narrower column would cut the notes short.
+const MIN_COLUMN: usize = 56;
 
 fn cells(target: &[Symbol], output: &[Symbol], alphabet: &Alphabet, most_inserted: usize) -> Cells {
     let mut place = 0;
@@ -101,36 +124,78 @@ fn in_band(look: Look, cells: &Cells, band: &[(Column, usize)]) -> Text {
     })
 }
 
+/// As many columns as leave room for most of these blocks to stand whole.
+pub fn side_by_side(look: Look, blocks: &[Block], area: Rect) -> Vec<Rect> {
+    let mut widths: Vec<usize> = blocks.iter().map(|block| block.natural_width(look)).collect();
+    widths.sort_unstable();
+    let usual = widths.get(widths.len() / 2).map_or(MIN_COLUMN, |&width| width.max(MIN_COLUMN));
+    let count = (usize::from(area.width) / (usual + 3)).clamp(1, blocks.len().max(1));
+    Layout::horizontal(vec![Constraint::Fill(1); count]).spacing(3).split(area).to_vec()
+}
+
 impl Block {
-    /// If `is_brief`, one line for each row, on the stretch where the first mistake is.
+    fn label_width(&self, look: Look) -> usize {
+        self.answers.iter().map(|answer| look.width(&answer.model)).max().unwrap_or(0).clamp("source".len(), MAX_LABEL)
+    }
+
+    fn natural_width(&self, look: Look) -> usize {
+        let target = self.target.as_ref().map_or(0, |target| look.width(target) * 9 / 8);
+        self.label_width(look) + 3 + target.max(look.width(&self.source))
+    }
+
+    pub fn rows_if_brief(&self) -> usize {
+        1 + usize::from(self.target.is_some()) + self.answers.len()
+    }
+
+    /// If `is_brief`, only the line that has the symbol being read.
+    pub fn source_lines(&self, look: Look, room: usize, is_brief: bool) -> Vec<Text> {
+        let source = if self.source.is_empty() { "ε" } else { &self.source };
+        let symbol =
+            |(place, symbol)| Text::new(symbol, if Some(place) == self.reading { Ink::Lit } else { Ink::Strong });
+        let mut lines = flow(look, source.split(' ').enumerate().map(symbol), " ", room.saturating_sub(2));
+        if !is_brief || lines.len() == 1 {
+            return lines;
+        }
+        let place = lines.iter().position(|line| line.0.iter().any(|part| part.1 == Ink::Lit)).unwrap_or(0);
+        let after = if place + 1 < lines.len() { " …" } else { "" };
+        vec![Text::new(if place > 0 { "… " } else { "" }, Ink::Dim).then(lines.swap_remove(place)).and(after, Ink::Dim)]
+    }
+
+    /// Rows that are too long wrap together, so that the columns hold. If `is_brief`, only the stretch
+    /// with the first mistake is shown.
     pub fn lines(&self, look: Look, width: usize, is_brief: bool) -> Vec<Text> {
-        let names = self.answers.iter().map(|answer| look.width(&answer.model));
-        let label = names.max().unwrap_or(0).clamp("source".len(), MAX_LABEL);
-        let room = width.saturating_sub(label + 5).max(4);
+        let label = self.label_width(look);
+        let room = width.saturating_sub(label + 3).max(8);
         let head = |name: &str, ink| Text::new(look.fit(name, label), ink);
-        let aside = |name: &str, text: String, ink| head(name, Ink::Dim).and("   ", Ink::Plain).and(text, ink);
+        let aside = |name: &str, text: Text| head(name, Ink::Dim).and("   ", Ink::Plain).then(text);
 
         let rows = self.rows(if is_brief { 2 } else { MAX_SYMBOLS });
-        let bands = bands(look, &rows, room);
+        let costs = if self.answers.iter().any(|answer| answer.cost.is_some()) { COST } else { 0 };
+        let mut bands = bands(look, &rows, room.saturating_sub(costs).max(1));
+        if bands.len() > 1 {
+            bands = self::bands(look, &rows, room.saturating_sub(costs + ELLIPSES).max(1));
+        }
         let mistakes = rows.iter().flatten().flatten().filter(|cell| cell.2 != Ink::Plain);
         let first = mistakes.map(|cell| cell.0).min();
         let telling = bands.iter().position(|band| band.iter().any(|it| Some(it.0) == first)).unwrap_or(0);
         let shown = if is_brief { telling..telling + 1 } else { 0..bands.len() };
 
-        let source = if self.source.is_empty() { "ε" } else { &self.source };
-        let source = if is_brief { vec![source.to_owned()] } else { look.wrap(source, room) };
         let titles = std::iter::once("source").chain(std::iter::repeat(""));
-        let mut lines: Vec<_> = titles.zip(source).map(|(title, line)| aside(title, line, Ink::Strong)).collect();
+        let source = titles.zip(self.source_lines(look, room, is_brief));
+        let mut lines: Vec<_> = source.map(|(title, line)| aside(title, line)).collect();
         for place in shown.clone() {
             let is_first = place == shown.start;
             let is_last = place + 1 == shown.end;
             let body = |cells: &Cells| {
+                if cells.is_empty() {
+                    return Text::new("ε ", Ink::Dim);
+                }
                 let before = if place > 0 { "… " } else { "" };
                 let after = if place + 1 < bands.len() { "…" } else { "" };
-                let before = if cells.is_empty() { "ε" } else { before };
                 Text::new(before, Ink::Dim).then(in_band(look, cells, &bands[place])).and(after, Ink::Dim)
             };
-            lines.extend(rows[0].as_ref().map(|cells| aside("target", String::new(), Ink::Plain).then(body(cells))));
+            lines.extend((!is_first).then(Text::default));
+            lines.extend(rows[0].as_ref().map(|cells| aside("target", body(cells))));
             for (answer, cells) in self.answers.iter().zip(&rows[1..]) {
                 let (sign, ink) = match answer.is_right {
                     Some(true) => (" ✓ ", Ink::Good),
@@ -139,11 +204,13 @@ impl Block {
                 };
                 let start = head(&answer.model, Ink::Hue(answer.hue)).and(sign, ink);
                 let note = answer.note.clone().unwrap_or_default();
+                let cost = answer.cost.filter(|_| is_last).map(|cost| format!(" cost {cost:.2}")).unwrap_or_default();
                 match cells {
-                    Some(cells) if is_brief => lines.push(start.then(body(cells)).and(format!(" {note}"), Ink::Dim)),
+                    Some(cells) if is_brief => lines.push(start.then(body(cells)).and(note, Ink::Dim)),
                     Some(cells) => {
-                        lines.push(start.then(body(cells)));
-                        lines.extend((is_last && !note.is_empty()).then(|| aside("", note, Ink::Dim)));
+                        lines.push(start.then(body(cells)).and(cost, Ink::Dim));
+                        let notes = look.wrap(&note, room).into_iter().filter(|_| is_last && !note.is_empty());
+                        lines.extend(notes.map(|line| aside("", Text::new(line, Ink::Dim))));
                     }
                     None => lines.extend(is_first.then(|| start.and(note, Ink::Dim))),
                 }
@@ -163,5 +230,29 @@ impl Block {
         let strings: Vec<_> = strings.map(|string| string.as_ref().map(&mut symbols)).collect();
         let base = strings.iter().flatten().next().cloned().unwrap_or_default();
         strings.iter().map(|string| Some(cells(&base, string.as_ref()?, &alphabet, most_inserted))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_pair_wraps_with_every_symbol_under_its_own() {
+        let target: Vec<String> = (0..40).map(|number| format!("w{}", number * 37)).collect();
+        let output = target.join(" ").replace("w74 ", "語語語語 ").replace("w740 ", "");
+        let answers = vec![Answer { model: "net".to_owned(), output: Some(output), ..Answer::default() }];
+        let block = Block { source: "a".to_owned(), target: Some(target.join(" ")), answers, reading: None };
+        let look = Look::default();
+        let lines = block.lines(look, 50, false);
+        assert!(lines.iter().all(|line| line.width(look) <= 50));
+        let column_of = |label: &str, word: &str| {
+            let texts = lines.iter().map(|line| line.0.iter().map(|part| part.0.as_str()).collect::<String>());
+            let mut texts = texts.filter(|text| text.starts_with(label));
+            texts.find_map(|text| text.find(&format!(" {word} ")).map(|at| look.width(&text[..at])))
+        };
+        for word in target.iter().filter(|word| !["w74", "w740"].contains(&word.as_str())) {
+            assert_eq!(column_of("net", word).unwrap(), column_of("target", word).unwrap(), "{word}");
+        }
     }
 }

@@ -16,6 +16,7 @@ fn glyph(series: &Series) -> char {
     match series.form {
         Form::Line => '━',
         Form::Curve | Form::Means | Form::Scatter => marker(series.hue),
+        Form::Seeds => '•',
         Form::Published => '×',
         Form::Events => '▴',
     }
@@ -25,8 +26,10 @@ fn glyph(series: &Series) -> char {
 fn legend(look: Look, chart: &Chart, width: usize) -> Text {
     let named = chart.series.iter().filter(|series| !series.name.is_empty() && !series.marks.is_empty());
     let mut entries: Vec<_> = named.map(|series| (glyph(series), Ink::Hue(series.hue), series.name.as_str())).collect();
-    let published = chart.series.iter().find(|series| series.form == Form::Published);
-    entries.extend(published.map(|series| (glyph(series), Ink::Plain, "published")));
+    for (form, name) in [(Form::Seeds, "one run"), (Form::Published, "published")] {
+        let any = chart.series.iter().find(|series| series.form == form);
+        entries.extend(any.map(|series| (glyph(series), Ink::Plain, name)));
+    }
     entries.extend(chart.x.shaded.map(|(_, name)| (SHADE, Ink::Frame, name)));
     let mut text = Text::default();
     for (place, (glyph, ink, name)) in entries.into_iter().enumerate() {
@@ -78,7 +81,13 @@ impl Canvas<'_> {
             (plot.x..plot.right()).for_each(|x| self.put(x, plot.bottom(), '─', Ink::Frame));
             self.write_right(row(area, usize::from(height) + 1), &Text::new(format!(" {}", chart.x.title), Ink::Dim));
         }
-        self.ticks_across(row(area, usize::from(area.height) - 1), &across, &raster);
+        let mut foot = row(area, usize::from(area.height) - 1);
+        if !has_titles && chart.x.ticks.is_empty() && plot.width as usize > 3 * self.look.width(&chart.x.title) {
+            let title = Text::new(format!(" {}", chart.x.title), Ink::Dim);
+            self.write_right(foot, &title);
+            foot.width -= title.width(self.look) as u16;
+        }
+        self.ticks_across(foot, &across, &raster);
 
         if let Some((ends, _)) = chart.x.shaded {
             let [left, right] = ends.map(|end| raster.cell([across.place(end), 0.0]).0);
@@ -88,7 +97,7 @@ impl Canvas<'_> {
         }
         chart.series.iter().for_each(|series| trace(&mut raster, series, place));
         raster.show(self);
-        // Our own figures go over the published ones.
+        // The means go over the single runs and the published figures.
         for series in chart.series.iter().rev().filter(|series| series.form != Form::Line) {
             let mut cells: Vec<_> = series.marks.iter().map(|mark| raster.cell(place(mark.x, mark.y))).collect();
             cells.sort_unstable();
@@ -108,7 +117,7 @@ impl Canvas<'_> {
             let width = self.look.width(&label).min(line.width.into()) as u16;
             let (middle, _) = raster.cell([scale.place(value), 0.0]);
             let start = middle.saturating_sub(width / 2).clamp(line.x, line.right() - width);
-            if start >= free {
+            if start >= free && middle < line.right() {
                 self.write(Rect { x: start, width, ..line }, &Text::new(label, Ink::Dim));
                 free = start + width + 1;
             }

@@ -3,10 +3,11 @@
 pub mod alignment;
 mod chart;
 pub mod gauges;
+pub mod machine;
 mod raster;
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::{Modifier, Style};
 
 use super::look::{Ink, Look};
@@ -39,9 +40,47 @@ impl Text {
     }
 }
 
+/// Entries with `gap` between them, in as many lines of `width` cells as they need.
+pub fn flow(look: Look, entries: impl IntoIterator<Item = Text>, gap: &str, width: usize) -> Vec<Text> {
+    let mut lines: Vec<Text> = Vec::new();
+    let mut used = 0;
+    for entry in entries {
+        let more = look.width(gap) + entry.width(look);
+        match lines.last_mut().filter(|_| used + more <= width) {
+            Some(line) => {
+                *line = std::mem::take(line).and(gap, Ink::Dim).then(entry);
+                used += more;
+            }
+            None => {
+                used = entry.width(look);
+                lines.push(entry);
+            }
+        }
+    }
+    lines
+}
+
+/// A pane that is about to be drawn.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub area: Rect,
+    pub title: &'static str,
+    pub has_focus: bool,
+    /// The title of the next pane that takes turns with it in this area.
+    pub behind: Option<&'static str>,
+}
+
 pub struct Canvas<'a> {
     pub look: Look,
     buffer: &'a mut Buffer,
+}
+
+pub fn rows<const N: usize>(area: Rect, heights: [Constraint; N]) -> [Rect; N] {
+    Layout::vertical(heights).areas(area)
+}
+
+pub fn columns<const N: usize>(area: Rect, widths: [Constraint; N]) -> [Rect; N] {
+    Layout::horizontal(widths).areas(area)
 }
 
 /// One row of an area; empty if the area has no such row.
@@ -163,6 +202,18 @@ impl<'a> Canvas<'a> {
         let title = Text::new(format!(" {title} "), if has_focus { Ink::Accent } else { Ink::Strong });
         self.write(heading, &title.and(subject, Ink::Dim));
         area.inner(Margin::new(1, 1))
+    }
+
+    /// As [`Self::pane`], and says what is behind it.
+    pub fn open(&mut self, frame: Frame, subject: &str) -> Rect {
+        let behind = frame.behind.map(|title| Text::new(" tab", Ink::Accent).and(format!(" {title} "), Ink::Dim));
+        let room = usize::from(frame.area.width).saturating_sub(frame.title.len() + 6);
+        let behind = behind.filter(|behind| behind.width(self.look) <= room).unwrap_or_default();
+        let room = (room - behind.width(self.look)).saturating_sub(1);
+        let subject = if room < 8 { String::new() } else { self.look.cut(subject, room) };
+        let inner = self.pane(frame.area, frame.title, &subject, frame.has_focus);
+        self.write_right(row(frame.area, 0).inner(Margin::new(2, 0)), &behind);
+        inner
     }
 
     /// Writes on a pane's lower edge, to the right.

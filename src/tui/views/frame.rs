@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use crate::store::{self, Status};
 use crate::text::counted;
 use crate::tui::draw::{Canvas, Text, beyond, row};
-use crate::tui::keys::{self, Scope, View};
+use crate::tui::keys::{Binding, View};
 use crate::tui::look::Ink;
 use crate::tui::study::Study;
 
@@ -30,8 +30,12 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect, study: &Study, view: View) {
     let look = canvas.look;
     let name = look.cut(&study.plan.request.source.label(), usize::from(area.width) / 4);
     let ink = if study.counts.of(Status::Error) > 0 { Ink::Bad } else { Ink::Plain };
-    let title = Text::new(" translab  ", Ink::Accent).and(name, Ink::Strong).and(format!("  {}", study.counts), ink);
+    let workers = workers(study);
+    let title = Text::new(format!(" {name}"), Ink::Strong).and(format!("  {}  ", study.counts), ink);
+    let named = Text::new(" translab ", Ink::Accent).then(title.clone());
+    let title = if named.width(look) + workers.width(look) <= area.width.into() { named } else { title };
     canvas.write(area, &title);
+    canvas.write_right(beyond(area, title.width(look)), &workers);
 
     let mut tabs = row(area, 1);
     for (place, tab) in View::ALL.into_iter().enumerate() {
@@ -53,11 +57,8 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect, study: &Study, view: View) {
         }
         tabs = beyond(tabs, label.width(look));
     }
-    canvas.write_right(tabs, &workers(study));
-    if let Some(about) = &study.plan.title
-        && title.width(look) + look.width(about) + 4 <= area.width.into()
-    {
-        canvas.write_right(area, &Text::new(format!("{about} "), Ink::Dim));
+    if let Some(about) = study.plan.title.as_ref().filter(|about| look.width(about) + 3 <= tabs.width.into()) {
+        canvas.write_right(tabs, &Text::new(format!("{about} "), Ink::Dim));
     }
 }
 
@@ -77,11 +78,9 @@ pub fn hints(canvas: &mut Canvas<'_>, line: Rect, hints: &[(&str, &str)]) {
     canvas.write(line, &text.then(always));
 }
 
-pub fn key_hints(canvas: &mut Canvas<'_>, line: Rect, scopes: &[Scope]) {
-    let has_panes = !scopes.iter().any(|scope| matches!(scope, Scope::In(View::Compare | View::Scenario)));
-    let applies = |hint: &str| !hint.is_empty() && (has_panes || !matches!(hint, "pane" | "zoom" | "save"));
-    let own = keys::within(scopes).filter(|key| applies(key.hint)).map(|key| (key.label, key.hint));
-    hints(canvas, line, &own.chain([("?", "help"), ("q", "quit")]).collect::<Vec<_>>());
+pub fn key_hints(canvas: &mut Canvas<'_>, line: Rect, keys: &[&Binding]) {
+    let own = keys.iter().filter(|key| !key.hint.is_empty()).map(|key| (key.label, key.hint));
+    hints(canvas, line, &own.chain([("?", "explain"), ("q", "quit")]).collect::<Vec<_>>());
 }
 
 /// The first mistake in the files, in one line.

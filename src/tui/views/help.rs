@@ -1,36 +1,99 @@
-//! The keys that work now.
+//! What the pane in focus means, and the keys that work now.
 
-use ratatui::layout::{Constraint, Rect};
+use ratatui::layout::{Constraint, Margin, Rect};
 
+use crate::learn::Term;
 use crate::tui::cursor::Cursor;
 use crate::tui::draw::{Canvas, Text};
-use crate::tui::keys::{self, Scope};
-use crate::tui::look::Ink;
+use crate::tui::keys::{Binding, Scope};
+use crate::tui::look::{Ink, Look};
 
-const WIDTH: u16 = 72;
+const WIDTH: u16 = 80;
+/// From this width on, the keys stand beside the terms.
+const WIDE: u16 = 2 * WIDTH;
 
-pub fn lines(scopes: &[Scope]) -> Vec<Text> {
+/// What a pane shows, for someone who has read neither the papers nor the manual.
+#[derive(Default)]
+pub struct Explanation {
+    pub title: &'static str,
+    paragraphs: Vec<&'static str>,
+    terms: Vec<Term>,
+}
+
+impl Explanation {
+    pub fn new(about: &'static str, terms: &[Term]) -> Self {
+        Self::default().and(about, terms)
+    }
+
+    pub fn and(mut self, about: &'static str, terms: &[Term]) -> Self {
+        self.paragraphs.extend((!about.is_empty()).then_some(about));
+        self.terms.extend(terms);
+        self
+    }
+
+    pub fn then(mut self, more: Self) -> Self {
+        self.paragraphs.extend(more.paragraphs);
+        self.and("", &more.terms)
+    }
+
+    pub fn titled(self, title: &'static str) -> Self {
+        Self { title, ..self }
+    }
+
+    fn lines(&self, look: Look, width: usize) -> Vec<Text> {
+        let mut lines = Vec::new();
+        for paragraph in &self.paragraphs {
+            lines.extend(look.wrap(paragraph, width).into_iter().map(|line| Text::new(line, Ink::Plain)));
+            lines.push(Text::default());
+        }
+        lines.extend(glossary(look, &self.terms, width, Ink::Strong));
+        lines
+    }
+}
+
+fn glossary(look: Look, terms: &[Term], width: usize, ink: Ink) -> Vec<Text> {
+    let indent = terms.iter().map(|term| look.width(term.0) + 2).max().unwrap_or(0);
     let mut lines = Vec::new();
-    for &scope in scopes {
-        let title = match scope {
-            Scope::In(view) => format!(" {view:?}"),
-            scope => format!(" {scope:?}"),
-        };
-        let row =
-            |key: &keys::Binding| Text::new(format!("   {:<9}", key.label), Ink::Accent).and(key.help, Ink::Plain);
-        let rows: Vec<_> = keys::within(&[scope]).map(row).collect();
-        lines.extend((!rows.is_empty()).then(|| Text::new(title, Ink::Strong)));
-        lines.extend(rows);
+    for Term(name, meaning) in terms {
+        for (place, line) in look.wrap(meaning, width.saturating_sub(indent)).into_iter().enumerate() {
+            lines.push(Text::new(look.fit(if place == 0 { name } else { "" }, indent), ink).and(line, Ink::Plain));
+        }
     }
     lines
 }
 
-pub fn draw(canvas: &mut Canvas<'_>, area: Rect, scopes: &[Scope], cursor: &mut Cursor) {
-    let lines = lines(scopes);
-    let pane = area.centered(Constraint::Max(WIDTH), Constraint::Max(lines.len() as u16 + 2));
-    let inner = canvas.pane(pane, "Help", "", true);
-    let shown = cursor.scrolled(lines.len(), inner.height.into());
-    let more = if shown.len() < lines.len() { "↑ ↓ more; any other key closes" } else { "any key closes" };
-    canvas.lines(inner, &lines[shown]);
+fn key_lines(look: Look, keys: &[&Binding], width: usize) -> Vec<Text> {
+    let mut lines = Vec::new();
+    for keys in keys.chunk_by(|a, b| a.scope == b.scope) {
+        let title = match keys[0].scope {
+            Scope::Replay => "Keys of the replay",
+            Scope::In(_) => "Keys here",
+            Scope::Everywhere => "Keys in every view",
+        };
+        lines.extend((!lines.is_empty()).then(Text::default));
+        lines.push(Text::new(title, Ink::Dim));
+        let terms: Vec<_> = keys.iter().map(|key| Term(key.label, key.help)).collect();
+        lines.extend(glossary(look, &terms, width, Ink::Accent));
+    }
+    lines
+}
+
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect, explanation: &Explanation, keys: &[&Binding], cursor: &mut Cursor) {
+    let look = canvas.look;
+    let width = WIDTH.min(area.width);
+    let room = usize::from(width).saturating_sub(4);
+    let mut columns = vec![explanation.lines(look, room), key_lines(look, keys, room)];
+    if area.width < WIDE {
+        columns = vec![columns.join(&Text::default())];
+    }
+    let rows = columns.iter().map(Vec::len).max().unwrap_or(0);
+    let pane = area.centered(Constraint::Max(width * columns.len() as u16), Constraint::Max(rows as u16 + 2));
+    let inner = canvas.pane(pane, "Help", explanation.title, true).inner(Margin::new(1, 0));
+    let shown = cursor.scrolled(rows, inner.height.into());
+    for (place, lines) in columns.iter().enumerate() {
+        let column = Rect { x: inner.x + place as u16 * width, ..inner }.intersection(inner);
+        canvas.lines(column, lines.iter().skip(shown.start));
+    }
+    let more = if shown.len() < rows { "↑ ↓ more, and the keys; any other key closes" } else { "any key closes" };
     canvas.footnote(pane, Text::new(more, Ink::Dim));
 }

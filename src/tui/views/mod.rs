@@ -1,4 +1,4 @@
-//! The five views, the frame around them, and help.
+//! The six views, the frame around them, and help.
 
 mod compare;
 pub mod frame;
@@ -7,6 +7,8 @@ mod inside;
 mod overview;
 mod results;
 mod scenario;
+mod task;
+pub mod variant;
 
 use ratatui::layout::Rect;
 
@@ -15,12 +17,14 @@ pub use inside::{Input, Inside};
 pub use overview::Overview;
 pub use results::Results;
 pub use scenario::ScenarioText;
+pub use task::TaskView;
 
 use super::draw::Canvas;
 use super::keys::Action;
 use super::roster::Roster;
 use super::study::Study;
 use crate::report::Figure;
+use crate::scenario::Run;
 
 const NO_RUN: &str = "No run matches the filter. In the Overview, esc clears it.";
 
@@ -35,6 +39,12 @@ pub trait Page {
     }
 
     fn act(&mut self, action: Action, study: &Study, roster: &mut Roster);
+
+    /// Whether the action would do anything now. Hints and help leave out the keys that would not.
+    fn offers(&self, action: Action) -> bool;
+
+    /// What the pane in focus means, with this run selected.
+    fn explain(&self, run: Option<&Run>) -> help::Explanation;
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, roster: &mut Roster);
 

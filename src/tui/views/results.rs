@@ -1,20 +1,35 @@
 //! Results: means over seeds beside the published figures, and learning curves.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Rect};
 
 use super::Page;
-use crate::report::charts::Sweep;
+use super::help::Explanation;
+use crate::learn::Term;
+use crate::report::charts::{self, Sweep};
 use crate::report::{Cell, Chart, Figure, Line, Report, Table, summary_tables_beside};
+use crate::scenario::Run;
 use crate::tui::cursor::{Cursor, Move};
-use crate::tui::draw::{Canvas, Text, below, row};
+use crate::tui::draw::{Canvas, Frame, Text, below, columns, row, rows};
 use crate::tui::keys::Action;
+use crate::tui::later::Later;
 use crate::tui::look::Ink;
-use crate::tui::panes::Panes;
+use crate::tui::panes::{Panes, Plot};
 use crate::tui::roster::Roster;
 use crate::tui::study::Study;
 
-/// From this width on, the chart stands beside the tables.
-const WIDE: u16 = 180;
+/// From this width on, the charts stand beside the tables; and from that one, beside each other.
+const WIDE: u16 = 170;
+const TWO_CHARTS: u16 = 110;
+/// The least height of a chart that is there only because there is room.
+const SPARE_CHART: u16 = 14;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Tables,
+    /// Of the chosen metric, or of the one so many after it.
+    Chart(usize),
+    Lengths,
+}
 
 /// A line of the tables, with the cell that it is about.
 struct Entry {
@@ -26,7 +41,9 @@ struct Entry {
 
 #[derive(Default)]
 pub struct Results {
-    panes: Panes,
+    panes: Panes<Part>,
+    /// Accuracy by length, for a task's label.
+    lengths: Later<String, Result<Chart, String>>,
     revision: Option<u64>,
     cells: Vec<Cell>,
     tables: Vec<Table>,
@@ -78,19 +95,19 @@ impl Results {
     }
 
     /// With the name of its metric.
-    fn chart(&self) -> Option<(&'static str, Chart)> {
+    fn chart(&self, further: usize) -> Option<(&'static str, Chart)> {
         let sweep = Sweep::new(&self.cells, &self.cell()?.first().task_name);
         let keys = sweep.keys();
         let metrics = sweep.metrics();
-        let metric = *metrics.get(self.metric % metrics.len().max(1))?;
+        let metric = *metrics.get((self.metric + further) % metrics.len().max(1))?;
         let mut chart = sweep.chart(keys.get(self.key % (keys.len() + 1)).copied(), metric);
         chart.x.is_log ^= self.is_flipped[0] && chart.x.ticks.iter().all(|tick| tick.0 > 0.0);
         chart.y.is_log ^= self.is_flipped[1];
         Some((metric.0, chart))
     }
 
-    fn draw_tables(&mut self, canvas: &mut Canvas<'_>, pane: Rect, roster: &Roster) {
-        let inner = canvas.pane(pane, "Results", "mean ± standard deviation over seeds", self.panes.focus == 0);
+    fn draw_tables(&mut self, canvas: &mut Canvas<'_>, frame: Frame, roster: &Roster) {
+        let inner = canvas.open(frame, "mean ± standard deviation over seeds");
         if self.entries.0.is_empty() || self.entries.1 != inner.width {
             self.lay_out(canvas, inner.width);
         }
@@ -111,13 +128,33 @@ impl Results {
             canvas.item(row(inner, place), entries[at].text.clone(), is_selected);
         }
         if shown.end + 1 < entries.len() {
-            canvas.footnote(pane, Text::new("↓ more", Ink::Dim));
+            canvas.footnote(frame.area, Text::new("↓ more", Ink::Dim));
         }
     }
-}
 
-impl Page for Results {
-    fn refresh(&mut self, study: &Study, _: &Roster) -> bool {
+    fn plots(&self, area: Rect) -> Vec<Plot<Part>> {
+        let sections = |table: &Table| (0..table.rows.len()).filter(|&row| table.starts_section(row)).count();
+        let lines = |table: &Table| table.rows.len() + sections(table) + table.notes.len() + 2;
+        let height = (self.tables.iter().map(lines).sum::<usize>() + 2).min(area.height.into()) as u16;
+        let halves = [Constraint::Fill(1); 2];
+        let mut spare = None;
+        let (tables, [chart, lengths]) = if area.width >= WIDE {
+            let [left, right] = columns(area, [Constraint::Length(100), Constraint::Fill(1)]);
+            let [tables, under] = rows(left, [Constraint::Length(height), Constraint::Fill(1)]);
+            spare = (under.height >= SPARE_CHART).then_some((Part::Chart(1), "Chart", under));
+            (if spare.is_some() { tables } else { left }, rows(right, halves))
+        } else {
+            let [tables, under] = rows(area, [Constraint::Length(height.min(area.height / 2)), Constraint::Fill(1)]);
+            (tables, if area.width >= TWO_CHARTS { columns(under, halves) } else { [under; 2] })
+        };
+        let mut plots = vec![(Part::Tables, "Results", tables), (Part::Chart(0), "Chart", chart)];
+        plots.push((Part::Lengths, "By length", lengths));
+        plots.extend(spare);
+        plots
+    }
+
+    /// Takes the tables afresh, if a run has ended since. True if it did.
+    fn tabulate(&mut self, study: &Study) -> bool {
         if self.revision.replace(study.revision) == Some(study.revision) {
             return false;
         }
@@ -129,6 +166,24 @@ impl Page for Results {
         }
         self.entries.0.clear();
         true
+    }
+}
+
+impl Page for Results {
+    fn refresh(&mut self, study: &Study, _: &Roster) -> bool {
+        let has_news = self.tabulate(study);
+        let Some(task) = self.cell().map(|cell| cell.first().task_label()) else { return has_news };
+        let has_arrived = self.lengths.want(task.clone(), study.revision, |_| {
+            let cells = self.cells.clone();
+            let store = study.watch.store().clone();
+            let datasets = study.datasets.clone();
+            move || charts::by_length(&cells, &task, &store, &datasets).map_err(|error| error.to_string())
+        });
+        has_news || has_arrived
+    }
+
+    fn is_busy(&self) -> bool {
+        self.lengths.is_busy()
     }
 
     fn act(&mut self, action: Action, _: &Study, roster: &mut Roster) {
@@ -148,30 +203,77 @@ impl Page for Results {
         }
     }
 
-    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, _: &Study, roster: &mut Roster) {
-        let rows: usize = self.tables.iter().map(|table| 2 * table.rows.len() + 2 * table.notes.len() + 2).sum();
-        let height = rows.saturating_add(2).min(usize::from(area.height) * 11 / 20) as u16;
-        let parts: [Rect; 2] = match area.width {
-            WIDE.. => Layout::horizontal([Constraint::Length(112), Constraint::Fill(1)]).areas(area),
-            _ => Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area),
+    fn offers(&self, action: Action) -> bool {
+        let Some(cell) = self.cell() else { return false };
+        let sweep = || Sweep::new(&self.cells, &cell.first().task_name);
+        match action {
+            Action::Metric => sweep().metrics().len() > 1,
+            Action::AxisX => !sweep().keys().is_empty(),
+            Action::LogY | Action::Save => !sweep().metrics().is_empty(),
+            _ => self.panes.offers(action),
+        }
+    }
+
+    fn explain(&self, _: Option<&Run>) -> Explanation {
+        const MEAN: Term =
+            Term("● ▲ ■", "A model's mean over its seeds. The line through it is one standard deviation.");
+        let explanation = match self.panes.focus() {
+            Some(Part::Chart(_)) => Explanation::new(
+                "One metric for every model of the selected row's task. An axis of percentages spans at least 20 \
+                points, so that a small difference looks small.",
+                &[MEAN, Term("•", "One run, where there are several."), Term("×", "A published figure.")],
+            ),
+            Some(Part::Lengths) => Explanation::new(
+                "How many test inputs of each length are right. A model that has learned the rule stays high past \
+                the training lengths, and one that has not falls away.",
+                &[MEAN, Term("·····", "The lengths that the models trained on.")],
+            ),
+            _ => Explanation::new(
+                "Each row sums up the finished runs that differ only by their seed. All scores are on the test set.",
+                &[
+                    Term("n", "How many runs have finished."),
+                    Term("sentence %", "The share of inputs whose whole output is right."),
+                    Term("word %", "The share of symbols that are right, once output and target are aligned."),
+                    Term("SER %", "Symbol error rate: the edits that the outputs need, for 100 symbols of target."),
+                    Term("dev %", "As sentence %, on the pairs held back from training."),
+                    Term("equiv.", "How many of the runs found a machine that is exactly the task's."),
+                    Term("failed", "How many did not converge."),
+                    Term("tight, loose", "Loose is a right output. Tight also has every signal near 0 or 1."),
+                    Term("published", "A figure from the source that is named under the table."),
+                ],
+            ),
         };
-        for (place, pane) in self.panes.arrange(area, &parts) {
-            if place == 0 {
-                self.draw_tables(canvas, pane, roster);
-                continue;
-            }
-            let chart = self.chart().map(|(_, chart)| chart).filter(|chart| !chart.is_empty());
+        explanation.titled(self.panes.title())
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, _: &Study, roster: &mut Roster) {
+        for (part, frame) in self.panes.arrange(area, self.plots(area)) {
+            let chart = match part {
+                Part::Tables => {
+                    self.draw_tables(canvas, frame, roster);
+                    continue;
+                }
+                Part::Chart(further) => Ok(self.chart(further).map(|(_, chart)| chart).unwrap_or_default()),
+                Part::Lengths => self.lengths.last().cloned().unwrap_or(Err("Reading…".to_owned())),
+            };
+            let chart = chart.and_then(|chart| {
+                if chart.is_empty() { Err("The chart fills in as this task's runs end.".to_owned()) } else { Ok(chart) }
+            });
             let subject = chart.as_ref().map(|it| format!("{}: {} by {}", it.title, it.y.title, it.x.title));
-            let inner = canvas.pane(pane, "Curve", &subject.unwrap_or_default(), self.panes.focus == 1);
+            let inner = canvas.open(frame, &subject.unwrap_or_default());
             match chart {
-                Some(chart) => canvas.chart(pane, inner, &chart, None),
-                None => canvas.placeholder(inner, "The chart fills in as this task's runs end."),
+                Ok(chart) => canvas.chart(frame.area, inner, &chart, None),
+                Err(why) => canvas.placeholder(inner, &why),
             }
         }
     }
 
     fn figure(&self, _: &Study, _: &Roster) -> Option<Figure> {
-        let (metric, chart) = self.chart()?;
-        Figure::chart(&format!("{}-{metric}", chart.title), &chart)
+        let (name, chart) = match self.panes.focus()? {
+            Part::Lengths => ("length", self.lengths.last()?.clone().ok()?),
+            Part::Chart(further) => self.chart(further)?,
+            Part::Tables => self.chart(0)?,
+        };
+        Figure::chart(&format!("{}-{name}", chart.title), &chart)
     }
 }

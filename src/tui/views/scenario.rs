@@ -3,8 +3,10 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::Page;
+use super::help::Explanation;
 use crate::eval::{Edit, align};
-use crate::scenario::Diagnostic;
+use crate::learn::Term;
+use crate::scenario::{Diagnostic, Run};
 use crate::symbol::Alphabet;
 use crate::text::counted;
 use crate::tui::cursor::Cursor;
@@ -95,6 +97,23 @@ impl Page for ScenarioText {
         if let Action::Go(step) = action {
             self.cursor.go(step, self.rows.len());
         }
+    }
+
+    fn offers(&self, _: Action) -> bool {
+        false
+    }
+
+    fn explain(&self, _: Option<&Run>) -> Explanation {
+        let about = "The scenario is the file that says what to train. Save it in any editor, and the lab trains the \
+            runs that have changed. Undoing an edit brings the old results back.";
+        let terms = [
+            Term("[tasks]", "Where pairs come from: an automaton, a grammar, a function or files."),
+            Term("[models]", "Learners, each with its kind and settings."),
+            Term("[[experiments]]", "Which models meet which tasks, with how many seeds."),
+            Term("+ -", "Lines that the last save added, and removed."),
+            Term("✗", "A line with a mistake or a warning, which is spelled out below."),
+        ];
+        Explanation::new(about, &terms).titled("Scenario")
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, _: &mut Roster) {

@@ -6,12 +6,11 @@ use crate::fst::{StateId, Transducer};
 use crate::learn::dtrnn::fused::{Columns, Reading, Recorder, Runner, Snapshot};
 use crate::learn::dtrnn::trained::DtrnnModel;
 use crate::learn::view::{Point, StateSpace};
-use crate::random::Random;
+use crate::learn::visits::inputs;
 use crate::symbol::{Alphabet, Symbol};
 use crate::task::Dataset;
 
 const MAX_POINTS: usize = 3_000;
-const MAX_STRINGS: usize = 1_000;
 
 /// What a point is marked by.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +47,7 @@ pub fn state_space(model: &DtrnnModel, data: &Dataset, longer: bool) -> StateSpa
     let mut places: BTreeMap<Class, usize> = all.map(|class| (class, 0)).collect();
     places.values_mut().zip(0..).for_each(|(place, number)| *place = number);
     let name = |class: &Class| match *class {
-        Class::State(state) => automaton.map(|automaton| automaton.state_name(state)).unwrap_or_default(),
+        Class::State(state) => automaton.map(|automaton| automaton.state_label(state)).unwrap_or_default(),
         Class::After(symbol) => format!("after {}", names.shown(symbol)),
         Class::Between => "in between".to_owned(),
         Class::End => "at the end".to_owned(),
@@ -58,21 +57,6 @@ pub fn state_space(model: &DtrnnModel, data: &Dataset, longer: bool) -> StateSpa
         classes: places.keys().map(name).collect(),
         points: marked.into_iter().map(|(class, units)| Point { units, class: places[&class] }).collect(),
     }
-}
-
-/// The same random strings whatever the net. Longer ones are test inputs if any is longer than all
-/// the training ones, and else two training inputs joined.
-fn inputs(data: &Dataset, longer: bool) -> impl Iterator<Item = Vec<Symbol>> {
-    let training = data.training.pairs.sources();
-    let longest = training.longest();
-    let beyond: Vec<&[Symbol]> = data.test.sources().iter().filter(|input| longer && input.len() > longest).collect();
-    let mut random = Random::new(0, "state space");
-    let draws = (0..MAX_STRINGS).map(move |_| match (longer, beyond.len()) {
-        (false, _) => training.get(random.below(training.len())).to_vec(),
-        (true, 0) => [(); 2].map(|()| training.get(random.below(training.len()))).concat(),
-        (true, count) => beyond[random.below(count)].to_vec(),
-    });
-    draws.filter(move |input| !longer || input.len() > longest)
 }
 
 /// The class of each cycle, as far as the automaton can follow the input.

@@ -4,15 +4,24 @@ use crate::fst::StateId;
 use crate::learn::dtrnn::fused::{Batch, Cost, Judge, Reading, Recorder, Runner, Snapshot, Verdict, semilinear};
 use crate::learn::dtrnn::trained::DtrnnModel;
 use crate::learn::view::{Cell, NoisySymbol, Trace, TraceStep};
-use crate::learn::{Model, Note};
+use crate::learn::{Model, Note, Term};
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
 
 /// A longer output vector is shown by this many of its strongest units.
 const SHOWN_UNITS: usize = 6;
 
+const COLUMNS: [Term; 5] = [
+    Term("reads", "The symbol that this cycle reads, or ε if the net asked for none."),
+    Term("AdvIn", "Advance the input: from 0.5 up, the next cycle reads the next symbol."),
+    Term("OutLen", "Output length: from 0.5 up, this cycle writes."),
+    Term("output", "One unit for each target symbol. The strongest is the one written."),
+    Term("writes", "The symbol written, if any."),
+];
+const TARGET: Term = Term("target", "The symbol that should have been written there.");
+
 pub fn trace(model: &DtrnnModel, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Trace {
-    let mut trace = Trace { columns: vec!["reads", "AdvIn", "OutLen", "output", "writes"], ..Trace::default() };
-    trace.columns.extend(target.map(|_| "target"));
+    let mut trace = Trace { columns: COLUMNS.to_vec(), ..Trace::default() };
+    trace.columns.extend(target.map(|_| TARGET));
     if let Some(rejection) = model.rejection(input) {
         trace.remarks.push(Note::Rejected(rejection).explain(input, &alphabets.source));
         return trace;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::report::Marks;
+use crate::report::{Confusion, Marks, Mistake, Tally};
 use crate::runner::latest_model;
 use crate::scenario::Run;
 use crate::store::{Status, Store};
@@ -13,6 +13,9 @@ use crate::tui::study::Study;
 
 /// How many test pairs a model that is still training translates.
 pub const FRESH_PAIRS: usize = 500;
+/// How many of a model's mistakes are kept, and how many of its answers to a typed input are shown.
+const MISTAKES: usize = 20;
+const ANSWERS: usize = 3;
 
 #[derive(Clone)]
 pub struct Entrant {
@@ -20,8 +23,25 @@ pub struct Entrant {
     pub hue: usize,
     pub status: Status,
     version: u64,
-    /// Or else why there are none.
-    pub marks: Result<Arc<Marks>, String>,
+    /// Or else why it has no marks.
+    pub marked: Result<Arc<Marked>, String>,
+}
+
+pub struct Marked {
+    marks: Marks,
+    pub accuracy: Option<f64>,
+    /// The most frequent first.
+    pub mistakes: Vec<(Mistake, Tally)>,
+}
+
+impl Marked {
+    fn new(marks: Marks) -> Self {
+        let mut confusion = Confusion::default();
+        confusion.add(&marks);
+        let mut mistakes = confusion.ranked();
+        mistakes.truncate(MISTAKES);
+        Self { accuracy: marks.score().sentence_accuracy(), marks, mistakes }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,8 +62,12 @@ impl Entrant {
         Answer { model: self.run.model_label(), hue: self.hue, ..Answer::default() }
     }
 
+    fn marks(&self) -> Option<&Marks> {
+        self.marked.as_deref().ok().map(|marked| &marked.marks)
+    }
+
     fn marks_of(&self, item: usize) -> Option<&Marks> {
-        self.marks.as_deref().ok().filter(|marks| item < marks.verdicts.len())
+        self.marks().filter(|marks| item < marks.verdicts.len())
     }
 }
 
@@ -55,8 +79,8 @@ impl Lineup {
             let version = study.version(std::slice::from_ref(&run));
             let mut known = last.into_iter().flat_map(|last| &last.entrants);
             let known = known.find(|known| known.run.name == run.name && known.version == version);
-            let marks = known.map_or(Err(String::new()), |known| known.marks.clone());
-            Entrant { hue: study.hue(&run), run, status, version, marks }
+            let marked = known.map_or(Err(String::new()), |known| known.marked.clone());
+            Entrant { hue: study.hue(&run), run, status, version, marked }
         };
         let store = study.watch.store().clone();
         let datasets = study.datasets.clone();
@@ -64,7 +88,7 @@ impl Lineup {
     }
 
     pub fn mark(mut self) -> Self {
-        for Entrant { run, status, marks, .. } in self.entrants.iter_mut().filter(|it| it.marks.is_err()) {
+        for Entrant { run, status, marked, .. } in self.entrants.iter_mut().filter(|it| it.marked.is_err()) {
             let fresh = || {
                 let data = self.datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
                 let model = latest_model(&self.store, run, &data).map_err(|error| error.to_string())?;
@@ -75,17 +99,17 @@ impl Lineup {
                 Status::Error => Err("ended in an error".to_owned()),
                 _ => fresh(),
             };
-            *marks = made.map(Arc::new);
+            *marked = made.map(|marks| Arc::new(Marked::new(marks)));
         }
         self
     }
 
     fn data(&self) -> Option<&Dataset> {
-        self.entrants.iter().find_map(|entrant| Some(&*entrant.marks.as_ref().ok()?.data))
+        self.entrants.iter().find_map(|entrant| Some(&*entrant.marks()?.data))
     }
 
     pub fn pairs(&self) -> usize {
-        self.entrants.iter().flat_map(|entrant| &entrant.marks).map(|marks| marks.verdicts.len()).max().unwrap_or(0)
+        self.entrants.iter().filter_map(Entrant::marks).map(|marks| marks.verdicts.len()).max().unwrap_or(0)
     }
 
     /// The test pairs that pass.
@@ -116,7 +140,7 @@ impl Lineup {
         let alphabets = &data.alphabets;
         let said = |entrant: &Entrant| {
             let Some(marks) = entrant.marks_of(item) else {
-                let note = entrant.marks.as_ref().err().map_or("still training", String::as_str);
+                let note = entrant.marked.as_ref().err().map_or("still training", String::as_str);
                 return Answer { note: Some(note.to_owned()), ..entrant.blank() };
             };
             let blank = Answer { is_right: Some(marks.verdicts[item].right), ..entrant.blank() };
@@ -126,20 +150,21 @@ impl Lineup {
             source: alphabets.source.spell(pair.source),
             target: Some(alphabets.target.spell(pair.target)),
             answers: self.entrants.iter().map(said).collect(),
+            reading: None,
         }
     }
 
-    /// Every model's translation of a line, beside the true one if the task has an automaton.
+    /// Every model's translation of a line and its next best answers, beside the true one if that is known.
     pub fn translate(&self, line: &str) -> Block {
         let mut block = Block { source: line.to_owned(), ..Block::default() };
         for entrant in &self.entrants {
             let said = self.translate_by(entrant, line, &mut block);
-            block.answers.push(said.unwrap_or_else(|why| Answer { note: Some(why), ..entrant.blank() }));
+            block.answers.extend(said.unwrap_or_else(|why| vec![Answer { note: Some(why), ..entrant.blank() }]));
         }
         block
     }
 
-    fn translate_by(&self, entrant: &Entrant, line: &str, block: &mut Block) -> Result<Answer, String> {
+    fn translate_by(&self, entrant: &Entrant, line: &str, block: &mut Block) -> Result<Vec<Answer>, String> {
         let run = &entrant.run;
         let data = self.datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
         let mut alphabets = data.alphabets.clone();
@@ -153,6 +178,18 @@ impl Lineup {
         let translation = model.translate(&[&input], &mut alphabets).pop().unwrap_or_default();
         let said = entrant.blank().saying(&translation, &input, [&alphabets.source, &alphabets.target]);
         let said = said.noting(notice(line, &input, run.task.tokens(), &*model, &alphabets.source));
-        Ok(Answer { is_right: block.target.is_some().then(|| said.output == block.target), ..said })
+        let mut answers = vec![said];
+        for ranked in model.rank(&input, ANSWERS, &mut alphabets).unwrap_or_default() {
+            let output = Some(alphabets.target.spell(&ranked.output));
+            if output == answers[0].output {
+                answers[0].cost = Some(ranked.cost);
+            } else {
+                answers.push(Answer { model: "  or".to_owned(), output, cost: Some(ranked.cost), ..entrant.blank() });
+            }
+        }
+        for answer in &mut answers {
+            answer.is_right = block.target.is_some().then(|| answer.output == block.target);
+        }
+        Ok(answers)
     }
 }

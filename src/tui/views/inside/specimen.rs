@@ -3,93 +3,128 @@
 use std::sync::Arc;
 
 use crate::extract::Fidelity;
-use crate::fst::{Transducer, shortest_difference};
-use crate::learn::view::{Category, StateSpace, Trace};
-use crate::learn::{Model, NoMachine};
+use crate::fst::{Difference, Rejection, StateId, Transducer, shortest_difference};
+use crate::learn::view::{Category, Cell, StateSpace, Trace};
+use crate::learn::{Model, NoMachine, Note};
+use crate::readable::Rules;
 use crate::report::Projection;
-use crate::runner::latest_model;
 use crate::scenario::Run;
-use crate::store::Store;
-use crate::task::{Dataset, Datasets};
+use crate::task::{Dataset, distinct_inputs};
 use crate::text::thousands;
 use crate::translator::notice;
 use crate::tui::draw::alignment::{Answer, Block};
+use crate::tui::draw::machine::{Light, Portrait};
+
+/// A machine is set beside its model on about this many test inputs.
+const COMPARED_INPUTS: usize = 2_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
     /// A place in the test set.
     Pair(usize),
     Typed(String),
+    /// By their names.
+    Symbols(Vec<String>),
+}
+
+/// A machine that a model is, or that stands for it.
+pub struct Exhibit {
+    pub portrait: Portrait,
+    /// Unless the model is this machine.
+    pub fidelity: Option<Fidelity>,
+    /// If the task has an automaton: a shortest input on which the two differ, if there is one.
+    pub verdict: Option<Option<Difference>>,
+    /// Rewrite rules, if a few say all that it does.
+    pub rules: Vec<String>,
+}
+
+impl Exhibit {
+    pub fn new(machine: Transducer, stands_for: Option<&dyn Model>, data: &Dataset) -> Self {
+        let items = distinct_inputs(&data.test);
+        let sample = items.iter().step_by(items.len().div_ceil(COMPARED_INPUTS).max(1));
+        let inputs: Vec<_> = sample.map(|&item| data.test.get(item).source).collect();
+        let stands_for = stands_for.filter(|_| !inputs.is_empty());
+        let fidelity = stands_for.map(|model| Fidelity::measure(&machine, model, &inputs, &data.alphabets));
+        let verdict = data.training.automaton.as_ref().map(|truth| shortest_difference(&machine, truth));
+        let portrait = Portrait::new(machine);
+        let has_rules = portrait.can_be_drawn() && verdict.is_none();
+        let rules = has_rules.then(|| Rules::of(&portrait.machine, data.training.pairs.sources()).if_telling());
+        Self { portrait, fidelity, verdict, rules: rules.unwrap_or_default() }
+    }
 }
 
 pub struct Specimen {
     pub run: Arc<Run>,
     pub data: Arc<Dataset>,
+    pub model: Arc<dyn Model>,
     pub facts: String,
-    pub machine: Result<Transducer, NoMachine>,
-    /// Empty for a model without them.
-    pub categories: Vec<Category>,
-    /// Unless the model is its machine.
-    pub fidelity: Option<Fidelity>,
-    /// Whether the machine is the task's, and that in words.
-    pub verdict: Option<(bool, String)>,
+    /// The model's own machine, or why it has lost the one that its kind should have.
+    pub machine: Option<Result<Exhibit, NoMachine>>,
+    /// The task's automaton.
+    pub truth: Option<Portrait>,
+    pub categories: Option<Vec<Category>>,
     /// With its principal components.
     pub space: Option<(StateSpace, Projection)>,
-    model: Box<dyn Model>,
 }
 
 /// One input's way through a model.
 pub struct Passage {
     pub title: String,
+    /// The names of its symbols.
+    pub symbols: Vec<String>,
     pub block: Block,
     pub trace: Trace,
 }
 
-fn verdict(machine: &Transducer, truth: &Transducer) -> (bool, String) {
-    match shortest_difference(machine, truth).map(|difference| difference.input.join(" ")) {
-        None => (true, "✓ equivalent to the task's".to_owned()),
-        Some(input) if input.is_empty() => (false, "✗ differs on the empty input".to_owned()),
-        Some(input) => (false, format!("✗ differs on {input}")),
-    }
-}
-
 impl Specimen {
-    pub fn open(store: &Store, datasets: &Datasets, run: Arc<Run>, is_longer: bool) -> Result<Self, String> {
-        let data = datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
-        let model = latest_model(store, &run, &data).map_err(|error| error.to_string())?;
-        let model = model.ok_or_else(|| format!("{} has no model yet. n trains it next.", run.id))?;
+    pub fn new(run: Arc<Run>, data: Arc<Dataset>, model: Arc<dyn Model>, is_longer: bool) -> Self {
         let facts: Vec<_> = model.facts().into_iter().map(|(name, value)| format!("{name} {value}")).collect();
-        let categories = model.categories().map(|(categories, _)| categories).unwrap_or_default();
-        let machine = model.machine();
-        let fidelity =
-            machine.as_ref().ok().filter(|_| !model.is_machine()).map(|it| Fidelity::on_test(it, &*model, &data));
-        let verdict =
-            machine.as_ref().ok().zip(data.training.automaton.as_ref()).map(|(own, true_)| verdict(own, true_));
+        let (categories, inner) = model.categories().unzip();
+        let machine = match inner.unwrap_or(&*model).machine() {
+            Err(NoMachine::NotFiniteState | NoMachine::Categories) => None,
+            Err(why) => Some(Err(why)),
+            // It reads and writes labels, and so can be compared with nothing.
+            Ok(machine) if inner.is_some() => {
+                Some(Ok(Exhibit { portrait: Portrait::new(machine), fidelity: None, verdict: None, rules: Vec::new() }))
+            }
+            Ok(machine) => Some(Ok(Exhibit::new(machine, (!model.is_machine()).then_some(&*model), &data))),
+        };
+        let truth = data.training.automaton.as_deref().cloned().map(Portrait::new);
         let space = model.state_space(&data, is_longer).filter(|space| !space.points.is_empty()).map(|space| {
             let components = Projection::components(&space);
             (space, components)
         });
-        Ok(Self { facts: facts.join(" · "), run, data, machine, categories, fidelity, verdict, space, model })
+        Self { facts: facts.join(" · "), run, data, machine, truth, categories, space, model }
+    }
+
+    pub fn exhibit(&self) -> Option<&Exhibit> {
+        self.machine.as_ref()?.as_ref().ok()
     }
 
     pub fn trace(&self, input: &Input, hue: usize) -> Passage {
         let mut alphabets = self.data.alphabets.clone();
         let test = &self.data.test;
         let mut typed_notice = None;
-        let (title, source, target) = match input {
-            Input::Pair(_) if test.is_empty() => ("no test pairs; t types an input".to_owned(), Vec::new(), None),
+        let (title, source) = match input {
+            Input::Pair(_) if test.is_empty() => ("no test pairs; t types an input".to_owned(), Vec::new()),
             Input::Pair(item) => {
                 let item = item % test.len();
-                let pair = test.get(item);
                 let title = format!("test pair {} of {}", thousands(item + 1), thousands(test.len()));
-                (title, pair.source.to_vec(), Some(pair.target.to_vec()))
+                (title, test.get(item).source.to_vec())
             }
             Input::Typed(line) => {
                 let source = self.run.task.tokens().split_source(line, &mut alphabets.source);
                 typed_notice = notice(line, &source, self.run.task.tokens(), &*self.model, &alphabets.source);
-                let target = self.data.target_of(&source, &mut alphabets);
-                ("typed".to_owned(), source, target)
+                ("typed".to_owned(), source)
             }
+            Input::Symbols(names) => (
+                "where the machines differ".to_owned(),
+                names.iter().map(|name| alphabets.source.intern(name)).collect(),
+            ),
+        };
+        let target = match input {
+            Input::Pair(item) => item.checked_rem(test.len()).map(|item| test.get(item).target.to_vec()),
+            _ => self.data.target_of(&source, &mut alphabets),
         };
         let translation = self.model.translate(&[&source], &mut alphabets).pop().unwrap_or_default();
         let is_right = |output| test.iter().any(|pair| pair.source == source && pair.target == output);
@@ -97,9 +132,62 @@ impl Specimen {
             target.as_ref().map(|target| translation.accepted().is_some_and(|it| it == target || is_right(it)));
         let blank = Answer { model: "output".to_owned(), hue, is_right, ..Answer::default() };
         let answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]).noting(typed_notice);
-        let trace = self.model.trace(&source, target.as_deref(), &alphabets).unwrap_or_default();
-        let source = alphabets.source.spell(&source);
-        let target = target.map(|target| alphabets.target.spell(&target));
-        Passage { title, block: Block { source, target, answers: vec![answer] }, trace }
+        let mut passage = Passage {
+            title,
+            symbols: source.iter().map(|&symbol| alphabets.source.name(symbol).to_owned()).collect(),
+            trace: self.model.trace(&source, target.as_deref(), &alphabets).unwrap_or_default(),
+            block: Block {
+                source: alphabets.source.spell(&source),
+                target: target.map(|target| alphabets.target.spell(&target)),
+                answers: vec![answer],
+                reading: None,
+            },
+        };
+        if let Some(exhibit) = self.exhibit() {
+            passage.name_states(&exhibit.portrait.machine, translation.note);
+        }
+        passage
+    }
+}
+
+impl Passage {
+    /// Calls the machine's states what its picture calls them.
+    fn name_states(&mut self, machine: &Transducer, note: Option<Note>) {
+        for cell in self.trace.steps.iter_mut().flat_map(|step| &mut step.cells) {
+            if let Cell::State(state) = *cell {
+                *cell = Cell::Text(machine.state_label(state));
+            }
+        }
+        if let Some(Note::Rejected(Rejection::NoEdge { state, .. } | Rejection::NotFinal { state })) = note {
+            let notes = self.block.answers.iter_mut().flat_map(|answer| &mut answer.note);
+            for text in notes.chain(self.trace.remarks.iter_mut().filter(|remark| remark.starts_with("rejected"))) {
+                *text =
+                    text.replacen(&format!("state {}", state.0), &format!("state {}", machine.state_label(state)), 1);
+            }
+        }
+    }
+
+    /// The last place of the input that has been read by this step.
+    pub fn reading(&self, step: usize) -> Option<usize> {
+        self.trace.steps.iter().take(step + 1).rev().find_map(|step| step.position)
+    }
+
+    /// Where a step leads in the model's own machine.
+    pub fn own_light(&self, step: usize, machine: &Transducer) -> Option<Light> {
+        let current = self.trace.steps.get(step)?;
+        let state = current.state.filter(|state| state.index() < machine.states.len())?;
+        let from = step.checked_sub(1).and_then(|before| self.trace.steps[before].state);
+        let read = current.position.and_then(|position| machine.alphabets.source.get(self.symbols.get(position)?));
+        let edge = match (current.position, step) {
+            (Some(_), _) => Some((from.or(Some(StateId::START)), state)),
+            (None, 0) => Some((None, state)),
+            (None, _) => from.filter(|&from| from != state).map(|from| (Some(from), state)),
+        };
+        Some(Light { state, edges: Vec::from_iter(edge), read })
+    }
+
+    /// Where any other machine is once it has read as much of the input.
+    pub fn light(&self, step: usize, machine: &Transducer) -> Option<Light> {
+        Light::after(machine, self.symbols.get(..self.reading(step).map_or(0, |position| position + 1))?)
     }
 }

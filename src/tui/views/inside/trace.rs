@@ -3,8 +3,10 @@
 use ratatui::layout::Rect;
 
 use super::specimen::Passage;
+use crate::learn::Term;
 use crate::learn::view::{Cell, TraceStep};
 use crate::tui::cursor::Cursor;
+use crate::tui::draw::alignment::Block;
 use crate::tui::draw::{Canvas, Text, below, beyond, gauges, row};
 use crate::tui::look::{Ink, Look};
 
@@ -17,6 +19,7 @@ fn cell_text(look: Look, cell: &Cell, width: usize, ink: Ink) -> Text {
     let level = |share: f32| Text::new(gauges::level(share), Ink::Accent).and(format!("{share:.2}"), Ink::Dim);
     match cell {
         Cell::Text(text) => Text::new(look.cut(text, width), ink),
+        Cell::State(state) => Text::new(state.0.to_string(), ink),
         Cell::Level(share) => level(*share),
         Cell::Levels(levels) => {
             let mut text = Text::default();
@@ -44,10 +47,10 @@ fn cell_text(look: Look, cell: &Cell, width: usize, ink: Ink) -> Text {
 }
 
 /// Narrows the widest columns until all fit.
-fn widths(look: Look, columns: &[&str], steps: &[TraceStep], room: usize) -> Vec<usize> {
-    let natural = |(place, title): (usize, &&str)| {
+fn widths(look: Look, columns: &[Term], steps: &[TraceStep], room: usize) -> Vec<usize> {
+    let natural = |(place, title): (usize, &Term)| {
         let cells = steps.iter().filter_map(|step| step.cells.get(place));
-        cells.map(|cell| cell_text(look, cell, room, Ink::Plain).width(look)).fold(title.len(), usize::max)
+        cells.map(|cell| cell_text(look, cell, room, Ink::Plain).width(look)).fold(title.0.len(), usize::max)
     };
     let mut widths: Vec<_> = columns.iter().enumerate().map(natural).collect();
     while widths.iter().map(|width| width + GAP).sum::<usize>() > room + GAP
@@ -72,8 +75,12 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, passage: &Passage, cursor: &mut
     let look = canvas.look;
     let trace = &passage.trace;
     let width = usize::from(area.width).saturating_sub(1);
-    let mut head = passage.block.lines(look, width, area.height < 20);
-    if trace.steps.iter().any(|step| step.noisy.is_some()) {
+    let block = Block { reading: trace.steps.get(cursor.at).and_then(|step| step.position), ..passage.block.clone() };
+    let mut head = block.lines(look, width, false);
+    if head.len() > usize::from(area.height) / 3 {
+        head = block.lines(look, width, true);
+    }
+    if area.height >= 9 && trace.steps.iter().any(|step| step.noisy.is_some()) {
         head.push(noisy_string(&trace.steps[..trace.steps.len().min(cursor.at + 1)], "source".len() + 3));
     }
     if area.height >= 14 {
@@ -84,11 +91,11 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, passage: &Passage, cursor: &mut
     canvas.lines(beyond(area, 1), &head);
     let table = below(area, head.len());
     if trace.steps.is_empty() {
-        return canvas.placeholder(table, "This model has no steps to show.");
+        return canvas.placeholder(table, "This model has no steps to show for this input.");
     }
     let shown = cursor.window(trace.steps.len(), usize::from(table.height).saturating_sub(1));
     let widths = widths(look, &trace.columns, &trace.steps, width);
-    let titles = trace.columns.iter().zip(&widths).map(|(title, &width)| look.fit(title, width) + &" ".repeat(GAP));
+    let titles = trace.columns.iter().zip(&widths).map(|(title, &width)| look.fit(title.0, width) + &" ".repeat(GAP));
     canvas.write(table, &Text::new(format!(" {}", titles.collect::<String>().trim_end()), Ink::Dim));
     for (place, at) in shown.enumerate() {
         let step = &trace.steps[at];

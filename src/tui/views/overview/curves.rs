@@ -1,28 +1,111 @@
-//! The Working set and Cost panes.
+//! The panes that show training as it goes: the chart that suits the run, its cost, and sparklines.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Rect};
 
-use super::{COST, Overview, WORKING_SET};
+use super::layout;
+use super::state::Overview;
+use crate::learn::{Dynamics, Labels, Term};
+use crate::report::chart::Form;
 use crate::report::{Chart, charts};
 use crate::scenario::Run;
-use crate::store::Status;
+use crate::store::{Point, Status};
 use crate::text::{compact, thousands};
-use crate::tui::draw::{Canvas, Text, below, gauges, row};
-use crate::tui::look::Ink;
+use crate::tui::draw::{Canvas, Frame, Text, gauges, row, rows};
+use crate::tui::look::{Ink, Look};
 use crate::tui::roster::Roster;
 use crate::tui::study::Study;
+use crate::tui::views::help::Explanation;
 
-/// A Cost pane with this many rows has a chart above its sparklines.
-const ROWS_FOR_CHART: u16 = 12;
+pub const COST: &str = "The cost is the error that training makes smaller. Lower is better, but only runs of one \
+    kind can be compared by it. The line passes through the highest and lowest of the costs that each dot stands for.";
 
-fn why_no_curve(study: &Study, run: &Run) -> String {
-    let state = study.state(run);
-    match (state.outcome.as_ref().and_then(|outcome| outcome.error.as_ref()), state.status) {
-        (Some(error), _) => error.clone(),
-        (_, Status::Done) => "This model has no training to show.".to_owned(),
-        (_, Status::Running) => "Starting…".to_owned(),
-        _ => "Not started. n trains it next.".to_owned(),
+pub fn explain_course(labels: &Labels) -> Explanation {
+    let (about, terms): (_, &[Term]) = match labels.dynamics {
+        Dynamics::Fitting => (
+            "The chart shows how much the model gets right as it trains. If train rises while dev falls, it is \
+            learning its pairs by heart.",
+            &[Term("dev", "A sample of the pairs that are held back from training, if the task has any.")],
+        ),
+        Dynamics::WorkingSet => (
+            "It trains on a few of the training strings, its working set. When it gets those right, some that it \
+            gets wrong join them. It has learned the task when none is left to join.",
+            &[
+                Term("strings", "The size of the working set."),
+                Term("right", "How many of those it translates correctly."),
+                Term("▴ grew", "More strings joined here."),
+            ],
+        ),
+        Dynamics::Lengthening => (
+            "It trains on batches from its working set, which starts as the shortest strings and takes in longer \
+            ones on a schedule. A drop is a fresh start.",
+            &[
+                Term("strings", "The size of the working set."),
+                Term("right", "How many of those are right, as estimated from the latest batches."),
+                Term("▴ grew", "Longer strings joined here."),
+            ],
+        ),
+        Dynamics::Shrinking => (
+            "Each time that the net has learned the task, its weakest units are removed and it trains again. The \
+            smallest net that passed is kept.",
+            &[],
+        ),
+        Dynamics::Merging => (
+            "The chart has a log scale. Learning ends where its two lines meet.",
+            &[
+                Term("left", "The states that have not been merged away."),
+                Term("kept", "Those of them that could not be merged, and so will be in the machine."),
+            ],
+        ),
+        Dynamics::None => ("", &[]),
+    };
+    Explanation::new(labels.about, &[]).and(about, terms).and("", labels.terms)
+}
+
+pub fn explain_curves() -> Explanation {
+    Explanation::new(
+        "Each row is the whole of one run so far, from left to right, and then its latest value. Each has its own \
+        scale, so compare shapes and not heights. A column shows the highest value in it, so no spike is lost.",
+        &[
+            Term("cost", "The error that a net's training makes smaller."),
+            Term("states", "The states that are left to a learner that merges them."),
+        ],
+    )
+}
+
+fn why_no_curve(study: &Study, run: &Run) -> &'static str {
+    match study.state(run).status {
+        Status::Error => "It ended in an error.",
+        Status::Done => "This model has no training to show.",
+        Status::Running => "Starting…",
+        Status::Waiting | Status::Paused => "Not started.",
     }
+}
+
+/// A run's sparkline in `width` cells, with its latest value and what that measures.
+fn curve(look: Look, labels: &Labels, points: &[Point], hue: usize, width: usize, is_log: bool) -> Text {
+    let Some(last) = points.last().filter(|_| labels.dynamics != Dynamics::None) else { return Text::default() };
+    let (unit, room) = match (width >= 48, labels.dynamics) {
+        (true, _) => (labels.cost, 15),
+        (false, Dynamics::Merging) => ("states", 6),
+        (false, _) => ("cost", 6),
+    };
+    let width = width.saturating_sub(room + 7);
+    Text::new(look.fit(&gauges::sparkline(points, width, is_log), width), Ink::Hue(hue))
+        .and(format!("{:>6} ", gauges::cost(last.cost)), Ink::Plain)
+        .and(unit, Ink::Dim)
+}
+
+/// Puts each line's latest value into the legend.
+fn with_latest(mut chart: Chart, dynamics: Dynamics) -> Chart {
+    for series in chart.series.iter_mut().filter(|series| series.form != Form::Events) {
+        let Some(mark) = series.marks.last() else { continue };
+        series.name = match dynamics {
+            Dynamics::Fitting => format!("{} {} %", series.name, crate::text::rounded(mark.y, 0)),
+            _ if mark.y < 1e4 => format!("{} {}", thousands(mark.y.round() as u64), series.name),
+            _ => format!("{} {}", compact(mark.y), series.name),
+        };
+    }
+    chart
 }
 
 impl Overview {
@@ -32,68 +115,96 @@ impl Overview {
         chart
     }
 
-    pub(super) fn working_set(&self, run: &Run) -> Chart {
-        self.steady(run, charts::working_set(&run.id, &run.kind.labels, self.points(run)))
+    pub(super) fn course(&self, roster: &Roster, run: &Run) -> Chart {
+        let labels = run.labels();
+        let log = self.log(roster, run);
+        let chart = match labels.dynamics {
+            Dynamics::Fitting => charts::accuracy(&run.id, &labels, log.points, log.snapshots),
+            Dynamics::WorkingSet | Dynamics::Lengthening => charts::working_set(&run.id, &labels, log.points),
+            Dynamics::Shrinking => charts::size(&run.id, &labels, log.points),
+            Dynamics::Merging => charts::merging(&run.id, &labels, log.points),
+            Dynamics::None => Chart::default(),
+        };
+        self.steady(run, chart)
     }
 
-    pub(super) fn cost(&self, study: &Study, run: &Run) -> Chart {
-        let mut chart = charts::cost(&run.id, &run.kind.labels, [(String::new(), study.hue(run), self.points(run))]);
+    pub(super) fn cost(&self, study: &Study, roster: &Roster, run: &Run) -> Chart {
+        let line = (String::new(), study.hue(run), self.log(roster, run).points);
+        let mut chart = charts::cost(&run.id, &run.labels(), [line]);
         chart.y.is_log = !self.is_linear;
         self.steady(run, chart)
     }
 
-    pub(super) fn draw_working_set(&self, canvas: &mut Canvas<'_>, pane: Rect, study: &Study, run: &Run) {
-        let inner = canvas.pane(pane, "Working set", &run.id, self.panes.focus == WORKING_SET);
-        if let Some(damage) = self.histories.damage(run) {
-            return canvas.placeholder(inner, damage);
+    fn draw_chart(&self, canvas: &mut Canvas<'_>, pane: Rect, area: Rect, study: &Study, run: &Run, chart: &Chart) {
+        match self.histories.damage(run) {
+            Some(damage) => canvas.placeholder(area, damage),
+            None if chart.is_empty() => canvas.placeholder(area, why_no_curve(study, run)),
+            None => canvas.chart(pane, area, chart, None),
         }
-        let (Some(last), false) = (self.points(run).last(), study.state(run).status == Status::Error) else {
-            return canvas.placeholder(inner, &why_no_curve(study, run));
-        };
-        let mut chart = self.working_set(run);
-        for series in &mut chart.series {
-            if let Some(mark) = series.marks.last().filter(|_| series.name != "grew") {
-                let count = if last.size < 10_000 { thousands(mark.y.round() as u64) } else { compact(mark.y) };
-                series.name = format!("{count} {}", series.name);
-            }
-        }
-        canvas.chart(pane, inner, &chart, None);
     }
 
-    pub(super) fn draw_cost(&mut self, canvas: &mut Canvas<'_>, pane: Rect, study: &Study, roster: &Roster, run: &Run) {
-        let has_chart = self.is_replaying() || pane.height >= ROWS_FOR_CHART + 2;
-        let inner = canvas.pane(pane, "Cost", if has_chart { &run.id } else { "" }, self.panes.focus == COST);
-        let rows = match (self.is_replaying(), has_chart) {
-            (true, _) => 0,
-            (false, true) => roster.listed.len().min(usize::from(inner.height) / 3),
-            (false, false) => roster.listed.len().min(inner.height.into()),
-        };
-        let top = Rect { height: if has_chart { inner.height - rows as u16 } else { 0 }, ..inner };
-        if has_chart && self.points(run).is_empty() {
-            canvas.placeholder(top, &why_no_curve(study, run));
-        } else if has_chart {
-            canvas.chart(pane, top, &self.cost(study, run), None);
+    /// `with_cost` adds its sparkline, for a screen with no room for another pane.
+    pub(super) fn draw_course(
+        &self,
+        canvas: &mut Canvas<'_>,
+        frame: Frame,
+        study: &Study,
+        roster: &Roster,
+        run: &Run,
+        with_cost: bool,
+    ) {
+        let labels = run.labels();
+        let inner = canvas.open(frame, if frame.area.width > 40 { &run.id } else { "" });
+        let with_cost = with_cost && !matches!(labels.dynamics, Dynamics::Merging | Dynamics::None);
+        let [cost, chart] = rows(inner, [Constraint::Length(with_cost.into()), Constraint::Fill(1)]);
+        let points = self.log(roster, run).points;
+        canvas.write(cost, &curve(canvas.look, &labels, points, study.hue(run), cost.width.into(), !self.is_linear));
+        self.draw_chart(canvas, frame.area, chart, study, run, &with_latest(self.course(roster, run), labels.dynamics));
+    }
+
+    pub(super) fn draw_cost(&self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, roster: &Roster, run: &Run) {
+        let inner = canvas.open(frame, if frame.area.width > 40 { &run.id } else { "" });
+        let mut chart = self.cost(study, roster, run);
+        if let Some(last) = self.log(roster, run).points.last() {
+            chart.series[0].name = format!("{} {}", gauges::cost(last.cost), chart.y.title);
         }
-        if rows == 0 {
+        self.draw_chart(canvas, frame.area, inner, study, run, &chart);
+    }
+
+    /// The charts of the runs that are training, and then of those listed after the selected one.
+    pub(super) fn draw_others(&mut self, canvas: &mut Canvas<'_>, areas: &[Rect], study: &Study, roster: &Roster) {
+        let count = roster.listed.len();
+        let mut others: Vec<_> = roster.listed.iter().cycle().skip(roster.cursor.at + 1).take(count - 1).collect();
+        others.truncate(100);
+        others.sort_by_key(|run| match study.state(run).status {
+            Status::Running => 0,
+            Status::Done if run.labels().dynamics != Dynamics::None => 1,
+            _ => 2,
+        });
+        for (&area, run) in areas.iter().zip(others) {
+            self.histories.load(study, std::slice::from_ref(run));
+            let frame = Frame { area, title: layout::title(run.labels().dynamics), has_focus: false, behind: None };
+            self.draw_course(canvas, frame, study, roster, run, false);
+        }
+    }
+
+    pub(super) fn draw_curves(&mut self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, roster: &Roster) {
+        let look = canvas.look;
+        let inner = canvas.open(frame, "");
+        let count = roster.listed.len().min(inner.height.into());
+        if count == 0 {
             return;
         }
-        let first = (roster.cursor.at / rows * rows).min(roster.listed.len() - rows);
-        let runs = &roster.listed[first..first + rows];
-        let area = below(inner, top.height.into());
-        let look = canvas.look;
+        let first = (roster.cursor.at / count * count).min(roster.listed.len() - count);
+        let runs = &roster.listed[first..first + count];
         self.histories.load(study, runs);
-        let id = study.ids.brief.min(usize::from(area.width) / 2);
-        let width = usize::from(area.width).saturating_sub(id + 8);
-        for (place, other) in runs.iter().enumerate() {
-            let points = &self.histories.of(other).points;
-            let cost = points.last().map(|point| gauges::cost(point.cost)).unwrap_or_default();
-            let line = Text::new(
-                study.ids.fit(look, other, id) + " ",
-                if other.id == run.id { Ink::Strong } else { Ink::Dim },
-            )
-            .and(look.fit(&gauges::sparkline(points, width, !self.is_linear), width), Ink::Hue(study.hue(other)))
-            .and(format!("{cost:>7}"), Ink::Plain);
-            canvas.write(row(area, place), &line);
+        let id = study.ids.brief.min(usize::from(inner.width) * 2 / 5);
+        let width = usize::from(inner.width).saturating_sub(id + 1);
+        for (place, run) in runs.iter().enumerate() {
+            let ink = if first + place == roster.cursor.at { Ink::Strong } else { Ink::Dim };
+            let points = self.log(roster, run).points;
+            let curve = curve(look, &run.labels(), points, study.hue(run), width, !self.is_linear);
+            canvas.write(row(inner, place), &Text::new(study.ids.fit(look, run, id) + " ", ink).then(curve));
         }
     }
 }

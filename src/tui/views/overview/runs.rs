@@ -1,130 +1,164 @@
 //! The Runs pane.
 
-use ratatui::layout::Rect;
-
-use super::{Overview, RUNS};
+use super::state::Overview;
+use crate::learn::{Dynamics, Term};
 use crate::scenario::Run;
 use crate::store::{Live, RunState, Status};
-use crate::text::{self, compact, duration, thousands};
-use crate::tui::draw::{Canvas, Text, gauges, row};
-use crate::tui::ids::Ids;
+use crate::text::{compact, duration, rounded, thousands};
+use crate::tui::draw::{Canvas, Frame, Text, below, beyond, gauges, row};
 use crate::tui::look::{Ink, Look};
 use crate::tui::roster::{Order, Roster, accuracy};
 use crate::tui::study::Study;
+use crate::tui::views::help::Explanation;
 
-const SCORE: usize = 7;
-const TIME: usize = 7;
-const DETAIL: usize = 16;
-const RATE: usize = 9;
+const PROGRESS: usize = 8;
+const DETAIL: usize = 13;
+const TIME: usize = 6;
+const RATE: usize = 17;
+const SCORE: usize = 8;
 const EARLIER: usize = 10;
-/// A wider pane can spare a cell before its right border.
-const ROOMY: usize = 50;
+
+pub fn explain() -> Explanation {
+    Explanation::new(
+        "A run is one model trained on one task with one seed, and is named task/model/seed, with any varied values \
+        before the seed. The sentence under the list is worked out from the selected run's figures.",
+        &[
+            Term("left", "The time left at the present pace. With < the run may well end sooner."),
+            Term("CPU", "The processor time that its training took."),
+            Term("right", "The share of the test inputs whose whole output is right. No run trains on the test set."),
+            Term("~81 %", "While it trains, the same on a sample of the dev pairs."),
+            Term("75/90", "While it trains on a working set, how much of that is right."),
+            Term("at limit", "Training used all it was allowed, and did not converge. It may be right all the same."),
+            Term("was 81.2", "Its result before the last edit of the scenario."),
+            Term("┃", "The scenario's own note on what the run is there to show."),
+        ],
+    )
+}
 
 /// The widths of a row's parts; those that do not fit have none.
 struct Columns {
     id: usize,
-    bar: usize,
+    progress: usize,
     detail: usize,
-    time: usize,
     rate: usize,
+    left: usize,
+    cpu: usize,
     earlier: usize,
 }
 
 impl Columns {
-    fn new(width: usize, ids: Ids, has_earlier: bool) -> Self {
-        let mut left = width.saturating_sub(SCORE + if width > ROOMY { 2 } else { 1 });
-        let mut take = |wanted: usize, least: usize| {
-            let taken = if left >= least { wanted.min(left) } else { 0 };
-            left -= taken;
+    fn new(width: usize, study: &Study) -> Self {
+        let mut free = width.saturating_sub(1 + PROGRESS + SCORE);
+        let mut take = |wanted: usize, is_wanted: bool| {
+            let taken = if is_wanted && free >= wanted { wanted } else { 0 };
+            free -= taken;
             taken
         };
-        let id = take(ids.brief.min(width * 11 / 20) + 1, 0);
-        let bar = take(7, 7);
-        let earlier = if has_earlier { take(EARLIER, EARLIER) } else { 0 };
-        let detail = take(DETAIL, 1);
-        let time = take(TIME, TIME);
-        let rate = take(RATE, RATE);
-        let more = (ids.whole + 1).saturating_sub(id);
-        let id = id + take(more, more);
-        Self { id, bar: bar + take(usize::MAX, 0), detail, time, rate, earlier }
+        let is_running = study.counts.of(Status::Running) > 0;
+        let earlier = take(EARLIER, !study.earlier_runs.is_empty());
+        let most = width.saturating_sub(1 + PROGRESS + SCORE + earlier.max(TIME));
+        let id = take((study.ids.brief + 1).min(most), true);
+        let left = take(TIME, is_running);
+        let first_cpu = take(TIME, !is_running);
+        let detail = take(DETAIL, true);
+        let cpu = first_cpu + take(TIME + 1, is_running);
+        let rate = take(RATE, is_running);
+        let id = id + take((study.ids.whole + 1).saturating_sub(id), true);
+        Self { id, progress: PROGRESS + free.saturating_sub(1), detail, rate, left, cpu, earlier }
+    }
+
+    fn headings(&self, look: Look) -> Text {
+        let start = look.fit("run", self.id) + &look.fit("progress", self.progress + self.detail);
+        let rest = [("pace ", self.rate), ("left", self.left), ("CPU", self.cpu), ("right", SCORE)];
+        Text::new(start + &rest.map(|(title, width)| right(title, width)).concat(), Ink::Dim)
     }
 }
 
+/// Half a figure is worse than none.
 fn right(text: &str, width: usize) -> String {
-    if width == 0 { String::new() } else { format!("{text:>width$}") }
+    format!("{:>width$}", if text.len() <= width { text } else { "" })
 }
 
-fn percent(share: f64) -> String {
-    format!("{}%", text::rounded(share, 1))
-}
-
-fn standing(look: Look, run: &Run, state: &RunState, live: Option<&Live>, hue: usize, width: usize) -> Text {
+fn standing(look: Look, study: &Study, run: &Run, width: usize) -> Text {
+    let state = study.state(run);
     let word = |word: &str, ink| Text::new(look.fit(word, width), ink);
-    match (state.status, &state.outcome, live) {
-        (Status::Running, _, Some(live)) if width > 0 => {
+    match (state.status, &state.outcome, &state.live) {
+        (Status::Running, _, Some(live)) => {
             let share = live.tested.unwrap_or(live.progress.fraction);
-            gauges::progress(share, width - 1, Ink::Hue(hue)).and(" ", Ink::Plain)
+            gauges::progress(share, width - 1, Ink::Hue(study.hue(run))).and(" ", Ink::Plain)
         }
-        (Status::Done, Some(outcome), _) if run.kind.labels.has_failed(&outcome.metrics) => word("failed", Ink::Warn),
+        (Status::Done, Some(outcome), _) if run.labels().has_failed(&outcome.metrics) => word("at limit", Ink::Warn),
         (Status::Done, ..) => word("done", Ink::Good),
         (Status::Error, ..) => word("error", Ink::Bad),
         (Status::Paused, ..) => word("paused", Ink::Warn),
         (Status::Waiting, ..) if state.is_next => word("next", Ink::Accent),
-        _ => word(if width > 7 { state.status.name() } else { "wait" }, Ink::Dim),
+        (status, ..) => word(status.name(), Ink::Dim),
     }
 }
 
-fn line(look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
-    let state = study.state(run);
-    let live = state.live.as_ref();
-    let outcome = state.outcome.as_deref();
-    let ink = if state.status == Status::Waiting { Ink::Dim } else { Ink::Plain };
-    let id = Text::new(study.ids.fit(look, run, columns.id.saturating_sub(1)) + " ", ink);
-    let line = id.then(standing(look, run, state, live, study.hue(run), columns.bar));
-    let scored = study.watch.tested(run);
-    let damage = state.damage.as_ref().or(scored.as_ref().and_then(|scored| scored.trouble.as_ref()));
-    if let Some(error) = outcome.and_then(|outcome| outcome.error.as_ref()).or(damage) {
-        return line.and(error, Ink::Bad);
-    }
-    let detail = match (outcome, live) {
+fn detail(state: &RunState) -> &str {
+    match (&state.outcome, &state.live) {
         (Some(outcome), _) => &outcome.progress.detail,
         (_, Some(Live { tested: Some(_), .. })) => "testing",
-        (_, live) => live.map_or("", |live| &live.progress.detail),
-    };
-    let running = live.filter(|_| state.status == Status::Running);
-    let spent = outcome.and_then(|outcome| outcome.metrics.get("cpu_seconds")).map(|cpu| duration(cpu.value()));
-    let time = spent.or(running.and_then(|live| live.seconds_left).map(|left| format!("-{}", duration(left.max(1.0)))));
-    let rate = running.and_then(|live| live.rate).map(|rate| match rate {
-        ..9.95 => format!("{rate:.1}/s"),
-        _ => format!("{}/s", compact(rate)),
-    });
-    let so_far = live.and_then(|live| live.snapshot.as_ref()?.dev_accuracy).map(|share| format!("~{share:.0}%"));
-    let score =
-        accuracy(study, run).map_or((so_far.unwrap_or_default(), Ink::Dim), |share| (percent(share), Ink::Strong));
-    let earlier = study.earlier_runs.get(&run.id).and_then(|earlier| accuracy(study, earlier));
-    let earlier = earlier.map(|share| format!("was {}", text::rounded(share, 1)));
-    if score.0.is_empty() && columns.time + columns.earlier == 0 {
-        return line.and(detail, Ink::Dim);
+        (_, live) => live.as_ref().map_or("", |live| &live.progress.detail),
     }
-    // Half a figure is worse than none.
-    let detail = if detail.len() <= columns.detail { detail } else { "" };
-    line.and(look.fit(detail, columns.detail), Ink::Dim)
-        .and(right(&rate.unwrap_or_default(), columns.rate), Ink::Dim)
-        .and(right(&time.unwrap_or_default(), columns.time), Ink::Dim)
-        .and(right(&score.0, SCORE), score.1)
-        .and(right(&earlier.unwrap_or_default(), columns.earlier), Ink::Warn)
 }
 
-/// What the selected run's row has no room for.
+fn running(state: &RunState) -> Option<&Live> {
+    state.live.as_ref().filter(|_| state.status == Status::Running)
+}
+
 fn pace(run: &Run, state: &RunState) -> Option<String> {
-    let live = state.live.as_ref().filter(|_| state.status == Status::Running)?;
-    let rate = live.rate.map(|rate| format!("{} {}s/s", compact(rate.max(1.0)), run.kind.labels.step));
-    let left = live.seconds_left.map(|left| format!("{} left", duration(left.max(1.0))));
-    Some([rate.filter(|_| live.rate >= Some(1.0)), left].into_iter().flatten().collect::<Vec<_>>().join(", "))
+    let rate = running(state)?.rate?;
+    let rate = match rate {
+        ..0.995 => format!("{rate:.2}"),
+        0.995..9.95 => format!("{rate:.1}"),
+        _ => compact(rate),
+    };
+    Some(format!("{rate} {}/s", run.labels().steps()))
 }
 
 impl Overview {
-    pub(super) fn draw_runs(&self, canvas: &mut Canvas<'_>, pane: Rect, study: &Study, roster: &mut Roster) {
+    /// How much of something a run that is still training gets right.
+    fn so_far(&self, run: &Run, live: &Live) -> Option<String> {
+        if let Some(share) = live.snapshot.as_ref().and_then(|snapshot| snapshot.dev_accuracy) {
+            return Some(format!("~{share:.0} %"));
+        }
+        let point = self.histories.of(run).points.last().filter(|_| run.labels().dynamics == Dynamics::WorkingSet)?;
+        Some(format!("{:.0}/{}", point.right? * point.size as f32, point.size))
+    }
+
+    fn line(&self, look: Look, study: &Study, run: &Run, columns: &Columns) -> Text {
+        let state = study.state(run);
+        let ink = if state.status == Status::Waiting { Ink::Dim } else { Ink::Plain };
+        let id = look.fit(&study.ids.fit(look, run, columns.id.saturating_sub(1)), columns.id);
+        let line = Text::new(id, ink).then(standing(look, study, run, columns.progress));
+        let scored = study.watch.tested(run);
+        let damage = state.damage.as_ref().or(scored.as_ref().and_then(|scored| scored.trouble.as_ref()));
+        if let Some(error) = state.outcome.as_ref().and_then(|outcome| outcome.error.as_ref()).or(damage) {
+            return line.and(error, Ink::Bad);
+        }
+        let bound = if run.labels().convergence.is_some() { "<" } else { "" };
+        let left = running(state).and_then(|live| live.seconds_left).map(|left| duration(left.max(1.0)));
+        let left = left.map(|left| format!("{bound}{left}"));
+        let cpu = scored.and_then(|scored| scored.metrics.get("cpu_seconds").map(|cpu| cpu.value()));
+        let cpu = cpu.or(state.live.as_ref().map(|live| live.cpu_seconds)).map(duration);
+        let (score, ink) = match accuracy(study, run) {
+            Some(share) => (Some(format!("{} %", rounded(share, 1))), Ink::Strong),
+            None => (state.live.as_ref().and_then(|live| self.so_far(run, live)), Ink::Dim),
+        };
+        let earlier = study.earlier_runs.get(&run.id).and_then(|earlier| accuracy(study, earlier));
+        let figure = |text: Option<String>, width| right(&text.unwrap_or_default(), width);
+        let detail = Some(detail(state)).filter(|detail| detail.len() < columns.detail).unwrap_or_default();
+        line.and(look.fit(&format!(" {detail}"), columns.detail), Ink::Dim)
+            .and(figure(pace(run, state).map(|pace| pace + " "), columns.rate), Ink::Dim)
+            .and(figure(left, columns.left), Ink::Plain)
+            .and(figure(cpu, columns.cpu), Ink::Dim)
+            .and(figure(score, SCORE), ink)
+            .and(figure(earlier.map(|share| format!("was {}", rounded(share, 1))), columns.earlier), Ink::Warn)
+    }
+
+    pub(super) fn draw_runs(&mut self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, roster: &mut Roster) {
         let look = canvas.look;
         let order = match roster.order {
             Order::Written => "",
@@ -132,19 +166,26 @@ impl Overview {
             Order::Best => "best first",
         };
         let subject = if roster.filter.is_empty() { order.to_owned() } else { format!("/{}", roster.filter) };
-        let inner = canvas.pane(pane, "Runs", &subject, self.panes.focus == RUNS);
-        let shown = roster.cursor.window(roster.listed.len(), inner.height.into());
-        let columns = Columns::new(inner.width.into(), study.ids, !study.earlier_runs.is_empty());
-        for (place, run) in roster.listed[shown.clone()].iter().enumerate() {
-            let is_selected = shown.start + place == roster.cursor.at;
-            canvas.item(row(inner, place), line(look, study, run, &columns), is_selected);
+        let inner = canvas.open(frame, &subject);
+        let columns = Columns::new(inner.width.into(), study);
+        canvas.write(beyond(inner, 1), &columns.headings(look));
+        let list = below(inner, 1);
+        let shown = roster.cursor.window(roster.listed.len(), list.height.into());
+        let training = roster.listed[shown.clone()].iter().filter(|run| study.state(run).live.is_some());
+        self.histories.load(study, &training.cloned().collect::<Vec<_>>());
+        for (place, at) in shown.clone().enumerate() {
+            canvas.item(row(list, place), self.line(look, study, &roster.listed[at], &columns), at == roster.cursor.at);
         }
-        let Some(run) = roster.selected() else { return canvas.placeholder(inner, "No run matches.") };
-        let is_part = shown.len() < roster.listed.len();
-        let place =
-            is_part.then(|| format!("{} of {}", thousands(roster.cursor.at + 1), thousands(roster.listed.len())));
-        let notes: Vec<_> =
-            [pace(run, study.state(run)), place].into_iter().flatten().filter(|it| !it.is_empty()).collect();
-        canvas.footnote(pane, Text::new(notes.join(" · "), Ink::Dim));
+
+        // The lower edge has what the selected run's row has no room for.
+        let Some(run) = roster.selected() else { return canvas.placeholder(list, "No run matches.") };
+        let state = study.state(run);
+        let mut notes = Vec::new();
+        notes.extend((columns.detail == 0 && !detail(state).is_empty()).then(|| detail(state).to_owned()));
+        notes.extend(pace(run, state).filter(|_| columns.rate == 0));
+        if shown.len() < roster.listed.len() {
+            notes.push(format!("{} of {}", thousands(roster.cursor.at + 1), thousands(roster.listed.len())));
+        }
+        canvas.footnote(frame.area, Text::new(notes.join(" · "), Ink::Dim));
     }
 }

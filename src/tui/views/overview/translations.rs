@@ -2,27 +2,34 @@
 
 use std::sync::Arc;
 
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::Margin;
 
-use super::{Overview, TRANSLATIONS};
+use super::state::Overview;
 use crate::scenario::Run;
 use crate::store::{Snapshot, Status};
 use crate::text::thousands;
-use crate::tui::draw::alignment::{Answer, Block};
-use crate::tui::draw::{Canvas, Text, gauges};
+use crate::tui::draw::alignment::{Answer, Block, MARKS, side_by_side};
+use crate::tui::draw::{Canvas, Frame, Text};
 use crate::tui::look::Ink;
+use crate::tui::roster::Roster;
 use crate::tui::study::Study;
+use crate::tui::views::help::Explanation;
+
+pub fn explain() -> Explanation {
+    let about = "A few test pairs, as each model of the selected run's task translates them now. They are only \
+        shown: nothing is trained on them, or chosen by them.";
+    Explanation::new(about, MARKS)
+}
 
 impl Overview {
-    fn snapshot<'a>(&'a self, study: &'a Study, run: &Run) -> Option<&'a Snapshot> {
-        let history = self.histories.of(run);
-        let live = || study.state(run).live.as_ref().and_then(|live| live.snapshot.as_ref());
-        self.replay().map_or_else(|| live().or(history.snapshots.last()), |replay| replay.snapshot(history))
+    fn snapshot<'a>(&'a self, study: &'a Study, roster: &'a Roster, run: &Run) -> Option<&'a Snapshot> {
+        let live = study.state(run).live.as_ref().filter(|_| roster.replay.is_none());
+        live.and_then(|live| live.snapshot.as_ref()).or(self.log(roster, run).snapshots.last())
     }
 
-    fn answer(&self, study: &Study, run: &Run, probe: usize) -> Answer {
+    fn answer(&self, study: &Study, roster: &Roster, run: &Run, probe: usize) -> Answer {
         let answer = Answer { model: run.model_label(), hue: study.hue(run), ..Answer::default() };
-        let Some(said) = self.snapshot(study, run).and_then(|snapshot| snapshot.said.get(probe)) else {
+        let Some(said) = self.snapshot(study, roster, run).and_then(|snapshot| snapshot.said.get(probe)) else {
             let note = match study.state(run).status {
                 Status::Running | Status::Done => "nothing yet",
                 status => status.name(),
@@ -36,14 +43,14 @@ impl Overview {
     pub(super) fn draw_translations(
         &self,
         canvas: &mut Canvas<'_>,
-        pane: Rect,
+        frame: Frame,
         study: &Study,
+        roster: &Roster,
         run: &Arc<Run>,
         peers: &[Arc<Run>],
     ) {
-        let has_focus = self.panes.focus == TRANSLATIONS;
         let Some(history) = peers.iter().map(|peer| self.histories.of(peer)).find(|it| !it.probes.is_empty()) else {
-            let inner = canvas.pane(pane, "Translations", &run.task_label(), has_focus);
+            let inner = canvas.open(frame, &run.task_label());
             return canvas.placeholder(inner, "Translations appear once a model of this task has started.");
         };
         let count = history.probes.len();
@@ -51,33 +58,34 @@ impl Overview {
         let item = thousands(history.probes[first].item + 1);
         let of = thousands(history.test_pairs);
         let subject = format!("{}, test pair {item} of {of}", run.task_label());
-        let inner = canvas.pane(pane, "Translations", &subject, has_focus).inner(Margin::new(1, 0));
+        let inner = canvas.open(frame, &subject).inner(Margin::new(1, 0));
 
-        let room = if self.is_replaying() { 1 } else { usize::from(inner.height).saturating_sub(2).max(1) };
+        let room = if roster.replay.is_some() { 1 } else { usize::from(inner.height).saturating_sub(2).max(1) };
         let place = peers.iter().position(|peer| peer.id == run.id).unwrap_or(0);
         let shown = &peers[(place + 1).saturating_sub(room)..];
-        let mut lines = Vec::new();
-        for probe in (first..first + count).map(|probe| probe % count) {
-            let block = Block {
-                source: history.probes[probe].source.clone(),
-                target: Some(history.probes[probe].target.clone()),
-                answers: shown.iter().take(room).map(|peer| self.answer(study, peer, probe)).collect(),
-            };
-            let block = block.lines(canvas.look, inner.width.into(), true);
-            if !lines.is_empty() && lines.len() + block.len() > inner.height.into() {
-                break;
+        let block = |probe: usize| Block {
+            source: history.probes[probe].source.clone(),
+            target: Some(history.probes[probe].target.clone()),
+            answers: shown.iter().take(room).map(|peer| self.answer(study, roster, peer, probe)).collect(),
+            ..Block::default()
+        };
+        let blocks: Vec<_> = (first..first + count).map(|probe| block(probe % count)).collect();
+        let mut left = blocks.iter().peekable();
+        for column in side_by_side(canvas.look, &blocks, inner) {
+            let mut lines = Vec::new();
+            while let Some(block) =
+                left.next_if(|it| lines.is_empty() || lines.len() + it.rows_if_brief() <= column.height.into())
+            {
+                lines.extend(block.lines(canvas.look, column.width.into(), true));
+                lines.push(Text::default());
             }
-            lines.extend(block.into_iter().chain([Text::default()]));
+            canvas.lines(column, &lines);
         }
-        canvas.lines(inner, &lines);
-        if let Some(replay) = self.replay() {
-            let bar = gauges::progress(replay.share(), 16, Ink::Accent);
-            canvas.footnote(
-                pane,
-                Text::new("Replay ", Ink::Accent).then(bar).and(format!(" {}", replay.label()), Ink::Plain),
-            );
+        if let Some(replay) = &roster.replay {
+            canvas.footnote(frame.area, replay.gauge());
         } else if peers.len() > room {
-            canvas.footnote(pane, Text::new(format!("{room} of {} models; 2 compares all", peers.len()), Ink::Dim));
+            let more = format!("{room} of {} models; 2 compares all", peers.len());
+            canvas.footnote(frame.area, Text::new(more, Ink::Dim));
         }
     }
 }

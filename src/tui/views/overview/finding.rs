@@ -1,0 +1,302 @@
+//! The most useful true thing to say about a run. It is worked out from the run's figures alone.
+
+use crate::eval::{Metrics, Score};
+use crate::learn::{Dynamics, Labels};
+use crate::report::{Marks, ReportError};
+use crate::scenario::Run;
+use crate::store::{Point, Status, Store};
+use crate::task::Datasets;
+use crate::text::{compact, counted, rounded, thousands};
+use crate::tui::histories::Log;
+use crate::tui::study::Study;
+
+/// A difference between two accuracies, in points, that is worth a diagnosis.
+const GAP: f64 = 10.0;
+/// An accuracy on fewer inputs than this is no ground for one.
+const FEWEST: u64 = 20;
+/// A model that gets less of its training set right has not learned it.
+const LEARNED: f64 = 90.0;
+/// A cost that falls by less than this share has levelled off.
+const FALL: f64 = 0.05;
+
+/// What a finished run's metrics leave out. It is slow to find.
+#[derive(Default)]
+pub struct Breakdown {
+    longest_trained: usize,
+    /// The scores on test inputs of up to that length, and on longer ones.
+    within: Score,
+    beyond: Score,
+    /// The first reason that the kind has to doubt these settings on these pairs.
+    doubt: Option<String>,
+}
+
+impl Breakdown {
+    pub fn of(store: &Store, run: &Run, datasets: &Datasets) -> Result<Self, ReportError> {
+        let marks = Marks::stored(store, run, datasets)?;
+        let data = &marks.data;
+        let length = |input| data.alphabets.source.split_features(input).1.len();
+        let longest_trained = data.training.pairs.sources().iter().map(length).max().unwrap_or(0);
+        let doubts = run.method.doubts(&data.training);
+        let doubt = doubts.first().and_then(|fault| fault.message.split(": ").next()).map(str::to_owned);
+        let mut breakdown = Self { longest_trained, doubt, ..Self::default() };
+        for &item in &marks.inputs {
+            let is_longer = length(data.test.get(item).source) > longest_trained;
+            let score = if is_longer { &mut breakdown.beyond } else { &mut breakdown.within };
+            score.add(marks.verdicts[item]);
+        }
+        Ok(breakdown)
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{} %", rounded(share, 1).trim_end_matches(".0"))
+}
+
+fn accuracy(score: Score) -> Option<f64> {
+    score.sentence_accuracy().filter(|_| score.sentences >= FEWEST)
+}
+
+/// Each sentence lacks its subject, the run.
+pub struct Finding<'a> {
+    pub labels: Labels,
+    pub log: Log<'a>,
+}
+
+impl Finding<'_> {
+    pub fn now(&self, study: &Study, run: &Run, breakdown: Option<&Result<Breakdown, String>>) -> String {
+        let state = study.state(run);
+        if let Some(error) = state.outcome.as_ref().and_then(|outcome| outcome.error.as_ref()) {
+            return format!("ended in an error: {error}");
+        }
+        let scored = study.watch.tested(run);
+        let unread = breakdown.and_then(|breakdown| breakdown.as_ref().err()).filter(|_| scored.is_some());
+        if let Some(trouble) = state.damage.as_ref().or(scored.as_ref().and_then(|it| it.trouble.as_ref())).or(unread) {
+            return format!("cannot be read: {trouble}");
+        }
+        if let Some(setback) = &state.setback {
+            return format!("keeps its earlier result, since training it again ended in an error: {setback}");
+        }
+        match (scored, state.status, &state.live) {
+            (Some(scored), ..) => self.ended(&scored.metrics, breakdown.and_then(|it| it.as_ref().ok())),
+            (_, Status::Running, Some(live)) if live.tested.is_some() => "has trained, and is being tested.".to_owned(),
+            (_, Status::Running, _) => self.so_far(),
+            (_, Status::Paused, _) => "is paused. The space bar resumes it.".to_owned(),
+            _ if study.is_training() => "is waiting for its turn. n trains it next.".to_owned(),
+            (.., Some(_)) => "was stopped part way. The space bar resumes it.".to_owned(),
+            _ => "has not started. The space bar trains it.".to_owned(),
+        }
+    }
+
+    fn steps(&self, count: f64) -> String {
+        let unit = if count.ceil() == 1.0 { self.labels.step.to_owned() } else { self.labels.steps() };
+        format!("{} {unit}", compact(count.ceil()))
+    }
+
+    /// While it trains.
+    pub fn so_far(&self) -> String {
+        let [.., last] = self.log.points else { return "is starting.".to_owned() };
+        let size = thousands(last.size);
+        match self.labels.dynamics {
+            Dynamics::Fitting | Dynamics::None => self.fitting(last),
+            Dynamics::WorkingSet => {
+                let right = (f64::from(last.right.unwrap_or(0.0)) * last.size as f64).round();
+                let growth = match self.log.points.iter().rfind(|point| point.grew) {
+                    Some(point) => format!("last grew at {} {}", self.labels.step, compact(point.step)),
+                    None => "has not grown yet".to_owned(),
+                };
+                format!("is right on {right} of the {size} strings in its working set, which {growth}.")
+            }
+            Dynamics::Lengthening => {
+                let right = percent(100.0 * f64::from(last.right.unwrap_or(0.0)));
+                format!("draws its batches from the {size} shortest strings, and has lately got about {right} right.")
+            }
+            Dynamics::Shrinking => match self.log.points[0].size {
+                first if first == last.size => {
+                    format!("is learning the task with all its {size} {}.", self.labels.size)
+                }
+                first => format!("began with {first} {}, and is now trying {size}.", self.labels.size),
+            },
+            Dynamics::Merging => {
+                let merged = thousands((self.log.points[0].high - last.cost).max(0.0) as u64);
+                let open = thousands((last.cost as u64).saturating_sub(last.size));
+                format!("has merged away {merged} states and kept {size}, with {open} still to decide.")
+            }
+        }
+    }
+
+    fn fitting(&self, last: &Point) -> String {
+        let devs: Vec<f64> = self.log.snapshots.iter().filter_map(|it| it.dev_accuracy).map(f64::from).collect();
+        let best = devs.iter().copied().fold(0.0, f64::max);
+        let cost = self.labels.cost;
+        match (self.fall(), devs.last()) {
+            (None, _) => format!("has had {}, too few to show a trend.", self.steps(last.step)),
+            (Some((fall, _)), Some(&dev)) if fall > 0.0 && dev <= best - GAP => format!(
+                "may be over-fitting: its {cost} still falls, but its dev accuracy is down from {} to {}.",
+                percent(best),
+                percent(dev)
+            ),
+            (Some((fall, steps)), _) if fall >= FALL => {
+                format!("is still improving: its {cost} fell by {:.0} % in the last {steps}.", 100.0 * fall)
+            }
+            (Some((fall, steps)), _) if fall <= -FALL => {
+                format!("is getting worse: its {cost} rose by {:.0} % in the last {steps}.", -100.0 * fall)
+            }
+            (Some((_, steps)), _) => format!("has levelled off: its {cost} hardly changed in the last {steps}."),
+        }
+    }
+
+    /// The share by which the mean cost of the last quarter of the log is below that of the quarter before,
+    /// and how long those two took.
+    fn fall(&self) -> Option<(f64, String)> {
+        // A learner's earlier stages, in which nothing is right or wrong yet, have costs of another sort.
+        let stage = self.log.points.chunk_by(|a, b| a.right.is_some() == b.right.is_some()).next_back()?;
+        let quarter = Some(stage.len() / 4).filter(|&quarter| quarter > 0)?;
+        let (before, after) = stage[stage.len() - 2 * quarter..].split_at(quarter);
+        let total = |points: &[Point]| points.iter().map(|point| f64::from(point.cost)).sum::<f64>();
+        let fall = (total(before) - total(after)) / total(before).max(f64::MIN_POSITIVE);
+        Some((fall, self.steps(after[quarter - 1].step - before[0].step)))
+    }
+
+    fn ended(&self, metrics: &Metrics, breakdown: Option<&Breakdown>) -> String {
+        let metric = |name: &str| metrics.get(name).map(|metric| metric.value());
+        let Some(test) = metric("sentence_accuracy") else { return "has trained, with no test pairs.".to_owned() };
+        let train = metric("train_accuracy").filter(|_| self.labels.dynamics != Dynamics::None);
+        let rejected = metric("rejected").unwrap_or(0.0);
+        let right = percent(test);
+        if self.labels.has_failed(metrics) {
+            let steps = self.steps(self.log.points.last().map_or(0.0, |point| point.step));
+            return match train {
+                Some(100.0) => format!(
+                    "is right on {right} of the test inputs and on all the training ones, but in {steps} it did not \
+                    meet its stricter test of convergence."
+                ),
+                _ => format!("did not converge in {steps}, and is right on {right} of the test inputs."),
+            };
+        }
+        if test == 100.0 {
+            return self.perfect(metrics, breakdown);
+        }
+        if rejected >= GAP && rejected >= (100.0 - test) / 2.0 {
+            let rejected = percent(rejected);
+            return format!(
+                "rejects {rejected} of the test inputs, writing nothing for them, and is right on {right}."
+            );
+        }
+        if let Some(Breakdown { longest_trained, within, beyond, .. }) = breakdown
+            && let Some(longer) = accuracy(*beyond)
+            && let Some(shorter) = accuracy(*within).or(train)
+            && shorter >= LEARNED / 2.0
+            && longer <= shorter - 2.0 * GAP
+        {
+            let which = if accuracy(*within).is_some() { "test" } else { "training" };
+            return format!(
+                "fails with length: it is right on {} of the {which} inputs of up to {}, but on {} of those longer \
+                than any it trained on.",
+                percent(shorter),
+                counted(*longest_trained, "symbol"),
+                percent(longer)
+            );
+        }
+        match train {
+            Some(train) if train < LEARNED && train - test < 2.0 * GAP => {
+                let cause = match (breakdown.and_then(|it| it.doubt.as_ref()), self.fall()) {
+                    (Some(doubt), _) => format!(" Note that {doubt}."),
+                    (_, Some((fall, _))) if fall >= FALL && self.labels.dynamics == Dynamics::Fitting => {
+                        " Its cost was still falling.".to_owned()
+                    }
+                    _ => String::new(),
+                };
+                format!(
+                    "is right on only {} of its own training inputs, and {right} of the test.{cause}",
+                    percent(train)
+                )
+            }
+            Some(train) if train - test >= GAP => format!(
+                "is over-fitted: it is right on {} of the inputs that it trained on, but on {right} of the test inputs.",
+                percent(train)
+            ),
+            Some(train) => {
+                format!("is right on {right} of the test inputs, and {} of those that it trained on.", percent(train))
+            }
+            None => format!("is right on {right} of the test inputs."),
+        }
+    }
+
+    fn perfect(&self, metrics: &Metrics, breakdown: Option<&Breakdown>) -> String {
+        let longer = breakdown.map_or(0, |breakdown| breakdown.beyond.sentences);
+        let mut sentence = "is right on every test input".to_owned();
+        if !metrics.contains_key("unseen_accuracy") {
+            sentence += ", but it trained on them all";
+        } else if longer > 0 {
+            sentence += &format!(", including {} longer than any it trained on", thousands(longer));
+        }
+        sentence += match metrics.get("equivalent").map(|flag| flag.value() > 0.0) {
+            Some(true) => ". Its machine is equivalent to the task's.",
+            Some(false) => ". Yet no machine equivalent to the task's was found in it.",
+            None => ".",
+        };
+        sentence
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::eval::Metric;
+    use crate::learn::kind;
+
+    fn points(costs: impl IntoIterator<Item = f32>) -> Vec<Point> {
+        let point = |(cost, step): (f32, u32)| Point {
+            step: step.into(),
+            cpu: 0.0,
+            cost,
+            low: cost,
+            high: cost,
+            size: 40,
+            right: Some(0.5),
+            grew: false,
+        };
+        costs.into_iter().zip(1..).map(point).collect()
+    }
+
+    fn finding<'a>(name: &str, points: &'a [Point]) -> Finding<'a> {
+        Finding { labels: kind(name).unwrap().labels, log: Log { points, snapshots: &[] } }
+    }
+
+    #[test]
+    fn the_figures_choose_the_diagnosis() {
+        let score = |right| Score { sentences: 100, right, ..Score::default() };
+        let flat = points([1.0; 8]);
+        for ([train, test, rejected], [within, beyond], said) in [
+            ([100.0, 55.0, 0.0], [99, 11], "fails with length: it is right on 99 % of the test inputs of up to 9"),
+            ([100.0, 55.0, 0.0], [56, 54], "is over-fitted"),
+            ([100.0, 55.0, 40.0], [56, 54], "rejects 40 %"),
+            ([30.0, 28.0, 0.0], [29, 27], "is right on only 30 % of its own training inputs"),
+            ([100.0, 99.99, 0.0], [100, 99], "is right on 99.9 % of the test inputs"),
+            ([100.0, 100.0, 0.0], [100, 100], "is right on every test input, including 100 longer"),
+        ] {
+            let names = ["train_accuracy", "sentence_accuracy", "unseen_accuracy", "rejected"].map(str::to_owned);
+            let metrics = names.into_iter().zip([train, test, test, rejected].map(Metric::Real)).collect();
+            let breakdown = Breakdown { longest_trained: 9, within: score(within), beyond: score(beyond), doubt: None };
+            let sentence = finding("srn", &flat).ended(&metrics, Some(&breakdown));
+            assert!(sentence.starts_with(said), "{sentence}");
+        }
+    }
+
+    #[test]
+    fn a_run_that_is_right_without_converging_is_said_to_be_both() {
+        let figures = [("train_accuracy", 100.0), ("sentence_accuracy", 100.0)];
+        let mut metrics: Metrics = figures.map(|(name, value)| (name.to_owned(), Metric::Real(value))).into();
+        metrics.insert("converged".to_owned(), Metric::Flag(false));
+        let sentence = finding("dtrnn", &points([1.0; 8])).ended(&metrics, None);
+        assert!(sentence.starts_with("is right on 100 %") && sentence.contains("in 8 epochs it did not"), "{sentence}");
+    }
+
+    #[test]
+    fn the_trend_is_that_of_the_latest_costs() {
+        let said = |costs: [f32; 8]| finding("srn", &points(costs)).so_far();
+        assert!(said([9.0, 8.0, 7.0, 6.0, 4.0, 4.0, 3.0, 3.0]).contains("fell by 25 % in the last 3 epochs"));
+        assert!(said([9.0, 8.0, 7.0, 6.0, 3.0, 3.0, 3.0, 3.0]).starts_with("has levelled off"));
+        assert!(said([9.0, 8.0, 7.0, 6.0, 3.0, 3.0, 6.0, 6.0]).starts_with("is getting worse"));
+    }
+}

@@ -1,0 +1,149 @@
+//! The Overview as a page: its keys, and its panes put together.
+
+use std::sync::Arc;
+
+use ratatui::layout::{Margin, Rect};
+
+use super::finding::{Breakdown, Finding};
+use super::layout::{self, Part};
+use super::state::Overview;
+use super::{curves, runs, translations};
+use crate::learn::Dynamics;
+use crate::report::Figure;
+use crate::scenario::Run;
+use crate::store::Status;
+use crate::tui::cursor::Move;
+use crate::tui::draw::{Canvas, Text, below};
+use crate::tui::keys::Action;
+use crate::tui::look::{Ink, Look};
+use crate::tui::roster::Roster;
+use crate::tui::study::Study;
+use crate::tui::views::help::Explanation;
+use crate::tui::views::{NO_RUN, Page};
+
+/// A longer note is cut.
+const MAX_NOTE_ROWS: usize = 3;
+const FINDING_ROWS: usize = 2;
+
+fn note_lines(look: Look, note: &str, width: u16) -> Vec<Text> {
+    let lines = look.wrap(&note.split_whitespace().collect::<Vec<_>>().join(" "), usize::from(width).saturating_sub(2));
+    let line = |line| Text::new("┃", Ink::Accent).and(line, Ink::Accent);
+    lines.into_iter().take(MAX_NOTE_ROWS).map(line).collect()
+}
+
+impl Overview {
+    fn turn_probe(&mut self, step: Move, run: Option<&Arc<Run>>) {
+        self.probe = step.around(self.probe, run.map_or(0, |run| self.histories.of(run).probes.len()));
+    }
+
+    /// What the scenario says of the run, and under that what its figures say.
+    fn draw_words(&self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, roster: &Roster, run: &Run) {
+        let look = canvas.look;
+        let note = study.plan.note(run).map(|note| note_lines(look, note, area.width)).unwrap_or_default();
+        canvas.lines(area, &note);
+        let breakdown = self.breakdown.last().filter(|(of, _)| *of == run.name).map(|(_, breakdown)| breakdown);
+        let finding = Finding { labels: run.labels(), log: self.log(roster, run) };
+        let sentence = match roster.replay {
+            Some(_) => finding.so_far(),
+            None => finding.now(study, run, breakdown),
+        };
+        let area = below(area, note.len()).inner(Margin::new(1, 0));
+        let id = look.text(&run.short_id()).into_owned();
+        let line = |line: String| match line.strip_prefix(&id) {
+            Some(rest) => Text::new(&id, Ink::Strong).and(rest, Ink::Plain),
+            None => Text::new(line, Ink::Plain),
+        };
+        let mut lines = look.wrap(&format!("{id} {sentence}"), area.width.into());
+        // What does not fit runs on in the last row, which ends in an ellipsis.
+        let rest = lines.split_off(usize::from(area.height).saturating_sub(1).min(lines.len()));
+        lines.push(rest.join(" "));
+        canvas.lines(area, &lines.into_iter().map(line).collect::<Vec<_>>());
+    }
+}
+
+impl Page for Overview {
+    fn refresh(&mut self, study: &Study, roster: &Roster) -> bool {
+        let done = roster.selected().filter(|run| study.state(run).status == Status::Done);
+        let Some(run) = done else { return self.breakdown.settle() };
+        self.breakdown.want(run.name.clone(), study.version(std::slice::from_ref(run)), |_| {
+            let store = study.watch.store().clone();
+            let datasets = study.datasets.clone();
+            let run = run.clone();
+            move || (run.name.clone(), Breakdown::of(&store, &run, &datasets).map_err(|error| error.to_string()))
+        })
+    }
+
+    fn is_busy(&self) -> bool {
+        self.breakdown.is_busy()
+    }
+
+    fn act(&mut self, action: Action, study: &Study, roster: &mut Roster) {
+        match action {
+            Action::Go(step) if self.panes.focus() == Some(Part::Translations) => {
+                self.turn_probe(step, roster.selected());
+            }
+            Action::Go(step) => roster.go(step),
+            Action::Pair(step) => self.turn_probe(step, roster.selected()),
+            Action::Order => roster.reorder(study),
+            Action::LogY => self.is_linear ^= true,
+            _ => self.panes.act(action),
+        }
+    }
+
+    fn offers(&self, action: Action) -> bool {
+        match action {
+            Action::Pane(_) | Action::Zoom => self.panes.offers(action),
+            _ => true,
+        }
+    }
+
+    fn explain(&self, run: Option<&Run>) -> Explanation {
+        let labels = run.map(Run::labels);
+        let explanation = match (self.panes.focus(), labels) {
+            (Some(Part::Course), Some(labels)) => curves::explain_course(&labels),
+            (Some(Part::Cost), Some(labels)) => Explanation::new(curves::COST, labels.terms),
+            (Some(Part::Curves), _) => curves::explain_curves(),
+            (Some(Part::Translations), _) => translations::explain(),
+            _ => runs::explain(),
+        };
+        explanation.titled(self.panes.title())
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, roster: &mut Roster) {
+        let selected = roster.selected().cloned();
+        let peers = selected.as_ref().map(|run| study.peers(run)).unwrap_or_default();
+        self.histories.load(study, &peers);
+        let notes = study.notes.iter().map(|note| note_lines(canvas.look, note, area.width).len());
+        let words = notes.max().unwrap_or(0) + FINDING_ROWS;
+        let dynamics = selected.as_ref().map_or(Dynamics::None, |run| run.labels().dynamics);
+        let layout = layout::Layout::new(area, study, dynamics, words);
+        let shown = self.panes.arrange(area, layout.plots);
+        let has_cost = shown.iter().any(|(part, _)| matches!(part, Part::Cost | Part::Curves));
+        for (part, frame) in shown {
+            match (part, &selected) {
+                (Part::Runs, _) => self.draw_runs(canvas, frame, study, roster),
+                (Part::Course, Some(run)) => self.draw_course(canvas, frame, study, roster, run, !has_cost),
+                (Part::Cost, Some(run)) => self.draw_cost(canvas, frame, study, roster, run),
+                (Part::Curves, Some(_)) => self.draw_curves(canvas, frame, study, roster),
+                (Part::Translations, Some(run)) => self.draw_translations(canvas, frame, study, roster, run, &peers),
+                (_, None) => {
+                    let inner = canvas.open(frame, "");
+                    canvas.placeholder(inner, if part == Part::Translations { NO_RUN } else { "" });
+                }
+            }
+        }
+        if let Some(run) = selected.filter(|_| !self.panes.is_zoomed) {
+            self.draw_others(canvas, &layout.spare, study, roster);
+            self.draw_words(canvas, layout.words, study, roster, &run);
+        }
+    }
+
+    fn figure(&self, study: &Study, roster: &Roster) -> Option<Figure> {
+        let run = roster.selected()?;
+        let (name, chart) = match self.panes.focus()? {
+            Part::Cost | Part::Curves => ("cost", self.cost(study, roster, run)),
+            _ => (layout::title(run.labels().dynamics), self.course(roster, run)),
+        };
+        Figure::chart(&format!("{}-{}", run.id, name.to_lowercase()), &chart)
+    }
+}

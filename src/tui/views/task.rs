@@ -1,0 +1,306 @@
+//! Task: what the selected run has to learn.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ratatui::layout::{Constraint, Margin, Rect};
+
+use super::help::Explanation;
+use super::{NO_RUN, Page, variant};
+use crate::learn::Term;
+use crate::report::chart::{Axis, Form, Mark, Series};
+use crate::report::{Chart, Figure};
+use crate::scenario::Run;
+use crate::symbol::Pairs;
+use crate::task::{Dataset, Draw};
+use crate::text::{counted, thousands};
+use crate::tui::cursor::Cursor;
+use crate::tui::draw::machine::{self, Portrait, Viewport};
+use crate::tui::draw::{Canvas, Text, columns, flow, rows};
+use crate::tui::keys::Action;
+use crate::tui::later::Later;
+use crate::tui::look::{Ink, Look};
+use crate::tui::panes::{Panes, Plot};
+use crate::tui::roster::Roster;
+use crate::tui::study::Study;
+
+/// From this width on, the pairs stand beside the rest.
+const WIDE: u16 = 150;
+const LABEL: usize = 11;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Facts,
+    Machine,
+    Grammar,
+    Pairs,
+    Lengths,
+}
+
+/// It is slow to make.
+struct Survey {
+    run: Arc<Run>,
+    data: Arc<Dataset>,
+    /// Each line starts with its label.
+    facts: Vec<String>,
+    keys: Vec<(String, String)>,
+    portrait: Option<Portrait>,
+    grammar: Option<Vec<(String, Vec<String>)>>,
+    lengths: Chart,
+}
+
+#[derive(Default)]
+pub struct TaskView {
+    panes: Panes<Part>,
+    survey: Later<(u64, String, Draw), Result<Arc<Survey>, String>>,
+    viewport: Viewport,
+    /// The first line of the facts, of the grammar and of the pairs.
+    cursors: [Cursor; 3],
+}
+
+fn sets(data: &Dataset) -> impl Iterator<Item = (&'static str, &Pairs)> {
+    let all = [("train", &data.training.pairs), ("dev", &data.training.dev), ("test", &data.test)];
+    all.into_iter().filter(|(_, pairs)| !pairs.is_empty())
+}
+
+fn lengths(title: String, data: &Dataset) -> Chart {
+    let series = |(hue, (name, pairs)): (usize, (&str, &Pairs))| {
+        let mut counts: BTreeMap<usize, f64> = BTreeMap::new();
+        for source in pairs.sources().iter() {
+            *counts.entry(data.alphabets.source.split_features(source).1.len()).or_default() += 1.0;
+        }
+        let marks = counts.into_iter().map(|(length, count)| Mark::at(length as f64, count)).collect();
+        Series { name: name.to_owned(), hue, form: Form::Curve, marks }
+    };
+    let axis = |title: &str| Axis { title: title.to_owned(), spans: vec![0.0, 7.0], ..Axis::default() };
+    Chart { title, x: axis("input length"), y: axis("pairs"), series: sets(data).enumerate().map(series).collect() }
+}
+
+impl Survey {
+    fn new(run: Arc<Run>, data: Arc<Dataset>, grammar: Option<Vec<(String, Vec<String>)>>) -> Self {
+        let lengths = lengths(run.task_label(), &data);
+        let range = |series: &Series| {
+            Some(format!("{} {} to {}", series.name, series.marks.first()?.x, series.marks.last()?.x))
+        };
+        let ranges: Vec<_> = lengths.series.iter().filter_map(range).collect();
+        let mut facts: Vec<_> = data.describe().to_string().lines().map(str::to_owned).collect();
+        facts.insert(1, format!("{:LABEL$}{}", "lengths", ranges.join(", ")));
+        let mut keys = variant::flattened("", &run.task.record()["keys"]);
+        keys.retain(|(_, value)| value != "false");
+        let portrait = data.training.automaton.as_deref().cloned().map(Portrait::new);
+        Self { run, data, facts, keys, portrait, grammar, lengths }
+    }
+
+    fn fact_lines(&self, look: Look, width: usize) -> Vec<Text> {
+        let fact = |line: &String| {
+            let (label, rest) = line.split_at_checked(LABEL).unwrap_or(("", line));
+            Text::new(label, Ink::Dim).and(rest, Ink::Plain)
+        };
+        let key = |(key, value): &(String, String)| Text::new(format!("{key}={}", look.cut(value, 40)), Ink::Plain);
+        let keys = labelled(look, "keys", LABEL, Ink::Dim, self.keys.iter().map(key), width);
+        self.facts.iter().map(fact).chain(keys).collect()
+    }
+
+    fn grammar_lines(&self, look: Look, width: usize) -> Vec<Text> {
+        let grammar = self.grammar.as_deref().unwrap_or_default();
+        let label = grammar.iter().map(|(symbol, _)| look.width(symbol) + 2).max().unwrap_or(0);
+        let rule = |rule: &String| match rule.split_once("=>") {
+            Some((source, target)) => Text::new(source, Ink::Strong).and("→", Ink::Dim).and(target, Ink::Plain),
+            None => Text::new(rule, Ink::Plain),
+        };
+        let lines = |(symbol, rules): &(String, Vec<String>)| {
+            labelled(look, symbol, label, Ink::Accent, rules.iter().map(rule), width)
+        };
+        grammar.iter().flat_map(lines).collect()
+    }
+
+    /// The sets take turns, and each is crossed in strides, since its pairs may run from short to long.
+    fn pair_lines(&self, look: Look, width: usize) -> Vec<Text> {
+        const STRIDES: usize = 40;
+        let alphabets = &self.data.alphabets;
+        let turns = (0..STRIDES).flat_map(|stride| sets(&self.data).map(move |set| (stride, set)));
+        let mut lines = Vec::new();
+        for (stride, (name, pairs)) in turns.filter(|(stride, set)| *stride < set.1.len()) {
+            let pair = pairs.get(stride * pairs.len().max(STRIDES) / STRIDES);
+            let spelled = |text: String| if text.is_empty() { "ε".to_owned() } else { text };
+            let source = Text::new(spelled(alphabets.source.spell(pair.source)), Ink::Strong);
+            let target = Text::new("→ ", Ink::Dim).and(spelled(alphabets.target.spell(pair.target)), Ink::Plain);
+            lines.extend(labelled(look, name, "train ".len(), Ink::Dim, [source, target].into_iter(), width));
+        }
+        lines
+    }
+
+    fn plots(&self, look: Look, area: Rect) -> Vec<Plot<Part>> {
+        let is_wide = area.width >= WIDE;
+        let [left, right] = columns(area, [Constraint::Fill(1), Constraint::Fill(is_wide.into())]);
+        let facts = self.fact_lines(look, usize::from(left.width).saturating_sub(4)).len() as u16 + 2;
+        let origin = match (&self.portrait, &self.grammar) {
+            (Some(portrait), _) => Some((Part::Machine, "Machine", portrait.extent(look).map_or(12, |it| it[1] + 2))),
+            (_, Some(_)) => Some((Part::Grammar, "Grammar", 12)),
+            _ => None,
+        };
+        let mut plots = Vec::new();
+        if is_wide {
+            let [facts, lower] = rows(left, [Constraint::Length(facts), Constraint::Fill(1)]);
+            let [pairs, lengths] = rows(right, [Constraint::Fill(2), Constraint::Fill(origin.is_some().into())]);
+            plots.push((Part::Facts, "Task", facts));
+            plots.extend(origin.map(|(part, title, _)| (part, title, lower)));
+            plots.extend([
+                (Part::Pairs, "Pairs", pairs),
+                (Part::Lengths, "Lengths", if origin.is_some() { lengths } else { lower }),
+            ]);
+            return plots;
+        }
+        let middle = origin.map_or(0, |origin| origin.2.min(area.height.saturating_sub(10)));
+        let facts = facts.min(area.height.saturating_sub(middle + 6));
+        let [facts, middle, pairs] =
+            rows(area, [Constraint::Length(facts), Constraint::Length(middle), Constraint::Fill(1)]);
+        plots.push((Part::Facts, "Task", facts));
+        plots.extend(origin.map(|(part, title, _)| (part, title, middle)));
+        plots.extend([
+            (Part::Pairs, "Pairs", pairs),
+            (Part::Lengths, "Lengths", if origin.is_some() { middle } else { pairs }),
+        ]);
+        plots
+    }
+}
+
+/// Entries in as many lines as they need, after a label that is `indent` cells wide.
+fn labelled(
+    look: Look,
+    label: &str,
+    indent: usize,
+    ink: Ink,
+    entries: impl Iterator<Item = Text>,
+    width: usize,
+) -> Vec<Text> {
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    let lines = labels.zip(flow(look, entries, "   ", width.saturating_sub(indent)));
+    lines.map(|(label, line)| Text::new(look.fit(label, indent), ink).then(line)).collect()
+}
+
+impl TaskView {
+    fn survey(&self) -> Option<&Arc<Survey>> {
+        self.survey.last()?.as_ref().ok()
+    }
+}
+
+impl Page for TaskView {
+    fn refresh(&mut self, study: &Study, roster: &Roster) -> bool {
+        let Some(run) = roster.selected() else { return self.survey.settle() };
+        self.survey.want((study.readings, run.task_label(), run.draw), 0, |_| {
+            let datasets = study.datasets.clone();
+            let grammar = study.plan.grammar(run);
+            let run = run.clone();
+            move || {
+                let data = datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
+                Ok(Arc::new(Survey::new(run, data, grammar)))
+            }
+        })
+    }
+
+    fn is_busy(&self) -> bool {
+        self.survey.is_busy()
+    }
+
+    fn act(&mut self, action: Action, _: &Study, _: &mut Roster) {
+        let Some(survey) = self.survey().cloned() else { return };
+        match (action, self.panes.focus()) {
+            (Action::Go(step), Some(Part::Machine)) => {
+                self.viewport.go(step, survey.portrait.as_ref().map_or(0, |it| it.machine.states.len()));
+            }
+            // Drawing brings these back within their lines.
+            (Action::Go(step), Some(Part::Facts)) => self.cursors[0].go(step, u16::MAX.into()),
+            (Action::Go(step), Some(Part::Grammar)) => self.cursors[1].go(step, u16::MAX.into()),
+            (Action::Go(step), _) => self.cursors[2].go(step, u16::MAX.into()),
+            (Action::Table, _) => self.viewport.is_swapped ^= true,
+            _ => self.panes.act(action),
+        }
+    }
+
+    fn offers(&self, action: Action) -> bool {
+        match action {
+            Action::Table => self.survey().and_then(|it| it.portrait.as_ref()).is_some_and(Portrait::can_be_drawn),
+            Action::Save => self.survey().is_some(),
+            _ => self.panes.offers(action),
+        }
+    }
+
+    fn explain(&self, _: Option<&Run>) -> Explanation {
+        let explanation = match self.panes.focus() {
+            Some(Part::Machine) => Explanation::new(
+                "This machine makes the task's pairs. It reads one symbol at a time, and follows the edge for it from \
+                state to state. No learner sees it.",
+                machine::MARKS,
+            ),
+            Some(Part::Grammar) => Explanation::new(
+                "This grammar makes the task's pairs. Each rule writes a source, left of the arrow, and its target.",
+                &[
+                    Term("<N>", "One of N's rules, drawn at random. It fills both sides."),
+                    Term("<N.1>", "With numbers, each is drawn apart."),
+                    Term("weight", "How often the rule is drawn, beside others of weight 1."),
+                ],
+            ),
+            Some(Part::Pairs) => Explanation::new("Some pairs from all over each set: a source, and its target.", &[]),
+            Some(Part::Lengths) => Explanation::new("How many pairs of each set have an input of each length.", &[]),
+            _ => Explanation::new(
+                "A task is a set of pairs, each a source string and the target that it should be translated as.",
+                &[
+                    Term("train", "The pairs that a model learns from."),
+                    Term("dev", "Pairs that are held back, to watch training by and to choose settings on."),
+                    Term("test", "The pairs that the finished model is scored on."),
+                    Term("conflicts", "Training inputs that have more than one target."),
+                    Term("overlap", "Test inputs that are training inputs too, and so are easy."),
+                    Term("unseen", "Symbols that the test has and training lacks."),
+                ],
+            ),
+        };
+        explanation.titled(self.panes.title())
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, _: &Study, roster: &mut Roster) {
+        let look = canvas.look;
+        let (Some(survey), Some(_)) = (self.survey().cloned(), roster.selected()) else {
+            let inner = canvas.pane(area, "Task", "", true);
+            let why = self.survey.last().and_then(|it| it.as_ref().err()).map_or("Reading…", |why| why);
+            return canvas.placeholder(inner, roster.selected().map_or(NO_RUN, |_| why));
+        };
+        for (part, frame) in self.panes.arrange(area, survey.plots(look, area)) {
+            let subject = match part {
+                Part::Facts => format!("{}, seed {}", survey.run.task_label(), survey.run.draw.seed),
+                Part::Machine => survey.portrait.as_ref().map(Portrait::size).unwrap_or_default(),
+                Part::Grammar => counted(survey.grammar.iter().flatten().map(|it| it.1.len()).sum::<usize>(), "rule"),
+                Part::Pairs => {
+                    format!("some of {}", thousands(sets(&survey.data).map(|set| set.1.len()).sum::<usize>()))
+                }
+                Part::Lengths => String::new(),
+            };
+            let inner = canvas.open(frame, &subject);
+            let text = inner.inner(Margin::new(1, 0));
+            let (lines, cursor) = match (part, &survey.portrait) {
+                (Part::Facts, _) => (survey.fact_lines(look, text.width.into()), &mut self.cursors[0]),
+                (Part::Grammar, _) => (survey.grammar_lines(look, text.width.into()), &mut self.cursors[1]),
+                (Part::Pairs, _) => (survey.pair_lines(look, text.width.into()), &mut self.cursors[2]),
+                (Part::Machine, Some(portrait)) => {
+                    portrait.draw(canvas, inner, None, &mut self.viewport);
+                    continue;
+                }
+                _ => {
+                    canvas.chart(frame.area, inner, &survey.lengths, None);
+                    continue;
+                }
+            };
+            let shown = cursor.scrolled(lines.len(), text.height.into());
+            canvas.footnote(frame.area, Text::new(if shown.end < lines.len() { "↓ more" } else { "" }, Ink::Dim));
+            canvas.lines(text, &lines[shown]);
+        }
+    }
+
+    fn figure(&self, _: &Study, _: &Roster) -> Option<Figure> {
+        let Survey { run, data, portrait, lengths, .. } = &**self.survey()?;
+        match portrait.as_ref().filter(|_| self.panes.focus() != Some(Part::Lengths)) {
+            Some(portrait) => Figure::machine(&run.task_name, &portrait.machine, None, data),
+            None => Figure::chart(&format!("{}-lengths", lengths.title), lengths),
+        }
+    }
+}
