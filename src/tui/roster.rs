@@ -15,7 +15,7 @@ const FEW: usize = 12;
 /// How long a finished run stays selected before the selection follows training to another.
 const LINGER: Duration = Duration::from_secs(3);
 /// The same for a run with a note, which takes time to read.
-const READING: Duration = Duration::from_secs(9);
+const READING: Duration = Duration::from_secs(8);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -32,6 +32,8 @@ pub struct Roster {
     pub replay: Option<Replay>,
     /// When the selected run was last seen training; `None` once the user has chosen a run.
     following: Option<Instant>,
+    /// Whether it has seen any training. A story that has begun goes on to its end.
+    has_begun: bool,
     revision: u64,
 }
 
@@ -44,8 +46,16 @@ impl Roster {
         // Notes tell a story, in the order in which they were written.
         let order = if study.plan.runs.len() > FEW && study.notes.is_empty() { Order::Active } else { Order::Written };
         let (listed, cursor, filter) = Default::default();
-        let mut roster =
-            Self { listed, cursor, filter, order, replay: None, following: Some(Instant::now()), revision: 0 };
+        let mut roster = Self {
+            listed,
+            cursor,
+            filter,
+            order,
+            replay: None,
+            following: Some(Instant::now()),
+            has_begun: false,
+            revision: 0,
+        };
         roster.list(study);
         roster
     }
@@ -122,8 +132,9 @@ impl Roster {
         self.replay.as_mut().is_some_and(Replay::advance) || self.cursor.at != before
     }
 
-    /// While training goes on, leaves a run that has ended for the next note, or else for a run that is training.
+    /// Once training has begun, leaves a run that has ended for the next note, or else for a run that is training.
     fn follow(&mut self, study: &Study) {
+        self.has_begun |= study.counts.of(Status::Running) > 0;
         let (Some(since), Some(run)) = (self.following, self.selected()) else { return };
         let status = study.state(run).status;
         let note = study.plan.note(run);
@@ -133,7 +144,7 @@ impl Roster {
         };
         if status == Status::Running {
             self.following = Some(Instant::now());
-        } else if has_lingered && study.counts.of(Status::Running) > 0 {
+        } else if has_lingered && self.has_begun {
             let has_other_note = |run: &Arc<Run>| study.plan.note(run).is_some_and(|other| Some(other) != note);
             match self.listed[self.cursor.at..].iter().position(has_other_note) {
                 Some(further) => self.cursor.at += further,

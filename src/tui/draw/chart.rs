@@ -35,7 +35,7 @@ fn legend(look: Look, chart: &Chart, width: usize) -> Text {
     for (place, (glyph, ink, name)) in entries.into_iter().enumerate() {
         let entry = Text::new(format!("{}{glyph} ", if place == 0 { "" } else { " " }), ink).and(name, Ink::Dim);
         if place > 0 && text.width(look) + entry.width(look) > width {
-            break;
+            return text.and(" …", Ink::Dim);
         }
         text = text.then(entry);
     }

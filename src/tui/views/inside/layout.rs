@@ -11,7 +11,7 @@ use crate::tui::views::help::Explanation;
 const LARGE: [u16; 2] = [140, 30];
 /// The least height of the trace, and the least width of a picture that can shrink.
 const TRACE: u16 = 8;
-const NARROWEST: u16 = 24;
+const NARROWEST: u16 = 22;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {

@@ -101,6 +101,7 @@ fn with_latest(mut chart: Chart, dynamics: Dynamics) -> Chart {
         let Some(mark) = series.marks.last() else { continue };
         series.name = match dynamics {
             Dynamics::Fitting => format!("{} {} %", series.name, crate::text::rounded(mark.y, 0)),
+            Dynamics::Shrinking => format!("{} {}, last tried", mark.y, series.name),
             _ if mark.y < 1e4 => format!("{} {}", thousands(mark.y.round() as u64), series.name),
             _ => format!("{} {}", compact(mark.y), series.name),
         };

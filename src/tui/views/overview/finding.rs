@@ -77,7 +77,15 @@ impl Finding<'_> {
             return format!("keeps its earlier result, since training it again ended in an error: {setback}");
         }
         match (scored, state.status, &state.live) {
-            (Some(scored), ..) => self.ended(&scored.metrics, breakdown.and_then(|it| it.as_ref().ok())),
+            (Some(scored), ..) => {
+                let sentence = self.ended(&scored.metrics, breakdown.and_then(|it| it.as_ref().ok()));
+                match self.log.points.first().zip(state.outcome.as_ref()) {
+                    Some((first, outcome)) if self.labels.dynamics == Dynamics::Shrinking => {
+                        format!("went from {} to {}, and {sentence}", first.size, outcome.progress.detail)
+                    }
+                    _ => sentence,
+                }
+            }
             (_, Status::Running, Some(live)) if live.tested.is_some() => "has trained, and is being tested.".to_owned(),
             (_, Status::Running, _) => self.so_far(),
             (_, Status::Paused, _) => "is paused. The space bar resumes it.".to_owned(),
