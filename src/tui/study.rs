@@ -223,8 +223,8 @@ impl Study {
         if reading.text != self.text && !reading.text.is_empty() {
             self.earlier_text = Some(std::mem::replace(&mut self.text, reading.text));
         }
-        self.revision = self.revision + 1;
-        self.readings = self.readings + 1;
+        self.revision += 1;
+        self.readings += 1;
         let plan = match reading.plan {
             Ok(plan) => Arc::new(plan),
             Err(mistakes) => {

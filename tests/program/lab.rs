@@ -22,7 +22,7 @@ fn edit(desk: &Desk, from: &str, to: &str) {
 fn it_trains_shows_four_panes_resizes_and_gives_the_terminal_back() {
     let desk = desk(&[QUICK]);
     let mut lab = lab(&desk);
-    for text in ["3 runs: 3 done", "Runs", "Working set", "Curves", "Translations", "ostia  ✓"] {
+    for text in ["3 runs: 3 done", "Runs", "progress", "Curves", "Translations", "ostia  ✓"] {
         lab.shows(text);
     }
     lab.keys("2t1 1 0\r");
@@ -176,7 +176,7 @@ fn each_net_shows_what_it_has_inside() {
     lab.keys("4");
     for (kind, picture) in nets.into_iter().zip(["╭ Attention", "╭ Attention", "╭ Pointer", "╭ Stack", "╭ States"])
     {
-        let texts = [&format!(" t/{kind}/1 "), picture, "◎"];
+        let texts = [&format!(" t/{kind}/1 "), picture, "States"];
         lab.until(picture, |screen| texts.iter().all(|text| screen.contents().contains(text)));
         lab.keys("]");
     }

@@ -138,7 +138,7 @@ impl Plot {
         let mut right = self.width;
         let mut entry = |plot: &mut Self, name: &str| {
             plot.svg.text([x + 16.0, y], "start", name);
-            y = y + LINE_HEIGHT;
+            y += LINE_HEIGHT;
             right = right.max(x + 16.0 + text_width(name));
             [x, y - LINE_HEIGHT]
         };

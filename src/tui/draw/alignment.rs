@@ -89,7 +89,7 @@ fn cells(target: &[Symbol], output: &[Symbol], alphabet: &Alphabet, most_inserte
             }
         };
         cells.push(((place, usize::MAX), format!("{sign}{}", alphabet.name(symbol)), ink));
-        place = place + 1;
+        place += 1;
         inserted = 0;
     }
     cells
