@@ -27,9 +27,11 @@ pub struct Search<'a, N> {
     pub floor: f32,
     /// The most steps that a source is given.
     pub cap: &'a dyn Fn(&[Token]) -> usize,
-    /// Given a source and what has been written, sets the scores of impossible tokens to −∞.
-    pub forbid: &'a dyn Fn(&[Token], &[Token], &mut [f32]),
+    pub forbid: Forbid<'a>,
 }
+
+/// Given a source and what has been written, sets the scores of impossible tokens to −∞.
+type Forbid<'a> = &'a dyn Fn(&[Token], &[Token], &mut [f32]);
 
 /// A hypothesis that is still growing.
 struct Live {
