@@ -115,6 +115,10 @@ impl Monitor {
     pub fn time(&mut self, live: &mut Live) {
         let now = Instant::now();
         let progress = &live.progress;
+        // The time that a run has spent waiting says nothing of its pace.
+        if self.marks.back().is_some_and(|last| now - last.0 > PACE_WINDOW) {
+            self.marks.clear();
+        }
         self.marks.push_back((now, progress.step, progress.fraction));
         while self.marks.len() > 2 && now - self.marks[0].0 > PACE_WINDOW {
             self.marks.pop_front();

@@ -154,16 +154,20 @@ impl<A: Architecture> Model for NetModel<A> {
         const WIDEST: usize = 400;
         let Some(Some(best)) = self.best(&[input], alphabets).pop() else { return Some(Vec::new()) };
         let spelling = &self.design.spelling;
-        let mut answers = vec![Answer { output: spelling.output(&best.tokens, input, alphabets), cost: best.cost }];
+        let output = spelling.output(&best.tokens, input, alphabets);
+        // The search has not charged an output that it cut off for ending there.
+        let cost = match note(&best) {
+            Some(_) => self.costs(&[Pair { source: input, target: &output }], alphabets)?[0],
+            None => best.cost,
+        };
+        let mut answers = vec![Answer { output, cost }];
         if count > 1 {
             // Twice as many, since several ways of writing may come to one output.
             let beam = count.saturating_mul(2).clamp(self.design.beam.into(), WIDEST);
             let source = [spelling.source(input, alphabets)];
-            for other in self.search(&source, beam, beam, best.cost, &Pool::default()).concat() {
+            for other in self.search(&source, beam, beam, cost, &Pool::default()).concat() {
                 let output = spelling.output(&other.tokens, input, alphabets);
-                if other.cost >= best.cost
-                    && note(&other).is_none()
-                    && answers.iter().all(|answer| answer.output != output)
+                if other.cost >= cost && note(&other).is_none() && answers.iter().all(|answer| answer.output != output)
                 {
                     answers.push(Answer { output, cost: other.cost });
                 }
