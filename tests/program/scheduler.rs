@@ -62,6 +62,7 @@ fn a_failing_squeue_is_no_empty_queue() {
     lab.shows("`squeue` failed");
     std::thread::sleep(std::time::Duration::from_millis(600));
     assert_eq!(desk.count("waiting"), 1);
+    drop(lab);
 
     desk.ok(&["run", "study.toml", "--detach"]);
     assert!(call(&desk, "stop study.toml").out.contains("Stopped 1 worker"));
