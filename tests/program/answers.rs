@@ -21,6 +21,24 @@ fn translate(desk: &Desk, model: &str, options: &[&str], input: &str) -> Said {
 }
 
 #[test]
+fn new_offers_the_net_that_suits_the_data() {
+    let nets = |pairs: &str| {
+        let desk = Desk::new();
+        desk.write("data.tsv", pairs);
+        desk.ok(&["new", "study.toml", "--train", "data.tsv"]);
+        desk.ok(&["check", "study.toml"]);
+        ["editor", "seq2seq"].map(|kind| desk.read("study.toml").contains(&format!("[models.{kind}]")))
+    };
+    let sentences = |copies: usize| -> String {
+        (0..20).map(|number| format!("{}w{number}\tthe cat v{number}\n", "el gato negro ".repeat(copies))).collect()
+    };
+    assert_eq!(nets(LEXICON), [true, false]);
+    assert_eq!(nets(NOUNS), [true, false]);
+    assert_eq!(nets(&sentences(1)), [false, true]);
+    assert_eq!(nets(&sentences(400)), [false, false]);
+}
+
+#[test]
 fn the_lexicon_comes_before_the_ranked_guesses() {
     let desk = trained(LEXICON, "joint", &[]);
     let plain = translate(&desk, "joint", &[], "cashe\n").out;
@@ -50,7 +68,7 @@ fn no_input_is_lost_in_silence() {
 
 #[test]
 fn features_are_read_and_never_written() {
-    let desk = trained(NOUNS, "*", &[]);
+    let desk = trained(NOUNS, "{copy,joint,ostia}", &[]);
     let lines = "Nelim\tN;LOC;PL\n[N] [LOC] [PL] Nelim\nnelim\tN;PRIV;LOC;PL\nnelim\n";
     let said = translate(&desk, "joint", &[], lines);
     assert_eq!(said.out, "Nelimlerde\nNelimlerde\nnelimlerde\n\n");

@@ -51,6 +51,8 @@ pub struct Survey {
     pub comments: usize,
     /// How many different symbols the sources have, and the targets.
     pub symbols: [usize; 2],
+    /// The symbols in the longest string of either side.
+    pub longest: usize,
     pub shape: Shape,
     /// What the pairs are, if one machine could have given them as traces or labels.
     pub traces: Option<Traces>,
@@ -103,6 +105,7 @@ impl Survey {
                 .collect(),
             comments: text.lines().filter(|(_, line)| is_comment(line, marks)).count(),
             symbols: [alphabets.source.len(), alphabets.target.len()],
+            longest: pairs.iter().map(|it| it.source.len().max(it.target.len())).max().unwrap_or(0),
             shape: if train.has_features() { Shape::Inflections } else { Shape::of(&reading.corpus, &tokens) },
             traces: Traces::of(pairs, &Vec::from_iter(0..pairs.len())).ok(),
             warnings: [draft.doubts, reading.warnings.clone()].concat(),
