@@ -15,6 +15,9 @@ use crate::store::{Ask, Entry, Outcome, StoreError};
 const MAX_LANES_IN_HAND: usize = 64;
 /// The work that a run gets before it can be made to give way.
 const STINT: f64 = 2.0;
+/// A turn is charged no more seconds than this. One in which the process was suspended would else cost
+/// its run every turn for as long again.
+const LONGEST_TURN: f64 = 1.0;
 /// Passing over runs that others have must not keep the worker from its signals.
 const LONGEST_ADMISSION: Duration = Duration::from_millis(100);
 
@@ -112,7 +115,7 @@ impl Worker<'_> {
             self.turns.spawn_blocking(move || {
                 let start = Instant::now();
                 let result = if is_leaving { training.park() } else { training.slice(&shared) };
-                Turn { name, training, result, seconds: start.elapsed().as_secs_f64() }
+                Turn { name, training, result, seconds: start.elapsed().as_secs_f64().min(LONGEST_TURN) }
             });
         }
     }
