@@ -23,6 +23,9 @@ GATES = {
     "elman": [("candidate", "candidate")],
 }
 
+# An output that has not ended by now is cut off.
+LONGEST = 100
+
 
 def attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
     return (q @ k.mT / q.shape[-1] ** 0.5 + mask).softmax(-1) @ v
@@ -94,7 +97,7 @@ def main() -> None:
     for line in sys.stdin:
         memory = net.encode(Rows.of([[numbers.get(symbol, UNKNOWN) for symbol in line.split()]], END))
         written, cost = [END], 0.0
-        while len(written) == 1 or (written[-1] != END and len(written) < 1000):
+        while len(written) == 1 or (written[-1] != END and len(written) < LONGEST):
             chances = net(memory, torch.tensor([written]))[0, -1].log_softmax(0).detach()
             written.append(int(chances.argmax()))
             cost -= float(chances.max())

@@ -7,7 +7,7 @@ const NETS: &str = r#"
 [models]
 lstm = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 6 }
 gru = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 6, cell = "gru", layers = 2 }
-elman = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 6, cell = "elman", attention = false }
+elman = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 30, cell = "elman", attention = false }
 sinusoidal = { kind = "transformer", hidden = 20, embedding = 32, heads = 2, epochs = 6 }
 rotary = { kind = "transformer", hidden = 20, embedding = 24, heads = 4, epochs = 6, positions = "rotary" }
 none = { kind = "transformer", hidden = 20, embedding = 16, heads = 1, layers = 1, epochs = 6, positions = "none" }
@@ -30,12 +30,19 @@ fn pytorch_gives_the_same_outputs_and_costs_with_exported_weights() {
         let theirs = said(python, &inputs);
         let ours = desk.feed(&["translate", &model, "--best", "1"], &inputs).out;
         assert_eq!([theirs.out.lines().count(), ours.lines().count()], [sources.len(); 2], "{id}: {}", theirs.err);
+        let mut compared = 0;
         for (theirs, ours) in theirs.out.lines().zip(ours.lines()) {
             let [theirs, ours] = [theirs, ours].map(|line| line.rsplit('\t').collect::<Vec<_>>());
+            // No target is this long, and the two programs cut an endless output off at different places.
+            if ours[0].split(' ').count() > 14 && theirs[0].starts_with(&format!("{} ", ours[0])) {
+                continue;
+            }
+            compared += 1;
             assert_eq!(theirs[0], ours[0], "{id}");
             let [their_cost, our_cost] = [theirs[1], ours[1]].map(|cost| cost.parse::<f64>().unwrap());
             assert!((their_cost - our_cost).abs() < 2e-3, "{id}: {their_cost} against {our_cost}");
         }
+        assert!(2 * compared > sources.len(), "{id}: {compared}");
     }
 }
 
