@@ -5,12 +5,12 @@ use crate::{TASK, desk};
 
 const NETS: &str = r#"
 [models]
-lstm = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 6 }
-gru = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 6, cell = "gru", layers = 2 }
-elman = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 30, cell = "elman", attention = false }
-sinusoidal = { kind = "transformer", hidden = 20, embedding = 32, heads = 2, epochs = 6 }
-rotary = { kind = "transformer", hidden = 20, embedding = 24, heads = 4, epochs = 6, positions = "rotary" }
-none = { kind = "transformer", hidden = 20, embedding = 16, heads = 1, layers = 1, epochs = 6, positions = "none" }
+lstm = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 25 }
+gru = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 25, cell = "gru", layers = 2 }
+elman = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 25, cell = "elman", attention = false }
+sinusoidal = { kind = "transformer", hidden = 20, embedding = 32, heads = 2, epochs = 25 }
+rotary = { kind = "transformer", hidden = 20, embedding = 24, heads = 4, epochs = 25, positions = "rotary" }
+none = { kind = "transformer", hidden = 20, embedding = 16, heads = 1, layers = 1, epochs = 25, positions = "none" }
 "#;
 
 #[test]
