@@ -107,7 +107,11 @@ fn traced(keys: Value, input: &str, target: Option<&str>) -> Vec<String> {
     let input = alphabets.source.intern_words(input);
     let target = target.map(|text| alphabets.target.intern_words(text));
     let Trace { steps, remarks, .. } = learn(keys, &data, 1).trace(&input, target.as_deref(), &alphabets).unwrap();
-    let text = |cell: &Cell| if let Cell::Text(text) = cell { text.clone() } else { unreachable!() };
+    let text = |cell: &Cell| match cell {
+        Cell::Text(text) => text.clone(),
+        Cell::State(state) => state.0.to_string(),
+        _ => unreachable!(),
+    };
     let lines = steps.iter().map(|step| {
         let cells: Vec<_> = step.cells.iter().map(text).collect();
         format!("{}{}", if step.marked { "!" } else { "" }, cells.join("|"))
