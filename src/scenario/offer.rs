@@ -42,7 +42,7 @@ pub fn models(survey: &Survey) -> String {
             ),
             Shape::Sentences | Shape::Traces | Shape::Labels => table(
                 "seq2seq",
-                "An LSTM with attention. Usually the most accurate on sentences, since it can reorder them.",
+                "An LSTM with attention. It suits sentences, since it can move and repeat their words.",
             ),
         });
     }
