@@ -105,7 +105,7 @@ impl Trainer for Alopex {
     fn restore(&mut self, state: State) -> bool {
         let Lesson { shape, examples, design, .. } = &self.lesson;
         let mut places = state.working_set.iter().chain(state.check.iter().flat_map(|check| &check.newcomers));
-        let suits = (state.net.is_sound() && state.net.shape == *shape && state.correlations.suits(shape.parameters()))
+        let suits = (self.lesson.admits(&state.net) && state.correlations.suits(shape.parameters()))
             && (state.last_check <= state.epochs && state.epochs <= design.epochs.max(1))
             && places.all(|&place| place < examples.len())
             && state.tally.loose.max(state.tally.tight) <= state.working_set.len();

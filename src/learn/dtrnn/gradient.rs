@@ -99,7 +99,7 @@ impl Trainer for Gradient {
 
     fn restore(&mut self, state: State) -> bool {
         let Attempt { net, means, squares, epochs, .. } = &state.attempt;
-        let fits = |net: &Net| net.is_sound() && net.shape == self.lesson.shape;
+        let fits = |net: &Net| self.lesson.admits(net);
         let suits = (fits(net) && state.best.as_ref().is_none_or(|(_, net)| fits(net)))
             && [means.len(), squares.len()] == [self.gradient.len(); 2]
             && (*epochs <= state.epochs && state.epochs <= self.lesson.design.epochs);

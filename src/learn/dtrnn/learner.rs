@@ -28,6 +28,11 @@ pub struct Lesson {
 }
 
 impl Lesson {
+    /// Whether a stored net can be one of this lesson's.
+    pub fn admits(&self, net: &Net) -> bool {
+        net.is_sound() && net.shape == self.shape
+    }
+
     /// The net that an attempt starts with.
     pub fn first_net(&self, random: &mut Random) -> Net {
         if let Some(start) = &self.start {

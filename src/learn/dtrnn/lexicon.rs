@@ -81,7 +81,7 @@ impl Trainer for Lexicon {
     }
 
     fn restore(&mut self, state: State) -> bool {
-        let fits = |net: &Net| net.is_sound() && net.shape == self.lesson.shape;
+        let fits = |net: &Net| self.lesson.admits(net);
         let suits = (fits(&state.net) && state.best.as_ref().is_none_or(|(_, net)| fits(net)))
             && [state.means.len(), state.squares.len()] == [self.gradient.len(); 2]
             && state.epochs <= self.lesson.design.epochs;
