@@ -24,13 +24,14 @@ pub fn beside_model(machine: &Transducer, model: &Grader<'_>) -> Metrics {
     for (item, pair) in data.test.iter().enumerate() {
         predictions.push(item, pair.target, machine.translate(pair.source).into());
     }
+    let items = distinct_inputs(&data.test);
     let mut fidelity = Fidelity::default();
-    for item in distinct_inputs(&data.test) {
+    for &item in &items {
         let [ours, theirs] = [&predictions, model.predictions].map(|it| it.get(item, data.test.get(item).target));
         fidelity.add(ours.accepted() == theirs.accepted());
     }
     predictions.alphabet = machine.alphabets.target;
-    let accuracy = Grader { predictions: &predictions, ..*model }.all().remove("sentence_accuracy");
+    let accuracy = Grader { predictions: &predictions, ..*model }.test(&items).remove("sentence_accuracy");
 
     let mut metrics = Metrics::from([("extracted_states".to_owned(), machine.states.len().into())]);
     metrics.extend((fidelity.inputs > 0).then(|| ("fidelity".to_owned(), Metric::Real(fidelity.percent()))));

@@ -34,7 +34,7 @@ impl Grader<'_> {
     }
 
     /// Over these test pairs.
-    pub(super) fn test(&self, items: &[usize]) -> Metrics {
+    pub fn test(&self, items: &[usize]) -> Metrics {
         let test = &self.data.test;
         let seen: HashSet<&[Symbol]> = self.data.training.pairs.sources().iter().collect();
         let mut all = Score::default();
