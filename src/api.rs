@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::eval::Metric;
+use crate::eval::MetricValue;
 use crate::input::Files;
 use crate::report::Report;
 use crate::runner::{self, Options};
@@ -86,8 +86,9 @@ impl Scenario {
         if let Some(trouble) = &scored.trouble {
             return Err(store(trouble));
         }
-        let number = |metric| if let Metric::Flag(flag) = metric { f64::from(u8::from(flag)) } else { metric.value() };
-        Ok(scored.metrics.iter().map(|(name, &metric)| (name.clone(), number(metric))).collect())
+        let number =
+            |metric| if let MetricValue::Flag(flag) = metric { f64::from(u8::from(flag)) } else { metric.number() };
+        Ok(scored.metrics.iter().map(|(name, &metric)| (name.to_string(), number(metric))).collect())
     }
 
     /// What `translab report --format json` prints.

@@ -25,7 +25,7 @@ impl Check {
         let (plan, watch) = self.scenario.watch()?;
         let datasets = Datasets::default();
         let descriptions = describe_tasks(&plan, &datasets)?;
-        let doubts = plan.doubts(&datasets);
+        let doubts = plan.data_warnings(&datasets);
         let mut out = output::stdout();
         writeln!(out, "Runs")?;
         for run in &plan.runs {

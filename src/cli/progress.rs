@@ -6,6 +6,7 @@ use std::time::Instant;
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output;
+use crate::eval::Metric;
 use crate::locale;
 use crate::runner::Notice;
 use crate::scenario::Run;
@@ -44,12 +45,12 @@ fn ending(run: &Run, outcome: &Outcome) -> String {
         let kept = if outcome.fingerprint.is_some() { " in the test (the trained model is kept)" } else { "" };
         return format!("error{kept}: {}", printable(error));
     }
-    let metric = |name: &str| outcome.metrics.get(name).map(|metric| metric.value());
+    let metric = |name| outcome.metrics.get(&name).map(|metric| metric.number());
     let parts = [
-        run.kind.labels.has_failed(&outcome.metrics).then(|| "did not converge".to_owned()),
-        metric("sentence_accuracy").map(|share| format!("{} % right", text::rounded(share, 1))),
+        run.labels().has_failed(&outcome.metrics).then(|| "did not converge".to_owned()),
+        metric(Metric::SentenceAccuracy).map(|share| format!("{} % right", text::rounded(share, 1))),
         Some(outcome.progress.detail.clone()).filter(|detail| !detail.is_empty()),
-        metric("cpu_seconds").map(text::duration),
+        metric(Metric::CpuSeconds).map(text::duration),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

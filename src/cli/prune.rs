@@ -24,7 +24,7 @@ fn difference(stored: &Manifest, now: Option<&Run>) -> String {
         return stored.set.iter().map(|set| format!("--set {set}")).collect::<Vec<_>>().join(" ");
     }
     let Some(now) = now else { return "no run has its id".to_owned() };
-    let settings = now.method.settings();
+    let settings = Value::from(now.recipe.settings());
     let keys: BTreeSet<_> =
         [&stored.settings, &settings].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys()).collect();
     let shown = |value: Option<&Value>| value.map_or("unset".to_owned(), value_label);
@@ -32,7 +32,7 @@ fn difference(stored: &Manifest, now: Option<&Run>) -> String {
     let changed: Vec<_> = changed.map(|key| format!("{key}={}", shown(stored.settings.get(key)))).collect();
     let what = match changed.as_slice() {
         _ if stored.kind != now.kind.name => format!("kind={}", stored.kind),
-        [] if stored.learner_version != now.kind.version => return "another version of the learner".to_owned(),
+        [] if stored.learner_version != 1 => return "another version of the learner".to_owned(),
         [] => "other pairs".to_owned(),
         changed => changed.join(" "),
     };

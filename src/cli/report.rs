@@ -97,13 +97,13 @@ impl Report {
     }
 
     fn metric(&self) -> &str {
-        self.metric.as_deref().unwrap_or(Measure::SENTENCES.name)
+        self.metric.as_deref().unwrap_or(Measure::SENTENCES.metric.name())
     }
 
     /// The metric, where it must be one that single inputs have a part in.
     fn measure(&self) -> Result<Measure, Fault> {
         Measure::named(self.metric()).ok_or_else(|| {
-            let names = Measure::ALL.map(|measure| measure.name).join(", ");
+            let names = Measure::ALL.map(|measure| measure.metric.name()).join(", ");
             Fault::new(format!("these rows have no metric `{}`", self.metric())).help(format!("choose from {names}"))
         })
     }

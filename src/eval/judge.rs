@@ -1,23 +1,42 @@
-//! Judging translations against a set of pairs.
+//! The one place that decides whether an output is right.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 
 use super::Edits;
 use crate::symbol::{Alphabet, Pairs, Symbol};
+use crate::task::{Dataset, Task, TrainingSet, distinct_inputs};
 
-/// Judges translations of one set of pairs. Where it gives an input several outputs, any is right.
-#[derive(Debug, Default)]
+/// One of a task's three sets of pairs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Set {
+    Test,
+    Dev,
+    Training,
+}
+
+/// Judges translations of one set of pairs.
+///
+/// Where the set gives an input several outputs, any of them is right, and the input counts once.
+/// What the task's `ignore` matches is left out of both the target and the translation.
+#[derive(Debug)]
 pub struct Judge {
+    judged: Judged,
+    ignored: Option<Ignored>,
+    inputs: OnceLock<Vec<usize>>,
     /// For each pair, the next one with its input, in a ring. Found when a translation first misses.
     same_input: OnceLock<Vec<usize>>,
-    /// What each target symbol counts as: the first that differs from it only in what is ignored, or
-    /// none if all of it is. A symbol past the end counts as itself.
-    counts_as: Vec<Option<Symbol>>,
+}
+
+#[derive(Debug)]
+enum Judged {
+    Test(Arc<Dataset>),
+    Dev(Arc<TrainingSet>),
+    Training(Arc<TrainingSet>),
 }
 
 /// How one translation did.
@@ -30,6 +49,86 @@ pub struct Verdict {
     pub nearest: usize,
     /// The length of that output.
     pub length: usize,
+}
+
+impl Judge {
+    pub fn new(task: &Task, data: &Arc<Dataset>, set: Set) -> Self {
+        let ignored = task.ignored().map(|pattern| Ignored::new(pattern, &data.alphabets.target));
+        Self { ignored, ..Self::strict(data, set) }
+    }
+
+    /// A judge that ignores nothing, whatever the task says.
+    pub fn strict(data: &Arc<Dataset>, set: Set) -> Self {
+        match set {
+            Set::Test => Self::of(Judged::Test(data.clone())),
+            Set::Dev => Self::of_dev(&data.training),
+            Set::Training => Self::of_training(&data.training),
+        }
+    }
+
+    /// For a learner's own decisions, such as when to stop. It is strict, so that `ignore` has no part in training.
+    pub fn of_dev(data: &Arc<TrainingSet>) -> Self {
+        Self::of(Judged::Dev(data.clone()))
+    }
+
+    /// As [`Self::of_dev`], for the training pairs.
+    pub fn of_training(data: &Arc<TrainingSet>) -> Self {
+        Self::of(Judged::Training(data.clone()))
+    }
+
+    fn of(judged: Judged) -> Self {
+        Self { judged, ignored: None, inputs: OnceLock::new(), same_input: OnceLock::new() }
+    }
+
+    pub fn pairs(&self) -> &Pairs {
+        match &self.judged {
+            Judged::Test(data) => &data.test,
+            Judged::Dev(data) => &data.dev,
+            Judged::Training(data) => &data.pairs,
+        }
+    }
+
+    /// The first pair with each input, in order. Only these count towards a score.
+    pub fn inputs(&self) -> &[usize] {
+        self.inputs.get_or_init(|| distinct_inputs(self.pairs()))
+    }
+
+    /// Judges a translation of the pair `item`. `output` is `None` for a rejection, which is wrong and counts
+    /// as an empty translation. `alphabet` spells it, and extends the dataset's target alphabet.
+    pub fn verdict(&self, item: usize, output: Option<&[Symbol]>, alphabet: &Alphabet) -> Verdict {
+        let pairs = self.pairs();
+        let against = |nearest: usize| Verdict { nearest, ..self.against(pairs.get(nearest).target, output, alphabet) };
+        let own = against(item);
+        if own.edits.errors == 0 {
+            return own;
+        }
+        let next = self.same_input.get_or_init(|| rings(pairs));
+        let start = next[item];
+        let ring = std::iter::successors(Some(start), |&other| Some(next[other]).filter(|&after| after != start));
+        let verdicts = std::iter::once(own).chain(ring.filter(|&other| other != item).map(against));
+        // The last term keeps a tie from depending on the order of the pairs.
+        verdicts.min_by_key(|it| (it.edits.errors, Reverse(it.edits.correct), Reverse(it.length))).unwrap_or(own)
+    }
+
+    /// Judges a translation against one target, for an input that the set may lack. Its `nearest` is 0.
+    pub fn against(&self, target: &[Symbol], output: Option<&[Symbol]>, alphabet: &Alphabet) -> Verdict {
+        let target = self.as_scored(target, alphabet);
+        let edits = Edits::between(&target, &self.as_scored(output.unwrap_or_default(), alphabet));
+        Verdict { right: output.is_some() && edits.errors == 0, edits, nearest: 0, length: target.len() }
+    }
+
+    /// A target or a translation without what is ignored.
+    pub fn as_scored<'a>(&self, string: &'a [Symbol], alphabet: &Alphabet) -> Cow<'a, [Symbol]> {
+        match &self.ignored {
+            Some(ignored) => string.iter().filter_map(|&symbol| ignored.counts_as(symbol, alphabet)).collect(),
+            None => Cow::Borrowed(string),
+        }
+    }
+
+    /// A symbol's name without what is ignored.
+    pub fn name_as_scored<'a>(&self, name: &'a str) -> Cow<'a, str> {
+        self.ignored.as_ref().map_or(name.into(), |ignored| ignored.pattern.replace_all(name, ""))
+    }
 }
 
 fn rings(pairs: &Pairs) -> Vec<usize> {
@@ -52,49 +151,37 @@ fn rings(pairs: &Pairs) -> Vec<usize> {
     next
 }
 
-impl Judge {
-    /// One to whom whatever `pattern` matches in the name of a symbol of `targets` is not there.
-    pub fn ignoring(pattern: Option<&Regex>, targets: &Alphabet) -> Self {
-        let Some(pattern) = pattern else { return Self::default() };
+/// A task's `ignore`, applied to the names of target symbols.
+#[derive(Debug)]
+struct Ignored {
+    pattern: Regex,
+    /// For each name that is left, the first of the task's symbols that leaves it.
+    first_named: HashMap<String, Symbol>,
+    /// [`Self::counts_as`] for each of the task's symbols.
+    known: Vec<Option<Symbol>>,
+}
+
+impl Ignored {
+    fn new(pattern: &Regex, targets: &Alphabet) -> Self {
         let mut first_named = HashMap::new();
-        let mut counts_as = Vec::new();
+        let mut known = Vec::new();
         for (index, name) in targets.names().iter().enumerate() {
-            let rest = pattern.replace_all(name, "");
-            counts_as.push((!rest.is_empty()).then(|| *first_named.entry(rest).or_insert(Symbol::from_index(index))));
+            let rest = pattern.replace_all(name, "").into_owned();
+            known.push((!rest.is_empty()).then(|| *first_named.entry(rest).or_insert(Symbol::from_index(index))));
         }
-        Self { counts_as, ..Self::default() }
+        Self { pattern: pattern.clone(), first_named, known }
     }
 
-    /// A target or a translation as it is scored.
-    pub fn heeded<'a>(&self, string: &'a [Symbol]) -> Cow<'a, [Symbol]> {
-        if self.counts_as.is_empty() {
-            return Cow::Borrowed(string);
+    /// The first symbol that differs from this one only in what is ignored; `None` if all of it is ignored.
+    fn counts_as(&self, symbol: Symbol, alphabet: &Alphabet) -> Option<Symbol> {
+        if let Some(&known) = self.known.get(symbol.index()) {
+            return known;
         }
-        string
-            .iter()
-            .filter_map(|&symbol| self.counts_as.get(symbol.index()).copied().unwrap_or(Some(symbol)))
-            .collect()
-    }
-
-    /// `output` is `None` for a rejection, which is wrong and counts as an empty translation.
-    /// `pairs` must be the same at every call.
-    pub fn verdict(&self, pairs: &Pairs, item: usize, output: Option<&[Symbol]>) -> Verdict {
-        let said = self.heeded(output.unwrap_or_default());
-        let against = |nearest: usize| {
-            let target = self.heeded(pairs.get(nearest).target);
-            let edits = Edits::between(&target, &said);
-            Verdict { right: output.is_some() && edits.errors == 0, edits, nearest, length: target.len() }
-        };
-        let own = against(item);
-        if own.edits.errors == 0 {
-            return own;
-        }
-        let next = self.same_input.get_or_init(|| rings(pairs));
-        let start = next[item];
-        let ring = std::iter::successors(Some(start), |&other| Some(next[other]).filter(|&after| after != start));
-        let verdicts = std::iter::once(own).chain(ring.filter(|&other| other != item).map(against));
-        // The last term keeps a tie from depending on the order of the pairs.
-        verdicts.min_by_key(|it| (it.edits.errors, Reverse(it.edits.correct), Reverse(it.length))).unwrap_or(own)
+        // The model made this symbol up.
+        let rest_of = |symbol: Symbol| self.pattern.replace_all(alphabet.name(symbol), "");
+        let rest = Some(rest_of(symbol)).filter(|rest| !rest.is_empty())?;
+        let mut made_up = (self.known.len()..=symbol.index()).map(Symbol::from_index);
+        self.first_named.get(&*rest).copied().or_else(|| made_up.find(|&other| rest_of(other) == rest))
     }
 }
 
@@ -102,42 +189,48 @@ impl Judge {
 mod tests {
     use super::*;
     use crate::eval::Score;
-    use crate::task::TrainingSet;
+
+    fn judge(pairs: &[(&str, &str)]) -> (Judge, Alphabet) {
+        let set = Arc::new(TrainingSet::from_words(pairs));
+        (Judge::of_training(&set), set.alphabets.target.clone())
+    }
 
     #[test]
     fn any_output_that_the_set_gives_an_input_is_right() {
-        let mut set =
-            TrainingSet::from_words(&[("a", "x"), ("b", "y"), ("a", "y y"), ("a", "x"), ("a", "z"), ("a", "y y")]);
-        let judge = Judge::default();
+        let (judge, mut names) = judge(&[("a", "x"), ("b", "y"), ("a", "y y"), ("a", "x"), ("a", "z"), ("a", "y y")]);
         for item in [0, 2, 3, 4, 5] {
             for (output, errors) in [("x", 0), ("y y", 0), ("z", 0), ("y y y", 1)] {
-                let output = set.alphabets.target.intern_words(output);
-                let verdict = judge.verdict(&set.pairs, item, Some(&output));
+                let output = names.intern_words(output);
+                let verdict = judge.verdict(item, Some(&output), &names);
                 assert_eq!((verdict.right, verdict.edits.errors), (errors == 0, errors));
             }
         }
-        assert!(!judge.verdict(&set.pairs, 1, Some(set.pairs.get(0).target)).right);
+        assert!(!judge.verdict(1, Some(judge.pairs().get(0).target), &names).right);
+        assert_eq!(judge.inputs(), [0, 1]);
     }
 
     #[test]
     fn a_rejection_is_wrong_even_for_an_empty_target() {
-        let set = TrainingSet::from_words(&[("a", ""), ("b", "x y z")]);
-        let judge = Judge::default();
+        let (judge, names) = judge(&[("a", ""), ("b", "x y z")]);
         let mut score = Score::default();
-        score.add(judge.verdict(&set.pairs, 0, None));
-        score.add(judge.verdict(&set.pairs, 1, Some(&set.pairs.get(1).target[..2])));
+        score.add(judge.verdict(0, None, &names));
+        score.add(judge.verdict(1, Some(&judge.pairs().get(1).target[..2]), &names));
         assert_eq!(score.sentence_accuracy(), Some(0.0));
         assert_eq!(score.word_accuracy(), Some(200.0 / 3.0));
         assert_eq!(score.edit_distance(), Some(0.5));
     }
 
     #[test]
-    fn what_is_ignored_is_on_neither_side() {
-        let mut set = TrainingSet::from_words(&[("a", "AH0 . B AW1 T")]);
-        let outputs = ["AH1 B . AW T", "AH0 . B AA1"].map(|output| set.alphabets.target.intern_words(output));
-        let judge = Judge::ignoring(Some(&Regex::new("[0-9.]").unwrap()), &set.alphabets.target);
-        let [near, far] = outputs.each_ref().map(|output| judge.verdict(&set.pairs, 0, Some(output)));
-        assert!(near.right && !Judge::default().verdict(&set.pairs, 0, Some(&outputs[0])).right);
+    fn what_is_ignored_is_on_neither_side_even_in_symbols_that_a_model_made_up() {
+        let (mut judge, mut names) = judge(&[("a", "AH0 . B AW1 T")]);
+        let ignored = Ignored::new(&Regex::new("[0-9.]").unwrap(), &names);
+        let [near, far] = ["AH1 B . AW T 7", "AH0 . B AA1"].map(|output| names.intern_words(output));
+        assert!(!judge.verdict(0, Some(&near), &names).right);
+        judge.ignored = Some(ignored);
+        assert!(judge.verdict(0, Some(&near), &names).right);
+        let far = judge.verdict(0, Some(&far), &names);
         assert_eq!((far.edits.errors, far.length), (2, 4));
+        let [target, output] = ["ZH1", "ZH2"].map(|string| names.intern_words(string));
+        assert!(judge.against(&target, Some(&output), &names).right);
     }
 }

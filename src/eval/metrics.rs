@@ -1,28 +1,166 @@
-//! Named figures about a run.
+//! The figures about a run: what each is called, what it counts, and which way is better.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-pub type Metrics = BTreeMap<String, Metric>;
+pub type Metrics = BTreeMap<Metric, MetricValue>;
 
-/// One figure about a run.
+/// Something that is measured of a run. Stores and reports spell it in snake case, so a variant is never renamed.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Metric {
+    // Of any model's translations.
+    SentenceAccuracy,
+    WordAccuracy,
+    SymbolErrorRate,
+    EditDistance,
+    Rejected,
+    UnseenAccuracy,
+    TrainAccuracy,
+    DevSentenceAccuracy,
+    DevSymbolErrorRate,
+    // Of the machine that a model is, or that is extracted from it.
+    Equivalent,
+    ExtractedStates,
+    ExtractedAccuracy,
+    Fidelity,
+    // Of training.
+    CpuSeconds,
+    Converged,
+    Epochs,
+    BestEpoch,
+    Steps,
+    WorkingSet,
+    NgramWeight,
+    // The DTRNN's own two criteria.
+    Tight,
+    Loose,
+    // Of the model's size.
+    Weights,
+    Units,
+    States,
+    Edges,
+    Tokens,
+    Ngrams,
+    Categories,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// A percentage of some inputs or symbols, so at most 100.
+    Share,
+    /// Errors for each hundred symbols, which can pass 100.
+    PerHundred,
+    /// Yes or no. Its mean is the percentage of runs with yes.
+    Flag,
+    Seconds,
+    Number,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Better {
+    Higher,
+    Lower,
+}
+
+impl Better {
+    /// The factor that makes a figure a merit, of which more is better.
+    pub fn sign(self) -> f64 {
+        if self == Self::Higher { 1.0 } else { -1.0 }
+    }
+}
+
+impl Metric {
+    /// Its column heading, its unit, and which way is better.
+    const fn describe(self) -> (&'static str, Unit, Better) {
+        use Better::{Higher, Lower};
+        use Unit::{Flag, Number, PerHundred, Seconds, Share};
+        match self {
+            Self::SentenceAccuracy => ("sentence %", Share, Higher),
+            Self::WordAccuracy => ("word %", Share, Higher),
+            Self::SymbolErrorRate => ("SER %", PerHundred, Lower),
+            Self::EditDistance => ("edits", Number, Lower),
+            Self::Rejected => ("rejected %", Share, Lower),
+            Self::UnseenAccuracy => ("unseen %", Share, Higher),
+            Self::TrainAccuracy => ("train %", Share, Higher),
+            Self::DevSentenceAccuracy => ("dev %", Share, Higher),
+            Self::DevSymbolErrorRate => ("dev SER %", PerHundred, Lower),
+            Self::Equivalent => ("equiv.", Flag, Higher),
+            Self::ExtractedStates => ("states", Number, Lower),
+            Self::ExtractedAccuracy => ("machine %", Share, Higher),
+            Self::Fidelity => ("fidelity %", Share, Higher),
+            Self::CpuSeconds => ("CPU", Seconds, Lower),
+            Self::Converged => ("converged", Flag, Higher),
+            Self::Epochs => ("epochs", Number, Lower),
+            Self::BestEpoch => ("best epoch", Number, Lower),
+            Self::Steps => ("steps", Number, Lower),
+            Self::WorkingSet => ("working set", Number, Lower),
+            Self::NgramWeight => ("n-gram weight", Number, Lower),
+            Self::Tight => ("tight %", Share, Higher),
+            Self::Loose => ("loose %", Share, Higher),
+            Self::Weights => ("weights", Number, Lower),
+            Self::Units => ("units", Number, Lower),
+            Self::States => ("states", Number, Lower),
+            Self::Edges => ("edges", Number, Lower),
+            Self::Tokens => ("tokens", Number, Lower),
+            Self::Ngrams => ("n-grams", Number, Lower),
+            Self::Categories => ("categories", Number, Lower),
+        }
+    }
+
+    /// As JSON, CSV and `--metric` spell it.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub const fn title(self) -> &'static str {
+        self.describe().0
+    }
+
+    pub const fn unit(self) -> Unit {
+        self.describe().1
+    }
+
+    pub const fn better(self) -> Better {
+        self.describe().2
+    }
+
+    /// Whether its mean over runs lies between 0 and 100.
+    pub const fn is_share(self) -> bool {
+        matches!(self.unit(), Unit::Share | Unit::Flag)
+    }
+}
+
+/// By name, which is the order of their fields in JSON and CSV.
+impl Ord for Metric {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.name().cmp(other.name())
+    }
+}
+
+impl PartialOrd for Metric {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Metric {
+pub enum MetricValue {
     Flag(bool),
     Count(u64),
     Real(f64),
 }
 
-/// Whether a metric that any kind may have is a percentage of some inputs or symbols.
-pub fn is_share(name: &str) -> bool {
-    name.ends_with("accuracy") || matches!(name, "rejected" | "fidelity")
-}
-
-impl Metric {
+impl MetricValue {
     /// As a summary averages it: true is 100 %.
-    pub fn value(self) -> f64 {
+    pub fn number(self) -> f64 {
         match self {
             Self::Flag(flag) => 100.0 * f64::from(u8::from(flag)),
             Self::Count(count) => count as f64,
@@ -31,7 +169,7 @@ impl Metric {
     }
 }
 
-impl From<usize> for Metric {
+impl From<usize> for MetricValue {
     fn from(count: usize) -> Self {
         Self::Count(count as u64)
     }

@@ -7,7 +7,7 @@ mod pieces;
 mod score;
 
 pub use align::{Edit, Edits, align};
-pub use judge::{Judge, Verdict};
-pub use metrics::{Metric, Metrics, is_share};
+pub use judge::{Judge, Set, Verdict};
+pub use metrics::{Better, Metric, MetricValue, Metrics, Unit};
 pub use pieces::Namesakes;
 pub use score::{Measure, Score, percent};

@@ -1,6 +1,6 @@
 //! Verdicts, added up.
 
-use super::{Edits, Verdict};
+use super::{Edits, Metric, Verdict};
 
 /// The verdicts on some translations, added up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -20,40 +20,32 @@ pub fn percent(part: u64, whole: u64) -> Option<f64> {
 /// A metric that any part of a test set has.
 #[derive(Clone, Copy, Debug)]
 pub struct Measure {
-    pub name: &'static str,
-    /// As a column is headed.
-    pub title: &'static str,
+    pub metric: Metric,
     pub of: fn(Score) -> Option<f64>,
     /// One input's part in it; more is better.
     pub merit: fn(Verdict) -> f64,
-    /// 1 if more of it is better, and -1 if less is.
-    pub sense: f64,
 }
 
 impl Measure {
     pub const SENTENCES: Self = Self {
-        name: "sentence_accuracy",
-        title: "sentence %",
+        metric: Metric::SentenceAccuracy,
         of: Score::sentence_accuracy,
         merit: |verdict| f64::from(verdict.right),
-        sense: 1.0,
     };
     const EDITS: Self = Self {
-        name: "edit_distance",
-        title: "edits",
+        metric: Metric::EditDistance,
         of: Score::edit_distance,
         merit: |verdict| -(verdict.edits.errors as f64),
-        sense: -1.0,
     };
     pub const ALL: [Self; 4] = [
         Self::SENTENCES,
-        Self { name: "word_accuracy", title: "word %", of: Score::word_accuracy, sense: 1.0, ..Self::EDITS },
-        Self { name: "symbol_error_rate", title: "SER %", of: Score::symbol_error_rate, ..Self::EDITS },
+        Self { metric: Metric::WordAccuracy, of: Score::word_accuracy, ..Self::EDITS },
+        Self { metric: Metric::SymbolErrorRate, of: Score::symbol_error_rate, ..Self::EDITS },
         Self::EDITS,
     ];
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|measure| measure.name == name)
+        Self::ALL.into_iter().find(|measure| measure.metric.name() == name)
     }
 }
 

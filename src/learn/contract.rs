@@ -5,19 +5,34 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Event, Kind, Learner, Method, Model, Step, Translation};
+use super::{Event, Kind, LearnError, Learner, Model, Recipe, Resolved, Settings, Start, Step, Translation};
 use crate::kernel::Simd;
 use crate::random::Random;
 use crate::symbol::Symbol;
 use crate::task::TrainingSet;
 
-/// Trains to the end.
-pub fn train(kind: &str, keys: Value, data: &Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> {
-    train_by(&*(super::kind(kind).unwrap().method)(keys).unwrap(), data, seed)
+pub fn resolve(kind: &str, keys: Value) -> Resolved {
+    (super::kind(kind).unwrap().resolve)(keys.settings())
 }
 
-pub fn train_by(method: &dyn Method, data: &Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> {
-    let mut learner = method.learner(data.clone(), seed, None).unwrap();
+/// Starts or resumes a recipe that has something to learn.
+pub fn learner(
+    recipe: &dyn Recipe,
+    data: Arc<TrainingSet>,
+    seed: u64,
+    saved: Option<&[u8]>,
+) -> Result<Box<dyn Learner>, LearnError> {
+    let Start::Training(learner) = recipe.start(data, seed, saved)? else { panic!("there is nothing to learn") };
+    Ok(learner)
+}
+
+/// Trains to the end.
+pub fn train(kind: &str, keys: Value, data: &Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> {
+    train_by(&*resolve(kind, keys).unwrap(), data, seed)
+}
+
+pub fn train_by(recipe: &dyn Recipe, data: &Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> {
+    let mut learner = learner(recipe, data.clone(), seed, None).unwrap();
     while learner.step(&mut Vec::new()).unwrap() == Step::More {}
     learner
 }
@@ -54,15 +69,15 @@ fn translations(model: &dyn Model, inputs: &[&[Symbol]]) -> Vec<Translation> {
 /// Checks a recipe on pairs that it should learn nearly all of.
 pub fn check(kind_name: &str, keys: Value, data: &Arc<TrainingSet>) {
     let kind = super::kind(kind_name).unwrap();
-    let method = (kind.method)(keys).unwrap();
-    assert_eq!((kind.method)(method.settings()).unwrap().settings(), method.settings(), "resolved keys read back");
-    check_method(kind, &*method, data);
+    let recipe = resolve(kind_name, keys).unwrap();
+    assert_eq!((kind.resolve)(recipe.settings()).unwrap().settings(), recipe.settings(), "resolved keys read back");
+    check_recipe(kind, &*recipe, data);
 }
 
-pub fn check_method(kind: &Kind, method: &dyn Method, data: &Arc<TrainingSet>) {
+pub fn check_recipe(kind: &Kind, recipe: &dyn Recipe, data: &Arc<TrainingSet>) {
     const SEED: u64 = 3;
-    let keys = method.settings();
-    let mut undisturbed = method.learner(data.clone(), SEED, None).unwrap();
+    let keys = Value::from(recipe.settings());
+    let mut undisturbed = learner(recipe, data.clone(), SEED, None).unwrap();
     let mut events = Vec::new();
     while undisturbed.step(&mut events).unwrap() == Step::More {}
     let model = undisturbed.model();
@@ -75,12 +90,12 @@ pub fn check_method(kind: &Kind, method: &dyn Method, data: &Arc<TrainingSet>) {
     let right = outputs.iter().zip(data.pairs.iter()).filter(|(got, pair)| got.output == pair.target).count();
     assert!(right * 10 >= inputs.len() * 9, "it learns: {right} of {} right with {keys}: {outputs:?}", inputs.len());
 
-    let mut disturbed = method.learner(data.clone(), SEED, None).unwrap();
+    let mut disturbed = learner(recipe, data.clone(), SEED, None).unwrap();
     let mut disturbed_events = Vec::new();
     loop {
         translations(&*disturbed.model(), &inputs[..1]);
         assert!((0.0..=1.0).contains(&disturbed.progress().fraction));
-        disturbed = method.learner(data.clone(), SEED, Some(&disturbed.save())).unwrap();
+        disturbed = learner(recipe, data.clone(), SEED, Some(&disturbed.save())).unwrap();
         if disturbed.step(&mut disturbed_events).unwrap() == Step::Finished {
             break;
         }
@@ -90,11 +105,18 @@ pub fn check_method(kind: &Kind, method: &dyn Method, data: &Arc<TrainingSet>) {
     assert!(disturbed_events == events, "resuming repeats and loses no event");
 
     for simd in Simd::available() {
-        let other = simd.scope(|| train_by(method, data, SEED).model());
+        let other = simd.scope(|| train_by(recipe, data, SEED).model());
         assert!(other.save() == model.save(), "{simd} trains the same bits");
         assert_eq!(simd.scope(|| translations(&*other, &inputs)), outputs, "{simd}");
     }
 
+    check_model(kind, &*model, data);
+}
+
+/// Checks that a model can be saved and loaded, and takes any input.
+pub fn check_model(kind: &Kind, model: &dyn Model, data: &TrainingSet) {
+    let inputs: Vec<&[Symbol]> = data.pairs.sources().iter().collect();
+    let outputs = translations(model, &inputs);
     let loaded = super::load(kind, &model.save()).unwrap();
     assert!(loaded.save() == model.save());
     let one_by_one: Vec<_> = inputs.iter().flat_map(|input| translations(&*loaded, &[input])).collect();

@@ -1,6 +1,6 @@
 //! What a kind says about its own figures, so that no table, chart or screen need know them by name.
 
-use crate::eval::{Metric, Metrics};
+use crate::eval::{Metric, MetricValue, Metrics};
 
 /// What a kind calls its figures, and which of its metrics are worth a column.
 #[derive(Clone, Copy, Debug)]
@@ -18,10 +18,10 @@ pub struct Labels {
     pub cost: &'static str,
     /// What [`Sample::right`](super::Sample::right) is a share of, in a word for a legend: "train".
     pub right: &'static str,
-    /// The metric that says how big the model is: "weights".
-    pub bulk: Option<&'static str>,
+    /// The metric that says how big the model is.
+    pub bulk: Option<Metric>,
     /// Its own metrics that a table of runs shows. CSV and JSON have all of them.
-    pub columns: &'static [&'static str],
+    pub columns: &'static [Metric],
     /// For a learner that may end without converging.
     pub convergence: Option<&'static Convergence>,
 }
@@ -51,7 +51,7 @@ pub enum Dynamics {
 #[derive(Debug, PartialEq)]
 pub struct Convergence {
     /// The metric that is true for a run that converged.
-    pub flag: &'static str,
+    pub flag: Metric,
     /// The metrics that are averaged only over such runs.
     pub columns: &'static [Column],
     /// Says so, under the table.
@@ -61,7 +61,7 @@ pub struct Convergence {
 /// A metric's mean and standard deviation in a summary.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Column {
-    pub metric: &'static str,
+    pub metric: Metric,
     pub title: &'static str,
     /// What the figures are divided by: 1,000 for "k epochs".
     pub unit: f64,
@@ -70,6 +70,22 @@ pub struct Column {
 }
 
 impl Labels {
+    /// For a kind that has nothing to learn.
+    pub const fn untrained(about: &'static str) -> Self {
+        Self {
+            about,
+            terms: &[],
+            dynamics: Dynamics::None,
+            step: "pass",
+            size: "pairs",
+            cost: "cost",
+            right: "train",
+            bulk: None,
+            columns: &[],
+            convergence: None,
+        }
+    }
+
     /// The plural of [`Self::step`].
     pub fn steps(&self) -> String {
         format!("{}{}", self.step, if self.step.ends_with('s') { "es" } else { "s" })
@@ -77,17 +93,11 @@ impl Labels {
 
     /// Whether a run with these metrics ended without converging.
     pub fn has_failed(&self, metrics: &Metrics) -> bool {
-        self.convergence.is_some_and(|convergence| metrics.get(convergence.flag) == Some(&Metric::Flag(false)))
+        self.convergence.is_some_and(|convergence| metrics.get(&convergence.flag) == Some(&MetricValue::Flag(false)))
     }
 
     /// The column of a metric that a summary averages only over the runs that converged.
-    pub fn column_if_converged(&self, metric: &str) -> Option<&'static Column> {
+    pub fn column_if_converged(&self, metric: Metric) -> Option<&'static Column> {
         self.convergence?.columns.iter().find(|column| column.metric == metric)
-    }
-}
-
-impl Column {
-    pub fn is_share(&self) -> bool {
-        self.title.ends_with('%')
     }
 }

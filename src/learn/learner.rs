@@ -19,7 +19,7 @@ pub trait Learner: Send {
     /// What has been learned so far. It can be asked for at any time, even before the first step.
     fn model(&self) -> Box<dyn Model>;
 
-    /// Everything that [`Recipe::resume`](super::Recipe::resume) needs beside the pairs.
+    /// Everything that [`Recipe::start`](super::Recipe::start) needs beside the pairs.
     fn save(&self) -> Vec<u8>;
 
     /// The figures about training, and the model's size, once it has finished.
@@ -61,6 +61,11 @@ pub struct Progress {
     pub step: f64,
     /// Where it stands, in at most 16 cells of ASCII: "ep 31/100", "812 states".
     pub detail: String,
+}
+
+impl Progress {
+    /// That of a model with nothing to learn.
+    pub const READY: Self = Self { fraction: 1.0, step: 0.0, detail: String::new() };
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,6 +1,6 @@
 //! Learners and the models they make. Nothing here does I/O or knows of a screen.
 //!
-//! A kind of learner is a folder with a [`Recipe`] (its scenario keys), a [`Learner`] (training in
+//! A kind of learner is a folder with a [`Recipe`] (its settings), a [`Learner`] (training in
 //! progress) and a [`Model`] (what has been learned), and one line in [`KINDS`].
 
 mod categories;
@@ -8,6 +8,7 @@ mod categories;
 mod contract;
 mod copy;
 mod dtrnn;
+mod earlier;
 mod editor;
 mod joint;
 mod labels;
@@ -28,26 +29,27 @@ pub mod view;
 mod visits;
 
 pub use categories::{Categories, load, write_categories};
+pub use earlier::{LearnerVersion, versions};
 pub use labels::{Column, Convergence, Dynamics, Labels, Term};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
-pub use model::{Answer, Facts, Model, NoMachine, Note, Translation};
+pub use model::{Answer, Facts, Model, NoMachine, Note, Search, Translation};
 pub use ostia::data_driven_ostia;
-pub use recipe::{Attachment, Kind, Method, Recipe, Take};
+pub use recipe::{Attachment, Keys, Kind, Recipe, Resolved, Settings, Start, Take, from_keys, over_preset};
 
 /// Every kind of model that a scenario can name.
 pub static KINDS: &[Kind] = &[
-    Kind::of::<dtrnn::Dtrnn>(),
-    Kind::of::<srn::Srn>(),
-    Kind::of::<ostia::Ostia>(),
-    Kind::of::<rpni::Rpni>(),
-    Kind::of::<joint::JointRecipe>(),
-    Kind::of::<seq2seq::Recipe>(),
-    Kind::of::<transformer::Recipe>(),
-    Kind::of::<editor::Recipe>(),
-    Kind::of::<stack::Recipe>(),
-    Kind::of::<raam::Recipe>(),
-    Kind::of::<copy::CopyRecipe>(),
-    Kind::of::<predictions::PredictionsRecipe>(),
+    dtrnn::KIND,
+    srn::KIND,
+    ostia::KIND,
+    rpni::KIND,
+    joint::KIND,
+    seq2seq::KIND,
+    transformer::KIND,
+    editor::KIND,
+    stack::KIND,
+    raam::KIND,
+    copy::KIND,
+    predictions::KIND,
 ];
 
 pub fn kind(name: &str) -> Option<&'static Kind> {

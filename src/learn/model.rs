@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::view::{Category, StateSpace, Trace};
 use super::visits;
+use crate::eval::Metric;
 use crate::fst::{Alignments, Rejection, Transducer, WeightedTransducer};
 use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
@@ -32,6 +33,11 @@ pub trait Model: Send + Sync {
         None
     }
 
+    /// The same model with another search; `None` if its kind has no [search keys](super::Kind::search_keys).
+    fn with_search(&self, _search: Search) -> Option<Box<dyn Model>> {
+        None
+    }
+
     /// False only for a model that is a list of someone else's translations, and lacks this input.
     fn covers(&self, _input: &[Symbol], _alphabets: &Alphabets) -> bool {
         true
@@ -45,7 +51,7 @@ pub trait Model: Send + Sync {
 
     /// The translations of test pairs, and how many of the pairs meet each criterion of the model's
     /// own; those are reported as percentages.
-    fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(&'static str, usize)>) {
+    fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(Metric, usize)>) {
         let inputs: Vec<_> = pairs.iter().map(|pair| pair.source).collect();
         (self.translate(&inputs, alphabets), Vec::new())
     }
@@ -96,6 +102,14 @@ pub struct Translation {
     /// Empty if the input was rejected.
     pub output: Vec<Symbol>,
     pub note: Option<Note>,
+}
+
+/// The values of a kind's [search keys](super::Kind::search_keys).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Search {
+    pub beam: usize,
+    /// For a kind that also drops the outputs that cost this much more than the best.
+    pub margin: Option<f32>,
 }
 
 /// One of the ranked translations of an input.

@@ -6,18 +6,21 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Attachment, Dynamics, Event, Labels, LearnError, Learner, Method, Model, Progress, Recipe, Sample, Step, Take,
-    Translation,
-};
-use crate::codec::{self, DecodeError};
-use crate::eval::Metrics;
-use crate::fault::Fault;
+use super::{Attachment, Kind, Labels, LearnError, Model, Recipe, Resolved, Start, Take, Translation, from_keys};
+use crate::codec;
 use crate::fst::Rejection;
 use crate::input::File;
 use crate::symbol::{Alphabet, Alphabets, Symbol};
-use crate::task::{Listing, Task, TaskSize, TrainingSet};
+use crate::task::{Listing, Task, TrainingSet};
 use crate::text;
+
+pub const KIND: Kind = Kind {
+    name: "predictions",
+    schema: PredictionsRecipe::json_schema,
+    resolve: |keys| Ok(Arc::new(from_keys::<PredictionsRecipe>(keys)?)),
+    load: |saved| Ok(Box::new(codec::decode::<PredictionsModel>(saved)?)),
+    search_keys: &[],
+};
 
 /// Each source's output, both as [`Alphabet::spell`] writes them.
 type Outputs = BTreeMap<String, String>;
@@ -25,7 +28,7 @@ type Outputs = BTreeMap<String, String>;
 /// Another program's translations, read from a file.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct PredictionsRecipe {
+struct PredictionsRecipe {
     /// The file with an output for each test input, in the form of the task's own files or of
     /// `translab sample`. `{task}`, `{seed}` and `{fold}` in its path stand for the run's.
     #[schemars(length(min = 1))]
@@ -36,28 +39,12 @@ pub struct PredictionsRecipe {
 }
 
 impl Recipe for PredictionsRecipe {
-    type Keys = Self;
-    const KIND: &str = "predictions";
-    const VERSION: u32 = 1;
-    const LABELS: Labels = Labels {
-        about: "These translations are another program's, read from a file.",
-        terms: &[],
-        dynamics: Dynamics::None,
-        right: "train",
-        step: "pass",
-        size: "sources",
-        cost: "none",
-        bulk: None,
-        columns: &[],
-        convergence: None,
-    };
-
-    fn resolve(keys: Self) -> Result<Self, Fault> {
-        Ok(keys)
+    fn labels(&self) -> Labels {
+        Labels::untrained("These translations are another program's, read from a file.")
     }
 
     fn attachment(&self) -> Option<Attachment<'_>> {
-        let read = |file: &File, task: &Task| -> Result<Arc<dyn Method>, Fault> {
+        let read = |file: &File, task: &Task| -> Resolved {
             let Listing { outputs, form } = task.read_listing(file)?;
             let form = form.map(|form| format!(", read {form}")).unwrap_or_default();
             Ok(Arc::new(Self { file: format!("blake3:{}{form}", file.digest), outputs: Arc::new(outputs) }))
@@ -69,53 +56,9 @@ impl Recipe for PredictionsRecipe {
         false
     }
 
-    fn effort(&self, _size: &TaskSize) -> f64 {
-        0.0
-    }
-
-    fn start(&self, data: Arc<TrainingSet>, _seed: u64) -> Result<Box<dyn Learner>, LearnError> {
-        Ok(Box::new(PredictionsLearner { data, outputs: self.outputs.clone(), finished: false }))
-    }
-
-    fn resume(&self, data: Arc<TrainingSet>, _seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
-        Ok(Box::new(PredictionsLearner { data, outputs: self.outputs.clone(), finished: codec::decode(saved)? }))
-    }
-
-    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
-        Ok(Box::new(codec::decode::<PredictionsModel>(saved)?))
-    }
-}
-
-/// There is nothing to learn: it finishes at its first step.
-struct PredictionsLearner {
-    data: Arc<TrainingSet>,
-    outputs: Arc<Outputs>,
-    finished: bool,
-}
-
-impl Learner for PredictionsLearner {
-    fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
-        let size = self.outputs.len() as u64;
-        events.push(Event::Sample(Sample { step: 1.0, cost: 0.0, size, right: None, grew: false }));
-        self.finished = true;
-        Ok(Step::Finished)
-    }
-
-    fn progress(&self) -> Progress {
-        let fraction = f32::from(self.finished);
-        Progress { fraction, step: fraction.into(), detail: "from a file".to_owned() }
-    }
-
-    fn model(&self) -> Box<dyn Model> {
-        Box::new(PredictionsModel { alphabets: self.data.alphabets.clone(), outputs: self.outputs.clone() })
-    }
-
-    fn save(&self) -> Vec<u8> {
-        codec::encode(&self.finished)
-    }
-
-    fn metrics(&self) -> Metrics {
-        Metrics::new()
+    fn start(&self, data: Arc<TrainingSet>, _seed: u64, _saved: Option<&[u8]>) -> Result<Start, LearnError> {
+        let model = PredictionsModel { alphabets: data.alphabets.clone(), outputs: self.outputs.clone() };
+        Ok(Start::Ready(Arc::new(model)))
     }
 }
 
@@ -165,6 +108,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::fault::Fault;
     use crate::input::Files;
     use crate::task::Context;
 
@@ -183,8 +127,8 @@ mod tests {
     fn model(text: &str) -> Box<dyn Model> {
         let recipe =
             PredictionsRecipe { file: String::new(), outputs: read_outputs(&file(text.as_bytes())).unwrap().into() };
-        let learner = recipe.start(Arc::new(TrainingSet::from_words(&[("a", "x")])), 1).unwrap();
-        PredictionsRecipe::load(&learner.model().save()).unwrap()
+        let start = recipe.start(Arc::new(TrainingSet::from_words(&[("a", "x")])), 1, None).unwrap();
+        (KIND.load)(&start.model().save()).unwrap()
     }
 
     /// The names of the output's symbols, if the model covers the input.

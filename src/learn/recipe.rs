@@ -1,12 +1,12 @@
-//! A model's scenario keys, and how the rest of the program holds them without knowing their kind.
+//! The kinds of model, and the settings that a scenario's keys resolve to.
 
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Labels, LearnError, Learner, Model};
 use crate::codec::DecodeError;
@@ -15,34 +15,65 @@ use crate::fst::Transducer;
 use crate::input::File;
 use crate::task::{Task, TaskSize, TrainingSet};
 
-/// The settings of one kind of model: its keys, checked and with their defaults filled in.
-///
-/// Serialised without its nulls, a recipe is part of its runs' names. A setting added in a later
-/// release must therefore be null wherever training is as it was before. A key that is given but
-/// is not among the settings has no effect, and the user is told so.
-pub trait Recipe: Debug + Serialize + Sized + Send + Sync + 'static {
-    /// The keys as they are typed, less `kind` and `preset`; `Self` where there is little to resolve.
-    /// A scenario is checked against their JSON Schema, so each field has a doc comment for users and
-    /// each number a `#[schemars(range(..))]`.
-    type Keys: DeserializeOwned + JsonSchema;
-    /// Keys that are other names for a setting, each with that setting.
-    const SYNONYMS: &[[&str; 2]] = &[];
-    const KIND: &str;
-    /// Raised when the same keys, pairs and seed give another model, so that it is trained again.
-    const VERSION: u32;
-    const LABELS: Labels;
+/// Keys with their values.
+pub type Keys = Map<String, Value>;
 
-    /// Fills in the defaults, leaves out the keys that have no effect, and refuses what a schema cannot.
-    fn resolve(keys: Self::Keys) -> Result<Self, Fault>;
+/// A recipe, or why there can be none.
+pub type Resolved = Result<Arc<dyn Recipe>, Fault>;
+
+/// One kind of model.
+///
+/// Each of its keys is declared once, as a field of the struct that holds its settings: the doc comment is
+/// for users, `#[schemars(range(..))]` gives the range, and `#[default = ..]` or a preset gives the default.
+#[derive(Debug)]
+pub struct Kind {
+    pub name: &'static str,
+    /// What its keys are checked against, less `kind`, `preset` and `categories`.
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    /// Takes keys that have passed the schema, fills in the defaults, and refuses what a schema cannot.
+    pub resolve: fn(Keys) -> Resolved,
+    /// Reads [`Model::save`].
+    pub load: fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>,
+    /// The keys that say how a trained model searches for its output. A learner sees only their defaults, and
+    /// [`Model::with_search`] applies other values afterwards, so changing them trains nothing.
+    pub search_keys: &'static [&'static str],
+}
+
+/// Reads keys into settings whose own `Default` fills in the rest.
+pub fn from_keys<T: DeserializeOwned>(keys: Keys) -> Result<T, Fault> {
+    serde_json::from_value(keys.into()).map_err(Fault::new)
+}
+
+/// Reads keys into settings that start from a preset.
+pub fn over_preset<T: Serialize + DeserializeOwned>(preset: &T, keys: Keys) -> Result<T, Fault> {
+    let mut all = preset.settings();
+    all.extend(keys);
+    from_keys(all)
+}
+
+pub trait Settings {
+    /// The keys that have an effect, with their values, defaults included. They are part of a run's name, so a
+    /// key that is added later must be left out, or null, wherever training is as it was before.
+    fn settings(&self) -> Keys;
+}
+
+impl<T: Serialize> Settings for T {
+    fn settings(&self) -> Keys {
+        // By way of text, so that the `f32` 0.1 stays 0.1 instead of 0.10000000149.
+        let keys = serde_json::to_string(self).and_then(|text| serde_json::from_str(&text));
+        let mut keys: Keys = keys.expect("settings are a table of plain data");
+        keys.retain(|_, value| !value.is_null());
+        keys
+    }
+}
+
+/// How to make one model: a kind's keys, checked and with their defaults filled in.
+pub trait Recipe: Settings + Debug + Send + Sync {
+    fn labels(&self) -> Labels;
 
     /// What its keys name, if that is still to be fetched.
     fn attachment(&self) -> Option<Attachment<'_>> {
         None
-    }
-
-    /// The kind's labels, as far as they hold with these settings.
-    fn labels(&self) -> Labels {
-        Self::LABELS
     }
 
     /// Refuses a model that would pass a limit on a task of this size.
@@ -55,13 +86,18 @@ pub trait Recipe: Debug + Serialize + Sized + Send + Sync + 'static {
         0
     }
 
+    /// A guess at the CPU seconds of training, by which cheap runs go first.
+    fn effort(&self, _size: &TaskSize) -> f64 {
+        0.0
+    }
+
     /// Reasons why this model cannot learn these pairs, however long it trains.
-    fn doubts(&self, _data: &TrainingSet) -> Vec<Fault> {
+    fn warnings(&self, _data: &TrainingSet) -> Vec<Fault> {
         Vec::new()
     }
 
     /// A reason why it may fail on a test input of this length, whatever it has learned.
-    fn length_doubt(&self, _data: &TrainingSet, _longest: usize) -> Option<Fault> {
+    fn length_warning(&self, _data: &TrainingSet, _longest: usize) -> Option<Fault> {
         None
     }
 
@@ -70,16 +106,33 @@ pub trait Recipe: Debug + Serialize + Sized + Send + Sync + 'static {
         true
     }
 
-    /// A guess at the CPU seconds of training, by which cheap runs go first.
-    fn effort(&self, size: &TaskSize) -> f64;
+    /// Starts training, or goes on from what [`Learner::save`] gave.
+    fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError>;
+}
 
-    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError>;
+/// What a recipe makes of some pairs.
+pub enum Start {
+    Training(Box<dyn Learner>),
+    /// There is nothing to learn.
+    Ready(Arc<dyn Model>),
+}
 
-    /// Goes on from [`Learner::save`].
-    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError>;
+impl Start {
+    pub fn training(learner: impl Learner + 'static) -> Self {
+        Self::Training(Box::new(learner))
+    }
 
-    /// Reads [`Model::save`].
-    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError>;
+    pub fn learner(&self) -> Option<&dyn Learner> {
+        if let Self::Training(learner) = self { Some(&**learner) } else { None }
+    }
+
+    /// The model as it stands.
+    pub fn model(&self) -> Arc<dyn Model> {
+        match self {
+            Self::Training(learner) => learner.model().into(),
+            Self::Ready(model) => model.clone(),
+        }
+    }
 }
 
 /// Something that a recipe needs from outside. The plan fetches it for each run.
@@ -91,116 +144,15 @@ pub struct Attachment<'a> {
     pub take: Take<'a>,
 }
 
-type Attached = Result<Arc<dyn Method>, Fault>;
-type Taker<'a, T> = Box<dyn Fn(&T) -> Attached + 'a>;
+type Taker<'a, T> = Box<dyn Fn(&T) -> Resolved + 'a>;
 
-/// What an attachment is, and how it makes the method that is run. That method's settings hold a
+/// What an attachment is, and how it makes the recipe that is run. That recipe's settings hold a
 /// hash of it in place of its name.
 pub enum Take<'a> {
     /// It is read as the task's own files are.
-    File(fn(&File, &Task) -> Attached),
+    File(fn(&File, &Task) -> Resolved),
     /// One of the scenario's.
     Automaton(Taker<'a, Transducer>),
     /// A finished run's.
     Model(Taker<'a, dyn Model>),
-}
-
-type Loader = fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>;
-
-/// One kind of model.
-#[derive(Debug)]
-pub struct Kind {
-    pub name: &'static str,
-    pub version: u32,
-    pub labels: Labels,
-    pub synonyms: &'static [[&'static str; 2]],
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
-    /// Reads keys that have passed the schema.
-    pub method: fn(Value) -> Result<Arc<dyn Method>, Fault>,
-    pub load: Loader,
-}
-
-impl Kind {
-    pub const fn of<R: Recipe>() -> Self {
-        Self {
-            name: R::KIND,
-            version: R::VERSION,
-            labels: R::LABELS,
-            synonyms: R::SYNONYMS,
-            schema: R::Keys::json_schema,
-            method: |keys| Ok(Arc::new(R::resolve(serde_json::from_value(keys).map_err(Fault::new)?)?)),
-            load: R::load,
-        }
-    }
-}
-
-/// A resolved [`Recipe`] of any kind.
-pub trait Method: Debug + Send + Sync {
-    /// The keys that have a value, defaults included.
-    fn settings(&self) -> Value;
-    fn attachment(&self) -> Option<Attachment<'_>>;
-    fn labels(&self, kind: Labels) -> Labels {
-        kind
-    }
-    fn fits(&self, size: &TaskSize) -> Result<(), Fault>;
-    fn memory(&self, size: &TaskSize) -> u64;
-    fn doubts(&self, data: &TrainingSet) -> Vec<Fault>;
-    fn length_doubt(&self, _data: &TrainingSet, _longest: usize) -> Option<Fault> {
-        None
-    }
-    fn uses_seed(&self) -> bool {
-        true
-    }
-    fn effort(&self, size: &TaskSize) -> f64;
-    /// Starts training, or goes on from what was saved.
-    fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError>;
-}
-
-impl<R: Recipe> Method for R {
-    fn settings(&self) -> Value {
-        // By way of text, so that the `f32` 0.1 stays 0.1 instead of 0.10000000149.
-        let keys = serde_json::to_string(self).and_then(|text| serde_json::from_str(&text));
-        let mut keys: serde_json::Map<_, _> = keys.expect("settings are a table of plain data");
-        keys.retain(|_, value| !value.is_null());
-        keys.into()
-    }
-
-    fn attachment(&self) -> Option<Attachment<'_>> {
-        Recipe::attachment(self)
-    }
-
-    fn labels(&self, _kind: Labels) -> Labels {
-        Recipe::labels(self)
-    }
-
-    fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
-        Recipe::fits(self, size)
-    }
-
-    fn memory(&self, size: &TaskSize) -> u64 {
-        Recipe::memory(self, size)
-    }
-
-    fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
-        Recipe::doubts(self, data)
-    }
-
-    fn length_doubt(&self, data: &TrainingSet, longest: usize) -> Option<Fault> {
-        Recipe::length_doubt(self, data, longest)
-    }
-
-    fn uses_seed(&self) -> bool {
-        Recipe::uses_seed(self)
-    }
-
-    fn effort(&self, size: &TaskSize) -> f64 {
-        Recipe::effort(self, size)
-    }
-
-    fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
-        match saved {
-            Some(saved) => self.resume(data, seed, saved),
-            None => self.start(data, seed),
-        }
-    }
 }

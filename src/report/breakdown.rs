@@ -72,7 +72,9 @@ impl Report<'_> {
         }
         Ok(self.per_part("features", Field::label("feature"), measure, move |cell, store, datasets| {
             let mut parts = Vec::from_iter(by_feature(cell, store, datasets)?);
-            let merit = |scores: &[Score]| spread(scores, measure).map_or(f64::MIN, |it| measure.sense * it.mean);
+            let merit = |scores: &[Score]| {
+                spread(scores, measure).map_or(f64::MIN, |it| measure.metric.better().sign() * it.mean)
+            };
             parts.sort_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)));
             Ok(parts.into_iter().map(|(feature, scores)| (json!(feature), scores)).collect())
         }))
@@ -89,8 +91,9 @@ impl Report<'_> {
         let coordinates = Coordinates::new(&self.cells);
         let mut fields = coordinates.fields(true);
         fields.extend([part, Field::figure("n", "n", 7), Field::figure("pairs", "inputs", 6)]);
-        for (Measure { name, title, .. }, need) in Measure::ALL.into_iter().zip(NEEDS) {
-            let need = if name == wanted.name { 10 } else { need };
+        for (Measure { metric, .. }, need) in Measure::ALL.into_iter().zip(NEEDS) {
+            let (name, title) = (metric.name(), metric.title());
+            let need = if name == wanted.metric.name() { 10 } else { need };
             fields.push(Field::figure(name, title, need));
             let sd = format!("{name}_sd");
             let has_spread = self.cells.iter().any(|cell| cell.done.len() > 1);

@@ -72,8 +72,8 @@ impl<'a> Sweep<'a> {
     /// Those that some cell has.
     pub fn metrics(&self) -> Vec<Charted> {
         let mut metrics = vec![("sentence_accuracy", "sentence accuracy (%)"), ("word_accuracy", "word accuracy (%)")];
-        for convergence in self.cells.iter().filter_map(|cell| cell.first().kind.labels.convergence) {
-            place_of(&mut metrics, (convergence.flag, "runs converged (%)"));
+        for convergence in self.cells.iter().filter_map(|cell| cell.first().labels().convergence) {
+            place_of(&mut metrics, (convergence.flag.name(), "runs converged (%)"));
         }
         metrics.extend([("equivalent", "equivalent machines (%)"), ("cpu_seconds", "training time (CPU seconds)")]);
         metrics.retain(|&(name, _)| self.cells.iter().any(|cell| cell.metrics.contains_key(name)));

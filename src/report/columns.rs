@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::table::Heading;
 use super::{Cell, Report, Row, Spread, Table};
+use crate::eval::Metric;
 use crate::learn::{self, Convergence};
 use crate::scenario::{Reference, short_key, value_label};
 use crate::text::{self, rounded};
@@ -14,7 +15,7 @@ enum Column {
     /// The runs that are done, and out of how many if that is not all.
     Runs,
     /// Those whose flag of convergence, which is named here, is false.
-    Failed(&'static str),
+    Failed(Metric),
     Mean(learn::Column),
     /// The 95 % interval of the sentence accuracy.
     Interval,
@@ -24,18 +25,18 @@ enum Column {
     Seconds,
 }
 
-const fn percentage(metric: &'static str, title: &'static str, need: u8) -> (Column, u8) {
+const fn percentage(metric: Metric, title: &'static str, need: u8) -> (Column, u8) {
     (Column::Mean(learn::Column { metric, title, unit: 1.0, need }), need)
 }
 
 /// For any learner. Each column has its need: where room is short, the lowest goes first.
 const ACCURACY: [(Column, u8); 9] = [
     (Column::Runs, 8),
-    percentage("dev_sentence_accuracy", "dev %", 5),
-    percentage("sentence_accuracy", "sentence %", 9),
+    percentage(Metric::DevSentenceAccuracy, "dev %", 5),
+    percentage(Metric::SentenceAccuracy, "sentence %", 9),
     (Column::Interval, 1),
-    percentage("word_accuracy", "word %", 7),
-    percentage("symbol_error_rate", "SER %", 0),
+    percentage(Metric::WordAccuracy, "word %", 7),
+    percentage(Metric::SymbolErrorRate, "SER %", 0),
     (Column::Equivalent, 5),
     (Column::Size, 3),
     (Column::Seconds, 4),
@@ -44,10 +45,10 @@ const ACCURACY: [(Column, u8); 9] = [
 /// For runs with `extract = true`: the model beside the machine extracted from it.
 const EXTRACTION: [(Column, u8); 6] = [
     (Column::Runs, 4),
-    percentage("sentence_accuracy", "model %", 9),
-    percentage("extracted_accuracy", "machine %", 9),
-    percentage("fidelity", "fidelity %", 8),
-    percentage("extracted_states", "states", 7),
+    percentage(Metric::SentenceAccuracy, "model %", 9),
+    percentage(Metric::ExtractedAccuracy, "machine %", 9),
+    percentage(Metric::Fidelity, "fidelity %", 8),
+    percentage(Metric::ExtractedStates, "states", 7),
     (Column::Equivalent, 5),
 ];
 
@@ -88,16 +89,16 @@ impl Column {
                 (done, total) if done == total => done.to_string(),
                 (done, total) => format!("{done}/{total}"),
             },
-            Self::Failed(flag) => metric(flag).map(|flag| flag.n - set_in(flag))?.to_string(),
+            Self::Failed(flag) => metric(flag.name()).map(|flag| flag.n - set_in(flag))?.to_string(),
             Self::Mean(learn::Column { metric: name, unit, .. }) => {
-                let Spread { mean, sd, .. } = metric(name)?;
+                let Spread { mean, sd, .. } = metric(name.name())?;
                 let sd = sd.map(|sd| format!(" ± {:.1}", sd / unit));
                 rounded(mean / unit, 1) + &sd.unwrap_or_default()
             }
             Self::Interval => metric("sentence_accuracy")?.ci95?.map(|end| rounded(end, 1)).join("–"),
             Self::Equivalent => metric("equivalent").map(|flag| format!("{}/{}", set_in(flag), flag.n))?,
             Self::Size => {
-                let unit = cell.first().kind.labels.bulk?;
+                let unit = cell.first().labels().bulk?.name();
                 bulk(metric(unit)?.mean, unit)
             }
             Self::Seconds => text::duration(metric("cpu_seconds")?.mean),
@@ -111,14 +112,16 @@ impl Column {
         match self {
             Self::Runs => metric("runs").map(plain),
             Self::Failed(flag) => metric("failed").map(plain).or_else(|| {
-                let share = 100.0 - metric(flag)?;
+                let share = 100.0 - metric(flag.name())?;
                 Some(metric("runs").map_or(format!("{} %", plain(share)), |runs| plain(share * runs / 100.0)))
             }),
-            Self::Mean(learn::Column { metric: name, unit, .. }) => metric(name).map(|value| plain(value / unit)),
+            Self::Mean(learn::Column { metric: name, unit, .. }) => {
+                metric(name.name()).map(|value| plain(value / unit))
+            }
             Self::Interval => None,
             Self::Equivalent => metric("equivalent").map(|share| format!("{} %", plain(share))),
             Self::Size => {
-                let unit = cell.first().kind.labels.bulk?;
+                let unit = cell.first().labels().bulk?.name();
                 Some(bulk(metric(unit)?, unit))
             }
             Self::Seconds => metric("cpu_seconds").map(text::duration),
@@ -134,7 +137,7 @@ pub fn summary_tables(report: &Report<'_>) -> Vec<Table> {
 /// With the cells from before an edit, by their groups, under those that replaced them.
 pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell>) -> Vec<Table> {
     let all: Vec<_> = report.cells.iter().enumerate().collect();
-    let convergence_of = |cell: &Cell| cell.first().kind.labels.convergence;
+    let convergence_of = |cell: &Cell| cell.first().labels().convergence;
     let mut tables = Vec::new();
     if report.cells.iter().any(|cell| convergence_of(cell).is_none()) {
         tables.push(table(&all, &ACCURACY, earlier));

@@ -19,8 +19,8 @@ impl Report<'_> {
         let mut fields = Vec::from(["task", "a", "b"].map(Field::label));
         fields.extend([
             Field::hidden("n"),
-            Field::figure(&format!("a_{}", measure.name), "mean a", 3),
-            Field::figure(&format!("b_{}", measure.name), "mean b", 3),
+            Field::figure(&format!("a_{}", measure.metric.name()), "mean a", 3),
+            Field::figure(&format!("b_{}", measure.metric.name()), "mean b", 3),
             Field::figure("difference", "a - b", 8).written(|points| format!("{points:+.2}")),
         ]);
         fields.extend(["a_wins", "b_wins", "p_inputs", "p_seeds", "p"].map(Field::hidden));
@@ -47,7 +47,7 @@ impl Report<'_> {
         }
         let mut sheet = self.sheet("comparisons", fields, rows.into_iter());
         let method = [
-            format!("Means of {} over n runs. p is the larger of an exact sign (McNemar) test", measure.name),
+            format!("Means of {} over n runs. p is the larger of an exact sign (McNemar) test", measure.metric.name()),
             "over test inputs and a t-test over runs, with Holm's correction within each task.".to_owned(),
         ];
         sheet.notes.splice(0..0, method.into_iter().chain(excuses(&all)));

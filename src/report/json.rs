@@ -49,7 +49,7 @@ impl Report<'_> {
             "simd": outcome.map(|outcome| &outcome.simd),
             "metrics": scored.map_or(json!({}), |scored| json!(scored.metrics)),
             "kind": run.kind.name,
-            "settings": run.method.settings(),
+            "settings": run.recipe.settings(),
             "data": manifest.as_ref().map(|manifest| &manifest.task),
             "version": manifest.as_ref().map(|manifest| &manifest.version),
         })

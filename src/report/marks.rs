@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use regex::Regex;
-
-use crate::eval::{Edit, Judge, Score, Verdict, align};
+use crate::eval::{Edit, Judge, Score, Set, Verdict, align};
 use crate::fault::Fault;
 use crate::learn::{Model, Translation};
 use crate::scenario::Run;
@@ -28,7 +26,6 @@ pub struct Marks {
     pub inputs: Vec<usize>,
     predictions: Predictions,
     judge: Judge,
-    ignored: Option<Regex>,
 }
 
 impl Marks {
@@ -52,15 +49,15 @@ impl Marks {
     }
 
     fn new(task: &Task, pairs: usize, data: Arc<Dataset>, predictions: Predictions) -> Self {
-        let judge = Judge::ignoring(task.ignored(), &predictions.alphabet);
+        let judge = Judge::new(task, &data, Set::Test);
         let verdict = |item| {
             let translation = predictions.get(item, data.test.get(item).target);
-            judge.verdict(&data.test, item, translation.accepted())
+            judge.verdict(item, translation.accepted(), &predictions.alphabet)
         };
         let verdicts = (0..pairs).map(verdict).collect();
         let mut inputs = distinct_inputs(&data.test);
         inputs.retain(|&item| item < pairs);
-        Self { verdicts, inputs, data, predictions, judge, ignored: task.ignored().cloned() }
+        Self { verdicts, inputs, data, predictions, judge }
     }
 
     pub fn score(&self) -> Score {
@@ -70,13 +67,16 @@ impl Marks {
     /// A translation against its nearest right output, both as they are scored.
     pub fn alignment(&self, item: usize) -> Vec<Edit> {
         let target = self.data.test.get(self.verdicts[item].nearest).target;
-        align(&self.judge.heeded(target), &self.judge.heeded(&self.translation(item).output))
+        align(
+            &self.judge.as_scored(target, self.alphabet()),
+            &self.judge.as_scored(&self.translation(item).output, self.alphabet()),
+        )
     }
 
     /// A symbol of an [`alignment`](Self::alignment) as it is shown, without what the task ignores.
     pub fn scored_name(&self, symbol: Symbol) -> String {
         let name = self.alphabet().name(symbol);
-        self.ignored.as_ref().map_or(name.into(), |pattern| pattern.replace_all(name, "")).replace(' ', "␣")
+        self.judge.name_as_scored(name).replace(' ', "␣")
     }
 
     pub fn translation(&self, item: usize) -> Translation {

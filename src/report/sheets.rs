@@ -32,7 +32,7 @@ impl Report<'_> {
     fn metric_names(&self) -> Vec<String> {
         let mut names = BTreeSet::new();
         for scored in self.runs.iter().filter_map(|run| self.watch.scored(run)) {
-            names.extend(scored.metrics.keys().cloned());
+            names.extend(scored.metrics.keys().map(|metric| metric.to_string()));
         }
         let leading = LEADING.map(|(name, ..)| name.to_owned());
         names.retain(|name| !leading.contains(name));
@@ -86,7 +86,8 @@ impl Report<'_> {
         let metrics = self.metric_names();
         let mut fields = coordinates.run_fields();
         fields.push(Field::label("status"));
-        let is_declared = |name| self.cells.iter().any(|cell| cell.first().kind.labels.columns.contains(&name));
+        let is_declared =
+            |name| self.cells.iter().any(|cell| cell.first().labels().columns.iter().any(|it| it.name() == name));
         fields.extend(metrics.iter().map(String::as_str).map(|name| {
             match LEADING.iter().find(|leading| leading.0 == name) {
                 Some(&("cpu_seconds", title, need)) => Field::figure(name, title, need).written(text::duration),
@@ -103,7 +104,11 @@ impl Report<'_> {
             let outcome = state.outcome.as_deref();
             row.push(json!(state.status));
             let scored = self.watch.scored(run);
-            row.extend(metrics.iter().map(|name| json!(scored.as_ref().and_then(|scored| scored.metrics.get(name)))));
+            row.extend(
+                metrics
+                    .iter()
+                    .map(|name| json!(scored.as_ref().and_then(|scored| scored.metrics.get(&name.parse().ok()?)))),
+            );
             row.extend([
                 json!(outcome.and_then(|outcome| outcome.error.as_ref())),
                 json!(outcome.and_then(|outcome| outcome.fingerprint.as_ref())),

@@ -107,7 +107,8 @@ impl Trial {
         }
         let p_inputs = sign_test(wins[0], wins[1]);
         let p_runs = if shared.is_empty() { Err(NoVerdict::NothingShared) } else { self.test_runs([a, b], &scores) };
-        let tests_agree = (wins[0] > wins[1]) == (self.measure.sense * (scores[0].mean - scores[1].mean) > 0.0);
+        let tests_agree =
+            (wins[0] > wins[1]) == (self.measure.metric.better().sign() * (scores[0].mean - scores[1].mean) > 0.0);
         let p = p_runs.map(|p_runs| if tests_agree { p_inputs.max(p_runs.unwrap_or(0.0)) } else { 1.0 });
         Some(Comparison { cells, scores, wins, p_inputs, p_runs: p_runs.unwrap_or(None), p, p_holm: None })
     }
@@ -162,7 +163,7 @@ impl Comparison {
                 }
                 sittings.push(Sitting { draw: run.draw, dataset: task.dataset_of(run.draw), score, inputs });
             }
-            sides.push(Side { sittings, uses_seed: cell.first().method.uses_seed() });
+            sides.push(Side { sittings, uses_seed: cell.first().recipe.uses_seed() });
         }
         let [one, another] = [1, 2].map(|seed| task.dataset_of(Draw { seed, fold: None }));
         let is_fixed = one == another && task.folds().is_none();

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Spread;
-use crate::eval::{self, Metric};
 use crate::fault::Fault;
 use crate::scenario::{Plan, Reference, Run};
 use crate::store::{Counts, Status, Watch};
@@ -137,7 +136,7 @@ fn winners(rivals: Vec<&Cell>) -> Result<Vec<&Cell>, Fault> {
 impl Cell {
     fn new(runs: Vec<Arc<Run>>, plan: &Plan, watch: &Watch) -> Self {
         let first = &runs[0];
-        let labels = &first.kind.labels;
+        let labels = first.labels();
         let mut done = Vec::new();
         let mut values: BTreeMap<String, Vec<f64>> = BTreeMap::new();
         let mut shares = BTreeSet::new();
@@ -146,12 +145,12 @@ impl Cell {
             done.push(run.clone());
             let has_failed = labels.has_failed(&scored.metrics);
             for (name, metric) in &scored.metrics {
-                let column = labels.column_if_converged(name);
+                let column = labels.column_if_converged(*name);
                 if !(has_failed && column.is_some()) {
-                    values.entry(name.clone()).or_default().push(metric.value());
+                    values.entry(name.to_string()).or_default().push(metric.number());
                 }
-                if matches!(metric, Metric::Flag(_)) || eval::is_share(name) || column.is_some_and(|it| it.is_share()) {
-                    shares.insert(name.clone());
+                if name.is_share() {
+                    shares.insert(name.to_string());
                 }
             }
         }

@@ -55,7 +55,7 @@ impl Report<'_> {
             self.cells.iter().flat_map(|cell| cell.metrics.keys()).map(String::as_str).collect();
         // A metric that is not there yet may come with the runs that are left.
         let may_come = self.cells.iter().any(|cell| cell.done.is_empty() && cell.counts.unfinished() > 0);
-        known.extend(Measure::ALL.map(|measure| measure.name));
+        known.extend(Measure::ALL.map(|measure| measure.metric.name()));
         if !known.contains(metric) && !may_come {
             return Err(Fault::new(format!("no run has the metric `{metric}`")).help(suggest(metric, known)));
         }

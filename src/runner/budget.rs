@@ -20,7 +20,7 @@ fn need<'a>(runs: impl IntoIterator<Item = &'a Run>) -> u64 {
     let mut datasets = HashSet::new();
     let mut total = 0u64;
     for run in runs {
-        total = total.saturating_add(run.method.memory(&run.task.size()));
+        total = total.saturating_add(run.recipe.memory(&run.task.size()));
         if datasets.insert((run.task.digest(), run.draw)) {
             total = total.saturating_add(run.task.memory());
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::extracted::{beside_model, equivalence};
-use crate::eval::{Metric, Metrics, percent};
+use crate::eval::{Metric, MetricValue, Metrics, percent};
 use crate::extract::{Extraction, Limits};
 use crate::learn::{LearnError, Model, NoMachine, Step};
 use crate::scenario::Run;
@@ -35,7 +35,7 @@ pub struct Findings {
     /// another count under another name, so its exams start again.
     #[serde(default)]
     translated: usize,
-    criteria: BTreeMap<String, u64>,
+    criteria: BTreeMap<Metric, u64>,
     predictions: Predictions,
 }
 
@@ -46,7 +46,7 @@ impl Findings {
 }
 
 pub struct Exam {
-    model: Box<dyn Model>,
+    model: Arc<dyn Model>,
     data: Arc<Dataset>,
     findings: Findings,
     /// For each test, dev and training pair, the first of its set with the same input.
@@ -60,7 +60,7 @@ fn sets(data: &Dataset) -> [&Pairs; 3] {
 }
 
 impl Exam {
-    pub fn new(run: &Run, model: Box<dyn Model>, data: Arc<Dataset>, findings: Findings) -> Self {
+    pub fn new(run: &Run, model: Arc<dyn Model>, data: Arc<Dataset>, findings: Findings) -> Self {
         let findings = if findings.translated == 0 { Findings::new(findings.metrics, &data) } else { findings };
         let begin = || (Extraction::new(&*model, data.training.pairs.sources(), Limits::default()), Step::More);
         let extraction = run.extracts_from.is_some().then(begin);
@@ -126,7 +126,7 @@ impl Exam {
             let asked: Vec<_> = new.iter().map(|&item| pairs.get(item)).collect();
             let (translations, criteria) = self.model.examine(&asked, &mut found.alphabets);
             for (name, count) in criteria {
-                *found.criteria.entry(name.to_owned()).or_default() += count as u64;
+                *found.criteria.entry(name).or_default() += count as u64;
             }
             translations
         } else {
@@ -148,11 +148,11 @@ impl Exam {
     pub fn results(&mut self, task: &Task) -> (Metrics, Predictions) {
         let Findings { mut metrics, alphabets, criteria, mut predictions, .. } = std::mem::take(&mut self.findings);
         predictions.alphabet = alphabets.target;
-        let grader = Grader { ignored: task.ignored(), data: &self.data, predictions: &predictions };
+        let grader = Grader { task: Some(task), data: &self.data, predictions: &predictions };
         metrics.extend(grader.all());
         let inputs = distinct_inputs(&self.data.test).len() as u64;
         for (name, count) in criteria {
-            metrics.extend(percent(count, inputs).map(|share| (name, Metric::Real(share))));
+            metrics.extend(percent(count, inputs).map(|share| (name, MetricValue::Real(share))));
         }
         let machine = match &self.extraction {
             Some((extraction, _)) => Ok(extraction.chosen().machine),

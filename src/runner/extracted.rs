@@ -1,16 +1,16 @@
 //! The figures about a model's machine: the one that it is, or the one extracted from it.
 
-use crate::eval::{Metric, Metrics};
+use crate::eval::{Metric, MetricValue, Metrics};
 use crate::extract::Fidelity;
 use crate::fst::{Transducer, shortest_difference};
 use crate::store::{Grader, Predictions};
 use crate::task::{Dataset, distinct_inputs};
 
 /// Whether the machine is the task's, if the task has one. No machine at all is not.
-pub fn equivalence(machine: Option<&Transducer>, data: &Dataset) -> Option<(String, Metric)> {
+pub fn equivalence(machine: Option<&Transducer>, data: &Dataset) -> Option<(Metric, MetricValue)> {
     let automaton = data.training.automaton.as_ref()?;
     let is_equivalent = machine.is_some_and(|machine| shortest_difference(machine, automaton).is_none());
-    Some(("equivalent".to_owned(), Metric::Flag(is_equivalent)))
+    Some((Metric::Equivalent, MetricValue::Flag(is_equivalent)))
 }
 
 /// How a machine that stands for a model does on the test set, given the model's own grader.
@@ -31,10 +31,10 @@ pub fn beside_model(machine: &Transducer, model: &Grader<'_>) -> Metrics {
         fidelity.add(ours.accepted() == theirs.accepted());
     }
     predictions.alphabet = machine.alphabets.target;
-    let accuracy = Grader { predictions: &predictions, ..*model }.test(&items).remove("sentence_accuracy");
+    let accuracy = Grader { predictions: &predictions, ..*model }.test(&items).remove(&Metric::SentenceAccuracy);
 
-    let mut metrics = Metrics::from([("extracted_states".to_owned(), machine.states.len().into())]);
-    metrics.extend((fidelity.inputs > 0).then(|| ("fidelity".to_owned(), Metric::Real(fidelity.percent()))));
-    metrics.extend(accuracy.map(|accuracy| ("extracted_accuracy".to_owned(), accuracy)));
+    let mut metrics = Metrics::from([(Metric::ExtractedStates, machine.states.len().into())]);
+    metrics.extend((fidelity.inputs > 0).then(|| (Metric::Fidelity, MetricValue::Real(fidelity.percent()))));
+    metrics.extend(accuracy.map(|accuracy| (Metric::ExtractedAccuracy, accuracy)));
     metrics
 }

@@ -1,10 +1,11 @@
 //! What a worker shows of a run as it trains: a few translations, and its pace.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::clock::thread_seconds;
-use crate::eval::{Judge, percent};
+use crate::eval::{Judge, Set, percent};
 use crate::learn::{Learner, Model, Translation};
 use crate::store::{Live, Log, Probe, Said, Snapshot};
 use crate::symbol::{Alphabets, Pairs};
@@ -53,7 +54,7 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    pub fn new(task: &Task, data: &Dataset, cpu_seconds: f64, log: &mut Log) -> Self {
+    pub fn new(task: &Task, data: &Arc<Dataset>, cpu_seconds: f64, log: &mut Log) -> Self {
         let alphabets = data.alphabets.clone();
         let probe = |item| {
             let pair = data.test.get(item);
@@ -64,7 +65,7 @@ impl Monitor {
         log.begin(data.test.len(), probe_items(&data.test).into_iter().map(probe).collect());
         let spent = SHARE * cpu_seconds;
         let log_at = GROWTH * cpu_seconds;
-        let judges = [(); 2].map(|()| Judge::ignoring(task.ignored(), &alphabets.target));
+        let judges = [Set::Test, Set::Dev].map(|set| Judge::new(task, data, set));
         Self { alphabets, judges, spent, log_at, shown: Instant::now(), marks: VecDeque::new() }
     }
 
@@ -104,11 +105,12 @@ impl Monitor {
 
     fn translate(&mut self, model: &dyn Model, set: usize, pairs: &Pairs, items: &[usize]) -> Vec<(Translation, bool)> {
         let inputs: Vec<_> = items.iter().map(|&item| pairs.get(item).source).collect();
+        let translations = model.translate(&inputs, &mut self.alphabets);
         let judged = |(got, &item): (Translation, &usize)| {
-            let right = self.judges[set].verdict(pairs, item, got.accepted()).right;
+            let right = self.judges[set].verdict(item, got.accepted(), &self.alphabets.target).right;
             (got, right)
         };
-        model.translate(&inputs, &mut self.alphabets).into_iter().zip(items).map(judged).collect()
+        translations.into_iter().zip(items).map(judged).collect()
     }
 
     /// Sets the rate and the time left from the last few seconds.

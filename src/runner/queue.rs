@@ -49,7 +49,7 @@ impl Queue {
         });
         let cell = self.cell_of_group.get(&run.group()).copied().unwrap_or_else(|| {
             self.cell_of_group.insert(run.group(), self.cells.len());
-            self.add_cell(lane, run.method.effort(&run.task.size()), 0)
+            self.add_cell(lane, run.recipe.effort(&run.task.size()), 0)
         });
         self.change(cell, |cell| cell.runs.push_back(run));
     }

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::*;
 use crate::eval::Metrics;
-use crate::fault::Fault;
 use crate::input::Files;
-use crate::learn::{Attachment, Event, LearnError, Learner, Method, Model, Progress, Step, Translation};
+use crate::learn::{
+    Event, Keys, Labels, LearnError, Learner, Model, Progress, Recipe, Settings, Start, Step, Translation,
+};
 use crate::scenario::{Plan, Request, Source};
 use crate::store::{Role, Status, Store, Watch};
 use crate::symbol::{Alphabets, Symbol};
@@ -45,33 +44,24 @@ enum Vice {
 #[derive(Debug)]
 struct With<T>(T, Vice);
 
-impl Method for With<Arc<dyn Method>> {
-    fn settings(&self) -> Value {
+impl Settings for With<Arc<dyn Recipe>> {
+    fn settings(&self) -> Keys {
         self.0.settings()
     }
+}
 
-    fn attachment(&self) -> Option<Attachment<'_>> {
-        None
-    }
-
-    fn fits(&self, _: &TaskSize) -> Result<(), Fault> {
-        Ok(())
+impl Recipe for With<Arc<dyn Recipe>> {
+    fn labels(&self) -> Labels {
+        self.0.labels()
     }
 
     fn memory(&self, _: &TaskSize) -> u64 {
         if let Vice::Greed(bytes) = self.1 { bytes } else { 0 }
     }
 
-    fn doubts(&self, _: &TrainingSet) -> Vec<Fault> {
-        Vec::new()
-    }
-
-    fn effort(&self, _: &TaskSize) -> f64 {
-        0.0
-    }
-
-    fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
-        Ok(Box::new(With(self.0.learner(data, seed, saved)?, self.1)))
+    fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
+        let Start::Training(learner) = self.0.start(data, seed, saved)? else { unreachable!() };
+        Ok(Start::training(With(learner, self.1)))
     }
 }
 
@@ -124,7 +114,7 @@ impl Model for With<Box<dyn Model>> {
 fn plan_with(vice: Vice) -> Plan {
     let mut plan = plan(THREE_SEEDS);
     let run = Arc::get_mut(&mut plan.runs[0]).unwrap();
-    run.method = Arc::new(With(run.method.clone(), vice));
+    run.recipe = Arc::new(With(run.recipe.clone(), vice));
     plan
 }
 

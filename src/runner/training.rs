@@ -9,10 +9,10 @@ use super::exam::{Exam, Findings, Uncovered};
 use super::monitor::Monitor;
 use super::saving::Saving;
 use crate::codec::{self, DecodeError};
-use crate::eval::Metric;
+use crate::eval::{Metric, MetricValue, Metrics};
 use crate::fault::Fault;
 use crate::kernel::Simd;
-use crate::learn::{self, LearnError, Learner, Model, Step};
+use crate::learn::{self, LearnError, Learner, Model, Progress, Start, Step};
 use crate::scenario::{Request, Run};
 use crate::store::{
     self, Checkpoint, Claim, Live, Log, LogPosition, Manifest, Outcome, RunFolder, Scoring, StoreError,
@@ -162,7 +162,7 @@ impl Training {
                 && exam.is_over()
             {
                 let (mut metrics, predictions) = exam.results(&self.run.task);
-                metrics.insert("cpu_seconds".to_owned(), Metric::Real((self.live.cpu_seconds * 1e6).round() / 1e6));
+                metrics.insert(Metric::CpuSeconds, MetricValue::Real((self.live.cpu_seconds * 1e6).round() / 1e6));
                 open.flush(&self.claim)?;
                 self.claim.write_predictions(&predictions)?;
                 let scoring = Some(Scoring::of(&self.run.task));
@@ -194,15 +194,19 @@ impl Training {
                 phase.map_err(|error| folder.damaged_checkpoint(error))?
             }
             (None, Some((_, Outcome { metrics, progress, .. }, model))) => {
-                let cpu_seconds = metrics.get("cpu_seconds").map_or(0.0, |seconds| seconds.value());
+                let cpu_seconds = metrics.get(&Metric::CpuSeconds).map_or(0.0, |seconds| seconds.number());
                 self.live = Live { progress, cpu_seconds, tested: Some(0.0), ..Live::default() };
-                Phase::testing(Exam::new(run, model, data.clone(), Findings::new(metrics, &data)))
+                Phase::testing(Exam::new(run, model.into(), data.clone(), Findings::new(metrics, &data)))
             }
             (None, None) => {
                 let start = thread_seconds();
-                let learner = run.method.learner(data.training.clone(), run.draw.seed, None)?;
+                let phase = Phase::start(run, &data, None)?;
                 self.live = Live { cpu_seconds: thread_seconds() - start, ..Live::default() };
-                Phase::Learning(learner)
+                if let Phase::Testing { .. } = phase {
+                    self.live.progress = Progress::READY;
+                    self.live.tested = Some(0.0);
+                }
+                phase
             }
         };
         let monitor = Monitor::new(&run.task, &data, self.live.cpu_seconds, &mut log);
@@ -210,7 +214,7 @@ impl Training {
             Phase::Learning(_) => None,
             Phase::Testing { exam, .. } => Some(keep(exam.model(), run, &self.claim)?),
         };
-        let saving = Saving::new(run.method.memory(&run.task.size()));
+        let saving = Saving::new(run.recipe.memory(&run.task.size()));
         Ok(Open {
             data,
             phase,
@@ -242,12 +246,21 @@ fn keep(model: &dyn Model, run: &Run, claim: &Claim) -> Result<String, StoreErro
 }
 
 impl Phase {
+    fn start(run: &Run, data: &Arc<Dataset>, saved: Option<&[u8]>) -> Result<Self, LearnError> {
+        Ok(match run.recipe.start(data.training.clone(), run.draw.seed, saved)? {
+            Start::Training(learner) => Self::Learning(learner),
+            Start::Ready(model) => {
+                Self::testing(Exam::new(run, model, data.clone(), Findings::new(Metrics::new(), data)))
+            }
+        })
+    }
+
     fn resume(run: &Run, data: &Arc<Dataset>, checkpoint: &Checkpoint, body: &[u8]) -> Result<Self, LearnError> {
         let (saved, findings) = checkpoint.parts(body);
         if checkpoint.live.tested.is_none() {
-            return Ok(Self::Learning(run.method.learner(data.training.clone(), run.draw.seed, Some(saved))?));
+            return Self::start(run, data, Some(saved));
         }
-        Ok(Self::testing(Exam::new(run, learn::load(run.kind, saved)?, data.clone(), codec::decode(findings)?)))
+        Ok(Self::testing(Exam::new(run, learn::load(run.kind, saved)?.into(), data.clone(), codec::decode(findings)?)))
     }
 
     fn testing(exam: Exam) -> Self {
@@ -277,7 +290,7 @@ impl Open {
                 live.snapshot = Some(snapshot);
                 live.tested = Some(0.0);
                 let findings = Findings::new(learner.metrics(), &self.data);
-                self.phase = Phase::testing(Exam::new(run, model, self.data.clone(), findings));
+                self.phase = Phase::testing(Exam::new(run, model.into(), self.data.clone(), findings));
             }
             Phase::Testing { exam, batch } => {
                 let start = Instant::now();

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::definitions::{Definitions, Model};
 use super::shelf::{Named, Shelf};
 use super::{Diagnostic, Diagnostics, RunName, Source};
 use crate::fault::{Fault, suggest};
 use crate::input::Files;
-use crate::learn::{self, Attachment, LearnError, Learner, Method, Take};
-use crate::task::{Draw, Task, TaskSize, TrainingSet};
+use crate::learn::{self, Attachment, Keys, Labels, LearnError, Recipe, Settings, Start, Take};
+use crate::task::{Draw, Task, TrainingSet};
 
 /// Finds the name of a run, given its scenario and its id.
 pub type Namer<'a> = &'a dyn Fn(Source, &str, &mut Files) -> Result<RunName, Diagnostics>;
@@ -42,7 +42,7 @@ impl<'a> Attachments<'a> {
         draw: Draw,
         definitions: &mut Definitions<'_>,
     ) -> Result<Model, Diagnostics> {
-        let Some(Attachment { key, name, take }) = model.method.attachment() else { return Ok(model.clone()) };
+        let Some(Attachment { key, name, take }) = model.recipe.attachment() else { return Ok(model.clone()) };
         let blame = |fault: Fault| model.keys.blame(fault.under(key));
         let name = fill_in(name, task_name, draw).map_err(blame)?;
         let folder = model.keys.deepest(&[key]).folder();
@@ -50,7 +50,7 @@ impl<'a> Attachments<'a> {
         if let Some(attached) = self.models.get(&identity) {
             return Ok(attached.clone());
         }
-        let method = match take {
+        let recipe = match take {
             Take::File(take) => {
                 definitions.files.read(&identity.1).and_then(|file| take(&file, task)).unwrap_or_else(|fault| {
                     self.warnings.push(blame(fault.clone()).into_warning());
@@ -64,7 +64,7 @@ impl<'a> Attachments<'a> {
                 return Ok(Model::new(model.kind, model.keys.clone(), take(&machine).map_err(blame)?));
             }
         };
-        Ok(self.models.entry(identity).or_insert(Model::new(model.kind, model.keys.clone(), method)).clone())
+        Ok(self.models.entry(identity).or_insert(Model::new(model.kind, model.keys.clone(), recipe)).clone())
     }
 
     fn trained(
@@ -120,36 +120,22 @@ fn fill_in(mut template: &str, task: &str, draw: Draw) -> Result<String, Fault> 
     Ok(path + template)
 }
 
-/// Stands in for a method whose file cannot be used, and fails its run with the reason.
+/// Stands in for a recipe whose file cannot be used, and fails its run with the reason.
 #[derive(Debug)]
 struct Unusable(Fault);
 
-impl Method for Unusable {
-    fn settings(&self) -> Value {
-        json!({ "unusable": self.0.message })
+impl Settings for Unusable {
+    fn settings(&self) -> Keys {
+        json!({ "unusable": self.0.message }).settings()
+    }
+}
+
+impl Recipe for Unusable {
+    fn labels(&self) -> Labels {
+        Labels::untrained("This model's file cannot be used.")
     }
 
-    fn attachment(&self) -> Option<Attachment<'_>> {
-        None
-    }
-
-    fn fits(&self, _size: &TaskSize) -> Result<(), Fault> {
-        Ok(())
-    }
-
-    fn memory(&self, _size: &TaskSize) -> u64 {
-        0
-    }
-
-    fn doubts(&self, _data: &TrainingSet) -> Vec<Fault> {
-        Vec::new()
-    }
-
-    fn effort(&self, _size: &TaskSize) -> f64 {
-        0.0
-    }
-
-    fn learner(&self, _: Arc<TrainingSet>, _seed: u64, _saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
+    fn start(&self, _data: Arc<TrainingSet>, _seed: u64, _saved: Option<&[u8]>) -> Result<Start, LearnError> {
         Err(self.0.clone().into())
     }
 }

@@ -15,15 +15,15 @@ use super::{Diagnostic, Diagnostics, Source, built_in, diagnostic, schema};
 use crate::fault::{Fault, suggest};
 use crate::fst::{Automaton, AutomatonKeys};
 use crate::input::Files;
-use crate::learn::{self, Categories, Kind, Method};
+use crate::learn::{self, Categories, Keys, Kind, Recipe};
 use crate::task::{Context, Grammar, GrammarKeys, Task};
 
 /// A checked model.
 #[derive(Clone)]
 pub struct Model {
     pub kind: &'static Kind,
-    pub method: Arc<dyn Method>,
-    /// To be put round the method, once that has its attachment.
+    pub recipe: Arc<dyn Recipe>,
+    /// To be put round the recipe, once that has its attachment.
     pub categories: Option<Categories>,
     /// With those of its preset.
     pub keys: Node,
@@ -32,33 +32,33 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(kind: &'static Kind, keys: Node, method: Arc<dyn Method>) -> Self {
-        let mut settings = method.settings();
+    pub fn new(kind: &'static Kind, keys: Node, recipe: Arc<dyn Recipe>) -> Self {
+        let mut settings = Value::from(recipe.settings());
         settings.sort_all_objects();
-        Self { kind, method, categories: None, keys, settings: settings.to_string().into() }
+        Self { kind, recipe, categories: None, keys, settings: settings.to_string().into() }
     }
 
     pub fn within(self, categories: Option<&Categories>) -> Self {
         match categories {
-            Some(categories) => Self::new(self.kind, self.keys, categories.around(self.method)),
+            Some(categories) => Self::new(self.kind, self.keys, categories.around(self.recipe)),
             None => self,
         }
     }
 
-    /// Warns of each key, of those that the user gave, that is not among the settings. A switch that
-    /// is off needs no place there.
+    /// Warns of each key, of those that the user gave, that has no effect.
     pub fn idle_keys(&self, given: &Node) -> Vec<Diagnostic> {
-        let settings = self.method.settings();
-        let stands_for_a_setting = |key: &str| {
-            let mut synonyms = self.kind.synonyms.iter();
-            synonyms.any(|&[synonym, setting]| {
-                key == synonym && settings.get(setting).is_some() && self.keys.get(setting).is_none()
-            })
+        let settings = self.recipe.settings();
+        let own = own_keys(&self.keys);
+        // A switch that is off may be left out of the settings. It has an effect if turning it on would.
+        let is_live_switch = |key: &str| {
+            let mut switched = own.clone();
+            switched[key] = true.into();
+            own[key] == false && !(self.kind.resolve)(switched).is_ok_and(|other| other.settings() == settings)
         };
         let form = Form::all(Section::Models.schema()).into_iter().find(|form| form.tag() == Some(self.kind.name));
         let mut warnings = Vec::new();
-        for (key, value) in given.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset" | "categories")) {
-            if settings.get(key).is_none() && !stands_for_a_setting(key) && value.json() != false {
+        for (key, value) in given.entries().filter(|(key, _)| own.contains_key(*key)) {
+            if !settings.contains_key(key) && !is_live_switch(key) {
                 let schema = form.map_or(&Value::Null, |form| &form.0["properties"][key]);
                 let predicate = "has no effect, given this model's other keys";
                 warnings.push(Subject::Key(key).error(value, predicate, schema).into_warning());
@@ -121,11 +121,10 @@ impl<'a> Definitions<'a> {
             keys.fill_from(&self.preset(kind, &name.clone())?);
             schema::check(&keys, Section::Models.schema())?;
         }
-        let settings = keys.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset" | "categories"));
-        let method = (kind.method)(settings.map(|(key, value)| (key, value.json())).collect());
-        let method = method.map_err(|fault| keys.blame(fault))?;
+        let recipe = (kind.resolve)(own_keys(&keys));
+        let recipe = recipe.map_err(|fault| keys.blame(fault))?;
         let categories = keys.get("categories").map(|key| self.categories(key)).transpose()?.flatten();
-        Ok(Model { categories, ..Model::new(kind, keys, method) })
+        Ok(Model { categories, ..Model::new(kind, keys, recipe) })
     }
 
     fn categories(&mut self, key: &Node) -> Result<Option<Categories>, Diagnostic> {
@@ -166,6 +165,12 @@ impl<'a> Definitions<'a> {
         self.presets.insert(identity, preset.clone());
         Ok(preset)
     }
+}
+
+/// The keys of a model that its kind reads.
+fn own_keys(keys: &Node) -> Keys {
+    let own = keys.entries().filter(|(key, _)| !matches!(*key, "kind" | "preset" | "categories"));
+    own.map(|(key, value)| (key.to_owned(), value.json())).collect()
 }
 
 fn automaton(keys: &Node, files: &mut Files) -> Result<Automaton, Diagnostic> {

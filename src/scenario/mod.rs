@@ -14,7 +14,6 @@ mod change;
 mod definitions;
 mod diagnostic;
 mod document;
-mod doubts;
 mod experiment;
 mod form;
 mod include;
@@ -34,6 +33,7 @@ mod tests;
 mod tree;
 mod unlike;
 mod variant;
+mod warnings;
 
 pub use built_in::BUILT_IN;
 pub use diagnostic::{Diagnostic, Diagnostics};

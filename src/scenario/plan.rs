@@ -12,7 +12,7 @@ use super::tree::Node;
 use super::{Diagnostic, Request, Source, only};
 use crate::extract;
 use crate::fault::Fault;
-use crate::learn::{Kind, Labels, Method};
+use crate::learn::{Kind, Labels, Recipe};
 use crate::task::{Draw, Task};
 use crate::text::printable;
 
@@ -46,7 +46,7 @@ pub struct Run {
     pub draw: Draw,
     pub task: Arc<Task>,
     pub kind: &'static Kind,
-    pub method: Arc<dyn Method>,
+    pub recipe: Arc<dyn Recipe>,
     /// If a machine is to be extracted from its model: the name that the run has without that.
     pub extracts_from: Option<RunName>,
 }
@@ -68,7 +68,7 @@ pub struct Reference {
 impl Run {
     /// What its figures are called.
     pub fn labels(&self) -> Labels {
-        self.method.labels(self.kind.labels)
+        self.recipe.labels()
     }
 
     /// The varied keys and those of [`Self::set`]: what a report says of it beside its task and model.
@@ -204,7 +204,7 @@ impl RunName {
     pub(super) fn new(task: blake3::Hash, draw: Draw, kind: &Kind, settings: &str) -> Self {
         let seed = draw.seed;
         let fold = draw.fold.unwrap_or(0);
-        let Kind { name, version, .. } = kind;
+        let (name, version) = (kind.name, 1);
         let mut hasher = blake3::Hasher::new();
         hasher.update(task.as_bytes()).update(format!("{seed} {fold} {name} {version} {settings}").as_bytes());
         Self(hasher.finalize().to_hex()[..32].to_owned())

@@ -171,7 +171,7 @@ impl<'a> Planner<'a> {
     fn build(&mut self, group: &Group<'a>) -> Result<Built, Diagnostics> {
         let (task, model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
-        model.method.fits(&task.size()).map_err(unfit)?;
+        model.recipe.fits(&task.size()).map_err(unfit)?;
         let settings = model.clone().within(model.categories.as_ref()).settings;
         let contents = [format!("{} {:?}", task.digest(), task.ignored()), format!("{} {settings}", model.kind.name)];
         Ok(Built { task, model, contents })
@@ -196,7 +196,7 @@ impl<'a> Planner<'a> {
                 draw: *draw,
                 task: task.clone(),
                 kind: model.kind,
-                method: model.method,
+                recipe: model.recipe,
             };
             self.push(run, group.experiment.keys)?;
         }

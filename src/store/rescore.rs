@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Grader, Outcome, Predictions, RunFolder, Scoring, StoreError};
-use crate::eval::{Judge, Metric, Metrics, percent};
+use crate::eval::{Judge, Metric, MetricValue, Metrics, percent};
 use crate::fault::Fault;
 use crate::learn::Model;
 use crate::scenario::{Run, RunName};
@@ -79,7 +79,7 @@ impl Scorer {
         let predictions = folder.predictions()?;
         let mut metrics = outcome.metrics.clone();
         if outcome.scoring.is_some() {
-            metrics.extend(Grader { ignored: run.task.ignored(), data: &data, predictions: &predictions }.all());
+            metrics.extend(Grader { task: Some(&run.task), data: &data, predictions: &predictions }.all());
             return Ok(Scored { metrics, trouble: None });
         }
         let mut old = ByPair { folder, run, data: &data, predictions, metrics };
@@ -99,23 +99,23 @@ impl Scorer {
 struct ByPair<'a> {
     folder: &'a RunFolder,
     run: &'a Run,
-    data: &'a Dataset,
+    data: &'a Arc<Dataset>,
     predictions: Predictions,
     metrics: Metrics,
 }
 
 impl ByPair<'_> {
     fn grader(&self) -> Grader<'_> {
-        Grader { ignored: self.run.task.ignored(), data: self.data, predictions: &self.predictions }
+        Grader { task: Some(&self.run.task), data: self.data, predictions: &self.predictions }
     }
 
     /// One that is not as it was written, of those that the predictions decide.
-    fn changed_metric(&self) -> Option<String> {
+    fn changed_metric(&self) -> Option<Metric> {
         let every_pair: Vec<usize> = (0..self.data.test.len()).collect();
-        let mut expected = Grader { ignored: None, ..self.grader() }.test(&every_pair);
-        expected.remove("symbol_error_rate");
-        let stored = |name: &String| self.metrics.get(name).map(|metric| metric.value());
-        expected.into_iter().find(|(name, metric)| stored(name) != Some(metric.value())).map(|(name, _)| name)
+        let mut expected = Grader { task: None, ..self.grader() }.test(&every_pair);
+        expected.remove(&Metric::SymbolErrorRate);
+        let stored = |name: &Metric| self.metrics.get(name).map(|metric| metric.number());
+        expected.into_iter().find(|(name, metric)| stored(name) != Some(metric.number())).map(|(name, _)| name)
     }
 
     fn count_by_input(&mut self) -> Result<(), StoreError> {
@@ -165,20 +165,20 @@ impl ByPair<'_> {
         }
         for (name, count) in model.examine(&pairs, alphabets).1 {
             let share = percent(count as u64, pairs.len() as u64);
-            self.metrics.extend(share.map(|share| (name.to_owned(), Metric::Real(share))));
+            self.metrics.extend(share.map(|share| (name, MetricValue::Real(share))));
         }
     }
 
     /// Takes the pairs that repeat an input out of `train_accuracy`, which spares translating all the others.
     fn discount_repeats(&mut self, model: &dyn Model, repeats: &[usize], alphabets: &mut Alphabets) {
         let pairs = &self.data.training.pairs;
-        let Some(accuracy) = self.metrics.get_mut("train_accuracy") else { return };
-        let mut right = (accuracy.value() / 100.0 * pairs.len() as f64).round() as u64;
+        let Some(accuracy) = self.metrics.get_mut(&Metric::TrainAccuracy) else { return };
+        let mut right = (accuracy.number() / 100.0 * pairs.len() as f64).round() as u64;
         let inputs: Vec<_> = repeats.iter().map(|&item| pairs.get(item).source).collect();
-        let judge = Judge::default();
+        let judge = Judge::of_training(&self.data.training);
         for (&item, translation) in repeats.iter().zip(model.translate(&inputs, alphabets)) {
-            right = right.saturating_sub(judge.verdict(pairs, item, translation.accepted()).right.into());
+            right = right.saturating_sub(judge.verdict(item, translation.accepted(), &alphabets.target).right.into());
         }
-        *accuracy = percent(right, (pairs.len() - repeats.len()) as u64).map_or(*accuracy, Metric::Real);
+        *accuracy = percent(right, (pairs.len() - repeats.len()) as u64).map_or(*accuracy, MetricValue::Real);
     }
 }

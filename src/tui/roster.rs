@@ -1,5 +1,6 @@
 //! Which runs are listed, in what order, which is selected, and whether it is being replayed.
 
+use crate::eval::Metric;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -38,7 +39,7 @@ pub struct Roster {
 }
 
 pub fn accuracy(study: &Study, run: &Run) -> Option<f64> {
-    Some(study.watch.tested(run)?.metrics.get("sentence_accuracy")?.value())
+    Some(study.watch.tested(run)?.metrics.get(&Metric::SentenceAccuracy)?.number())
 }
 
 impl Roster {

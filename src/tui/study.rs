@@ -207,7 +207,7 @@ impl Study {
         let has_arrived = self.doubts.want(reading, 0, |_| {
             let plan = self.plan.clone();
             let datasets = self.datasets.clone();
-            move || (reading, plan.doubts(&datasets))
+            move || (reading, plan.data_warnings(&datasets))
         });
         let Some((_, doubts)) = self.doubts.last().filter(|(of, _)| has_arrived && *of == reading) else {
             return false;

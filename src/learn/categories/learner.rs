@@ -1,5 +1,6 @@
 //! Training with categories: find the classes, rewrite the pairs, then train the learner inside.
 
+use crate::eval::Metric;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use super::trigram::{self, Counts};
 use crate::codec;
 use crate::eval::Metrics;
 use crate::fst::{State, Transducer};
-use crate::learn::{Event, LearnError, Learner, Method, Model, Progress, Step};
+use crate::learn::{Event, LearnError, Learner, Model, Progress, Recipe, Start, Step};
 use crate::symbol::{Alphabet, Alphabets, Pair, Pairs, Symbol};
 use crate::task::TrainingSet;
 use crate::text::thousands;
@@ -23,7 +24,7 @@ use crate::text::thousands;
 enum Stage {
     Searching(Search),
     Rewriting(Box<Rewriting>),
-    Training(Arc<Labeller>, Box<dyn Learner>),
+    Started(Arc<Labeller>, Start),
 }
 
 /// The front of a checkpoint; that of the learner inside follows it. The steps before that learner
@@ -36,7 +37,7 @@ struct Checkpoint {
 }
 
 pub struct Categoriser {
-    inner: Arc<dyn Method>,
+    inner: Arc<dyn Recipe>,
     data: Arc<TrainingSet>,
     seed: u64,
     stage: Stage,
@@ -45,7 +46,7 @@ pub struct Categoriser {
 
 impl Categoriser {
     /// Without `given` classes it searches for some.
-    pub fn new(inner: Arc<dyn Method>, given: Option<&Classes>, data: Arc<TrainingSet>, seed: u64) -> Self {
+    pub fn new(inner: Arc<dyn Recipe>, given: Option<&Classes>, data: Arc<TrainingSet>, seed: u64) -> Self {
         let stage = match given {
             Some(classes) => Stage::Rewriting(Rewriting::new(classes.over(data.alphabets.clone())).into()),
             None => Stage::Searching(Search::new(data.clone())),
@@ -59,7 +60,7 @@ impl Categoriser {
         if let Some(classes) = classes {
             self.stage = Stage::Rewriting(Rewriting::new(classes).into());
         }
-        while !matches!(self.stage, Stage::Training(..)) && steps.is_none_or(|steps| self.steps < steps) {
+        while !matches!(self.stage, Stage::Started(..)) && steps.is_none_or(|steps| self.steps < steps) {
             self.prepare(steps.is_none().then_some(saved_inner), &mut Vec::new())?;
         }
         Ok(())
@@ -80,10 +81,10 @@ impl Categoriser {
                 if rewriting.step(&self.data.pairs) {
                     let labeller = Labeller::new(usage(rewriting, &self.data));
                     let data = labelled_set(rewriting, &self.data, &labeller.spelling);
-                    self.stage = Stage::Training(labeller.into(), self.inner.learner(data.into(), self.seed, saved)?);
+                    self.stage = Stage::Started(labeller.into(), self.inner.start(data.into(), self.seed, saved)?);
                 }
             }
-            Stage::Training(..) => {}
+            Stage::Started(..) => {}
         }
         Ok(())
     }
@@ -141,11 +142,11 @@ fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &Spelling) 
 
 impl Learner for Categoriser {
     fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
-        if let Stage::Training(_, inner) = &mut self.stage {
-            return inner.step(events);
+        match &mut self.stage {
+            Stage::Started(_, Start::Training(inner)) => inner.step(events),
+            Stage::Started(_, Start::Ready(_)) => Ok(Step::Finished),
+            _ => self.prepare(None, events).map(|()| Step::More),
         }
-        self.prepare(None, events)?;
-        Ok(Step::More)
     }
 
     fn progress(&self) -> Progress {
@@ -153,12 +154,13 @@ impl Learner for Categoriser {
         match &self.stage {
             Stage::Searching(_) => preparing("finding classes"),
             Stage::Rewriting(_) => preparing("labelling pairs"),
-            Stage::Training(_, inner) => inner.progress(),
+            Stage::Started(_, Start::Training(inner)) => inner.progress(),
+            Stage::Started(_, Start::Ready(_)) => Progress::READY,
         }
     }
 
     fn model(&self) -> Box<dyn Model> {
-        if let Stage::Training(labeller, inner) = &self.stage {
+        if let Stage::Started(labeller, inner) = &self.stage {
             return Box::new(Categorised { labeller: labeller.clone(), inner: inner.model() });
         }
         // Nothing has been learned yet: this machine rejects every input.
@@ -171,17 +173,18 @@ impl Learner for Categoriser {
         let (checkpoint, inner) = match &self.stage {
             Stage::Searching(_) => (Checkpoint { classes: None, steps }, Vec::new()),
             Stage::Rewriting(rewriting) => (Checkpoint { classes: Some(rewriting.classes.clone()), steps }, Vec::new()),
-            Stage::Training(labeller, inner) => {
-                (Checkpoint { classes: Some(labeller.usage.classes.clone()), steps: None }, inner.save())
+            Stage::Started(labeller, inner) => {
+                let inner = inner.learner().map_or(Vec::new(), Learner::save);
+                (Checkpoint { classes: Some(labeller.usage.classes.clone()), steps: None }, inner)
             }
         };
         [codec::encode(&checkpoint), inner].concat()
     }
 
     fn metrics(&self) -> Metrics {
-        let Stage::Training(labeller, inner) = &self.stage else { return Metrics::new() };
-        let mut metrics = inner.metrics();
-        metrics.insert("categories".to_owned(), labeller.usage.classes.names.len().into());
+        let Stage::Started(labeller, inner) = &self.stage else { return Metrics::new() };
+        let mut metrics = inner.learner().map_or(Metrics::new(), Learner::metrics);
+        metrics.insert(Metric::Categories, labeller.usage.classes.names.len().into());
         metrics
     }
 }

@@ -15,8 +15,8 @@ mod classes;
 mod file;
 mod labeller;
 mod learner;
-mod method;
 mod model;
+mod recipe;
 mod rewriting;
 mod search;
 #[cfg(test)]
@@ -25,5 +25,5 @@ mod tokens;
 mod trigram;
 
 pub use file::write_categories;
-pub use method::Categories;
 pub use model::load;
+pub use recipe::Categories;

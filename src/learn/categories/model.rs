@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::labeller::{Labeller, Piece, Usage};
 use super::tokens::Token;
 use crate::codec::{self, DecodeError};
+use crate::eval::Metric;
 use crate::fst::{Rejection, Transducer};
 use crate::learn::view::{Category, CategoryEntry, Trace};
-use crate::learn::{Answer, Kind, Model, NoMachine, Note, Translation};
+use crate::learn::{Answer, Kind, Model, NoMachine, Note, Search, Translation};
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::text::thousands;
 
@@ -25,12 +26,12 @@ pub fn load(kind: &Kind, saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
     if !is_sound || usage.uses.len() != classes.entries.len() {
         return Err(DecodeError::invalid("the categories' parts do not fit together"));
     }
-    Ok(Box::new(Categorised { labeller: Arc::new(Labeller::new(usage)), inner: (kind.load)(inner)? }))
+    Ok(Box::new(Categorised { labeller: Arc::new(Labeller::new(usage)), inner: (kind.load)(inner)?.into() }))
 }
 
 pub struct Categorised {
     pub labeller: Arc<Labeller>,
-    pub inner: Box<dyn Model>,
+    pub inner: Arc<dyn Model>,
 }
 
 /// The translation of a labelled phrase, which waits to be written.
@@ -167,6 +168,10 @@ impl Model for Categorised {
         Some(answers)
     }
 
+    fn with_search(&self, search: Search) -> Option<Box<dyn Model>> {
+        Some(Box::new(Self { labeller: self.labeller.clone(), inner: self.inner.with_search(search)?.into() }))
+    }
+
     fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
         let mut alphabets = alphabets.clone();
         let mut passage = self.passage(&mut alphabets);
@@ -180,7 +185,7 @@ impl Model for Categorised {
         Some(costs)
     }
 
-    fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(&'static str, usize)>) {
+    fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(Metric, usize)>) {
         let mut passage = self.passage(alphabets);
         let mut labelled = Vec::with_capacity(pairs.len());
         for pair in pairs {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::fault::Fault;
 use crate::input::File;
-use crate::learn::{Method, Model, contract, kind};
+use crate::learn::{Model, Recipe, contract, kind};
 use crate::random::Random;
 use crate::symbol::Pair;
 use crate::task::TrainingSet;
@@ -47,12 +47,12 @@ fn scenes(count: usize) -> Arc<TrainingSet> {
     Arc::new(TrainingSet::from_words(&pairs))
 }
 
-fn method(name: &str, keys: Value, categories: &Categories) -> Arc<dyn Method> {
-    categories.around((kind(name).unwrap().method)(keys).unwrap())
+fn recipe(name: &str, keys: Value, categories: &Categories) -> Arc<dyn Recipe> {
+    categories.around(contract::resolve(name, keys).unwrap())
 }
 
 fn train(name: &str, categories: &Categories, data: &Arc<TrainingSet>) -> Box<dyn Model> {
-    contract::train_by(&*method(name, json!({}), categories), data, 1).model()
+    contract::train_by(&*recipe(name, json!({}), categories), data, 1).model()
 }
 
 fn translate(model: &dyn Model, text: &str) -> String {
@@ -65,7 +65,7 @@ fn translate(model: &dyn Model, text: &str) -> String {
 #[test]
 fn given_and_found_classes_keep_the_contract() {
     for categories in [read(CLASSES).unwrap(), Categories::AUTO] {
-        contract::check_method(kind("ostia").unwrap(), &*method("ostia", json!({}), &categories), &scenes(50));
+        contract::check_recipe(kind("ostia").unwrap(), &*recipe("ostia", json!({}), &categories), &scenes(50));
     }
 }
 
@@ -103,7 +103,7 @@ fn the_search_finds_the_classes_and_their_file_gives_them_back() {
 
 #[test]
 fn a_file_counts_by_what_it_holds_however_it_is_saved() {
-    let settings = |text: &str| method("copy", json!({}), &read(text).unwrap()).settings();
+    let settings = |text: &str| recipe("copy", json!({}), &read(text).unwrap()).settings();
     let spreadsheet =
         format!("\u{feff}Class;Source;Target\r\n;;\r\n{}", CLASSES.replace('\t', ";").replace('\n', ";\r\n"));
     for text in [spreadsheet, format!("# mine\n\n{CLASSES}{CLASSES}"), CLASSES.replace('\t', ",")] {

@@ -9,7 +9,7 @@ use super::learner::{DtrnnLearner, Lesson};
 use super::lexicon::Lexicon;
 use super::settings::{Dtrnn, TrainerSettings};
 use super::trained::DtrnnModel;
-use crate::eval::{Metric, Metrics};
+use crate::eval::{Metric, MetricValue, Metrics};
 use crate::learn::neural::{Cut, Prunable, Pruner};
 use crate::learn::{LearnError, Learner, Model};
 use crate::task::TrainingSet;
@@ -66,6 +66,6 @@ impl Prunable for Launch {
     }
 
     fn converged(metrics: &Metrics) -> bool {
-        metrics.get("converged") == Some(&Metric::Flag(true))
+        metrics.get(&Metric::Converged) == Some(&MetricValue::Flag(true))
     }
 }

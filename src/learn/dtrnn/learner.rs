@@ -9,7 +9,7 @@ use super::network::{Net, Shape};
 use super::settings::Dtrnn;
 use super::trained::DtrnnModel;
 use crate::codec;
-use crate::eval::{Metric, Metrics};
+use crate::eval::{Metric, MetricValue, Metrics};
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Step};
 use crate::nn::epochs::mismatch;
 use crate::random::Random;
@@ -160,12 +160,12 @@ impl<T: Trainer> Learner for DtrnnLearner<T> {
     fn metrics(&self) -> Metrics {
         let Ending { converged, search } = self.ending.clone().unwrap_or_default();
         let figures = [
-            ("converged", Metric::Flag(converged)),
-            ("epochs", Metric::Count(self.trainer.epochs())),
-            ("working_set", self.trainer.working_set().into()),
-            ("weights", self.trainer.net().shape.weights().into()),
+            (Metric::Converged, MetricValue::Flag(converged)),
+            (Metric::Epochs, MetricValue::Count(self.trainer.epochs())),
+            (Metric::WorkingSet, self.trainer.working_set().into()),
+            (Metric::Weights, self.trainer.net().shape.weights().into()),
         ];
-        let extracted = search.states().map(|states| ("extracted_states", states.into()));
-        figures.into_iter().chain(extracted).map(|(name, figure)| (name.to_owned(), figure)).collect()
+        let extracted = search.states().map(|states| (Metric::ExtractedStates, states.into()));
+        figures.into_iter().chain(extracted).collect()
     }
 }

@@ -37,4 +37,4 @@ mod settings;
 mod tests;
 mod trained;
 
-pub use settings::Dtrnn;
+pub use recipe::KIND;

@@ -6,6 +6,7 @@ use super::fused::{Batch, Judge, Runner, Writer};
 use super::inspect;
 use super::trained::DtrnnModel;
 use crate::codec;
+use crate::eval::Metric;
 use crate::fst::Transducer;
 use crate::kernel::LANES;
 use crate::learn::view::{StateSpace, Trace};
@@ -25,7 +26,7 @@ impl Model for DtrnnModel {
         self.examine(&pairs, alphabets).0
     }
 
-    fn examine(&self, pairs: &[Pair<'_>], _: &mut Alphabets) -> (Vec<Translation>, Vec<(&'static str, usize)>) {
+    fn examine(&self, pairs: &[Pair<'_>], _: &mut Alphabets) -> (Vec<Translation>, Vec<(Metric, usize)>) {
         let verdict = |pair: &Pair<'_>| self.rejection(pair.source).map_or(Ok(Vec::new()), Err);
         let mut translations: Vec<Translation> = pairs.iter().map(|pair| verdict(pair).into()).collect();
         let mut order: Vec<usize> = (0..pairs.len()).filter(|&index| !translations[index].is_rejected()).collect();
@@ -49,7 +50,7 @@ impl Model for DtrnnModel {
                 translations[index] = Translation { output: writer.output(lane).to_vec(), note };
             }
         }
-        (translations, vec![("tight", tight), ("loose", loose)])
+        (translations, vec![(Metric::Tight, tight), (Metric::Loose, loose)])
     }
 
     fn save(&self) -> Vec<u8> {

@@ -7,18 +7,18 @@ use super::fused::CostWeights;
 use super::network::{Net, Shape};
 use super::plain::Plain;
 use super::trained::DtrnnModel;
-use crate::eval::Metric;
+use crate::eval::{Metric, MetricValue};
 use crate::fst::{Transducer, shortest_difference};
 use crate::input::Files;
 use crate::learn::view::Cell;
-use crate::learn::{Event, LearnError, Method, Model, NoMachine, Step, Take, contract, kind};
+use crate::learn::{Event, LearnError, Model, NoMachine, Recipe, Step, Take, contract};
 use crate::random::Random;
 use crate::scenario::{Request, Source};
 use crate::symbol::Symbol;
 use crate::task::{Dataset, Datasets, Draw, TaskSize, TrainingSet};
 
-fn method(keys: Value) -> Arc<dyn Method> {
-    (kind("dtrnn").unwrap().method)(keys).unwrap()
+fn recipe(keys: Value) -> Arc<dyn Recipe> {
+    contract::resolve("dtrnn", keys).unwrap()
 }
 
 fn dataset(source: Source, task: &str, longest: [usize; 2]) -> Arc<Dataset> {
@@ -41,7 +41,7 @@ fn automaton_task(keys: &str) -> Arc<Dataset> {
 
 fn converged(keys: Value, data: &Dataset) -> Box<dyn Model> {
     let learner = contract::train("dtrnn", keys, &data.training, 1);
-    assert_eq!(learner.metrics()["converged"], Metric::Flag(true));
+    assert_eq!(learner.metrics()[&Metric::Converged], MetricValue::Flag(true));
     learner.model()
 }
 
@@ -63,15 +63,15 @@ fn every_trainer_keeps_the_contract() {
     contract::check("dtrnn", json!({ "trainer": "gradient", "states": 3, "prune": true }), &contract::relabelling());
 }
 
-fn with_prior(mut keys: Value, machine: &Transducer) -> Arc<dyn Method> {
+fn with_prior(mut keys: Value, machine: &Transducer) -> Arc<dyn Recipe> {
     keys["prior"] = "it".into();
-    let named = method(keys);
+    let named = recipe(keys);
     let Take::Automaton(take) = named.attachment().unwrap().take else { unreachable!() };
     take(machine).unwrap()
 }
 
-fn trained(method: &dyn Method, data: &Dataset) -> Box<dyn crate::learn::Learner> {
-    let mut learner = method.learner(data.training.clone(), 1, None).unwrap();
+fn trained(recipe: &dyn Recipe, data: &Dataset) -> Box<dyn crate::learn::Learner> {
+    let mut learner = contract::learner(&*recipe, data.training.clone(), 1, None).unwrap();
     while learner.step(&mut Vec::new()).unwrap() == Step::More {}
     learner
 }
@@ -92,7 +92,7 @@ fn with_a_whole_machine_as_its_prior_a_net_is_right_on_long_strings_before_any_t
         for (trainer, states) in [("alopex", 1), ("gradient", 12), ("lexicon", 2)] {
             let keys = json!({ "trainer": trainer, "states": states, "epochs": 0 });
             let learner = trained(&*with_prior(keys, machine), &data);
-            assert_eq!(learner.metrics()["converged"], Metric::Flag(true), "{trainer}");
+            assert_eq!(learner.metrics()[&Metric::Converged], MetricValue::Flag(true), "{trainer}");
             let mut alphabets = data.alphabets.clone();
             for _ in 0..20 {
                 let input: Vec<_> = (0..40).map(|_| Symbol::from_index(random.below(2))).collect();
@@ -108,11 +108,11 @@ fn what_a_partial_prior_leaves_open_is_learned_and_a_strange_one_is_refused() {
     let data = paper_task("T3", [8, 8]);
     let mut machine = Transducer::clone(data.training.automaton.as_ref().unwrap());
     machine.states[0].edges.pop();
-    let method = with_prior(json!({ "trainer": "gradient" }), &machine);
-    let learner = trained(&*method, &data);
-    assert!(learner.metrics()["epochs"].value() > 0.0);
+    let recipe = with_prior(json!({ "trainer": "gradient" }), &machine);
+    let learner = trained(&*recipe, &data);
+    assert!(learner.metrics()[&Metric::Epochs].number() > 0.0);
     assert_equivalent(&*learner.model(), &data);
-    assert_eq!(method.doubts(&contract::relabelling())[0].key, ["prior"]);
+    assert_eq!(recipe.warnings(&contract::relabelling())[0].key, ["prior"]);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_lexicon_with_digraphs_is_learned_in_spite_of_its_exceptions() {
     pairs.iter_mut().step_by(25).for_each(|(_, sounds)| sounds.push_str(" a"));
     let keys = json!({ "trainer": "lexicon", "states": 8, "epochs": 600 });
     let learner = contract::train("dtrnn", keys, &Arc::new(TrainingSet::from_words(&pairs)), 1);
-    assert_eq!(learner.metrics()["converged"], Metric::Flag(false));
+    assert_eq!(learner.metrics()[&Metric::Converged], MetricValue::Flag(false));
     let model = learner.model();
     let mut alphabets = model.alphabets().clone();
     let is_right = |(word, sounds): &&(String, String)| {
@@ -142,10 +142,10 @@ fn a_lexicon_with_digraphs_is_learned_in_spite_of_its_exceptions() {
 #[test]
 fn pruning_ends_with_a_smaller_net_of_the_same_machine() {
     let data = paper_task("T2", [7, 7]);
-    let learner = trained(&*method(json!({ "trainer": "gradient", "states": 8, "prune": true })), &data);
-    let units = learner.metrics()["units"].value() as u64;
+    let learner = trained(&*recipe(json!({ "trainer": "gradient", "states": 8, "prune": true })), &data);
+    let units = learner.metrics()[&Metric::Units].number() as u64;
     assert!(units <= 4, "{units}");
-    assert_eq!(learner.metrics()["weights"], Metric::Count(units * 3 * (units + 4)));
+    assert_eq!(learner.metrics()[&Metric::Weights], MetricValue::Count(units * 3 * (units + 4)));
     assert_equivalent(&*learner.model(), &data);
 }
 
@@ -157,9 +157,9 @@ fn the_papers_machines_are_learned_and_extracted() {
             let learner = contract::train("dtrnn", json!({ "states": states, "trainer": trainer }), &data.training, 1);
             let metrics = learner.metrics();
             let model = learner.model();
-            assert_eq!(metrics["converged"], Metric::Flag(true), "{task} {trainer}");
-            assert_eq!(metrics["extracted_states"], Metric::Count(minimal));
-            assert_eq!(metrics["weights"], Metric::Count(states * 3 * (states + 4)));
+            assert_eq!(metrics[&Metric::Converged], MetricValue::Flag(true), "{task} {trainer}");
+            assert_eq!(metrics[&Metric::ExtractedStates], MetricValue::Count(minimal));
+            assert_eq!(metrics[&Metric::Weights], MetricValue::Count(states * 3 * (states + 4)));
             assert_equivalent(&*model, &data);
             let test: Vec<_> = data.test.iter().collect();
             let counts = model.examine(&test, &mut data.alphabets.clone()).1;
@@ -171,7 +171,7 @@ fn the_papers_machines_are_learned_and_extracted() {
 #[test]
 fn the_working_set_grows_when_it_is_time_and_a_run_fails_when_its_epochs_are_spent() {
     let keys = json!({ "states": 1, "epochs": 350, "working_set": 20, "grow_by": 7, "grow_every": 100 });
-    let mut learner = method(keys).learner(paper_task("T3", [7, 7]).training.clone(), 1, None).unwrap();
+    let mut learner = contract::learner(&*recipe(keys), paper_task("T3", [7, 7]).training.clone(), 1, None).unwrap();
     let mut events = Vec::new();
     while learner.step(&mut events).unwrap() == Step::More {}
     let growth = events.iter().filter_map(|event| match event {
@@ -179,8 +179,8 @@ fn the_working_set_grows_when_it_is_time_and_a_run_fails_when_its_epochs_are_spe
         _ => None,
     });
     assert_eq!(growth.collect::<Vec<_>>(), [(100.0, 27), (200.0, 34), (300.0, 41)]);
-    let figures = ["converged", "epochs", "working_set"].map(|name| learner.metrics()[name]);
-    assert_eq!(figures, [Metric::Flag(false), Metric::Count(350), Metric::Count(41)]);
+    let figures = [Metric::Converged, Metric::Epochs, Metric::WorkingSet].map(|name| learner.metrics()[&name]);
+    assert_eq!(figures, [MetricValue::Flag(false), MetricValue::Count(350), MetricValue::Count(41)]);
 }
 
 #[test]
@@ -228,7 +228,7 @@ fn the_pairs_alone_show_what_a_net_needs() {
 #[test]
 fn a_net_that_cannot_do_its_task_is_doubted_at_the_key_to_change() {
     let doubted = |keys: Value, data: &TrainingSet| -> Vec<String> {
-        method(keys).doubts(data).into_iter().flat_map(|fault| fault.key).collect()
+        recipe(keys).warnings(data).into_iter().flat_map(|fault| fault.key).collect()
     };
     let t3 = &paper_task("T3", [4, 4]).training;
     assert_eq!(doubted(json!({ "states": 5 }), t3), [""; 0]);
@@ -240,14 +240,14 @@ fn a_net_that_cannot_do_its_task_is_doubted_at_the_key_to_change() {
     assert_eq!(doubted(json!({ "trainer": "gradient" }), &TrainingSet::from_words(&[(&long, &long)])), ["trainer"]);
 
     let size = TaskSize { source_symbols: 5_000, target_symbols: 5_000, ..TaskSize::default() };
-    assert!(method(json!({ "states": 8 })).fits(&size).unwrap_err().message.contains("100,000,000"));
+    assert!(recipe(json!({ "states": 8 })).fits(&size).unwrap_err().message.contains("100,000,000"));
 }
 
 #[test]
 fn numbers_that_overflow_end_the_run_and_name_the_key() {
     let gradient = json!({ "trainer": "gradient", "learning_rate": 1e6 });
     for (keys, blamed) in [(gradient, "rate"), (json!({ "step_size": 3e38, "weight_limit": 0 }), "step_size")] {
-        let mut learner = method(keys).learner(contract::relabelling(), 1, None).unwrap();
+        let mut learner = contract::learner(&*recipe(keys), contract::relabelling(), 1, None).unwrap();
         assert!(matches!(learner.step(&mut Vec::new()), Err(LearnError::Diverged { key }) if key == blamed));
     }
 }
@@ -259,10 +259,10 @@ fn tasks_with_nothing_to_read_or_write_and_damaged_files_cause_no_panic() {
         let data = Arc::new(TrainingSet::from_words(pairs));
         for trainer in ["alopex", "gradient"] {
             let keys = json!({ "trainer": trainer, "states": 2, "epochs": 20 });
-            let method = method(keys.clone());
+            let recipe = recipe(keys.clone());
             let input = data.pairs.get(0).source;
             let model = contract::train("dtrnn", keys, &data, 1).model();
-            let start = method.learner(data.clone(), 1, None);
+            let start = contract::learner(&*recipe, data.clone(), 1, None);
             let stored = [model.save(), start.unwrap().save()];
             assert!(DtrnnModel::load(&stored[0]).is_ok());
             for _ in 0..100 {
@@ -274,7 +274,7 @@ fn tasks_with_nothing_to_read_or_write_and_damaged_files_cause_no_panic() {
                 if let Ok(model) = DtrnnModel::load(&model) {
                     assert!(model.trace(input, None, &data.alphabets).is_some());
                 }
-                if let Ok(mut learner) = method.learner(data.clone(), 1, Some(&learner)) {
+                if let Ok(mut learner) = contract::learner(&*recipe, data.clone(), 1, Some(&learner)) {
                     learner.step(&mut Vec::new()).ok();
                 }
             }
@@ -331,7 +331,7 @@ fn benchmark_alopex_epoch() {
     let examples = super::examples::Examples::new(data.training.clone());
     for size in [30, 60, 120] {
         let keys = json!({ "states": 5, "epochs": EPOCHS, "working_set": size, "grow_every": 2 * EPOCHS });
-        let mut learner = method(keys).learner(data.training.clone(), 1, None).unwrap();
+        let mut learner = contract::learner(&*recipe(keys), data.training.clone(), 1, None).unwrap();
         // The reference is timed on the same nets, as they are after each step.
         let mut in_lanes = 0.0;
         let mut plainly = 0.0;
@@ -345,7 +345,7 @@ fn benchmark_alopex_epoch() {
             in_lanes += cpu_seconds() - start;
 
             let net = DtrnnModel::load(&learner.model().save()).unwrap().net;
-            let working_set = learner.metrics()["working_set"].value() as usize;
+            let working_set = learner.metrics()[&Metric::WorkingSet].number() as usize;
             let mut moves = vec![(0.0, 1.0); net.parameters.len()];
             let start = cpu_seconds();
             for _ in first as u64..learner.progress().step as u64 {

@@ -23,18 +23,18 @@ use self::keys::Editor;
 use self::network::Net;
 use self::spelling::Edits;
 use crate::fault::Fault;
+use crate::learn::Kind;
 use crate::learn::Term;
-use crate::learn::neural::{Architecture, Neural, Training, Vocabulary, Workings};
+use crate::learn::neural::{self, Architecture, Training, Vocabulary, Workings};
 use crate::learn::view::{Cell, Trace};
 use crate::nn::{Blueprint, Ensemble};
 
-pub type Recipe = Neural<Editor>;
+pub const KIND: Kind = neural::kind::<Editor>();
 
 impl Architecture for Editor {
     const KIND: &str = "editor";
     const ABOUT: &str = "The editor moves a pointer along the source, and at each step copies, replaces, deletes or \
         inserts a symbol.";
-    const VERSION: u32 = 1;
     const TRAINING: Training = Training { rate: 0.02, decay: 0.03, beam: 4, ..Training::USUAL };
 
     type Network = Ensemble<Net>;

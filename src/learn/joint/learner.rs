@@ -15,7 +15,7 @@ use super::pairs::Gatherer;
 use super::trained::{JointModel, Stored};
 use super::trainer::Trainer;
 use crate::codec::{self, DecodeError};
-use crate::eval::{Metric, Metrics};
+use crate::eval::{Metric, MetricValue, Metrics};
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
 use crate::task::TrainingSet;
 use crate::text::counted;
@@ -234,12 +234,12 @@ impl Learner for JointLearner {
     fn metrics(&self) -> Metrics {
         let model = self.joint_model();
         let figures = [
-            ("tokens", model.stored.corpus.tokens.len().into()),
-            ("ngrams", model.ngram.len().into()),
-            ("weights", model.weights().into()),
-            ("epochs", self.keys.epochs.into()),
-            ("ngram_weight", Metric::Real((f64::from(model.stored.ngram_weight) * 1e3).round() / 1e3)),
+            (Metric::Tokens, model.stored.corpus.tokens.len().into()),
+            (Metric::Ngrams, model.ngram.len().into()),
+            (Metric::Weights, model.weights().into()),
+            (Metric::Epochs, self.keys.epochs.into()),
+            (Metric::NgramWeight, MetricValue::Real((f64::from(model.stored.ngram_weight) * 1e3).round() / 1e3)),
         ];
-        figures.into_iter().map(|(name, figure)| (name.to_owned(), figure)).collect()
+        figures.into()
     }
 }

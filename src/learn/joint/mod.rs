@@ -33,4 +33,4 @@ mod trainer;
 mod transducer;
 mod weights;
 
-pub use keys::JointRecipe;
+pub use recipe::KIND;

@@ -1,15 +1,17 @@
 //! The joint learner as a kind of model.
 
+use crate::eval::Metric;
 use std::sync::Arc;
+
+use schemars::JsonSchema;
 
 use super::inputs::Inputs;
 use super::keys::JointRecipe;
 use super::learner::JointLearner;
 use super::network::TILE;
 use super::trained::JointModel;
-use crate::codec::DecodeError;
 use crate::fault::Fault;
-use crate::learn::{Dynamics, Labels, LearnError, Learner, Model, Recipe, Term};
+use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Start, Term, from_keys};
 use crate::nn::matrix_bytes;
 use crate::task::{TaskSize, TrainingSet};
 
@@ -17,29 +19,16 @@ fn tokens(size: &TaskSize) -> f64 {
     size.pairs as f64 * (size.mean_length + 1.0)
 }
 
-impl Recipe for JointRecipe {
-    type Keys = Self;
-    const KIND: &str = "joint";
-    const VERSION: u32 = 1;
-    const LABELS: Labels = Labels {
-        about: "The joint model aligns each source symbol with a piece of the target. An n-gram and two small \
-            nets then choose each symbol's piece.",
-        terms: &[
-            Term("pass", "One round over the training pairs: first of alignment, then of training the nets."),
-            Term("symbols", "The share of the training symbols that get the right piece."),
-            Term("cross-entropy", "How surprised the model is by the training pairs. It jumps where alignment ends."),
-        ],
-        dynamics: Dynamics::Fitting,
-        right: "symbols",
-        step: "pass",
-        size: "symbols",
-        cost: "cross-entropy",
-        bulk: Some("weights"),
-        columns: &["epochs"],
-        convergence: None,
-    };
+pub const KIND: Kind = Kind {
+    name: "joint",
+    schema: JointRecipe::json_schema,
+    resolve: |keys| Ok(Arc::new(JointRecipe::resolve(from_keys(keys)?)?)),
+    load: |saved| Ok(Box::new(JointModel::load(saved)?)),
+    search_keys: &["beam", "margin"],
+};
 
-    fn resolve(keys: Self) -> Result<Self, Fault> {
+impl JointRecipe {
+    pub fn resolve(keys: Self) -> Result<Self, Fault> {
         for (place, &discount) in keys.discounts.iter().enumerate() {
             let count = place + 1;
             if discount <= 0.0 || discount > count as f32 {
@@ -52,6 +41,31 @@ impl Recipe for JointRecipe {
             return Err(fault.help("raise `epochs` or `ngram_weight`").under("ngram_weight"));
         }
         Ok(if keys.ngram_weight.is_some() { Self { held_out: 0.0, ..keys } } else { keys })
+    }
+}
+
+impl Recipe for JointRecipe {
+    fn labels(&self) -> Labels {
+        Labels {
+            about: "The joint model aligns each source symbol with a piece of the target. An n-gram and two small \
+            nets then choose each symbol's piece.",
+            terms: &[
+                Term("pass", "One round over the training pairs: first of alignment, then of training the nets."),
+                Term("symbols", "The share of the training symbols that get the right piece."),
+                Term(
+                    "cross-entropy",
+                    "How surprised the model is by the training pairs. It jumps where alignment ends.",
+                ),
+            ],
+            dynamics: Dynamics::Fitting,
+            right: "symbols",
+            step: "pass",
+            size: "symbols",
+            cost: "cross-entropy",
+            bulk: Some(Metric::Weights),
+            columns: &[Metric::Epochs],
+            convergence: None,
+        }
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
@@ -72,17 +86,11 @@ impl Recipe for JointRecipe {
         tokens(size) * (1e-6 + 2e-7 * (self.epochs * self.hidden.div_ceil(TILE)) as f64)
     }
 
-    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
-        Ok(Box::new(JointLearner::new(self.clone(), data, seed)))
-    }
-
-    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
+    fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
         let mut learner = JointLearner::new(self.clone(), data, seed);
-        learner.restore(saved)?;
-        Ok(Box::new(learner))
-    }
-
-    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
-        Ok(Box::new(JointModel::load(saved)?))
+        if let Some(saved) = saved {
+            learner.restore(saved)?;
+        }
+        Ok(Start::training(learner))
     }
 }

@@ -22,8 +22,6 @@ pub trait Architecture: Clone + Debug + Serialize + DeserializeOwned + JsonSchem
     const KIND: &str;
     /// As [`Labels::about`](crate::learn::Labels::about).
     const ABOUT: &str;
-    /// As [`Recipe::VERSION`](crate::learn::Recipe::VERSION).
-    const VERSION: u32;
     /// The defaults of the keys that all these nets share.
     const TRAINING: Training;
     /// Whether training starts with the short pairs.

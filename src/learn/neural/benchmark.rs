@@ -1,5 +1,6 @@
 //! `cargo test --release --lib benchmark_peak_share -- --ignored --nocapture`
 
+use crate::eval::Metric;
 use std::hint::black_box;
 
 use rustix::time::{ClockId, clock_gettime};
@@ -80,7 +81,7 @@ fn benchmark_peak_share() {
         // Each weight is used once on the way forward and twice on the way back, but for a truncated context.
         let truncated = if keys["trainer"] == "online" { size(&|name| name == "context") } else { 0.0 };
         let each_step = 3.0 * size(&|name| !is_looked_up(name)) - truncated;
-        let rate = each_step * best_rate(|| train().metrics()["steps"].value());
+        let rate = each_step * best_rate(|| train().metrics()[&Metric::Steps].number());
         let name = format!("{kind} {}", keys["trainer"].as_str().unwrap_or_default());
         println!("{name:<12} {:5.1} G a second, {:.0} % of the peak", rate / 1e9, 100.0 * rate / peak);
     }

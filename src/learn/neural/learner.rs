@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::eval::{Edits, Metric, Metrics};
+use crate::eval::{Edits, Metric, MetricValue, Metrics};
 use crate::fault::Fault;
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
 use crate::nn::Weights;
@@ -98,12 +98,12 @@ impl<T: Trainer> Learner for NetLearner<T> {
 
     fn metrics(&self) -> Metrics {
         let counts = [
-            ("epochs", Metric::Count(self.epochs.done() as u64)),
-            ("steps", Metric::Count(self.epochs.word_steps())),
-            ("weights", self.epochs.course.blueprint.count().into()),
+            (Metric::Epochs, MetricValue::Count(self.epochs.done() as u64)),
+            (Metric::Steps, MetricValue::Count(self.epochs.word_steps())),
+            (Metric::Weights, self.epochs.course.blueprint.count().into()),
         ];
-        let best = self.epochs.best_epoch().map(|epoch| ("best_epoch", epoch.into()));
-        counts.into_iter().chain(best).map(|(name, metric)| (name.to_owned(), metric)).collect()
+        let best = self.epochs.best_epoch().map(|epoch| (Metric::BestEpoch, epoch.into()));
+        counts.into_iter().chain(best).collect()
     }
 }
 

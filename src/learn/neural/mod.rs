@@ -22,6 +22,6 @@ pub use keys::Training;
 pub use learner::{NetLearner, idle_patience};
 pub use limits::{MAX_WEIGHTS, within_memory, within_weights};
 pub use pruning::{Cut, Prunable, Pruner};
-pub use recipe::Neural;
+pub use recipe::kind;
 pub use spelling::{Plain, Spelling, UNKNOWN, Vocabulary};
 pub use trace::Workings;

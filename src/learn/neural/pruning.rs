@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::codec;
-use crate::eval::{Judge, Metric, Metrics};
+use crate::eval::{Judge, Metric, MetricValue, Metrics};
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
 use crate::nn::epochs::mismatch;
 use crate::symbol::Pairs;
@@ -134,9 +134,11 @@ impl<P: Prunable> Pruner<P> {
         let pairs = self.pairs();
         let items = first..pairs.len().min(first.saturating_add(JUDGED_AT_ONCE));
         let inputs: Vec<_> = items.clone().map(|item| pairs.get(item).source).collect();
-        let translations = self.learner.model().translate(&inputs, &mut self.data.alphabets.clone());
-        let judge = Judge::default();
-        let verdicts = items.clone().zip(translations).map(|(item, got)| judge.verdict(pairs, item, got.accepted()));
+        let mut alphabets = self.data.alphabets.clone();
+        let translations = self.learner.model().translate(&inputs, &mut alphabets);
+        let judge = Judge::of_training(&self.data);
+        let verdicts =
+            items.clone().zip(translations).map(|(item, got)| judge.verdict(item, got.accepted(), &alphabets.target));
         (items.end, wrong + verdicts.filter(|verdict| !verdict.right).count())
     }
 
@@ -221,9 +223,9 @@ impl<P: Prunable> Learner for Pruner<P> {
     fn metrics(&self) -> Metrics {
         let mut metrics = self.state.kept.as_ref().map(|kept| kept.metrics.clone()).unwrap_or_default();
         // It counts one round's steps alone.
-        metrics.remove("steps");
-        metrics.insert("epochs".to_owned(), Metric::Count(self.state.epochs as u64));
-        metrics.insert("units".to_owned(), self.units.into());
+        metrics.remove(&Metric::Steps);
+        metrics.insert(Metric::Epochs, MetricValue::Count(self.state.epochs as u64));
+        metrics.insert(Metric::Units, self.units.into());
         metrics
     }
 }

@@ -1,6 +1,9 @@
 //! An [`Architecture`] as a kind of model.
 
+use crate::eval::Metric;
 use std::sync::Arc;
+
+use schemars::JsonSchema;
 
 use serde::Serialize;
 
@@ -10,9 +13,8 @@ use super::learner::{NetLearner, idle_patience};
 use super::limits::{MAX_LENGTH, within_memory, within_weights};
 use super::model::{Design, NetModel};
 use super::spelling::{Spelling, Vocabulary};
-use crate::codec::DecodeError;
 use crate::fault::Fault;
-use crate::learn::{Dynamics, Labels, LearnError, Learner, Model, Recipe, Term};
+use crate::learn::{Dynamics, Kind, Labels, LearnError, Learner, Recipe, Start, Term, from_keys};
 use crate::nn::descent::{Descent, PART_WORK, Regimen, work};
 use crate::nn::epochs::{Course, Epochs};
 use crate::nn::{Blueprint, Example, matrix_bytes};
@@ -28,32 +30,41 @@ pub struct Neural<A> {
     training: Training,
 }
 
-impl<A: Architecture> Recipe for Neural<A> {
-    type Keys = Keys<A>;
-    const KIND: &str = A::KIND;
-    const VERSION: u32 = A::VERSION;
-    const LABELS: Labels = Labels {
-        about: A::ABOUT,
-        terms: &[
-            Term("epoch", "One pass over the training pairs."),
-            Term(
-                "cost per symbol",
-                "Cross-entropy: how surprised the net is by each symbol of the target. Training makes it smaller.",
-            ),
-        ],
-        dynamics: Dynamics::Fitting,
-        right: "train",
-        step: "epoch",
-        size: "pairs",
-        cost: "cost per symbol",
-        bulk: Some("weights"),
-        columns: &["epochs"],
-        convergence: None,
-    };
+/// The kind of model that has this architecture.
+pub const fn kind<A: Architecture>() -> Kind {
+    Kind {
+        name: A::KIND,
+        schema: Keys::<A>::json_schema,
+        resolve: |keys| {
+            let keys: Keys<A> = from_keys(keys)?;
+            keys.architecture.check()?;
+            Ok(Arc::new(Neural { training: keys.training(A::TRAINING), architecture: keys.architecture }))
+        },
+        load: |saved| Ok(Box::new(NetModel::<A>::load(saved)?)),
+        search_keys: &["beam"],
+    }
+}
 
-    fn resolve(keys: Keys<A>) -> Result<Self, Fault> {
-        keys.architecture.check()?;
-        Ok(Self { training: keys.training(A::TRAINING), architecture: keys.architecture })
+impl<A: Architecture> Recipe for Neural<A> {
+    fn labels(&self) -> Labels {
+        Labels {
+            about: A::ABOUT,
+            terms: &[
+                Term("epoch", "One pass over the training pairs."),
+                Term(
+                    "cost per symbol",
+                    "Cross-entropy: how surprised the net is by each symbol of the target. Training makes it smaller.",
+                ),
+            ],
+            dynamics: Dynamics::Fitting,
+            right: "train",
+            step: "epoch",
+            size: "pairs",
+            cost: "cost per symbol",
+            bulk: Some(Metric::Weights),
+            columns: &[Metric::Epochs],
+            convergence: None,
+        }
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
@@ -66,7 +77,7 @@ impl<A: Architecture> Recipe for Neural<A> {
         self.bytes(vocabulary, size.mean_length as usize).saturating_add(4 * self.blueprint(vocabulary).bytes())
     }
 
-    fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
+    fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
         self.check(data).err().into_iter().chain(idle_patience(self.training.patience, data)).collect()
     }
 
@@ -77,16 +88,8 @@ impl<A: Architecture> Recipe for Neural<A> {
         SECONDS_PER_WORK * pair as f64 * size.pairs as f64 * self.epochs(vocabulary, size.pairs) as f64
     }
 
-    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
-        self.open(data, seed, None)
-    }
-
-    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
-        self.open(data, seed, Some(saved))
-    }
-
-    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
-        Ok(Box::new(NetModel::<A>::load(saved)?))
+    fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
+        self.open(data, seed, saved).map(Start::Training)
     }
 }
 

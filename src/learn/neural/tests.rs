@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::limits::MAX_LENGTH;
+use crate::eval::Metric;
 use crate::learn::contract::{self, relabelling};
 use crate::learn::{Event, KINDS, Kind, LearnError, Step};
 use crate::random::Random;
@@ -12,7 +13,9 @@ use crate::symbol::{Pair, Symbol};
 use crate::task::{TaskSize, TrainingSet};
 
 fn nets() -> impl Iterator<Item = &'static Kind> {
-    let is_net = |kind: &&Kind| (kind.method)(json!({})).is_ok_and(|method| method.settings()["dropout"].is_number());
+    let is_net = |kind: &&Kind| {
+        contract::resolve(kind.name, json!({})).is_ok_and(|recipe| recipe.settings()["dropout"].is_number())
+    };
     assert!(KINDS.iter().any(|kind| is_net(&kind)));
     KINDS.iter().filter(is_net)
 }
@@ -46,10 +49,10 @@ fn what_is_past_a_limit_is_refused() {
     let size = TaskSize { pairs: 1000, mean_length: 10.0, source_symbols: 50_000, target_symbols: 2_000_000 };
     let long = "a ".repeat(MAX_LENGTH + 1);
     for kind in nets() {
-        let method = |keys| (kind.method)(keys).unwrap();
-        assert!(method(json!({ "hidden": 512 })).fits(&size).unwrap_err().message.contains("100,000,000"));
+        let recipe = |keys| contract::resolve(kind.name, keys).unwrap();
+        assert!(recipe(json!({ "hidden": 512 })).fits(&size).unwrap_err().message.contains("100,000,000"));
         let data = Arc::new(TrainingSet::from_words(&[(&long[..], "x")]));
-        assert!(matches!(method(small(json!({}))).learner(data, 1, None), Err(LearnError::Unfit(_))));
+        assert!(matches!(recipe(small(json!({}))).start(data, 1, None), Err(LearnError::Unfit(_))));
         let model = contract::train(kind.name, small(json!({})), &relabelling(), 1).model();
         assert!(model.translate(&[&[Symbol(0); MAX_LENGTH + 1]], &mut model.alphabets().clone())[0].is_rejected());
     }
@@ -58,8 +61,8 @@ fn what_is_past_a_limit_is_refused() {
 #[test]
 fn a_diverging_net_names_its_rate_and_can_still_be_shown() {
     for kind in nets() {
-        let method = (kind.method)(small(json!({ "rate": 1e6, "epochs": 20, "decay": 100 }))).unwrap();
-        let mut learner = method.learner(relabelling(), 1, None).unwrap();
+        let recipe = contract::resolve(kind.name, small(json!({ "rate": 1e6, "epochs": 20, "decay": 100 }))).unwrap();
+        let mut learner = contract::learner(&*recipe, relabelling(), 1, None).unwrap();
         let end = std::iter::repeat_with(|| learner.step(&mut Vec::new())).find(|step| !matches!(step, Ok(Step::More)));
         assert!(matches!(end, Some(Err(LearnError::Diverged { key: "rate" }))), "{}: {end:?}", kind.name);
         learner.model().trace(relabelling().pairs.get(9).source, None, &relabelling().alphabets);
@@ -72,11 +75,11 @@ fn patience_ends_training_early_with_the_best_weights() {
     data.dev.push(data.alphabets.source.intern_words("a"), data.alphabets.target.intern_words("x"));
     let data = Arc::new(data);
     for kind in nets() {
-        let method = (kind.method)(small(json!({ "epochs": 200, "patience": 2 }))).unwrap();
-        let mut learner = method.learner(data.clone(), 1, None).unwrap();
+        let recipe = contract::resolve(kind.name, small(json!({ "epochs": 200, "patience": 2 }))).unwrap();
+        let mut learner = contract::learner(&*recipe, data.clone(), 1, None).unwrap();
         let mut events = Vec::new();
         while learner.step(&mut events).unwrap() == Step::More {}
-        let [epochs, best] = ["epochs", "best_epoch"].map(|name| learner.metrics()[name].value());
+        let [epochs, best] = [Metric::Epochs, Metric::BestEpoch].map(|name| learner.metrics()[&name].number());
         assert_eq!(epochs, best + 2.0, "{}", kind.name);
         assert_eq!(events.last(), Some(&Event::Milestone(format!("stopped early, kept epoch {best}"))));
     }

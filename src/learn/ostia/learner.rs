@@ -1,5 +1,6 @@
 //! OSTIA in slices: building the prefix tree, then deciding on one waiting state after another.
 
+use crate::eval::Metric;
 use std::mem;
 use std::sync::Arc;
 
@@ -173,6 +174,6 @@ impl Learner for Merger {
 
     fn metrics(&self) -> Metrics {
         let machine = self.learned().machine;
-        [("states".to_owned(), machine.states.len().into()), ("edges".to_owned(), machine.edge_count().into())].into()
+        [(Metric::States, machine.states.len().into()), (Metric::Edges, machine.edge_count().into())].into()
     }
 }

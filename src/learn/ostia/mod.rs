@@ -23,5 +23,5 @@ mod tests;
 mod trace;
 mod tree;
 
-pub use keys::Ostia;
+pub use recipe::KIND;
 pub use recipe::data_driven_ostia;

@@ -1,15 +1,18 @@
 //! The kind `ostia`.
 
+use crate::eval::Metric;
 use std::sync::Arc;
+
+use schemars::JsonSchema;
 
 use super::correction::MAX_LATTICE;
 use super::keys::{Keys, Ostia};
 use super::learner::Merger;
 use super::model::Learned;
 use super::tree::Node;
-use crate::codec::{self, DecodeError};
+use crate::codec;
 use crate::fault::Fault;
-use crate::learn::{Dynamics, Labels, LearnError, Learner, Model, Recipe, Term};
+use crate::learn::{Dynamics, Kind, Labels, LearnError, Learner, Recipe, Start, Term, from_keys};
 use crate::task::{TaskSize, TrainingSet};
 use crate::text::thousands;
 
@@ -18,29 +21,32 @@ pub fn data_driven_ostia(data: Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> 
     Box::new(Merger::new(Ostia::data_driven(), data, seed))
 }
 
-impl Recipe for Ostia {
-    type Keys = Keys;
-    const KIND: &str = "ostia";
-    const VERSION: u32 = 1;
-    const LABELS: Labels = Labels {
-        about: "OSTIA starts from a tree of the training pairs, and merges its states for as long as no pair \
-            goes wrong. What is left is a transducer.",
-        terms: &[Term("decision", "One state is merged into another, or else kept.")],
-        dynamics: Dynamics::Merging,
-        right: "train",
-        step: "decision",
-        size: "kept states",
-        cost: "states left",
-        bulk: Some("states"),
-        columns: &["states"],
-        convergence: None,
-    };
+pub const KIND: Kind = Kind {
+    name: "ostia",
+    schema: Keys::json_schema,
+    resolve: |keys| Ok(Arc::new(Ostia::from(from_keys::<Keys>(keys)?))),
+    load: |saved| Ok(Box::new(Learned::load(saved)?)),
+    search_keys: &[],
+};
 
-    fn resolve(keys: Keys) -> Result<Self, Fault> {
-        Ok(keys.into())
+impl Recipe for Ostia {
+    fn labels(&self) -> Labels {
+        Labels {
+            about: "OSTIA starts from a tree of the training pairs, and merges its states for as long as no pair \
+            goes wrong. What is left is a transducer.",
+            terms: &[Term("decision", "One state is merged into another, or else kept.")],
+            dynamics: Dynamics::Merging,
+            right: "train",
+            step: "decision",
+            size: "kept states",
+            cost: "states left",
+            bulk: Some(Metric::States),
+            columns: &[Metric::States],
+            convergence: None,
+        }
     }
 
-    fn length_doubt(&self, data: &TrainingSet, longest: usize) -> Option<Fault> {
+    fn length_warning(&self, data: &TrainingSet, longest: usize) -> Option<Fault> {
         // No machine has more states than the tree that it is merged from.
         let most_states = data.pairs.sources().symbols().len() + 1;
         let allowed = MAX_LATTICE / (longest + 1);
@@ -71,17 +77,11 @@ impl Recipe for Ostia {
         size.pairs as f64 * size.mean_length * 3e-7 + correcting
     }
 
-    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
-        Ok(Box::new(Merger::new(self.clone(), data, seed)))
-    }
-
-    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
+    fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
         let mut merger = Merger::new(self.clone(), data, seed);
-        merger.replay(codec::decode(saved)?)?;
-        Ok(Box::new(merger))
-    }
-
-    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
-        Ok(Box::new(Learned::load(saved)?))
+        if let Some(saved) = saved {
+            merger.replay(codec::decode(saved)?)?;
+        }
+        Ok(Start::training(merger))
     }
 }

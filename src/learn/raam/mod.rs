@@ -22,17 +22,17 @@ mod tests;
 use self::keys::Raam;
 use self::network::Net;
 use self::spelling::LastFirst;
-use crate::learn::neural::{Architecture, Neural, Training, Vocabulary, Workings};
+use crate::learn::Kind;
+use crate::learn::neural::{self, Architecture, Training, Vocabulary, Workings};
 use crate::learn::view::Trace;
 use crate::nn::Blueprint;
 
-pub type Recipe = Neural<Raam>;
+pub const KIND: Kind = neural::kind::<Raam>();
 
 impl Architecture for Raam {
     const KIND: &str = "raam";
     const ABOUT: &str = "A RAAM pushes the source into one vector, symbol by symbol, and pops the target out of it, last \
         symbol first.";
-    const VERSION: u32 = 1;
     const TRAINING: Training = Training { batch: 16, rate: 0.005, decay: 0.3, dropout: 0.0, ..Training::USUAL };
     const SHORT_FIRST: bool = true;
 

@@ -1,5 +1,6 @@
 //! RPNI in slices: building the prefix tree, then deciding on one blue state after another.
 
+use crate::eval::Metric;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -148,6 +149,6 @@ impl Learner for Merger {
 
     fn metrics(&self) -> Metrics {
         let machine = self.tree.machine(&self.data.alphabets);
-        [("states".to_owned(), machine.states.len().into()), ("edges".to_owned(), machine.edge_count().into())].into()
+        [(Metric::States, machine.states.len().into()), (Metric::Edges, machine.edge_count().into())].into()
     }
 }

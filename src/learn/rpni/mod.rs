@@ -15,4 +15,4 @@ mod recipe;
 mod tests;
 mod tree;
 
-pub use keys::Rpni;
+pub use recipe::KIND;

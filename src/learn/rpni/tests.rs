@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use crate::fst::{RandomMachine, Transducer, shortest_difference};
-use crate::learn::{contract, kind};
+use crate::learn::contract;
 use crate::random::Random;
 use crate::symbol::Symbol;
 use crate::task::TrainingSet;
@@ -73,8 +73,8 @@ fn each_training_pair_comes_back_however_few_there_are() {
 #[test]
 fn the_first_pair_that_is_no_trace_is_named() {
     let refusal = |pairs: &[(&str, &str)]| {
-        let method = (kind("rpni").unwrap().method)(json!({})).unwrap();
-        method.learner(Arc::new(TrainingSet::from_words(pairs)), 1, None).err().unwrap().to_string()
+        let recipe = contract::resolve("rpni", json!({})).unwrap();
+        contract::learner(&*recipe, Arc::new(TrainingSet::from_words(pairs)), 1, None).err().unwrap().to_string()
     };
     let uneven = refusal(&[("a b", "x y"), ("b b", "y y"), ("b a a", "y x"), ("a a", "x x x")]);
     assert!(

@@ -17,16 +17,16 @@ mod tests;
 use self::keys::Seq2Seq;
 use self::network::Net;
 use crate::fault::Fault;
-use crate::learn::neural::{Architecture, Neural, Plain, Training, Vocabulary};
+use crate::learn::Kind;
+use crate::learn::neural::{self, Architecture, Plain, Training, Vocabulary};
 use crate::nn::Blueprint;
 
-pub type Recipe = Neural<Seq2Seq>;
+pub const KIND: Kind = neural::kind::<Seq2Seq>();
 
 impl Architecture for Seq2Seq {
     const KIND: &str = "seq2seq";
     const ABOUT: &str = "An encoder reads the whole source, and a decoder then writes the target. With attention, the \
         decoder looks back at the source at each step.";
-    const VERSION: u32 = 1;
     const TRAINING: Training = Training::USUAL;
 
     type Network = Net;

@@ -28,4 +28,4 @@ mod recipe;
 mod tests;
 mod trace;
 
-pub use keys::Srn;
+pub use recipe::KIND;

@@ -1,6 +1,9 @@
 //! The SRN as a kind of model.
 
+use crate::eval::Metric;
 use std::sync::Arc;
+
+use schemars::JsonSchema;
 
 use super::backprop::JOB_ROWS;
 use super::inheritance::Prior;
@@ -8,49 +11,47 @@ use super::keys::{Keys, Srn, TrainerSettings};
 use super::launch::Launch;
 use super::model::SrnModel;
 use super::network::Shape;
-use crate::codec::DecodeError;
 use crate::fault::Fault;
 use crate::learn::neural::{idle_patience, within_memory, within_weights};
-use crate::learn::{Attachment, Dynamics, Labels, LearnError, Learner, Method, Model, Recipe, Take, Term};
+use crate::learn::{
+    Attachment, Dynamics, Kind, Labels, LearnError, Learner, Model, Recipe, Start, Take, Term, from_keys,
+};
 use crate::nn::matrix_bytes;
 use crate::task::{TaskSize, TrainingSet};
 
-impl Recipe for Srn {
-    type Keys = Keys;
-    const KIND: &str = "srn";
-    const VERSION: u32 = 1;
-    const LABELS: Labels = Labels {
-        about: "An SRN, or Elman net, slides a window along the source and writes exactly one symbol at each \
+pub const KIND: Kind = Kind {
+    name: "srn",
+    schema: Keys::json_schema,
+    resolve: |keys| Ok(Arc::new(from_keys::<Keys>(keys)?.resolve()?)),
+    load: |saved| Ok(Box::new(SrnModel::load(saved)?)),
+    search_keys: &[],
+};
+
+const LABELS: Labels = Labels {
+    about: "An SRN, or Elman net, slides a window along the source and writes exactly one symbol at each \
             step.",
-        terms: &[
-            Term("epoch", "One pass over the training pairs."),
-            Term("cost per word", "The net's error on each symbol that it should write. Training makes it smaller."),
-        ],
-        dynamics: Dynamics::Fitting,
-        right: "train",
-        step: "epoch",
-        size: "pairs",
-        cost: "cost per word",
-        bulk: Some("weights"),
-        columns: &["epochs", "units"],
-        convergence: None,
-    };
+    terms: &[
+        Term("epoch", "One pass over the training pairs."),
+        Term("cost per word", "The net's error on each symbol that it should write. Training makes it smaller."),
+    ],
+    dynamics: Dynamics::Fitting,
+    right: "train",
+    step: "epoch",
+    size: "pairs",
+    cost: "cost per word",
+    bulk: Some(Metric::Weights),
+    columns: &[Metric::Epochs, Metric::Units],
+    convergence: None,
+};
 
-    fn resolve(keys: Keys) -> Result<Self, Fault> {
-        keys.resolve()
-    }
-
+impl Recipe for Srn {
     fn attachment(&self) -> Option<Attachment<'_>> {
         let Some(Prior::Named(name)) = &self.prior else { return None };
         Some(Attachment { key: "prior", name, take: Take::Model(Box::new(|model| self.with_prior(model))) })
     }
 
     fn labels(&self) -> Labels {
-        if self.prune {
-            Labels { size: "hidden units", dynamics: Dynamics::Shrinking, ..Self::LABELS }
-        } else {
-            Self::LABELS
-        }
+        if self.prune { Labels { size: "hidden units", dynamics: Dynamics::Shrinking, ..LABELS } } else { LABELS }
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
@@ -63,7 +64,7 @@ impl Recipe for Srn {
         2 * self.net_bytes(&shape) + self.batch_bytes(&shape, self.batch_steps(size))
     }
 
-    fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
+    fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
         let stranger = self.parent().and_then(|parent| parent.check(&data.alphabets).err());
         [stranger, super::doubts::short_sight(self.window, data), idle_patience(self.patience, data)]
             .into_iter()
@@ -76,16 +77,8 @@ impl Recipe for Srn {
         word_steps * (2e-7 + 4e-11 * self.shape(size.source_symbols, size.target_symbols).multiply_adds() as f64)
     }
 
-    fn start(&self, data: Arc<TrainingSet>, seed: u64) -> Result<Box<dyn Learner>, LearnError> {
-        self.open(data, seed, None)
-    }
-
-    fn resume(&self, data: Arc<TrainingSet>, seed: u64, saved: &[u8]) -> Result<Box<dyn Learner>, LearnError> {
-        self.open(data, seed, Some(saved))
-    }
-
-    fn load(saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
-        Ok(Box::new(SrnModel::load(saved)?))
+    fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
+        self.open(data, seed, saved).map(Start::Training)
     }
 }
 
@@ -120,7 +113,7 @@ impl Srn {
         within_memory(net + batch, if batch > net { "batch" } else { key })
     }
 
-    fn with_prior(&self, prior: &dyn Model) -> Result<Arc<dyn Method>, Fault> {
+    fn with_prior(&self, prior: &dyn Model) -> Result<Arc<dyn Recipe>, Fault> {
         let saved = prior.save();
         let Ok(model) = SrnModel::load(&saved) else {
             return Err(

@@ -19,17 +19,17 @@ mod trace;
 
 use self::keys::Stack;
 use self::network::Net;
-use crate::learn::neural::{Architecture, Neural, Plain, Training, Vocabulary, Workings};
+use crate::learn::Kind;
+use crate::learn::neural::{self, Architecture, Plain, Training, Vocabulary, Workings};
 use crate::learn::view::Trace;
 use crate::nn::Blueprint;
 
-pub type Recipe = Neural<Stack>;
+pub const KIND: Kind = neural::kind::<Stack>();
 
 impl Architecture for Stack {
     const KIND: &str = "stack";
     const ABOUT: &str = "A small recurrent net with a stack. It reads the whole source and then writes, pushing and \
         popping as it goes.";
-    const VERSION: u32 = 1;
     const TRAINING: Training = Training { dropout: 0.0, ..Training::USUAL };
     const SHORT_FIRST: bool = true;
 

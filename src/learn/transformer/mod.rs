@@ -18,16 +18,16 @@ mod tests;
 use self::keys::Transformer;
 use self::network::Net;
 use crate::fault::Fault;
-use crate::learn::neural::{Architecture, Neural, Plain, Training, Vocabulary};
+use crate::learn::Kind;
+use crate::learn::neural::{self, Architecture, Plain, Training, Vocabulary};
 use crate::nn::Blueprint;
 
-pub type Recipe = Neural<Transformer>;
+pub const KIND: Kind = neural::kind::<Transformer>();
 
 impl Architecture for Transformer {
     const KIND: &str = "transformer";
     const ABOUT: &str = "A transformer has no recurrence: each symbol that it writes comes from attention to the source \
         and to what it has written so far.";
-    const VERSION: u32 = 1;
     const TRAINING: Training = Training { rate: 0.005, ..Training::USUAL };
 
     type Network = Net;

@@ -108,7 +108,7 @@ impl Report<'_> {
     /// The cost of a cell's first runs, and the rest for one run: the first that converged.
     fn cell_figures(&self, cell: &Cell, datasets: &Datasets) -> Result<Vec<Figure>, ReportError> {
         let store = self.watch.store();
-        let labels = &cell.first().kind.labels;
+        let labels = &cell.first().labels();
         let group = cell.first().group();
         let history = |run: &Run| {
             let mut history = History::default();

@@ -25,7 +25,7 @@ fn a_variant_only_adds_text() {
         assert_eq!(folder.read("base.toml"), BASE);
 
         let plan = plan.request.load(&mut Files::default(), &shelf()).unwrap();
-        assert_eq!(run(&plan, "a/sst-domain-3/1").method.settings()["domain"], 3);
+        assert_eq!(run(&plan, "a/sst-domain-3/1").recipe.settings()["domain"], 3);
         assert_eq!(add_variant(&plan, "sst", "domain", "3").unwrap(), "the model sst-domain-3-2");
     }
 }
@@ -36,7 +36,7 @@ fn a_variant_joins_models_that_are_written_in_braces() {
     let plan = folder.plan("models = { \"a.b\" = { kind = \"ostia\" } }", &["--only a/a.b/*"]);
     add_variant(&plan, "a.b", "order", "frequency").unwrap();
     let plan = folder.load(&folder.read("s.toml"), &[]).unwrap();
-    assert_eq!(run(&plan, "a/a.b-order-frequency/1").method.settings()["order"], "frequency");
+    assert_eq!(run(&plan, "a/a.b-order-frequency/1").recipe.settings()["order"], "frequency");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn a_key_that_an_experiment_sets_or_varies_can_be_changed() {
     let plan = folder.load(&text, &[]).unwrap();
     assert_eq!(add_variant(&plan, "alopex", "states", "3").unwrap(), "40 runs");
     let after = folder.load(&folder.read("s.toml"), &[]).unwrap();
-    assert_eq!(run(&after, "T1/alopex/states=3/40").method.settings()["states"], 3);
+    assert_eq!(run(&after, "T1/alopex/states=3/40").recipe.settings()["states"], 3);
     assert_eq!(after.runs.len(), plan.runs.len() + 40);
 
     let keys = "models = ['sst'], set = { 'model.range' = 2 }, vary = { 'model.domain' = [2, 3] }";
@@ -65,7 +65,7 @@ fn a_key_that_an_experiment_sets_or_varies_can_be_changed() {
     add_variant(&plan, "sst", "model.domain", "4").unwrap();
     let after = folder.load(&folder.read("s.toml"), &[]).unwrap();
     assert_eq!(ids(&after), ["a/sst/domain=2/1", "a/sst/domain=3/1", "a/sst/domain=4/1"]);
-    assert_eq!(after.runs[2].method.settings()["range"], 2);
+    assert_eq!(after.runs[2].recipe.settings()["range"], 2);
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn a_key_that_kinds_share_goes_to_those_that_its_value_fits() {
     let folder = Folder::new();
     let joint = "[models.j]\nkind = \"joint\"\n[[experiments]]\ntasks = [\"a\"]\nmodels = [\"sst\", \"j\"]\n";
     let orders =
-        |plan: Plan| json!(plan.runs.iter().map(|run| run.method.settings()["order"].clone()).collect::<Vec<_>>());
+        |plan: Plan| json!(plan.runs.iter().map(|run| run.recipe.settings()["order"].clone()).collect::<Vec<_>>());
     assert_eq!(orders(folder.plan(joint, &["model.order=3", "model.order=frequency"])), json!(["frequency", 3]));
     assert_eq!(orders(folder.plan(&format!("{joint}set = {{ model.order = 3 }}"), &[])), json!(["level", 3]));
     let varied = format!("{joint}vary = {{ model.order = [2, \"frequency\", 3] }}");
@@ -61,9 +61,9 @@ fn varied_keys_keep_their_order_and_skip_models_that_lack_them() {
     assert_eq!(ids(&plan), expected);
     let run = &plan.runs[3];
     assert_eq!(json!(run.varied), json!({ "model.order": "frequency", "task.train.size": 2 }));
-    assert_eq!((&run.method.settings()["order"], run.task.size().pairs), (&json!("frequency"), 2));
+    assert_eq!((&run.recipe.settings()["order"], run.task.size().pairs), (&json!("frequency"), 2));
     assert_eq!(run.group(), "b/sst/order=frequency/train.size=2");
-    assert!(Arc::ptr_eq(&run.task, &plan.runs[5].task) && Arc::ptr_eq(&run.method, &plan.runs[2].method));
+    assert!(Arc::ptr_eq(&run.task, &plan.runs[5].task) && Arc::ptr_eq(&run.recipe, &plan.runs[2].recipe));
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn the_command_line_wins_over_experiments_which_win_over_models_and_presets() {
     let text = r#"models.m = { kind = "ostia", preset = "mine.toml", domain = 3, range = 3 }
         experiments = [{ set = { "model.range" = 4 }, vary = { "task.train.size" = [2, 3] } }]"#;
     let settings = |options: &[&str], id| {
-        let settings = run(&folder.plan(text, options), id).method.settings();
+        let settings = run(&folder.plan(text, options), id).recipe.settings();
         json!([settings["order"], settings["domain"], settings["range"]])
     };
     assert_eq!(settings(&[], "b/m/train.size=2/1"), json!(["data-driven", 3, 4]));
@@ -115,7 +115,7 @@ fn later_definitions_win_whole_and_keep_their_own_folder() {
         folder.load("include = [\"base.toml\", \"sub/other.toml\"]\n[models.sst]\nkind = \"ostia\"", &[]).unwrap();
     assert_eq!(plan.runs.len(), 4, "experiments are not included");
     assert_eq!(run(&plan, "b/sst/1").task.size().pairs, 1);
-    assert_eq!(run(&plan, "b/sst/1").method.settings().get("domain"), None);
+    assert_eq!(run(&plan, "b/sst/1").recipe.settings().get("domain"), None);
     assert_eq!(plan.model_place("sst"), Some((Source::File(folder.path("s.toml")), 2)));
     assert_eq!(plan.model_place("floor"), Some((Source::File(folder.path("base.toml")), 13)));
 }
@@ -185,7 +185,7 @@ fn predictions_are_named_by_their_contents_and_fail_one_run_at_a_time() {
     folder.write("out/a-2.tsv", "b a y x\n");
     let plan = folder.plan(&text("out/{task}-{seed}.tsv"), &["--only a/mine/*"]);
     let data = Arc::new(TrainingSet::from_words(&[("a", "x")]));
-    let start = |run: &Run| run.method.learner(data.clone(), 1, None).map_err(|error| folder.local(error));
+    let start = |run: &Run| run.recipe.start(data.clone(), 1, None).map_err(|error| folder.local(error));
     let mut alphabets = data.alphabets.clone();
     let model = start(&plan.runs[0]).unwrap().model();
     assert!(model.covers(&alphabets.source.intern_words("b a"), &alphabets));

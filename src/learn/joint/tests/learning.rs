@@ -148,7 +148,7 @@ fn damaged_bytes_never_panic() {
                 Ok(()) => while matches!(damaged.step(&mut Vec::new()), Ok(Step::More)) {},
                 Err(_) => refused += 1,
             }
-            if let Ok(model) = JointRecipe::load(&damage(model.clone())) {
+            if let Ok(model) = (crate::learn::joint::KIND.load)(&damage(model.clone())) {
                 translate(&*model, "s h a x e");
             }
         }

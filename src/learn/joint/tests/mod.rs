@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::JointRecipe;
+use super::keys::JointRecipe;
 use super::learner::JointLearner;
 use super::trained::JointModel;
 use crate::learn::{Learner, Model, Step};

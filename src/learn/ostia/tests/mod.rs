@@ -126,8 +126,8 @@ fn the_seed_shuffles_the_symbols_unless_told_not_to() {
 #[test]
 fn translations_turn_right_and_stay_so() {
     let data = sparse_sample(60, 2);
-    let method = (kind("ostia").unwrap().method)(json!({ "order": "frequency" })).unwrap();
-    let mut learner = method.learner(data.clone(), 1, None).unwrap();
+    let recipe = contract::resolve("ostia", json!({ "order": "frequency" })).unwrap();
+    let mut learner = contract::learner(&*recipe, data.clone(), 1, None).unwrap();
     let mut events = Vec::new();
     let mut shares = Vec::new();
     while learner.step(&mut events).unwrap() == Step::More {
@@ -145,7 +145,7 @@ fn translations_turn_right_and_stay_so() {
 
 #[test]
 fn keys_without_effect_are_no_part_of_a_run() {
-    let settings = |keys| (kind("ostia").unwrap().method)(keys).unwrap().settings();
+    let settings = |keys| contract::resolve("ostia", keys).unwrap().settings();
     assert_eq!(settings(json!({ "candidates": 9, "min_score": 3, "skip_price": 2, "domain": 1 })), settings(json!({})));
 }
 
@@ -153,11 +153,11 @@ fn keys_without_effect_are_no_part_of_a_run() {
 fn stored_bytes_that_do_not_fit_are_refused() {
     let kind = kind("ostia").unwrap();
     let data = contract::relabelling();
-    let method = (kind.method)(json!({})).unwrap();
+    let recipe = contract::resolve(kind.name, json!({})).unwrap();
     let of_other_pairs = contract::train("ostia", json!({}), &sparse_sample(60, 1), 1).save();
-    assert!(method.learner(data.clone(), 1, Some(&of_other_pairs)).is_err());
+    assert!(contract::learner(&*recipe, data.clone(), 1, Some(&of_other_pairs)).is_err());
     let nowhere = json!({ "decisions": [Decision(NodeId::ROOT, Some(StateId(9)))], "slices": 0 });
-    assert!(method.learner(data.clone(), 1, Some(&codec::encode(&nowhere))).is_err());
+    assert!(contract::learner(&*recipe, data.clone(), 1, Some(&codec::encode(&nowhere))).is_err());
 
     let model = learn(json!({ "error_model": true, "domain": 2 }), &data, 1).save();
     for (place, byte) in (0..model.len()).flat_map(|place| [0, 7, 0x90, 0xc0].map(|byte| (place, byte))) {

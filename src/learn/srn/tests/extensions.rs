@@ -1,5 +1,6 @@
 //! Codes, pruning and priors.
 
+use crate::eval::Metric;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -10,7 +11,7 @@ use crate::learn::srn::codes::{Coded, multiplied_out};
 use crate::learn::srn::keys::TrainerSettings;
 use crate::learn::srn::lesson::Lesson;
 use crate::learn::srn::tests::reference::{Reference, flattened};
-use crate::learn::{LearnError, Method, Model, Take};
+use crate::learn::{LearnError, Model, Recipe, Take};
 use crate::nn::{Var, Weights};
 use crate::random::Random;
 use crate::task::TrainingSet;
@@ -51,9 +52,9 @@ fn codes_have_the_numerical_gradient_of_the_net_that_they_multiply_out_to() {
 fn pruning_ends_with_a_smaller_net_that_is_still_right() {
     let data = relabelling();
     let learner = contract::train("srn", small(json!({ "hidden": 24, "rate": 0.1, "prune": true })), &data, 1);
-    let units = learner.metrics()["units"].value() as usize;
+    let units = learner.metrics()[&Metric::Units].number() as usize;
     assert!(units <= 6, "{units}");
-    assert_eq!(learner.metrics()["weights"], (units * (2 * 3 + units + 1 + 3) + 3).into());
+    assert_eq!(learner.metrics()[&Metric::Weights], (units * (2 * 3 + units + 1 + 3) + 3).into());
     assert_eq!(right(&*learner.model(), &data), data.pairs.len());
 }
 
@@ -68,7 +69,7 @@ fn a_prior_is_copied_by_the_names_of_symbols_and_the_places_of_the_window() {
     let prior = contract::train("srn", small(json!({ "rate": 0.1 })), &relabelling(), 1).model();
     let with_prior = |keys| {
         let recipe = recipe(small(keys));
-        let Take::Model(take) = Method::attachment(&recipe).unwrap().take else { unreachable!() };
+        let Take::Model(take) = Recipe::attachment(&recipe).unwrap().take else { unreachable!() };
         take(&*prior)
     };
     // With no rate and no weights of its own, all that it gets right is the prior's doing.
@@ -76,11 +77,13 @@ fn a_prior_is_copied_by_the_names_of_symbols_and_the_places_of_the_window() {
     let mut pairs = vec![("A", "X")];
     pairs.extend([("a b b", "x y y"), ("b a", "y x"), ("b b a a", "y y x x")]);
     let data = Arc::new(TrainingSet::from_words(&pairs));
-    let mut learner = method.learner(data.clone(), 1, None).unwrap();
+    let mut learner = crate::learn::contract::learner(&*method, data.clone(), 1, None).unwrap();
     while learner.step(&mut Vec::new()).unwrap() == crate::learn::Step::More {}
     assert_eq!(right(&*learner.model(), &data), 3);
 
     let strangers = Arc::new(TrainingSet::from_words(&[("p", "x")]));
-    assert!(matches!(method.learner(strangers, 1, None), Err(LearnError::Unfit(fault)) if fault.key == ["prior"]));
+    assert!(
+        matches!(crate::learn::contract::learner(&*method, strangers, 1, None), Err(LearnError::Unfit(fault)) if fault.key == ["prior"])
+    );
     assert!(with_prior(json!({ "prior": "it", "hidden": 9 })).unwrap_err().help.unwrap().contains("hidden = 5"));
 }

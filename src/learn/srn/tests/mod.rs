@@ -4,11 +4,12 @@ mod arithmetic;
 mod extensions;
 mod reference;
 
+use crate::eval::Metric;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Srn;
+use super::keys::Srn;
 use crate::learn::contract::{self, random_pairs, relabelling};
 use crate::learn::view::Cell;
 use crate::learn::{Event, LearnError, Note, Recipe, Step};
@@ -16,7 +17,7 @@ use crate::random::Random;
 use crate::task::{TaskSize, TrainingSet};
 
 fn recipe(keys: Value) -> Srn {
-    Srn::resolve(serde_json::from_value(keys).unwrap()).unwrap()
+    serde_json::from_value::<super::keys::Keys>(keys).unwrap().resolve().unwrap()
 }
 
 /// A net that learns [`relabelling`] at once, with more keys.
@@ -64,7 +65,7 @@ fn the_papers_nets_have_their_weights() {
 fn metrics_count_epochs_and_word_steps() {
     let metrics = contract::train("srn", small(json!({})), &relabelling(), 1).metrics();
     let word_steps: usize = (1..=5).map(|length| (length + 1) << length).sum();
-    assert_eq!((metrics["epochs"], metrics["steps"]), (12.into(), (12 * word_steps).into()));
+    assert_eq!((metrics[&Metric::Epochs], metrics[&Metric::Steps]), (12.into(), (12 * word_steps).into()));
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn early_stopping_ends_with_the_best_epochs_weights() {
     let keys = json!({ "epochs": 50, "schedule": "constant", "patience": 3, "rate": 0.1 });
     let data = with_dev("a b b a b", "x y y x y", 1);
     let stopped = contract::train("srn", small(keys), &data, 1);
-    let [epochs, best] = ["epochs", "best_epoch"].map(|name| stopped.metrics()[name].value() as usize);
+    let [epochs, best] = [Metric::Epochs, Metric::BestEpoch].map(|name| stopped.metrics()[&name].number() as usize);
     assert!(best > 1 && epochs == best + 3 && epochs < 50, "{best} of {epochs}");
     let plain = contract::train("srn", small(json!({ "epochs": best, "schedule": "constant", "rate": 0.1 })), &data, 1);
     assert!(stopped.model().save() == plain.model().save());
@@ -86,7 +87,7 @@ fn a_diverging_net_names_the_likely_key() {
         (json!({ "rate": 1e30, "trainer": "online", "epochs": 1 }), "rate"),
         (json!({ "decay": 1e4 }), "decay"),
     ] {
-        let mut learner = recipe(small(keys)).start(relabelling(), 1).unwrap();
+        let mut learner = contract::learner(&recipe(small(keys)), relabelling(), 1, None).unwrap();
         let mut events = Vec::new();
         let end = std::iter::repeat_with(|| learner.step(&mut events)).find(|step| !matches!(step, Ok(Step::More)));
         assert!(matches!(end, Some(Err(LearnError::Diverged { key })) if key == blamed), "{end:?}");
@@ -108,17 +109,20 @@ fn a_net_past_a_limit_is_refused_at_the_key_to_change() {
         assert!(fault.key == [key] && fault.message.contains(words), "{fault:?}");
     }
     assert_eq!(recipe(json!({ "hidden": 1000 })).fits(&size(5000, 30.0)), Ok(()));
-    assert!(matches!(recipe(json!({ "hidden": 20_000 })).start(relabelling(), 1), Err(LearnError::Unfit(_))));
+    assert!(matches!(
+        contract::learner(&recipe(json!({ "hidden": 20_000 })), relabelling(), 1, None),
+        Err(LearnError::Unfit(_))
+    ));
 }
 
 #[test]
 fn a_window_too_short_for_the_pairs_draws_a_doubt_that_says_what_would_do() {
     let reversed = TrainingSet::from_words(&[("a a a b", "b a a a"), ("a a a c", "c a a a"), ("b", "b")]);
-    let doubts = recipe(json!({ "window": [1, 2] })).doubts(&reversed);
+    let doubts = recipe(json!({ "window": [1, 2] })).warnings(&reversed);
     assert!(doubts[0].message.contains("`a a a b` and `a a a c`"), "{doubts:?}");
     assert!(doubts[0].help.as_ref().unwrap().contains("[1, 3]"));
-    assert_eq!(recipe(json!({ "window": [1, 3] })).doubts(&reversed), []);
-    assert_eq!(recipe(json!({ "patience": 2 })).doubts(&reversed)[0].key, ["patience"]);
+    assert_eq!(recipe(json!({ "window": [1, 3] })).warnings(&reversed), []);
+    assert_eq!(recipe(json!({ "patience": 2 })).warnings(&reversed)[0].key, ["patience"]);
 }
 
 #[test]
@@ -140,7 +144,7 @@ fn a_trace_shows_the_window_and_marks_the_step_that_went_wrong() {
 #[test]
 fn a_net_that_never_ends_is_cut_off() {
     // With no weights all outputs tie, and the first wins.
-    let model = recipe(small(json!({}))).start(relabelling(), 1).unwrap().model();
+    let model = contract::learner(&recipe(small(json!({}))), relabelling(), 1, None).unwrap().model();
     let mut alphabets = model.alphabets().clone();
     let translation = model.translate(&[&alphabets.source.intern_words("a b")], &mut alphabets).remove(0);
     assert_eq!((translation.output.len(), translation.note), (2 + 5, Some(Note::Capped)));
@@ -161,7 +165,7 @@ fn damaged_bytes_are_refused_or_harmless() {
     let random = &mut Random::new(1, "damage");
     for keys in [json!({ "hidden": 1 }), json!({ "hidden": 1, "trainer": "online", "momentum": 0.5 })] {
         let recipe = recipe(small(keys));
-        let mut learner = recipe.start(data.clone(), 1).unwrap();
+        let mut learner = contract::learner(&recipe, data.clone(), 1, None).unwrap();
         (0..3).for_each(|_| assert_eq!(learner.step(&mut Vec::new()).unwrap(), Step::More));
         let mut refused = 0;
         for _ in 0..1000 {
@@ -170,8 +174,10 @@ fn damaged_bytes_are_refused_or_harmless() {
                 bytes[place] = random.word() as u8;
                 bytes
             });
-            let resumed = recipe.resume(data.clone(), 1, &state).and_then(|mut learner| learner.step(&mut Vec::new()));
-            let loaded = Srn::load(&model).map(|model| model.trace(data.pairs.get(9).source, None, &data.alphabets));
+            let resumed = contract::learner(&recipe, data.clone(), 1, Some(&state))
+                .and_then(|mut learner| learner.step(&mut Vec::new()));
+            let loaded =
+                (super::KIND.load)(&model).map(|model| model.trace(data.pairs.get(9).source, None, &data.alphabets));
             refused += usize::from(resumed.is_err()) + usize::from(loaded.is_err());
         }
         assert!(refused > 500);

@@ -1,7 +1,7 @@
 //! The net and its trainers as a textbook has them: in double precision, with one-hot inputs, and
 //! with every weight changed at every update.
 
-use crate::learn::srn::Srn;
+use crate::learn::srn::keys::Srn;
 use crate::learn::srn::keys::{AdamSettings, OnlineSettings};
 use crate::learn::srn::network::Shape;
 use crate::nn::Weights;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::learn::{Model, Step};
+use crate::learn::{Model, Start, Step};
 use crate::scenario::{Run, RunName};
 use crate::store::Point;
 use crate::task::Datasets;
@@ -35,7 +35,8 @@ fn train(
     reporter: &Reporter<Result<Moment, String>>,
 ) -> Result<(), String> {
     let data = datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
-    let mut learner = run.method.learner(data.training.clone(), run.draw.seed, None).map_err(|it| it.to_string())?;
+    let start = run.recipe.start(data.training.clone(), run.draw.seed, None).map_err(|it| it.to_string())?;
+    let Start::Training(mut learner) = start else { return Ok(()) };
     let moments = (MAX_BYTES / learner.model().save().len().max(1)).clamp(1, MOMENTS);
     let mut due = steps.iter().copied().step_by(steps.len().div_ceil(moments).max(1)).peekable();
     let mut is_due = true;

@@ -95,7 +95,7 @@ impl Inside {
                 let data = datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
                 let model = match &moment {
                     Some(moment) => Some(moment.model.clone()),
-                    None => latest_model(&store, &run, &data).map_err(|error| error.to_string())?.map(Arc::from),
+                    None => latest_model(&store, &run, &data).map_err(|error| error.to_string())?,
                 };
                 let model = model.ok_or_else(|| format!("{} has no model yet. n trains it next.", run.id))?;
                 let mut specimen = Specimen::new(run, data, model, is_longer);

@@ -1,6 +1,6 @@
 //! The most useful true thing to say about a run. It is worked out from the run's figures alone.
 
-use crate::eval::{Metrics, Score};
+use crate::eval::{Metric, Metrics, Score};
 use crate::learn::{Dynamics, Labels};
 use crate::report::{Marks, ReportError};
 use crate::scenario::Run;
@@ -36,7 +36,7 @@ impl Breakdown {
         let data = &marks.data;
         let length = |input| data.alphabets.source.split_features(input).1.len();
         let longest_trained = data.training.pairs.sources().iter().map(length).max().unwrap_or(0);
-        let doubts = run.method.doubts(&data.training);
+        let doubts = run.recipe.warnings(&data.training);
         let doubt = doubts.first().and_then(|fault| fault.message.split(": ").next()).map(str::to_owned);
         let mut breakdown = Self { longest_trained, doubt, ..Self::default() };
         for &item in &marks.inputs {
@@ -166,10 +166,10 @@ impl Finding<'_> {
     }
 
     fn ended(&self, metrics: &Metrics, breakdown: Option<&Breakdown>) -> String {
-        let metric = |name: &str| metrics.get(name).map(|metric| metric.value());
-        let Some(test) = metric("sentence_accuracy") else { return "has trained, with no test pairs.".to_owned() };
-        let train = metric("train_accuracy").filter(|_| self.labels.dynamics != Dynamics::None);
-        let rejected = metric("rejected").unwrap_or(0.0);
+        let metric = |name| metrics.get(&name).map(|metric| metric.number());
+        let Some(test) = metric(Metric::SentenceAccuracy) else { return "has trained, with no test pairs.".to_owned() };
+        let train = metric(Metric::TrainAccuracy).filter(|_| self.labels.dynamics != Dynamics::None);
+        let rejected = metric(Metric::Rejected).unwrap_or(0.0);
         let right = percent(test);
         if self.labels.has_failed(metrics) {
             let steps = self.steps(self.log.points.last().map_or(0.0, |point| point.step));
@@ -233,12 +233,12 @@ impl Finding<'_> {
     fn perfect(&self, metrics: &Metrics, breakdown: Option<&Breakdown>) -> String {
         let longer = breakdown.map_or(0, |breakdown| breakdown.beyond.sentences);
         let mut sentence = "is right on every test input".to_owned();
-        if !metrics.contains_key("unseen_accuracy") {
+        if !metrics.contains_key(&Metric::UnseenAccuracy) {
             sentence += ", but it trained on them all";
         } else if longer > 0 {
             sentence += &format!(", including {} longer than any it trained on", thousands(longer));
         }
-        sentence += match metrics.get("equivalent").map(|flag| flag.value() > 0.0) {
+        sentence += match metrics.get(&Metric::Equivalent).map(|flag| flag.number() > 0.0) {
             Some(true) => ". Its machine is equivalent to the task's.",
             Some(false) => ". Yet no machine equivalent to the task's was found in it.",
             None => ".",
@@ -250,7 +250,7 @@ impl Finding<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::eval::Metric;
+    use crate::eval::MetricValue;
     use crate::learn::kind;
 
     fn points(costs: impl IntoIterator<Item = f32>) -> Vec<Point> {
@@ -268,7 +268,10 @@ mod tests {
     }
 
     fn finding<'a>(name: &str, points: &'a [Point]) -> Finding<'a> {
-        Finding { labels: kind(name).unwrap().labels, log: Log { points, snapshots: &[] } }
+        Finding {
+            labels: (kind(name).unwrap().resolve)(Default::default()).unwrap().labels(),
+            log: Log { points, snapshots: &[] },
+        }
     }
 
     #[test]
@@ -283,8 +286,8 @@ mod tests {
             ([100.0, 99.99, 0.0], [100, 99], "is right on 99.9 % of the test inputs"),
             ([100.0, 100.0, 0.0], [100, 100], "is right on every test input, including 100 longer"),
         ] {
-            let names = ["train_accuracy", "sentence_accuracy", "unseen_accuracy", "rejected"].map(str::to_owned);
-            let metrics = names.into_iter().zip([train, test, test, rejected].map(Metric::Real)).collect();
+            let names = [Metric::TrainAccuracy, Metric::SentenceAccuracy, Metric::UnseenAccuracy, Metric::Rejected];
+            let metrics = names.into_iter().zip([train, test, test, rejected].map(MetricValue::Real)).collect();
             let breakdown = Breakdown { longest_trained: 9, within: score(within), beyond: score(beyond), doubt: None };
             let sentence = finding("srn", &flat).ended(&metrics, Some(&breakdown));
             assert!(sentence.starts_with(said), "{sentence}");
@@ -293,9 +296,9 @@ mod tests {
 
     #[test]
     fn a_run_that_is_right_without_converging_is_said_to_be_both() {
-        let figures = [("train_accuracy", 100.0), ("sentence_accuracy", 100.0)];
-        let mut metrics: Metrics = figures.map(|(name, value)| (name.to_owned(), Metric::Real(value))).into();
-        metrics.insert("converged".to_owned(), Metric::Flag(false));
+        let figures = [(Metric::TrainAccuracy, 100.0), (Metric::SentenceAccuracy, 100.0)];
+        let mut metrics: Metrics = figures.map(|(name, value)| (name, MetricValue::Real(value))).into();
+        metrics.insert(Metric::Converged, MetricValue::Flag(false));
         let sentence = finding("dtrnn", &points([1.0; 8])).ended(&metrics, None);
         assert!(sentence.starts_with("is right on 100 %") && sentence.contains("in 8 epochs it did not"), "{sentence}");
     }

@@ -1,6 +1,7 @@
 //! The Runs pane.
 
 use super::state::Overview;
+use crate::eval::Metric;
 use crate::learn::{Dynamics, Term};
 use crate::scenario::Run;
 use crate::store::{Live, RunState, Status};
@@ -141,7 +142,7 @@ impl Overview {
         let bound = if run.labels().convergence.is_some() { "<" } else { "" };
         let left = running(state).and_then(|live| live.seconds_left).map(|left| duration(left.max(1.0)));
         let left = left.map(|left| format!("{bound}{left}"));
-        let cpu = scored.and_then(|scored| scored.metrics.get("cpu_seconds").map(|cpu| cpu.value()));
+        let cpu = scored.and_then(|scored| scored.metrics.get(&Metric::CpuSeconds).map(|cpu| cpu.number()));
         let cpu = cpu.or(state.live.as_ref().map(|live| live.cpu_seconds)).map(duration);
         let (score, ink) = match accuracy(study, run) {
             Some(share) => (Some(format!("{} %", rounded(share, 1))), Ink::Strong),

@@ -1,8 +1,6 @@
-//! The key `categories`, and the method that it makes of any other.
+//! The key `categories`, and the recipe that it makes of any other.
 
 use std::sync::Arc;
-
-use serde_json::Value;
 
 use super::classes::Classes;
 use super::file::read_classes;
@@ -11,7 +9,7 @@ use super::rewriting::Rewriting;
 use crate::codec;
 use crate::fault::Fault;
 use crate::input::File;
-use crate::learn::{Attachment, Labels, LearnError, Learner, Method};
+use crate::learn::{Keys, Labels, LearnError, Recipe, Settings, Start};
 use crate::task::{TaskSize, TrainingSet};
 use crate::text::counted;
 
@@ -29,7 +27,7 @@ impl Categories {
         Ok(Self(Some(read_classes(file)?.into())))
     }
 
-    pub fn around(&self, inner: Arc<dyn Method>) -> Arc<dyn Method> {
+    pub fn around(&self, inner: Arc<dyn Recipe>) -> Arc<dyn Recipe> {
         Arc::new(WithCategories { given: self.0.clone(), inner })
     }
 }
@@ -37,24 +35,22 @@ impl Categories {
 #[derive(Debug)]
 struct WithCategories {
     given: Option<Arc<Classes>>,
-    inner: Arc<dyn Method>,
+    inner: Arc<dyn Recipe>,
 }
 
-impl Method for WithCategories {
+impl Settings for WithCategories {
     /// Given classes count by what they hold, so that neither a comment nor the file's name retrains a run.
-    fn settings(&self) -> Value {
+    fn settings(&self) -> Keys {
         let hash = |classes: &Arc<Classes>| format!("blake3:{}", blake3::hash(&codec::encode(classes)));
         let mut settings = self.inner.settings();
-        settings["categories"] = self.given.as_ref().map_or("auto".to_owned(), hash).into();
+        settings.insert("categories".to_owned(), self.given.as_ref().map_or("auto".to_owned(), hash).into());
         settings
     }
+}
 
-    fn attachment(&self) -> Option<Attachment<'_>> {
-        None
-    }
-
-    fn labels(&self, kind: Labels) -> Labels {
-        self.inner.labels(kind)
+impl Recipe for WithCategories {
+    fn labels(&self) -> Labels {
+        self.inner.labels()
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
@@ -66,7 +62,7 @@ impl Method for WithCategories {
     }
 
     /// Those of the learner inside are about pairs that it will not see.
-    fn doubts(&self, data: &TrainingSet) -> Vec<Fault> {
+    fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
         let Some(given) = &self.given else { return Vec::new() };
         let mut rewriting = Rewriting::new(given.over(data.alphabets.clone()));
         while !rewriting.step(&data.pairs) {}
@@ -85,8 +81,8 @@ impl Method for WithCategories {
         vec![fault.help(help).under("categories")]
     }
 
-    fn length_doubt(&self, data: &TrainingSet, longest: usize) -> Option<Fault> {
-        self.inner.length_doubt(data, longest)
+    fn length_warning(&self, data: &TrainingSet, longest: usize) -> Option<Fault> {
+        self.inner.length_warning(data, longest)
     }
 
     fn uses_seed(&self) -> bool {
@@ -98,11 +94,11 @@ impl Method for WithCategories {
         self.inner.effort(size) + if self.given.is_none() { search } else { 0.0 }
     }
 
-    fn learner(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
+    fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
         let mut learner = Categoriser::new(self.inner.clone(), self.given.as_deref(), data, seed);
         if let Some(saved) = saved {
             learner.resume(saved)?;
         }
-        Ok(Box::new(learner))
+        Ok(Start::training(learner))
     }
 }

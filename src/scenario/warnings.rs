@@ -8,7 +8,7 @@ use crate::task::Datasets;
 
 impl Plan {
     /// What tasks and models doubt about the pairs of each group's first run.
-    pub fn doubts(&self, datasets: &Datasets) -> Vec<Diagnostic> {
+    pub fn data_warnings(&self, datasets: &Datasets) -> Vec<Diagnostic> {
         let mut groups = HashSet::new();
         let mut undrawn = HashSet::new();
         let mut doubts = Vec::new();
@@ -23,8 +23,8 @@ impl Plan {
                 }
             };
             let of_task = run.task.starved_lengths(run.draw, &data).map(|fault| task.blame(fault));
-            let mut faults = run.method.doubts(&data.training);
-            faults.extend(run.method.length_doubt(&data.training, data.test.sources().longest()));
+            let mut faults = run.recipe.warnings(&data.training);
+            faults.extend(run.recipe.length_warning(&data.training, data.test.sources().longest()));
             let of_model = faults.into_iter().map(|fault| model.blame(fault).also(&task.key, "on this task"));
             for doubt in of_task.into_iter().chain(of_model) {
                 if !doubts.contains(&doubt) {

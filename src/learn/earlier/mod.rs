@@ -1,0 +1,98 @@
+//! Earlier versions of the learners. All that is kept of them is what it takes to find and read their runs.
+//!
+//! A run's name holds its learner's version and settings. To change what a learner makes of the same keys,
+//! pairs and seed, add a [`Revision`] to the end of [`REVISIONS`]. The runs that it touches get new names, and
+//! [`versions`] works out their old ones, so their results are still found.
+
+mod dtrnn;
+mod nets;
+
+use serde_json::Value;
+
+use super::Keys;
+
+/// Oldest first. Each one raises the version of its kinds by one, from 1.
+static REVISIONS: &[Revision] = &[dtrnn::ONE_GRADIENT_TRAINER, nets::SRN_ON_SHARED_PARTS, nets::DEV_INPUTS_COUNT_ONCE];
+
+/// A change to what some learners make of the same keys, pairs and seed.
+pub struct Revision {
+    kinds: &'static [&'static str],
+    /// Whether it changes a run with these settings. Other runs keep their version, and so their name.
+    touches: fn(&Keys) -> bool,
+    /// The defaults that it changes, as they were before.
+    old_defaults: fn() -> Vec<(&'static str, Value)>,
+    /// Settings as the version before spelled them; `None` if that version could not train such a model.
+    old_spelling: fn(Keys) -> Option<Keys>,
+}
+
+/// A version of a learner, with the settings that it makes of some keys.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LearnerVersion {
+    pub number: u32,
+    pub settings: Keys,
+}
+
+/// The versions that may have trained a model with these settings: today's, and then the earlier ones, newest
+/// first. `is_given` tells the keys that the scenario sets from those that are left to their defaults.
+pub fn versions(kind: &str, settings: Keys, is_given: &dyn Fn(&str) -> bool) -> Vec<LearnerVersion> {
+    versions_under(REVISIONS, kind, settings, is_given)
+}
+
+fn versions_under(
+    revisions: &[Revision],
+    kind: &str,
+    mut settings: Keys,
+    is_given: &dyn Fn(&str) -> bool,
+) -> Vec<LearnerVersion> {
+    let revisions: Vec<_> = revisions.iter().filter(|revision| revision.kinds.contains(&kind)).zip(2..).collect();
+    let mut versions = Vec::new();
+    for (revision, number) in revisions.into_iter().rev() {
+        if !(revision.touches)(&settings) {
+            continue;
+        }
+        versions.push(LearnerVersion { number, settings: settings.clone() });
+        settings.extend(
+            (revision.old_defaults)().into_iter().filter(|(key, _)| !is_given(key)).map(|(key, old)| (key.into(), old)),
+        );
+        let Some(earlier) = (revision.old_spelling)(settings) else { return versions };
+        settings = earlier;
+    }
+    versions.push(LearnerVersion { number: 1, settings });
+    versions
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::learn::Settings;
+
+    #[test]
+    fn a_run_is_found_under_each_default_that_it_has_had() {
+        let revisions = [
+            Revision {
+                kinds: &["net"],
+                touches: |_| true,
+                old_defaults: || vec![("hidden", json!(32)), ("rate", json!(0.1))],
+                old_spelling: Some,
+            },
+            Revision { kinds: &["other"], touches: |_| true, old_defaults: Vec::new, old_spelling: Some },
+            Revision {
+                kinds: &["net"],
+                touches: |settings| settings["hidden"] == 128,
+                old_defaults: || vec![("hidden", json!(64))],
+                old_spelling: Some,
+            },
+        ];
+        let found = |settings: Value, given: &str| {
+            let versions = versions_under(&revisions, "net", settings.settings(), &|key| key == given);
+            json!(
+                versions.iter().map(|it| (it.number, &it.settings["hidden"], &it.settings["rate"])).collect::<Vec<_>>()
+            )
+        };
+        let by_default = found(json!({ "hidden": 128, "rate": 0.5 }), "rate");
+        assert_eq!(by_default, json!([[3, 128, 0.5], [2, 64, 0.5], [1, 32, 0.5]]));
+        assert_eq!(found(json!({ "hidden": 8, "rate": 0.2 }), "hidden"), json!([[2, 8, 0.2], [1, 8, 0.1]]));
+    }
+}
