@@ -2,18 +2,18 @@
 
 use super::labels::Term;
 use super::model::{Model, NoMachine, Note, Translation};
-use super::view::{Cell, Trace, TraceStep};
+use super::trace::{Row, Unwritten};
+use super::view::{Cell, Trace};
 use crate::codec::{self, DecodeError};
 use crate::fst::{State, StateId, Transducer};
 use crate::symbol::{Alphabets, Symbol};
 use crate::text::thousands;
 
-const COLUMNS: [Term; 4] = [
-    Term("read", "The next symbol of the source."),
-    Term("write", "What the edge for it writes. A machine may wait, and then write several symbols at once."),
-    Term("state", "Where that edge leads."),
-    Term("note", "What went wrong, or how the input was corrected."),
-];
+const READ: Term = Term("read", "The next symbol of the source.");
+const WRITE: Term =
+    Term("write", "What the edge for it writes. A machine may wait, and then write several symbols at once.");
+const STATE: Term = Term("state", "Where that edge leads.");
+const NOTE: Term = Term("note", "What went wrong, or how the input was corrected.");
 
 impl Model for Transducer {
     fn alphabets(&self) -> &Alphabets {
@@ -72,15 +72,20 @@ pub struct Walk<'a> {
     alphabets: &'a Alphabets,
     state: StateId,
     is_stuck: bool,
-    /// The rest of the target, for as long as the output follows it.
-    unwritten: Option<&'a [Symbol]>,
-    steps: Vec<TraceStep>,
+    unwritten: Unwritten<'a>,
+    rows: Vec<Row>,
 }
 
 impl<'a> Walk<'a> {
     pub fn start(machine: &'a Transducer, target: Option<&'a [Symbol]>, alphabets: &'a Alphabets) -> Self {
-        let mut walk =
-            Self { machine, alphabets, state: StateId::START, is_stuck: false, unwritten: target, steps: Vec::new() };
+        let mut walk = Self {
+            machine,
+            alphabets,
+            state: StateId::START,
+            is_stuck: false,
+            unwritten: Unwritten(target),
+            rows: Vec::new(),
+        };
         let written = walk.enter(StateId::START, &machine.initial);
         walk.row("(start)".to_owned(), None, &written, None);
         walk
@@ -110,12 +115,14 @@ impl<'a> Walk<'a> {
     pub fn end(mut self, remarks: Vec<String>) -> Trace {
         if !self.is_stuck {
             let output = self.machine.state(self.state).final_output.as_deref();
-            let short =
-                |output: &[Symbol]| self.unwritten.is_some_and(|rest| rest != output && rest.starts_with(output));
-            let note = output.map_or(Some("not final"), |output| short(output).then_some("ends too soon"));
+            let mut after = self.unwritten;
+            let note = match output {
+                None => Some("not final"),
+                Some(output) => (!after.leaves(output) && after.remains()).then_some("ends too soon"),
+            };
             self.row("(end)".to_owned(), None, output.unwrap_or_default(), note.map(str::to_owned));
         }
-        Trace { columns: COLUMNS.to_vec(), steps: self.steps, remarks }
+        Trace::new(self.rows, remarks)
     }
 
     /// Gives `write` with what the ε-edges from the state add to it.
@@ -126,12 +133,16 @@ impl<'a> Walk<'a> {
     }
 
     fn row(&mut self, read: String, position: Option<usize>, write: &[Symbol], note: Option<String>) {
-        let on_target = self.unwritten.is_some();
-        self.unwritten = self.unwritten.and_then(|rest| rest.strip_prefix(write));
-        let note = note.or_else(|| (on_target && self.unwritten.is_none()).then(|| "leaves the target".to_owned()));
-        let marked = note.is_some();
-        let write = Cell::Text(self.alphabets.target.spell(write));
-        let cells = vec![Cell::Text(read), write, Cell::State(self.state), Cell::Text(note.unwrap_or_default())];
-        self.steps.push(TraceStep { cells, position, state: Some(self.state), marked, ..TraceStep::default() });
+        let leaves = self.unwritten.leaves(write);
+        let note = note.or_else(|| leaves.then(|| "leaves the target".to_owned()));
+        let mut row = Row::default();
+        row.step.position = position;
+        row.step.state = Some(self.state);
+        row.step.marked = note.is_some();
+        row.text(READ, read);
+        row.text(WRITE, self.alphabets.target.spell(write));
+        row.cell(STATE, Cell::State(self.state));
+        row.text(NOTE, note.unwrap_or_default());
+        self.rows.push(row);
     }
 }

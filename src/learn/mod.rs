@@ -24,6 +24,7 @@ mod rpni;
 mod seq2seq;
 mod srn;
 mod stack;
+mod trace;
 mod transformer;
 pub mod view;
 mod visits;

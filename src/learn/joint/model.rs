@@ -8,7 +8,7 @@ use super::trained::{JointModel, Reading, Stored};
 use crate::codec;
 use crate::fst::{Alignments, WeightedTransducer};
 use crate::learn::view::Trace;
-use crate::learn::{Answer, Model, Translation};
+use crate::learn::{Answer, Model, Search, Translation};
 use crate::nn::Export;
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::text::thousands;
@@ -38,6 +38,14 @@ impl Model for JointModel {
         let mut ranker = Ranker::new(self, 1);
         let mut alphabets = alphabets.clone();
         Some(pairs.iter().map(|&pair| ranker.cost(pair, &mut alphabets)).collect())
+    }
+
+    fn with_search(&self, search: Search) -> Option<Box<dyn Model>> {
+        let mut model = self.clone();
+        let keys = &mut model.stored.keys;
+        keys.beam = search.beam;
+        keys.margin = search.margin.unwrap_or(keys.margin);
+        if keys.is_in_range() { Some(Box::new(model)) } else { None }
     }
 
     fn weighted_transducer(&self) -> Option<WeightedTransducer> {

@@ -8,15 +8,16 @@ use super::reader::Reader;
 use super::scorers::Labelling;
 use super::trained::{JointModel, Reading};
 use crate::learn::Term;
-use crate::learn::view::{Cell, Trace, TraceStep};
+use crate::learn::trace::{Row, Unwritten, strongest};
+use crate::learn::view::{Cell, Trace};
 use crate::symbol::{Alphabet, Alphabets, Symbol};
 
 /// How many other labels, and other translations, are shown.
 const RIVALS: usize = 3;
 
-const COLUMNS: [Term; 5] = [
-    Term("reads", "A symbol of the source."),
-    Term("writes", "Its label: the piece of the output that it becomes, or ε for none."),
+const READS: Term = Term("reads", "A symbol of the source.");
+const WRITES: Term = Term("writes", "Its label: the piece of the output that it becomes, or ε for none.");
+const SCORERS: [Term; 3] = [
     Term("n-gram", "How likely that label is after the last few symbols and their labels."),
     Term("forward", "How likely it is to a net that labels from left to right."),
     Term("backward", "The same, from right to left."),
@@ -38,39 +39,40 @@ pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, al
     if model.stored.networks.is_some() {
         opinions.extend(DIRECTIONS.map(|direction| network_opinions(model, direction, letters, best)));
     }
-    let mut columns = COLUMNS[..2 + opinions.len()].to_vec();
-    columns.push(OTHERS);
 
-    let mut steps = Vec::new();
+    let mut output = &outputs[0][..];
+    let mut unwritten = Unwritten(target);
+    let mut rows = Vec::new();
     for (step, (&letter, &token)) in letters.iter().zip(&best.tokens).enumerate() {
         let place = reading.places[step];
+        let mut row = Row::reading(place, input);
+        row.text(
+            READS,
+            match input.get(place) {
+                None => "(end)".to_owned(),
+                Some(&symbol) if letter == UNKNOWN => format!("{} (unknown)", alphabets.source.shown(symbol)),
+                Some(_) => model.letters.names().shown(letter),
+            },
+        );
+        let is_copied = model.copies && place < input.len();
+        let written;
+        (written, output) = output.split_at(token.map_or(is_copied.into(), |token| corpus.token(token).label.len()));
+        row.text(WRITES, spell(written, &alphabets.target));
+        let ends_too_soon = |unwritten: Unwritten<'_>| step + 1 == letters.len() && unwritten.remains();
+        row.step.marked = unwritten.leaves(written) || ends_too_soon(unwritten) || letter == UNKNOWN;
+
         let candidates = corpus.candidates(letter);
-        let reads = match input.get(place) {
-            None => "(end)".to_owned(),
-            Some(&symbol) if letter == UNKNOWN => format!("{} (unknown)", alphabets.source.shown(symbol)),
-            Some(_) => model.letters.names().shown(letter),
-        };
-        let writes = match (token, input.get(place)) {
-            (Some(token), _) => spell(&corpus.token(token).label, &alphabets.target),
-            (None, Some(&symbol)) if model.copies => alphabets.source.shown(symbol),
-            (None, _) => spell(&[], &alphabets.target),
-        };
         let chosen = token.map(|token| token as usize - candidates.start);
-        let mut cells = vec![Cell::Text(reads), Cell::Text(writes)];
-        cells.extend(opinions.iter().map(|of| Cell::Level(chosen.map_or(0.0, |chosen| of[step][chosen]))));
+        for (column, of) in SCORERS.into_iter().zip(&opinions) {
+            row.cell(column, Cell::Level(chosen.map_or(0.0, |chosen| of[step][chosen])));
+        }
         let mean = |rival: usize| opinions.iter().map(|of| of[step][rival]).sum::<f32>() / opinions.len() as f32;
-        let mut rivals: Vec<_> = (0..candidates.len()).filter(|&rival| Some(rival) != chosen).collect();
-        rivals.sort_by(|&a, &b| mean(b).total_cmp(&mean(a)));
+        let rivals = (0..candidates.len()).filter(|&rival| Some(rival) != chosen).map(|rival| (rival, mean(rival)));
         let name = |rival: usize| spell(&corpus.tokens[candidates.start + rival].label, &alphabets.target);
-        let shown = rivals.into_iter().take(RIVALS).filter(|&rival| mean(rival) >= 0.01);
-        cells.push(Cell::Levels(shown.map(|rival| (name(rival), mean(rival))).collect()));
-        let position = (place < input.len()).then_some(place);
-        steps.push(TraceStep { cells, position, marked: letter == UNKNOWN, ..TraceStep::default() });
+        row.levels(OTHERS, strongest(rivals.filter(|&(_, level)| level >= 0.01), RIVALS), name);
+        rows.push(row);
     }
-    if let Some(step) = target.and_then(|target| first_wrong(model, best, &outputs[0], target)) {
-        steps[step].marked = true;
-    }
-    Trace { columns, steps, remarks: remarks(&labellings, &outputs, target, &alphabets.target) }
+    Trace::new(rows, remarks(&labellings, &outputs, target, &alphabets.target))
 }
 
 fn spell(string: &[Symbol], alphabet: &Alphabet) -> String {
@@ -107,17 +109,6 @@ fn network_opinions(
         opinions[place] = logs.iter().map(|&log| libm::expf(log)).collect();
     });
     opinions
-}
-
-/// The step at which the output leaves the target.
-fn first_wrong(model: &JointModel, labelling: &Labelling, output: &[Symbol], target: &[Symbol]) -> Option<usize> {
-    let agreed = output.iter().zip(target).take_while(|(a, b)| a == b).count();
-    let mut written = 0;
-    let passes = |token: &Option<u32>| {
-        written += token.map_or(model.copies.into(), |token| model.stored.corpus.token(token).label.len());
-        written > agreed
-    };
-    (output != target).then(|| labelling.tokens.iter().position(passes).unwrap_or(labelling.tokens.len() - 1))
 }
 
 fn remarks(

@@ -16,7 +16,7 @@ use crate::symbol::{Alphabets, Symbol};
 
 /// All that is stored. The n-gram is counted again on loading: the labellings are a twentieth of
 /// its size, and counting takes about as long as reading it would.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Stored {
     pub keys: JointRecipe,
     pub alphabets: Alphabets,
@@ -27,6 +27,7 @@ pub struct Stored {
     pub ngram_weight: f32,
 }
 
+#[derive(Clone)]
 pub struct JointModel {
     pub stored: Stored,
     pub letters: Arc<Letters>,

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::learn::Search;
 use crate::symbol::Pair;
 
 /// `c` is `K` three times in four, and else `S`, whatever stands around it.
@@ -52,6 +53,12 @@ fn the_first_answer_is_the_translation() {
         assert_eq!(alphabets.target.spell(&answers[0].output), translate(&model, &source));
         assert!(answers.is_sorted_by_key(|answer| answer.cost));
     }
+}
+
+#[test]
+fn another_search_gives_the_model_that_was_trained_with_it() {
+    let searched = train(json!({}), &lexicon(30)).with_search(Search { beam: 2, margin: Some(3.0) }).unwrap();
+    assert!(searched.save() == train(json!({ "beam": 2, "margin": 3 }), &lexicon(30)).save());
 }
 
 #[test]
