@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::coordinates::Coordinates;
-use super::sheet::{Field, Sheet};
-use super::{Cell, Marks, Report, ReportError, Spread};
+use super::sheet::{Coordinates, Field, Sheet};
+use super::{Cell, Report, ReportError, Spread, TestResults};
 use crate::eval::{Measure, Score};
 use crate::fault::Fault;
 use crate::store::Store;
@@ -28,11 +27,11 @@ fn break_down<K: Ord, I: IntoIterator<Item = K>>(
 ) -> Result<Parts<K>, ReportError> {
     let mut parts = Parts::new();
     for run in &cell.done {
-        let marks = Marks::stored(store, run, datasets)?;
+        let results = TestResults::stored(store, run, datasets)?;
         let mut own: BTreeMap<K, Score> = BTreeMap::new();
-        for &item in &marks.inputs {
-            for part in parts_of(&marks.data.alphabets.source, marks.data.test.get(item).source) {
-                own.entry(part).or_default().add(marks.verdicts[item]);
+        for &item in &results.inputs {
+            for part in parts_of(&results.data.alphabets.source, results.data.test.get(item).source) {
+                own.entry(part).or_default().add(results.verdicts[item]);
             }
         }
         own.into_iter().for_each(|(part, score)| parts.entry(part).or_default().push(score));

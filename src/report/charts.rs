@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::breakdown;
 use super::chart::{Axis, Chart, Form, Mark, Series};
-use super::columns::varied_keys;
 use super::projection::Projection;
-use super::{Cell, ReportError, Spread};
+use super::summary_tables::varied_keys;
+use super::{Cell, ReportError, Spread, breakdown};
 use crate::eval::Measure;
 use crate::learn::Labels;
 use crate::learn::view::StateSpace;

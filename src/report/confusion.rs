@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::coordinates::Coordinates;
-use super::sheet::{Field, Sheet};
-use super::{Cell, Marks, Report, ReportError};
+use super::sheet::{Coordinates, Field, Sheet};
+use super::{Cell, Report, ReportError, TestResults};
 use crate::eval::{Edit, percent};
 use crate::store::Store;
 use crate::task::Datasets;
@@ -32,19 +31,19 @@ pub struct Confusion(BTreeMap<Mistake, Tally>);
 
 impl Confusion {
     /// A rejected input is one mistake, with no target or output, and not a deletion of each of its symbols.
-    pub fn add(&mut self, marks: &Marks) {
-        let name = |symbol| Some(marks.scored_name(symbol));
-        for &item in marks.inputs.iter().filter(|&&item| !marks.verdicts[item].right) {
+    pub fn add(&mut self, results: &TestResults) {
+        let name = |symbol| Some(results.scored_name(symbol));
+        for &item in results.inputs.iter().filter(|&&item| !results.verdicts[item].right) {
             let mut count = |kind, target, output| {
-                let example = || marks.data.alphabets.source.spell(marks.data.test.get(item).source);
+                let example = || results.data.alphabets.source.spell(results.data.test.get(item).source);
                 let tally = self.0.entry(Mistake { kind, target, output });
                 tally.or_insert_with(|| Tally { count: 0, example: example() }).count += 1;
             };
-            if marks.translation(item).is_rejected() {
+            if results.translation(item).is_rejected() {
                 count("rejected", None, None);
                 continue;
             }
-            for edit in marks.alignment(item) {
+            for edit in results.alignment(item) {
                 match edit {
                     Edit::Correct(_) => {}
                     Edit::Substituted { target, output } => count("substituted", name(target), name(output)),
@@ -66,7 +65,7 @@ impl Confusion {
 fn mistakes(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Vec<(Mistake, Tally)>, ReportError> {
     let mut confusion = Confusion::default();
     for run in &cell.done {
-        confusion.add(&Marks::stored(store, run, datasets)?);
+        confusion.add(&TestResults::stored(store, run, datasets)?);
     }
     Ok(confusion.ranked())
 }

@@ -5,16 +5,21 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use serde_json::json;
+
+use super::sheet::{Field, Sheet};
 use super::statistics::{holm, paired_t_test, sign_test, welch_test};
-use super::{Cell, Marks, ReportError, Spread};
+use super::summary::gathered;
+use super::{Cell, Report, ReportError, Spread, TestResults};
 use crate::eval::Measure;
+use crate::scenario::Run;
 use crate::store::Store;
 use crate::task::{Datasets, Draw};
 
 const LEVEL: f64 = 0.05;
 
 /// One run's test.
-struct Sitting {
+struct Evaluation {
     draw: Draw,
     /// The same for runs that met the same pairs.
     dataset: Draw,
@@ -24,8 +29,8 @@ struct Sitting {
 }
 
 /// One model's finished runs on a task.
-struct Side {
-    sittings: Vec<Sitting>,
+struct ModelRuns {
+    evaluations: Vec<Evaluation>,
     uses_seed: bool,
 }
 
@@ -53,18 +58,18 @@ pub struct Comparison {
     pub p_holm: Option<f64>,
 }
 
-impl Side {
+impl ModelRuns {
     fn datasets(&self) -> HashSet<Draw> {
-        self.sittings.iter().map(|sitting| sitting.dataset).collect()
+        self.evaluations.iter().map(|evaluation| evaluation.dataset).collect()
     }
 
     /// The mean score of the runs that agree on `key`, in the order of the keys.
-    fn scores_by(&self, key: fn(&Sitting) -> Draw) -> (Vec<(u64, Option<usize>)>, Vec<f64>) {
+    fn scores_by(&self, key: fn(&Evaluation) -> Draw) -> (Vec<(u64, Option<usize>)>, Vec<f64>) {
         let mut totals = BTreeMap::new();
-        for sitting in &self.sittings {
-            let Draw { seed, fold } = key(sitting);
+        for evaluation in &self.evaluations {
+            let Draw { seed, fold } = key(evaluation);
             let (sum, runs) = totals.entry((seed, fold)).or_insert((0.0, 0.0));
-            *sum += sitting.score;
+            *sum += evaluation.score;
             *runs += 1.0;
         }
         totals.into_iter().map(|(key, (sum, runs))| (key, sum / runs)).unzip()
@@ -73,8 +78,8 @@ impl Side {
     /// For each input, its mean merit over the runs on these datasets; not a number if none had it.
     fn merits(&self, datasets: &HashSet<Draw>, inputs: usize) -> Vec<f64> {
         let mut totals = vec![(0.0, 0.0); inputs];
-        for sitting in self.sittings.iter().filter(|sitting| datasets.contains(&sitting.dataset)) {
-            for &(input, merit) in &sitting.inputs {
+        for evaluation in self.evaluations.iter().filter(|evaluation| datasets.contains(&evaluation.dataset)) {
+            for &(input, merit) in &evaluation.inputs {
                 totals[input as usize].0 += f64::from(merit);
                 totals[input as usize].1 += 1.0;
             }
@@ -84,7 +89,7 @@ impl Side {
 }
 
 /// What the comparisons on one task share.
-struct Trial {
+struct TaskTest {
     measure: Measure,
     overlap: f64,
     /// Whether every run meets the same pairs.
@@ -92,11 +97,11 @@ struct Trial {
     inputs: usize,
 }
 
-impl Trial {
-    fn compare(&self, sides: &[Side], cells: [usize; 2]) -> Option<Comparison> {
+impl TaskTest {
+    fn compare(&self, sides: &[ModelRuns], cells: [usize; 2]) -> Option<Comparison> {
         let [a, b] = cells.map(|place| &sides[place]);
-        let spread = |side: &Side| {
-            Spread::overlapping(&side.sittings.iter().map(|it| it.score).collect::<Vec<_>>(), self.overlap)
+        let spread = |side: &ModelRuns| {
+            Spread::overlapping(&side.evaluations.iter().map(|it| it.score).collect::<Vec<_>>(), self.overlap)
         };
         let scores = [spread(a)?, spread(b)?];
         let shared = &a.datasets() & &b.datasets();
@@ -114,8 +119,8 @@ impl Trial {
     }
 
     /// `None` for two single runs in which the seed has no part: the test over inputs is then enough.
-    fn test_runs(&self, sides: [&Side; 2], scores: &[Spread; 2]) -> Result<Option<f64>, NoVerdict> {
-        let singles: Vec<_> = sides.into_iter().filter(|side| side.sittings.len() == 1).collect();
+    fn test_runs(&self, sides: [&ModelRuns; 2], scores: &[Spread; 2]) -> Result<Option<f64>, NoVerdict> {
+        let singles: Vec<_> = sides.into_iter().filter(|side| side.evaluations.len() == 1).collect();
         if singles.iter().any(|side| side.uses_seed) {
             return Err(NoVerdict::OneSeed);
         }
@@ -124,7 +129,7 @@ impl Trial {
             1 if !self.is_fixed => return Err(NoVerdict::OneDraw),
             _ => {}
         }
-        let pairings: [fn(&Sitting) -> Draw; 2] = [|sitting| sitting.draw, |sitting| sitting.dataset];
+        let pairings: [fn(&Evaluation) -> Draw; 2] = [|evaluation| evaluation.draw, |evaluation| evaluation.dataset];
         for key in pairings {
             let [(our_keys, ours), (their_keys, theirs)] = sides.map(|side| side.scores_by(key));
             let differences: Vec<_> = ours.iter().zip(theirs).map(|(ours, theirs)| ours - theirs).collect();
@@ -150,26 +155,28 @@ impl Comparison {
         let mut numbers = HashMap::new();
         let mut sides = Vec::new();
         for cell in cells {
-            let mut sittings = Vec::new();
+            let mut evaluations = Vec::new();
             for run in &cell.done {
-                let marks = Marks::stored(store, run, datasets)?;
-                let Some(score) = (measure.of)(marks.score()) else { continue };
+                let results = TestResults::stored(store, run, datasets)?;
+                let Some(score) = (measure.of)(results.score()) else { continue };
                 let mut inputs = Vec::new();
-                for &item in &marks.inputs {
+                for &item in &results.inputs {
                     let next = numbers.len() as u32;
-                    let spelled = marks.data.alphabets.source.spell(marks.data.test.get(item).source);
-                    inputs
-                        .push((*numbers.entry(spelled).or_insert(next), (measure.merit)(marks.verdicts[item]) as f32));
+                    let spelled = results.data.alphabets.source.spell(results.data.test.get(item).source);
+                    inputs.push((
+                        *numbers.entry(spelled).or_insert(next),
+                        (measure.merit)(results.verdicts[item]) as f32,
+                    ));
                 }
-                sittings.push(Sitting { draw: run.draw, dataset: task.dataset_of(run.draw), score, inputs });
+                evaluations.push(Evaluation { draw: run.draw, dataset: task.dataset_of(run.draw), score, inputs });
             }
-            sides.push(Side { sittings, uses_seed: cell.first().recipe.uses_seed() });
+            sides.push(ModelRuns { evaluations, uses_seed: cell.first().recipe.uses_seed() });
         }
         let [one, another] = [1, 2].map(|seed| task.dataset_of(Draw { seed, fold: None }));
         let is_fixed = one == another && task.folds().is_none();
-        let trial = Trial { measure, overlap: task.overlap(), is_fixed, inputs: numbers.len() };
+        let test = TaskTest { measure, overlap: task.overlap(), is_fixed, inputs: numbers.len() };
         let twos = (0..cells.len()).flat_map(|a| (a + 1..cells.len()).map(move |b| [a, b]));
-        let mut found: Vec<_> = twos.filter_map(|two| trial.compare(&sides, two)).collect();
+        let mut found: Vec<_> = twos.filter_map(|two| test.compare(&sides, two)).collect();
         let corrected = holm(&found.iter().flat_map(|comparison| comparison.p).collect::<Vec<_>>());
         for (comparison, p_holm) in found.iter_mut().filter(|comparison| comparison.p.is_ok()).zip(corrected) {
             comparison.p_holm = Some(p_holm);
@@ -183,7 +190,7 @@ impl Comparison {
 }
 
 /// A note for each reason why some of these have no verdict.
-pub fn excuses<'a>(comparisons: impl IntoIterator<Item = &'a Comparison>) -> Vec<String> {
+pub fn no_verdict_notes<'a>(comparisons: impl IntoIterator<Item = &'a Comparison>) -> Vec<String> {
     let mut notes = Vec::new();
     for why in comparisons.into_iter().filter_map(|comparison| comparison.p.err()) {
         let note = format!("No verdict where {why}.");
@@ -197,24 +204,69 @@ pub fn excuses<'a>(comparisons: impl IntoIterator<Item = &'a Comparison>) -> Vec
     notes
 }
 
+fn probability(p: f64) -> String {
+    if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") }
+}
+
+impl Report<'_> {
+    pub fn per_comparison(&self, measure: Measure) -> Result<Sheet<'_>, ReportError> {
+        let mut fields = Vec::from(["task", "a", "b"].map(Field::label));
+        fields.extend([
+            Field::hidden("n"),
+            Field::figure(&format!("a_{}", measure.metric.name()), "mean a", 3),
+            Field::figure(&format!("b_{}", measure.metric.name()), "mean b", 3),
+            Field::figure("difference", "a - b", 8).written(|points| format!("{points:+.2}")),
+        ]);
+        fields.extend(["a_wins", "b_wins", "p_inputs", "p_seeds", "p"].map(Field::hidden));
+        fields.push(Field::figure("p_holm", "p", 9).written(probability));
+        fields.push(Field::figure("significant", "beyond chance", u8::MAX).if_missing("no verdict"));
+        fields.extend([Field::figure("a_n", "n a", 2), Field::figure("b_n", "n b", 2), Field::hidden("note")]);
+
+        let datasets = Datasets::default();
+        let mut rows = Vec::new();
+        let mut all = Vec::new();
+        for (task, cells) in gathered(&self.cells, Run::task_label) {
+            for it in Comparison::all(&cells, measure, self.watch.store(), &datasets)? {
+                let [a, b] = it.scores;
+                let mut row = vec![json!(task)];
+                row.extend(it.cells.map(|place| json!(cells[place].first().model_label())));
+                row.extend([json!(a.n.max(b.n)), json!(a.mean), json!(b.mean), json!(a.mean - b.mean)]);
+                row.extend(it.wins.map(Into::into));
+                row.extend([Some(it.p_inputs), it.p_runs, it.p.ok(), it.p_holm].map(Into::into));
+                row.extend([json!(it.is_significant()), json!(a.n), json!(b.n)]);
+                row.push(json!(it.p.err().map(|why| format!("no verdict: {why}"))));
+                rows.push(Ok(row));
+                all.push(it);
+            }
+        }
+        let mut sheet = self.sheet("comparisons", fields, rows.into_iter());
+        let method = [
+            format!("Means of {} over n runs. p is the larger of an exact sign (McNemar) test", measure.metric.name()),
+            "over test inputs and a t-test over runs, with Holm's correction within each task.".to_owned(),
+        ];
+        sheet.notes.splice(0..0, method.into_iter().chain(no_verdict_notes(&all)));
+        Ok(sheet)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     /// Seeds on one test set of 100 inputs, of which each gets the first so many right.
-    fn side(rights: &[u32], uses_seed: bool) -> Side {
-        let sitting = |(&right, seed): (&u32, u64)| Sitting {
+    fn side(rights: &[u32], uses_seed: bool) -> ModelRuns {
+        let evaluation = |(&right, seed): (&u32, u64)| Evaluation {
             draw: Draw { seed, fold: None },
             dataset: Draw { seed: 0, fold: None },
             score: right.into(),
             inputs: (0..100).map(|input| (input, f32::from(input < right))).collect(),
         };
-        Side { sittings: rights.iter().zip(1..).map(sitting).collect(), uses_seed }
+        ModelRuns { evaluations: rights.iter().zip(1..).map(evaluation).collect(), uses_seed }
     }
 
-    fn p(a: Side, b: Side) -> Result<f64, NoVerdict> {
-        let trial = Trial { measure: Measure::SENTENCES, overlap: 0.0, is_fixed: true, inputs: 100 };
-        trial.compare(&[a, b], [0, 1]).unwrap().p
+    fn p(a: ModelRuns, b: ModelRuns) -> Result<f64, NoVerdict> {
+        let test = TaskTest { measure: Measure::SENTENCES, overlap: 0.0, is_fixed: true, inputs: 100 };
+        test.compare(&[a, b], [0, 1]).unwrap().p
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::sheet::{Field, Sheet};
-use super::significance::{Comparison, excuses};
+use super::significance::{Comparison, no_verdict_notes};
 use super::summary::gathered;
 use super::table::Emphasis;
 use super::{Cell, Heading, Report, ReportError, Row, Spread, Table};
@@ -122,7 +122,7 @@ impl Report<'_> {
         let has_spread = self.cells.iter().any(|cell| cell.done.len() > 1);
         table.notes.push(format!("{metric}{}.", if has_spread { ": mean ± standard deviation over runs" } else { "" }));
         table.notes.extend(means.contains(&None).then(|| "A model that lacks a task has no mean.".to_owned()));
-        table.notes.extend(excuses(&against_best));
+        table.notes.extend(no_verdict_notes(&against_best));
         table.notes.extend(self.notes());
         Ok(table)
     }

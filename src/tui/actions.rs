@@ -9,7 +9,7 @@ use super::cursor::Cursor;
 use super::keys::{self, Action, Scope, View, Whom};
 use super::lab::{Dialogue, Effect, Lab, Purpose};
 use super::prompt::Prompt;
-use super::views::{Input, variant};
+use super::views::{Input, help};
 use crate::scenario::{Run, RunName, Source, Variant};
 use crate::store::{Ask, RunState, Status};
 use crate::text::counted;
@@ -72,8 +72,8 @@ impl Lab {
         if self.view == View::Compare {
             self.pages.compare.seek(text);
         } else {
-            self.roster.filter = text;
-            self.roster.list(&self.study);
+            self.run_list.filter = text;
+            self.run_list.list(&self.study);
         }
     }
 
@@ -108,10 +108,10 @@ impl Lab {
     fn act(&mut self, action: Action) -> Outcome {
         match (action, self.view) {
             (Action::Show(view), _) => self.view = view,
-            (Action::Run(step), _) => self.roster.go(step),
-            (Action::Replay, _) => self.roster.toggle_replay(&self.study),
+            (Action::Run(step), _) => self.run_list.go(step),
+            (Action::Replay, _) => self.run_list.toggle_replay(&self.study),
             (Action::Play | Action::Wind(_) | Action::Faster | Action::Slower, _) => {
-                self.roster.replay.iter_mut().for_each(|replay| replay.act(action));
+                self.run_list.replay.iter_mut().for_each(|replay| replay.act(action));
             }
             (Action::Help, _) => self.dialogue = Some(Dialogue::Help(Cursor::default())),
             (Action::Quit, _) if self.is_training() => self.dialogue = Some(Dialogue::Quit),
@@ -133,7 +133,7 @@ impl Lab {
                 self.prompt(
                     Purpose::Filter,
                     "filter",
-                    &self.roster.filter.clone(),
+                    &self.run_list.filter.clone(),
                     "parts of an id, a kind or a status",
                 );
             }
@@ -151,26 +151,26 @@ impl Lab {
                 self.view = View::Inside;
             }
             (Action::Variant, _) => {
-                if let Some(run) = self.roster.selected().cloned() {
-                    let keys = variant::keys_of(&run);
+                if let Some(run) = self.run_list.selected().cloned() {
+                    let keys = help::variant_keys(&run);
                     self.prompt(Purpose::Variant(run, keys), "variant", "", "key=value; enter adds it, esc leaves");
                 }
             }
-            _ => self.pages.of(self.view).act(action, &self.study, &mut self.roster),
+            _ => self.pages.of(self.view).act(action, &self.study, &mut self.run_list),
         }
         Ok(None)
     }
 
     fn names(&self, whom: Whom, is_meant: impl Fn(&RunState) -> bool) -> Vec<RunName> {
         let runs: &[Arc<Run>] = match whom {
-            Whom::Selected => self.roster.selected().map(std::slice::from_ref).unwrap_or_default(),
-            Whom::Listed => &self.roster.listed,
+            Whom::Selected => self.run_list.selected().map(std::slice::from_ref).unwrap_or_default(),
+            Whom::Listed => &self.run_list.listed,
         };
         runs.iter().filter(|run| is_meant(self.study.state(run))).map(|run| run.name.clone()).collect()
     }
 
     fn ask(&mut self, ask: Ask, runs: &[RunName], doing: &str) -> Result<(), LabError> {
-        self.roster.hold();
+        self.run_list.hold();
         self.study.steering.ask(self.study.watch.store(), ask, runs)?;
         self.report(doing, runs);
         Ok(())
@@ -200,7 +200,7 @@ impl Lab {
         }
         let plan = &self.study.plan;
         let mistake = self.study.mistakes.iter().find_map(|mistake| mistake.place.clone());
-        let model = self.roster.selected().and_then(|run| plan.model_place(&run.model_name));
+        let model = self.run_list.selected().and_then(|run| plan.model_place(&run.model_name));
         let mut places = mistake.into_iter().chain(model).chain([(plan.request.source.clone(), 1)]);
         Ok(places.find_map(
             |(source, line)| if let Source::File(path) = source { Some(Effect::Edit(path, line)) } else { None },
@@ -208,7 +208,7 @@ impl Lab {
     }
 
     fn save_figure(&mut self) -> Result<(), LabError> {
-        let news = match self.pages.of(self.view).figure(&self.study, &self.roster) {
+        let news = match self.pages.of(self.view).figure(&self.study, &self.run_list) {
             Some(figure) => Ok(format!("Saved {}.", figure.save(Path::new(FIGURES), Path::exists)?.display())),
             None => Err("There is no chart or small machine here to save.".to_owned()),
         };

@@ -11,9 +11,9 @@ use super::draw::{Canvas, Text, beyond};
 use super::keys::{self, Action, Binding, Scope, View};
 use super::look::Ink;
 use super::prompt::Prompt;
-use super::roster::Roster;
+use super::run_list::RunList;
 use super::study::Study;
-use super::views::{Compare, Inside, Overview, Page, Results, ScenarioText, TaskView, frame, help, variant};
+use super::views::{Compare, Inside, Overview, Page, Results, ScenarioText, TaskView, frame, help};
 use crate::learn::Dynamics;
 use crate::scenario::{Run, RunName};
 use crate::text::counted;
@@ -73,7 +73,7 @@ impl Pages {
 
 pub struct Lab {
     pub study: Study,
-    pub roster: Roster,
+    pub run_list: RunList,
     pub view: View,
     pub pages: Pages,
     pub dialogue: Option<Dialogue>,
@@ -83,8 +83,8 @@ pub struct Lab {
 
 impl Lab {
     pub fn new(study: Study) -> Self {
-        let roster = Roster::new(&study);
-        Self { study, roster, view: View::Overview, pages: Pages::default(), dialogue: None, notice: None }
+        let run_list = RunList::new(&study);
+        Self { study, run_list, view: View::Overview, pages: Pages::default(), dialogue: None, notice: None }
     }
 
     pub fn say(&mut self, news: Result<String, String>) {
@@ -108,9 +108,9 @@ impl Lab {
     /// Lets the view catch up. True if it has something new to draw.
     pub fn refresh(&mut self) -> bool {
         if self.view != View::Overview || self.dialogue.is_some() {
-            self.roster.hold();
+            self.run_list.hold();
         }
-        self.roster.refresh(&self.study) | self.pages.of(self.view).refresh(&self.study, &self.roster)
+        self.run_list.refresh(&self.study) | self.pages.of(self.view).refresh(&self.study, &self.run_list)
     }
 
     pub fn is_busy(&mut self) -> bool {
@@ -127,19 +127,19 @@ impl Lab {
     }
 
     pub fn scopes(&self) -> Vec<Scope> {
-        let is_replaying = matches!(self.view, View::Overview | View::Inside) && self.roster.replay.is_some();
+        let is_replaying = matches!(self.view, View::Overview | View::Inside) && self.run_list.replay.is_some();
         is_replaying.then_some(Scope::Replay).into_iter().chain([Scope::In(self.view), Scope::Everywhere]).collect()
     }
 
     /// The keys that would do something now, less those whose place another has taken.
     fn offered(&mut self) -> Vec<&'static Binding> {
         let scopes = self.scopes();
-        let run = self.roster.selected();
+        let run = self.run_list.selected();
         let page = self.pages.of(self.view);
         let works = |action| match action {
             Action::Show(_) | Action::Go(_) | Action::Edit | Action::Help | Action::Quit | Action::Suspend => true,
             Action::Play | Action::Wind(_) | Action::Faster => true,
-            Action::Run(_) => self.roster.listed.len() > 1,
+            Action::Run(_) => self.run_list.listed.len() > 1,
             Action::Variant | Action::Restart(_) => run.is_some(),
             Action::Pause(_) | Action::Next(_) => self.study.counts.unfinished() > 0,
             Action::Replay => run.is_some_and(|run| {
@@ -164,7 +164,7 @@ impl Lab {
         let [header, body, banner, foot] = Layout::vertical([above, Constraint::Fill(1), banner, foot]).areas(area);
 
         frame::header(canvas, header, &self.study, self.view);
-        self.pages.of(self.view).draw(canvas, body, &self.study, &mut self.roster);
+        self.pages.of(self.view).draw(canvas, body, &self.study, &mut self.run_list);
         canvas.lines(banner, &mistake);
         let offered = self.offered();
         let mut question = |words: String, answers: &[(&str, &str)]| {
@@ -174,7 +174,7 @@ impl Lab {
         match &mut self.dialogue {
             Some(Dialogue::Typing(prompt, purpose)) => {
                 if let Purpose::Variant(run, keys) = purpose {
-                    variant::draw(canvas, body, run, keys, &prompt.text());
+                    help::draw_variant_keys(canvas, body, run, keys, &prompt.text());
                 }
                 prompt.draw(canvas, foot);
             }
@@ -190,7 +190,7 @@ impl Lab {
             }
             Some(Dialogue::Stopping(_)) => question(" Saving and stopping. ".to_owned(), &[("q", "do not wait")]),
             Some(Dialogue::Help(cursor)) => {
-                let explanation = self.pages.of(self.view).explain(self.roster.selected().map(Arc::as_ref));
+                let explanation = self.pages.of(self.view).explain(self.run_list.selected().map(Arc::as_ref));
                 help::draw(canvas, area, &explanation, &offered, cursor);
             }
             None if said.is_empty() => frame::key_hints(canvas, foot, &offered),

@@ -1,24 +1,17 @@
 //! The lab: a screen that reads the store and steers workers.
 
 mod actions;
-mod config;
+mod background;
 mod cursor;
 mod draw;
-mod editor;
-mod error;
-mod histories;
-mod ids;
-mod job;
 mod keys;
 mod lab;
-mod later;
 mod launch;
+mod logs;
 mod look;
 mod panes;
-mod picker;
 mod prompt;
-mod replay;
-mod roster;
+mod run_list;
 mod study;
 mod terminal;
 #[cfg(test)]
@@ -26,18 +19,49 @@ mod tests;
 mod views;
 
 use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use config::Preferences;
 use crossterm::event::{self, Event};
 use draw::Canvas;
-pub use error::LabError;
 use lab::{Effect, Lab};
-pub use launch::Launch;
+pub use launch::{Launch, Preferences};
 use look::Look;
 use terminal::Screen;
 
-use crate::scenario::Source;
+use crate::fault::Fault;
+use crate::runner::RunnerError;
+use crate::scenario::{Diagnostics, Source};
+use crate::slurm::SlurmError;
+use crate::store::StoreError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LabError {
+    #[error(transparent)]
+    Scenario(#[from] Diagnostics),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Runner(#[from] RunnerError),
+    #[error("{0}. Slurm may still have these runs, so the lab starts no worker here")]
+    Slurm(#[from] SlurmError),
+    #[error("the terminal failed: {0}")]
+    Terminal(#[from] std::io::Error),
+}
+
+impl LabError {
+    /// For the foot of the screen.
+    fn briefly(&self) -> String {
+        let (message, help) = match self {
+            Self::Scenario(Diagnostics(all)) if !all.is_empty() => (all[0].message.clone(), all[0].help.as_ref()),
+            Self::Fault(fault) => (fault.message.clone(), fault.help.as_ref()),
+            other => (other.to_string(), None),
+        };
+        help.map_or(message.clone(), |help| format!("{message}; {help}"))
+    }
+}
 
 /// How often the store and the scenario's files are looked at.
 const TICK: Duration = Duration::from_millis(200);
@@ -48,7 +72,7 @@ const GLANCE: Duration = Duration::from_millis(5);
 pub fn open(launch: Launch) -> Result<Option<Source>, LabError> {
     let given = launch.source.clone().map(|source| launch.study(source)).transpose()?;
     let mut screen = Screen::open()?;
-    let study = if given.is_some() { given } else { picker::choose(&mut screen, &launch)? };
+    let study = if given.is_some() { given } else { launch::choose(&mut screen, &launch)? };
     let Some(mut lab) = study.map(Lab::new) else { return Ok(None) };
     attend(&mut lab, &mut screen, launch.look)?;
     Ok(lab.is_training().then(|| lab.study.plan.request.source.clone()))
@@ -103,7 +127,7 @@ fn attend(lab: &mut Lab, screen: &mut Screen, look: Look) -> Result<(), LabError
 
 /// Each save in the editor is acted on while the editor is still open.
 fn edit(lab: &mut Lab, path: &Path, line: usize) {
-    let ended = editor::command(path, line).spawn().and_then(|mut editor| {
+    let ended = editor_command(path, line).spawn().and_then(|mut editor| {
         loop {
             if let Some(status) = editor.try_wait()? {
                 return Ok(status);
@@ -117,4 +141,21 @@ fn edit(lab: &mut Lab, path: &Path, line: usize) {
         Ok(status) => lab.say(Err(format!("The editor failed ({status}). Set VISUAL or EDITOR to one you have."))),
         Err(error) => lab.say(Err(format!("The editor did not start: {error}."))),
     }
+}
+
+/// Opens `path` at `line` in `$VISUAL` or `$EDITOR`, which may hold arguments of their own.
+fn editor_command(path: &Path, line: usize) -> Command {
+    let chosen = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
+    let editor = chosen.into_iter().find(|editor| !editor.trim().is_empty()).unwrap_or_else(|| "vi".to_owned());
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let mut with_line = path.clone().into_os_string();
+    with_line.push(format!(":{line}"));
+    let mut command = Command::new("sh");
+    command.arg("-c").arg(format!("{editor} \"$@\"")).arg("sh");
+    match editor.split_whitespace().next().and_then(|program| program.rsplit('/').next()) {
+        Some("code" | "codium") => command.arg("--goto").arg(with_line),
+        Some("subl" | "zed") => command.arg(with_line),
+        _ => command.arg(format!("+{line}")).arg(path),
+    };
+    command
 }

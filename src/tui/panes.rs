@@ -7,11 +7,11 @@ use super::keys::Action;
 
 /// A pane as its view lays it out: what it is, its title, and its area. Panes that are given the
 /// same area take turns in it.
-pub type Plot<P> = (P, &'static str, Rect);
+pub type PaneArea<P> = (P, &'static str, Rect);
 
 pub struct Panes<P> {
     /// As they were last laid out.
-    plots: Vec<Plot<P>>,
+    areas: Vec<PaneArea<P>>,
     /// Those that have had the keys, the latest first.
     visited: Vec<P>,
     pub is_zoomed: bool,
@@ -19,31 +19,31 @@ pub struct Panes<P> {
 
 impl<P> Default for Panes<P> {
     fn default() -> Self {
-        Self { plots: Vec::new(), visited: Vec::new(), is_zoomed: false }
+        Self { areas: Vec::new(), visited: Vec::new(), is_zoomed: false }
     }
 }
 
 impl<P: Copy + PartialEq> Panes<P> {
     /// The place of the pane that had the keys last, among those that pass; or else the first of them.
-    fn foremost(&self, passes: impl Fn(&Plot<P>) -> bool) -> Option<usize> {
-        let find = |pane: &P| self.plots.iter().position(|plot| plot.0 == *pane && passes(plot));
-        self.visited.iter().find_map(find).or_else(|| self.plots.iter().position(&passes))
+    fn foremost(&self, passes: impl Fn(&PaneArea<P>) -> bool) -> Option<usize> {
+        let find = |pane: &P| self.areas.iter().position(|it| it.0 == *pane && passes(it));
+        self.visited.iter().find_map(find).or_else(|| self.areas.iter().position(&passes))
     }
 
-    fn focused(&self) -> Option<&Plot<P>> {
-        self.plots.get(self.foremost(|_| true)?)
+    fn focused(&self) -> Option<&PaneArea<P>> {
+        self.areas.get(self.foremost(|_| true)?)
     }
 
     pub fn focus(&self) -> Option<P> {
-        self.focused().map(|plot| plot.0)
+        self.focused().map(|it| it.0)
     }
 
     pub fn has(&self, pane: P) -> bool {
-        self.plots.iter().any(|plot| plot.0 == pane)
+        self.areas.iter().any(|it| it.0 == pane)
     }
 
     pub fn title(&self) -> &'static str {
-        self.focused().map_or("", |plot| plot.1)
+        self.focused().map_or("", |it| it.1)
     }
 
     pub fn visit(&mut self, pane: P) {
@@ -54,7 +54,7 @@ impl<P: Copy + PartialEq> Panes<P> {
     /// Answers the keys that every view with panes has.
     pub fn act(&mut self, action: Action) {
         match (action, self.foremost(|_| true)) {
-            (Action::Pane(step), Some(at)) => self.visit(self.plots[step.around(at, self.plots.len())].0),
+            (Action::Pane(step), Some(at)) => self.visit(self.areas[step.around(at, self.areas.len())].0),
             (Action::Zoom, _) => self.is_zoomed ^= true,
             (Action::Back, _) => self.is_zoomed = false,
             _ => {}
@@ -63,22 +63,22 @@ impl<P: Copy + PartialEq> Panes<P> {
 
     pub fn offers(&self, action: Action) -> bool {
         match action {
-            Action::Pane(_) | Action::Zoom => self.plots.len() > 1,
+            Action::Pane(_) | Action::Zoom => self.areas.len() > 1,
             Action::Back => self.is_zoomed,
             _ => false,
         }
     }
 
     /// The panes to draw.
-    pub fn arrange(&mut self, whole: Rect, plots: Vec<Plot<P>>) -> Vec<(P, Frame)> {
-        self.plots = plots;
+    pub fn arrange(&mut self, whole: Rect, areas: Vec<PaneArea<P>>) -> Vec<(P, Frame)> {
+        self.areas = areas;
         let focus = self.foremost(|_| true);
         let mut shown = Vec::new();
-        for (place, &(pane, title, area)) in self.plots.iter().enumerate() {
+        for (place, &(pane, title, area)) in self.areas.iter().enumerate() {
             let has_focus = Some(place) == focus;
-            let later = self.plots.iter().cycle().skip(place + 1).take(self.plots.len() - 1);
-            let behind = later.filter(|plot| self.is_zoomed || plot.2 == area).map(|plot| plot.1).next();
-            let is_shown = if self.is_zoomed { has_focus } else { self.foremost(|plot| plot.2 == area) == Some(place) };
+            let later = self.areas.iter().cycle().skip(place + 1).take(self.areas.len() - 1);
+            let behind = later.filter(|it| self.is_zoomed || it.2 == area).map(|it| it.1).next();
+            let is_shown = if self.is_zoomed { has_focus } else { self.foremost(|it| it.2 == area) == Some(place) };
             let area = if self.is_zoomed { whole } else { area };
             shown.extend(is_shown.then_some((pane, Frame { area, title, has_focus, behind })));
         }

@@ -6,13 +6,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::LabError;
-use super::ids::Ids;
-use super::later::Later;
+use super::background::Later;
+use super::look::Look;
 use crate::input::{Files, Stamps};
 use crate::report::{Cell, Report};
 use crate::runner::{RunnerError, Steering};
-use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, Source};
+use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, Source, draw_label, value_label};
 use crate::slurm::{Jobs, Queued};
 use crate::store::{Counts, RunState, Store, StoreError, Watch};
 use crate::task::Datasets;
@@ -52,9 +54,9 @@ pub struct Study {
     pub counts: Counts,
     /// What is wrong with the files as they are now. The plan is the last that was good.
     pub mistakes: Vec<Diagnostic>,
-    /// The plan's own and, once its pairs have been drawn, the doubts about them.
+    /// The plan's own and, once its pairs have been drawn, the warnings about them.
     pub warnings: Vec<Diagnostic>,
-    doubts: Later<u64, (u64, Vec<Diagnostic>)>,
+    data_warnings: Later<u64, (u64, Vec<Diagnostic>)>,
     pub text: String,
     /// The text before the last save.
     pub earlier_text: Option<String>,
@@ -92,7 +94,7 @@ impl Study {
             datasets: Arc::default(),
             mistakes: Vec::new(),
             warnings: Vec::new(),
-            doubts: Later::default(),
+            data_warnings: Later::default(),
             text: reading.text,
             earlier_text: None,
             last_save: None,
@@ -182,7 +184,7 @@ impl Study {
             let store = self.watch.store().clone();
             self.reading = Some(std::thread::spawn(move || Reading::of(&request, &store)));
         }
-        news.has_changed |= self.gather_doubts();
+        news.has_changed |= self.gather_warnings();
         let workers = self.watch.workers().count();
         let changed = self.watch.poll()?;
         news.has_changed |= !changed.is_empty() || workers != self.watch.workers().count();
@@ -202,18 +204,18 @@ impl Study {
     }
 
     /// True if some have arrived.
-    fn gather_doubts(&mut self) -> bool {
+    fn gather_warnings(&mut self) -> bool {
         let reading = self.readings;
-        let has_arrived = self.doubts.want(reading, 0, |_| {
+        let has_arrived = self.data_warnings.want(reading, 0, |_| {
             let plan = self.plan.clone();
             let datasets = self.datasets.clone();
             move || (reading, plan.data_warnings(&datasets))
         });
-        let Some((_, doubts)) = self.doubts.last().filter(|(of, _)| has_arrived && *of == reading) else {
+        let Some((_, data_warnings)) = self.data_warnings.last().filter(|(of, _)| has_arrived && *of == reading) else {
             return false;
         };
-        self.warnings = [self.plan.warnings.as_slice(), doubts].concat();
-        !doubts.is_empty()
+        self.warnings = [self.plan.warnings.as_slice(), data_warnings].concat();
+        !data_warnings.is_empty()
     }
 
     /// Gives what the edit did to the runs, unless it has a mistake.
@@ -295,5 +297,41 @@ impl Study {
         self.steering.dismiss(&self.plan, &self.watch)?;
         self.take(reading)?;
         Ok(true)
+    }
+}
+
+/// The widths of a plan's longest ids.
+#[derive(Clone, Copy, Default)]
+pub struct Ids {
+    pub whole: usize,
+    /// Without the varied keys' names.
+    pub brief: usize,
+}
+
+/// What follows the task in a brief id: the model with the varied values, and the fold with the seed.
+fn tail(run: &Run) -> (String, String) {
+    let values: String = run.varied.values().map(|value| format!("/{}", value_label(value))).collect();
+    (format!("/{}{values}", run.model_name), draw_label(run.draw))
+}
+
+impl Ids {
+    pub fn of(plan: &Plan) -> Self {
+        plan.runs.iter().fold(Self::default(), |ids, run| Self {
+            whole: ids.whole.max(run.id.width()),
+            brief: ids.brief.max(run.short_id().width()),
+        })
+    }
+
+    /// An id in `width` cells: whole if every id fits, or else brief, and cut in the middle if need be.
+    pub fn fit(self, look: Look, run: &Run, width: usize) -> String {
+        if self.whole <= width {
+            return look.fit(&run.id, width);
+        }
+        let (model, draw) = tail(run);
+        let (start, end) = match model.clone() + &draw {
+            end if look.width(&end) < width => (run.task_name.clone(), end),
+            _ => (run.task_name.clone() + &model, draw),
+        };
+        look.fit(&(look.cut(&start, width.saturating_sub(look.width(&end))) + &end), width)
     }
 }

@@ -131,7 +131,7 @@ fn every_hinted_key_changes_the_screen() {
             after(&mut lab, Look::default(), start);
             let before = frame(&mut lab, Look::default(), 80, 24);
             lab.press(hint[0].replace('←', "right").as_str());
-            lab.roster.replay.iter_mut().for_each(|replay| replay.act(keys::Action::Play));
+            lab.run_list.replay.iter_mut().for_each(|replay| replay.act(keys::Action::Play));
             assert_ne!(frame(&mut lab, Look::default(), 80, 24), before, "{hint:?} after {start:?}");
         }
     }

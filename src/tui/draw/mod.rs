@@ -4,7 +4,6 @@ pub mod alignment;
 mod chart;
 pub mod gauges;
 pub mod machine;
-mod raster;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};

@@ -40,17 +40,17 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect, study: &Study, view: View) {
     let mut tabs = row(area, 1);
     for (place, tab) in View::ALL.into_iter().enumerate() {
         let is_faulty = tab == View::Scenario && !study.mistakes.is_empty();
-        let is_doubted = tab == View::Scenario && !is_faulty && !study.warnings.is_empty();
+        let has_warnings = tab == View::Scenario && !is_faulty && !study.warnings.is_empty();
         let ink = if is_faulty {
             Ink::Bad
-        } else if is_doubted {
+        } else if has_warnings {
             Ink::Warn
         } else if tab == view {
             Ink::Accent
         } else {
             Ink::Dim
         };
-        let label = Text::new(format!(" {} {tab:?}{} ", place + 1, if is_doubted { " !" } else { "" }), ink);
+        let label = Text::new(format!(" {} {tab:?}{} ", place + 1, if has_warnings { " !" } else { "" }), ink);
         canvas.write(tabs, &label);
         if tab == view {
             canvas.reverse(Rect { width: label.width(look) as u16, ..tabs }.intersection(tabs));

@@ -8,7 +8,6 @@ mod overview;
 mod results;
 mod scenario;
 mod task;
-pub mod variant;
 
 use ratatui::layout::Rect;
 
@@ -21,7 +20,7 @@ pub use task::TaskView;
 
 use super::draw::Canvas;
 use super::keys::Action;
-use super::roster::Roster;
+use super::run_list::RunList;
 use super::study::Study;
 use crate::report::Figure;
 use crate::scenario::Run;
@@ -31,14 +30,14 @@ const NO_RUN: &str = "No run matches the filter. In the Overview, esc clears it.
 /// What fills the screen between the header and the hints.
 pub trait Page {
     /// Catches up with the study and with its own slow work. True if it has something new to draw.
-    fn refresh(&mut self, study: &Study, roster: &Roster) -> bool;
+    fn refresh(&mut self, study: &Study, run_list: &RunList) -> bool;
 
     /// Whether it will soon have something new, whatever the store does.
     fn is_busy(&self) -> bool {
         false
     }
 
-    fn act(&mut self, action: Action, study: &Study, roster: &mut Roster);
+    fn act(&mut self, action: Action, study: &Study, run_list: &mut RunList);
 
     /// Whether the action would do anything now. Hints and help leave out the keys that would not.
     fn offers(&self, action: Action) -> bool;
@@ -46,10 +45,10 @@ pub trait Page {
     /// What the pane in focus means, with this run selected.
     fn explain(&self, run: Option<&Run>) -> help::Explanation;
 
-    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, roster: &mut Roster);
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, run_list: &mut RunList);
 
     /// What the pane in focus shows, fit to print.
-    fn figure(&self, _study: &Study, _roster: &Roster) -> Option<Figure> {
+    fn figure(&self, _study: &Study, _roster: &RunList) -> Option<Figure> {
         None
     }
 }

@@ -8,13 +8,13 @@ use crate::learn::Term;
 use crate::report::charts::{self, Sweep};
 use crate::report::{Cell, Chart, Figure, Line, Report, Table, summary_tables_beside};
 use crate::scenario::Run;
+use crate::tui::background::Later;
 use crate::tui::cursor::{Cursor, Move};
 use crate::tui::draw::{Canvas, Frame, Text, below, columns, row, rows};
 use crate::tui::keys::Action;
-use crate::tui::later::Later;
 use crate::tui::look::Ink;
-use crate::tui::panes::{Panes, Plot};
-use crate::tui::roster::Roster;
+use crate::tui::panes::{PaneArea, Panes};
+use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 
 /// From this width on, the charts stand beside the tables; and from that one, beside each other.
@@ -24,7 +24,7 @@ const TWO_CHARTS: u16 = 110;
 const SPARE_CHART: u16 = 14;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum ResultsPane {
     Tables,
     /// Of the chosen metric, or of the one so many after it.
     Chart(usize),
@@ -41,7 +41,7 @@ struct Entry {
 
 #[derive(Default)]
 pub struct Results {
-    panes: Panes<Part>,
+    panes: Panes<ResultsPane>,
     /// Accuracy by length, for a task's label.
     lengths: Later<String, Result<Chart, String>>,
     revision: Option<u64>,
@@ -106,13 +106,13 @@ impl Results {
         Some((metric.0, chart))
     }
 
-    fn draw_tables(&mut self, canvas: &mut Canvas<'_>, frame: Frame, roster: &Roster) {
+    fn draw_tables(&mut self, canvas: &mut Canvas<'_>, frame: Frame, run_list: &RunList) {
         let inner = canvas.open(frame, "mean ± standard deviation over seeds");
         if self.entries.0.is_empty() || self.entries.1 != inner.width {
             self.lay_out(canvas, inner.width);
         }
         let entries = &self.entries.0;
-        if let Some(group) = roster.selected().map(|run| run.group()).filter(|group| *group != self.group) {
+        if let Some(group) = run_list.selected().map(|run| run.group()).filter(|group| *group != self.group) {
             let cell = self.cells.iter().position(|cell| cell.first().group() == group);
             self.cursor.at = entries.iter().position(|entry| entry.cell.is_some() && entry.cell == cell).unwrap_or(0);
             self.group = group;
@@ -132,7 +132,7 @@ impl Results {
         }
     }
 
-    fn plots(&self, area: Rect) -> Vec<Plot<Part>> {
+    fn areas(&self, area: Rect) -> Vec<PaneArea<ResultsPane>> {
         let sections = |table: &Table| (0..table.rows.len()).filter(|&row| table.starts_section(row)).count();
         let lines = |table: &Table| table.rows.len() + sections(table) + table.notes.len() + 2;
         let height = (self.tables.iter().map(lines).sum::<usize>() + 2).min(area.height.into()) as u16;
@@ -141,16 +141,16 @@ impl Results {
         let (tables, [chart, lengths]) = if area.width >= WIDE {
             let [left, right] = columns(area, [Constraint::Length(100), Constraint::Fill(1)]);
             let [tables, under] = rows(left, [Constraint::Length(height), Constraint::Fill(1)]);
-            spare = (under.height >= SPARE_CHART).then_some((Part::Chart(1), "Chart", under));
+            spare = (under.height >= SPARE_CHART).then_some((ResultsPane::Chart(1), "Chart", under));
             (if spare.is_some() { tables } else { left }, rows(right, halves))
         } else {
             let [tables, under] = rows(area, [Constraint::Length(height.min(area.height / 2)), Constraint::Fill(1)]);
             (tables, if area.width >= TWO_CHARTS { columns(under, halves) } else { [under; 2] })
         };
-        let mut plots = vec![(Part::Tables, "Results", tables), (Part::Chart(0), "Chart", chart)];
-        plots.push((Part::Lengths, "By length", lengths));
-        plots.extend(spare);
-        plots
+        let mut areas = vec![(ResultsPane::Tables, "Results", tables), (ResultsPane::Chart(0), "Chart", chart)];
+        areas.push((ResultsPane::Lengths, "By length", lengths));
+        areas.extend(spare);
+        areas
     }
 
     /// Takes the tables afresh, if a run has ended since. True if it did.
@@ -170,7 +170,7 @@ impl Results {
 }
 
 impl Page for Results {
-    fn refresh(&mut self, study: &Study, _: &Roster) -> bool {
+    fn refresh(&mut self, study: &Study, _: &RunList) -> bool {
         let has_news = self.tabulate(study);
         let Some(task) = self.cell().map(|cell| cell.first().task_label()) else { return has_news };
         let has_arrived = self.lengths.want(task.clone(), study.revision, |_| {
@@ -186,14 +186,14 @@ impl Page for Results {
         self.lengths.is_busy()
     }
 
-    fn act(&mut self, action: Action, _: &Study, roster: &mut Roster) {
+    fn act(&mut self, action: Action, _: &Study, run_list: &mut RunList) {
         match action {
             Action::Go(step) => {
                 self.go(step);
                 let runs = self.cell().map_or(&[][..], |cell| &cell.runs);
-                roster.hold();
-                roster.select(|run| runs.iter().any(|own| std::ptr::eq(&**own, run)));
-                self.group = roster.selected().map(|run| run.group()).unwrap_or_default();
+                run_list.hold();
+                run_list.select(|run| runs.iter().any(|own| std::ptr::eq(&**own, run)));
+                self.group = run_list.selected().map(|run| run.group()).unwrap_or_default();
             }
             Action::Metric => self.metric += 1,
             Action::AxisX => self.key += 1,
@@ -218,12 +218,12 @@ impl Page for Results {
         const MEAN: Term =
             Term("● ▲ ■", "A model's mean over its seeds. The line through it is one standard deviation.");
         let explanation = match self.panes.focus() {
-            Some(Part::Chart(_)) => Explanation::new(
+            Some(ResultsPane::Chart(_)) => Explanation::new(
                 "One metric for every model of the selected row's task. An axis of percentages spans at least 20 \
                 points, so that a small difference looks small.",
                 &[MEAN, Term("•", "One run, where there are several."), Term("×", "A published figure.")],
             ),
-            Some(Part::Lengths) => Explanation::new(
+            Some(ResultsPane::Lengths) => Explanation::new(
                 "How many test inputs of each length are right. A model that has learned the rule stays high past \
                 the training lengths, and one that has not falls away.",
                 &[MEAN, Term("·····", "The lengths that the models trained on.")],
@@ -246,15 +246,15 @@ impl Page for Results {
         explanation.titled(self.panes.title())
     }
 
-    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, _: &Study, roster: &mut Roster) {
-        for (part, frame) in self.panes.arrange(area, self.plots(area)) {
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, _: &Study, run_list: &mut RunList) {
+        for (part, frame) in self.panes.arrange(area, self.areas(area)) {
             let chart = match part {
-                Part::Tables => {
-                    self.draw_tables(canvas, frame, roster);
+                ResultsPane::Tables => {
+                    self.draw_tables(canvas, frame, run_list);
                     continue;
                 }
-                Part::Chart(further) => Ok(self.chart(further).map(|(_, chart)| chart).unwrap_or_default()),
-                Part::Lengths => self.lengths.last().cloned().unwrap_or(Err("Reading…".to_owned())),
+                ResultsPane::Chart(further) => Ok(self.chart(further).map(|(_, chart)| chart).unwrap_or_default()),
+                ResultsPane::Lengths => self.lengths.last().cloned().unwrap_or(Err("Reading…".to_owned())),
             };
             let chart = chart.and_then(|chart| {
                 if chart.is_empty() { Err("The chart fills in as this task's runs end.".to_owned()) } else { Ok(chart) }
@@ -268,11 +268,11 @@ impl Page for Results {
         }
     }
 
-    fn figure(&self, _: &Study, _: &Roster) -> Option<Figure> {
+    fn figure(&self, _: &Study, _: &RunList) -> Option<Figure> {
         let (name, chart) = match self.panes.focus()? {
-            Part::Lengths => ("length", self.lengths.last()?.clone().ok()?),
-            Part::Chart(further) => self.chart(further)?,
-            Part::Tables => self.chart(0)?,
+            ResultsPane::Lengths => ("length", self.lengths.last()?.clone().ok()?),
+            ResultsPane::Chart(further) => self.chart(further)?,
+            ResultsPane::Tables => self.chart(0)?,
         };
         Figure::chart(&format!("{}-{name}", chart.title), &chart)
     }

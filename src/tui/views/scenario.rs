@@ -13,7 +13,7 @@ use crate::tui::cursor::Cursor;
 use crate::tui::draw::{Canvas, Text};
 use crate::tui::keys::Action;
 use crate::tui::look::Ink;
-use crate::tui::roster::Roster;
+use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 
 /// Rows kept above the line that the view opens at.
@@ -80,7 +80,7 @@ impl Row {
 }
 
 impl Page for ScenarioText {
-    fn refresh(&mut self, study: &Study, _: &Roster) -> bool {
+    fn refresh(&mut self, study: &Study, _: &RunList) -> bool {
         if self.readings.replace(study.readings) == Some(study.readings) {
             return false;
         }
@@ -93,7 +93,7 @@ impl Page for ScenarioText {
         true
     }
 
-    fn act(&mut self, action: Action, _: &Study, _: &mut Roster) {
+    fn act(&mut self, action: Action, _: &Study, _: &mut RunList) {
         if let Action::Go(step) = action {
             self.cursor.go(step, self.rows.len());
         }
@@ -116,7 +116,7 @@ impl Page for ScenarioText {
         Explanation::new(about, &terms).titled("Scenario")
     }
 
-    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, _: &mut Roster) {
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, _: &mut RunList) {
         let remarks = remarks(study);
         let mut said = Vec::new();
         for remark in remarks {

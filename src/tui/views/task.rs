@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ratatui::layout::{Constraint, Margin, Rect};
 
 use super::help::Explanation;
-use super::{NO_RUN, Page, variant};
+use super::{NO_RUN, Page, help};
 use crate::learn::Term;
 use crate::report::chart::{Axis, Form, Mark, Series};
 use crate::report::{Chart, Figure};
@@ -14,14 +14,14 @@ use crate::scenario::Run;
 use crate::symbol::Pairs;
 use crate::task::{Dataset, Draw};
 use crate::text::{counted, thousands};
+use crate::tui::background::Later;
 use crate::tui::cursor::Cursor;
-use crate::tui::draw::machine::{self, Portrait, Viewport};
+use crate::tui::draw::machine::{self, MachinePicture, Viewport};
 use crate::tui::draw::{Canvas, Text, columns, flow, rows};
 use crate::tui::keys::Action;
-use crate::tui::later::Later;
 use crate::tui::look::{Ink, Look};
-use crate::tui::panes::{Panes, Plot};
-use crate::tui::roster::Roster;
+use crate::tui::panes::{PaneArea, Panes};
+use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 
 /// From this width on, the pairs stand beside the rest.
@@ -29,7 +29,7 @@ const WIDE: u16 = 150;
 const LABEL: usize = 11;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum TaskPane {
     Facts,
     Machine,
     Grammar,
@@ -38,21 +38,21 @@ enum Part {
 }
 
 /// It is slow to make.
-struct Survey {
+struct TaskSummary {
     run: Arc<Run>,
     data: Arc<Dataset>,
     /// Each line starts with its label.
     facts: Vec<String>,
     keys: Vec<(String, String)>,
-    portrait: Option<Portrait>,
+    picture: Option<MachinePicture>,
     grammar: Option<Vec<(String, Vec<String>)>>,
     lengths: Chart,
 }
 
 #[derive(Default)]
 pub struct TaskView {
-    panes: Panes<Part>,
-    survey: Later<(u64, String, Draw), Result<Arc<Survey>, String>>,
+    panes: Panes<TaskPane>,
+    summary: Later<(u64, String, Draw), Result<Arc<TaskSummary>, String>>,
     viewport: Viewport,
     /// The first line of the facts, of the grammar and of the pairs.
     cursors: [Cursor; 3],
@@ -76,7 +76,7 @@ fn lengths(title: String, data: &Dataset) -> Chart {
     Chart { title, x: axis("input length"), y: axis("pairs"), series: sets(data).enumerate().map(series).collect() }
 }
 
-impl Survey {
+impl TaskSummary {
     fn new(run: Arc<Run>, data: Arc<Dataset>, grammar: Option<Vec<(String, Vec<String>)>>) -> Self {
         let lengths = lengths(run.task_label(), &data);
         let range = |series: &Series| {
@@ -85,10 +85,10 @@ impl Survey {
         let ranges: Vec<_> = lengths.series.iter().filter_map(range).collect();
         let mut facts: Vec<_> = data.describe().to_string().lines().map(str::to_owned).collect();
         facts.insert(1, format!("{:LABEL$}{}", "lengths", ranges.join(", ")));
-        let mut keys = variant::flattened("", &run.task.record()["keys"]);
+        let mut keys = help::flattened("", &run.task.record()["keys"]);
         keys.retain(|(_, value)| value != "false");
-        let portrait = data.training.automaton.as_deref().cloned().map(Portrait::new);
-        Self { run, data, facts, keys, portrait, grammar, lengths }
+        let picture = data.training.automaton.as_deref().cloned().map(MachinePicture::new);
+        Self { run, data, facts, keys, picture, grammar, lengths }
     }
 
     fn fact_lines(&self, look: Look, width: usize) -> Vec<Text> {
@@ -130,38 +130,38 @@ impl Survey {
         lines
     }
 
-    fn plots(&self, look: Look, area: Rect) -> Vec<Plot<Part>> {
+    fn areas(&self, look: Look, area: Rect) -> Vec<PaneArea<TaskPane>> {
         let is_wide = area.width >= WIDE;
         let [left, right] = columns(area, [Constraint::Fill(1), Constraint::Fill(is_wide.into())]);
         let facts = self.fact_lines(look, usize::from(left.width).saturating_sub(4)).len() as u16 + 2;
-        let origin = match (&self.portrait, &self.grammar) {
-            (Some(portrait), _) => Some((Part::Machine, "Machine", portrait.extent(look).map_or(12, |it| it[1] + 2))),
-            (_, Some(_)) => Some((Part::Grammar, "Grammar", 12)),
+        let origin = match (&self.picture, &self.grammar) {
+            (Some(picture), _) => Some((TaskPane::Machine, "Machine", picture.extent(look).map_or(12, |it| it[1] + 2))),
+            (_, Some(_)) => Some((TaskPane::Grammar, "Grammar", 12)),
             _ => None,
         };
-        let mut plots = Vec::new();
+        let mut areas = Vec::new();
         if is_wide {
             let [facts, lower] = rows(left, [Constraint::Length(facts), Constraint::Fill(1)]);
             let [pairs, lengths] = rows(right, [Constraint::Fill(2), Constraint::Fill(origin.is_some().into())]);
-            plots.push((Part::Facts, "Task", facts));
-            plots.extend(origin.map(|(part, title, _)| (part, title, lower)));
-            plots.extend([
-                (Part::Pairs, "Pairs", pairs),
-                (Part::Lengths, "Lengths", if origin.is_some() { lengths } else { lower }),
+            areas.push((TaskPane::Facts, "Task", facts));
+            areas.extend(origin.map(|(part, title, _)| (part, title, lower)));
+            areas.extend([
+                (TaskPane::Pairs, "Pairs", pairs),
+                (TaskPane::Lengths, "Lengths", if origin.is_some() { lengths } else { lower }),
             ]);
-            return plots;
+            return areas;
         }
         let middle = origin.map_or(0, |origin| origin.2.min(area.height.saturating_sub(10)));
         let facts = facts.min(area.height.saturating_sub(middle + 6));
         let [facts, middle, pairs] =
             rows(area, [Constraint::Length(facts), Constraint::Length(middle), Constraint::Fill(1)]);
-        plots.push((Part::Facts, "Task", facts));
-        plots.extend(origin.map(|(part, title, _)| (part, title, middle)));
-        plots.extend([
-            (Part::Pairs, "Pairs", pairs),
-            (Part::Lengths, "Lengths", if origin.is_some() { middle } else { pairs }),
+        areas.push((TaskPane::Facts, "Task", facts));
+        areas.extend(origin.map(|(part, title, _)| (part, title, middle)));
+        areas.extend([
+            (TaskPane::Pairs, "Pairs", pairs),
+            (TaskPane::Lengths, "Lengths", if origin.is_some() { middle } else { pairs }),
         ]);
-        plots
+        areas
     }
 }
 
@@ -180,38 +180,38 @@ fn labelled(
 }
 
 impl TaskView {
-    fn survey(&self) -> Option<&Arc<Survey>> {
-        self.survey.last()?.as_ref().ok()
+    fn summary(&self) -> Option<&Arc<TaskSummary>> {
+        self.summary.last()?.as_ref().ok()
     }
 }
 
 impl Page for TaskView {
-    fn refresh(&mut self, study: &Study, roster: &Roster) -> bool {
-        let Some(run) = roster.selected() else { return self.survey.settle() };
-        self.survey.want((study.readings, run.task_label(), run.draw), 0, |_| {
+    fn refresh(&mut self, study: &Study, run_list: &RunList) -> bool {
+        let Some(run) = run_list.selected() else { return self.summary.settle() };
+        self.summary.want((study.readings, run.task_label(), run.draw), 0, |_| {
             let datasets = study.datasets.clone();
             let grammar = study.plan.grammar(run);
             let run = run.clone();
             move || {
                 let data = datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
-                Ok(Arc::new(Survey::new(run, data, grammar)))
+                Ok(Arc::new(TaskSummary::new(run, data, grammar)))
             }
         })
     }
 
     fn is_busy(&self) -> bool {
-        self.survey.is_busy()
+        self.summary.is_busy()
     }
 
-    fn act(&mut self, action: Action, _: &Study, _: &mut Roster) {
-        let Some(survey) = self.survey().cloned() else { return };
+    fn act(&mut self, action: Action, _: &Study, _: &mut RunList) {
+        let Some(summary) = self.summary().cloned() else { return };
         match (action, self.panes.focus()) {
-            (Action::Go(step), Some(Part::Machine)) => {
-                self.viewport.go(step, survey.portrait.as_ref().map_or(0, |it| it.machine.states.len()));
+            (Action::Go(step), Some(TaskPane::Machine)) => {
+                self.viewport.go(step, summary.picture.as_ref().map_or(0, |it| it.machine.states.len()));
             }
             // Drawing brings these back within their lines.
-            (Action::Go(step), Some(Part::Facts)) => self.cursors[0].go(step, u16::MAX.into()),
-            (Action::Go(step), Some(Part::Grammar)) => self.cursors[1].go(step, u16::MAX.into()),
+            (Action::Go(step), Some(TaskPane::Facts)) => self.cursors[0].go(step, u16::MAX.into()),
+            (Action::Go(step), Some(TaskPane::Grammar)) => self.cursors[1].go(step, u16::MAX.into()),
             (Action::Go(step), _) => self.cursors[2].go(step, u16::MAX.into()),
             (Action::Table, _) => self.viewport.is_swapped ^= true,
             _ => self.panes.act(action),
@@ -220,20 +220,22 @@ impl Page for TaskView {
 
     fn offers(&self, action: Action) -> bool {
         match action {
-            Action::Table => self.survey().and_then(|it| it.portrait.as_ref()).is_some_and(Portrait::can_be_drawn),
-            Action::Save => self.survey().is_some(),
+            Action::Table => {
+                self.summary().and_then(|it| it.picture.as_ref()).is_some_and(MachinePicture::can_be_drawn)
+            }
+            Action::Save => self.summary().is_some(),
             _ => self.panes.offers(action),
         }
     }
 
     fn explain(&self, _: Option<&Run>) -> Explanation {
         let explanation = match self.panes.focus() {
-            Some(Part::Machine) => Explanation::new(
+            Some(TaskPane::Machine) => Explanation::new(
                 "This machine makes the task's pairs. It reads one symbol at a time, and follows the edge for it from \
                 state to state. No learner sees it.",
                 machine::MARKS,
             ),
-            Some(Part::Grammar) => Explanation::new(
+            Some(TaskPane::Grammar) => Explanation::new(
                 "This grammar makes the task's pairs. Each rule writes a source, left of the arrow, and its target.",
                 &[
                     Term("<N>", "One of N's rules, drawn at random. It fills both sides."),
@@ -241,8 +243,12 @@ impl Page for TaskView {
                     Term("weight", "How often the rule is drawn, beside others of weight 1."),
                 ],
             ),
-            Some(Part::Pairs) => Explanation::new("Some pairs from all over each set: a source, and its target.", &[]),
-            Some(Part::Lengths) => Explanation::new("How many pairs of each set have an input of each length.", &[]),
+            Some(TaskPane::Pairs) => {
+                Explanation::new("Some pairs from all over each set: a source, and its target.", &[])
+            }
+            Some(TaskPane::Lengths) => {
+                Explanation::new("How many pairs of each set have an input of each length.", &[])
+            }
             _ => Explanation::new(
                 "A task is a set of pairs, each a source string and the target that it should be translated as.",
                 &[
@@ -258,35 +264,37 @@ impl Page for TaskView {
         explanation.titled(self.panes.title())
     }
 
-    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, _: &Study, roster: &mut Roster) {
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, _: &Study, run_list: &mut RunList) {
         let look = canvas.look;
-        let (Some(survey), Some(_)) = (self.survey().cloned(), roster.selected()) else {
+        let (Some(summary), Some(_)) = (self.summary().cloned(), run_list.selected()) else {
             let inner = canvas.pane(area, "Task", "", true);
-            let why = self.survey.last().and_then(|it| it.as_ref().err()).map_or("Reading…", |why| why);
-            return canvas.placeholder(inner, roster.selected().map_or(NO_RUN, |_| why));
+            let why = self.summary.last().and_then(|it| it.as_ref().err()).map_or("Reading…", |why| why);
+            return canvas.placeholder(inner, run_list.selected().map_or(NO_RUN, |_| why));
         };
-        for (part, frame) in self.panes.arrange(area, survey.plots(look, area)) {
+        for (part, frame) in self.panes.arrange(area, summary.areas(look, area)) {
             let subject = match part {
-                Part::Facts => format!("{}, seed {}", survey.run.task_label(), survey.run.draw.seed),
-                Part::Machine => survey.portrait.as_ref().map(Portrait::size).unwrap_or_default(),
-                Part::Grammar => counted(survey.grammar.iter().flatten().map(|it| it.1.len()).sum::<usize>(), "rule"),
-                Part::Pairs => {
-                    format!("some of {}", thousands(sets(&survey.data).map(|set| set.1.len()).sum::<usize>()))
+                TaskPane::Facts => format!("{}, seed {}", summary.run.task_label(), summary.run.draw.seed),
+                TaskPane::Machine => summary.picture.as_ref().map(MachinePicture::size).unwrap_or_default(),
+                TaskPane::Grammar => {
+                    counted(summary.grammar.iter().flatten().map(|it| it.1.len()).sum::<usize>(), "rule")
                 }
-                Part::Lengths => String::new(),
+                TaskPane::Pairs => {
+                    format!("some of {}", thousands(sets(&summary.data).map(|set| set.1.len()).sum::<usize>()))
+                }
+                TaskPane::Lengths => String::new(),
             };
             let inner = canvas.open(frame, &subject);
             let text = inner.inner(Margin::new(1, 0));
-            let (lines, cursor) = match (part, &survey.portrait) {
-                (Part::Facts, _) => (survey.fact_lines(look, text.width.into()), &mut self.cursors[0]),
-                (Part::Grammar, _) => (survey.grammar_lines(look, text.width.into()), &mut self.cursors[1]),
-                (Part::Pairs, _) => (survey.pair_lines(look, text.width.into()), &mut self.cursors[2]),
-                (Part::Machine, Some(portrait)) => {
-                    portrait.draw(canvas, inner, None, &mut self.viewport);
+            let (lines, cursor) = match (part, &summary.picture) {
+                (TaskPane::Facts, _) => (summary.fact_lines(look, text.width.into()), &mut self.cursors[0]),
+                (TaskPane::Grammar, _) => (summary.grammar_lines(look, text.width.into()), &mut self.cursors[1]),
+                (TaskPane::Pairs, _) => (summary.pair_lines(look, text.width.into()), &mut self.cursors[2]),
+                (TaskPane::Machine, Some(picture)) => {
+                    picture.draw(canvas, inner, None, &mut self.viewport);
                     continue;
                 }
                 _ => {
-                    canvas.chart(frame.area, inner, &survey.lengths, None);
+                    canvas.chart(frame.area, inner, &summary.lengths, None);
                     continue;
                 }
             };
@@ -296,10 +304,10 @@ impl Page for TaskView {
         }
     }
 
-    fn figure(&self, _: &Study, _: &Roster) -> Option<Figure> {
-        let Survey { run, data, portrait, lengths, .. } = &**self.survey()?;
-        match portrait.as_ref().filter(|_| self.panes.focus() != Some(Part::Lengths)) {
-            Some(portrait) => Figure::machine(&run.task_name, &portrait.machine, None, data),
+    fn figure(&self, _: &Study, _: &RunList) -> Option<Figure> {
+        let TaskSummary { run, data, picture, lengths, .. } = &**self.summary()?;
+        match picture.as_ref().filter(|_| self.panes.focus() != Some(TaskPane::Lengths)) {
+            Some(picture) => Figure::machine(&run.task_name, &picture.machine, None, data),
             None => Figure::chart(&format!("{}-lengths", lengths.title), lengths),
         }
     }

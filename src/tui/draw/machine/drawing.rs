@@ -5,8 +5,7 @@ use std::collections::HashMap;
 
 use ratatui::layout::Rect;
 
-use super::rails::{ACROSS, DOWN, Pull, Rails};
-use super::routes::{Cell, Point, corners, lay, lay_label};
+use super::rails::{ACROSS, Cell, DOWN, Point, Pull, Rails, corners, lay, lay_label};
 use super::wording::{Light, label};
 use crate::fst::{StateId, Transducer};
 use crate::readable::{self, Layout, Measures, Route, Sketch};
@@ -22,13 +21,13 @@ const SIDE: f64 = 120.0;
 const LINES: [char; 16] = [' ', '─', '─', '─', '│', '╯', '╰', '┴', '│', '╮', '╭', '┬', '│', '┤', '├', '┼'];
 
 /// What does not depend on the terminal. Loops are written inside their states, and so are not laid out.
-pub struct Plan {
-    states: Vec<State>,
+pub struct Placement {
+    states: Vec<StateBox>,
     centres: Vec<Point>,
     arrows: Vec<(Option<StateId>, StateId, String, Route)>,
 }
 
-struct State {
+struct StateBox {
     /// Its name, then its loops, then what it writes at the end.
     lines: Vec<String>,
     loops: Option<readable::Arrow>,
@@ -44,14 +43,14 @@ struct Arrow {
 }
 
 pub struct Drawing<'a> {
-    plan: &'a Plan,
+    placement: &'a Placement,
     /// The top left and the bottom right of each state.
     boxes: Vec<[Cell; 2]>,
     arrows: Vec<Arrow>,
     pub size: Cell,
 }
 
-impl Plan {
+impl Placement {
     pub fn of(machine: &Transducer, sketch: &Sketch) -> Option<Self> {
         if sketch.states.len() > MAX_STATES {
             return None;
@@ -62,7 +61,7 @@ impl Plan {
             let loops = sketch.arrows.iter().find(|arrow| arrow.from == id && arrow.to == id).cloned();
             lines.extend(loops.iter().flat_map(|arrow| &arrow.lines).map(|line| format!("↺ {}", label(line))));
             lines.extend(state.ending.as_ref().map(|ending| format!("end/{ending}")));
-            states.push(State { lines, loops, is_final: state.is_final });
+            states.push(StateBox { lines, loops, is_final: state.is_final });
         }
         let mut sketch = sketch.clone();
         sketch.arrows.retain(|arrow| arrow.from != arrow.to);
@@ -84,7 +83,7 @@ impl Plan {
     pub fn drawing(&self, look: Look) -> Option<Drawing<'_>> {
         let mut rails = Rails::default();
         let mut boxes = Vec::new();
-        for (State { lines, .. }, centre) in self.states.iter().zip(&self.centres) {
+        for (StateBox { lines, .. }, centre) in self.states.iter().zip(&self.centres) {
             let width = lines.iter().map(|line| look.width(line)).max().unwrap_or(0);
             let sides = [ACROSS, DOWN].map(|axis| {
                 [(-0.5, Pull::Onward), (0.5, Pull::Back)]
@@ -110,7 +109,7 @@ impl Plan {
             arrow.label = cell(arrow.label);
         }
         let size = [&columns, &rows].map(|places| places.iter().max().map_or(0, |last| last + 1));
-        Some(Drawing { plan: self, boxes: boxes.into_iter().map(|ends| ends.map(cell)).collect(), arrows, size })
+        Some(Drawing { placement: self, boxes: boxes.into_iter().map(|ends| ends.map(cell)).collect(), arrows, size })
     }
 }
 
@@ -171,10 +170,10 @@ impl Drawing<'_> {
         for (cell, (directions, lit)) in lines {
             window.write(cell, LINES[directions], if lit { Ink::Warn } else { Ink::Dim });
         }
-        for (id, state) in self.plan.states.iter().enumerate() {
+        for (id, state) in self.placement.states.iter().enumerate() {
             draw_state(&mut window, StateId::from_index(id), self.boxes[id], state, light);
         }
-        for (arrow, (.., text, _)) in self.arrows.iter().zip(&self.plan.arrows) {
+        for (arrow, (.., text, _)) in self.arrows.iter().zip(&self.placement.arrows) {
             let lit = is_lit(arrow.from, arrow.to);
             window.write(arrow.label, text, if lit { Ink::Lit } else { Ink::Plain });
             if let [.., before, end] = arrow.corners[..] {
@@ -193,7 +192,7 @@ fn draw_state(
     window: &mut Window<'_, '_>,
     id: StateId,
     [[left, top], [right, bottom]]: [Cell; 2],
-    State { lines, loops, is_final }: &State,
+    StateBox { lines, loops, is_final }: &StateBox,
     light: Option<&Light>,
 ) {
     let is_current = light.is_some_and(|light| light.state == id);

@@ -2,15 +2,12 @@
 
 mod drawing;
 mod rails;
-mod routes;
 mod table;
-#[cfg(test)]
-mod tests;
 mod wording;
 
-use drawing::Plan;
+use drawing::Placement;
 use ratatui::layout::{Margin, Rect};
-use table::Table;
+use table::TransitionTable;
 pub use wording::Light;
 
 use super::{Canvas, Text, below};
@@ -32,10 +29,10 @@ pub const MARKS: &[Term] = &[
 ];
 
 /// A machine, ready to be shown. It is slow to make.
-pub struct Portrait {
+pub struct MachinePicture {
     pub machine: Transducer,
     sketch: Sketch,
-    plan: Option<Plan>,
+    placement: Option<Placement>,
 }
 
 /// How a pane looks at its machine.
@@ -56,14 +53,14 @@ impl Viewport {
     }
 }
 
-impl Portrait {
+impl MachinePicture {
     pub fn new(machine: Transducer) -> Self {
         let sketch = Sketch::of(&machine);
-        Self { plan: Plan::of(&machine, &sketch), sketch, machine }
+        Self { placement: Placement::of(&machine, &sketch), sketch, machine }
     }
 
     pub fn can_be_drawn(&self) -> bool {
-        self.plan.is_some()
+        self.placement.is_some()
     }
 
     /// "3 states, 6 edges".
@@ -73,7 +70,7 @@ impl Portrait {
 
     /// The width and height of its drawing, with the legend.
     pub fn extent(&self, look: Look) -> Option<[u16; 2]> {
-        let [width, height] = self.plan.as_ref()?.drawing(look)?.size;
+        let [width, height] = self.placement.as_ref()?.drawing(look)?.size;
         Some([width, height + self.sketch.legend.len()].map(|cells| cells.min(10_000) as u16))
     }
 
@@ -105,7 +102,7 @@ impl Portrait {
         let followed = light.filter(|_| !viewport.is_loose);
         let fits = self.extent(look).is_some_and(|[width, height]| width <= area.width && height <= area.height);
         if let Some(drawing) =
-            self.plan.as_ref().filter(|_| fits != viewport.is_swapped).and_then(|it| it.drawing(look))
+            self.placement.as_ref().filter(|_| fits != viewport.is_swapped).and_then(|it| it.drawing(look))
         {
             let legend: Vec<_> = self.sketch.legend.iter().map(String::as_str).collect();
             let most = area.height.saturating_sub(drawing.size[1] as u16).max(area.height / 4);
@@ -113,7 +110,7 @@ impl Portrait {
             return drawing.draw(canvas, area, light, followed.map_or(anchor.at, |light| light.state.index()));
         }
 
-        let table = Table::new(look, &self.machine, &self.sketch, area.width.into());
+        let table = TransitionTable::new(look, &self.machine, &self.sketch, area.width.into());
         let head = table.head();
         canvas.lines(area, &head);
         let area = below(area, head.len());
@@ -142,5 +139,107 @@ impl Portrait {
         lines.truncate(area.height.into());
         let area = Self::draw_legend(canvas, area, &self.legend(&lines), area.height / 3);
         canvas.lines(area, &lines);
+    }
+}
+
+/// A drawing is read back from its cells, as a reader would, and must be the machine that was drawn.
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use ratatui::buffer::Buffer;
+
+    use super::*;
+    use crate::fst::{Edge, State};
+    use crate::random::Random;
+    use crate::symbol::{Alphabets, Symbol};
+
+    /// Each edge writes a word of its own, so that its label can be found.
+    fn machine(seed: u64) -> Transducer {
+        let mut random = Random::new(seed, "machine");
+        let count = 2 + random.below(5);
+        let source = vec!["0".to_owned(), "1".to_owned()].into();
+        let target =
+            (0..2 * count).map(|edge| format!("w{}", char::from(b'a' + edge as u8))).collect::<Vec<_>>().into();
+        let mut state = |from: usize| {
+            let edge = |(read, to)| Edge {
+                read: Symbol::from_index(read),
+                write: vec![Symbol::from_index(2 * from + read)],
+                to: StateId::from_index(to),
+            };
+            State {
+                edges: [(from + 1) % count, random.below(count)].into_iter().enumerate().map(edge).collect(),
+                ..State::default()
+            }
+        };
+        Transducer {
+            states: (0..count).map(&mut state).collect(),
+            alphabets: Alphabets { source, target },
+            initial: Vec::new(),
+        }
+    }
+
+    struct Picture(Vec<Vec<char>>);
+
+    impl Picture {
+        fn at(&self, [x, y]: [isize; 2]) -> char {
+            self.0[y as usize][x as usize]
+        }
+
+        /// The name in the box whose side is at this cell, entered in this direction.
+        fn name(&self, [x, y]: [isize; 2], [dx, dy]: [isize; 2]) -> char {
+            let mut seen = BTreeSet::new();
+            let mut inside = vec![[x + dx, y + dy]];
+            while let Some(cell @ [x, y]) = inside.pop() {
+                match self.at(cell) {
+                    name @ 'A'..='Z' => return name,
+                    '═' | '║' => {}
+                    _ if seen.insert(cell) => inside.extend([[x + 1, y], [x - 1, y], [x, y + 1], [x, y - 1]]),
+                    _ => {}
+                }
+            }
+            panic!("a box has no name");
+        }
+
+        /// Follows a line to a box. Gives its name, and whether the line ends in a head.
+        fn follow(&self, [mut x, mut y]: [isize; 2], [mut dx, mut dy]: [isize; 2]) -> (char, bool) {
+            loop {
+                let has_head = "▶◀▲▼".contains(self.at([x, y]));
+                [x, y] = [x + dx, y + dy];
+                match self.at([x, y]) {
+                    '═' | '║' => return (self.name([x, y], [dx, dy]), has_head),
+                    '╮' | '╰' => [dx, dy] = [dy, dx],
+                    '╭' | '╯' => [dx, dy] = [-dy, -dx],
+                    other => assert!(!"├┤┬┴╔╗╚╝".contains(other), "lines run together"),
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn each_arrow_can_be_followed_from_its_label_to_its_two_states() {
+        for seed in 0..25 {
+            let mut machine = machine(seed);
+            machine.states.iter_mut().for_each(|state| state.final_output = Some(Vec::new()));
+            let picture = MachinePicture::new(machine.clone());
+            let [width, height] = picture.extent(Look::default()).unwrap();
+            let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+            let area = buffer.area;
+            picture.draw(&mut Canvas::new(&mut buffer, Look::default()), area, None, &mut Viewport::default());
+            let line = |row: Rect| row.positions().flat_map(|at| buffer[at].symbol().chars()).collect();
+            let picture = Picture(area.rows().map(line).collect());
+
+            for from in machine.state_ids() {
+                for edge in machine.state(from).edges.iter().filter(|edge| edge.to != from) {
+                    let word: Vec<char> = machine.alphabets.target.spell(&edge.write).chars().collect();
+                    let find = |(y, row): (usize, &Vec<char>)| Some([row.windows(2).position(|it| it == word)?, y]);
+                    let label = picture.0.iter().enumerate().find_map(find).unwrap().map(|at| at as isize);
+                    let mut ends = [-1, 1].map(|dx| picture.follow(label, [dx, 0]));
+                    ends.sort_by_key(|end| end.1);
+                    let name = |id| machine.state_label(id).chars().next().unwrap();
+                    assert_eq!(ends, [(name(from), false), (name(edge.to), true)], "seed {seed}");
+                }
+            }
+        }
     }
 }

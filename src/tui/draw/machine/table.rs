@@ -18,7 +18,7 @@ enum Column {
     End,
 }
 
-pub struct Table<'a> {
+pub struct TransitionTable<'a> {
     machine: &'a Transducer,
     sketch: &'a Sketch,
     look: Look,
@@ -28,7 +28,7 @@ pub struct Table<'a> {
     columns: Option<Vec<(Column, usize)>>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> TransitionTable<'a> {
     pub fn new(look: Look, machine: &'a Transducer, sketch: &'a Sketch, width: usize) -> Self {
         let measured = || machine.state_ids().take(MEASURED_STATES).chain(machine.state_ids().last());
         let names = measured().map(|id| look.width(&machine.state_label(id))).max().unwrap_or(0).min(16);

@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use crate::learn::Term;
 use crate::tui::draw::{columns, machine, rows};
-use crate::tui::panes::Plot;
+use crate::tui::panes::PaneArea;
 use crate::tui::views::help::Explanation;
 
 /// From this size on, every picture is on screen beside the trace.
@@ -14,7 +14,7 @@ const TRACE: u16 = 8;
 const NARROWEST: u16 = 22;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum InsidePane {
     Trace,
     Attention,
     Pointer,
@@ -27,10 +27,10 @@ pub enum Part {
 }
 
 /// With the size that it needs inside its frame, unless any will do.
-pub type Picture = (Part, Option<[u16; 2]>);
+pub type Picture = (InsidePane, Option<[u16; 2]>);
 
-impl Part {
-    fn at(self, area: Rect) -> Plot<Self> {
+impl InsidePane {
+    fn at(self, area: Rect) -> PaneArea<Self> {
         let title = match self {
             Self::Trace => "Trace",
             Self::Attention => "Attention",
@@ -106,13 +106,13 @@ pub fn is_large(area: Rect) -> bool {
 }
 
 /// The pictures come most telling first.
-pub fn plots(area: Rect, pictures: &[Picture]) -> Vec<Plot<Part>> {
+pub fn areas(area: Rect, pictures: &[Picture]) -> Vec<PaneArea<InsidePane>> {
     let framed = |(_, extent): &Picture| extent.map(|extent| extent.map(|cells| cells + 2));
     match pictures {
-        [] => return vec![Part::Trace.at(area)],
+        [] => return vec![InsidePane::Trace.at(area)],
         _ if is_large(area) => return large(area, pictures),
         // Two drawings that cannot stand side by side take the trace's room.
-        [first, second @ (Part::Truth, _), rest @ ..]
+        [first, second @ (InsidePane::Truth, _), rest @ ..]
             if let Some((upper, lower)) = framed(first).zip(framed(second))
                 && upper[0] + lower[0] > area.width
                 && upper[0].max(lower[0]) <= area.width
@@ -121,10 +121,10 @@ pub fn plots(area: Rect, pictures: &[Picture]) -> Vec<Plot<Part>> {
             let spare = area.height - upper[1] - lower[1];
             let left = if spare >= TRACE { spare } else { 0 };
             let [upper, lower, trace] = rows(area, [upper[1], lower[1], left].map(Constraint::Fill));
-            let mut plots = vec![first.0.at(upper), second.0.at(lower)];
-            plots.push(Part::Trace.at(if left > 0 { trace } else { lower }));
-            plots.extend(rest.iter().map(|picture| picture.0.at(upper)));
-            return plots;
+            let mut areas = vec![first.0.at(upper), second.0.at(lower)];
+            areas.push(InsidePane::Trace.at(if left > 0 { trace } else { lower }));
+            areas.extend(rest.iter().map(|picture| picture.0.at(upper)));
+            return areas;
         }
         _ => {}
     }
@@ -134,26 +134,26 @@ pub fn plots(area: Rect, pictures: &[Picture]) -> Vec<Plot<Part>> {
     let height = wanted.map_or(usual, |[_, height]| if height <= most { height.max(usual) } else { usual });
     let [upper, trace] = rows(area, [Constraint::Length(height), Constraint::Fill(1)]);
     let width = framed(&pictures[0]).map_or(0, |[width, _]| width).max(area.width / 2);
-    let is_shared = pictures.len() > 1 && (width + NARROWEST <= area.width || pictures[1].0 == Part::Truth);
+    let is_shared = pictures.len() > 1 && (width + NARROWEST <= area.width || pictures[1].0 == InsidePane::Truth);
     let width = if width + NARROWEST <= area.width { width } else { area.width / 2 };
     let [left, right] =
         if is_shared { columns(upper, [Constraint::Length(width), Constraint::Fill(1)]) } else { [upper; 2] };
-    let mut plots = vec![Part::Trace.at(trace), pictures[0].0.at(left)];
-    plots.extend(pictures[1..].iter().map(|picture| picture.0.at(right)));
-    plots
+    let mut areas = vec![InsidePane::Trace.at(trace), pictures[0].0.at(left)];
+    areas.extend(pictures[1..].iter().map(|picture| picture.0.at(right)));
+    areas
 }
 
 /// The trace on the left, over the last picture if there are several, and the others on the right.
-fn large(area: Rect, pictures: &[Picture]) -> Vec<Plot<Part>> {
+fn large(area: Rect, pictures: &[Picture]) -> Vec<PaneArea<InsidePane>> {
     let widest = pictures.iter().filter_map(|picture| picture.1).map(|[width, _]| width + 4).max().unwrap_or(0);
     let width = widest.clamp(area.width / 2, area.width * 3 / 5);
     let [left, right] = columns(area, [Constraint::Fill(1), Constraint::Length(width)]);
     let (beside, under) = pictures.split_at(if pictures.len() > 2 { pictures.len() - 1 } else { pictures.len() });
     let [trace, lower] = rows(left, [Constraint::Fill(1), Constraint::Fill(under.len() as u16)]);
     let weight = |picture: &Picture| Constraint::Fill(picture.1.map_or(20, |[_, height]| (height + 4).clamp(10, 40)));
-    let areas = Layout::vertical(beside.iter().map(weight)).split(right);
-    let mut plots = vec![Part::Trace.at(trace)];
-    plots.extend(beside.iter().zip(areas.iter()).map(|(picture, &area)| picture.0.at(area)));
-    plots.extend(under.iter().map(|picture| picture.0.at(lower)));
-    plots
+    let bands = Layout::vertical(beside.iter().map(weight)).split(right);
+    let mut areas = vec![InsidePane::Trace.at(trace)];
+    areas.extend(beside.iter().zip(bands.iter()).map(|(picture, &area)| picture.0.at(area)));
+    areas.extend(under.iter().map(|picture| picture.0.at(lower)));
+    areas
 }

@@ -2,11 +2,9 @@
 
 use ratatui::layout::{Margin, Rect};
 
-use super::extractor::Stage;
-use super::layout::{self, Part, Picture};
-use super::specimen::{Exhibit, Passage, Specimen};
-use super::state::Inside;
-use super::{pictures, trace};
+use super::inspection::{Inspection, ShownMachine, Stage, TracedInput};
+use super::layout::{self, InsidePane, Picture};
+use super::{Inside, pictures, trace};
 use crate::fst::Difference;
 use crate::report::{Chart, Projection, charts};
 use crate::text::{counted, rounded, thousands};
@@ -24,9 +22,9 @@ fn disagreement(Difference { input, outputs }: &Difference) -> String {
 }
 
 /// What stands under a machine.
-fn remarks(look: Look, exhibit: &Exhibit, width: u16) -> Vec<Text> {
-    let difference = exhibit.verdict.iter().flatten().map(|it| (disagreement(it), Ink::Bad));
-    let rules = exhibit.rules.iter().map(|rule| (format!("as a rule: {rule}"), Ink::Good));
+fn remarks(look: Look, shown: &ShownMachine, width: u16) -> Vec<Text> {
+    let difference = shown.verdict.iter().flatten().map(|it| (disagreement(it), Ink::Bad));
+    let rules = shown.rules.iter().map(|rule| (format!("as a rule: {rule}"), Ink::Good));
     let mut lines = Vec::new();
     for (text, ink) in difference.chain(rules) {
         lines.extend(look.wrap(&text, width.saturating_sub(2).into()).into_iter().map(|line| Text::new(line, ink)));
@@ -35,79 +33,89 @@ fn remarks(look: Look, exhibit: &Exhibit, width: u16) -> Vec<Text> {
 }
 
 impl Inside {
-    pub(super) fn pictures(&self, look: Look, area: Rect, specimen: &Specimen, passage: &Passage) -> Vec<Picture> {
-        let steps = &passage.trace.steps;
-        let extent = self.exhibit().and_then(|exhibit| {
-            let [width, height] = exhibit.portrait.extent(look)?;
-            Some([width, height + remarks(look, exhibit, width.max(area.width / 2)).len() as u16])
+    pub(super) fn pictures(
+        &self,
+        look: Look,
+        area: Rect,
+        inspection: &Inspection,
+        traced: &TracedInput,
+    ) -> Vec<Picture> {
+        let steps = &traced.trace.steps;
+        let extent = self.shown_machine().and_then(|shown| {
+            let [width, height] = shown.picture.extent(look)?;
+            Some([width, height + remarks(look, shown, width.max(area.width / 2)).len() as u16])
         });
-        let machine = (self.extractor.is_some() || specimen.machine.is_some()).then_some((Part::Machine, extent));
+        let machine =
+            (self.extractor.is_some() || inspection.machine.is_some()).then_some((InsidePane::Machine, extent));
         let shows_truth = self.extractor.is_some() || layout::is_large(area);
-        let truth = specimen.truth.as_ref().filter(|_| shows_truth).map(|truth| (Part::Truth, truth.extent(look)));
+        let truth =
+            inspection.truth.as_ref().filter(|_| shows_truth).map(|truth| (InsidePane::Truth, truth.extent(look)));
 
         let mut pictures = Vec::new();
         if steps.iter().any(|step| !step.attention.is_empty()) {
-            let part = if pictures::is_pointer(steps) { Part::Pointer } else { Part::Attention };
-            pictures.push((part, Some(pictures::attention_extent(look, passage))));
+            let part = if pictures::is_pointer(steps) { InsidePane::Pointer } else { InsidePane::Attention };
+            pictures.push((part, Some(pictures::attention_extent(look, traced))));
         }
         if steps.iter().any(|step| !step.stack.is_empty()) {
-            pictures.push((Part::Stack, Some(pictures::stack_extent(look, passage))));
+            pictures.push((InsidePane::Stack, Some(pictures::stack_extent(look, traced))));
         }
-        pictures.extend(specimen.categories.as_ref().map(|it| (Part::Categories, Some([60, it.len().min(12) as u16]))));
+        pictures.extend(
+            inspection.categories.as_ref().map(|it| (InsidePane::Categories, Some([60, it.len().min(12) as u16]))),
+        );
         let place = if self.extractor.is_some() { 0 } else { pictures.len() };
         pictures.splice(place..place, machine.into_iter().chain(truth));
-        pictures.extend(specimen.space.as_ref().map(|_| (Part::Space, None)));
+        pictures.extend(inspection.space.as_ref().map(|_| (InsidePane::Space, None)));
         pictures
     }
 
     pub(super) fn draw_pane(
         &mut self,
         canvas: &mut Canvas<'_>,
-        part: Part,
+        part: InsidePane,
         frame: Frame,
-        specimen: &Specimen,
-        passage: &Passage,
+        inspection: &Inspection,
+        traced: &TracedInput,
     ) {
         let step = self.step.at;
         match part {
-            Part::Trace => {
-                let inner = canvas.open(frame, &passage.title);
-                trace::draw(canvas, inner, passage, &mut self.step);
-                let steps = passage.trace.steps.len();
+            InsidePane::Trace => {
+                let inner = canvas.open(frame, &traced.title);
+                trace::draw(canvas, inner, traced, &mut self.step);
+                let steps = traced.trace.steps.len();
                 let place = (steps > 0).then(|| format!("step {} of {steps}", steps.min(self.step.at + 1)));
                 canvas.footnote(frame.area, Text::new(place.unwrap_or_default(), Ink::Dim));
             }
-            Part::Attention | Part::Pointer => {
+            InsidePane::Attention | InsidePane::Pointer => {
                 let inner = canvas.open(frame, "steps down, source across");
-                pictures::draw_attention(canvas, inner, passage, step);
+                pictures::draw_attention(canvas, inner, traced, step);
             }
-            Part::Stack => {
+            InsidePane::Stack => {
                 let inner = canvas.open(frame, "after each step");
-                pictures::draw_stack(canvas, inner, passage, step);
+                pictures::draw_stack(canvas, inner, traced, step);
             }
-            Part::Categories => {
-                let categories = specimen.categories.as_deref().unwrap_or_default();
+            InsidePane::Categories => {
+                let categories = inspection.categories.as_deref().unwrap_or_default();
                 let inner = canvas.open(frame, &format!("{} in all", thousands(categories.len())));
-                let read = passage.reading(step).and_then(|place| passage.block.source.split(' ').nth(place));
+                let read = traced.reading(step).and_then(|place| traced.block.source.split(' ').nth(place));
                 pictures::draw_categories(canvas, inner, categories, read, &mut self.category);
                 if categories.is_empty() {
                     canvas.placeholder(inner, "None has been found.");
                 }
             }
-            Part::Machine => self.draw_machine(canvas, frame, specimen, passage),
-            Part::Truth => {
-                let Some(truth) = &specimen.truth else { return };
+            InsidePane::Machine => self.draw_machine(canvas, frame, inspection, traced),
+            InsidePane::Truth => {
+                let Some(truth) = &inspection.truth else { return };
                 let inner = canvas.open(frame, &truth.size());
-                truth.draw(canvas, inner, passage.light(step, &truth.machine).as_ref(), &mut self.viewports[1]);
+                truth.draw(canvas, inner, traced.light(step, &truth.machine).as_ref(), &mut self.viewports[1]);
             }
-            Part::Space => self.draw_space(canvas, frame, specimen, passage),
+            InsidePane::Space => self.draw_space(canvas, frame, inspection, traced),
         }
     }
 
-    fn draw_machine(&mut self, canvas: &mut Canvas<'_>, frame: Frame, specimen: &Specimen, passage: &Passage) {
+    fn draw_machine(&mut self, canvas: &mut Canvas<'_>, frame: Frame, inspection: &Inspection, traced: &TracedInput) {
         let step = self.step.at;
-        let (exhibit, light, origin) = match (self.extractor.as_ref().map(|it| &it.stage), &specimen.machine) {
-            (Some(Stage::Found(it)), _) => (&**it, passage.light(step, &it.portrait.machine), "extracted, "),
+        let (shown, light, origin) = match (self.extractor.as_ref().map(|it| &it.stage), &inspection.machine) {
+            (Some(Stage::Found(it)), _) => (&**it, traced.light(step, &it.picture.machine), "extracted, "),
             (Some(Stage::Asking(share, words)), _) => {
                 let inner = canvas.open(frame, "extracting").inner(Margin::new(1, 0));
                 canvas.write(row(inner, 1), &gauges::progress(*share, inner.width.into(), Ink::Accent));
@@ -117,26 +125,26 @@ impl Inside {
                 let inner = canvas.open(frame, "");
                 return canvas.placeholder(inner, why);
             }
-            (None, Some(Ok(it))) => (it, passage.own_light(step, &it.portrait.machine), ""),
+            (None, Some(Ok(it))) => (it, traced.own_light(step, &it.picture.machine), ""),
             (None, machine) => {
                 let why = machine.iter().filter_map(|it| it.as_ref().err()).map(|why| format!("None yet: {why}. "));
                 let inner = canvas.open(frame, "");
                 return canvas.placeholder(inner, &(why.collect::<String>() + "m asks the model for one."));
             }
         };
-        let states = counted(exhibit.portrait.machine.states.len(), "state");
-        let subject = match (exhibit.fidelity.map(|it| (it, rounded(it.percent(), 1))), frame.area.width) {
+        let states = counted(shown.picture.machine.states.len(), "state");
+        let subject = match (shown.fidelity.map(|it| (it, rounded(it.percent(), 1))), frame.area.width) {
             (Some((fidelity, _)), 96..) => format!("{origin}{states} · {}", fidelity.sentence("test")),
             (Some((_, share)), 70..) => format!("{origin}{states} · agrees with the model on {share} %"),
             (Some((_, share)), _) => format!("{states}, agrees {share} %"),
-            (None, _) => exhibit.portrait.size(),
+            (None, _) => shown.picture.size(),
         };
         let inner = canvas.open(frame, &subject);
-        let remarks = remarks(canvas.look, exhibit, inner.width);
+        let remarks = remarks(canvas.look, shown, inner.width);
         let height = inner.height - remarks.len().min(usize::from(inner.height) / 2) as u16;
         canvas.lines(below(inner, height.into()).inner(Margin::new(1, 0)), &remarks);
-        exhibit.portrait.draw(canvas, Rect { height, ..inner }, light.as_ref(), &mut self.viewports[0]);
-        match exhibit.verdict {
+        shown.picture.draw(canvas, Rect { height, ..inner }, light.as_ref(), &mut self.viewports[0]);
+        match shown.verdict {
             Some(None) => canvas.footnote(frame.area, Text::new("✓ equivalent to the task's", Ink::Good)),
             Some(Some(_)) => canvas.footnote(frame.area, Text::new("no shorter input differs", Ink::Dim)),
             None => {}
@@ -144,19 +152,20 @@ impl Inside {
     }
 
     pub(super) fn is_on_components(&self) -> bool {
-        let units = self.specimen().and_then(|it| it.space.as_ref()).map_or(0, |(space, _)| space.units());
+        let units = self.inspection().and_then(|it| it.space.as_ref()).map_or(0, |(space, _)| space.units());
         self.on_components.unwrap_or(units > 2)
     }
 
-    pub(super) fn state_space(&self, specimen: &Specimen) -> Option<(Chart, Projection)> {
-        let (space, components) = specimen.space.as_ref()?;
+    pub(super) fn state_space(&self, inspection: &Inspection) -> Option<(Chart, Projection)> {
+        let (space, components) = inspection.space.as_ref()?;
         let units = Projection::Units([0, 1].map(|axis| (axis + self.turns[axis]) % space.units().max(1)));
         let projection = if self.is_on_components() { components.clone() } else { units };
-        Some((charts::state_space(&specimen.run.id, space, &projection), projection))
+        Some((charts::state_space(&inspection.run.id, space, &projection), projection))
     }
 
-    fn draw_space(&self, canvas: &mut Canvas<'_>, frame: Frame, specimen: &Specimen, passage: &Passage) {
-        let Some(((chart, projection), (space, _))) = self.state_space(specimen).zip(specimen.space.as_ref()) else {
+    fn draw_space(&self, canvas: &mut Canvas<'_>, frame: Frame, inspection: &Inspection, traced: &TracedInput) {
+        let Some(((chart, projection), (space, _))) = self.state_space(inspection).zip(inspection.space.as_ref())
+        else {
             return;
         };
         let plane = match projection {
@@ -164,7 +173,7 @@ impl Inside {
             Projection::Components { .. } => "2 components".to_owned(),
         };
         let inner = canvas.open(frame, &format!("lengths {}–{}, {plane}", space.lengths[0], space.lengths[1]));
-        let point = passage.trace.steps.get(self.step.at).and_then(|step| step.point.as_ref());
+        let point = traced.trace.steps.get(self.step.at).and_then(|step| step.point.as_ref());
         canvas.chart(frame.area, inner, &chart, point.map(|point| projection.mark(point)));
     }
 }

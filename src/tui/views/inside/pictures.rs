@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::specimen::Passage;
+use super::inspection::TracedInput;
 use crate::learn::view::{Category, TraceStep};
 use crate::tui::cursor::Cursor;
 use crate::tui::draw::{Canvas, Text, below, flow, row};
@@ -39,8 +39,8 @@ fn written(step: &TraceStep) -> &str {
     step.written.as_deref().unwrap_or_default()
 }
 
-fn sources(passage: &Passage) -> Vec<&str> {
-    passage.block.source.split(' ').filter(|name| !name.is_empty()).chain(["$"]).collect()
+fn sources(traced: &TracedInput) -> Vec<&str> {
+    traced.block.source.split(' ').filter(|name| !name.is_empty()).chain(["$"]).collect()
 }
 
 fn widest<'a>(look: Look, names: impl IntoIterator<Item = &'a str>) -> usize {
@@ -48,19 +48,19 @@ fn widest<'a>(look: Look, names: impl IntoIterator<Item = &'a str>) -> usize {
 }
 
 /// The size that shows the grid whole, at three letters of each word.
-pub fn attention_extent(look: Look, passage: &Passage) -> [u16; 2] {
-    let sources = sources(passage);
-    let steps = &passage.trace.steps;
+pub fn attention_extent(look: Look, traced: &TracedInput) -> [u16; 2] {
+    let sources = sources(traced);
+    let steps = &traced.trace.steps;
     let column = widest(look, sources.iter().copied()).clamp(1, 3) + 1;
     let width = widest(look, steps.iter().map(written)).min(MAX_LABEL) + 4 + column * sources.len();
     [width, steps.len() + 1].map(|cells| cells.min(1_000) as u16)
 }
 
 /// A row for each step, and a column for each place of the source.
-pub fn draw_attention(canvas: &mut Canvas<'_>, area: Rect, passage: &Passage, current: usize) {
+pub fn draw_attention(canvas: &mut Canvas<'_>, area: Rect, traced: &TracedInput, current: usize) {
     let look = canvas.look;
-    let steps = &passage.trace.steps;
-    let sources = sources(passage);
+    let steps = &traced.trace.steps;
+    let sources = sources(traced);
     let label = widest(look, steps.iter().map(written)).min(MAX_LABEL);
     let room = usize::from(area.width).saturating_sub(label + 2);
     let natural = widest(look, sources.iter().copied()).clamp(1, MAX_COLUMN - 1) + 1;
@@ -104,18 +104,18 @@ fn mark(name: &str) -> &str {
     if name == "<end>" { "$" } else { name }
 }
 
-pub fn stack_extent(look: Look, passage: &Passage) -> [u16; 2] {
-    let steps = &passage.trace.steps;
+pub fn stack_extent(look: Look, traced: &TracedInput) -> [u16; 2] {
+    let steps = &traced.trace.steps;
     let depth = steps.iter().map(|step| filled(step).len()).max().unwrap_or(0);
     [8 + stack_column(look, steps) * steps.len(), depth + 3].map(|cells| cells.min(1_000) as u16)
 }
 
 /// The stack after each step, side by side, over what the step reads and writes.
-pub fn draw_stack(canvas: &mut Canvas<'_>, area: Rect, passage: &Passage, current: usize) {
+pub fn draw_stack(canvas: &mut Canvas<'_>, area: Rect, traced: &TracedInput, current: usize) {
     const LABEL: usize = " writes ".len();
     let look = canvas.look;
-    let steps = &passage.trace.steps;
-    let sources = sources(passage);
+    let steps = &traced.trace.steps;
+    let sources = sources(traced);
     let width = stack_column(look, steps);
     let shown = around(current, steps.len(), usize::from(area.width).saturating_sub(LABEL) / width);
     let height = usize::from(area.height).saturating_sub(3);

@@ -7,7 +7,7 @@ use crate::learn::{Model, Start, Step};
 use crate::scenario::{Run, RunName};
 use crate::store::Point;
 use crate::task::Datasets;
-use crate::tui::job::{Job, Reporter};
+use crate::tui::background::{Job, Reporter};
 
 const MOMENTS: usize = 40;
 /// A large model is kept at fewer moments.

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::specimen::Passage;
+use super::inspection::TracedInput;
 use crate::learn::Term;
 use crate::learn::view::{Cell, TraceStep};
 use crate::tui::cursor::Cursor;
@@ -71,11 +71,11 @@ fn noisy_string(steps: &[TraceStep], indent: usize) -> Text {
     })
 }
 
-pub fn draw(canvas: &mut Canvas<'_>, area: Rect, passage: &Passage, cursor: &mut Cursor) {
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect, traced: &TracedInput, cursor: &mut Cursor) {
     let look = canvas.look;
-    let trace = &passage.trace;
+    let trace = &traced.trace;
     let width = usize::from(area.width).saturating_sub(1);
-    let block = Block { reading: trace.steps.get(cursor.at).and_then(|step| step.position), ..passage.block.clone() };
+    let block = Block { reading: trace.steps.get(cursor.at).and_then(|step| step.position), ..traced.block.clone() };
     let mut head = block.lines(look, width, false);
     if head.len() > usize::from(area.height) / 3 {
         head = block.lines(look, width, true);

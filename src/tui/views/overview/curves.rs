@@ -2,8 +2,7 @@
 
 use ratatui::layout::{Constraint, Rect};
 
-use super::layout;
-use super::state::Overview;
+use super::{Overview, training_title};
 use crate::learn::{Dynamics, Labels, Term};
 use crate::report::chart::Form;
 use crate::report::{Chart, charts};
@@ -12,14 +11,14 @@ use crate::store::{Point, Status};
 use crate::text::{compact, thousands};
 use crate::tui::draw::{Canvas, Frame, Text, gauges, row, rows};
 use crate::tui::look::{Ink, Look};
-use crate::tui::roster::Roster;
+use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 use crate::tui::views::help::Explanation;
 
 pub const COST: &str = "The cost is the error that training makes smaller. Lower is better, but only runs of one \
     kind can be compared by it. The line passes through the highest and lowest of the costs that each dot stands for.";
 
-pub fn explain_course(labels: &Labels) -> Explanation {
+pub fn explain_training(labels: &Labels) -> Explanation {
     let (about, terms): (_, &[Term]) = match labels.dynamics {
         Dynamics::Fitting => (
             "The chart shows how much the model gets right as it trains. If train rises while dev falls, it is \
@@ -116,9 +115,9 @@ impl Overview {
         chart
     }
 
-    pub(super) fn course(&self, roster: &Roster, run: &Run) -> Chart {
+    pub(super) fn training_chart(&self, run_list: &RunList, run: &Run) -> Chart {
         let labels = run.labels();
-        let log = self.log(roster, run);
+        let log = self.log(run_list, run);
         let chart = match labels.dynamics {
             Dynamics::Fitting => charts::accuracy(&run.id, &labels, log.points, log.snapshots),
             Dynamics::WorkingSet | Dynamics::Lengthening => charts::working_set(&run.id, &labels, log.points),
@@ -129,8 +128,8 @@ impl Overview {
         self.steady(run, chart)
     }
 
-    pub(super) fn cost(&self, study: &Study, roster: &Roster, run: &Run) -> Chart {
-        let line = (String::new(), study.hue(run), self.log(roster, run).points);
+    pub(super) fn cost(&self, study: &Study, run_list: &RunList, run: &Run) -> Chart {
+        let line = (String::new(), study.hue(run), self.log(run_list, run).points);
         let mut chart = charts::cost(&run.id, &run.labels(), [line]);
         chart.y.is_log = !self.is_linear;
         self.steady(run, chart)
@@ -145,12 +144,12 @@ impl Overview {
     }
 
     /// `with_cost` adds its sparkline, for a screen with no room for another pane.
-    pub(super) fn draw_course(
+    pub(super) fn draw_training(
         &self,
         canvas: &mut Canvas<'_>,
         frame: Frame,
         study: &Study,
-        roster: &Roster,
+        run_list: &RunList,
         run: &Run,
         with_cost: bool,
     ) {
@@ -158,24 +157,38 @@ impl Overview {
         let inner = canvas.open(frame, if frame.area.width > 40 { &run.id } else { "" });
         let with_cost = with_cost && !matches!(labels.dynamics, Dynamics::Merging | Dynamics::None);
         let [cost, chart] = rows(inner, [Constraint::Length(with_cost.into()), Constraint::Fill(1)]);
-        let points = self.log(roster, run).points;
+        let points = self.log(run_list, run).points;
         canvas.write(cost, &curve(canvas.look, &labels, points, study.hue(run), cost.width.into(), !self.is_linear));
-        self.draw_chart(canvas, frame.area, chart, study, run, &with_latest(self.course(roster, run), labels.dynamics));
+        self.draw_chart(
+            canvas,
+            frame.area,
+            chart,
+            study,
+            run,
+            &with_latest(self.training_chart(run_list, run), labels.dynamics),
+        );
     }
 
-    pub(super) fn draw_cost(&self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, roster: &Roster, run: &Run) {
+    pub(super) fn draw_cost(
+        &self,
+        canvas: &mut Canvas<'_>,
+        frame: Frame,
+        study: &Study,
+        run_list: &RunList,
+        run: &Run,
+    ) {
         let inner = canvas.open(frame, if frame.area.width > 40 { &run.id } else { "" });
-        let mut chart = self.cost(study, roster, run);
-        if let Some(last) = self.log(roster, run).points.last() {
+        let mut chart = self.cost(study, run_list, run);
+        if let Some(last) = self.log(run_list, run).points.last() {
             chart.series[0].name = format!("{} {}", gauges::cost(last.cost), chart.y.title);
         }
         self.draw_chart(canvas, frame.area, inner, study, run, &chart);
     }
 
     /// The charts of the runs that are training, and then of those listed after the selected one.
-    pub(super) fn draw_others(&mut self, canvas: &mut Canvas<'_>, areas: &[Rect], study: &Study, roster: &Roster) {
-        let count = roster.listed.len();
-        let mut others: Vec<_> = roster.listed.iter().cycle().skip(roster.cursor.at + 1).take(count - 1).collect();
+    pub(super) fn draw_others(&mut self, canvas: &mut Canvas<'_>, areas: &[Rect], study: &Study, run_list: &RunList) {
+        let count = run_list.listed.len();
+        let mut others: Vec<_> = run_list.listed.iter().cycle().skip(run_list.cursor.at + 1).take(count - 1).collect();
         others.truncate(100);
         others.sort_by_key(|run| match study.state(run).status {
             Status::Running => 0,
@@ -184,26 +197,26 @@ impl Overview {
         });
         for (&area, run) in areas.iter().zip(others) {
             self.histories.load(study, std::slice::from_ref(run));
-            let frame = Frame { area, title: layout::title(run.labels().dynamics), has_focus: false, behind: None };
-            self.draw_course(canvas, frame, study, roster, run, false);
+            let frame = Frame { area, title: training_title(run.labels().dynamics), has_focus: false, behind: None };
+            self.draw_training(canvas, frame, study, run_list, run, false);
         }
     }
 
-    pub(super) fn draw_curves(&mut self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, roster: &Roster) {
+    pub(super) fn draw_curves(&mut self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, run_list: &RunList) {
         let look = canvas.look;
         let inner = canvas.open(frame, "");
-        let count = roster.listed.len().min(inner.height.into());
+        let count = run_list.listed.len().min(inner.height.into());
         if count == 0 {
             return;
         }
-        let first = (roster.cursor.at / count * count).min(roster.listed.len() - count);
-        let runs = &roster.listed[first..first + count];
+        let first = (run_list.cursor.at / count * count).min(run_list.listed.len() - count);
+        let runs = &run_list.listed[first..first + count];
         self.histories.load(study, runs);
         let id = study.ids.brief.min(usize::from(inner.width) * 2 / 5);
         let width = usize::from(inner.width).saturating_sub(id + 1);
         for (place, run) in runs.iter().enumerate() {
-            let ink = if first + place == roster.cursor.at { Ink::Strong } else { Ink::Dim };
-            let points = self.log(roster, run).points;
+            let ink = if first + place == run_list.cursor.at { Ink::Strong } else { Ink::Dim };
+            let points = self.log(run_list, run).points;
             let curve = curve(look, &run.labels(), points, study.hue(run), width, !self.is_linear);
             canvas.write(row(inner, place), &Text::new(study.ids.fit(look, run, id) + " ", ink).then(curve));
         }

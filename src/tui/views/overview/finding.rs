@@ -2,12 +2,12 @@
 
 use crate::eval::{Metric, Metrics, Score};
 use crate::learn::{Dynamics, Labels};
-use crate::report::{Marks, ReportError};
+use crate::report::{ReportError, TestResults};
 use crate::scenario::Run;
 use crate::store::{Point, Status, Store};
 use crate::task::Datasets;
 use crate::text::{compact, counted, rounded, thousands};
-use crate::tui::histories::Log;
+use crate::tui::logs::Log;
 use crate::tui::study::Study;
 
 /// A difference between two accuracies, in points, that is worth a diagnosis.
@@ -26,23 +26,23 @@ pub struct Breakdown {
     /// The scores on test inputs of up to that length, and on longer ones.
     within: Score,
     beyond: Score,
-    /// The first reason that the kind has to doubt these settings on these pairs.
-    doubt: Option<String>,
+    /// The first warning that the kind has about these settings on these pairs.
+    warning: Option<String>,
 }
 
 impl Breakdown {
     pub fn of(store: &Store, run: &Run, datasets: &Datasets) -> Result<Self, ReportError> {
-        let marks = Marks::stored(store, run, datasets)?;
-        let data = &marks.data;
+        let results = TestResults::stored(store, run, datasets)?;
+        let data = &results.data;
         let length = |input| data.alphabets.source.split_features(input).1.len();
         let longest_trained = data.training.pairs.sources().iter().map(length).max().unwrap_or(0);
-        let doubts = run.recipe.warnings(&data.training);
-        let doubt = doubts.first().and_then(|fault| fault.message.split(": ").next()).map(str::to_owned);
-        let mut breakdown = Self { longest_trained, doubt, ..Self::default() };
-        for &item in &marks.inputs {
+        let warnings = run.recipe.warnings(&data.training);
+        let warning = warnings.first().and_then(|fault| fault.message.split(": ").next()).map(str::to_owned);
+        let mut breakdown = Self { longest_trained, warning, ..Self::default() };
+        for &item in &results.inputs {
             let is_longer = length(data.test.get(item).source) > longest_trained;
             let score = if is_longer { &mut breakdown.beyond } else { &mut breakdown.within };
-            score.add(marks.verdicts[item]);
+            score.add(results.verdicts[item]);
         }
         Ok(breakdown)
     }
@@ -207,8 +207,8 @@ impl Finding<'_> {
         }
         match train {
             Some(train) if train < LEARNED && train - test < 2.0 * GAP => {
-                let cause = match (breakdown.and_then(|it| it.doubt.as_ref()), self.fall()) {
-                    (Some(doubt), _) => format!(" Note that {doubt}."),
+                let cause = match (breakdown.and_then(|it| it.warning.as_ref()), self.fall()) {
+                    (Some(warning), _) => format!(" Note that {warning}."),
                     (_, Some((fall, _))) if fall >= FALL && self.labels.dynamics == Dynamics::Fitting => {
                         " Its cost was still falling.".to_owned()
                     }
@@ -288,7 +288,8 @@ mod tests {
         ] {
             let names = [Metric::TrainAccuracy, Metric::SentenceAccuracy, Metric::UnseenAccuracy, Metric::Rejected];
             let metrics = names.into_iter().zip([train, test, test, rejected].map(MetricValue::Real)).collect();
-            let breakdown = Breakdown { longest_trained: 9, within: score(within), beyond: score(beyond), doubt: None };
+            let breakdown =
+                Breakdown { longest_trained: 9, within: score(within), beyond: score(beyond), warning: None };
             let sentence = finding("srn", &flat).ended(&metrics, Some(&breakdown));
             assert!(sentence.starts_with(said), "{sentence}");
         }

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use ratatui::layout::{Margin, Rect};
 
 use super::finding::{Breakdown, Finding};
-use super::layout::{self, Part};
-use super::state::Overview;
-use super::{curves, runs, translations};
+use super::{Overview, OverviewPane, PaneLayout, curves, runs, training_title, translations};
 use crate::learn::Dynamics;
 use crate::report::Figure;
 use crate::scenario::Run;
@@ -16,7 +14,7 @@ use crate::tui::cursor::Move;
 use crate::tui::draw::{Canvas, Text, below};
 use crate::tui::keys::Action;
 use crate::tui::look::{Ink, Look};
-use crate::tui::roster::Roster;
+use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 use crate::tui::views::help::Explanation;
 use crate::tui::views::{NO_RUN, Page};
@@ -37,13 +35,13 @@ impl Overview {
     }
 
     /// What the scenario says of the run, and under that what its figures say.
-    fn draw_words(&self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, roster: &Roster, run: &Run) {
+    fn draw_words(&self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, run_list: &RunList, run: &Run) {
         let look = canvas.look;
         let note = study.plan.note(run).map(|note| note_lines(look, note, area.width)).unwrap_or_default();
         canvas.lines(area, &note);
         let breakdown = self.breakdown.last().filter(|(of, _)| *of == run.name).map(|(_, breakdown)| breakdown);
-        let finding = Finding { labels: run.labels(), log: self.log(roster, run) };
-        let sentence = match roster.replay {
+        let finding = Finding { labels: run.labels(), log: self.log(run_list, run) };
+        let sentence = match run_list.replay {
             Some(_) => finding.so_far(),
             None => finding.now(study, run, breakdown),
         };
@@ -62,8 +60,8 @@ impl Overview {
 }
 
 impl Page for Overview {
-    fn refresh(&mut self, study: &Study, roster: &Roster) -> bool {
-        let done = roster.selected().filter(|run| study.state(run).status == Status::Done);
+    fn refresh(&mut self, study: &Study, run_list: &RunList) -> bool {
+        let done = run_list.selected().filter(|run| study.state(run).status == Status::Done);
         let Some(run) = done else { return self.breakdown.settle() };
         self.breakdown.want(run.name.clone(), study.version(std::slice::from_ref(run)), |_| {
             let store = study.watch.store().clone();
@@ -77,14 +75,14 @@ impl Page for Overview {
         self.breakdown.is_busy()
     }
 
-    fn act(&mut self, action: Action, study: &Study, roster: &mut Roster) {
+    fn act(&mut self, action: Action, study: &Study, run_list: &mut RunList) {
         match action {
-            Action::Go(step) if self.panes.focus() == Some(Part::Translations) => {
-                self.turn_probe(step, roster.selected());
+            Action::Go(step) if self.panes.focus() == Some(OverviewPane::Translations) => {
+                self.turn_probe(step, run_list.selected());
             }
-            Action::Go(step) => roster.go(step),
-            Action::Pair(step) => self.turn_probe(step, roster.selected()),
-            Action::Order => roster.reorder(study),
+            Action::Go(step) => run_list.go(step),
+            Action::Pair(step) => self.turn_probe(step, run_list.selected()),
+            Action::Order => run_list.reorder(study),
             Action::LogY => self.is_linear ^= true,
             _ => self.panes.act(action),
         }
@@ -100,49 +98,53 @@ impl Page for Overview {
     fn explain(&self, run: Option<&Run>) -> Explanation {
         let labels = run.map(Run::labels);
         let explanation = match (self.panes.focus(), labels) {
-            (Some(Part::Course), Some(labels)) => curves::explain_course(&labels),
-            (Some(Part::Cost), Some(labels)) => Explanation::new(curves::COST, labels.terms),
-            (Some(Part::Curves), _) => curves::explain_curves(),
-            (Some(Part::Translations), _) => translations::explain(),
+            (Some(OverviewPane::Training), Some(labels)) => curves::explain_training(&labels),
+            (Some(OverviewPane::Cost), Some(labels)) => Explanation::new(curves::COST, labels.terms),
+            (Some(OverviewPane::Curves), _) => curves::explain_curves(),
+            (Some(OverviewPane::Translations), _) => translations::explain(),
             _ => runs::explain(),
         };
         explanation.titled(self.panes.title())
     }
 
-    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, roster: &mut Roster) {
-        let selected = roster.selected().cloned();
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, run_list: &mut RunList) {
+        let selected = run_list.selected().cloned();
         let peers = selected.as_ref().map(|run| study.peers(run)).unwrap_or_default();
         self.histories.load(study, &peers);
         let notes = study.notes.iter().map(|note| note_lines(canvas.look, note, area.width).len());
         let words = notes.max().unwrap_or(0) + FINDING_ROWS;
         let dynamics = selected.as_ref().map_or(Dynamics::None, |run| run.labels().dynamics);
-        let layout = layout::Layout::new(area, study, dynamics, words);
-        let shown = self.panes.arrange(area, layout.plots);
-        let has_cost = shown.iter().any(|(part, _)| matches!(part, Part::Cost | Part::Curves));
+        let layout = PaneLayout::new(area, study, dynamics, words);
+        let shown = self.panes.arrange(area, layout.areas);
+        let has_cost = shown.iter().any(|(part, _)| matches!(part, OverviewPane::Cost | OverviewPane::Curves));
         for (part, frame) in shown {
             match (part, &selected) {
-                (Part::Runs, _) => self.draw_runs(canvas, frame, study, roster),
-                (Part::Course, Some(run)) => self.draw_course(canvas, frame, study, roster, run, !has_cost),
-                (Part::Cost, Some(run)) => self.draw_cost(canvas, frame, study, roster, run),
-                (Part::Curves, Some(_)) => self.draw_curves(canvas, frame, study, roster),
-                (Part::Translations, Some(run)) => self.draw_translations(canvas, frame, study, roster, run, &peers),
+                (OverviewPane::Runs, _) => self.draw_runs(canvas, frame, study, run_list),
+                (OverviewPane::Training, Some(run)) => {
+                    self.draw_training(canvas, frame, study, run_list, run, !has_cost)
+                }
+                (OverviewPane::Cost, Some(run)) => self.draw_cost(canvas, frame, study, run_list, run),
+                (OverviewPane::Curves, Some(_)) => self.draw_curves(canvas, frame, study, run_list),
+                (OverviewPane::Translations, Some(run)) => {
+                    self.draw_translations(canvas, frame, study, run_list, run, &peers)
+                }
                 (_, None) => {
                     let inner = canvas.open(frame, "");
-                    canvas.placeholder(inner, if part == Part::Translations { NO_RUN } else { "" });
+                    canvas.placeholder(inner, if part == OverviewPane::Translations { NO_RUN } else { "" });
                 }
             }
         }
         if let Some(run) = selected.filter(|_| !self.panes.is_zoomed) {
-            self.draw_others(canvas, &layout.spare, study, roster);
-            self.draw_words(canvas, layout.words, study, roster, &run);
+            self.draw_others(canvas, &layout.spare, study, run_list);
+            self.draw_words(canvas, layout.words, study, run_list, &run);
         }
     }
 
-    fn figure(&self, study: &Study, roster: &Roster) -> Option<Figure> {
-        let run = roster.selected()?;
+    fn figure(&self, study: &Study, run_list: &RunList) -> Option<Figure> {
+        let run = run_list.selected()?;
         let (name, chart) = match self.panes.focus()? {
-            Part::Cost | Part::Curves => ("cost", self.cost(study, roster, run)),
-            _ => (layout::title(run.labels().dynamics), self.course(roster, run)),
+            OverviewPane::Cost | OverviewPane::Curves => ("cost", self.cost(study, run_list, run)),
+            _ => (training_title(run.labels().dynamics), self.training_chart(run_list, run)),
         };
         Figure::chart(&format!("{}-{}", run.id, name.to_lowercase()), &chart)
     }

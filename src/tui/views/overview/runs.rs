@@ -1,6 +1,6 @@
 //! The Runs pane.
 
-use super::state::Overview;
+use super::Overview;
 use crate::eval::Metric;
 use crate::learn::{Dynamics, Term};
 use crate::scenario::Run;
@@ -8,7 +8,7 @@ use crate::store::{Live, RunState, Status};
 use crate::text::{compact, duration, rounded, thousands};
 use crate::tui::draw::{Canvas, Frame, Text, below, beyond, gauges, row};
 use crate::tui::look::{Ink, Look};
-use crate::tui::roster::{Order, Roster, accuracy};
+use crate::tui::run_list::{Order, RunList, accuracy};
 use crate::tui::study::Study;
 use crate::tui::views::help::Explanation;
 
@@ -159,33 +159,37 @@ impl Overview {
             .and(figure(earlier.map(|share| format!("was {}", rounded(share, 1))), columns.earlier), Ink::Warn)
     }
 
-    pub(super) fn draw_runs(&mut self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, roster: &mut Roster) {
+    pub(super) fn draw_runs(&mut self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, run_list: &mut RunList) {
         let look = canvas.look;
-        let order = match roster.order {
+        let order = match run_list.order {
             Order::Written => "",
             Order::Active => "active first",
             Order::Best => "best first",
         };
-        let subject = if roster.filter.is_empty() { order.to_owned() } else { format!("/{}", roster.filter) };
+        let subject = if run_list.filter.is_empty() { order.to_owned() } else { format!("/{}", run_list.filter) };
         let inner = canvas.open(frame, &subject);
         let columns = Columns::new(inner.width.into(), study);
         canvas.write(beyond(inner, 1), &columns.headings(look));
         let list = below(inner, 1);
-        let shown = roster.cursor.window(roster.listed.len(), list.height.into());
-        let training = roster.listed[shown.clone()].iter().filter(|run| study.state(run).live.is_some());
+        let shown = run_list.cursor.window(run_list.listed.len(), list.height.into());
+        let training = run_list.listed[shown.clone()].iter().filter(|run| study.state(run).live.is_some());
         self.histories.load(study, &training.cloned().collect::<Vec<_>>());
         for (place, at) in shown.clone().enumerate() {
-            canvas.item(row(list, place), self.line(look, study, &roster.listed[at], &columns), at == roster.cursor.at);
+            canvas.item(
+                row(list, place),
+                self.line(look, study, &run_list.listed[at], &columns),
+                at == run_list.cursor.at,
+            );
         }
 
         // The lower edge has what the selected run's row has no room for.
-        let Some(run) = roster.selected() else { return canvas.placeholder(list, "No run matches.") };
+        let Some(run) = run_list.selected() else { return canvas.placeholder(list, "No run matches.") };
         let state = study.state(run);
         let mut notes = Vec::new();
         notes.extend((columns.detail == 0 && !detail(state).is_empty()).then(|| detail(state).to_owned()));
         notes.extend(pace(run, state).filter(|_| columns.rate == 0));
-        if shown.len() < roster.listed.len() {
-            notes.push(format!("{} of {}", thousands(roster.cursor.at + 1), thousands(roster.listed.len())));
+        if shown.len() < run_list.listed.len() {
+            notes.push(format!("{} of {}", thousands(run_list.cursor.at + 1), thousands(run_list.listed.len())));
         }
         canvas.footnote(frame.area, Text::new(notes.join(" · "), Ink::Dim));
     }

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use ratatui::layout::Margin;
 
-use super::state::Overview;
+use super::Overview;
 use crate::scenario::Run;
 use crate::store::{Snapshot, Status};
 use crate::text::thousands;
 use crate::tui::draw::alignment::{Answer, Block, MARKS, side_by_side};
 use crate::tui::draw::{Canvas, Frame, Text};
 use crate::tui::look::Ink;
-use crate::tui::roster::Roster;
+use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 use crate::tui::views::help::Explanation;
 
@@ -22,14 +22,14 @@ pub fn explain() -> Explanation {
 }
 
 impl Overview {
-    fn snapshot<'a>(&'a self, study: &'a Study, roster: &'a Roster, run: &Run) -> Option<&'a Snapshot> {
-        let live = study.state(run).live.as_ref().filter(|_| roster.replay.is_none());
-        live.and_then(|live| live.snapshot.as_ref()).or(self.log(roster, run).snapshots.last())
+    fn snapshot<'a>(&'a self, study: &'a Study, run_list: &'a RunList, run: &Run) -> Option<&'a Snapshot> {
+        let live = study.state(run).live.as_ref().filter(|_| run_list.replay.is_none());
+        live.and_then(|live| live.snapshot.as_ref()).or(self.log(run_list, run).snapshots.last())
     }
 
-    fn answer(&self, study: &Study, roster: &Roster, run: &Run, probe: usize) -> Answer {
+    fn answer(&self, study: &Study, run_list: &RunList, run: &Run, probe: usize) -> Answer {
         let answer = Answer { model: run.model_label(), hue: study.hue(run), ..Answer::default() };
-        let Some(said) = self.snapshot(study, roster, run).and_then(|snapshot| snapshot.said.get(probe)) else {
+        let Some(said) = self.snapshot(study, run_list, run).and_then(|snapshot| snapshot.said.get(probe)) else {
             let note = match study.state(run).status {
                 Status::Running | Status::Done => "nothing yet",
                 status => status.name(),
@@ -45,7 +45,7 @@ impl Overview {
         canvas: &mut Canvas<'_>,
         frame: Frame,
         study: &Study,
-        roster: &Roster,
+        run_list: &RunList,
         run: &Arc<Run>,
         peers: &[Arc<Run>],
     ) {
@@ -60,13 +60,13 @@ impl Overview {
         let subject = format!("{}, test pair {item} of {of}", run.task_label());
         let inner = canvas.open(frame, &subject).inner(Margin::new(1, 0));
 
-        let room = if roster.replay.is_some() { 1 } else { usize::from(inner.height).saturating_sub(2).max(1) };
+        let room = if run_list.replay.is_some() { 1 } else { usize::from(inner.height).saturating_sub(2).max(1) };
         let place = peers.iter().position(|peer| peer.id == run.id).unwrap_or(0);
         let shown = &peers[(place + 1).saturating_sub(room)..];
         let block = |probe: usize| Block {
             source: history.probes[probe].source.clone(),
             target: Some(history.probes[probe].target.clone()),
-            answers: shown.iter().take(room).map(|peer| self.answer(study, roster, peer, probe)).collect(),
+            answers: shown.iter().take(room).map(|peer| self.answer(study, run_list, peer, probe)).collect(),
             ..Block::default()
         };
         let blocks: Vec<_> = (first..first + count).map(|probe| block(probe % count)).collect();
@@ -81,7 +81,7 @@ impl Overview {
             }
             canvas.lines(column, &lines);
         }
-        if let Some(replay) = &roster.replay {
+        if let Some(replay) = &run_list.replay {
             canvas.footnote(frame.area, replay.gauge());
         } else if peers.len() > room {
             let more = format!("{room} of {} models; 2 compares all", peers.len());

@@ -1,19 +1,21 @@
-//! A run's model, opened for looking at. All of it is slow, and done off the screen's thread.
+//! A run's model, opened to be traced and to have a machine extracted. All of it is slow, and done off the
+//! screen's thread.
 
 use std::sync::Arc;
 
-use crate::extract::Fidelity;
+use crate::extract::{Extraction, Fidelity, Limits};
 use crate::fst::{Difference, Rejection, StateId, Transducer, shortest_difference};
 use crate::learn::view::{Category, Cell, StateSpace, Trace};
-use crate::learn::{Model, NoMachine, Note};
+use crate::learn::{Model, NoMachine, Note, Step};
 use crate::readable::Rules;
 use crate::report::Projection;
-use crate::scenario::Run;
+use crate::scenario::{Run, RunName};
 use crate::task::{Dataset, distinct_inputs};
-use crate::text::thousands;
+use crate::text::{counted, rounded, thousands};
 use crate::translator::notice;
+use crate::tui::background::{Job, Reporter};
 use crate::tui::draw::alignment::{Answer, Block};
-use crate::tui::draw::machine::{Light, Portrait};
+use crate::tui::draw::machine::{Light, MachinePicture};
 
 /// A machine is set beside its model on about this many test inputs.
 const COMPARED_INPUTS: usize = 2_000;
@@ -28,8 +30,8 @@ pub enum Input {
 }
 
 /// A machine that a model is, or that stands for it.
-pub struct Exhibit {
-    pub portrait: Portrait,
+pub struct ShownMachine {
+    pub picture: MachinePicture,
     /// Unless the model is this machine.
     pub fidelity: Option<Fidelity>,
     /// If the task has an automaton: a shortest input on which the two differ, if there is one.
@@ -38,7 +40,7 @@ pub struct Exhibit {
     pub rules: Vec<String>,
 }
 
-impl Exhibit {
+impl ShownMachine {
     pub fn new(machine: Transducer, stands_for: Option<&dyn Model>, data: &Dataset) -> Self {
         let items = distinct_inputs(&data.test);
         let sample = items.iter().step_by(items.len().div_ceil(COMPARED_INPUTS).max(1));
@@ -46,29 +48,29 @@ impl Exhibit {
         let stands_for = stands_for.filter(|_| !inputs.is_empty());
         let fidelity = stands_for.map(|model| Fidelity::measure(&machine, model, &inputs, &data.alphabets));
         let verdict = data.training.automaton.as_ref().map(|truth| shortest_difference(&machine, truth));
-        let portrait = Portrait::new(machine);
-        let has_rules = portrait.can_be_drawn() && verdict.is_none();
-        let rules = has_rules.then(|| Rules::of(&portrait.machine, data.training.pairs.sources()).if_telling());
-        Self { portrait, fidelity, verdict, rules: rules.unwrap_or_default() }
+        let picture = MachinePicture::new(machine);
+        let has_rules = picture.can_be_drawn() && verdict.is_none();
+        let rules = has_rules.then(|| Rules::of(&picture.machine, data.training.pairs.sources()).if_telling());
+        Self { picture, fidelity, verdict, rules: rules.unwrap_or_default() }
     }
 }
 
-pub struct Specimen {
+pub struct Inspection {
     pub run: Arc<Run>,
     pub data: Arc<Dataset>,
     pub model: Arc<dyn Model>,
     pub facts: String,
     /// The model's own machine, or why it has lost the one that its kind should have.
-    pub machine: Option<Result<Exhibit, NoMachine>>,
+    pub machine: Option<Result<ShownMachine, NoMachine>>,
     /// The task's automaton.
-    pub truth: Option<Portrait>,
+    pub truth: Option<MachinePicture>,
     pub categories: Option<Vec<Category>>,
     /// With its principal components.
     pub space: Option<(StateSpace, Projection)>,
 }
 
 /// One input's way through a model.
-pub struct Passage {
+pub struct TracedInput {
     pub title: String,
     /// The names of its symbols.
     pub symbols: Vec<String>,
@@ -76,7 +78,7 @@ pub struct Passage {
     pub trace: Trace,
 }
 
-impl Specimen {
+impl Inspection {
     pub fn new(run: Arc<Run>, data: Arc<Dataset>, model: Arc<dyn Model>, is_longer: bool) -> Self {
         let facts: Vec<_> = model.facts().into_iter().map(|(name, value)| format!("{name} {value}")).collect();
         let (categories, inner) = model.categories().unzip();
@@ -84,12 +86,15 @@ impl Specimen {
             Err(NoMachine::NotFiniteState | NoMachine::Categories) => None,
             Err(why) => Some(Err(why)),
             // It reads and writes labels, and so can be compared with nothing.
-            Ok(machine) if inner.is_some() => {
-                Some(Ok(Exhibit { portrait: Portrait::new(machine), fidelity: None, verdict: None, rules: Vec::new() }))
-            }
-            Ok(machine) => Some(Ok(Exhibit::new(machine, (!model.is_machine()).then_some(&*model), &data))),
+            Ok(machine) if inner.is_some() => Some(Ok(ShownMachine {
+                picture: MachinePicture::new(machine),
+                fidelity: None,
+                verdict: None,
+                rules: Vec::new(),
+            })),
+            Ok(machine) => Some(Ok(ShownMachine::new(machine, (!model.is_machine()).then_some(&*model), &data))),
         };
-        let truth = data.training.automaton.as_deref().cloned().map(Portrait::new);
+        let truth = data.training.automaton.as_deref().cloned().map(MachinePicture::new);
         let space = model.state_space(&data, is_longer).filter(|space| !space.points.is_empty()).map(|space| {
             let components = Projection::components(&space);
             (space, components)
@@ -97,11 +102,11 @@ impl Specimen {
         Self { facts: facts.join(" · "), run, data, machine, truth, categories, space, model }
     }
 
-    pub fn exhibit(&self) -> Option<&Exhibit> {
+    pub fn shown_machine(&self) -> Option<&ShownMachine> {
         self.machine.as_ref()?.as_ref().ok()
     }
 
-    pub fn trace(&self, input: &Input, hue: usize) -> Passage {
+    pub fn trace(&self, input: &Input, hue: usize) -> TracedInput {
         let mut alphabets = self.data.alphabets.clone();
         let test = &self.data.test;
         let mut typed_notice = None;
@@ -132,7 +137,7 @@ impl Specimen {
             target.as_ref().map(|target| translation.accepted().is_some_and(|it| it == target || is_right(it)));
         let blank = Answer { model: "output".to_owned(), hue, is_right, ..Answer::default() };
         let answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]).noting(typed_notice);
-        let mut passage = Passage {
+        let mut traced = TracedInput {
             title,
             symbols: source.iter().map(|&symbol| alphabets.source.name(symbol).to_owned()).collect(),
             trace: self.model.trace(&source, target.as_deref(), &alphabets).unwrap_or_default(),
@@ -143,14 +148,14 @@ impl Specimen {
                 reading: None,
             },
         };
-        if let Some(exhibit) = self.exhibit() {
-            passage.name_states(&exhibit.portrait.machine, translation.note);
+        if let Some(shown) = self.shown_machine() {
+            traced.name_states(&shown.picture.machine, translation.note);
         }
-        passage
+        traced
     }
 }
 
-impl Passage {
+impl TracedInput {
     /// Calls the machine's states what its picture calls them.
     fn name_states(&mut self, machine: &Transducer, note: Option<Note>) {
         for cell in self.trace.steps.iter_mut().flat_map(|step| &mut step.cells) {
@@ -189,5 +194,67 @@ impl Passage {
     /// Where any other machine is once it has read as much of the input.
     pub fn light(&self, step: usize, machine: &Transducer) -> Option<Light> {
         Light::after(machine, self.symbols.get(..self.reading(step).map_or(0, |position| position + 1))?)
+    }
+}
+
+/// A report is made each time that the model has been asked this much more.
+const QUERIES_BETWEEN_REPORTS: usize = 500;
+
+pub enum Stage {
+    /// How far it is, from 0 to 1 and in words.
+    Asking(f32, String),
+    Found(Box<ShownMachine>),
+    Failed(String),
+}
+
+pub struct Extractor {
+    pub run: RunName,
+    pub stage: Stage,
+    job: Job<Stage>,
+}
+
+fn extract(inspection: &Inspection, reporter: &Reporter<Stage>) {
+    let model = &*inspection.model;
+    let mut extraction = Extraction::new(model, inspection.data.training.pairs.sources(), Limits::default());
+    let mut reported = (0, 0.0);
+    while reporter.is_heard() {
+        match extraction.step(model) {
+            Ok(Step::More) => {}
+            Ok(Step::Finished) => {
+                let shown = ShownMachine::new(extraction.chosen().machine, Some(model), &inspection.data);
+                return reporter.report(Stage::Found(Box::new(shown)));
+            }
+            Err(error) => return reporter.report(Stage::Failed(format!("No machine could be extracted: {error}."))),
+        }
+        let now = (extraction.queries() / QUERIES_BETWEEN_REPORTS, extraction.fraction());
+        if std::mem::replace(&mut reported, now) != now {
+            let mut words = format!("The model has translated {} inputs.", thousands(extraction.queries()));
+            if let Some(best) = extraction.sizes().last() {
+                let share = rounded(best.fidelity.percent(), 1);
+                words += &format!(" So far a machine of {} agrees on {share} %.", counted(best.states(), "state"));
+            }
+            reporter.report(Stage::Asking(now.1, words));
+        }
+    }
+}
+
+impl Extractor {
+    pub fn start(inspection: Arc<Inspection>) -> Self {
+        let run = inspection.run.name.clone();
+        let stage = Stage::Asking(0.0, "Asking the model…".to_owned());
+        Self { run, stage, job: Job::start(move |reporter| extract(&inspection, reporter)) }
+    }
+
+    /// True if there is news.
+    pub fn refresh(&mut self) -> bool {
+        self.job.reports().pop().map(|stage| self.stage = stage).is_some()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.job.is_busy()
+    }
+
+    pub fn shown_machine(&self) -> Option<&ShownMachine> {
+        if let Stage::Found(shown) = &self.stage { Some(shown) } else { None }
     }
 }

@@ -18,7 +18,7 @@ pub enum ReportError {
     Task(#[from] Fault),
 }
 
-pub struct Marks {
+pub struct TestResults {
     pub data: Arc<Dataset>,
     /// One for each test pair, from the first.
     pub verdicts: Vec<Verdict>,
@@ -28,7 +28,7 @@ pub struct Marks {
     judge: Judge,
 }
 
-impl Marks {
+impl TestResults {
     /// Those of a run that is done.
     pub fn stored(store: &Store, run: &Run, datasets: &Datasets) -> Result<Self, ReportError> {
         let predictions = store.run(&run.name).predictions()?;

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::cursor::{Cursor, Move};
-use super::histories::Histories;
-use super::replay::Replay;
+use super::logs::{Histories, Replay};
 use super::study::Study;
 use crate::scenario::Run;
 use crate::store::Status;
@@ -25,7 +24,7 @@ pub enum Order {
     Best,
 }
 
-pub struct Roster {
+pub struct RunList {
     pub listed: Vec<Arc<Run>>,
     pub cursor: Cursor,
     pub filter: String,
@@ -42,12 +41,12 @@ pub fn accuracy(study: &Study, run: &Run) -> Option<f64> {
     Some(study.watch.tested(run)?.metrics.get(&Metric::SentenceAccuracy)?.number())
 }
 
-impl Roster {
+impl RunList {
     pub fn new(study: &Study) -> Self {
         // Notes tell a story, in the order in which they were written.
         let order = if study.plan.runs.len() > FEW && study.notes.is_empty() { Order::Active } else { Order::Written };
         let (listed, cursor, filter) = Default::default();
-        let mut roster = Self {
+        let mut run_list = Self {
             listed,
             cursor,
             filter,
@@ -57,8 +56,8 @@ impl Roster {
             has_begun: false,
             revision: 0,
         };
-        roster.list(study);
-        roster
+        run_list.list(study);
+        run_list
     }
 
     pub fn selected(&self) -> Option<&Arc<Run>> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::report::{Confusion, Marks, Mistake, Tally};
+use crate::report::{Confusion, Mistake, Tally, TestResults};
 use crate::runner::latest_model;
 use crate::scenario::Run;
 use crate::store::{Status, Store};
@@ -18,117 +18,120 @@ const MISTAKES: usize = 20;
 const ANSWERS: usize = 3;
 
 #[derive(Clone)]
-pub struct Entrant {
+pub struct Peer {
     pub run: Arc<Run>,
     pub hue: usize,
     pub status: Status,
     version: u64,
-    /// Or else why it has no marks.
-    pub marked: Result<Arc<Marked>, String>,
+    /// Or else why it has no results.
+    pub tested: Result<Arc<Tested>, String>,
 }
 
-pub struct Marked {
-    marks: Marks,
+pub struct Tested {
+    results: TestResults,
     pub accuracy: Option<f64>,
     /// The most frequent first.
     pub mistakes: Vec<(Mistake, Tally)>,
 }
 
-impl Marked {
-    fn new(marks: Marks) -> Self {
+impl Tested {
+    fn new(results: TestResults) -> Self {
         let mut confusion = Confusion::default();
-        confusion.add(&marks);
+        confusion.add(&results);
         let mut mistakes = confusion.ranked();
         mistakes.truncate(MISTAKES);
-        Self { accuracy: marks.score().sentence_accuracy(), marks, mistakes }
+        Self { accuracy: results.score().sentence_accuracy(), results, mistakes }
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sieve {
+pub struct PairFilter {
     pub only_wrong: bool,
     pub only_disputed: bool,
     pub text: String,
 }
 
-pub struct Lineup {
-    pub entrants: Vec<Entrant>,
+pub struct PeerResults {
+    pub peers: Vec<Peer>,
     store: Store,
     datasets: Arc<Datasets>,
 }
 
-impl Entrant {
+impl Peer {
     fn blank(&self) -> Answer {
         Answer { model: self.run.model_label(), hue: self.hue, ..Answer::default() }
     }
 
-    fn marks(&self) -> Option<&Marks> {
-        self.marked.as_deref().ok().map(|marked| &marked.marks)
+    fn results(&self) -> Option<&TestResults> {
+        self.tested.as_deref().ok().map(|tested| &tested.results)
     }
 
-    fn marks_of(&self, item: usize) -> Option<&Marks> {
-        self.marks().filter(|marks| item < marks.verdicts.len())
+    fn results_of(&self, item: usize) -> Option<&TestResults> {
+        self.results().filter(|results| item < results.verdicts.len())
     }
 }
 
-impl Lineup {
-    /// Keeps the marks of the runs that have not moved since `last`; [`Self::mark`] gets the rest.
+impl PeerResults {
+    /// Keeps the results of the runs that have not moved since `last`; [`Self::test`] gets the rest.
     pub fn new(study: &Study, runs: Vec<Arc<Run>>, last: Option<&Self>) -> Self {
-        let entrant = |run: Arc<Run>| {
+        let peer = |run: Arc<Run>| {
             let status = study.state(&run).status;
             let version = study.version(std::slice::from_ref(&run));
-            let mut known = last.into_iter().flat_map(|last| &last.entrants);
+            let mut known = last.into_iter().flat_map(|last| &last.peers);
             let known = known.find(|known| known.run.name == run.name && known.version == version);
-            let marked = known.map_or(Err(String::new()), |known| known.marked.clone());
-            Entrant { hue: study.hue(&run), run, status, version, marked }
+            let tested = known.map_or(Err(String::new()), |known| known.tested.clone());
+            Peer { hue: study.hue(&run), run, status, version, tested }
         };
         let store = study.watch.store().clone();
         let datasets = study.datasets.clone();
-        Self { entrants: runs.into_iter().map(entrant).collect(), store, datasets }
+        Self { peers: runs.into_iter().map(peer).collect(), store, datasets }
     }
 
-    pub fn mark(mut self) -> Self {
-        for Entrant { run, status, marked, .. } in self.entrants.iter_mut().filter(|it| it.marked.is_err()) {
+    pub fn test(mut self) -> Self {
+        for Peer { run, status, tested, .. } in self.peers.iter_mut().filter(|it| it.tested.is_err()) {
             let fresh = || {
                 let data = self.datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
                 let model = latest_model(&self.store, run, &data).map_err(|error| error.to_string())?;
-                Ok(Marks::fresh(&*model.ok_or("no model yet")?, &run.task, data, FRESH_PAIRS))
+                Ok(TestResults::fresh(&*model.ok_or("no model yet")?, &run.task, data, FRESH_PAIRS))
             };
             let made = match status {
-                Status::Done => Marks::stored(&self.store, run, &self.datasets).map_err(|error| error.to_string()),
+                Status::Done => {
+                    TestResults::stored(&self.store, run, &self.datasets).map_err(|error| error.to_string())
+                }
                 Status::Error => Err("ended in an error".to_owned()),
                 _ => fresh(),
             };
-            *marked = made.map(|marks| Arc::new(Marked::new(marks)));
+            *tested = made.map(|results| Arc::new(Tested::new(results)));
         }
         self
     }
 
     fn data(&self) -> Option<&Dataset> {
-        self.entrants.iter().find_map(|entrant| Some(&*entrant.marks()?.data))
+        self.peers.iter().find_map(|peer| Some(&*peer.results()?.data))
     }
 
     pub fn pairs(&self) -> usize {
-        self.entrants.iter().filter_map(Entrant::marks).map(|marks| marks.verdicts.len()).max().unwrap_or(0)
+        self.peers.iter().filter_map(Peer::results).map(|results| results.verdicts.len()).max().unwrap_or(0)
     }
 
     /// The test pairs that pass.
-    pub fn sift(&self, sieve: &Sieve) -> Vec<usize> {
+    pub fn passing(&self, filter: &PairFilter) -> Vec<usize> {
         let Some(data) = self.data() else { return Vec::new() };
         let squeezed = |text: &str| text.to_lowercase().replace(' ', "");
-        let wanted = squeezed(&sieve.text);
+        let wanted = squeezed(&filter.text);
         let passes = |&item: &usize| {
-            let marks = || self.entrants.iter().filter_map(|entrant| entrant.marks_of(item));
-            let output = |marks: &Marks| marks.translation(item).accepted().map(|it| marks.alphabet().spell(it));
-            let is_disputed = || marks().map(output).collect::<std::collections::HashSet<_>>().len() > 1;
+            let results = || self.peers.iter().filter_map(|peer| peer.results_of(item));
+            let output =
+                |results: &TestResults| results.translation(item).accepted().map(|it| results.alphabet().spell(it));
+            let is_disputed = || results().map(output).collect::<std::collections::HashSet<_>>().len() > 1;
             let has_text = || {
                 let pair = data.test.get(item);
                 let alphabets = &data.alphabets;
                 let pair = [alphabets.source.spell(pair.source), alphabets.target.spell(pair.target)];
-                pair.into_iter().chain(marks().filter_map(output)).any(|text| squeezed(&text).contains(&wanted))
+                pair.into_iter().chain(results().filter_map(output)).any(|text| squeezed(&text).contains(&wanted))
             };
-            (!sieve.only_wrong || marks().any(|marks| !marks.verdicts[item].right))
-                && (!sieve.only_disputed || is_disputed())
+            (!filter.only_wrong || results().any(|results| !results.verdicts[item].right))
+                && (!filter.only_disputed || is_disputed())
                 && (wanted.is_empty() || has_text())
         };
         (0..self.pairs()).filter(passes).collect()
@@ -138,18 +141,18 @@ impl Lineup {
         let Some(data) = self.data().filter(|data| item < data.test.len()) else { return Block::default() };
         let pair = data.test.get(item);
         let alphabets = &data.alphabets;
-        let said = |entrant: &Entrant| {
-            let Some(marks) = entrant.marks_of(item) else {
-                let note = entrant.marked.as_ref().err().map_or("still training", String::as_str);
-                return Answer { note: Some(note.to_owned()), ..entrant.blank() };
+        let said = |peer: &Peer| {
+            let Some(results) = peer.results_of(item) else {
+                let note = peer.tested.as_ref().err().map_or("still training", String::as_str);
+                return Answer { note: Some(note.to_owned()), ..peer.blank() };
             };
-            let blank = Answer { is_right: Some(marks.verdicts[item].right), ..entrant.blank() };
-            blank.saying(&marks.translation(item), pair.source, [&alphabets.source, marks.alphabet()])
+            let blank = Answer { is_right: Some(results.verdicts[item].right), ..peer.blank() };
+            blank.saying(&results.translation(item), pair.source, [&alphabets.source, results.alphabet()])
         };
         Block {
             source: alphabets.source.spell(pair.source),
             target: Some(alphabets.target.spell(pair.target)),
-            answers: self.entrants.iter().map(said).collect(),
+            answers: self.peers.iter().map(said).collect(),
             reading: None,
         }
     }
@@ -157,15 +160,15 @@ impl Lineup {
     /// Every model's translation of a line and its next best answers, beside the true one if that is known.
     pub fn translate(&self, line: &str) -> Block {
         let mut block = Block { source: line.to_owned(), ..Block::default() };
-        for entrant in &self.entrants {
-            let said = self.translate_by(entrant, line, &mut block);
-            block.answers.extend(said.unwrap_or_else(|why| vec![Answer { note: Some(why), ..entrant.blank() }]));
+        for peer in &self.peers {
+            let said = self.translate_by(peer, line, &mut block);
+            block.answers.extend(said.unwrap_or_else(|why| vec![Answer { note: Some(why), ..peer.blank() }]));
         }
         block
     }
 
-    fn translate_by(&self, entrant: &Entrant, line: &str, block: &mut Block) -> Result<Vec<Answer>, String> {
-        let run = &entrant.run;
+    fn translate_by(&self, peer: &Peer, line: &str, block: &mut Block) -> Result<Vec<Answer>, String> {
+        let run = &peer.run;
         let data = self.datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
         let mut alphabets = data.alphabets.clone();
         let input = run.task.tokens().split_source(line, &mut alphabets.source);
@@ -176,7 +179,7 @@ impl Lineup {
             return Err("its file has no such input".to_owned());
         }
         let translation = model.translate(&[&input], &mut alphabets).pop().unwrap_or_default();
-        let said = entrant.blank().saying(&translation, &input, [&alphabets.source, &alphabets.target]);
+        let said = peer.blank().saying(&translation, &input, [&alphabets.source, &alphabets.target]);
         let said = said.noting(notice(line, &input, run.task.tokens(), &*model, &alphabets.source));
         let mut answers = vec![said];
         for ranked in model.rank(&input, ANSWERS, &mut alphabets).unwrap_or_default() {
@@ -184,7 +187,7 @@ impl Lineup {
             if output == answers[0].output {
                 answers[0].cost = Some(ranked.cost);
             } else {
-                answers.push(Answer { model: "  or".to_owned(), output, cost: Some(ranked.cost), ..entrant.blank() });
+                answers.push(Answer { model: "  or".to_owned(), output, cost: Some(ranked.cost), ..peer.blank() });
             }
         }
         for answer in &mut answers {
