@@ -66,7 +66,7 @@ kernel! {
         in_wide_panels::<V>(change.len(), &mut Scatter { matrix, rows, change });
     }
 
-    /// For each link, adds the row of `terms` that it names second to the row of `sums` that it names first.
+    /// For each `(to, from)` in `links`, adds row `from` of `terms` to row `to` of `sums`.
     pub fn add_rows<V>(sums: &mut [Block], terms: &[Block], width: usize, links: &[(usize, usize)]) {
         for &(to, from) in links {
             for (sum, term) in sums[to * width..][..width].iter_mut().zip(&terms[from * width..]) {

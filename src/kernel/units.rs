@@ -1,4 +1,4 @@
-//! Loops that treat every number alike: sums, activations and their slopes.
+//! Loops that treat every number alike: sums, activations and their derivatives.
 
 use super::lanes::{Block, LANES, Lanes};
 use super::simd::kernel;
@@ -23,9 +23,9 @@ pub fn one_hot<V: Lanes>(block: usize, unit: usize, on: f32, off: f32) -> V {
     (V::load(&PLACES) - V::splat(lane as u8 as f32)).abs().if_less(V::splat(0.5), V::splat(on), V::splat(off))
 }
 
-/// The slope of the logistic function where its value is `level`, plus the flat spot.
+/// The derivative of the logistic function where its value is `level`, plus the flat spot.
 #[inline(always)]
-pub fn logistic_slope<V: Lanes>(level: V, flat_spot: f32) -> V {
+pub fn logistic_derivative<V: Lanes>(level: V, flat_spot: f32) -> V {
     level.mul_add(V::splat(1.0) - level, V::splat(flat_spot))
 }
 
@@ -49,7 +49,7 @@ kernel! {
     /// Takes errors back through logistic units that stand at these levels.
     pub fn through_logistic<V>(errors: &mut [Block], levels: &[Block], flat_spot: f32) {
         for (error, level) in errors.iter_mut().zip(levels) {
-            *error = (V::load(error) * logistic_slope(V::load(level), flat_spot)).block();
+            *error = (V::load(error) * logistic_derivative(V::load(level), flat_spot)).block();
         }
     }
 

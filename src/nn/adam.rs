@@ -8,12 +8,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::weights::{Blueprint, Weights};
+use super::weights::{Blueprint, Var, Weights};
 use crate::kernel::{Block, Lanes, kernel};
 
-/// First moments smaller than this become zero, and second moments stay above the other: too small
-/// to move a weight, they would otherwise fade into subnormal numbers, which are slow.
+/// A first moment below this becomes zero. It could not move a weight, and subnormal numbers are slow.
 const LEAST_FIRST: f32 = 1e-20;
+/// Added to each second moment, which keeps it from becoming subnormal.
 const LEAST_SECOND: f32 = 1e-30;
 
 #[derive(Clone, Copy, Debug)]
@@ -37,15 +37,15 @@ pub struct Update {
     pub shrinkage: f32,
 }
 
-/// The same stretch of the weights, of their first and second moments, and of their gradient.
-pub struct Stretch<'a, T> {
+/// Matching slices of the weights, their first and second moments, and their gradient.
+pub struct Slices<'a, T> {
     pub weights: &'a mut [T],
     pub first: &'a mut [T],
     pub second: &'a mut [T],
     pub gradient: &'a mut [T],
 }
 
-/// What AdamW keeps of a whole network.
+/// AdamW's state for a whole network.
 #[derive(Serialize, Deserialize)]
 pub struct Moments {
     /// The updates made so far.
@@ -59,14 +59,14 @@ impl Moments {
         Self { updates: 0, first: Weights::zeros(blueprint), second: Weights::zeros(blueprint) }
     }
 
-    /// Whether what was read from a file belongs to a training of so many updates.
+    /// Whether moments read from a checkpoint have this shape, and have not passed the run's last update.
     pub fn fit(&self, blueprint: &Blueprint, all_updates: u64) -> bool {
         self.updates <= all_updates && self.first.fit(blueprint) && self.second.fit(blueprint)
     }
 }
 
 impl AdamW {
-    /// The update of this number, counted from 1.
+    /// The constants of update `number`, which is t and counts from 1.
     pub fn update(&self, number: u64, rate: f32) -> Update {
         let [first, second] = self.betas.map(|beta| 1.0 - power(beta, number));
         Update {
@@ -78,9 +78,9 @@ impl AdamW {
         }
     }
 
-    /// Takes `scale` times the gradient into the moments, moves the weights, and clears the gradient.
-    pub fn step(&self, update: Update, scale: f32, stretch: Stretch<'_, Block>) {
-        step(stretch, self.betas, update, scale);
+    /// Updates the moments and the weights with `scale` times the gradient, and then clears the gradient.
+    pub fn step(&self, update: Update, scale: f32, slices: Slices<'_, Block>) {
+        step(slices, self.betas, update, scale);
     }
 
     /// [`Self::step`] for all the weights of a network.
@@ -94,32 +94,32 @@ impl AdamW {
     ) {
         moments.updates += 1;
         let update = self.update(moments.updates, rate);
-        for part in 0..weights.matrices().len() {
+        for part in (0..weights.len()).map(Var) {
             let [weights, first, second, gradient] =
-                [&mut *weights, &mut moments.first, &mut moments.second, &mut *gradient]
-                    .map(|all| all.matrices_mut()[part].all_mut());
-            self.step(update, scale, Stretch { weights, first, second, gradient });
+                [&mut *weights, &mut moments.first, &mut moments.second, &mut *gradient].map(|all| all[part].all_mut());
+            self.step(update, scale, Slices { weights, first, second, gradient });
         }
     }
 
     /// The same step, one number at a time and rounded after each operation. The DTRNN's stored runs
     /// were trained so, and must resume to the same bits.
-    pub fn step_unfused(&self, number: u64, rate: f32, scale: f32, stretch: Stretch<'_, f32>) {
-        let Stretch { weights, first, second, gradient } = stretch;
+    pub fn step_unfused(&self, number: u64, rate: f32, scale: f32, slices: Slices<'_, f32>) {
+        let Slices { weights, first, second, gradient } = slices;
         let [beta1, beta2] = self.betas;
         let [correction1, correction2] = self.betas.map(|beta| 1.0 / (1.0 - libm::powf(beta, number as f32)));
         let step_size = rate * correction1;
         let decay_factor = 1.0 - rate * self.decay;
         for (i, weight) in weights.iter_mut().enumerate() {
-            let slope = std::mem::take(&mut gradient[i]) * scale;
-            first[i] = beta1 * first[i] + (1.0 - beta1) * slope;
-            second[i] = beta2 * second[i] + (1.0 - beta2) * slope * slope;
+            let gradient = std::mem::take(&mut gradient[i]) * scale;
+            first[i] = beta1 * first[i] + (1.0 - beta1) * gradient;
+            second[i] = beta2 * second[i] + (1.0 - beta2) * gradient * gradient;
             let denominator = (second[i] * correction2).sqrt() + self.epsilon;
             *weight = decay_factor * *weight - step_size * first[i] / denominator;
         }
     }
 
-    /// Makes several updates that had no gradient, given the moments from before the first of them.
+    /// Applies several updates whose gradient was zero to the weights. The moments are those from before
+    /// the first of them, and are left for [`Self::fade`] to bring up to date.
     pub fn coast(&self, missed: &[Update], weights: &mut [Block], first: &[Block], second: &[Block]) {
         let [beta1, beta2] = self.betas;
         let faded = |(update, age): (&Update, u64)| Update {
@@ -131,19 +131,20 @@ impl AdamW {
         coast(weights, first, second, &updates);
     }
 
-    /// Lets the moments fade for so many updates. Returns whether any first moment is left.
+    /// Applies `updates` updates whose gradient was zero to the moments. Returns whether any first moment
+    /// is still not zero.
     pub fn fade(&self, updates: u64, first: &mut [Block], second: &mut [Block]) -> bool {
         fade(first, second, self.betas.map(|beta| power(beta, updates)))
     }
 }
 
-/// The factor that brings a gradient's norm down to `limit`; a limit of 0 is none.
+/// The factor that brings a gradient's norm down to `limit`. A limit of 0 means no clipping.
 pub fn clipping(norm: f32, limit: f32) -> f32 {
     if limit > 0.0 && norm > limit { limit / norm } else { 1.0 }
 }
 
-/// `base` to a whole power, with the same bits everywhere, which `powi` does not promise. What is
-/// too small to matter becomes zero before it can become subnormal.
+/// `base` to a whole power. Unlike `powi`, it gives the same bits on every platform. A result below
+/// 10⁻¹⁵ becomes zero, so it is never subnormal.
 pub fn power(base: f32, mut exponent: u64) -> f32 {
     let mut result = 1.0;
     let mut square = f64::from(base);
@@ -170,17 +171,17 @@ fn soft_threshold<V: Lanes>(value: V, distance: f32) -> V {
 }
 
 kernel! {
-    fn step<V>(stretch: Stretch<'_, Block>, betas: [f32; 2], update: Update, scale: f32) {
-        let Stretch { weights, first, second, gradient } = stretch;
+    fn step<V>(slices: Slices<'_, Block>, betas: [f32; 2], update: Update, scale: f32) {
+        let Slices { weights, first, second, gradient } = slices;
         let [beta1, beta2] = betas;
         let gain1 = V::splat((1.0 - beta1) * scale);
         let gain2 = V::splat((1.0 - beta2) * scale * scale);
         let moments = first.iter_mut().zip(second);
         for ((weight, gradient), (first, second)) in weights.iter_mut().zip(gradient).zip(moments) {
-            let slope = V::load(&std::mem::take(gradient));
-            let mean = soft_threshold(slope.mul_add(gain1, V::load(first) * V::splat(beta1)), LEAST_FIRST);
+            let g = V::load(&std::mem::take(gradient));
+            let mean = soft_threshold(g.mul_add(gain1, V::load(first) * V::splat(beta1)), LEAST_FIRST);
             let faded = V::load(second).mul_add(V::splat(beta2), V::splat(LEAST_SECOND));
-            let square = (slope * gain2).mul_add(slope, faded);
+            let square = (g * gain2).mul_add(g, faded);
             *first = mean.block();
             *second = square.block();
             *weight = update.apply(V::load(weight), mean, square.sqrt()).block();
@@ -188,7 +189,7 @@ kernel! {
     }
 
     fn coast<V>(weights: &mut [Block], first: &[Block], second: &[Block], updates: &[Update]) {
-        // Each update of a weight waits for the one before, so several blocks go side by side.
+        // Each update of a weight depends on the one before. Interleaving blocks keeps the processor busy.
         const TOGETHER: usize = 16;
         let mut sqrt_second = [V::zero(); TOGETHER];
         let moments = first.chunks(TOGETHER).zip(second.chunks(TOGETHER));
@@ -244,11 +245,11 @@ mod tests {
     fn the_fused_step_is_the_plain_one() {
         let fused = changed(&start(), |all| {
             let [weights, first, second, gradient] = all.each_mut().map(Matrix::all_mut);
-            ADAM.step(ADAM.update(3, 0.03), 0.5, Stretch { weights, first, second, gradient });
+            ADAM.step(ADAM.update(3, 0.03), 0.5, Slices { weights, first, second, gradient });
         });
         let mut plain = start();
         let [weights, first, second, gradient] = plain.each_mut().map(|matrix| Block::flat_mut(matrix.all_mut()));
-        ADAM.step_unfused(3, 0.03, 0.5, Stretch { weights, first, second, gradient });
+        ADAM.step_unfused(3, 0.03, 0.5, Slices { weights, first, second, gradient });
         fused.iter().zip(&plain).for_each(|(got, wanted)| assert_close(got, wanted));
     }
 
@@ -259,7 +260,7 @@ mod tests {
             all[3].reset(3, 140);
             for update in updates {
                 let [weights, first, second, gradient] = all.each_mut().map(Matrix::all_mut);
-                ADAM.step(update, 1.0, Stretch { weights, first, second, gradient });
+                ADAM.step(update, 1.0, Slices { weights, first, second, gradient });
             }
         });
         let coasted = changed(&start(), |all| {

@@ -11,20 +11,20 @@ use std::rc::Rc;
 use super::layout::Layout;
 use super::matrix::Matrix;
 use super::network::Steps;
-use super::tape::{Slopes, Tape, Values};
+use super::tape::{Gradients, Tape, Values};
 use super::weights::Var;
 use crate::kernel::softmax::{exponentiate, peak};
 use crate::kernel::{Block, LANES, kernel};
 
-/// Who may look at what.
+/// Which keys each query of a batch may attend to.
 #[derive(Clone)]
 pub struct Attention {
     heads: usize,
     queries: Rc<Layout>,
     keys: Rc<Layout>,
-    /// For each sequence of queries, the sequence of keys that it looks at.
+    /// For each sequence of queries, the index of its sequence of keys.
     over: Rc<[usize]>,
-    /// The queries are the last steps of the keys' own sequence, and none sees a later step.
+    /// Whether later steps are hidden. If so, the queries are the last steps of the keys' sequence.
     causal: bool,
 }
 
@@ -35,7 +35,7 @@ struct Rows {
 }
 
 impl Attention {
-    /// Each step of a sequence looks at all its steps.
+    /// Self-attention: each step attends to every step of its sequence.
     pub fn within(heads: usize, layout: &Rc<Layout>) -> Self {
         Self {
             heads,
@@ -46,25 +46,26 @@ impl Attention {
         }
     }
 
-    /// Each of a decoder's steps looks at itself and those before it. If some are done, their keys come first.
+    /// Masked self-attention: each step attends to itself and to earlier steps. In a search, the keys must
+    /// start with those of the steps already done.
     pub fn causal(heads: usize, steps: &Steps<'_>) -> Self {
         let lengths = (0..steps.layout.sequences()).map(|sequence| steps.done + steps.layout.length(sequence));
         Self { keys: Rc::new(Layout::new(lengths)), causal: true, ..Self::within(heads, &steps.layout) }
     }
 
-    /// Each of a decoder's steps looks at its source.
+    /// Cross-attention: each of a decoder's steps attends to its source.
     pub fn across(heads: usize, steps: &Steps<'_>, sources: &Rc<Layout>) -> Self {
         Self { keys: sources.clone(), over: steps.sources.clone(), ..Self::within(heads, &steps.layout) }
     }
 
-    /// The context for each query, and the weights P. Those have a column for each key, and a row for
-    /// each sequence, head and step, in that order.
+    /// Returns each query's context, and P. P has a column for each key, and its rows are ordered by
+    /// sequence, then head, then step.
     pub fn apply(&self, tape: &mut Tape<'_>, queries: Var, keys: Var, values: Var) -> (Var, Var) {
         let pool = tape.pool();
         let size = tape[queries].columns() / self.heads;
         let mut context = pool.zeros(self.queries.rows(), size * self.heads);
         let mut all_weights = pool.zeros(self.queries.rows() * self.heads, self.keys.steps());
-        let [mut q, mut k, mut v, mut k_turned, mut p, mut out] = Default::default();
+        let [mut q, mut k, mut v, mut k_transposed, mut p, mut out] = Default::default();
         let mut first = 0;
         for rows in self.sequences() {
             let [n, m] = [rows.queries.len(), rows.keys.len()];
@@ -72,8 +73,8 @@ impl Attention {
                 extract(&tape[queries], &rows.queries, &head, &mut q);
                 extract(&tape[keys], &rows.keys, &head, &mut k);
                 extract(&tape[values], &rows.keys, &head, &mut v);
-                k.transpose_into(&mut k_turned);
-                product(&q, &k_turned, &mut p);
+                k.transpose_into(&mut k_transposed);
+                product(&q, &k_transposed, &mut p);
                 softmax(p.all_mut(), m, if self.causal { m - n + 1 } else { m }, scale(size));
                 product(&p, &v, &mut out);
                 deposit(&out, &mut context, &rows.queries, &head);
@@ -85,16 +86,23 @@ impl Attention {
         }
         let weights = tape.constant(all_weights);
         let attention = self.clone();
-        let context = tape.record(context, move |all, slope, slopes, _| {
-            attention.backward([queries, keys, values], weights, slope, all, slopes);
+        let context = tape.record(context, move |all, gradient, gradients, _| {
+            attention.backward([queries, keys, values], weights, gradient, all, gradients);
         });
         (context, weights)
     }
 
-    fn backward(&self, inputs: [Var; 3], weights: Var, by_context: &Matrix, all: &Values<'_>, slopes: &mut Slopes<'_>) {
+    fn backward(
+        &self,
+        inputs: [Var; 3],
+        weights: Var,
+        by_context: &Matrix,
+        all: &Values<'_>,
+        gradients: &mut Gradients<'_>,
+    ) {
         let [queries, keys, values] = inputs;
         let size = by_context.columns() / self.heads;
-        let [mut q, mut k, mut v, mut v_turned, mut p, mut by_out, mut by_p, mut share] = Default::default();
+        let [mut q, mut k, mut v, mut v_transposed, mut p, mut by_out, mut by_p, mut share] = Default::default();
         let mut first = 0;
         for rows in self.sequences() {
             let [n, m] = [rows.queries.len(), rows.keys.len()];
@@ -110,14 +118,14 @@ impl Attention {
                 first += n;
 
                 outer_products(&p, &by_out, &mut share);
-                deposit(&share, slopes.of(values), &rows.keys, &head);
-                v.transpose_into(&mut v_turned);
-                product(&by_out, &v_turned, &mut by_p);
+                deposit(&share, gradients.of(values), &rows.keys, &head);
+                v.transpose_into(&mut v_transposed);
+                product(&by_out, &v_transposed, &mut by_p);
                 through_softmax(by_p.all_mut(), p.all(), p.width(), scale(size));
                 outer_products(&by_p, &q, &mut share);
-                deposit(&share, slopes.of(keys), &rows.keys, &head);
+                deposit(&share, gradients.of(keys), &rows.keys, &head);
                 product(&by_p, &k, &mut by_out);
-                deposit(&by_out, slopes.of(queries), &rows.queries, &head);
+                deposit(&by_out, gradients.of(queries), &rows.queries, &head);
             }
         }
     }
@@ -168,8 +176,8 @@ fn deposit(from: &Matrix, to: &mut Matrix, rows: &[usize], columns: &Range<usize
 }
 
 kernel! {
-    /// The softmax of `scale` times each row of `keys` scores. The first row sees `visible` of them,
-    /// and each row one more than the last.
+    /// Replaces each row of scores by the softmax of `scale` times it. A row has `keys` scores, and
+    /// row i takes only its first `visible + i` into account.
     fn softmax<V>(scores: &mut [Block], keys: usize, visible: usize, scale: f32) {
         for (step, row) in scores.chunks_exact_mut(keys.div_ceil(LANES)).enumerate() {
             let visible = keys.min(visible + step);
@@ -187,16 +195,16 @@ kernel! {
         }
     }
 
-    /// Turns the slopes by the weights into those by the scores.
-    fn through_softmax<V>(slopes: &mut [Block], weights: &[Block], width: usize, scale: f32) {
-        for (slopes, weights) in slopes.chunks_exact_mut(width).zip(weights.chunks_exact(width)) {
+    /// Turns the gradient of P into that of the scores, in place.
+    fn through_softmax<V>(gradients: &mut [Block], weights: &[Block], width: usize, scale: f32) {
+        for (gradients, weights) in gradients.chunks_exact_mut(width).zip(weights.chunks_exact(width)) {
             let mut mean = V::zero();
-            for (slope, weight) in slopes.iter().zip(weights) {
-                mean = V::load(slope).mul_add(V::load(weight), mean);
+            for (gradient, weight) in gradients.iter().zip(weights) {
+                mean = V::load(gradient).mul_add(V::load(weight), mean);
             }
             let mean = V::splat(mean.sum());
-            for (slope, weight) in slopes.iter_mut().zip(weights) {
-                *slope = ((V::load(slope) - mean) * V::load(weight) * V::splat(scale)).block();
+            for (gradient, weight) in gradients.iter_mut().zip(weights) {
+                *gradient = ((V::load(gradient) - mean) * V::load(weight) * V::splat(scale)).block();
             }
         }
     }

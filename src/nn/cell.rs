@@ -17,7 +17,7 @@ pub enum Cell {
     Elman,
 }
 
-/// A sum that a cell needs: its name, and whether it takes in x and h.
+/// One of a cell's weighted sums, and whether x and h are among its terms.
 pub struct Gate {
     pub name: &'static str,
     pub sees_input: bool,
@@ -28,9 +28,10 @@ const fn gate(name: &'static str) -> Gate {
     Gate { name, sees_input: true, sees_state: true }
 }
 
-/// The same units of some sequences at one step.
-pub struct Step<'a> {
-    /// Forward, the sums become the gates' levels; backward, those become the slopes by the sums.
+/// One step of a batch, with a row for each sequence that is still running.
+pub struct CellStep<'a> {
+    /// Each gate's sums. The forward pass replaces them by the gate's activations, and the backward
+    /// pass replaces those by the gradient of the sums.
     pub gates: Vec<&'a mut [Block]>,
     /// h and, for an LSTM, c, as the step before left them.
     pub before: [&'a [Block]; 2],
@@ -40,7 +41,7 @@ impl Cell {
     pub fn gates(self) -> &'static [Gate] {
         match self {
             Self::Lstm => const { &[gate("input"), gate("forget"), gate("candidate"), gate("output")] },
-            // The reset gate stands between the candidate's two halves, so they are summed apart.
+            // The reset gate multiplies only the candidate's term in h, so that is a sum of its own, `recall`.
             Self::Gru => {
                 const {
                     &[
@@ -56,7 +57,7 @@ impl Cell {
     }
 
     /// Writes the new h and c.
-    pub fn forward(self, step: Step<'_>, after: [&mut [Block]; 2]) {
+    pub fn forward(self, step: CellStep<'_>, after: [&mut [Block]; 2]) {
         match self {
             Self::Lstm => lstm(step, after),
             Self::Gru => gru(step, after),
@@ -64,20 +65,20 @@ impl Cell {
         }
     }
 
-    /// `slopes` are by the new h and c. They become the slopes by the old ones, but for what goes
-    /// through the gates' sums. `after` is the new h and c.
-    pub fn backward(self, step: Step<'_>, after: [&[Block]; 2], slopes: [&mut [Block]; 2]) {
+    /// Turns the gradients of the new h and c, which are `after`, into those of the old ones. The caller
+    /// adds the part that reaches h through the gates' sums.
+    pub fn backward(self, step: CellStep<'_>, after: [&[Block]; 2], gradients: [&mut [Block]; 2]) {
         match self {
-            Self::Lstm => lstm_backward(step, after, slopes),
-            Self::Gru => gru_backward(step, slopes),
-            Self::Elman => elman_backward(step, after, slopes),
+            Self::Lstm => lstm_backward(step, after, gradients),
+            Self::Gru => gru_backward(step, gradients),
+            Self::Elman => elman_backward(step, after, gradients),
         }
     }
 }
 
 kernel! {
-    fn lstm<V>(step: Step<'_>, after: [&mut [Block]; 2]) {
-        let Step { mut gates, before: [_, c_before] } = step;
+    fn lstm<V>(step: CellStep<'_>, after: [&mut [Block]; 2]) {
+        let CellStep { mut gates, before: [_, c_before] } = step;
         let [h, c] = after;
         let [input, forget, candidate, output] = &mut gates[..] else { return };
         for unit in 0..h.len() {
@@ -92,10 +93,10 @@ kernel! {
         }
     }
 
-    fn lstm_backward<V>(step: Step<'_>, after: [&[Block]; 2], slopes: [&mut [Block]; 2]) {
-        let Step { mut gates, before: [_, c_before] } = step;
+    fn lstm_backward<V>(step: CellStep<'_>, after: [&[Block]; 2], gradients: [&mut [Block]; 2]) {
+        let CellStep { mut gates, before: [_, c_before] } = step;
         let [_, c] = after;
-        let [by_h, by_c] = slopes;
+        let [by_h, by_c] = gradients;
         let [input, forget, candidate, output] = &mut gates[..] else { return };
         let one = V::splat(1.0);
         for unit in 0..c.len() {
@@ -114,8 +115,8 @@ kernel! {
         }
     }
 
-    fn gru<V>(step: Step<'_>, after: [&mut [Block]; 2]) {
-        let Step { mut gates, before: [h_before, _] } = step;
+    fn gru<V>(step: CellStep<'_>, after: [&mut [Block]; 2]) {
+        let CellStep { mut gates, before: [h_before, _] } = step;
         let [h, _] = after;
         let [reset, update, candidate, recall] = &mut gates[..] else { return };
         for unit in 0..h.len() {
@@ -127,9 +128,9 @@ kernel! {
         }
     }
 
-    fn gru_backward<V>(step: Step<'_>, slopes: [&mut [Block]; 2]) {
-        let Step { mut gates, before: [h_before, _] } = step;
-        let [by_h, _] = slopes;
+    fn gru_backward<V>(step: CellStep<'_>, gradients: [&mut [Block]; 2]) {
+        let CellStep { mut gates, before: [h_before, _] } = step;
+        let [by_h, _] = gradients;
         let [reset, update, candidate, recall] = &mut gates[..] else { return };
         let one = V::splat(1.0);
         for unit in 0..by_h.len() {
@@ -146,16 +147,16 @@ kernel! {
         }
     }
 
-    fn elman<V>(step: Step<'_>, after: [&mut [Block]; 2]) {
+    fn elman<V>(step: CellStep<'_>, after: [&mut [Block]; 2]) {
         let [h, _] = after;
         for (h, sum) in h.iter_mut().zip(&*step.gates[0]) {
             *h = V::load(sum).tanh().block();
         }
     }
 
-    fn elman_backward<V>(step: Step<'_>, after: [&[Block]; 2], slopes: [&mut [Block]; 2]) {
-        let Step { mut gates, .. } = step;
-        let [by_h, _] = slopes;
+    fn elman_backward<V>(step: CellStep<'_>, after: [&[Block]; 2], gradients: [&mut [Block]; 2]) {
+        let CellStep { mut gates, .. } = step;
+        let [by_h, _] = gradients;
         for ((sum, by_h), h) in gates[0].iter_mut().zip(by_h).zip(after[0]) {
             *sum = (V::load(&std::mem::take(by_h)) * (V::splat(1.0) - V::load(h) * V::load(h))).block();
         }

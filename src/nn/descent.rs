@@ -3,12 +3,15 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::adam::{AdamW, Moments, clipping};
-use super::epochs::{Tally, Trainer};
+use super::epochs::{EpochSettings, Tally, Trainer};
+use super::matrix::Pool;
 use super::network::{Example, Loss, Network};
-use super::pool::Pool;
-use super::tape::{Tape, Training};
-use super::weights::{Blueprint, Weights};
+use super::tape::{Tape, TrainingMode};
+use super::weights::Weights;
 use crate::random::Random;
 use crate::symbol::Pair;
 use crate::task::TrainingSet;
@@ -23,103 +26,122 @@ const STEP_WORK: usize = 100_000_000;
 /// A batch of more work than this is taken in parts, which bounds a step's time and the tape's memory.
 pub const PART_WORK: usize = 1_000_000_000;
 
-/// Roughly the multiply-adds of a forward pass over a pair of so many tokens, with so many weights.
+/// Roughly the multiply-adds of one pair's forward pass, given the net's weights and the pair's tokens.
 pub fn work(weights: usize, tokens: usize) -> usize {
     const OVERHEAD: usize = 20_000;
     const FOR_EACH_OTHER_TOKEN: usize = 200;
     tokens.saturating_mul(weights / 2 + OVERHEAD + FOR_EACH_OTHER_TOKEN * tokens)
 }
 
-/// How a network is trained.
-#[derive(Clone, Copy, Debug)]
-pub struct Regimen {
-    pub epochs: usize,
+/// The scenario keys that say how a network on the tape is trained.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TrainingSettings {
+    /// Passes over the training pairs. By default there are fewer, the more pairs there are.
+    #[schemars(range(min = 1, max = 10_000_000))]
+    pub epochs: Option<usize>,
+    /// Stop after this many epochs without fewer edit errors on the task's `dev` set, and keep the best
+    /// epoch's weights. Without it, all epochs run and the last weights are kept.
+    #[schemars(range(min = 1))]
+    pub patience: Option<usize>,
+    /// The pairs in each update.
+    #[schemars(range(min = 1, max = 4096))]
     pub batch: usize,
+    /// The highest learning rate. It is reached after a tenth of the updates, and then falls to zero.
+    #[schemars(range(min = 0.0, max = 1e6))]
     pub rate: f32,
+    /// Each update takes this times the rate off every weight, as a share of it.
+    #[schemars(range(min = 0.0, max = 100.0))]
     pub decay: f32,
+    /// The share of the units that is silenced at random in training.
+    #[schemars(range(min = 0.0, max = 0.95))]
     pub dropout: f32,
+    /// The share of each target that is spread over all outputs.
+    #[schemars(range(min = 0.0, max = 0.95))]
     pub smoothing: f32,
-    /// Over the first half of training, the longest source that is drawn rises to the longest there is.
-    pub short_first: bool,
+}
+
+impl TrainingSettings {
+    /// Each kind's defaults start from these.
+    pub const USUAL: Self =
+        Self { epochs: None, patience: None, batch: 32, rate: 0.01, decay: 0.1, dropout: 0.1, smoothing: 0.1 };
+}
+
+impl Default for TrainingSettings {
+    fn default() -> Self {
+        Self::USUAL
+    }
 }
 
 pub struct Descent<N> {
     network: Arc<N>,
-    blueprint: Blueprint,
-    regimen: Regimen,
+    settings: TrainingSettings,
+    run: EpochSettings,
+    /// Whether to start with the short pairs, and let longer ones in over the first half of training.
+    short_first: bool,
     data: Arc<TrainingSet>,
-    spell: Box<dyn Fn(Pair<'_>) -> Example + Send>,
-    seed: u64,
+    tokenize: Box<dyn Fn(Pair<'_>) -> Example + Send>,
     pool: Pool,
     /// Zero between batches.
     gradient: Weights,
-    /// Of the parts of a batch that are done.
+    /// The tally of the finished parts of the batch in hand.
     partial: Tally,
 }
 
 impl<N: Network> Descent<N> {
-    /// `spell` turns a pair into the network's tokens.
     pub fn new(
         network: Arc<N>,
-        blueprint: Blueprint,
-        regimen: Regimen,
+        settings: TrainingSettings,
+        run: EpochSettings,
+        short_first: bool,
         data: Arc<TrainingSet>,
-        spell: impl Fn(Pair<'_>) -> Example + Send + 'static,
-        seed: u64,
+        tokenize: impl Fn(Pair<'_>) -> Example + Send + 'static,
     ) -> Self {
-        let gradient = Weights::zeros(&blueprint);
-        let spell = Box::new(spell);
-        Self {
-            network,
-            blueprint,
-            regimen,
-            data,
-            spell,
-            seed,
-            pool: Pool::default(),
-            gradient,
-            partial: Tally::default(),
-        }
+        let gradient = Weights::zeros(&run.blueprint);
+        let tokenize = Box::new(tokenize);
+        let (pool, partial) = Default::default();
+        Self { network, settings, run, short_first, data, tokenize, pool, gradient, partial }
     }
 
     fn all_updates(&self) -> u64 {
-        self.regimen.epochs as u64 * self.data.pairs.len().div_ceil(self.regimen.batch) as u64
+        self.run.epochs as u64 * self.data.pairs.len().div_ceil(self.settings.batch) as u64
     }
 
     fn rate(&self, done: u64) -> f32 {
         let all = self.all_updates() as f64;
         let rising = 10.0 * (done + 1) as f64 / all;
         let falling = (all - done as f64) / all / 0.9;
-        (f64::from(self.regimen.rate) * rising.min(falling)) as f32
+        (f64::from(self.settings.rate) * rising.min(falling)) as f32
     }
 
-    /// Takes the next part of a batch forward and back. Returns its work.
+    /// Adds the gradient of the next part of a batch. Returns that part's [`work`].
     fn differentiate(&mut self, weights: &Weights, batch: &[u32], updates: u64) -> usize {
-        let count = self.blueprint.count();
+        let count = self.run.blueprint.count();
         let mut part = Vec::new();
         let mut total = 0;
         for &index in &batch[self.partial.pairs..] {
-            let example = (self.spell)(self.data.pairs.get(index as usize));
+            let example = (self.tokenize)(self.data.pairs.get(index as usize));
             total += work(count, example.source.len() + example.target.len());
             part.push(example);
             if total >= PART_WORK {
                 break;
             }
         }
-        // Dividing by the mean batch, and not by this one, weighs the symbols of long and short pairs alike.
+        // The loss is divided by the symbols of an average batch. This batch's own count would give the
+        // symbols of short pairs more weight.
         let targets = self.data.pairs.targets();
         let mean_steps = 1.0 + targets.symbols().len() as f32 / targets.len() as f32;
-        let scale = 1.0 / (self.regimen.batch.min(targets.len()) as f32 * mean_steps);
-        let random = Random::new(self.seed, &format!("dropout {updates} {}", self.partial.pairs));
-        let mut tape = Tape::new(weights, &self.pool, Some(Training { dropout: self.regimen.dropout, random }));
-        self.partial += self.network.learn(&mut tape, &part, Loss { smoothing: self.regimen.smoothing, scale });
+        let scale = 1.0 / (self.settings.batch.min(targets.len()) as f32 * mean_steps);
+        let random = Random::new(self.run.seed, &format!("dropout {updates} {}", self.partial.pairs));
+        let mut tape = Tape::new(weights, &self.pool, Some(TrainingMode { dropout: self.settings.dropout, random }));
+        self.partial += self.network.learn(&mut tape, &part, Loss { smoothing: self.settings.smoothing, scale });
         tape.backward(&mut self.gradient);
         total
     }
 
-    /// Shuffled batches, each of pairs of like length. The one that is not full comes last.
+    /// Shuffled batches, each of pairs of similar length. A batch that is not full comes last.
     fn pooled(&self, random: &mut Random) -> Vec<u32> {
-        let batch = self.regimen.batch;
+        let batch = self.settings.batch;
         let mut order: Vec<u32> = (0..self.data.pairs.len() as u32).collect();
         random.shuffle(&mut order);
         let rest = order.split_off(order.len() - order.len() % batch);
@@ -135,7 +157,7 @@ impl<N: Network> Descent<N> {
         batches.concat()
     }
 
-    /// Pairs drawn at random from those whose source is short enough for how far training is.
+    /// Draws pairs at random, under a limit on the source's length that rises as training goes on.
     fn short_first(&self, epoch: usize, random: &mut Random) -> Vec<u32> {
         let sources = self.data.pairs.sources();
         let length = |&index: &u32| sources.get(index as usize).len();
@@ -144,7 +166,7 @@ impl<N: Network> Descent<N> {
         let shortest = length(&sorted[sorted.len() / 50]);
         let growth = (length(&sorted[sorted.len() - 1]) - shortest) as f64;
         let draw = |position: usize| {
-            let done = (epoch as f64 + position as f64 / sorted.len() as f64) / self.regimen.epochs as f64;
+            let done = (epoch as f64 + position as f64 / sorted.len() as f64) / self.run.epochs as f64;
             let longest = shortest + (growth * 2.0 * done) as usize;
             sorted[random.below(sorted.partition_point(|index| length(index) <= longest))]
         };
@@ -156,23 +178,23 @@ impl<N: Network> Trainer for Descent<N> {
     type State = Moments;
 
     fn start(&self) -> Moments {
-        Moments::new(&self.blueprint)
+        Moments::new(&self.run.blueprint)
     }
 
     fn fits(&self, state: &Moments) -> bool {
-        state.fit(&self.blueprint, self.all_updates())
+        state.fit(&self.run.blueprint, self.all_updates())
     }
 
     fn order(&self, epoch: usize) -> Vec<u32> {
-        let mut random = Random::new(self.seed, &format!("epoch {epoch}"));
-        if self.regimen.short_first { self.short_first(epoch, &mut random) } else { self.pooled(&mut random) }
+        let mut random = Random::new(self.run.seed, &format!("epoch {epoch}"));
+        if self.short_first { self.short_first(epoch, &mut random) } else { self.pooled(&mut random) }
     }
 
     fn learn(&mut self, state: &mut Moments, weights: &mut Weights, _epoch: usize, waiting: &[u32]) -> Tally {
-        let optimiser = AdamW { betas: BETAS, epsilon: EPSILON, decay: self.regimen.decay };
+        let optimiser = AdamW { betas: BETAS, epsilon: EPSILON, decay: self.settings.decay };
         let mut tally = Tally::default();
         let mut work = 0;
-        for batch in waiting.chunks(self.regimen.batch) {
+        for batch in waiting.chunks(self.settings.batch) {
             work += self.differentiate(weights, batch, state.updates);
             if self.partial.pairs < batch.len() {
                 break;

@@ -1,6 +1,7 @@
-//! The epoch loop, cut into small steps: drawing the weights, passing over the pairs, and keeping
-//! the weights that did best on the development set.
+//! The epoch loop, cut into small steps. It draws the first weights, passes over the pairs, and with
+//! early stopping keeps the weights that did best on the development set.
 
+use std::iter::Sum;
 use std::ops::AddAssign;
 
 use serde::de::DeserializeOwned;
@@ -10,46 +11,47 @@ use super::weights::{Blueprint, Weights};
 use crate::codec::{self, DecodeError};
 use crate::random::Random;
 
-/// The starting weights that one step draws.
+/// About how many starting weights one step draws.
 const STEP_DRAWS: usize = 1 << 20;
-/// The fewest pairs behind a point of the curves, unless an epoch ends first.
+/// A point of the training curves covers at least this many pairs, unless the epoch ends first.
 const SAMPLE_PAIRS: usize = 200;
 
 /// A way to change a network's weights.
 pub trait Trainer: Send {
-    /// What a checkpoint holds of it.
+    /// The part of the trainer that goes into a checkpoint.
     type State: Serialize + DeserializeOwned + Send;
 
     fn start(&self) -> Self::State;
 
-    /// Whether a state that was read from a checkpoint can be one of its own.
+    /// Whether a state read from a checkpoint is valid for this trainer.
     fn fits(&self, state: &Self::State) -> bool;
 
-    /// Has the last word on the starting weights.
+    /// May change the random starting weights, as a prior does.
     fn prepare(&self, _weights: &mut Weights) {}
 
-    /// The pairs of an epoch, by index: as many as there are pairs.
+    /// The indices of the pairs that an epoch trains on, in order. There must be as many as there are pairs.
     fn order(&self, epoch: usize) -> Vec<u32>;
 
-    /// Does a step's work on the first of the pairs that are waiting. A batch that takes several steps
-    /// is counted in the last of them, and is begun again after a checkpoint.
+    /// Trains on as many of the `waiting` pairs, from the front, as make one step's work. A batch that takes
+    /// several steps is tallied in the last of them. A checkpoint in the middle of it resumes from its start.
     fn learn(&mut self, state: &mut Self::State, weights: &mut Weights, epoch: usize, waiting: &[u32]) -> Tally;
 
     fn end_epoch(&self, _state: &mut Self::State, _weights: &mut Weights, _epoch: usize) {}
 
-    /// Makes the updates that it still owes, in a copy of the weights.
+    /// Applies any updates that the trainer has put off to a copy of the weights.
     fn settle(&self, _state: &Self::State, _copy: &mut Weights) {}
 }
 
-/// What stays the same throughout a run.
-pub struct Course {
+/// The settings of the epoch loop.
+#[derive(Clone)]
+pub struct EpochSettings {
     pub blueprint: Blueprint,
     pub seed: u64,
     /// Names the stream of random numbers that the starting weights come from.
     pub stream: String,
     pub pairs: usize,
     pub epochs: usize,
-    /// Stop after so many epochs without fewer errors on the development set, and keep the best.
+    /// Stop after this many epochs without fewer errors on the development set, and keep the best.
     pub patience: Option<usize>,
 }
 
@@ -73,22 +75,31 @@ impl AddAssign for Tally {
     }
 }
 
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        let mut total = Self::default();
+        tallies.for_each(|tally| total += tally);
+        total
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Phase {
     /// Drawing the starting weights, of which this many rows are done.
     Drawing(usize),
     Training,
-    /// Waiting to hear how the latest weights do on the development set.
-    Testing,
+    /// Waiting for the caller to count the latest weights' errors on the development set.
+    #[serde(rename = "Testing")]
+    Evaluating,
     Finished,
 }
 
-/// The cost or the weights are no longer numbers.
+/// The cost or the weights are no longer finite.
 #[derive(Debug)]
 pub struct Diverged;
 
 /// A point of the training curves.
-pub struct Lap {
+pub struct CurvePoint {
     pub epochs: f64,
     /// How many of the pairs have been trained on so far.
     pub pairs_seen: usize,
@@ -97,24 +108,32 @@ pub struct Lap {
 
 /// All that a checkpoint holds.
 #[derive(Serialize, Deserialize)]
-struct State<T> {
+struct Checkpoint<T> {
     phase: Phase,
-    /// The epochs that are done, and the pairs that are done of the next.
+    /// How many epochs are done.
     epoch: usize,
+    /// How many pairs of the next are done.
     position: usize,
     word_steps: u64,
-    /// Since the last lap.
+    /// Since the last point of the curves.
     tally: Tally,
     weights: Weights,
     trainer: T,
     early_stopping: EarlyStopping,
 }
 
+/// An evaluation in progress.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Evaluation {
+    /// How many distinct inputs have been translated.
+    pub inputs: usize,
+    pub errors: u64,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 struct EarlyStopping {
-    /// The development pairs that this epoch's weights have translated, and the errors they made.
-    tested: usize,
-    errors: u64,
+    #[serde(default)]
+    evaluation: Evaluation,
     best: Option<Best>,
 }
 
@@ -122,41 +141,42 @@ struct EarlyStopping {
 struct Best {
     /// Counted from 1.
     epoch: usize,
-    errors: u64,
+    /// `None` in a checkpoint that counted errors by another measure. These weights are then evaluated again.
+    dev_errors: Option<u64>,
     weights: Weights,
 }
 
 pub struct Epochs<T: Trainer> {
-    pub course: Course,
+    pub settings: EpochSettings,
     trainer: T,
-    /// This epoch's; empty until it is needed.
+    /// This epoch's order of pairs; empty until it is needed.
     order: Vec<u32>,
-    state: State<T::State>,
+    state: Checkpoint<T::State>,
 }
 
 impl<T: Trainer> Epochs<T> {
     /// Starts training, or goes on from what was saved.
-    pub fn open(course: Course, trainer: T, saved: Option<&[u8]>) -> Result<Self, DecodeError> {
+    pub fn open(settings: EpochSettings, trainer: T, saved: Option<&[u8]>) -> Result<Self, DecodeError> {
         let state = match saved {
             Some(saved) => codec::decode(saved)?,
-            None => State {
+            None => Checkpoint {
                 phase: Phase::Drawing(0),
                 epoch: 0,
                 position: 0,
                 word_steps: 0,
                 tally: Tally::default(),
-                weights: Weights::zeros(&course.blueprint),
+                weights: Weights::zeros(&settings.blueprint),
                 trainer: trainer.start(),
                 early_stopping: EarlyStopping::default(),
             },
         };
-        let is_trained = matches!(state.phase, Phase::Testing | Phase::Finished);
-        let fits = (state.epoch < course.epochs || is_trained && state.epoch == course.epochs)
-            && state.position < course.pairs
-            && state.weights.fit(&course.blueprint)
-            && state.early_stopping.best.as_ref().is_none_or(|best| best.weights.fit(&course.blueprint))
+        let is_trained = matches!(state.phase, Phase::Evaluating | Phase::Finished);
+        let fits = (state.epoch < settings.epochs || is_trained && state.epoch == settings.epochs)
+            && state.position < settings.pairs
+            && state.weights.fit(&settings.blueprint)
+            && state.early_stopping.best.as_ref().is_none_or(|best| best.weights.fit(&settings.blueprint))
             && trainer.fits(&state.trainer);
-        if fits { Ok(Self { course, trainer, order: Vec::new(), state }) } else { Err(mismatch()) }
+        if fits { Ok(Self { settings, trainer, order: Vec::new(), state }) } else { Err(mismatch()) }
     }
 
     pub fn save(&self) -> Vec<u8> {
@@ -168,7 +188,7 @@ impl<T: Trainer> Epochs<T> {
     }
 
     pub fn done(&self) -> f64 {
-        self.state.epoch as f64 + self.state.position as f64 / self.course.pairs as f64
+        self.state.epoch as f64 + self.state.position as f64 / self.settings.pairs as f64
     }
 
     pub fn word_steps(&self) -> u64 {
@@ -190,23 +210,23 @@ impl<T: Trainer> Epochs<T> {
     }
 
     /// Draws some weights, or trains on some pairs.
-    pub fn step(&mut self) -> Result<Option<Lap>, Diverged> {
+    pub fn step(&mut self) -> Result<Option<CurvePoint>, Diverged> {
         match self.state.phase {
             Phase::Drawing(done) => self.draw_weights(done),
             Phase::Training => return self.train(),
-            Phase::Testing | Phase::Finished => {}
+            Phase::Evaluating | Phase::Finished => {}
         }
         Ok(None)
     }
 
     fn draw_weights(&mut self, done: usize) {
-        let Course { blueprint, seed, stream, .. } = &self.course;
+        let EpochSettings { blueprint, seed, stream, .. } = &self.settings;
         let mut random = Random::new(*seed, &format!("{stream} weights {done}"));
         let until = done.saturating_add(STEP_DRAWS.div_ceil(blueprint.parts[0].columns));
         let mut first = 0;
         for (part, matrix) in blueprint.parts.iter().zip(self.state.weights.matrices_mut()) {
             for row in done.max(first)..until.min(first + part.rows) {
-                part.start.fill(matrix, row - first, &mut random);
+                part.init.fill(matrix, row - first, &mut random);
             }
             first += part.rows;
         }
@@ -218,8 +238,8 @@ impl<T: Trainer> Epochs<T> {
         }
     }
 
-    fn train(&mut self) -> Result<Option<Lap>, Diverged> {
-        let Self { course, trainer, order, state } = self;
+    fn train(&mut self) -> Result<Option<CurvePoint>, Diverged> {
+        let Self { settings, trainer, order, state } = self;
         if order.is_empty() {
             *order = trainer.order(state.epoch);
         }
@@ -230,58 +250,62 @@ impl<T: Trainer> Epochs<T> {
         state.position += tally.pairs;
         state.word_steps += tally.word_steps;
         state.tally += tally;
-        let is_epoch_over = state.position == course.pairs;
-        let pairs_seen = if state.epoch == 0 { state.position } else { course.pairs };
+        let is_epoch_over = state.position == settings.pairs;
+        let pairs_seen = if state.epoch == 0 { state.position } else { settings.pairs };
         let tally = (is_epoch_over || state.tally.pairs >= SAMPLE_PAIRS).then(|| std::mem::take(&mut state.tally));
-        let lap = tally.map(|tally| Lap { epochs: self.done(), pairs_seen, tally });
+        let point = tally.map(|tally| CurvePoint { epochs: self.done(), pairs_seen, tally });
         if is_epoch_over {
             self.end_epoch()?;
         }
-        Ok(lap)
+        Ok(point)
     }
 
     fn end_epoch(&mut self) -> Result<(), Diverged> {
-        let Self { course, trainer, order, state } = self;
+        let Self { settings, trainer, order, state } = self;
         trainer.end_epoch(&mut state.trainer, &mut state.weights, state.epoch);
         state.epoch += 1;
         state.position = 0;
         order.clear();
-        if state.epoch == course.epochs {
-            // No later cost would show what the last updates did.
+        if state.epoch == settings.epochs {
+            // No cost is computed after the last update, so only the weights can show that it diverged.
             if !state.weights.norm().is_finite() {
                 return Err(Diverged);
             }
             state.phase = Phase::Finished;
         }
-        if course.patience.is_some() {
-            state.phase = Phase::Testing;
+        if settings.patience.is_some() {
+            state.phase = Phase::Evaluating;
         }
         Ok(())
     }
 
-    /// How many development pairs the latest weights have been tested on.
-    pub fn tested(&self) -> usize {
-        self.state.early_stopping.tested
+    /// The weights whose errors on the development set are being counted.
+    pub fn weights_to_evaluate(&self) -> Weights {
+        let uncounted = self.state.early_stopping.best.as_ref().filter(|best| best.dev_errors.is_none());
+        uncounted.map_or_else(|| self.weights(), |best| best.weights.clone())
     }
 
-    pub fn count_errors(&mut self, pairs: usize, errors: u64) {
-        self.state.early_stopping.tested += pairs;
-        self.state.early_stopping.errors += errors;
+    pub fn evaluation(&mut self) -> &mut Evaluation {
+        &mut self.state.early_stopping.evaluation
     }
 
-    /// Ends an epoch's test, and with it the training if patience has run out.
-    pub fn conclude_test(&mut self) {
-        let EarlyStopping { errors, best, .. } = std::mem::take(&mut self.state.early_stopping);
+    /// Keeps the latest weights if they made the fewest errors so far, and ends training if patience has run out.
+    pub fn conclude_evaluation(&mut self) {
+        let errors = std::mem::take(self.evaluation()).errors;
+        if let Some(Best { dev_errors: uncounted @ None, .. }) = &mut self.state.early_stopping.best {
+            *uncounted = Some(errors);
+            return;
+        }
         let epoch = self.state.epoch;
-        let best = best.filter(|best| best.errors <= errors);
-        let best = best.unwrap_or_else(|| Best { epoch, errors, weights: self.weights() });
-        let is_stale = Some(epoch.saturating_sub(best.epoch)) >= self.course.patience;
-        self.state.phase = if is_stale || epoch == self.course.epochs { Phase::Finished } else { Phase::Training };
+        let best = self.state.early_stopping.best.take().filter(|best| best.dev_errors <= Some(errors));
+        let best = best.unwrap_or_else(|| Best { epoch, dev_errors: Some(errors), weights: self.weights() });
+        let is_stale = Some(epoch.saturating_sub(best.epoch)) >= self.settings.patience;
+        self.state.phase = if is_stale || epoch == self.settings.epochs { Phase::Finished } else { Phase::Training };
         self.state.early_stopping.best = Some(best);
     }
 }
 
-/// Stored bytes that decode, but whose parts disagree.
+/// The error for stored bytes that decode, but whose parts disagree.
 pub fn mismatch() -> DecodeError {
     DecodeError::invalid("the weights do not fit the shape of the net")
 }

@@ -1,7 +1,7 @@
 //! The simple layers: each declares its weights, and is one operation on the tape.
 
 use super::tape::Tape;
-use super::weights::{Blueprint, Start, Var};
+use super::weights::{Blueprint, Init, Var};
 use crate::kernel::rows::sum_rows;
 use crate::kernel::units::padded;
 use crate::kernel::{Block, kernel};
@@ -13,7 +13,7 @@ pub struct Embedding(pub Var);
 impl Embedding {
     pub fn new(blueprint: &mut Blueprint, name: &str, tokens: usize, size: usize) -> Self {
         // Each number starts with a variance of 1.
-        Self(blueprint.add(format!("{name}.embedding"), tokens, size, Start::Within(3f32.sqrt())))
+        Self(blueprint.add(format!("{name}.embedding"), tokens, size, Init::Within(3f32.sqrt())))
     }
 
     pub fn apply(self, tape: &mut Tape<'_>, tokens: Vec<usize>) -> Var {
@@ -31,11 +31,11 @@ pub struct Linear {
 impl Linear {
     pub fn new(blueprint: &mut Blueprint, name: &str, inputs: usize, outputs: usize) -> Self {
         let unbiased = Self::unbiased(blueprint, name, inputs, outputs);
-        Self { bias: Some(blueprint.add(format!("{name}.bias"), 1, outputs, Start::for_inputs(inputs))), ..unbiased }
+        Self { bias: Some(blueprint.add(format!("{name}.bias"), 1, outputs, Init::for_inputs(inputs))), ..unbiased }
     }
 
     pub fn unbiased(blueprint: &mut Blueprint, name: &str, inputs: usize, outputs: usize) -> Self {
-        Self { weight: blueprint.add(format!("{name}.weight"), inputs, outputs, Start::for_inputs(inputs)), bias: None }
+        Self { weight: blueprint.add(format!("{name}.weight"), inputs, outputs, Init::for_inputs(inputs)), bias: None }
     }
 
     pub fn apply(self, tape: &mut Tape<'_>, x: Var) -> Var {
@@ -46,11 +46,11 @@ impl Linear {
             None => y.all_mut().fill(Block::ZERO),
         }
         y.add_product(tape[x].view(), &tape[weight]);
-        tape.record(y, move |values, slope, slopes, _| {
-            slopes.of(x).add_product(slope.view(), values.transposed(weight));
-            slopes.of(weight).add_outer_products(values[x].view(), slope.blocks(0..slope.rows()));
+        tape.record(y, move |values, gradient, gradients, _| {
+            gradients.of(x).add_product(gradient.view(), values.transposed(weight));
+            gradients.of(weight).add_outer_products(values[x].view(), gradient.blocks(0..gradient.rows()));
             if let Some(bias) = bias {
-                sum_rows(slopes.of(bias).all_mut(), slope.all());
+                sum_rows(gradients.of(bias).all_mut(), gradient.all());
             }
         })
     }
@@ -67,8 +67,8 @@ const NORM_EPSILON: f32 = 1e-5;
 
 impl Norm {
     pub fn new(blueprint: &mut Blueprint, name: &str, size: usize) -> Self {
-        let gain = blueprint.add(format!("{name}.gain"), 1, size, Start::All(1.0));
-        let bias = blueprint.add(format!("{name}.bias"), 1, size, Start::All(0.0));
+        let gain = blueprint.add(format!("{name}.gain"), 1, size, Init::All(1.0));
+        let bias = blueprint.add(format!("{name}.bias"), 1, size, Init::All(0.0));
         Self { gain, bias }
     }
 
@@ -79,17 +79,17 @@ impl Norm {
         let mut y = tape.pool().blank(standard.rows(), units);
         let scales = normalise(standard.all_mut(), units, tape[gain].all(), tape[bias].all(), y.all_mut());
         let standard = tape.constant(standard);
-        tape.record(y, move |values, slope, slopes, _| {
-            sum_rows(slopes.of(bias).all_mut(), slope.all());
-            let gain_slope = slopes.of(gain).all_mut();
-            through_norm(slope.all_mut(), units, values[standard].all(), &scales, values[gain].all(), gain_slope);
-            slopes.pass(x, slope);
+        tape.record(y, move |values, gradient, gradients, _| {
+            sum_rows(gradients.of(bias).all_mut(), gradient.all());
+            let gain_gradient = gradients.of(gain).all_mut();
+            through_norm(gradient.all_mut(), units, values[standard].all(), &scales, values[gain].all(), gain_gradient);
+            gradients.pass(x, gradient);
         })
     }
 }
 
 kernel! {
-    /// Standardises each row of `x` where it lies, and writes `y`. Returns each row's 1 / √(variance + ε).
+    /// Standardises each row of `x` in place, and writes `y`. Returns each row's 1 / √(variance + ε).
     fn normalise<V>(x: &mut [Block], units: usize, gain: &[Block], bias: &[Block], y: &mut [Block]) -> Vec<f32> {
         let width = gain.len();
         let mut scales = Vec::with_capacity(x.len() / width);
@@ -116,32 +116,32 @@ kernel! {
         scales
     }
 
-    /// Turns the slope by y into that by x, and adds to the gain's.
+    /// Turns the gradient of y into that of x, in place, and adds to the gain's gradient.
     fn through_norm<V>(
-        slope: &mut [Block],
+        gradient: &mut [Block],
         units: usize,
         standard: &[Block],
         scales: &[f32],
         gain: &[Block],
-        gain_slope: &mut [Block],
+        gain_gradient: &mut [Block],
     ) {
         let width = gain.len();
-        for ((slope, standard), &scale) in slope.chunks_exact_mut(width).zip(standard.chunks_exact(width)).zip(scales) {
+        for ((gradient, standard), &scale) in gradient.chunks_exact_mut(width).zip(standard.chunks_exact(width)).zip(scales) {
             let mut total = V::zero();
             let mut along = V::zero();
             for place in 0..width {
-                let by_y = V::load(&slope[place]);
+                let by_y = V::load(&gradient[place]);
                 let by_standard = by_y * V::load(&gain[place]);
-                gain_slope[place] = by_y.mul_add(V::load(&standard[place]), V::load(&gain_slope[place])).block();
+                gain_gradient[place] = by_y.mul_add(V::load(&standard[place]), V::load(&gain_gradient[place])).block();
                 total = total + by_standard;
                 along = by_standard.mul_add(V::load(&standard[place]), along);
-                slope[place] = by_standard.block();
+                gradient[place] = by_standard.block();
             }
             let mean = V::splat(total.sum() / units as f32);
             let along = V::splat(along.sum() / units as f32);
             for place in 0..width {
-                let by_x = (V::load(&slope[place]) - mean - along * V::load(&standard[place])) * V::splat(scale);
-                slope[place] = padded(by_x, place, units, 0.0).block();
+                let by_x = (V::load(&gradient[place]) - mean - along * V::load(&standard[place])) * V::splat(scale);
+                gradient[place] = padded(by_x, place, units, 0.0).block();
             }
         }
     }

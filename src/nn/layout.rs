@@ -1,10 +1,11 @@
-//! Where the steps of a batch of sequences lie among the rows of a matrix.
+//! Packing a batch of sequences into the rows of a matrix.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 /// First come all the sequences' first steps, then their second steps, and so on, with no padding.
-/// The longest sequences go first, so one step of those that are still running is one matrix product.
+/// Within a step the longest sequence comes first. So the sequences that go on to the next step are
+/// adjacent rows, and a step is one matrix product.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     lengths: Vec<usize>,
@@ -12,7 +13,7 @@ pub struct Layout {
     order: Vec<usize>,
     /// Each sequence's place in that order.
     ranks: Vec<usize>,
-    /// The row after each step's last.
+    /// Where each step's range of rows ends.
     ends: Vec<usize>,
 }
 
@@ -51,7 +52,7 @@ impl Layout {
         self.ends.last().copied().unwrap_or(0)
     }
 
-    /// The rows of one step; none past the last.
+    /// The rows of one step. A step past the last has none.
     pub fn step(&self, step: usize) -> Range<usize> {
         let end_of = |step: usize| self.ends.get(step).copied().unwrap_or(self.rows());
         step.checked_sub(1).map_or(0, end_of)..end_of(step)
@@ -80,7 +81,7 @@ impl Layout {
         self.order.clone()
     }
 
-    /// Given some rows of one step, the rows at another of those sequences that reach it.
+    /// Given some `rows` of step `from`, returns the same sequences' rows at step `to`, less those that have ended.
     pub fn moved(&self, rows: Range<usize>, from: usize, to: usize) -> Range<usize> {
         let first = self.step(from).start;
         let to = self.step(to);
@@ -88,7 +89,7 @@ impl Layout {
         move_row(rows.start)..move_row(rows.end)
     }
 
-    /// For each row, a function of its sequence and step.
+    /// Calls `of(sequence, step)` for each row, in order.
     pub fn tabulate<T>(&self, mut of: impl FnMut(usize, usize) -> T) -> Vec<T> {
         let mut table = Vec::with_capacity(self.rows());
         for step in 0..self.steps() {

@@ -1,5 +1,6 @@
-//! A matrix of numbers whose rows are whole blocks of lanes.
+//! A matrix whose rows are padded for the vector kernels, and a pool that reuses matrices' memory.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder, Slice};
@@ -31,7 +32,7 @@ impl Matrix {
         matrix
     }
 
-    /// Gives working space a new shape. What it then holds, in its padding too, is to be written over.
+    /// Changes the shape and keeps the memory. The caller must then overwrite everything, padding included.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
         let shape = (rows, columns.div_ceil(LANES));
         self.columns = columns;
@@ -44,7 +45,7 @@ impl Matrix {
         }
     }
 
-    /// Makes working space a matrix of zeros.
+    /// Changes the shape, and fills it with zeros.
     pub fn reset(&mut self, rows: usize, columns: usize) {
         self.reshape(rows, columns);
         self.all_mut().fill(Block::ZERO);
@@ -142,7 +143,7 @@ impl Matrix {
         }
     }
 
-    /// Some rows to change, and others to read.
+    /// Borrows some rows to change and others to read. The ranges must not overlap.
     pub fn two_spans(&mut self, changed: Range<usize>, read: Range<usize>) -> (&mut [Block], &[Block]) {
         let width = self.width();
         let spans =
@@ -151,7 +152,7 @@ impl Matrix {
         (changed, read)
     }
 
-    /// For each link, adds the row of `terms` that it names second to its own row that it names first.
+    /// For each `(to, from)` in `links`, adds row `from` of `terms` to row `to`.
     pub fn add_rows(&mut self, terms: &Self, links: impl IntoIterator<Item = (usize, usize)>) {
         kernel::rows::add_rows(self.all_mut(), terms.all(), terms.width(), &Vec::from_iter(links));
     }
@@ -162,13 +163,13 @@ impl Matrix {
         kernel::add_product(self.blocks.view_mut(), left, right.blocks.view());
     }
 
-    /// The same for some of its rows, which are as many as the left side has.
+    /// `self[rows] += left × right`.
     #[inline]
     pub fn add_product_to(&mut self, rows: Range<usize>, left: ArrayView2<'_, f32>, right: &Self) {
         kernel::add_product(self.blocks.slice_axis_mut(Axis(0), Slice::from(rows)), left, right.blocks.view());
     }
 
-    /// `self += leftᵀ × right`: the gradient of a layer, from rows of its inputs and of its deltas.
+    /// `self += leftᵀ × right`: a weight's gradient, given its layer's inputs and the gradient of its outputs.
     #[inline]
     pub fn add_outer_products(&mut self, left: ArrayView2<'_, f32>, right: ArrayView2<'_, Block>) {
         kernel::add_product(self.blocks.view_mut(), left.reversed_axes(), right);
@@ -187,7 +188,7 @@ impl Matrix {
     }
 }
 
-/// The values are little-endian bytes, which are written and read at the speed of a copy.
+/// The values are little-endian bytes, which are far quicker to write and read than a list of numbers.
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
     rows: usize,
@@ -224,5 +225,46 @@ impl<'de> Deserialize<'de> for Matrix {
             }
         }
         Ok(matrix)
+    }
+}
+
+/// Spare matrices, so that each batch reuses the memory of the one before. They are grouped by size, in powers of two.
+#[derive(Default)]
+pub struct Pool(RefCell<Vec<Vec<Matrix>>>);
+
+fn class(rows: usize, columns: usize) -> usize {
+    (rows * columns.div_ceil(LANES)).next_power_of_two().trailing_zeros() as usize
+}
+
+impl Pool {
+    /// A matrix with old contents. The caller must overwrite everything, padding included.
+    pub fn blank(&self, rows: usize, columns: usize) -> Matrix {
+        let spare = self.0.borrow_mut().get_mut(class(rows, columns)).and_then(Vec::pop);
+        let mut matrix = spare.unwrap_or_default();
+        matrix.reshape(rows, columns);
+        matrix
+    }
+
+    pub fn zeros(&self, rows: usize, columns: usize) -> Matrix {
+        let mut matrix = self.blank(rows, columns);
+        matrix.reset(rows, columns);
+        matrix
+    }
+
+    pub fn copy(&self, original: &Matrix) -> Matrix {
+        let mut matrix = self.blank(original.rows(), original.columns());
+        matrix.all_mut().copy_from_slice(original.all());
+        matrix
+    }
+
+    pub fn give_back(&self, matrix: Matrix) {
+        if matrix.rows() > 0 {
+            let class = class(matrix.rows(), matrix.columns());
+            let mut spare = self.0.borrow_mut();
+            if spare.len() <= class {
+                spare.resize_with(class + 1, Vec::new);
+            }
+            spare[class].push(matrix);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What a network that reads one sequence and writes another has to say for itself.
+//! The trait of a network that reads one sequence and writes another, and an ensemble of such networks.
 
 use std::rc::Rc;
 
@@ -6,14 +6,15 @@ use super::epochs::Tally;
 use super::layout::Layout;
 use super::tape::Tape;
 use super::weights::Var;
+use crate::kernel::units::add;
 
 /// A number that a network reads or writes.
 pub type Token = usize;
 
-/// Closes every source and every target, and is what a decoder reads before it has written.
+/// Ends every source and every target. It is also a decoder's first input.
 pub const END: Token = 0;
 
-/// A source and its target, each closed by [`END`].
+/// A source and its target, each ending in [`END`].
 pub struct Example {
     pub source: Vec<Token>,
     pub target: Vec<Token>,
@@ -48,19 +49,19 @@ pub struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
-    /// Every step of these targets, each of which translates the source in its own place.
+    /// Every step of these targets. Target i translates source i.
     pub fn along(targets: impl IntoIterator<Item = &'a [Token]>) -> Self {
         let Sequences { layout, tokens } = Sequences::new(targets);
         Self { layout, done: 0, sources: (0..tokens.len()).collect(), written: tokens }
     }
 
-    /// The step after these outputs, which are of one length.
+    /// The next step of these partial outputs, which must all have the same length.
     pub fn after(written: Vec<&'a [Token]>, sources: Rc<[usize]>) -> Self {
         let done = written.first().map_or(0, |written| written.len());
         Self { layout: Rc::new(Layout::new(vec![1; written.len()])), done, sources, written }
     }
 
-    /// For each row, a function of its source and of what was written before it.
+    /// Calls `of(source, tokens written so far)` for each row, in order.
     pub fn tabulate<T>(&self, mut of: impl FnMut(usize, &[Token]) -> T) -> Vec<T> {
         self.layout.tabulate(|sequence, step| of(self.sources[sequence], &self.written[sequence][..self.done + step]))
     }
@@ -71,46 +72,46 @@ impl<'a> Steps<'a> {
     }
 }
 
-/// How the cross-entropy of each step counts.
+/// The label smoothing of each step's cross-entropy, and its factor in the loss.
 #[derive(Clone, Copy)]
 pub struct Loss {
     pub smoothing: f32,
     pub scale: f32,
 }
 
-/// A network is its weights, which it declares in a [`Blueprint`](super::Blueprint), and these two
-/// functions. Training, search and export follow from them.
+/// A network declares its weights in a [`Blueprint`](super::Blueprint), and implements `encode` and `decode`.
+/// Training, search and export need nothing more.
 pub trait Network: Send + Sync + 'static {
-    /// What the decoder can look up of the sources.
+    /// The encoded sources, which the decoder can read at every step.
     type Memory;
 
-    /// Reads the sources. Also gives the decoder's first state, as [`Self::decode`] takes it.
+    /// Encodes the sources. Also returns the first state for [`Self::decode`].
     fn encode(&self, tape: &mut Tape<'_>, source: &Sequences<'_>) -> (Self::Memory, Vec<Var>);
 
-    /// The score of each token at each step. Every matrix of the `state` has a row for each sequence,
-    /// or several such blocks of rows; it is left as the steps leave it.
+    /// Returns the score of each token at each step, and updates `state` to the last step. Each matrix of
+    /// `state` must be one or more blocks with a row for each sequence, so that a search can reorder them.
     fn decode(&self, tape: &mut Tape<'_>, memory: &Self::Memory, state: &mut Vec<Var>, steps: &Steps<'_>) -> Var;
 
     /// Puts a batch's loss on the tape.
     fn learn(&self, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
-        let scores = follow(self, tape, batch);
-        tally(&judge(tape, scores, batch.iter().map(|example| &example.target[..]), loss))
+        let scores = teacher_forced(self, tape, batch);
+        target_loss(tape, scores, batch.iter().map(|example| &example.target[..]), loss)
     }
 }
 
 /// The scores at every step of the targets, given the right tokens before it.
-pub fn follow<N: Network + ?Sized>(network: &N, tape: &mut Tape<'_>, batch: &[Example]) -> Var {
+pub fn teacher_forced<N: Network + ?Sized>(network: &N, tape: &mut Tape<'_>, batch: &[Example]) -> Var {
     let (memory, mut state) = network.encode(tape, &Sequences::new(batch.iter().map(|example| &example.source[..])));
     network.decode(tape, &memory, &mut state, &Steps::along(batch.iter().map(|example| &example.target[..])))
 }
 
-/// Puts the cross-entropy of some targets' scores on the tape, and tallies each target.
-pub fn judge<'a>(
+/// Adds the cross-entropy of `scores` against the targets to the tape's loss.
+pub fn target_loss<'a>(
     tape: &mut Tape<'_>,
     scores: Var,
     targets: impl IntoIterator<Item = &'a [Token]>,
     loss: Loss,
-) -> Vec<Tally> {
+) -> Tally {
     let targets = Sequences::new(targets);
     let outcomes = tape.cross_entropy(scores, &targets.packed(), loss.smoothing, loss.scale);
     let mut tallies = vec![Tally { pairs: 1, right: 1, ..Tally::default() }; targets.tokens.len()];
@@ -119,11 +120,46 @@ pub fn judge<'a>(
         tallies[sequence].cost += f64::from(cost);
         tallies[sequence].right &= usize::from(won);
     }
-    tallies
+    tallies.into_iter().sum()
 }
 
-pub fn tally(each: &[Tally]) -> Tally {
-    let mut total = Tally::default();
-    each.iter().for_each(|&one| total += one);
-    total
+/// Networks that vote, each trained on its own loss. Each one's state must have the same number of matrices.
+pub struct Ensemble<N>(pub Vec<N>);
+
+impl<N: Network> Network for Ensemble<N> {
+    type Memory = Vec<N::Memory>;
+
+    fn encode(&self, tape: &mut Tape<'_>, source: &Sequences<'_>) -> (Self::Memory, Vec<Var>) {
+        let (memories, states): (_, Vec<_>) = self.0.iter().map(|net| net.encode(tape, source)).unzip();
+        (memories, states.concat())
+    }
+
+    /// The mean of their scores, whose softmax is the geometric mean of their probabilities.
+    fn decode(&self, tape: &mut Tape<'_>, memory: &Self::Memory, state: &mut Vec<Var>, steps: &Steps<'_>) -> Var {
+        let states = std::mem::take(state);
+        let mut votes = Vec::new();
+        for ((net, memory), own) in self.0.iter().zip(memory).zip(states.chunks(states.len() / self.0.len())) {
+            let mut own = own.to_vec();
+            votes.push(net.decode(tape, memory, &mut own, steps));
+            state.extend(own);
+        }
+        let mut mean = tape.pool().zeros(tape[votes[0]].rows(), tape[votes[0]].columns());
+        for &scores in &votes {
+            add(mean.all_mut(), tape[scores].all(), 1.0 / votes.len() as f32);
+        }
+        tape.constant(mean)
+    }
+
+    /// The loss and the tally are the means over the networks.
+    fn learn(&self, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
+        let nets = self.0.len();
+        let loss = Loss { scale: loss.scale / nets as f32, ..loss };
+        let Tally { right, word_steps, cost, .. } = self.0.iter().map(|net| net.learn(tape, batch, loss)).sum();
+        Tally {
+            pairs: batch.len(),
+            right: right / nets,
+            word_steps: word_steps / nets as u64,
+            cost: cost / nets as f64,
+        }
+    }
 }

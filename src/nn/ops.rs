@@ -6,17 +6,17 @@ use crate::kernel::softmax::cross_entropy;
 use crate::kernel::units::{add, multiply, rectify, tanh, through_rectifier, through_tanh};
 use crate::kernel::{Block, LANES};
 
-/// Dropout draws this many masks for a block, and then one of them for each block.
+/// Dropout draws this many masks and picks one for each block, which is cheaper than a draw for each unit.
 const MASKS: usize = 64;
 
 impl Tape<'_> {
     pub fn add(&mut self, a: Var, b: Var) -> Var {
         let mut sum = self.pool().copy(&self[a]);
         add(sum.all_mut(), self[b].all(), 1.0);
-        self.record(sum, move |values, slope, slopes, _| {
-            let mut copy = values.pool.copy(slope);
-            slopes.pass(a, &mut copy);
-            slopes.pass(b, slope);
+        self.record(sum, move |values, gradient, gradients, _| {
+            let mut copy = values.pool.copy(gradient);
+            gradients.pass(a, &mut copy);
+            gradients.pass(b, gradient);
             values.pool.give_back(copy);
         })
     }
@@ -32,9 +32,9 @@ impl Tape<'_> {
     fn activate(&mut self, x: Var, forward: fn(&mut [Block]), backward: fn(&mut [Block], &[Block])) -> Var {
         let mut levels = self.pool().copy(&self[x]);
         forward(levels.all_mut());
-        self.record(levels, move |values, slope, slopes, levels| {
-            backward(slope.all_mut(), values[levels].all());
-            slopes.pass(x, slope);
+        self.record(levels, move |values, gradient, gradients, levels| {
+            backward(gradient.all_mut(), values[levels].all());
+            gradients.pass(x, gradient);
         })
     }
 
@@ -51,9 +51,9 @@ impl Tape<'_> {
             choices.extend(training.random.word().to_le_bytes().map(|byte| byte % MASKS as u8));
         }
         multiply(dropped.all_mut(), &masks, &choices);
-        self.record(dropped, move |_, slope, slopes, _| {
-            multiply(slope.all_mut(), &masks, &choices);
-            slopes.pass(x, slope);
+        self.record(dropped, move |_, gradient, gradients, _| {
+            multiply(gradient.all_mut(), &masks, &choices);
+            gradients.pass(x, gradient);
         })
     }
 
@@ -62,13 +62,12 @@ impl Tape<'_> {
         self.sum_rows(x, rows.len(), rows.into_iter().enumerate().collect())
     }
 
-    /// A matrix of so many rows. For each of the `links`, the row that it names first is added the row
-    /// of `x` that it names second.
+    /// Starts from `rows` rows of zeros. For each `(to, from)` in `links`, adds row `from` of `x` to row `to`.
     pub fn sum_rows(&mut self, x: Var, rows: usize, links: Vec<(usize, usize)>) -> Var {
         let mut sums = self.pool().zeros(rows, self[x].columns());
         sums.add_rows(&self[x], links.iter().copied());
-        self.record(sums, move |_, slope, slopes, _| {
-            slopes.of(x).add_rows(slope, links.into_iter().map(|(to, from)| (from, to)));
+        self.record(sums, move |_, gradient, gradients, _| {
+            gradients.of(x).add_rows(gradient, links.into_iter().map(|(to, from)| (from, to)));
         })
     }
 
@@ -81,19 +80,19 @@ impl Tape<'_> {
             left.copy_from_slice(self[a].values(row));
             right.copy_from_slice(self[b].values(row));
         }
-        self.record(joined, move |values, slope, slopes, _| {
-            for (part, columns) in [(a, 0..split), (b, split..slope.columns())] {
-                let mut share = values.pool.zeros(slope.rows(), columns.len());
-                for row in 0..slope.rows() {
-                    share.values_mut(row).copy_from_slice(&slope.values(row)[columns.clone()]);
+        self.record(joined, move |values, gradient, gradients, _| {
+            for (part, columns) in [(a, 0..split), (b, split..gradient.columns())] {
+                let mut share = values.pool.zeros(gradient.rows(), columns.len());
+                for row in 0..gradient.rows() {
+                    share.values_mut(row).copy_from_slice(&gradient.values(row)[columns.clone()]);
                 }
-                slopes.pass(part, &mut share);
+                gradients.pass(part, &mut share);
                 values.pool.give_back(share);
             }
         })
     }
 
-    /// The rows of these, one under another.
+    /// Stacks the matrices vertically.
     pub fn append(&mut self, parts: Vec<Var>) -> Var {
         let rows = parts.iter().map(|&part| self[part].rows()).sum();
         let mut all = self.pool().blank(rows, self[parts[0]].columns());
@@ -102,29 +101,29 @@ impl Tape<'_> {
             all.span_mut(first..first + self[part].rows()).copy_from_slice(self[part].all());
             first += self[part].rows();
         }
-        self.record(all, move |values, slope, slopes, _| {
+        self.record(all, move |values, gradient, gradients, _| {
             let mut first = 0;
             for part in parts {
-                add(slopes.of(part).all_mut(), slope.span(first..first + values[part].rows()), 1.0);
+                add(gradients.of(part).all_mut(), gradient.span(first..first + values[part].rows()), 1.0);
                 first += values[part].rows();
             }
         })
     }
 
-    /// The first so many rows, with zeros where there are too few.
+    /// Cuts `x` to `rows` rows, or pads it with rows of zeros.
     pub fn resize(&mut self, x: Var, rows: usize) -> Var {
         let kept = rows.min(self[x].rows());
         if rows == self[x].rows() { x } else { self.sum_rows(x, rows, (0..kept).map(|row| (row, row)).collect()) }
     }
 
-    /// Adds `scale` times the cross-entropy of each row's softmax to the loss, against a target that
-    /// is `smoothing` short of certain. Gives each row's cost, and whether the wanted column won.
+    /// Adds `scale` times the cross-entropy of each row's softmax to the loss, with label `smoothing`.
+    /// Returns each row's cost, and whether its wanted column had the highest score.
     pub fn cross_entropy(&mut self, scores: Var, wanted: &[usize], smoothing: f32, scale: f32) -> Vec<(f32, bool)> {
-        let mut slope = self.pool().copy(&self[scores]);
-        let units = slope.columns();
-        let score = |(row, &wanted)| cross_entropy(slope.row_mut(row), units, wanted, smoothing, scale);
+        let mut gradient = self.pool().copy(&self[scores]);
+        let units = gradient.columns();
+        let score = |(row, &wanted)| cross_entropy(gradient.row_mut(row), units, wanted, smoothing, scale);
         let outcomes = wanted.iter().enumerate().map(score).collect();
-        self.seed(scores, slope);
+        self.seed(scores, gradient);
         outcomes
     }
 }

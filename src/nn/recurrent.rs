@@ -1,13 +1,13 @@
-//! Recurrent layers. A whole layer over a whole batch is one operation, in which all but the
-//! recurrence itself is a few large products.
+//! Recurrent layers. A layer's pass over a whole batch is one operation on the tape, so everything
+//! except the recurrence itself is done in a few large matrix products.
 
 use std::rc::Rc;
 
-use super::cell::{Cell, Step};
+use super::cell::{Cell, CellStep};
 use super::layout::Layout;
 use super::matrix::Matrix;
-use super::tape::{Slopes, Tape, Values};
-use super::weights::{Blueprint, Start, Var};
+use super::tape::{Gradients, Tape, Values};
+use super::weights::{Blueprint, Init, Var};
 use crate::kernel::rows::sum_rows;
 use crate::kernel::units::add;
 
@@ -38,7 +38,7 @@ struct GateWeights {
 
 impl Recurrent {
     pub fn new(blueprint: &mut Blueprint, name: &str, cell: Cell, inputs: usize, hidden: usize, layers: u8) -> Self {
-        let start = Start::for_inputs(hidden);
+        let start = Init::for_inputs(hidden);
         let layer = |layer: u8| {
             let inputs = if layer == 0 { inputs } else { hidden };
             let gates = cell.gates().iter().map(|gate| {
@@ -64,8 +64,8 @@ impl Recurrent {
         vec![first; 2 * self.layers.len()]
     }
 
-    /// The top layer's h at every step, going on from `state`: each layer's h and c, with a row for
-    /// each sequence. It is left as the last step leaves it.
+    /// Returns the top layer's h at every step. It starts from `state`, and updates that to the last step.
+    /// `state` holds each layer's h and c, with a row for each sequence.
     pub fn resume(&self, tape: &mut Tape<'_>, mut x: Var, layout: &Rc<Layout>, state: &mut [Var]) -> Var {
         for (layer, state) in self.layers.iter().zip(state.as_chunks_mut().0) {
             let states = layer.run(tape, x, layout, Direction::Forward, Some(*state));
@@ -76,20 +76,20 @@ impl Recurrent {
     }
 }
 
-/// Two nets that read a sequence, one each way.
-pub struct TwoWay {
+/// A bidirectional encoder: two nets that read a sequence, one each way.
+pub struct Bidirectional {
     forward: Recurrent,
     backward: Recurrent,
 }
 
-impl TwoWay {
-    /// Each has half of `hidden`.
+impl Bidirectional {
+    /// Each direction has half of the `hidden` units.
     pub fn new(blueprint: &mut Blueprint, name: &str, cell: Cell, inputs: usize, hidden: usize, layers: u8) -> Self {
         let mut net = |way: &str| Recurrent::new(blueprint, &format!("{name}.{way}"), cell, inputs, hidden / 2, layers);
         Self { forward: net("forward"), backward: net("backward") }
     }
 
-    /// Their states side by side: at every step, and for each sequence where each net ends.
+    /// Returns both directions' h side by side, first for every step and then for each sequence's final states.
     pub fn read(&self, tape: &mut Tape<'_>, x: Var, layout: &Rc<Layout>) -> (Var, Var) {
         let forward = self.forward.read(tape, x, layout, Direction::Forward);
         let backward = self.backward.read(tape, x, layout, Direction::Backward);
@@ -110,20 +110,20 @@ impl Direction {
     }
 }
 
-/// What the way back needs of the way forward. Each matrix has a row for each step of each sequence.
-struct Trail {
+/// What the backward pass needs from the forward pass. Each matrix has a row for each step of each sequence.
+struct Activations {
     layout: Rc<Layout>,
     direction: Direction,
     x: Var,
     start: Option<[Var; 2]>,
     gates: Vec<Var>,
-    /// h and c, as each step found them.
+    /// h and c before each step.
     before: [Var; 2],
     c: Var,
 }
 
 impl Layer {
-    /// h and c at every step. No slope goes back through c.
+    /// Returns h and c at every step. The returned c is a constant, which takes no gradient.
     fn run(
         &self,
         tape: &mut Tape<'_>,
@@ -167,30 +167,37 @@ impl Layer {
         let c = tape.constant(c);
         let gates = gates.into_iter().map(|gate| tape.constant(gate)).collect();
         let before = before.map(|before| tape.constant(before));
-        let trail = Trail { layout: layout.clone(), direction, x, start, gates, before, c };
+        let kept = Activations { layout: layout.clone(), direction, x, start, gates, before, c };
         let layer = self.clone();
-        [tape.record(h, move |values, slope, slopes, h| layer.backward(&trail, h, slope, values, slopes)), c]
+        [tape.record(h, move |values, gradient, gradients, h| layer.backward(&kept, h, gradient, values, gradients)), c]
     }
 
     /// Back-propagation through time.
-    fn backward(&self, trail: &Trail, h: Var, by_h: &mut Matrix, values: &mut Values<'_>, slopes: &mut Slopes<'_>) {
-        let Trail { layout, direction, x, .. } = trail;
-        let mut gates: Vec<Matrix> = trail.gates.iter().map(|&gate| values.take(gate)).collect();
-        let before = trail.before.map(|before| &values[before]);
+    fn backward(
+        &self,
+        kept: &Activations,
+        h: Var,
+        by_h: &mut Matrix,
+        values: &mut Values<'_>,
+        gradients: &mut Gradients<'_>,
+    ) {
+        let Activations { layout, direction, x, .. } = kept;
+        let mut gates: Vec<Matrix> = kept.gates.iter().map(|&gate| values.take(gate)).collect();
+        let before = kept.before.map(|before| &values[before]);
         let mut by_c = values.pool.zeros(layout.rows(), self.hidden);
-        // Each step turns its rows of these from slopes by the new h and c into slopes by the old.
+        // Each step replaces its rows: gradients of the h and c after it become those of the h and c before it.
         let mut by_state = [by_h, &mut by_c];
 
         for (step, next) in direction.steps(layout).rev() {
             let rows = layout.step(step);
             let later = next.map_or(0..0, |next| layout.moved(rows.clone(), step, next));
-            for slope in &mut by_state {
-                let (own, later) = slope.two_spans(rows.clone(), later.clone());
+            for gradient in &mut by_state {
+                let (own, later) = gradient.two_spans(rows.clone(), later.clone());
                 add(own, later, 1.0);
             }
-            let after = [h, trail.c].map(|after| values[after].span(rows.clone()));
+            let after = [h, kept.c].map(|after| values[after].span(rows.clone()));
             let cells = step_of(&mut gates, before, layout, step);
-            self.cell.backward(cells, after, by_state.each_mut().map(|slope| slope.span_mut(rows.clone())));
+            self.cell.backward(cells, after, by_state.each_mut().map(|gradient| gradient.span_mut(rows.clone())));
             for (by_sums, weights) in gates.iter().zip(&self.gates) {
                 if let Some(state) = weights.state {
                     by_state[0].add_product_to(rows.clone(), by_sums.view_of(rows.clone()), values.transposed(state));
@@ -198,18 +205,18 @@ impl Layer {
             }
         }
 
-        for (slope, start) in by_state.iter().zip(trail.start.into_iter().flatten()) {
-            slopes.of(start).add_rows(slope, (0..).zip(layout.first_rows()));
+        for (gradient, start) in by_state.iter().zip(kept.start.into_iter().flatten()) {
+            gradients.of(start).add_rows(gradient, (0..).zip(layout.first_rows()));
         }
         for (by_sums, weights) in gates.into_iter().zip(&self.gates) {
             let all = by_sums.blocks(0..layout.rows());
-            sum_rows(slopes.of(weights.bias).all_mut(), by_sums.all());
+            sum_rows(gradients.of(weights.bias).all_mut(), by_sums.all());
             if let Some(state) = weights.state {
-                slopes.of(state).add_outer_products(before[0].view(), all);
+                gradients.of(state).add_outer_products(before[0].view(), all);
             }
             if let Some(input) = weights.input {
-                slopes.of(input).add_outer_products(values[*x].view(), all);
-                slopes.of(*x).add_product(by_sums.view(), values.transposed(input));
+                gradients.of(input).add_outer_products(values[*x].view(), all);
+                gradients.of(*x).add_product(by_sums.view(), values.transposed(input));
             }
             values.pool.give_back(by_sums);
         }
@@ -217,7 +224,7 @@ impl Layer {
     }
 }
 
-fn step_of<'a>(gates: &'a mut [Matrix], before: [&'a Matrix; 2], layout: &Layout, step: usize) -> Step<'a> {
+fn step_of<'a>(gates: &'a mut [Matrix], before: [&'a Matrix; 2], layout: &Layout, step: usize) -> CellStep<'a> {
     let gates = gates.iter_mut().map(|gate| gate.span_mut(layout.step(step))).collect();
-    Step { gates, before: before.map(|before| before.span(layout.step(step))) }
+    CellStep { gates, before: before.map(|before| before.span(layout.step(step))) }
 }

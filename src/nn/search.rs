@@ -1,13 +1,13 @@
-//! Beam search, for several sources side by side. With a beam of 1 it is greedy.
+//! Beam search, over a batch of sources. With a beam of 1 it is greedy.
 
+use super::matrix::Pool;
 use super::network::{END, Network, Sequences, Steps, Token};
-use super::pool::Pool;
 use super::tape::Tape;
 use super::weights::{Var, Weights};
 use crate::kernel::Block;
 use crate::kernel::softmax::{log_total, strongest};
 
-/// Some output of one source.
+/// An output for one source, whole or in part.
 #[derive(Clone, Default)]
 pub struct Hypothesis {
     /// Ends with [`END`] if it is complete.
@@ -16,16 +16,16 @@ pub struct Hypothesis {
     pub cost: f32,
 }
 
-pub struct Search<'a, N> {
+pub struct BeamSearch<'a, N> {
     pub network: &'a N,
     pub weights: &'a Weights,
     /// The most hypotheses that a source keeps at each step.
     pub beam: usize,
-    /// How many complete ones are wanted.
+    /// How many complete hypotheses are wanted.
     pub count: usize,
-    /// Complete ones that cost less than this are passed over.
+    /// A complete hypothesis that costs less than this is dropped.
     pub floor: f32,
-    /// The most steps that a source is given.
+    /// Gives the most steps for a source.
     pub cap: &'a dyn Fn(&[Token]) -> usize,
     pub forbid: Forbid<'a>,
 }
@@ -36,13 +36,13 @@ type Forbid<'a> = &'a dyn Fn(&[Token], &[Token], &mut [f32]);
 /// A hypothesis that is still growing.
 struct Live {
     source: usize,
-    /// The row, at the step before, of the one that it grew from.
+    /// The row of the hypothesis that it extends, at the step before.
     parent: usize,
     hypothesis: Hypothesis,
 }
 
-impl<N: Network> Search<'_, N> {
-    /// Each source's best outputs, best first. If none ended in time, the best as far as it got.
+impl<N: Network> BeamSearch<'_, N> {
+    /// Each source's best outputs, best first. If none ends within the cap, it gets its best partial output.
     pub fn run(&self, sources: &[Vec<Token>], pool: &Pool) -> Vec<Vec<Hypothesis>> {
         let mut tape = Tape::new(self.weights, pool, None);
         let (memory, mut state) = self.network.encode(&mut tape, &Sequences::new(sources.iter().map(Vec::as_slice)));
@@ -62,13 +62,13 @@ impl<N: Network> Search<'_, N> {
                 next.extend(self.sift(&sources[source], extensions, &mut found[source]));
                 row += beam.len();
             }
-            state = inherit(&mut tape, encoded, &state, live.len(), &next);
+            state = reorder_state(&mut tape, encoded, &state, live.len(), &next);
             live = next;
         }
         found
     }
 
-    /// The best ways to give one source's hypotheses one more token, best first.
+    /// The best extensions of one source's hypotheses by a token, best first.
     fn extend(&self, source: &[Token], beam: &[Live], first_row: usize, tape: &Tape<'_>, scores: Var) -> Vec<Live> {
         let tokens = tape[scores].columns();
         let mut extensions = Vec::new();
@@ -93,7 +93,7 @@ impl<N: Network> Search<'_, N> {
         extensions.iter().take(self.beam).map(grow).collect()
     }
 
-    /// Adds the complete extensions to those found, and gives the others that may still beat them.
+    /// Moves the complete extensions to `found`. Returns the others that may still beat those.
     fn sift(&self, source: &[Token], extensions: Vec<Live>, found: &mut Vec<Hypothesis>) -> Vec<Live> {
         let (complete, mut growing): (Vec<_>, Vec<_>) =
             extensions.into_iter().partition(|live| live.hypothesis.tokens.last() == Some(&END));
@@ -113,8 +113,8 @@ impl<N: Network> Search<'_, N> {
     }
 }
 
-/// Gives each hypothesis its parent's rows of the state, and clears the tape of the step.
-fn inherit(tape: &mut Tape<'_>, encoded: usize, state: &[Var], parents: usize, next: &[Live]) -> Vec<Var> {
+/// Builds the next state from each hypothesis's parent's rows, and drops this step's values from the tape.
+fn reorder_state(tape: &mut Tape<'_>, encoded: usize, state: &[Var], parents: usize, next: &[Live]) -> Vec<Var> {
     let mut matrices = Vec::new();
     for &old in state {
         let blocks = tape[old].rows() / parents;

@@ -1,39 +1,40 @@
-//! The tape: it holds what a forward pass computes, and plays the operations back for the gradient.
+//! Reverse-mode automatic differentiation. The tape holds what a forward pass computes, and runs its
+//! operations backwards for the gradient.
 //!
 //! An operation computes a matrix from some [`Var`]s, and [records](Tape::record) it with a closure
-//! that takes the slope of the loss by that matrix back to them.
+//! that passes the matrix's gradient back to them. "The gradient of x" always means ∂loss/∂x, and a
+//! variable that holds it may be named `by_x`.
 
 use std::cell::OnceCell;
 use std::ops::Index;
 
-use super::matrix::Matrix;
-use super::pool::Pool;
+use super::matrix::{Matrix, Pool};
 use super::weights::{Var, Weights};
 use crate::kernel::units::add;
 use crate::random::Random;
 
-type Backward<'a> = Box<dyn FnOnce(&mut Values<'a>, &mut Matrix, &mut Slopes<'_>) + 'a>;
+type Backward<'a> = Box<dyn FnOnce(&mut Values<'a>, &mut Matrix, &mut Gradients<'_>) + 'a>;
 
 /// The weights, and what has been computed from them.
 pub struct Values<'a> {
-    weights: &'a [Matrix],
+    weights: &'a Weights,
     computed: Vec<Matrix>,
-    /// Of the weights, each made when it is first asked for.
+    /// The weights' transposes, each made when it is first needed.
     transposes: Vec<OnceCell<Matrix>>,
     pub pool: &'a Pool,
 }
 
-/// The slope of the loss by each weight and value.
-pub struct Slopes<'a> {
-    weights: &'a mut [Matrix],
-    /// Empty where no slope has arrived yet.
+/// The gradient of each weight and computed value.
+pub struct Gradients<'a> {
+    weights: &'a mut Weights,
+    /// Empty where no gradient has arrived yet.
     computed: Vec<Matrix>,
     shapes: Vec<(usize, usize)>,
     pool: &'a Pool,
 }
 
-/// What only training needs.
-pub struct Training {
+/// A tape that has this records its operations, and applies dropout.
+pub struct TrainingMode {
     /// The share of the units that dropout silences.
     pub dropout: f32,
     pub random: Random,
@@ -41,18 +42,17 @@ pub struct Training {
 
 pub struct Tape<'a> {
     pub values: Values<'a>,
-    pub training: Option<Training>,
-    /// For each computed value.
+    pub training: Option<TrainingMode>,
+    /// Each computed value's backward step. A constant has none.
     backward: Vec<Option<Backward<'a>>>,
-    /// The slopes of the loss's terms.
+    /// The gradients that the backward pass starts from, one for each term of the loss.
     seeds: Vec<(Var, Matrix)>,
-    /// What the network has pointed out, if anyone is looking.
+    /// The values that the network has [noted](Self::note); `None` unless a trace is being made.
     notes: Option<Vec<(&'static str, Matrix)>>,
 }
 
 impl<'a> Tape<'a> {
-    pub fn new(weights: &'a Weights, pool: &'a Pool, training: Option<Training>) -> Self {
-        let weights = weights.matrices();
+    pub fn new(weights: &'a Weights, pool: &'a Pool, training: Option<TrainingMode>) -> Self {
         let values = Values { weights, computed: Vec::new(), transposes: vec![OnceCell::new(); weights.len()], pool };
         Self { values, training, backward: Vec::new(), seeds: Vec::new(), notes: None }
     }
@@ -61,51 +61,52 @@ impl<'a> Tape<'a> {
         self.values.pool
     }
 
-    /// A value through which no slope goes back.
+    /// Adds a value that passes no gradient back.
     pub fn constant(&mut self, value: Matrix) -> Var {
         self.values.computed.push(value);
         self.backward.push(None);
         Var(self.values.weights.len() + self.values.computed.len() - 1)
     }
 
-    /// `backward` is given the slope by this value, which it may write over, and adds to the slopes
-    /// of the operation's inputs.
+    /// Adds an operation's result. `backward` gets the result's gradient, which it may overwrite, and must
+    /// add to the gradients of the operation's inputs. Its last argument names the result.
     pub fn record(
         &mut self,
         value: Matrix,
-        backward: impl FnOnce(&mut Values<'a>, &mut Matrix, &mut Slopes<'_>, Var) + 'a,
+        backward: impl FnOnce(&mut Values<'a>, &mut Matrix, &mut Gradients<'_>, Var) + 'a,
     ) -> Var {
         let var = self.constant(value);
         if self.training.is_some() {
             self.backward.pop();
-            self.backward.push(Some(Box::new(move |values, slope, slopes| backward(values, slope, slopes, var))));
+            self.backward
+                .push(Some(Box::new(move |values, gradient, gradients| backward(values, gradient, gradients, var))));
         }
         var
     }
 
-    /// Makes a term of the loss known, by its slope with respect to one value.
-    pub fn seed(&mut self, var: Var, slope: Matrix) {
-        self.seeds.push((var, slope));
+    /// Adds a term to the loss, given as its gradient with respect to `var`.
+    pub fn seed(&mut self, var: Var, gradient: Matrix) {
+        self.seeds.push((var, gradient));
     }
 
-    /// Adds the gradient of the loss to `gradient`.
-    pub fn backward(mut self, gradient: &mut Weights) {
+    /// Adds the gradient of the weights to `total`.
+    pub fn backward(mut self, total: &mut Weights) {
         let pool = self.pool();
         let first = self.values.weights.len();
         let shapes = self.values.computed.iter().map(|value| (value.rows(), value.columns())).collect();
         let computed = vec![Matrix::default(); self.backward.len()];
-        let mut slopes = Slopes { weights: gradient.matrices_mut(), computed, shapes, pool };
-        for (var, mut slope) in std::mem::take(&mut self.seeds) {
-            slopes.pass(var, &mut slope);
-            pool.give_back(slope);
+        let mut gradients = Gradients { weights: total, computed, shapes, pool };
+        for (var, mut gradient) in std::mem::take(&mut self.seeds) {
+            gradients.pass(var, &mut gradient);
+            pool.give_back(gradient);
         }
         while let Some(backward) = self.backward.pop() {
             let place = self.backward.len();
-            let mut slope = std::mem::take(&mut slopes.computed[place]);
-            if let Some(backward) = backward.filter(|_| slope.rows() > 0) {
-                backward(&mut self.values, &mut slope, &mut slopes);
+            let mut gradient = std::mem::take(&mut gradients.computed[place]);
+            if let Some(backward) = backward.filter(|_| gradient.rows() > 0) {
+                backward(&mut self.values, &mut gradient, &mut gradients);
             }
-            pool.give_back(slope);
+            pool.give_back(gradient);
             pool.give_back(self.values.take(Var(first + place)));
         }
     }
@@ -115,7 +116,7 @@ impl<'a> Tape<'a> {
         self.values.computed.len()
     }
 
-    /// Forgets all but the first so many values.
+    /// Drops all but the first `length` values.
     pub fn truncate(&mut self, length: usize) {
         self.backward.truncate(length);
         for value in self.values.computed.drain(length..) {
@@ -128,7 +129,7 @@ impl<'a> Tape<'a> {
         self.notes = Some(Vec::new());
     }
 
-    /// Points out a value that tells how the network works, such as its attention.
+    /// Offers a value to the trace, such as the attention weights.
     pub fn note(&mut self, name: &'static str, var: Var) {
         if let Some(notes) = &mut self.notes {
             notes.push((name, self.values[var].clone()));
@@ -169,7 +170,10 @@ impl Index<Var> for Values<'_> {
     type Output = Matrix;
 
     fn index(&self, var: Var) -> &Matrix {
-        self.weights.get(var.0).unwrap_or_else(|| &self.computed[var.0 - self.weights.len()])
+        match var.0.checked_sub(self.weights.len()) {
+            Some(place) => &self.computed[place],
+            None => &self.weights[var],
+        }
     }
 }
 
@@ -180,10 +184,10 @@ impl Drop for Values<'_> {
     }
 }
 
-impl Slopes<'_> {
-    /// The slope by a weight or value, to add to.
+impl Gradients<'_> {
+    /// The gradient of a weight or value, to add to.
     pub fn of(&mut self, var: Var) -> &mut Matrix {
-        let Some(place) = var.0.checked_sub(self.weights.len()) else { return &mut self.weights[var.0] };
+        let Some(place) = var.0.checked_sub(self.weights.len()) else { return &mut self.weights[var] };
         if self.computed[place].rows() == 0 {
             let (rows, columns) = self.shapes[place];
             self.computed[place] = self.pool.zeros(rows, columns);
@@ -191,11 +195,12 @@ impl Slopes<'_> {
         &mut self.computed[place]
     }
 
-    /// Adds a slope that the caller is done with. If it is the first to arrive, it is taken as it is.
-    pub fn pass(&mut self, var: Var, slope: &mut Matrix) {
+    /// Adds to the gradient of `var`. The first gradient to arrive is moved and not copied, so the caller
+    /// must not read it afterwards.
+    pub fn pass(&mut self, var: Var, gradient: &mut Matrix) {
         match var.0.checked_sub(self.weights.len()) {
-            Some(place) if self.computed[place].rows() == 0 => self.computed[place] = std::mem::take(slope),
-            _ => add(self.of(var).all_mut(), slope.all(), 1.0),
+            Some(place) if self.computed[place].rows() == 0 => self.computed[place] = std::mem::take(gradient),
+            _ => add(self.of(var).all_mut(), gradient.all(), 1.0),
         }
     }
 }

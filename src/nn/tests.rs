@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use super::tape::TrainingMode;
 use super::*;
 use crate::kernel::tests::changed;
 use crate::random::Random;
 
-/// Draws the weights that `build` declares, and compares the gradient of its loss with the numerical one.
+/// Compares the tape's gradient of `loss` with the numerical one, at random values of the weights that `build` declares.
 #[track_caller]
 fn check_loss<T>(build: impl Fn(&mut Blueprint) -> T, loss: impl Fn(&T, &mut Tape<'_>) -> f64) {
     let mut blueprint = Blueprint::default();
@@ -17,31 +18,31 @@ fn check_loss<T>(build: impl Fn(&mut Blueprint) -> T, loss: impl Fn(&T, &mut Tap
         matrix.view_mut().iter_mut().for_each(|weight| *weight = random.within(0.6));
     }
     let pool = Pool::default();
-    let training = || Some(Training { dropout: 0.3, random: Random::new(1, "dropout") });
+    let training = || Some(TrainingMode { dropout: 0.3, random: Random::new(1, "dropout") });
     let gradient = changed(&Weights::zeros(&blueprint), |gradient| {
         let mut tape = Tape::new(&weights, &pool, training());
         loss(&built, &mut tape);
         tape.backward(gradient);
     });
 
-    for (part, (name, slopes)) in gradient.named().enumerate() {
-        let unpadded = Matrix::from_fn(slopes.rows(), slopes.columns(), |row, column| slopes.values(row)[column]);
-        assert_eq!(*slopes, unpadded, "{name} has a slope in its padding");
-        // Along one random direction for each matrix, since single weights drown in rounding.
-        let direction = Matrix::from_fn(slopes.rows(), slopes.columns(), |_, _| random.within(1.0));
+    for (part, (name, gradient)) in gradient.named().enumerate() {
+        let unpadded = Matrix::from_fn(gradient.rows(), gradient.columns(), |row, column| gradient.values(row)[column]);
+        assert_eq!(*gradient, unpadded, "{name} has a gradient in its padding");
+        // Along one random direction for each matrix, since one weight's effect is lost in rounding.
+        let direction = Matrix::from_fn(gradient.rows(), gradient.columns(), |_, _| random.within(1.0));
         let at = |distance: f32| {
             let mut moved = weights.clone();
             moved[Var(part)].view_mut().scaled_add(distance, &direction.view());
             loss(&built, &mut Tape::new(&moved, &pool, training()))
         };
         let numerical = (at(1e-3) - at(-1e-3)) / 2e-3;
-        let computed = f64::from((&slopes.view() * &direction.view()).sum());
-        assert!(slopes.view().iter().any(|&slope| slope != 0.0), "{name} has no part in the loss");
+        let computed = f64::from((&gradient.view() * &direction.view()).sum());
+        assert!(gradient.view().iter().any(|&value| value != 0.0), "{name} has no part in the loss");
         assert!((computed - numerical).abs() < 5e-3 + 0.01 * numerical.abs(), "{name}: {computed}, not {numerical}");
     }
 }
 
-/// The same for a whole network, on a batch of unlike lengths over four tokens.
+/// Checks a whole network's gradient, on a batch of sequences of different lengths over four tokens.
 #[track_caller]
 pub fn check_network<N: Network>(build: impl Fn(&mut Blueprint) -> N) {
     let example = |source: &[Token], target: &[Token]| Example { source: source.to_vec(), target: target.to_vec() };
@@ -49,7 +50,7 @@ pub fn check_network<N: Network>(build: impl Fn(&mut Blueprint) -> N) {
     check_loss(build, |network, tape| network.learn(tape, &batch, Loss { smoothing: 0.1, scale: 1.0 }).cost);
 }
 
-/// The same for what `forward` computes, by way of a cross-entropy.
+/// Checks the gradient of a cross-entropy over what `forward` computes.
 #[track_caller]
 fn check<T>(build: impl Fn(&mut Blueprint) -> T, forward: impl Fn(&T, &mut Tape<'_>) -> Var) {
     check_loss(build, |built, tape| {
@@ -60,7 +61,7 @@ fn check<T>(build: impl Fn(&mut Blueprint) -> T, forward: impl Fn(&T, &mut Tape<
 }
 
 fn input(blueprint: &mut Blueprint, rows: usize, columns: usize) -> Var {
-    blueprint.add(format!("input {}", blueprint.parts.len()), rows, columns, Start::All(0.0))
+    blueprint.add(format!("input {}", blueprint.parts.len()), rows, columns, Init::All(0.0))
 }
 
 #[test]
@@ -92,7 +93,8 @@ fn every_cell_has_its_gradient_in_both_directions_and_from_a_given_state() {
     let layout = Rc::new(Layout::new([2, 4, 1, 4]));
     for cell in [Cell::Lstm, Cell::Gru, Cell::Elman] {
         let build = |plan: &mut Blueprint| (input(plan, layout.rows(), 3), Recurrent::new(plan, "net", cell, 3, 17, 2));
-        let two_way = |plan: &mut Blueprint| (input(plan, layout.rows(), 3), TwoWay::new(plan, "net", cell, 3, 34, 2));
+        let two_way =
+            |plan: &mut Blueprint| (input(plan, layout.rows(), 3), Bidirectional::new(plan, "net", cell, 3, 34, 2));
         check(two_way, |(x, net), tape| net.read(tape, *x, &layout).0);
         check(two_way, |(x, net), tape| net.read(tape, *x, &layout).1);
         check(
@@ -122,7 +124,7 @@ fn attention_has_its_gradient() {
 fn dropout_silences_its_share_and_keeps_the_mean() {
     let weights = Weights::default();
     let pool = Pool::default();
-    let mut tape = Tape::new(&weights, &pool, Some(Training { dropout: 0.25, random: Random::new(1, "dropout") }));
+    let mut tape = Tape::new(&weights, &pool, Some(TrainingMode { dropout: 0.25, random: Random::new(1, "dropout") }));
     let ones = tape.constant(Matrix::from_fn(50, 40, |_, _| 1.0));
     let dropped: Vec<Var> = (0..50).map(|_| tape.dropout(ones)).collect();
     let values: Vec<f32> = dropped.iter().flat_map(|&each| tape[each].view()).copied().collect();

@@ -1,15 +1,17 @@
-//! A network's named weights, and the blueprint that says what they are before any memory is spent.
+//! A network's named weights: declaring, holding and exporting them.
 
-use std::fmt;
 use std::ops::{Index, IndexMut};
 
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use indexmap::IndexMap;
+use ndarray::{ArrayD, ArrayView, Dimension};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, json};
 
 use super::matrix::Matrix;
 use crate::kernel::units::{add, sum_of_squares};
 use crate::kernel::{Block, LANES};
 use crate::random::Random;
+use crate::symbol::Alphabets;
 
 /// Names a matrix: one of the weights, in the order of their blueprint, or a value on a tape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,27 +19,27 @@ pub struct Var(pub usize);
 
 /// How a matrix is filled before training.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Start {
+pub enum Init {
     /// Uniform within this distance of zero.
     Within(f32),
     All(f32),
-    /// Square after square of random orthogonal rows.
+    /// Random orthogonal matrices, one under another.
     Orthogonal,
 }
 
-impl Start {
-    /// The usual start for a layer with so many inputs.
+impl Init {
+    /// The usual choice for a layer: within ±1/√inputs.
     pub fn for_inputs(inputs: usize) -> Self {
         Self::Within(1.0 / (inputs as f32).sqrt())
     }
 
-    /// Fills one row of a matrix, after those above it.
+    /// Fills one row of a matrix. The rows above it must be filled already.
     pub fn fill(self, matrix: &mut Matrix, row: usize, random: &mut Random) {
         match self {
             Self::Within(spread) => matrix.values_mut(row).fill_with(|| random.within(spread)),
             Self::All(value) => matrix.values_mut(row).fill(value),
             Self::Orthogonal => {
-                // Gram and Schmidt's way.
+                // Gram–Schmidt.
                 Self::Within(1.0).fill(matrix, row, random);
                 for earlier in row - row % matrix.columns()..row {
                     let overlap: f32 = matrix.values(row).iter().zip(matrix.values(earlier)).map(|(a, b)| a * b).sum();
@@ -52,21 +54,22 @@ impl Start {
 }
 
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct MatrixSpec {
     pub name: String,
     pub rows: usize,
     pub columns: usize,
-    pub start: Start,
+    pub init: Init,
 }
 
+/// The weights' names and shapes. It lets a net be checked against the limits before any memory is spent.
 #[derive(Clone, Debug, Default)]
 pub struct Blueprint {
-    pub parts: Vec<Part>,
+    pub parts: Vec<MatrixSpec>,
 }
 
 impl Blueprint {
-    pub fn add(&mut self, name: impl ToString, rows: usize, columns: usize, start: Start) -> Var {
-        self.parts.push(Part { name: name.to_string(), rows, columns, start });
+    pub fn add(&mut self, name: impl ToString, rows: usize, columns: usize, init: Init) -> Var {
+        self.parts.push(MatrixSpec { name: name.to_string(), rows, columns, init });
         Var(self.parts.len() - 1)
     }
 
@@ -75,7 +78,7 @@ impl Blueprint {
         self.parts.iter().map(|part| part.rows.saturating_mul(part.columns)).fold(0, usize::saturating_add)
     }
 
-    /// The memory of one copy of them.
+    /// The memory that one copy of the weights takes.
     pub fn bytes(&self) -> u64 {
         self.parts.iter().map(|part| matrix_bytes(part.rows, part.columns)).fold(0, u64::saturating_add)
     }
@@ -86,45 +89,41 @@ pub fn matrix_bytes(rows: usize, columns: usize) -> u64 {
 }
 
 /// The weights and biases, or anything else that has one number for each of them.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Weights {
-    names: Vec<String>,
-    matrices: Vec<Matrix>,
-}
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Weights(IndexMap<String, Matrix>);
 
 impl Weights {
     pub fn zeros(blueprint: &Blueprint) -> Self {
-        blueprint.parts.iter().map(|part| (part.name.clone(), Matrix::zeros(part.rows, part.columns))).collect()
+        Self(blueprint.parts.iter().map(|part| (part.name.clone(), Matrix::zeros(part.rows, part.columns))).collect())
     }
 
-    /// Whether what was read from a file has these names and shapes.
+    /// Whether weights read from a file have the blueprint's names and shapes.
     pub fn fit(&self, blueprint: &Blueprint) -> bool {
         let own = self.named().map(|(name, matrix)| (name, matrix.rows(), matrix.columns()));
         own.eq(blueprint.parts.iter().map(|part| (part.name.as_str(), part.rows, part.columns)))
     }
 
+    /// The number of matrices.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn named(&self) -> impl Iterator<Item = (&str, &Matrix)> {
-        self.names.iter().map(String::as_str).zip(&self.matrices)
+        self.0.iter().map(|(name, matrix)| (name.as_str(), matrix))
     }
 
-    pub fn matrices(&self) -> &[Matrix] {
-        &self.matrices
+    pub fn matrices(&self) -> impl Iterator<Item = &Matrix> {
+        self.0.values()
     }
 
-    pub fn matrices_mut(&mut self) -> &mut [Matrix] {
-        &mut self.matrices
+    pub fn matrices_mut(&mut self) -> impl Iterator<Item = &mut Matrix> {
+        self.0.values_mut()
     }
 
     /// The Euclidean norm of all the numbers.
     pub fn norm(&self) -> f32 {
-        self.matrices.iter().map(|matrix| sum_of_squares(matrix.all())).sum::<f32>().sqrt()
-    }
-}
-
-impl FromIterator<(String, Matrix)> for Weights {
-    fn from_iter<I: IntoIterator<Item = (String, Matrix)>>(named: I) -> Self {
-        let (names, matrices) = named.into_iter().unzip();
-        Self { names, matrices }
+        self.matrices().map(|matrix| sum_of_squares(matrix.all())).sum::<f32>().sqrt()
     }
 }
 
@@ -133,40 +132,62 @@ impl Index<Var> for Weights {
 
     #[inline]
     fn index(&self, var: Var) -> &Matrix {
-        &self.matrices[var.0]
+        &self.0[var.0]
     }
 }
 
 impl IndexMut<Var> for Weights {
     #[inline]
     fn index_mut(&mut self, var: Var) -> &mut Matrix {
-        &mut self.matrices[var.0]
+        &mut self.0[var.0]
     }
 }
 
-/// They are stored as a map from name to matrix, in order.
-impl Serialize for Weights {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.names.iter().zip(&self.matrices))
-    }
+/// Named arrays and the settings needed to run them, for other programs to use.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Export {
+    pub tensors: Vec<(String, ArrayD<f32>)>,
+    pub settings: Vec<(String, String)>,
 }
 
-impl<'de> Deserialize<'de> for Weights {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct InOrder;
-
-        impl<'de> Visitor<'de> for InOrder {
-            type Value = Weights;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("named matrices")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Weights, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect()
+impl Export {
+    /// Each matrix under its own name. A bias is a vector.
+    pub fn of(weights: &Weights) -> Self {
+        let mut export = Self::default();
+        for (name, matrix) in weights.named() {
+            if name.ends_with("bias") {
+                export.tensor(name, matrix.view().row(0));
+            } else {
+                export.tensor(name, matrix.view());
             }
         }
+        export
+    }
 
-        deserializer.deserialize_map(InOrder)
+    pub fn tensor<D: Dimension>(&mut self, name: &str, values: ArrayView<'_, f32, D>) {
+        self.tensors.push((name.to_owned(), values.to_owned().into_dyn()));
+    }
+
+    pub fn setting(&mut self, name: &str, value: impl ToString) {
+        self.settings.push((name.to_owned(), value.to_string()));
+    }
+
+    /// A safetensors file, with the vocabularies and settings as its metadata. The `safetensors` crate is
+    /// not used, because it writes the metadata in a different order each time.
+    pub fn safetensors(mut self, alphabets: &Alphabets) -> Vec<u8> {
+        self.setting("source_symbols", json!(alphabets.source.names()));
+        self.setting("target_symbols", json!(alphabets.target.names()));
+        let metadata: Map<_, _> = self.settings.into_iter().map(|(key, value)| (key, value.into())).collect();
+        let mut header = json!({ "__metadata__": metadata });
+        let mut data = Vec::new();
+        for (name, values) in self.tensors {
+            let start = data.len();
+            data.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+            header[name] = json!({ "dtype": "F32", "shape": values.shape(), "data_offsets": [start, data.len()] });
+        }
+        // The padding aligns the numbers, so a reader need not copy them.
+        let mut header = header.to_string().into_bytes();
+        header.resize(header.len().next_multiple_of(8), b' ');
+        [(header.len() as u64).to_le_bytes().to_vec(), header, data].concat()
     }
 }

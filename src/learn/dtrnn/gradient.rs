@@ -10,7 +10,7 @@ use super::settings::GradientSettings;
 use crate::kernel::LANES;
 use crate::learn::{Event, Sample};
 use crate::nn::Vector;
-use crate::nn::adam::{AdamW, Stretch};
+use crate::nn::adam::{AdamW, Slices};
 use crate::random::Random;
 
 /// Keeps AdamW from dividing by zero.
@@ -45,7 +45,7 @@ impl Attempt {
         let optimiser =
             AdamW { betas: [settings.beta1, settings.beta2], epsilon: EPSILON, decay: settings.weight_decay };
         let stretch =
-            Stretch { weights: &mut self.net.parameters, first: &mut self.means, second: &mut self.squares, gradient };
+            Slices { weights: &mut self.net.parameters, first: &mut self.means, second: &mut self.squares, gradient };
         optimiser.step_unfused(self.epochs, settings.learning_rate, 1.0 / settings.batch as f32, stretch);
     }
 }

@@ -11,7 +11,7 @@ use super::settings::LexiconSettings;
 use crate::kernel::LANES;
 use crate::learn::{Event, Sample};
 use crate::nn::Vector;
-use crate::nn::adam::{AdamW, Stretch};
+use crate::nn::adam::{AdamW, Slices};
 use crate::random::Random;
 use crate::symbol::Pair;
 
@@ -139,7 +139,7 @@ impl Lexicon {
         state.strings += settings.batch;
         state.epochs += 1;
         let optimiser = AdamW { betas: BETAS, epsilon: EPSILON, decay: settings.weight_decay };
-        let stretch = Stretch {
+        let stretch = Slices {
             weights: &mut state.net.parameters,
             first: &mut state.means,
             second: &mut state.squares,

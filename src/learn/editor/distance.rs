@@ -19,7 +19,7 @@ const COST_UNITS: f64 = 256.0;
 /// One step of a path: a letter read, a symbol written, or both.
 pub type Edit = (Option<Symbol>, Option<Symbol>);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Distance {
     /// By source symbol and target symbol, row after row. The last of each stands for none.
     costs: Vec<u16>,

@@ -9,7 +9,7 @@ use crate::learn::neural::{MAX_LAYERS, MAX_UNITS};
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Editor {
-    /// How many nets vote. Training takes as many times as long.
+    /// How many nets vote. TrainingSettings takes as many times as long.
     #[schemars(range(min = 1, max = 32))]
     pub nets: u8,
     /// The decoder's units. Each direction of the encoder has half as many.

@@ -15,19 +15,19 @@ mod action;
 mod distance;
 mod keys;
 mod network;
-mod spelling;
 #[cfg(test)]
 mod tests;
+mod tokenizer;
 
 use self::keys::Editor;
 use self::network::Net;
-use self::spelling::Edits;
+use self::tokenizer::Edits;
 use crate::fault::Fault;
 use crate::learn::Kind;
 use crate::learn::Term;
-use crate::learn::neural::{self, Architecture, Training, Vocabulary, Workings};
+use crate::learn::neural::{self, Architecture, Vocabulary, Workings};
 use crate::learn::view::{Cell, Trace};
-use crate::nn::{Blueprint, Ensemble};
+use crate::nn::{Blueprint, Ensemble, TrainingSettings};
 
 pub const KIND: Kind = neural::kind::<Editor>();
 
@@ -35,10 +35,11 @@ impl Architecture for Editor {
     const KIND: &str = "editor";
     const ABOUT: &str = "The editor moves a pointer along the source, and at each step copies, replaces, deletes or \
         inserts a symbol.";
-    const TRAINING: Training = Training { rate: 0.02, decay: 0.03, beam: 4, ..Training::USUAL };
+    const TRAINING: TrainingSettings = TrainingSettings { rate: 0.02, decay: 0.03, ..TrainingSettings::USUAL };
+    const BEAM: u8 = 4;
 
     type Network = Ensemble<Net>;
-    type Spelling = Edits;
+    type Tokenizer = Edits;
 
     fn check(&self) -> Result<(), Fault> {
         let odd = Fault::new("`hidden` must be even: each direction of the encoder takes half").under("hidden");

@@ -6,12 +6,12 @@ use super::action::{Action, features, pointer};
 use super::keys::Editor;
 use crate::learn::neural::Vocabulary;
 use crate::nn::{
-    Blueprint, Cell, Embedding, Layout, Linear, Network, Recurrent, Sequences, Steps, Tape, Token, TwoWay, Var,
+    Bidirectional, Blueprint, Cell, Embedding, Layout, Linear, Network, Recurrent, Sequences, Steps, Tape, Token, Var,
 };
 
 pub struct Net {
     source: Embedding,
-    encoder: TwoWay,
+    encoder: Bidirectional,
     /// None if the task has no features.
     feature: Option<Embedding>,
     action: Embedding,
@@ -38,7 +38,7 @@ impl Net {
         let inputs = hidden + if vocabulary.has_features { 2 * embedding } else { embedding };
         Self {
             source: Embedding::new(plan, &name("source"), sources, embedding),
-            encoder: TwoWay::new(plan, &name("encoder"), Cell::Lstm, embedding, hidden, layers),
+            encoder: Bidirectional::new(plan, &name("encoder"), Cell::Lstm, embedding, hidden, layers),
             feature: vocabulary.has_features.then(|| Embedding::new(plan, &name("feature"), sources, embedding)),
             action: Embedding::new(plan, &name("action"), actions, embedding),
             decoder: Recurrent::new(plan, &name("decoder"), Cell::Lstm, inputs, hidden, layers),

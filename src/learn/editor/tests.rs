@@ -5,7 +5,7 @@ use serde_json::json;
 use super::action::Action;
 use super::*;
 use crate::learn::contract;
-use crate::learn::neural::Spelling;
+use crate::learn::neural::Tokenizer;
 use crate::nn::tests::check_network;
 use crate::random::Random;
 use crate::symbol::Symbol;

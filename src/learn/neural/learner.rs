@@ -2,26 +2,26 @@
 
 use std::sync::Arc;
 
-use crate::eval::{Edits, Metric, MetricValue, Metrics};
+use crate::eval::{Judge, Metric, MetricValue, Metrics, Verdict};
 use crate::fault::Fault;
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
 use crate::nn::Weights;
-use crate::nn::epochs::{Diverged, Epochs, Lap, Phase, Trainer};
+use crate::nn::epochs::{CurvePoint, Diverged, Epochs, Evaluation, Phase, Trainer};
 use crate::task::TrainingSet;
 use crate::text::compact;
 
-/// The development pairs that one step translates.
-const TESTED_AT_ONCE: usize = 48;
+/// The development inputs that one step translates.
+const EVALUATED_AT_ONCE: usize = 48;
 
 type Builder = Box<dyn Fn(Weights) -> Box<dyn Model> + Send>;
 
 pub struct NetLearner<T: Trainer> {
-    pub epochs: Epochs<T>,
-    data: Arc<TrainingSet>,
+    epochs: Epochs<T>,
+    dev: Judge,
     build: Builder,
     /// The key to blame if the numbers overflow.
-    pace: &'static str,
-    /// The model that is being tested on the development set.
+    blamed_key: &'static str,
+    /// The model that is being evaluated on the development set.
     candidate: Option<Box<dyn Model>>,
 }
 
@@ -29,35 +29,51 @@ impl<T: Trainer> NetLearner<T> {
     /// `build` makes a model of some weights.
     pub fn new(
         epochs: Epochs<T>,
-        data: Arc<TrainingSet>,
-        pace: &'static str,
+        data: &Arc<TrainingSet>,
+        blamed_key: &'static str,
         build: impl Fn(Weights) -> Box<dyn Model> + Send + 'static,
     ) -> Self {
-        Self { epochs, data, build: Box::new(build), pace, candidate: None }
+        Self { epochs, dev: Judge::of_dev(data), build: Box::new(build), blamed_key, candidate: None }
     }
 
-    fn test(&mut self, events: &mut Vec<Event>) {
-        let candidate = self.candidate.take().unwrap_or_else(|| self.model());
-        let dev = &self.data.dev;
-        let pairs: Vec<_> = dev.iter().skip(self.epochs.tested()).take(TESTED_AT_ONCE).collect();
-        let inputs: Vec<_> = pairs.iter().map(|pair| pair.source).collect();
-        let translations = candidate.translate(&inputs, &mut self.data.alphabets.clone());
-        let errors = pairs.iter().zip(translations).map(|(pair, got)| Edits::between(pair.target, &got.output).errors);
-        self.epochs.count_errors(pairs.len(), errors.sum());
-        if self.epochs.tested() < dev.len() {
+    fn evaluate(&mut self, events: &mut Vec<Event>) {
+        let candidate = self.candidate.take().unwrap_or_else(|| (self.build)(self.epochs.weights_to_evaluate()));
+        let edit_errors = |verdict: Verdict| verdict.edits.errors;
+        if !evaluate_more(self.epochs.evaluation(), &*candidate, &self.dev, EVALUATED_AT_ONCE, edit_errors) {
             self.candidate = Some(candidate);
             return;
         }
-        self.epochs.conclude_test();
+        self.epochs.conclude_evaluation();
         if let (Phase::Finished, Some(best)) = (self.epochs.phase(), self.epochs.best_epoch()) {
-            let is_early = self.epochs.done() < self.epochs.course.epochs as f64;
+            let is_early = self.epochs.done() < self.epochs.settings.epochs as f64;
             let stopped = if is_early { "stopped early, " } else { "" };
             events.push(Event::Milestone(format!("{stopped}kept epoch {best}")));
         }
     }
 }
 
-fn sample(Lap { epochs, pairs_seen, tally }: Lap) -> Event {
+/// Translates up to `count` more of the judge's distinct inputs, and adds up the `errors` of their verdicts.
+/// Returns whether the evaluation is complete.
+pub fn evaluate_more(
+    evaluation: &mut Evaluation,
+    model: &dyn Model,
+    judge: &Judge,
+    count: usize,
+    errors: fn(Verdict) -> u64,
+) -> bool {
+    let items = judge.inputs().iter().skip(evaluation.inputs).take(count);
+    let inputs: Vec<_> = items.clone().map(|&item| judge.pairs().get(item).source).collect();
+    let mut alphabets = model.alphabets().clone();
+    let translations = model.translate(&inputs, &mut alphabets);
+    for (&item, translation) in items.zip(translations) {
+        let verdict = judge.verdict(item, translation.accepted(), &alphabets.target);
+        evaluation.inputs += 1;
+        evaluation.errors = evaluation.errors.saturating_add(errors(verdict));
+    }
+    evaluation.inputs >= judge.inputs().len()
+}
+
+fn sample(CurvePoint { epochs, pairs_seen, tally }: CurvePoint) -> Event {
     Event::Sample(Sample {
         step: epochs,
         cost: (tally.cost / tally.word_steps as f64) as f32,
@@ -69,18 +85,18 @@ fn sample(Lap { epochs, pairs_seen, tally }: Lap) -> Event {
 
 impl<T: Trainer> Learner for NetLearner<T> {
     fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
-        if self.epochs.phase() == Phase::Testing {
-            self.test(events);
+        if self.epochs.phase() == Phase::Evaluating {
+            self.evaluate(events);
         } else {
-            let lap = self.epochs.step().map_err(|Diverged| LearnError::Diverged { key: self.pace })?;
-            events.extend(lap.map(sample));
+            let point = self.epochs.step().map_err(|Diverged| LearnError::Diverged { key: self.blamed_key })?;
+            events.extend(point.map(sample));
         }
         Ok(if self.epochs.phase() == Phase::Finished { Step::Finished } else { Step::More })
     }
 
     fn progress(&self) -> Progress {
         let step = self.epochs.done();
-        let epochs = self.epochs.course.epochs as f64;
+        let epochs = self.epochs.settings.epochs as f64;
         Progress {
             fraction: if self.epochs.phase() == Phase::Finished { 1.0 } else { (step / epochs) as f32 },
             step,
@@ -100,14 +116,14 @@ impl<T: Trainer> Learner for NetLearner<T> {
         let counts = [
             (Metric::Epochs, MetricValue::Count(self.epochs.done() as u64)),
             (Metric::Steps, MetricValue::Count(self.epochs.word_steps())),
-            (Metric::Weights, self.epochs.course.blueprint.count().into()),
+            (Metric::Weights, self.epochs.settings.blueprint.count().into()),
         ];
         let best = self.epochs.best_epoch().map(|epoch| (Metric::BestEpoch, epoch.into()));
         counts.into_iter().chain(best).collect()
     }
 }
 
-/// The doubt about a `patience` that has nothing to go by.
+/// The warning for a `patience` without a development set.
 pub fn idle_patience(patience: Option<usize>, data: &TrainingSet) -> Option<Fault> {
     (patience.is_some() && data.dev.is_empty()).then(|| {
         Fault::new("`patience` has no effect, since the task has no development set")

@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::learner::evaluate_more;
 use crate::codec;
-use crate::eval::{Judge, Metric, MetricValue, Metrics};
+use crate::eval::{Judge, Metric, MetricValue, Metrics, Verdict};
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
-use crate::nn::epochs::mismatch;
-use crate::symbol::Pairs;
+use crate::nn::epochs::{Evaluation, mismatch};
 use crate::task::TrainingSet;
 use crate::text::counted;
 
-/// The share of the pairs that a pruned net may get wrong beyond those that the whole net did.
+/// How many more inputs than the whole net a pruned net may get wrong, as a share of all inputs.
 const TOLERANCE: f64 = 0.002;
-const JUDGED_AT_ONCE: usize = 256;
+/// The inputs that one step translates.
+const EVALUATED_AT_ONCE: usize = 256;
 
 /// Which units to remove, in the order of their incoming weights' norms.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +39,7 @@ impl Cut {
 
 /// A kind of net that can lose units.
 pub trait Prunable: Send + 'static {
-    /// What it is to go on with after this cut has failed; `None` to give up.
+    /// The cut to try after this one has failed; `None` to give up.
     fn gentler(cut: Cut, units: usize) -> Option<Cut>;
     fn first_cut(units: usize) -> Cut;
 
@@ -60,36 +61,40 @@ struct Kept {
     #[serde(with = "serde_bytes")]
     model: Vec<u8>,
     metrics: Metrics,
-    /// The most pairs that a net may get wrong.
-    allowed: usize,
+    /// The most inputs that a net may get wrong.
+    allowed: u64,
+    /// False in a checkpoint whose `allowed` counted pairs, where an input with several pairs counted for each.
+    #[serde(default)]
+    counts_inputs: bool,
     /// The cut that is being tried on it; `None` once pruning is over.
     cut: Option<Cut>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct State {
+struct Checkpoint {
     kept: Option<Kept>,
     /// The epochs of the earlier rounds.
     epochs: f64,
-    /// Once a round's training is over: the pairs that have been judged, and how many were wrong.
-    judging: Option<(usize, usize)>,
+    /// Begun when a round's training is over.
+    evaluation: Option<Evaluation>,
     #[serde(with = "serde_bytes")]
     learner: Vec<u8>,
 }
 
 pub struct Pruner<P> {
     net: P,
-    data: Arc<TrainingSet>,
+    /// Of the development set, or of the training set if there is none.
+    judge: Judge,
     first_units: usize,
     /// Of the net that is being trained, or at the end of the one that is kept.
     units: usize,
     learner: Box<dyn Learner>,
-    state: State,
+    state: Checkpoint,
 }
 
 impl<P: Prunable> Pruner<P> {
     pub fn open(net: P, units: usize, data: Arc<TrainingSet>, saved: Option<&[u8]>) -> Result<Self, LearnError> {
-        let mut state: State = saved.map_or_else(|| Ok(State::default()), codec::decode)?;
+        let mut state: Checkpoint = saved.map_or_else(|| Ok(Checkpoint::default()), codec::decode)?;
         let resumed = std::mem::take(&mut state.learner);
         let first_units = units;
         let mut from = None;
@@ -104,22 +109,18 @@ impl<P: Prunable> Pruner<P> {
             from = Some((&model[..], cut));
         }
         let learner = net.learner(from, Some(&resumed[..]).filter(|saved| !saved.is_empty()))?;
-        Ok(Self { net, data, first_units, units, learner, state })
+        let judge = if data.dev.is_empty() { Judge::of_training(&data) } else { Judge::of_dev(&data) };
+        Ok(Self { net, judge, first_units, units, learner, state })
     }
 
     fn result(&self) -> Option<&Kept> {
         self.state.kept.as_ref().filter(|kept| kept.cut.is_none())
     }
 
-    /// The test set has no say.
-    fn pairs(&self) -> &Pairs {
-        if self.data.dev.is_empty() { &self.data.pairs } else { &self.data.dev }
-    }
-
     fn train(&mut self, events: &mut Vec<Event>) -> Result<(), LearnError> {
         let mut own = Vec::new();
         if self.learner.step(&mut own)? == Step::Finished {
-            self.state.judging = Some((0, 0));
+            self.state.evaluation = Some(Evaluation::default());
         }
         for event in own {
             if let Event::Sample(sample) = event {
@@ -130,22 +131,17 @@ impl<P: Prunable> Pruner<P> {
         Ok(())
     }
 
-    fn judge(&self, first: usize, wrong: usize) -> (usize, usize) {
-        let pairs = self.pairs();
-        let items = first..pairs.len().min(first.saturating_add(JUDGED_AT_ONCE));
-        let inputs: Vec<_> = items.clone().map(|item| pairs.get(item).source).collect();
-        let mut alphabets = self.data.alphabets.clone();
-        let translations = self.learner.model().translate(&inputs, &mut alphabets);
-        let judge = Judge::of_training(&self.data);
-        let verdicts =
-            items.clone().zip(translations).map(|(item, got)| judge.verdict(item, got.accepted(), &alphabets.target));
-        (items.end, wrong + verdicts.filter(|verdict| !verdict.right).count())
-    }
-
     /// Keeps the net or gives it up, and starts on the next.
-    fn conclude(&mut self, wrong: usize, events: &mut Vec<Event>) -> Result<(), LearnError> {
+    fn conclude(&mut self, wrong: u64, events: &mut Vec<Event>) -> Result<(), LearnError> {
         let metrics = self.learner.metrics();
-        let tolerated = (TOLERANCE * self.pairs().len() as f64) as usize;
+        let tolerated = (TOLERANCE * self.judge.inputs().len() as f64) as u64;
+        if let Some(kept) = self.state.kept.as_mut().filter(|kept| !kept.counts_inputs) {
+            // The whole net is gone, so the kept one sets the limit, unless the old limit is stricter.
+            let mut again = Evaluation::default();
+            evaluate_more(&mut again, &*P::load(&kept.model)?.0, &self.judge, usize::MAX, one_if_wrong);
+            kept.allowed = kept.allowed.min(again.errors + tolerated);
+            kept.counts_inputs = true;
+        }
         let passes = |kept: &Kept| wrong <= kept.allowed && (P::converged(&metrics) || !P::converged(&kept.metrics));
         let mut kept = match self.state.kept.take() {
             Some(kept) if !passes(&kept) => {
@@ -155,16 +151,22 @@ impl<P: Prunable> Pruner<P> {
             }
             earlier => {
                 events.push(Event::Milestone(format!("{} will do", counted(self.units, "unit"))));
-                let allowed = earlier.as_ref().map_or(wrong + tolerated, |kept| kept.allowed);
+                let allowed = earlier.as_ref().map_or(wrong.saturating_add(tolerated), |kept| kept.allowed);
                 let cut = P::first_cut(self.units);
                 let removed =
                     earlier.and_then(|kept| kept.cut).map_or(cut.removed, |last| last.removed.min(cut.removed));
-                Kept { model: self.learner.model().save(), metrics, allowed, cut: Some(Cut { removed, ..cut }) }
+                Kept {
+                    model: self.learner.model().save(),
+                    metrics,
+                    allowed,
+                    counts_inputs: true,
+                    cut: Some(Cut { removed, ..cut }),
+                }
             }
         };
         kept.cut = kept.cut.filter(|cut| cut.removed < self.units && cut.spared + cut.removed <= self.units);
         self.state.epochs += self.learner.progress().step;
-        self.state.judging = None;
+        self.state.evaluation = None;
         match kept.cut {
             Some(cut) => {
                 self.learner = self.net.learner(Some((&kept.model, cut)), None)?;
@@ -183,15 +185,23 @@ impl<P: Prunable> Pruner<P> {
     }
 }
 
+fn one_if_wrong(verdict: Verdict) -> u64 {
+    u64::from(!verdict.right)
+}
+
 impl<P: Prunable> Learner for Pruner<P> {
     fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
-        match self.state.judging {
-            _ if self.result().is_some() => {}
+        if self.result().is_some() {
+            return Ok(Step::Finished);
+        }
+        match &mut self.state.evaluation {
             None => self.train(events)?,
-            Some((judged, wrong)) if judged < self.pairs().len() => {
-                self.state.judging = Some(self.judge(judged, wrong))
+            Some(evaluation) => {
+                if evaluate_more(evaluation, &*self.learner.model(), &self.judge, EVALUATED_AT_ONCE, one_if_wrong) {
+                    let wrong = evaluation.errors;
+                    self.conclude(wrong, events)?;
+                }
             }
-            Some((_, wrong)) => self.conclude(wrong, events)?,
         }
         Ok(if self.result().is_some() { Step::Finished } else { Step::More })
     }
@@ -217,7 +227,7 @@ impl<P: Prunable> Learner for Pruner<P> {
 
     fn save(&self) -> Vec<u8> {
         let learner = if self.result().is_some() { Vec::new() } else { self.learner.save() };
-        codec::encode(&State { learner, ..self.state.clone() })
+        codec::encode(&Checkpoint { learner, ..self.state.clone() })
     }
 
     fn metrics(&self) -> Metrics {

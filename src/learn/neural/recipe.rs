@@ -1,48 +1,66 @@
 //! An [`Architecture`] as a kind of model.
 
-use crate::eval::Metric;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize};
 
-use serde::Serialize;
-
-use super::architecture::Architecture;
-use super::keys::{Keys, Training};
+use super::architecture::{Architecture, MAX_BEAM, MAX_LENGTH, within_memory, within_weights};
 use super::learner::{NetLearner, idle_patience};
-use super::limits::{MAX_LENGTH, within_memory, within_weights};
 use super::model::{Design, NetModel};
-use super::spelling::{Spelling, Vocabulary};
+use super::tokenizer::{Tokenizer, Vocabulary};
+use crate::eval::Metric;
 use crate::fault::Fault;
-use crate::learn::{Dynamics, Kind, Labels, LearnError, Learner, Recipe, Start, Term, from_keys};
-use crate::nn::descent::{Descent, PART_WORK, Regimen, work};
-use crate::nn::epochs::{Course, Epochs};
-use crate::nn::{Blueprint, Example, matrix_bytes};
+use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Settings, Start, Term, over_preset};
+use crate::nn::descent::{Descent, PART_WORK, work};
+use crate::nn::epochs::{EpochSettings, Epochs};
+use crate::nn::{Blueprint, TrainingSettings, matrix_bytes};
 use crate::symbol::Pair;
 use crate::task::{TaskSize, TrainingSet};
 use crate::text::thousands;
 
-#[derive(Debug, Serialize)]
-pub struct Neural<A> {
+/// A kind's own keys, beside those that all share.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+struct Neural<A> {
     #[serde(flatten)]
     architecture: A,
     #[serde(flatten)]
-    training: Training,
+    training: TrainingSettings,
+    /// How many outputs the search keeps at each step; 1 always takes the likeliest symbol.
+    #[schemars(default, range(min = 1, max = MAX_BEAM))]
+    beam: u8,
+}
+
+impl<A: Architecture> Default for Neural<A> {
+    fn default() -> Self {
+        Self { architecture: A::default(), training: A::TRAINING, beam: A::BEAM }
+    }
 }
 
 /// The kind of model that has this architecture.
 pub const fn kind<A: Architecture>() -> Kind {
     Kind {
         name: A::KIND,
-        schema: Keys::<A>::json_schema,
+        schema: schema_with_defaults::<Neural<A>>,
         resolve: |keys| {
-            let keys: Keys<A> = from_keys(keys)?;
-            keys.architecture.check()?;
-            Ok(Arc::new(Neural { training: keys.training(A::TRAINING), architecture: keys.architecture }))
+            let recipe = over_preset(&Neural::<A>::default(), keys)?;
+            recipe.architecture.check()?;
+            Ok(Arc::new(recipe))
         },
         load: |saved| Ok(Box::new(NetModel::<A>::load(saved)?)),
         search_keys: &["beam"],
     }
+}
+
+/// A schema with the defaults of the whole struct. The derived one has those of each flattened part.
+pub fn schema_with_defaults<T: JsonSchema + Serialize + Default>(generator: &mut SchemaGenerator) -> Schema {
+    let mut schema = T::json_schema(generator);
+    for (key, value) in T::default().settings() {
+        if let Some(default) = schema.pointer_mut(&format!("/properties/{key}/default")) {
+            *default = value;
+        }
+    }
+    schema
 }
 
 impl<A: Architecture> Recipe for Neural<A> {
@@ -53,7 +71,7 @@ impl<A: Architecture> Recipe for Neural<A> {
                 Term("epoch", "One pass over the training pairs."),
                 Term(
                     "cost per symbol",
-                    "Cross-entropy: how surprised the net is by each symbol of the target. Training makes it smaller.",
+                    "Cross-entropy: how surprised the net is by each symbol of the target. TrainingSettings makes it smaller.",
                 ),
             ],
             dynamics: Dynamics::Fitting,
@@ -89,7 +107,29 @@ impl<A: Architecture> Recipe for Neural<A> {
     }
 
     fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
-        self.open(data, seed, saved).map(Start::Training)
+        self.check(&data)?;
+        let vocabulary = Vocabulary::of(&data.alphabets);
+        let mut blueprint = Blueprint::default();
+        let network = Arc::new(self.architecture.build(vocabulary, &mut blueprint));
+        let design = Arc::new(Design::new(self.architecture.clone(), self.beam, &data));
+        let tokenize = {
+            let design = design.clone();
+            move |pair: Pair<'_>| {
+                design.example(pair, &design.alphabets).expect("the training pairs made the vocabulary")
+            }
+        };
+        let run = EpochSettings {
+            blueprint,
+            seed,
+            stream: A::KIND.to_owned(),
+            pairs: data.pairs.len(),
+            epochs: self.epochs(vocabulary, data.pairs.len()),
+            patience: self.training.patience.filter(|_| !data.dev.is_empty()),
+        };
+        let descent = Descent::new(network.clone(), self.training, run.clone(), A::SHORT_FIRST, data.clone(), tokenize);
+        Ok(Start::training(NetLearner::new(Epochs::open(run, descent, saved)?, &data, "rate", move |weights| {
+            Box::new(NetModel { design: design.clone(), network: network.clone(), weights })
+        })))
     }
 }
 
@@ -105,7 +145,7 @@ impl<A: Architecture> Neural<A> {
         self.training.epochs.unwrap_or_else(|| (usual().round() as usize).max(1))
     }
 
-    /// The memory of training, on pairs with so many symbols on each side.
+    /// The memory of training, on pairs with `length` symbols on each side.
     fn bytes(&self, vocabulary: Vocabulary, length: usize) -> u64 {
         let blueprint = self.blueprint(vocabulary);
         // The weights, their two moments, their gradient, their transposes, and perhaps the best so far.
@@ -115,7 +155,7 @@ impl<A: Architecture> Neural<A> {
         let tokens = 2 * (length + 1);
         let pairs = self.training.batch.min(1 + PART_WORK / work(blueprint.count(), tokens));
         let tape = (pairs * tokens) as u64 * (token + 128 * tokens as u64);
-        blueprint.bytes().saturating_mul(copies).saturating_add(tape).saturating_add(A::Spelling::bytes(vocabulary))
+        blueprint.bytes().saturating_mul(copies).saturating_add(tape).saturating_add(A::Tokenizer::bytes(vocabulary))
     }
 
     fn within_limits(&self, vocabulary: Vocabulary, length: usize) -> Result<(), Fault> {
@@ -135,30 +175,5 @@ impl<A: Architecture> Neural<A> {
             return Err(Fault::new(message).help("split the long pairs, or use `srn` or `joint`").under("kind"));
         }
         self.within_limits(Vocabulary::of(&data.alphabets), longest)
-    }
-
-    fn open(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
-        self.check(&data)?;
-        let Training { patience, batch, rate, decay, dropout, smoothing, beam, .. } = self.training;
-        let vocabulary = Vocabulary::of(&data.alphabets);
-        let mut blueprint = Blueprint::default();
-        let network = Arc::new(self.architecture.build(vocabulary, &mut blueprint));
-        let design = Arc::new(Design::new(self.architecture.clone(), beam, &data));
-        let pairs = data.pairs.len();
-        let epochs = self.epochs(vocabulary, pairs);
-
-        let regimen = Regimen { epochs, batch, rate, decay, dropout, smoothing, short_first: A::SHORT_FIRST };
-        let spell = {
-            let design = design.clone();
-            move |pair: Pair<'_>| -> Example {
-                design.example(pair, &design.alphabets).expect("the training pairs made the vocabulary")
-            }
-        };
-        let descent = Descent::new(network.clone(), blueprint.clone(), regimen, data.clone(), spell, seed);
-        let patience = patience.filter(|_| !data.dev.is_empty());
-        let course = Course { blueprint, seed, stream: A::KIND.to_owned(), pairs, epochs, patience };
-        Ok(Box::new(NetLearner::new(Epochs::open(course, descent, saved)?, data, "rate", move |weights| {
-            Box::new(NetModel { design: design.clone(), network: network.clone(), weights })
-        })))
     }
 }

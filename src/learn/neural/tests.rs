@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::limits::MAX_LENGTH;
+use super::architecture::MAX_LENGTH;
 use crate::eval::Metric;
 use crate::learn::contract::{self, relabelling};
 use crate::learn::{Event, KINDS, Kind, LearnError, Step};

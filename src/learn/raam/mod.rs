@@ -15,17 +15,17 @@
 
 mod keys;
 mod network;
-mod spelling;
 #[cfg(test)]
 mod tests;
+mod tokenizer;
 
 use self::keys::Raam;
 use self::network::Net;
-use self::spelling::LastFirst;
+use self::tokenizer::LastFirst;
 use crate::learn::Kind;
-use crate::learn::neural::{self, Architecture, Training, Vocabulary, Workings};
+use crate::learn::neural::{self, Architecture, Vocabulary, Workings};
 use crate::learn::view::Trace;
-use crate::nn::Blueprint;
+use crate::nn::{Blueprint, TrainingSettings};
 
 pub const KIND: Kind = neural::kind::<Raam>();
 
@@ -33,11 +33,12 @@ impl Architecture for Raam {
     const KIND: &str = "raam";
     const ABOUT: &str = "A RAAM pushes the source into one vector, symbol by symbol, and pops the target out of it, last \
         symbol first.";
-    const TRAINING: Training = Training { batch: 16, rate: 0.005, decay: 0.3, dropout: 0.0, ..Training::USUAL };
+    const TRAINING: TrainingSettings =
+        TrainingSettings { batch: 16, rate: 0.005, decay: 0.3, dropout: 0.0, ..TrainingSettings::USUAL };
     const SHORT_FIRST: bool = true;
 
     type Network = Net;
-    type Spelling = LastFirst;
+    type Tokenizer = LastFirst;
 
     fn build(&self, vocabulary: Vocabulary, blueprint: &mut Blueprint) -> Net {
         Net::new(&self.settled(vocabulary), vocabulary, blueprint)

@@ -4,8 +4,8 @@ use super::keys::Settled;
 use crate::kernel::units::add;
 use crate::learn::neural::Vocabulary;
 use crate::nn::epochs::Tally;
-use crate::nn::network::{judge, tally};
-use crate::nn::{Blueprint, Embedding, Example, Linear, Loss, Network, Sequences, Start, Steps, Tape, Token, Var};
+use crate::nn::network::target_loss;
+use crate::nn::{Blueprint, Embedding, Example, Init, Linear, Loss, Network, Sequences, Steps, Tape, Token, Var};
 
 pub struct Net {
     push_source: Move,
@@ -81,8 +81,8 @@ impl Move {
     fn new(plan: &mut Blueprint, name: &str, keys: &Settled, tokens: usize, spread: f32) -> Self {
         let hidden = keys.hidden;
         let second_order = keys.second_order.then_some(tokens);
-        let weight = plan.add(format!("{name}.weight"), second_order.unwrap_or(1) * hidden, hidden, Start::Orthogonal);
-        let symbol = Embedding(plan.add(format!("{name}.symbol"), tokens, hidden, Start::Within(spread)));
+        let weight = plan.add(format!("{name}.weight"), second_order.unwrap_or(1) * hidden, hidden, Init::Orthogonal);
+        let symbol = Embedding(plan.add(format!("{name}.symbol"), tokens, hidden, Init::Within(spread)));
         Self { matrix: Linear { weight, bias: None }, symbol, second_order, hidden }
     }
 
@@ -139,7 +139,7 @@ impl Popper {
     fn learn(&self, tape: &mut Tape<'_>, mut r: Var, strings: &[Vec<Token>], loss: Loss) -> Tally {
         let strings = strings.iter().map(Vec::as_slice);
         let scores = self.scores(tape, &mut r, &Steps::along(strings.clone()));
-        tally(&judge(tape, scores, strings, loss))
+        target_loss(tape, scores, strings, loss)
     }
 }
 
@@ -150,12 +150,12 @@ fn spread_out(tape: &mut Tape<'_>, r: Var, tokens: Vec<Token>, slots: usize) -> 
     for (row, token) in tokens.iter().enumerate() {
         spread.values_mut(row)[token * hidden..][..hidden].copy_from_slice(tape[r].values(row));
     }
-    tape.record(spread, move |values, slope, slopes, _| {
+    tape.record(spread, move |values, gradient, gradients, _| {
         let mut gathered = values.pool.zeros(tokens.len(), hidden);
         for (row, token) in tokens.iter().enumerate() {
-            gathered.values_mut(row).copy_from_slice(&slope.values(row)[token * hidden..][..hidden]);
+            gathered.values_mut(row).copy_from_slice(&gradient.values(row)[token * hidden..][..hidden]);
         }
-        slopes.pass(r, &mut gathered);
+        gradients.pass(r, &mut gathered);
         values.pool.give_back(gathered);
     })
 }
@@ -165,9 +165,9 @@ fn half_squared_distance(tape: &mut Tape<'_>, a: Var, b: Var, scale: f32) -> f32
     let mut difference = tape.pool().copy(&tape[a]);
     add(difference.all_mut(), tape[b].all(), -1.0);
     for (var, sign) in [(a, 1.0), (b, -1.0)] {
-        let mut slope = tape.pool().zeros(difference.rows(), difference.columns());
-        add(slope.all_mut(), difference.all(), sign * scale);
-        tape.seed(var, slope);
+        let mut gradient = tape.pool().zeros(difference.rows(), difference.columns());
+        add(gradient.all_mut(), difference.all(), sign * scale);
+        tape.seed(var, gradient);
     }
     0.5 * crate::kernel::units::sum_of_squares(difference.all())
 }

@@ -18,8 +18,8 @@ use self::keys::Seq2Seq;
 use self::network::Net;
 use crate::fault::Fault;
 use crate::learn::Kind;
-use crate::learn::neural::{self, Architecture, Plain, Training, Vocabulary};
-use crate::nn::Blueprint;
+use crate::learn::neural::{self, Architecture, Plain, Vocabulary};
+use crate::nn::{Blueprint, TrainingSettings};
 
 pub const KIND: Kind = neural::kind::<Seq2Seq>();
 
@@ -27,10 +27,10 @@ impl Architecture for Seq2Seq {
     const KIND: &str = "seq2seq";
     const ABOUT: &str = "An encoder reads the whole source, and a decoder then writes the target. With attention, the \
         decoder looks back at the source at each step.";
-    const TRAINING: Training = Training::USUAL;
+    const TRAINING: TrainingSettings = TrainingSettings::USUAL;
 
     type Network = Net;
-    type Spelling = Plain;
+    type Tokenizer = Plain;
 
     fn check(&self) -> Result<(), Fault> {
         let odd = Fault::new("`hidden` must be even: each direction of the encoder takes half").under("hidden");

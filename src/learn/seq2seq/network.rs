@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::keys::Seq2Seq;
 use crate::learn::neural::Vocabulary;
 use crate::nn::{
-    Attention, Blueprint, Embedding, Layout, Linear, Network, Recurrent, Sequences, Steps, Tape, TwoWay, Var,
+    Attention, Bidirectional, Blueprint, Embedding, Layout, Linear, Network, Recurrent, Sequences, Steps, Tape, Var,
 };
 
 pub struct Net {
     source: Embedding,
-    encoder: TwoWay,
+    encoder: Bidirectional,
     target: Embedding,
     decoder: Recurrent,
     /// K; none without attention.
@@ -34,7 +34,7 @@ impl Net {
         let Seq2Seq { cell, attention, hidden, embedding, layers } = *keys;
         Self {
             source: Embedding::new(plan, "source", vocabulary.source_tokens(), embedding),
-            encoder: TwoWay::new(plan, "encoder", cell, embedding, hidden, layers),
+            encoder: Bidirectional::new(plan, "encoder", cell, embedding, hidden, layers),
             target: Embedding::new(plan, "target", vocabulary.target_tokens(), embedding),
             decoder: Recurrent::new(plan, "decoder", cell, embedding, hidden, layers),
             key: attention.then(|| Linear::unbiased(plan, "key", hidden, hidden)),

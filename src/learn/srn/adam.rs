@@ -13,7 +13,7 @@ use super::keys::AdamSettings;
 use super::lesson::{Lesson, source_symbols};
 use super::network::INPUT;
 use crate::kernel::units::sum_of_squares;
-use crate::nn::adam::{AdamW, Stretch, Update, clipping, shrink};
+use crate::nn::adam::{AdamW, Slices, Update, clipping, shrink};
 use crate::nn::epochs::{Tally, Trainer};
 use crate::nn::{Matrix, Var, Weights};
 
@@ -163,7 +163,7 @@ impl Adam {
     /// Updates the rows of these symbols, and all but the input weights.
     fn descend(&mut self, state: &mut State, symbols: &[usize], weights: &mut Weights) {
         let inputs = symbols.iter().map(|&symbol| (INPUT, self.lesson.shape.rows_of(symbol)));
-        let others = (1..weights.matrices().len()).map(|part| (Var(part), 0..weights[Var(part)].rows()));
+        let others = (1..weights.len()).map(|part| (Var(part), 0..weights[Var(part)].rows()));
         let stretches: Vec<(Var, Range<usize>)> = inputs.chain(others).collect();
 
         let squares = stretches.iter().map(|(part, rows)| sum_of_squares(self.gradient[*part].span(rows.clone())));
@@ -175,7 +175,7 @@ impl Adam {
                 [&mut *weights, &mut state.first, &mut state.second, &mut self.gradient]
                     .map(|all| all[part].span_mut(rows.clone()));
             let update = if part == INPUT { update } else { Update { shrinkage: 0.0, ..update } };
-            self.optimiser.step(update, scale, Stretch { weights, first, second, gradient });
+            self.optimiser.step(update, scale, Slices { weights, first, second, gradient });
         }
         state.updates += 1;
         for &symbol in symbols {

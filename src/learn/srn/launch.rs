@@ -11,7 +11,7 @@ use super::model::SrnModel;
 use super::online::Online;
 use crate::learn::neural::{Cut, NetLearner, Prunable, Pruner};
 use crate::learn::{LearnError, Learner, Model};
-use crate::nn::epochs::{Course, Epochs, Trainer};
+use crate::nn::epochs::{EpochSettings, Epochs, Trainer};
 use crate::task::TrainingSet;
 
 /// A round of pruning removes at most one in so many units, and gives up at fewer than one in `FINEST_CUT`.
@@ -79,7 +79,7 @@ fn in_epochs(
 ) -> Result<Box<dyn Learner>, LearnError> {
     let data = lesson.data.clone();
     let settings = &lesson.settings;
-    let course = Course {
+    let epoch_settings = EpochSettings {
         blueprint: lesson.shape.blueprint(settings.spread),
         seed: lesson.seed,
         stream: "srn".to_owned(),
@@ -89,7 +89,7 @@ fn in_epochs(
     };
     let pace = pace(settings);
     let longest_target = data.pairs.targets().longest() as u32;
-    Ok(Box::new(NetLearner::new(Epochs::open(course, trainer, saved)?, data, pace, move |weights| {
+    Ok(Box::new(NetLearner::new(Epochs::open(epoch_settings, trainer, saved)?, &data, pace, move |weights| {
         let trainer = lesson.settings.trainer.name();
         Box::new(SrnModel::new(lesson.data.alphabets.clone(), lesson.shape, weights, longest_target, trainer))
     })))

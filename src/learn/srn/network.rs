@@ -8,7 +8,7 @@ use crate::kernel::Block;
 use crate::kernel::rows::gather;
 use crate::kernel::softmax::strongest;
 use crate::kernel::units::logistic;
-use crate::nn::{Blueprint, Matrix, Start, Var, Weights};
+use crate::nn::{Blueprint, Init, Matrix, Var, Weights};
 use crate::symbol::Symbol;
 
 /// To the hidden units: a row for each source symbol at each place of the window.
@@ -63,7 +63,7 @@ impl Shape {
 
     /// The weights, which start uniform within `spread` of zero.
     pub fn blueprint(&self, spread: f32) -> Blueprint {
-        let start = Start::Within(spread);
+        let start = Init::Within(spread);
         let mut blueprint = Blueprint::default();
         blueprint.add(
             "input",
@@ -76,8 +76,8 @@ impl Shape {
         blueprint.add("output", self.code.unwrap_or(self.outputs()), self.hidden, start);
         blueprint.add("output_bias", 1, self.outputs(), start);
         if let Some(code) = self.code {
-            blueprint.add("source_code", self.source_symbols, code, Start::Within(1.0));
-            blueprint.add("target_code", self.outputs(), code, Start::Within(1.0));
+            blueprint.add("source_code", self.source_symbols, code, Init::Within(1.0));
+            blueprint.add("target_code", self.outputs(), code, Init::Within(1.0));
         }
         blueprint
     }

@@ -15,9 +15,9 @@ pub fn top(tape: &mut Tape<'_>, stack: Var, cell: usize) -> Var {
     for row in 0..top.rows() {
         top.values_mut(row).copy_from_slice(&tape[stack].values(row)[..cell]);
     }
-    tape.record(top, move |_, slope, slopes, _| {
-        for row in 0..slope.rows() {
-            add(slopes.of(stack).row_mut(row), slope.row(row), 1.0);
+    tape.record(top, move |_, gradient, gradients, _| {
+        for row in 0..gradient.rows() {
+            add(gradients.of(stack).row_mut(row), gradient.row(row), 1.0);
         }
     })
 }
@@ -38,14 +38,19 @@ pub fn step(tape: &mut Tape<'_>, stack: Var, scores: Var, pushed: Var) -> Var {
     for (row, &actions) in all_actions.iter().enumerate() {
         blend(next.row_mut(row), tape[stack].row(row), tape[pushed].row(row), actions);
     }
-    tape.record(next, move |values, slope, slopes, _| {
+    tape.record(next, move |values, gradient, gradients, _| {
         for (row, actions) in all_actions.into_iter().enumerate() {
             let old = values[stack].row(row);
-            let by_actions =
-                through_blend(slope.row(row), old, values[pushed].row(row), actions, slopes.of(stack).row_mut(row));
-            add(slopes.of(pushed).row_mut(row), slope.row(row), actions[0]);
+            let by_actions = through_blend(
+                gradient.row(row),
+                old,
+                values[pushed].row(row),
+                actions,
+                gradients.of(stack).row_mut(row),
+            );
+            add(gradients.of(pushed).row_mut(row), gradient.row(row), actions[0]);
             let mean = actions[0] * by_actions[0] + actions[1] * by_actions[1] + actions[2] * by_actions[2];
-            for (action, by_score) in slopes.of(scores).values_mut(row).iter_mut().enumerate() {
+            for (action, by_score) in gradients.of(scores).values_mut(row).iter_mut().enumerate() {
                 *by_score += actions[action] * (by_actions[action] - mean);
             }
         }
@@ -74,7 +79,7 @@ kernel! {
         }
     }
 
-    /// Adds to the slope by the old stack, and gives that by each action.
+    /// Adds to the gradient of the old stack, and returns the gradient of each action.
     fn through_blend<V>(
         by_next: &[Block],
         old: &[Block],
@@ -84,10 +89,10 @@ kernel! {
     ) -> [f32; 3] {
         let [push, pop, stay] = [V::splat(actions[0]), V::splat(actions[1]), V::splat(actions[2])];
         let mut by_actions = [V::zero(); 3];
-        for (place, slope) in by_next.iter().enumerate() {
+        for (place, gradient) in by_next.iter().enumerate() {
             let sources = sources::<V>(old, pushed, place);
             for action in 0..3 {
-                by_actions[action] = V::load(slope).mul_add(sources[action], by_actions[action]);
+                by_actions[action] = V::load(gradient).mul_add(sources[action], by_actions[action]);
             }
         }
         for (place, by_old) in by_old.iter_mut().enumerate() {

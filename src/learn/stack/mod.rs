@@ -20,9 +20,9 @@ mod trace;
 use self::keys::Stack;
 use self::network::Net;
 use crate::learn::Kind;
-use crate::learn::neural::{self, Architecture, Plain, Training, Vocabulary, Workings};
+use crate::learn::neural::{self, Architecture, Plain, Vocabulary, Workings};
 use crate::learn::view::Trace;
-use crate::nn::Blueprint;
+use crate::nn::{Blueprint, TrainingSettings};
 
 pub const KIND: Kind = neural::kind::<Stack>();
 
@@ -30,11 +30,11 @@ impl Architecture for Stack {
     const KIND: &str = "stack";
     const ABOUT: &str = "A small recurrent net with a stack. It reads the whole source and then writes, pushing and \
         popping as it goes.";
-    const TRAINING: Training = Training { dropout: 0.0, ..Training::USUAL };
+    const TRAINING: TrainingSettings = TrainingSettings { dropout: 0.0, ..TrainingSettings::USUAL };
     const SHORT_FIRST: bool = true;
 
     type Network = Net;
-    type Spelling = Plain;
+    type Tokenizer = Plain;
 
     fn build(&self, vocabulary: Vocabulary, blueprint: &mut Blueprint) -> Net {
         Net::new(self, vocabulary, blueprint)

@@ -19,8 +19,8 @@ use self::keys::Transformer;
 use self::network::Net;
 use crate::fault::Fault;
 use crate::learn::Kind;
-use crate::learn::neural::{self, Architecture, Plain, Training, Vocabulary};
-use crate::nn::Blueprint;
+use crate::learn::neural::{self, Architecture, Plain, Vocabulary};
+use crate::nn::{Blueprint, TrainingSettings};
 
 pub const KIND: Kind = neural::kind::<Transformer>();
 
@@ -28,10 +28,10 @@ impl Architecture for Transformer {
     const KIND: &str = "transformer";
     const ABOUT: &str = "A transformer has no recurrence: each symbol that it writes comes from attention to the source \
         and to what it has written so far.";
-    const TRAINING: Training = Training { rate: 0.005, ..Training::USUAL };
+    const TRAINING: TrainingSettings = TrainingSettings { rate: 0.005, ..TrainingSettings::USUAL };
 
     type Network = Net;
-    type Spelling = Plain;
+    type Tokenizer = Plain;
 
     fn check(&self) -> Result<(), Fault> {
         if self.heads > 0 && self.embedding.is_multiple_of(2 * usize::from(self.heads)) {

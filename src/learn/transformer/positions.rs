@@ -38,9 +38,9 @@ impl Angles {
         let mut turned = tape.pool().copy(&tape[x]);
         self.turn(&mut turned, 1.0);
         let angles = self.clone();
-        tape.record(turned, move |_, slope, slopes, _| {
-            angles.turn(slope, -1.0);
-            slopes.pass(x, slope);
+        tape.record(turned, move |_, gradient, gradients, _| {
+            angles.turn(gradient, -1.0);
+            gradients.pass(x, gradient);
         })
     }
 

@@ -2,7 +2,7 @@
 //! matrix is changed and multiplied in one pass.
 
 use crate::kernel::rows::{Panels, in_wide_panels, load, store};
-use crate::kernel::units::{logistic_slope, one_hot, padded};
+use crate::kernel::units::{logistic_derivative, one_hot, padded};
 use crate::kernel::{Block, Lanes, kernel};
 
 /// Rows of weights and, with momentum, their previous moves.
@@ -64,7 +64,7 @@ kernel! {
             let error = error.abs().if_less(V::splat(1e-12), V::zero(), error);
             squares = error.mul_add(error, squares);
             *sum = biased.block();
-            *delta = (error * logistic_slope(level, flat_spot) * V::splat(rate)).block();
+            *delta = (error * logistic_derivative(level, flat_spot) * V::splat(rate)).block();
         }
         0.5 * squares.sum()
     }

@@ -31,11 +31,11 @@ fn codes_have_the_numerical_gradient_of_the_net_that_they_multiply_out_to() {
     let shape = settings.shape(data.alphabets.source.len(), data.alphabets.target.len());
     let mut random = Random::new(1, "codes");
     let mut weights = Weights::zeros(&shape.blueprint(0.0));
-    weights.matrices_mut().iter_mut().for_each(|matrix| matrix.view_mut().map_inplace(|w| *w = random.within(0.7)));
+    weights.matrices_mut().for_each(|matrix| matrix.view_mut().map_inplace(|w| *w = random.within(0.7)));
     let batch: Vec<_> = data.pairs.iter().collect();
     let mut trainer = Coded::new(Arc::new(Lesson { settings, shape, data: data.clone(), seed: 1, start: None }), adam);
     let (_, gradient) = trainer.advance(&weights, &batch).unwrap();
-    for (part, slopes) in gradient.matrices().iter().enumerate() {
+    for (part, slopes) in gradient.matrices().enumerate() {
         for (place, &slope) in slopes.view().indexed_iter().step_by(3) {
             let cost = |nudge: f32| {
                 let mut nudged = weights.clone();

@@ -15,7 +15,7 @@ pub struct Reference {
 }
 
 pub fn flattened(weights: &Weights) -> Vec<f64> {
-    weights.matrices().iter().flat_map(|matrix| matrix.view()).map(|&value| f64::from(value)).collect()
+    weights.matrices().flat_map(|matrix| matrix.view()).map(|&value| f64::from(value)).collect()
 }
 
 fn logistic(sum: f64) -> f64 {

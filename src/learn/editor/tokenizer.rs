@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::{Action, pointer};
 use super::distance::Distance;
-use crate::learn::neural::{Spelling, UNKNOWN, Vocabulary};
+use crate::learn::neural::{Tokenizer, UNKNOWN, Vocabulary};
 use crate::nn::{END, Token};
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
@@ -12,7 +12,7 @@ use crate::task::TrainingSet;
 /// The pairs on which it is judged whether the task mostly copies.
 const SURVEYED: usize = 200;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Edits {
     vocabulary: Vocabulary,
     distance: Distance,
@@ -42,7 +42,7 @@ fn letters_of<'a>(pair: Pair<'a>, alphabets: &Alphabets) -> Pair<'a> {
     Pair { source: alphabets.source.split_features(pair.source).1, ..pair }
 }
 
-impl Spelling for Edits {
+impl Tokenizer for Edits {
     fn new(TrainingSet { alphabets, pairs, .. }: &TrainingSet) -> Self {
         let vocabulary = Vocabulary::of(alphabets);
         let namesakes: Vec<_> = alphabets.source.names().iter().map(|name| alphabets.target.get(name)).collect();

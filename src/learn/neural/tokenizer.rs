@@ -1,4 +1,4 @@
-//! Between a task's symbols and a network's tokens.
+//! Converting between a task's symbols and a network's tokens.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -45,7 +45,7 @@ impl Vocabulary {
 }
 
 /// The `alphabets` that these functions are given extend those of training.
-pub trait Spelling: Serialize + DeserializeOwned + Send + Sync + 'static {
+pub trait Tokenizer: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     fn new(data: &TrainingSet) -> Self;
 
     /// About how much memory it takes to make.
@@ -58,10 +58,10 @@ pub trait Spelling: Serialize + DeserializeOwned + Send + Sync + 'static {
 
     fn source(&self, input: &[Symbol], alphabets: &Alphabets) -> Vec<Token>;
 
-    /// What the network has to write for this pair, closed by [`END`]; `None` if it cannot.
+    /// What the network has to write for this pair, ending in [`END`]; `None` if it cannot.
     fn target(&self, pair: Pair<'_>, alphabets: &Alphabets) -> Option<Vec<Token>>;
 
-    /// What some tokens that the network wrote come to.
+    /// The output symbols that these tokens stand for.
     fn output(&self, written: &[Token], input: &[Symbol], alphabets: &mut Alphabets) -> Vec<Symbol>;
 
     /// Sets the scores of the tokens that cannot come next to −∞.
@@ -72,10 +72,10 @@ pub trait Spelling: Serialize + DeserializeOwned + Send + Sync + 'static {
 }
 
 /// A token for each symbol, in order.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Plain(Vocabulary);
 
-impl Spelling for Plain {
+impl Tokenizer for Plain {
     fn new(data: &TrainingSet) -> Self {
         Self(Vocabulary::of(&data.alphabets))
     }

@@ -2,16 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::learn::neural::{Plain, Spelling, Vocabulary};
+use crate::learn::neural::{Plain, Tokenizer, Vocabulary};
 use crate::nn::{END, Token};
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
 
 /// [`END`] is the bottom of the stack: it is pushed first, and found last.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct LastFirst(Plain);
 
-impl Spelling for LastFirst {
+impl Tokenizer for LastFirst {
     fn new(data: &TrainingSet) -> Self {
         Self(Plain::new(data))
     }
