@@ -19,6 +19,8 @@ pub struct TraceStep {
     pub cells: Vec<Cell>,
     /// The place in the input that this step reads.
     pub position: Option<usize>,
+    /// It is an ε-step: it reads nothing, and goes on from the step before it or from the start.
+    pub is_epsilon: bool,
     /// What a net chose at this step, where it chooses one thing.
     pub written: Option<String>,
     /// Where the step leads in [`Model::machine`](super::Model::machine).

@@ -20,7 +20,6 @@ pub mod search;
 mod tape;
 #[cfg(test)]
 pub mod tests;
-mod vector;
 mod weights;
 
 pub use attention::Attention;
@@ -32,5 +31,4 @@ pub use matrix::{Matrix, Pool};
 pub use network::{END, Ensemble, Example, Loss, Network, Sequences, Steps, Token};
 pub use recurrent::{Bidirectional, Recurrent};
 pub use tape::Tape;
-pub use vector::Vector;
 pub use weights::{Blueprint, Export, Init, Var, Weights, matrix_bytes};

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::examples::Examples;
 use super::fused::{Columns, Runner, Writer};
 use super::network::Net;
+use super::setup::Examples;
 use crate::fst::{Edge, State, StateId, Transducer};
 use crate::kernel::LANES;
 use crate::learn::{NoMachine, Step};

@@ -1,40 +1,30 @@
 //! The asynchronous discrete-time recurrent net of Ñeco and Forcada (1997): a second-order net that
-//! decides for itself, through AdvIn and OutLen, when to read and when to write.
+//! decides for itself when to read and when to write.
 //!
-//! With state x and σ the logistic function, a cycle that reads input k is
+//! **Start with [`plain`]**, which is the whole net for one string. [`fused`] computes the same for sixteen.
 //!
-//! ```text
-//! (x′, y, AdvIn, OutLen) = σ(x · W[k])
-//! ```
-//!
-//! The next cycle reads the next symbol if AdvIn ≥ ½, and ε otherwise. If OutLen ≥ ½, the cycle writes
-//! the symbol whose y is largest. `plain` says all this for one string; [`fused`] does it for sixteen.
-//!
-//! The [`keys`] and what the task [`demands`] fix the [`network`]'s [`design`]. A [`prior`] may set
-//! some of its weights. A trainer, [`alopex`], [`gradient`] or [`lexicon`], fits it to the [`examples`];
-//! the [`learner`] drives the trainer and then has the machine [`extract`]ed.
+//! The [`keys`] and the task fix the net's [`shape`], and the [`setup`] gives it starting weights, some of them
+//! from a [`prior`]. The [`learner`] has a trainer, [`alopex`] or [`gradient`], fit it to the examples, and
+//! then has its machine [`extract`]ed.
 
 mod alopex;
-mod demands;
-mod design;
-mod examples;
 mod extract;
 mod fused;
 mod gradient;
-mod inspect;
 mod keys;
-mod launch;
 mod learner;
-mod lexicon;
 mod model;
 mod network;
-#[cfg(test)]
 mod plain;
 mod prior;
 mod recipe;
-mod settings;
+mod setup;
+mod shape;
 #[cfg(test)]
 mod tests;
-mod trained;
+mod trace;
 
 pub use recipe::KIND;
+// For reading the checkpoints of earlier versions.
+pub(super) use gradient::{Attempt, GradientState};
+pub(super) use network::{Net, Parameters};

@@ -1,20 +1,56 @@
-//! What a trained net does as a model: translating, and showing its work.
+//! A trained net as a model: translating, and showing its work.
+
+use std::sync::OnceLock;
 
 use ndarray::aview1;
+use serde::{Deserialize, Serialize};
 
-use super::fused::{Batch, Judge, Runner, Writer};
-use super::inspect;
-use super::trained::DtrnnModel;
-use crate::codec;
+use super::fused::{Batch, Criteria, Runner, Writer};
+use super::network::Net;
+use super::{extract, plain, trace};
+use crate::codec::{self, DecodeError};
 use crate::eval::Metric;
 use crate::fst::Transducer;
 use crate::kernel::LANES;
-use crate::learn::view::{StateSpace, Trace};
-use crate::learn::{Model, NoMachine, Note, Translation};
+use crate::learn::view::Trace;
+use crate::learn::{Facts, Model, NoMachine, Note, Translation};
 use crate::nn::Export;
+use crate::nn::epochs::mismatch;
 use crate::symbol::{Alphabets, Pair, Symbol};
-use crate::task::Dataset;
 use crate::text::thousands;
+
+#[derive(Serialize, Deserialize)]
+pub struct DtrnnModel {
+    alphabets: Alphabets,
+    pub net: Net,
+    margin: f32,
+    /// State vectors within this of each other are one state of the machine.
+    radius: f32,
+    #[serde(skip)]
+    machine: OnceLock<Result<Transducer, NoMachine>>,
+}
+
+impl DtrnnModel {
+    pub fn new(alphabets: Alphabets, net: Net, margin: f32, radius: f32) -> Self {
+        Self { alphabets, net, margin, radius, machine: OnceLock::new() }
+    }
+
+    pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
+        let model: Self = codec::decode(saved)?;
+        let shape = &model.net.shape;
+        let Alphabets { source, target } = &model.alphabets;
+        let fits = model.net.is_sound() && [shape.source_symbols, shape.target_symbols] == [source.len(), target.len()];
+        if fits { Ok(model) } else { Err(mismatch()) }
+    }
+
+    fn extracted(&self) -> &Result<Transducer, NoMachine> {
+        self.machine.get_or_init(|| extract::machine(&self.net, &self.alphabets, self.radius))
+    }
+
+    fn activation(&self) -> String {
+        if self.net.shape.softmax { "softmax" } else { "logistic" }.to_owned()
+    }
+}
 
 impl Model for DtrnnModel {
     fn alphabets(&self) -> &Alphabets {
@@ -27,8 +63,8 @@ impl Model for DtrnnModel {
     }
 
     fn examine(&self, pairs: &[Pair<'_>], _: &mut Alphabets) -> (Vec<Translation>, Vec<(Metric, usize)>) {
-        let verdict = |pair: &Pair<'_>| self.rejection(pair.source).map_or(Ok(Vec::new()), Err);
-        let mut translations: Vec<Translation> = pairs.iter().map(|pair| verdict(pair).into()).collect();
+        let blank = |pair: &Pair<'_>| self.net.rejection(pair.source).map_or(Ok(Vec::new()), Err);
+        let mut translations: Vec<Translation> = pairs.iter().map(|pair| blank(pair).into()).collect();
         let mut order: Vec<usize> = (0..pairs.len()).filter(|&index| !translations[index].is_rejected()).collect();
         order.sort_by_key(|&index| pairs[index].source.len());
 
@@ -39,14 +75,14 @@ impl Model for DtrnnModel {
         for indices in order.rchunks(LANES) {
             let batch = Batch::new(&self.net.shape, indices.iter().map(|&index| pairs[index]));
             writer.clear();
-            let mut watchers = (Judge::new(&batch.targets, self.margin), writer);
+            let mut watchers = (Criteria::new(&batch.targets, self.margin), writer);
             runner.run(&batch.sources, &mut watchers);
-            let verdict = watchers.0.verdict();
+            let met = watchers.0.met();
             writer = watchers.1;
-            tight += verdict.tight.count_ones() as usize;
-            loose += verdict.loose.count_ones() as usize;
+            tight += met.tight.count_ones() as usize;
+            loose += met.loose.count_ones() as usize;
             for (lane, &index) in indices.iter().enumerate() {
-                let note = (verdict.forced >> lane & 1 == 1).then_some(Note::Forced);
+                let note = (met.forced >> lane & 1 == 1).then_some(Note::Forced);
                 translations[index] = Translation { output: writer.output(lane).to_vec(), note };
             }
         }
@@ -57,7 +93,7 @@ impl Model for DtrnnModel {
         codec::encode(self)
     }
 
-    fn facts(&self) -> Vec<(&'static str, String)> {
+    fn facts(&self) -> Facts {
         let shape = &self.net.shape;
         vec![
             ("state units", format!("{} {}", shape.states, self.activation())),
@@ -72,19 +108,15 @@ impl Model for DtrnnModel {
     }
 
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
-        Some(inspect::trace(self, input, target, alphabets))
-    }
-
-    fn state_space(&self, data: &Dataset, longer: bool) -> Option<StateSpace> {
-        Some(inspect::state_space(self, data, longer))
+        Some(trace::of(&self.net, self.margin, self.extracted().as_ref().ok(), input, target, alphabets))
     }
 
     fn export(&self) -> Option<Export> {
-        let runner = Runner::new(&self.net);
+        let opening = plain::opening(&self.net);
         let mut export = Export::default();
         export.tensor("weights", self.net.weights());
-        export.tensor("initial_state", aview1(&runner.initial_state()));
-        export.tensor("initial_advance", aview1(&[runner.initial_advance()]));
+        export.tensor("initial_state", aview1(&opening.state));
+        export.tensor("initial_advance", aview1(&[opening.advance]));
         export.setting("activation", self.activation());
         export.setting("max_empty", self.net.shape.max_empty);
         export.setting("end_marker", self.net.shape.end_marker);

@@ -1,14 +1,18 @@
 //! A net's architecture and parameters.
 
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 
 use ndarray::{ArrayView3, ArrayViewMut3, Axis};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::nn::Vector;
+use crate::fst::Rejection;
+use crate::kernel::{Block, LANES};
+use crate::symbol::Symbol;
 
 /// The most ε-cycles that may follow one another.
 pub const MAX_EMPTY: usize = 100;
+
+const SOUND: &str = "a net's shape is checked against its parameters when it is read";
 
 /// The inputs are the source symbols, ε and perhaps an end marker. The outputs are the next state,
 /// one unit for each target symbol, AdvIn and OutLen.
@@ -75,7 +79,7 @@ pub struct Net {
     pub shape: Shape,
     /// The weights by input, state unit and output; then the initial state and, if it is learned,
     /// the initial AdvIn, both before their activation.
-    pub parameters: Vector,
+    pub parameters: Parameters,
 }
 
 impl Net {
@@ -87,13 +91,29 @@ impl Net {
             && self.shape.parameters() == self.parameters.len()
     }
 
+    /// The net has no input unit for a symbol that it was not trained on.
+    pub fn rejection(&self, input: &[Symbol]) -> Option<Rejection> {
+        let position = input.iter().position(|symbol| symbol.index() >= self.shape.source_symbols)?;
+        Some(Rejection::UnknownSymbol { position })
+    }
+
     /// The paper's W, by input, state unit and output.
     pub fn weights(&self) -> ArrayView3<'_, f32> {
-        self.parameters.array((self.shape.inputs(), self.shape.states, self.shape.outputs()))
+        let shape = &self.shape;
+        ArrayView3::from_shape((shape.inputs(), shape.states, shape.outputs()), &self.parameters[..]).expect(SOUND)
     }
 
     pub fn weights_mut(&mut self) -> ArrayViewMut3<'_, f32> {
-        self.parameters.array_mut((self.shape.inputs(), self.shape.states, self.shape.outputs()))
+        let shape = &self.shape;
+        ArrayViewMut3::from_shape((shape.inputs(), shape.states, shape.outputs()), &mut self.parameters[..])
+            .expect(SOUND)
+    }
+
+    /// The initial state and, if it is learned, the initial AdvIn, both before their activation.
+    #[inline]
+    pub fn initial(&self) -> (&[f32], Option<f32>) {
+        let (state, advance) = self.parameters[self.shape.weights()..].split_at(self.shape.states);
+        (state, advance.first().copied())
     }
 
     /// The Euclidean norm of each state unit's incoming weights, squared.
@@ -106,16 +126,63 @@ impl Net {
     pub fn with_only(&self, units: &[usize]) -> Self {
         let outputs: Vec<usize> = units.iter().copied().chain(self.shape.states..self.shape.outputs()).collect();
         let weights = self.weights().select(Axis(1), units).select(Axis(2), &outputs);
-        let (state, advance) = self.parameters[self.shape.weights()..].split_at(self.shape.states);
-        let initial = units.iter().map(|&unit| &state[unit]).chain(advance);
-        Self {
-            shape: Shape { states: units.len(), ..self.shape },
-            parameters: weights.iter().chain(initial).copied().collect(),
-        }
+        let (state, advance) = self.initial();
+        let initial = units.iter().map(|&unit| state[unit]).chain(advance);
+        let parameters: Vec<f32> = weights.iter().copied().chain(initial).collect();
+        Self { shape: Shape { states: units.len(), ..self.shape }, parameters: parameters.into() }
     }
 
     #[inline]
     pub fn matrix(&self, input: usize) -> &[f32] {
-        &self.parameters[self.shape.matrix(input)]
+        &Block::flat(&self.parameters.blocks)[self.shape.matrix(input)]
+    }
+}
+
+/// A number for each parameter. They are stored as a plain list, and held in the whole blocks that AdamW works on.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(from = "Vec<f32>")]
+pub struct Parameters {
+    /// Zero past `length`.
+    blocks: Vec<Block>,
+    length: usize,
+}
+
+impl Parameters {
+    pub fn zeros(length: usize) -> Self {
+        Self { blocks: vec![Block::ZERO; length.div_ceil(LANES)], length }
+    }
+
+    pub fn blocks_mut(&mut self) -> &mut [Block] {
+        &mut self.blocks
+    }
+}
+
+impl From<Vec<f32>> for Parameters {
+    fn from(values: Vec<f32>) -> Self {
+        let mut parameters = Self::zeros(values.len());
+        parameters.copy_from_slice(&values);
+        parameters
+    }
+}
+
+impl Serialize for Parameters {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self[..].serialize(serializer)
+    }
+}
+
+impl Deref for Parameters {
+    type Target = [f32];
+
+    #[inline]
+    fn deref(&self) -> &[f32] {
+        &Block::flat(&self.blocks)[..self.length]
+    }
+}
+
+impl DerefMut for Parameters {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut Block::flat_mut(&mut self.blocks)[..self.length]
     }
 }

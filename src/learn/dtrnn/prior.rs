@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ndarray::Axis;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::network::{MAX_EMPTY, Net, Shape};
 use crate::codec;
@@ -16,11 +16,18 @@ use crate::fault::Fault;
 use crate::fst::{StateId, Transducer};
 use crate::symbol::{Alphabet, Alphabets, Symbol};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "String")]
 pub enum Prior {
     /// As the key names it, until the plan has found it.
     Named(String),
     Found(Arc<Rules>),
+}
+
+impl From<String> for Prior {
+    fn from(name: String) -> Self {
+        Self::Named(name)
+    }
 }
 
 /// A run's name depends on what its prior holds, and not on what it or its states are called.
@@ -43,7 +50,7 @@ enum Input {
     End,
 }
 
-/// From a unit, on an input: what is written, and the unit that comes next.
+/// From a unit, on an input: what is written, and the unit that comes next. Runs' names hash this tuple.
 #[derive(Debug, Serialize)]
 struct Rule(usize, Input, Option<String>, usize);
 

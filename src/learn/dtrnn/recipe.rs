@@ -1,22 +1,27 @@
 //! The DTRNN as a kind of model.
 
-use crate::eval::Metric;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 
-use super::fused::Tape;
-use super::keys::Keys;
-use super::launch::Launch;
+use super::fused::Likelihood;
+use super::keys::Dtrnn;
+use super::learner::DtrnnLearner;
+use super::model::DtrnnModel;
+use super::network::Shape;
 use super::prior::{Prior, Rules};
-use super::settings::{Dtrnn, TrainerSettings};
-use super::trained::DtrnnModel;
+use super::setup::Setup;
+use crate::eval::{Metric, MetricValue, Metrics};
 use crate::fault::Fault;
 use crate::fst::Transducer;
+use crate::learn::neural::{Cut, Prunable, Pruner};
 use crate::learn::{
-    Attachment, Column, Convergence, Dynamics, Kind, Labels, LearnError, Recipe, Start, Take, Term, from_keys,
+    Attachment, Column, Convergence, Dynamics, Kind, Labels, LearnError, Learner, Model, Recipe, Start, Take, Term,
 };
 use crate::task::{TaskSize, TrainingSet};
+
+/// Pruning gives up when none of this many of the weakest units can be done without.
+const PRUNING_TRIES: usize = 3;
 
 /// The columns of Ñeco and Forcada's Table 1.
 const TABLE_1: Convergence = Convergence {
@@ -31,28 +36,27 @@ const TABLE_1: Convergence = Convergence {
 
 pub const KIND: Kind = Kind {
     name: "dtrnn",
-    schema: Keys::json_schema,
-    resolve: |keys| Ok(Arc::new(from_keys::<Keys>(keys)?.resolve())),
+    schema: Dtrnn::json_schema,
+    resolve: |keys| Ok(Arc::new(Dtrnn::resolve(keys)?)),
     load: |saved| Ok(Box::new(DtrnnModel::load(saved)?)),
     search_keys: &[],
 };
 
+const EPOCH: Term = Term("epoch", "One step of the trainer, on the working set or on a batch of strings.");
+const COST: Term = Term(
+    "cost per string",
+    "How far the net's noisy output is from the target, with penalties for signals that are neither 0 nor 1.",
+);
+const CONVERGED: Term = Term(
+    "converged",
+    "Every training string is tightly right: its output is right, and every signal is near 0 or 1. A net can be \
+    right everywhere without that.",
+);
+
 const LABELS: Labels = Labels {
     about: "A DTRNN is a small recurrent net that decides for itself, cycle by cycle, when to read and when \
             to write.",
-    terms: &[
-        Term("epoch", "One step of the trainer, on the working set or on a batch of strings."),
-        Term(
-            "cost per string",
-            "How far the net's noisy output is from the target, with penalties for signals that are neither 0 \
-                nor 1.",
-        ),
-        Term(
-            "converged",
-            "Every training string is tightly right: its output is right, and every signal is near 0 or 1. A \
-                net can be right everywhere without that.",
-        ),
-    ],
+    terms: &[EPOCH, COST, CONVERGED],
     dynamics: Dynamics::WorkingSet,
     right: "train",
     step: "epoch",
@@ -73,12 +77,20 @@ impl Recipe for Dtrnn {
     }
 
     fn labels(&self) -> Labels {
-        match self.trainer {
-            _ if self.prune => Labels { size: "state units", dynamics: Dynamics::Shrinking, ..LABELS },
-            TrainerSettings::Alopex(_) => LABELS,
-            TrainerSettings::Gradient(_) => Labels { dynamics: Dynamics::Lengthening, ..LABELS },
-            TrainerSettings::Lexicon(_) => Labels { dynamics: Dynamics::Fitting, right: "judged", ..LABELS },
+        let mut labels = LABELS;
+        if let Some(own) = self.gradient() {
+            let shows_lengths = own.first_lengths.is_some() && !own.keep_best;
+            labels.dynamics = if shows_lengths { Dynamics::Lengthening } else { Dynamics::Fitting };
+            if own.keep_best {
+                labels.right = "judged";
+            }
+            // A run that does not try to converge has not failed when it does not.
+            if own.check_every.is_none() {
+                let columns = &[Metric::Epochs, Metric::Units];
+                labels = Labels { terms: &[EPOCH, COST], columns, convergence: None, ..labels };
+            }
         }
+        if self.prune { Labels { size: "state units", dynamics: Dynamics::Shrinking, ..labels } } else { labels }
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
@@ -90,11 +102,12 @@ impl Recipe for Dtrnn {
         const COPIES: usize = 10;
         let long = (2.0 * size.mean_length) as usize;
         let shape = self.least_shape(size.source_symbols, size.target_symbols);
-        shape.map_or(0, |shape| COPIES * shape.parameters() * size_of::<f32>() + Tape::bytes(&shape, long, long)) as u64
+        shape.map_or(0, |shape| COPIES * shape.parameters() * size_of::<f32>() + Likelihood::bytes(&shape, long, long))
+            as u64
     }
 
     fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
-        self.shortcomings(data).unwrap_or_else(|fault| vec![fault])
+        self.shape_warnings(data).unwrap_or_else(|fault| vec![fault])
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {
@@ -105,6 +118,54 @@ impl Recipe for Dtrnn {
     }
 
     fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
-        Launch { design: self.clone(), data, seed }.open(saved).map(Start::Training)
+        let shape = self.shape(&data)?;
+        let run = DtrnnRun { settings: self.clone(), shape, data: data.clone(), seed };
+        if self.prune {
+            return Ok(Start::training(Pruner::open(run, shape.states, data, saved)?));
+        }
+        run.learner(None, saved).map(Start::Training)
+    }
+}
+
+/// Makes the learners of one run: one for the whole net, and one for each round of pruning.
+struct DtrnnRun {
+    settings: Dtrnn,
+    /// Of the whole net.
+    shape: Shape,
+    data: Arc<TrainingSet>,
+    seed: u64,
+}
+
+impl Prunable for DtrnnRun {
+    fn first_cut(_units: usize) -> Cut {
+        Cut { spared: 0, removed: 1 }
+    }
+
+    fn gentler(cut: Cut, _units: usize) -> Option<Cut> {
+        Some(Cut { spared: cut.spared + 1, ..cut }).filter(|cut| cut.spared < PRUNING_TRIES)
+    }
+
+    fn learner(&self, from: Option<(&[u8], Cut)>, saved: Option<&[u8]>) -> Result<Box<dyn Learner>, LearnError> {
+        let mut pruned = None;
+        if let Some((model, cut)) = from {
+            let larger = DtrnnModel::load(model)?.net;
+            pruned = Some(larger.with_only(&cut.survivors(&larger.norms())));
+        }
+        let setup = Setup::new(self.settings.clone(), self.shape, self.data.clone(), self.seed, pruned);
+        let mut learner = DtrnnLearner::new(Arc::new(setup), self.seed);
+        if let Some(saved) = saved {
+            learner.resume(saved)?;
+        }
+        Ok(Box::new(learner))
+    }
+
+    fn load(saved: &[u8]) -> Result<(Box<dyn Model>, usize), LearnError> {
+        let model = DtrnnModel::load(saved)?;
+        let units = model.net.shape.states;
+        Ok((Box::new(model), units))
+    }
+
+    fn converged(metrics: &Metrics) -> bool {
+        metrics.get(&Metric::Converged) == Some(&MetricValue::Flag(true))
     }
 }

@@ -1,17 +1,18 @@
+use std::path::Path;
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::demands::Needs;
-use super::fused::CostWeights;
+use super::model::DtrnnModel;
 use super::network::{Net, Shape};
-use super::plain::Plain;
-use super::trained::DtrnnModel;
-use crate::eval::{Metric, MetricValue};
+use super::shape::Needs;
+use crate::codec;
+use crate::eval::{Judge, Metric, MetricValue, Metrics};
 use crate::fst::{Transducer, shortest_difference};
 use crate::input::Files;
 use crate::learn::view::Cell;
-use crate::learn::{Event, LearnError, Model, NoMachine, Recipe, Step, Take, contract};
+use crate::learn::{Event, LearnError, Model, NoMachine, Progress, Recipe, Step, Take, contract};
 use crate::random::Random;
 use crate::scenario::{Request, Source};
 use crate::symbol::Symbol;
@@ -61,6 +62,128 @@ fn every_trainer_keeps_the_contract() {
     contract::check("dtrnn", json!({ "trainer": "gradient", "activation": "softmax" }), &contract::relabelling());
     contract::check("dtrnn", json!({ "trainer": "lexicon", "states": 3, "epochs": 100 }), &contract::relabelling());
     contract::check("dtrnn", json!({ "trainer": "gradient", "states": 3, "prune": true }), &contract::relabelling());
+    let pruned_lexicon = json!({ "trainer": "lexicon", "states": 4, "epochs": 100, "prune": true });
+    contract::check("dtrnn", pruned_lexicon, &contract::relabelling());
+}
+
+/// The weights that a short run ends with, on pairs that it cannot all get right.
+fn weights_after(preset: &Value, key: &str, value: Value) -> Vec<u8> {
+    let mut keys = preset.clone();
+    keys[key] = value;
+    contract::train("dtrnn", keys, &contract::random_pairs(60, [5, 3], 1..6), 1).model().save()
+}
+
+#[test]
+fn lexicon_is_the_gradient_trainer_with_other_defaults() {
+    let lexicon = Value::from(recipe(json!({ "trainer": "lexicon", "states": 3, "epochs": 30 })).settings());
+    let mut spelled_out = lexicon.clone();
+    for never in ["first_lengths", "check_every", "restart_every"] {
+        spelled_out[never] = 1_000.into();
+    }
+    assert!(
+        weights_after(&lexicon, "trainer", "lexicon".into())
+            == weights_after(&spelled_out, "trainer", "gradient".into())
+    );
+}
+
+#[test]
+fn every_key_of_the_gradient_trainer_changes_what_lexicon_learns() {
+    let mut lexicon = json!({ "trainer": "lexicon", "states": 3, "epochs": 30 });
+    let changes = json!({
+        "divide_by_length": false, "penalty": 0.1, "rate": 0.05, "weight_decay": 0.1, "beta1": 0.5, "beta2": 0.9,
+        "batch": 8, "balance_lengths": true, "penalty_after": 10, "anneal": false, "write_late": false,
+        "restart_every": 25, "first_lengths": 4, "lengthen_every": 3,
+    });
+    // The last weights are the ones that every key has had a part in. Each change is added to those before it.
+    lexicon["keep_best"] = false.into();
+    let mut before = weights_after(&lexicon, "states", 3.into());
+    for (key, value) in changes.as_object().unwrap() {
+        let after = weights_after(&lexicon, key, value.clone());
+        lexicon[key] = value.clone();
+        assert_eq!(recipe(lexicon.clone()).settings()[key], *value);
+        assert!(after != before, "{key}");
+        before = after;
+    }
+}
+
+#[test]
+fn lexicon_tries_to_converge_only_if_it_is_told_to_check() {
+    let unconverged = Metrics::from([(Metric::Converged, MetricValue::Flag(false))]);
+    for prune in [false, true] {
+        let fails = |trainer| recipe(json!({ "trainer": trainer, "prune": prune })).labels().has_failed(&unconverged);
+        assert_eq!(["alopex", "gradient", "lexicon"].map(fails), [true, true, false]);
+    }
+    let checking = json!({ "trainer": "lexicon", "states": 3, "epochs": 1_000, "check_every": 10 });
+    assert!(recipe(checking.clone()).labels().has_failed(&unconverged));
+    let metrics = contract::train("dtrnn", checking, &contract::relabelling(), 1).metrics();
+    assert_eq!(metrics[&Metric::Converged], MetricValue::Flag(true));
+    assert!(metrics[&Metric::Epochs].number() < 1_000.0);
+}
+
+#[test]
+fn the_best_weights_are_those_that_get_most_distinct_inputs_right() {
+    let mut data = Arc::into_inner(contract::relabelling()).unwrap();
+    // `a` has three outputs, of which the net's is not the first. `b` is wrong, and the net cannot read `c`.
+    for (source, target) in [("a", "y"), ("a", "x"), ("a", "x x"), ("a b", "x y"), ("b", "x x x"), ("c", "x")] {
+        let source = source.split(' ').map(|name| data.alphabets.source.get(name).unwrap_or(Symbol(2)));
+        data.dev.push(source.collect::<Vec<_>>(), data.alphabets.target.intern_words(target));
+    }
+    let data = Arc::new(data);
+    let keys = json!({ "trainer": "lexicon", "states": 3, "epochs": 200 });
+    let mut learner = contract::learner(&*recipe(keys), data.clone(), 1, None).unwrap();
+    let mut events = Vec::new();
+    while learner.step(&mut events).unwrap() == Step::More {}
+    let share = |event| if let Event::Sample(sample) = event { sample.right } else { None };
+    let shares: Vec<f32> = events.into_iter().filter_map(share).collect();
+    assert_eq!((shares.len(), shares[39]), (40, 0.5));
+    let (judge, mut alphabets) = (Judge::of_dev(&data), data.alphabets.clone());
+    let is_right = |&&item: &&usize| {
+        let translation = learner.model().translate(&[data.dev.get(item).source], &mut alphabets).remove(0);
+        judge.verdict(item, translation.accepted(), &alphabets.target).right
+    };
+    assert_eq!(judge.inputs().iter().filter(is_right).count() as f32 / 4.0, shares.into_iter().fold(0.0, f32::max));
+}
+
+#[test]
+fn stored_checkpoints_go_on_from_their_epochs_and_alopex_ends_in_the_stored_bits() {
+    // The length of the seal that a store's files start with.
+    const SEAL: usize = 44;
+    #[derive(Deserialize)]
+    struct Header {
+        live: Live,
+    }
+    #[derive(Deserialize)]
+    struct Live {
+        progress: Progress,
+    }
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/every-kind");
+    let request = Request { source: Source::File(fixture.join("study.toml")), set: Vec::new(), only: Vec::new() };
+    for (task, name, keys) in [
+        ("longer", "56ec145d349cd7282966556fb15a4d85", json!({ "states": 4, "epochs": 20_000 })),
+        ("longer", "89aa97d5160022738ec8cd27a9c021ac", json!({ "trainer": "gradient", "states": 5, "epochs": 3_000 })),
+        ("words", "4e912480d6445f4439429a18123afa97", json!({ "trainer": "lexicon", "states": 5, "epochs": 400 })),
+        (
+            "bits",
+            "a120a99eadbba7a30d62810377c0f90f",
+            json!({ "trainer": "gradient", "states": 4, "epochs": 200, "prune": true }),
+        ),
+    ] {
+        let read = |store: &str, file: &str| std::fs::read(fixture.join(store).join("runs").join(name).join(file));
+        let task = request.task(task, &mut Files::default()).unwrap();
+        let data = Datasets::default().get(&task, Draw { seed: 1, fold: None }).unwrap();
+        let checkpoint = read("unfinished", "checkpoint.bin").unwrap();
+        let (header, saved): (Header, _) = codec::decode_front(&checkpoint[SEAL..]).unwrap();
+        let mut learner = contract::learner(&*recipe(keys.clone()), data.training.clone(), 1, Some(saved)).unwrap();
+        assert_eq!(learner.progress().step, header.live.progress.step, "{keys}");
+        let weights = codec::encode(&DtrnnModel::load(&learner.model().save()).unwrap().net);
+        assert!(saved.windows(weights.len()).any(|stored| stored == weights), "{keys} has its stored weights");
+        while learner.step(&mut Vec::new()).unwrap() == Step::More {}
+        if keys.get("trainer").is_none() {
+            let stored = read("finished", "model.bin").unwrap();
+            assert!(stored.ends_with(&learner.model().save()));
+            assert!(stored.ends_with(&contract::train("dtrnn", keys, &data.training, 1).model().save()));
+        }
+    }
 }
 
 fn with_prior(mut keys: Value, machine: &Transducer) -> Arc<dyn Recipe> {
@@ -215,7 +338,7 @@ fn with_its_initial_advance_learned_a_net_writes_before_it_reads() {
 fn the_pairs_alone_show_what_a_net_needs() {
     let needs = |pairs: &[(&str, &str)], end_marker, opens| {
         let needs = Needs::of(&TrainingSet::from_words(pairs), end_marker, opens);
-        (needs.empty_cycles.map_or(0, |(count, _)| count), needs.final_output.is_some())
+        (needs.empty_cycles, needs.final_output.is_some())
     };
     // Nothing can be written before the last symbol tells the two apart.
     let late = [("a a a", "x x x"), ("a a b", "y y y")];
@@ -226,18 +349,18 @@ fn the_pairs_alone_show_what_a_net_needs() {
 }
 
 #[test]
-fn a_net_that_cannot_do_its_task_is_doubted_at_the_key_to_change() {
-    let doubted = |keys: Value, data: &TrainingSet| -> Vec<String> {
+fn a_net_that_cannot_do_its_task_draws_a_warning_at_the_key_to_change() {
+    let warned = |keys: Value, data: &TrainingSet| -> Vec<String> {
         recipe(keys).warnings(data).into_iter().flat_map(|fault| fault.key).collect()
     };
     let t3 = &paper_task("T3", [4, 4]).training;
-    assert_eq!(doubted(json!({ "states": 5 }), t3), [""; 0]);
-    assert_eq!(doubted(json!({ "states": 1, "max_empty": 0 }), t3), ["max_empty", "states"]);
+    assert_eq!(warned(json!({ "states": 5 }), t3), [""; 0]);
+    assert_eq!(warned(json!({ "states": 1, "max_empty": 0 }), t3), ["max_empty", "states"]);
     let plural = TrainingSet::from_words(&[("a", "x ."), ("a a", "x x .")]);
-    assert_eq!(doubted(json!({}), &plural), [""; 0]);
-    assert_eq!(doubted(json!({ "end_marker": false }), &plural), ["end_marker"]);
+    assert_eq!(warned(json!({}), &plural), [""; 0]);
+    assert_eq!(warned(json!({ "end_marker": false }), &plural), ["end_marker"]);
     let long = "a ".repeat(5_000);
-    assert_eq!(doubted(json!({ "trainer": "gradient" }), &TrainingSet::from_words(&[(&long, &long)])), ["trainer"]);
+    assert_eq!(warned(json!({ "trainer": "gradient" }), &TrainingSet::from_words(&[(&long, &long)])), ["trainer"]);
 
     let size = TaskSize { source_symbols: 5_000, target_symbols: 5_000, ..TaskSize::default() };
     assert!(recipe(json!({ "states": 8 })).fits(&size).unwrap_err().message.contains("100,000,000"));
@@ -245,7 +368,7 @@ fn a_net_that_cannot_do_its_task_is_doubted_at_the_key_to_change() {
 
 #[test]
 fn numbers_that_overflow_end_the_run_and_name_the_key() {
-    let gradient = json!({ "trainer": "gradient", "learning_rate": 1e6 });
+    let gradient = json!({ "trainer": "gradient", "rate": 1e6 });
     for (keys, blamed) in [(gradient, "rate"), (json!({ "step_size": 3e38, "weight_limit": 0 }), "step_size")] {
         let mut learner = contract::learner(&*recipe(keys), contract::relabelling(), 1, None).unwrap();
         assert!(matches!(learner.step(&mut Vec::new()), Err(LearnError::Diverged { key }) if key == blamed));
@@ -257,7 +380,7 @@ fn tasks_with_nothing_to_read_or_write_and_damaged_files_cause_no_panic() {
     let mut random = Random::new(1, "damage");
     for pairs in [&[("", "")][..], &[("", "x")], &[("a", "")], &[("a", "x"), ("a", "y"), ("a b", "x y")]] {
         let data = Arc::new(TrainingSet::from_words(pairs));
-        for trainer in ["alopex", "gradient"] {
+        for trainer in ["alopex", "gradient", "lexicon"] {
             let keys = json!({ "trainer": trainer, "states": 2, "epochs": 20 });
             let recipe = recipe(keys.clone());
             let input = data.pairs.get(0).source;
@@ -286,7 +409,7 @@ fn tasks_with_nothing_to_read_or_write_and_damaged_files_cause_no_panic() {
 fn extraction_from_a_chaotic_net_says_that_it_did_not_close() {
     let shape = Shape { states: 40, source_symbols: 2, target_symbols: 2, ..Shape::default() };
     let mut random = Random::new(1, "chaos");
-    let net = Net { shape, parameters: (0..shape.parameters()).map(|_| random.within(5.0)).collect() };
+    let net = Net { shape, parameters: Vec::from_iter((0..shape.parameters()).map(|_| random.within(5.0))).into() };
     let model = DtrnnModel::new(contract::relabelling().alphabets.clone(), net, 0.08, 0.25);
     assert_eq!(model.machine(), Err(NoMachine::DidNotClose { limit: 1_000 }));
 }
@@ -328,44 +451,14 @@ fn benchmark_alopex_epoch() {
         time.tv_sec as f64 + 1e-9 * time.tv_nsec as f64
     };
     let data = paper_task("T3", [11, 11]);
-    let examples = super::examples::Examples::new(data.training.clone());
     for size in [30, 60, 120] {
         let keys = json!({ "states": 5, "epochs": EPOCHS, "working_set": size, "grow_every": 2 * EPOCHS });
         let mut learner = contract::learner(&*recipe(keys), data.training.clone(), 1, None).unwrap();
-        // The reference is timed on the same nets, as they are after each step.
-        let mut in_lanes = 0.0;
-        let mut plainly = 0.0;
-        let mut plain = Plain::default();
-        let weights = CostWeights { length: 8.0, advance: 0.2, out_len: 0.2, forced: 2.0, per_symbol: true };
-        let mut random = Random::new(1, "benchmark");
+        let start = cpu_seconds();
         while learner.progress().fraction < 1.0 {
-            let first = learner.progress().step;
-            let start = cpu_seconds();
             learner.step(&mut Vec::new()).unwrap();
-            in_lanes += cpu_seconds() - start;
-
-            let net = DtrnnModel::load(&learner.model().save()).unwrap().net;
-            let working_set = learner.metrics()[&Metric::WorkingSet].number() as usize;
-            let mut moves = vec![(0.0, 1.0); net.parameters.len()];
-            let start = cpu_seconds();
-            for _ in first as u64..learner.progress().step as u64 {
-                let mut cost = 0.0;
-                for pair in (0..working_set).map(|place| examples.get(place)) {
-                    plain.run(&net, pair.source);
-                    cost += plain.cost(pair.target, 0.08, &weights);
-                    std::hint::black_box(plain.is_tight(pair.target, 0.08));
-                }
-                for (correlation, direction) in &mut moves {
-                    *correlation = 0.5 * *correlation + *direction * cost;
-                    *direction = if random.unit() < 1.0 / (1.0 + f32::exp(-*correlation / cost)) { -1.0 } else { 1.0 };
-                }
-                std::hint::black_box(&moves);
-            }
-            plainly += cpu_seconds() - start;
         }
-        let [in_lanes, plainly] = [in_lanes, plainly].map(|seconds| 1e6 * seconds / learner.progress().step);
-        let simd = crate::kernel::Simd::active();
-        let ratio = plainly / in_lanes;
-        println!("T3, {size} strings: an epoch takes {in_lanes:.1} µs on {simd}, {plainly:.1} µs plainly: {ratio:.1}x");
+        let micros = 1e6 * (cpu_seconds() - start) / learner.progress().step;
+        println!("T3, {size} strings: an epoch takes {micros:.1} µs on {}", crate::kernel::Simd::active());
     }
 }

@@ -4,7 +4,7 @@
 //! pairs and seed, add a [`Revision`] to the end of [`REVISIONS`]. The runs that it touches get new names, and
 //! [`versions`] works out their old ones, so their results are still found.
 
-mod dtrnn;
+pub(super) mod dtrnn;
 mod nets;
 
 use serde_json::Value;

@@ -1,10 +1,8 @@
 //! The paper's cost: how far a noisy string is from its target.
 
-use serde::{Deserialize, Serialize};
-
 use super::Columns;
 use super::batch::if_equal;
-use super::run::{Cycle, Watcher};
+use super::run::{LaneCycle, Watcher};
 use crate::kernel::{Block, LANES, Lanes};
 
 /// A raw signal as the cost sees it: 0 up to the margin ξ, 1 from 1 − ξ, and linear between.
@@ -13,7 +11,7 @@ pub fn semilinear(value: f32, margin: f32) -> f32 {
 }
 
 /// What each term counts for, beside substitution.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CostWeights {
     pub length: f32,
     pub advance: f32,
@@ -78,7 +76,7 @@ impl<'a> Cost<'a> {
 
 impl Watcher for Cost<'_> {
     #[inline(always)]
-    fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>) {
+    fn see<V: Lanes>(&mut self, cycle: &LaneCycle<'_>) {
         let zero = V::zero();
         let one = V::splat(1.0);
         let active = V::load(&cycle.active);

@@ -4,6 +4,7 @@ use super::Columns;
 use super::batch::if_equal;
 use crate::kernel::{Block, Lanes};
 use crate::learn::dtrnn::network::{Net, Shape};
+use crate::learn::dtrnn::plain::SOFTMAX_FLOOR;
 
 /// Outputs summed at once: as many as keep their sums in registers on every instruction set.
 const TILE: usize = 4;
@@ -76,15 +77,13 @@ pub(super) fn activate<V: Lanes>(shape: &Shape, units: &mut [Block]) {
 
 #[inline(always)]
 fn softmax<V: Lanes>(units: &mut [Block]) {
-    // Further below the largest than this, a unit's products would be slow subnormal numbers.
-    const FLOOR: f32 = -30.0;
     let mut largest = V::splat(f32::MIN);
     let mut total = V::zero();
     for unit in &*units {
         largest = largest.max(V::load(unit));
     }
     for unit in &mut *units {
-        let power = V::splat(FLOOR).max(V::load(unit) - largest).exp();
+        let power = V::splat(SOFTMAX_FLOOR).max(V::load(unit) - largest).exp();
         total = total + power;
         *unit = power.block();
     }
@@ -98,14 +97,14 @@ fn softmax<V: Lanes>(units: &mut [Block]) {
 #[inline(always)]
 pub(super) fn open<V: Lanes>(net: &Net, units: &mut [Block]) {
     let shape = &net.shape;
-    let (state, advance) = net.parameters[shape.weights()..].split_at(shape.states);
+    let (state, advance) = net.initial();
     units.fill(Block::ZERO);
     for (unit, &value) in units.iter_mut().zip(state) {
         *unit = V::splat(value).block();
     }
     activate::<V>(shape, &mut units[..shape.states]);
     units[shape.advance_unit()] = match advance {
-        [value] => V::splat(*value).logistic().block(),
-        _ => V::splat(1.0).block(),
+        Some(value) => V::splat(value).logistic().block(),
+        None => V::splat(1.0).block(),
     };
 }

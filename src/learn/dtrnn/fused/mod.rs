@@ -4,19 +4,17 @@
 //! ε-cycles after it; a lane whose net has asked for input sits out the rest of the beat. No lane's
 //! numbers depend on another's, so a string's result does not depend on its neighbours.
 
-mod alopex;
 mod batch;
 mod cost;
-mod gradient;
-mod judge;
+mod criteria;
 mod layer;
+mod likelihood;
 mod run;
 #[cfg(test)]
 mod tests;
 
-pub use alopex::Correlations;
 pub use batch::{Batch, Columns};
 pub use cost::{Cost, CostWeights, semilinear};
-pub use gradient::{Loss, Tape};
-pub use judge::{Judge, Verdict};
-pub use run::{Reading, Recorder, Runner, Snapshot, Writer};
+pub use criteria::Criteria;
+pub use likelihood::{Likelihood, Objective};
+pub use run::{Runner, Writer};

@@ -1,33 +1,23 @@
 //! Running a net, with watchers that make something of each cycle.
 
 use super::{Columns, layer};
-use crate::kernel::{Block, Kernel, LANES, Lanes, dispatch};
+use crate::kernel::{Block, Kernel, LANES, Lanes, dispatch, kernel};
 use crate::learn::dtrnn::network::{Net, Shape};
+use crate::learn::dtrnn::plain::Reading;
 use crate::symbol::Symbol;
 
-/// What a cycle reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
-    /// Not a true cycle: it shows a learned initial AdvIn, and writes nothing.
-    Opening,
-    Position(usize),
-    Empty,
-}
-
-/// The raw outputs of one cycle.
-pub struct Cycle<'a> {
-    pub reading: Reading,
+/// The raw outputs of one cycle, in every lane.
+pub struct LaneCycle<'a> {
     /// 1 in the lanes that take part, 0 in the others.
     pub active: Block,
     /// 1 in the lanes whose AdvIn is still low when they have no ε-cycle left.
     pub forced: Block,
-    pub state: &'a [Block],
     pub vector: &'a [Block],
     pub advance: &'a Block,
     pub out_len: &'a Block,
 }
 
-impl Cycle<'_> {
+impl LaneCycle<'_> {
     /// 1 in the lanes that write a symbol.
     #[inline(always)]
     pub(super) fn writes<V: Lanes>(&self) -> V {
@@ -43,12 +33,12 @@ pub(super) fn mask<V: Lanes>(flags: V) -> u16 {
 
 pub trait Watcher {
     /// Must be `#[inline(always)]`; see [`Lanes`].
-    fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>);
+    fn see<V: Lanes>(&mut self, cycle: &LaneCycle<'_>);
 }
 
 impl<A: Watcher, B: Watcher> Watcher for (A, B) {
     #[inline(always)]
-    fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>) {
+    fn see<V: Lanes>(&mut self, cycle: &LaneCycle<'_>) {
         self.0.see::<V>(cycle);
         self.1.see::<V>(cycle);
     }
@@ -64,7 +54,7 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(net: &'a Net) -> Self {
-        let opening = dispatch(Open(net));
+        let opening = opening(net);
         Self { net, state: opening[..net.shape.states].to_vec(), units: opening.clone(), opening }
     }
 
@@ -72,17 +62,9 @@ impl<'a> Runner<'a> {
         &self.net.shape
     }
 
-    pub fn initial_state(&self) -> Vec<f32> {
-        lane_of(&self.opening[..self.net.shape.states], 0)
-    }
-
-    pub fn initial_advance(&self) -> f32 {
-        self.opening[self.net.shape.advance_unit()].0[0]
-    }
-
     /// Where a lane's string has left the net.
     pub fn state(&self, lane: usize) -> Vec<f32> {
-        lane_of(&self.state, lane)
+        self.state.iter().map(|unit| unit.0[lane]).collect()
     }
 
     pub fn run<W: Watcher>(&mut self, sources: &Columns, watcher: &mut W) {
@@ -118,11 +100,9 @@ impl<'a> Runner<'a> {
             }
             let advance = &self.units[shape.advance_unit()];
             let waiting = V::load(advance).if_less(V::splat(0.5), active, V::zero());
-            watcher.see::<V>(&Cycle {
-                reading,
+            watcher.see::<V>(&LaneCycle {
                 active: active.block(),
                 forced: if empty_left == 0 { waiting.block() } else { Block::ZERO },
-                state: &self.state,
                 vector: &self.units[shape.vector_units()],
                 advance,
                 out_len: &self.units[shape.out_len_unit()],
@@ -136,19 +116,10 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn lane_of(units: &[Block], lane: usize) -> Vec<f32> {
-    units.iter().map(|unit| unit.0[lane]).collect()
-}
-
-struct Open<'a>(&'a Net);
-
-impl Kernel for Open<'_> {
-    type Output = Vec<Block>;
-
-    #[inline(always)]
-    fn run<V: Lanes>(self) -> Vec<Block> {
-        let mut units = vec![Block::ZERO; self.0.shape.outputs()];
-        layer::open::<V>(self.0, &mut units);
+kernel! {
+    fn opening<V>(net: &Net) -> Vec<Block> {
+        let mut units = vec![Block::ZERO; net.shape.outputs()];
+        layer::open::<V>(net, &mut units);
         units
     }
 }
@@ -193,7 +164,7 @@ impl Writer {
 
 impl Watcher for Writer {
     #[inline(always)]
-    fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>) {
+    fn see<V: Lanes>(&mut self, cycle: &LaneCycle<'_>) {
         let mut symbol = V::zero();
         let mut strongest = V::splat(-1.0);
         for (index, unit) in cycle.vector.iter().enumerate() {
@@ -206,36 +177,6 @@ impl Watcher for Writer {
             let lane = writing.trailing_zeros() as usize;
             self.outputs[lane].push(Symbol(symbol.0[lane] as u32));
             writing &= writing - 1;
-        }
-    }
-}
-
-/// One string's part of a [`Cycle`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct Snapshot {
-    pub reading: Reading,
-    pub forced: bool,
-    pub state: Vec<f32>,
-    pub vector: Vec<f32>,
-    pub advance: f32,
-    pub out_len: f32,
-}
-
-/// Keeps every cycle of the first lane's string.
-#[derive(Debug, Default)]
-pub struct Recorder(pub Vec<Snapshot>);
-
-impl Watcher for Recorder {
-    fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>) {
-        if cycle.active.0[0] > 0.0 {
-            self.0.push(Snapshot {
-                reading: cycle.reading,
-                forced: cycle.forced.0[0] > 0.0,
-                state: lane_of(cycle.state, 0),
-                vector: lane_of(cycle.vector, 0),
-                advance: cycle.advance.0[0],
-                out_len: cycle.out_len.0[0],
-            });
         }
     }
 }

@@ -6,22 +6,21 @@
 
 mod backward;
 mod forward;
-mod pass;
 
-pub use self::pass::Loss;
-use self::pass::{FLOOR, Frame, Outcome, Pass};
+pub use self::forward::Objective;
+use self::forward::{BatchSums, FLOOR, Frame, Pass};
 use super::Batch;
 use crate::kernel::{Block, dispatch};
 use crate::learn::dtrnn::network::{Net, Shape};
 
-/// Room for the forward pass, kept from one batch to the next. The frames are a rest, and then for
-/// each beat its cycles and a rest, so that a cycle always starts from the frame before it.
+/// The tape of the forward pass, whose memory is kept from one batch to the next. The frames are a rest, and then
+/// for each beat its cycles and a rest, so that a cycle always starts from the frame before it.
 #[derive(Debug, Default)]
-pub struct Tape {
+pub struct Likelihood {
     frames: Vec<Frame>,
 }
 
-impl Tape {
+impl Likelihood {
     /// The bytes that it takes for strings of these lengths.
     pub fn bytes(shape: &Shape, source: usize, target: usize) -> usize {
         let blocks = 2 * shape.outputs() + 3 * (target + 1);
@@ -34,8 +33,8 @@ impl Tape {
     }
 
     /// Adds the gradient of the batch's summed loss to `gradient`. The net knows every target symbol.
-    pub fn differentiate(&mut self, net: &Net, batch: &Batch, loss: Loss, gradient: &mut [f32]) -> Outcome {
-        let pass = Pass::new(net, batch, loss);
+    pub fn differentiate(&mut self, net: &Net, batch: &Batch, objective: Objective, gradient: &mut [f32]) -> BatchSums {
+        let pass = Pass::new(net, batch, objective);
         let count = 1 + pass.beats() * pass.period();
         if self.frames.len() < count {
             self.frames.resize_with(count, Frame::default);
@@ -52,6 +51,6 @@ impl Tape {
         let (probabilities, penalties) = dispatch(forward::Forward { pass: &pass, frames });
         let seed = Block(std::array::from_fn(|lane| -pass.shares.0[lane] / (probabilities.0[lane] + FLOOR)));
         dispatch(backward::Backward { pass: &pass, frames, seed, gradient });
-        pass.outcome(&probabilities, &penalties)
+        pass.sums(&probabilities, &penalties)
     }
 }

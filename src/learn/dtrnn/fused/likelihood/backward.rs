@@ -1,11 +1,11 @@
-//! The backward pass: each function here undoes its namesake in the forward one.
+//! The backward pass: each function here differentiates the one of its name in the forward pass.
 
-use super::pass::{Frame, Pass};
+use super::forward::{Frame, Pass};
 use crate::kernel::{Block, Kernel, Lanes};
-use crate::learn::dtrnn::fused::Reading;
 use crate::learn::dtrnn::fused::batch::if_equal;
 use crate::learn::dtrnn::fused::cost::add;
 use crate::learn::dtrnn::network::Shape;
+use crate::learn::dtrnn::plain::Reading;
 
 /// Sums that are kept in registers at once.
 const TILE: usize = 4;
@@ -119,9 +119,9 @@ fn run_cycle<V: Lanes>(
                 let chosen = if_equal(sources.at(position), symbol, one, V::zero()).block();
                 uses.push(Use { input: symbol as usize, frame: place, chosen });
             }
-            let weight = V::splat(pass.loss.advance_penalty) * V::load(&pass.shares) * sources.reaches(position);
-            let slope = V::load(&frame.units[shape.advance_unit()]).mul_add(V::splat(-2.0), one);
-            add(&mut frame.d_units[shape.advance_unit()], weight * slope);
+            let weight = V::splat(pass.objective.advance_penalty) * V::load(&pass.shares) * sources.reaches(position);
+            let derivative = V::load(&frame.units[shape.advance_unit()]).mul_add(V::splat(-2.0), one);
+            add(&mut frame.d_units[shape.advance_unit()], weight * derivative);
         }
     }
     write::<V>(pass, before, frame);

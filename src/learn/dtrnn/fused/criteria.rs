@@ -1,13 +1,13 @@
-//! The paper's two tests of a translation.
+//! The paper's two criteria, *loose* and *tight*. They ask more than a right output: every signal must be clear.
 
 use super::Columns;
 use super::batch::if_equal;
-use super::run::{Cycle, Watcher, mask};
+use super::run::{LaneCycle, Watcher, mask};
 use crate::kernel::{Block, LANES, Lanes};
 
-/// A bit for each lane.
+/// Which strings meet each criterion, with a bit for each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
+pub struct Met {
     /// Right when every signal is rounded to 0 or 1.
     pub loose: u16,
     /// Loosely right, with every signal that matters within twice the margin of 0 or 1.
@@ -16,7 +16,8 @@ pub struct Verdict {
     pub forced: u16,
 }
 
-pub struct Judge<'a> {
+/// Applies both criteria while the strings are being written.
+pub struct Criteria<'a> {
     targets: &'a Columns,
     margin: f32,
     written: Block,
@@ -26,12 +27,12 @@ pub struct Judge<'a> {
     forced: u16,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Criteria<'a> {
     pub fn new(targets: &'a Columns, margin: f32) -> Self {
         Self { targets, margin, written: Block::ZERO, blur: Block::ZERO, wrong: 0, forced: 0 }
     }
 
-    pub fn verdict(&self) -> Verdict {
+    pub fn met(&self) -> Met {
         let mut complete = 0;
         let mut sharp = 0;
         for lane in 0..LANES {
@@ -39,13 +40,13 @@ impl<'a> Judge<'a> {
             sharp |= u16::from(self.blur.0[lane] <= 2.0 * self.margin) << lane;
         }
         let loose = self.targets.lanes & complete & !self.wrong & !self.forced;
-        Verdict { loose, tight: loose & sharp, forced: self.forced }
+        Met { loose, tight: loose & sharp, forced: self.forced }
     }
 }
 
-impl Watcher for Judge<'_> {
+impl Watcher for Criteria<'_> {
     #[inline(always)]
-    fn see<V: Lanes>(&mut self, cycle: &Cycle<'_>) {
+    fn see<V: Lanes>(&mut self, cycle: &LaneCycle<'_>) {
         let one = V::splat(1.0);
         let half = V::splat(0.5);
         let written = V::load(&self.written);
