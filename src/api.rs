@@ -78,9 +78,9 @@ impl Scenario {
     /// A run's metrics, named as in the JSON report, with true as 1. Empty unless the run is done.
     pub fn metrics(&self, run: &str) -> Result<BTreeMap<String, f64>, Error> {
         let run = self.plan.run(run).map_err(|fault| input(Diagnostic::from(fault).render(false)))?;
-        let folder = self.store.run(&run.name);
-        let outcome = folder.outcome().map_err(store)?.filter(|outcome| outcome.error.is_none());
-        let Some(scored) = outcome.map(|outcome| self.scorer.score(&folder, run, &outcome, Extent::All)) else {
+        let location = self.store.locate(run).map_err(store)?;
+        let outcome = location.outcome(run).map_err(store)?.filter(|outcome| outcome.is_good());
+        let Some(scored) = outcome.map(|outcome| self.scorer.score(&location, run, &outcome, Extent::All)) else {
             return Ok(BTreeMap::new());
         };
         if let Some(trouble) = &scored.trouble {

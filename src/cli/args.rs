@@ -75,7 +75,7 @@ impl ScenarioArgs {
 
 pub fn warn_of_damage(plan: &Plan, watch: &Watch) {
     for run in &plan.runs {
-        let state = watch.state(&run.name);
+        let state = watch.state(run);
         if let Some(damage) = &state.damage {
             output::warn(format_args!("{} has no result: {damage}", run.id));
         }
@@ -86,7 +86,7 @@ pub fn warn_of_damage(plan: &Plan, watch: &Watch) {
         if let Some(trouble) = &scored.trouble {
             output::warn(format_args!("{}: {trouble}", run.id));
         }
-        let folder = watch.store().run(&run.name);
+        let folder = watch.folder(run);
         if let Err(damage) = folder.manifest() {
             output::warn(format_args!("{}: {damage}", run.id));
         }

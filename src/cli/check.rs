@@ -25,20 +25,24 @@ impl Check {
         let (plan, watch) = self.scenario.watch()?;
         let datasets = Datasets::default();
         let descriptions = describe_tasks(&plan, &datasets)?;
-        let doubts = plan.data_warnings(&datasets);
+        let of_data = plan.data_warnings(&datasets);
         let mut out = output::stdout();
         writeln!(out, "Runs")?;
         for run in &plan.runs {
-            match watch.state(&run.name).status {
-                Status::Waiting => writeln!(out, "  {}", run.id)?,
-                status => writeln!(out, "  {} ({})", run.id, status.name())?,
+            let state = watch.state(run);
+            match (state.status, state.earlier_version(run)) {
+                (status, Some(version)) => {
+                    writeln!(out, "  {} ({}, learner version {version})", run.id, status.name())?
+                }
+                (Status::Waiting, None) => writeln!(out, "  {}", run.id)?,
+                (status, None) => writeln!(out, "  {} ({})", run.id, status.name())?,
             }
         }
         descriptions.iter().try_for_each(|description| write!(out, "\n{}", output::readable(description)))?;
         writeln!(out)?;
         out.flush()?;
 
-        let warnings = [plan.warnings.as_slice(), &doubts].concat();
+        let warnings = [plan.warnings.as_slice(), &of_data].concat();
         output::show(&warnings);
         let verdict = if warnings.is_empty() { "no mistakes".to_owned() } else { counted(warnings.len(), "warning") };
         writeln!(out, "{}: {verdict}. {}.", printable(&plan.request.source.label()), watch.counts(&plan))?;

@@ -5,8 +5,8 @@ use clap::builder::RangedU64ValueParser;
 
 use super::args::Setting;
 use super::{CliError, Done, output};
-use crate::extract::{Comparison, compare};
-use crate::fst::{Difference, Transducer, shortest_difference};
+use crate::extract::{Evidence, Reach, compare};
+use crate::fst::Transducer;
 use crate::learn::Model;
 use crate::text::{counted, printable, thousands};
 use crate::translator::Translator;
@@ -41,29 +41,57 @@ impl Equiv {
         let [first, second] = self.open()?;
         let models = [first.as_model(), second.as_model()];
         let machines = models.map(|model| model.machine().ok().map(Transducer::with_features_shown));
-        let between_machines =
-            || machines[0].as_ref().zip(machines[1].as_ref()).map(|(a, b)| shortest_difference(a, b));
-        if models.iter().all(|model| model.is_machine())
-            && let Some(difference) = between_machines()
-        {
-            return verdict(difference, "equivalent\n");
+        let of_machines = || machines[0].as_ref().zip(machines[1].as_ref()).map(|(a, b)| Evidence::of_machines(a, b));
+        if let Some(decided) = models.iter().all(|model| model.is_machine()).then(of_machines).flatten() {
+            return self.tell(decided, "", false);
         }
 
         let given = (0..2).filter(|&side| models[side].is_machine()).find_map(|side| machines[side].clone());
         let which = if given.is_some() { " that the machine accepts" } else { "" };
         let guide = given.unwrap_or_else(|| all_inputs(models));
-        let comparison = compare(models, &guide, self.min_length, self.queries);
-        let reach = self.reach(&comparison, which);
-        if comparison.difference.is_none() && between_machines() == Some(None) {
-            output::say(format_args!(
-                "That is said of the machine in the net's states. The net itself agrees too. {reach}"
-            ));
-            return verdict(None, "equivalent\n");
+        let seen = first.seen()?.and(&second.seen()?);
+        let evidence = compare(models, &seen, &guide, self.min_length, self.queries);
+        if matches!(evidence, Evidence::Tested(_)) && of_machines() == Some(Evidence::Proved) {
+            output::say("The machine in the net's states is equivalent, but the net may leave it on longer inputs.");
         }
-        if comparison.difference.is_some() {
-            output::say(&reach);
+        // The search spells features in its own way, so its inputs with features cannot be looked up.
+        self.tell(evidence, which, !seen.is_partial() && !first.reads_features() && !second.reads_features())
+    }
+
+    fn tell(&self, evidence: Evidence, which: &str, counts_unseen: bool) -> Result<Done, CliError> {
+        match evidence {
+            Evidence::Proved => output::print("equivalent\n")?,
+            Evidence::Tested(reach) => {
+                let mut sentences = Vec::from_iter(self.all_inputs_tried(&reach, which));
+                let Reach { random, longest, unseen, .. } = reach;
+                if random > 0 {
+                    let random = thousands(random);
+                    sentences
+                        .push(format!("They agree on {random} more, of up to {longest} symbols, drawn at random."));
+                }
+                sentences
+                    .extend(counts_unseen.then(|| format!("Of these, {} were unseen in training.", thousands(unseen))));
+                output::print(format_args!("no difference found\n{}\n", sentences.join(" ")))?;
+            }
+            Evidence::Refuted(difference, reach) => {
+                if let Some(reach) = reach {
+                    let how_short = match (reach.random, difference.input.len()) {
+                        (1.., _) => "This one was drawn at random, so a shorter one may differ too.",
+                        (0, 0) => "They differ on the empty input; --min-length 1 passes over it.",
+                        (0, _) => "So this one is a shortest.",
+                    };
+                    let tried = self.all_inputs_tried(&reach, which).map(|tried| tried + " ");
+                    output::say(tried.unwrap_or_default() + how_short);
+                }
+                let [first, second] =
+                    difference.outputs.map(|it| it.as_deref().map_or("(rejected)".to_owned(), spelled));
+                let input = spelled(&difference.input);
+                // The exit status is the answer, so a closed pipe must not change it.
+                let _ = output::print(format_args!("different\ninput:  {input}\nfirst:  {first}\nsecond: {second}\n"));
+                return Ok(Done::WithFinding);
+            }
         }
-        verdict(comparison.difference, &format!("no difference found\n{reach}\n"))
+        Ok(Done::Well)
     }
 
     /// A scenario's automaton is taken as the other side's run had it.
@@ -80,40 +108,15 @@ impl Equiv {
         Ok(sides)
     }
 
-    /// How far the search looked.
-    fn reach(&self, comparison: &Comparison, which: &str) -> String {
-        let &Comparison { complete_below, tried, random, longest, .. } = comparison;
-        let mut sentences = Vec::new();
-        if tried > 0 {
-            let lengths = format!("{} to {}", self.min_length, counted(complete_below - 1, "symbol"));
-            sentences.push(format!("They agree on all inputs of {lengths}{which}: {}.", thousands(tried)));
-        }
-        sentences.push(match &comparison.difference {
-            None if random == 0 => return sentences.concat(),
-            None => format!("They agree on {} more, of up to {longest} symbols, drawn at random.", thousands(random)),
-            Some(_) if random > 0 => "This one was drawn at random, so a shorter one may differ too.".to_owned(),
-            Some(found) if found.input.is_empty() => {
-                "They differ on the empty input; --min-length 1 passes over it.".to_owned()
-            }
-            Some(_) => "So this one is a shortest.".to_owned(),
-        });
-        sentences.join(" ")
+    fn all_inputs_tried(&self, reach: &Reach, which: &str) -> Option<String> {
+        (reach.tried > 0).then(|| {
+            let lengths = format!("{} to {}", self.min_length, counted(reach.complete_below - 1, "symbol"));
+            format!("They agree on all inputs of {lengths}{which}: {}.", thousands(reach.tried))
+        })
     }
 }
 
 fn all_inputs(models: [&dyn Model; 2]) -> Transducer {
     Transducer::accepting_all(models.map(|model| model.alphabets().source.names()).concat().into())
         .with_features_shown()
-}
-
-fn verdict(difference: Option<Difference>, if_none: &str) -> Result<Done, CliError> {
-    let Some(difference) = difference else {
-        output::print(if_none)?;
-        return Ok(Done::Well);
-    };
-    let [first, second] = difference.outputs.map(|output| output.as_deref().map_or("(rejected)".to_owned(), spelled));
-    let input = spelled(&difference.input);
-    // The exit status is the answer, so a closed pipe must not change it.
-    let _ = output::print(format_args!("different\ninput:  {input}\nfirst:  {first}\nsecond: {second}\n"));
-    Ok(Done::WithFinding)
 }

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 
 use super::error::CliError;
 use super::output;
+use crate::eval::Seen;
 use crate::extract::{Fidelity, arbitrary_inputs};
 use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
@@ -43,14 +44,14 @@ pub struct Exhibit<'a> {
 }
 
 impl Exhibit<'_> {
-    /// On the test inputs if there are any, and otherwise on arbitrary ones.
-    pub fn measure_against(&mut self, model: &dyn Model) {
+    /// On the test inputs if there are any, and otherwise on arbitrary ones. `fitted` is what it was made from.
+    pub fn measure_against(&mut self, model: &dyn Model, fitted: &Seen) {
         self.fidelity = Some(match self.data {
-            Some(data) => Fidelity::on_test(self.machine, model, data).sentence("test"),
+            Some(data) => Fidelity::on_test(self.machine, fitted, model, data).sentence("test"),
             None => {
                 let inputs = arbitrary_inputs(self.machine);
                 let inputs: Vec<_> = inputs.iter().collect();
-                Fidelity::measure(self.machine, model, &inputs, model.alphabets()).sentence("random")
+                Fidelity::measure(self.machine, fitted, model, &inputs, model.alphabets()).sentence("random")
             }
         });
     }

@@ -10,6 +10,7 @@ use clap::{Args, ValueEnum};
 use super::args::Setting;
 use super::exhibit::{Exhibit, MachineFormat, write_symbols};
 use super::{CliError, Done, output};
+use crate::eval::Seen;
 use crate::fault::Fault;
 use crate::fst::formats;
 use crate::learn::{Model, NoMachine, write_categories};
@@ -150,7 +151,7 @@ impl Export {
         let data = if needs_data { translator.origin.data()? } else { None };
         let mut exhibit = Exhibit { name: &self.model, machine: &machine, data: data.as_deref(), fidelity: None };
         if !model.is_machine() {
-            exhibit.measure_against(model);
+            exhibit.measure_against(model, &Seen::default());
         }
         exhibit.print(format, self.symbols.as_deref())?;
         Ok(Done::Well)

@@ -10,10 +10,11 @@ use super::args::Setting;
 use super::exhibit::{Exhibit, MachineFormat};
 use super::progress::style;
 use super::{CliError, Done, output};
-use crate::extract::{Extraction, Fidelity, Limits, arbitrary_inputs};
+use crate::extract::{Extracted, Extraction, Fidelity, Limits, arbitrary_inputs, extract};
 use crate::fault::Fault;
 use crate::fst::Transducer;
-use crate::learn::{Model, Step};
+use crate::learn::Model;
+use crate::store::RunFolder;
 use crate::symbol::Strings;
 use crate::text::{counted, printable, rounded, thousands};
 
@@ -61,22 +62,26 @@ impl Extract {
         let translator = self.setting.translator(&self.model)?;
         let model = translator.as_model();
         let data = translator.origin.data()?;
-        let extraction = match &data {
-            Some(data) => self.search(model, data.training.pairs.sources())?,
-            None => {
+        let limits = Limits { states: self.states, queries: self.queries, state_price: self.state_price };
+        // A run's folder keeps the machine of the default limits.
+        let folder = translator.origin.folder().filter(|_| limits == Limits::default());
+        let stored = folder.and_then(|folder| folder.stored_machine(model).ok()?);
+        let extracted = match (stored, &data) {
+            (Some(stored), _) => stored,
+            (None, Some(data)) => search(model, data.training.pairs.sources(), limits, folder)?,
+            (None, None) => {
                 output::say("No training inputs are known for this model, so random ones of 1 to 10 symbols stand in.");
                 let guide =
                     model.machine().unwrap_or_else(|_| Transducer::accepting_all(model.alphabets().source.clone()));
-                self.search(model, &arbitrary_inputs(&guide))?
+                search(model, &arbitrary_inputs(&guide), limits, None)?
             }
         };
-        self.tell(&extraction);
+        self.tell(&extracted);
 
-        let chosen = extraction.chosen();
-        let fidelity = Some(chosen.fidelity.sentence("fresh"));
-        let mut exhibit = Exhibit { name: &self.model, machine: &chosen.machine, data: data.as_deref(), fidelity };
+        let fidelity = Some(extracted.fidelity.sentence(drawn(extracted.fidelity)));
+        let mut exhibit = Exhibit { name: &self.model, machine: &extracted.machine, data: data.as_deref(), fidelity };
         if data.is_some() {
-            exhibit.measure_against(model);
+            exhibit.measure_against(model, &extracted.fitted);
         }
         exhibit.print(self.format, self.symbols.as_deref())?;
         if self.format != MachineFormat::Rules {
@@ -85,43 +90,16 @@ impl Extract {
         Ok(Done::Well)
     }
 
-    fn search(&self, model: &dyn Model, sources: &Strings) -> Result<Extraction, Fault> {
-        let Self { states, queries, state_price, .. } = *self;
-        output::say(format_args!("Asking for at most {} translations.", thousands(queries)));
-        let bar = ProgressBar::new(BAR_STEPS).with_style(style("[{bar:20.green}] {elapsed} {wide_msg}"));
-        let mut extraction = Extraction::new(model, sources, Limits { states, queries, state_price });
-        while extraction.step(model).map_err(Fault::new)? == Step::More {
-            let best = extraction.sizes().last().map(|best| {
-                format!(
-                    "; best so far {} % with {}",
-                    rounded(best.fidelity.percent(), 1),
-                    counted(best.states(), "state")
-                )
-            });
-            bar.set_position((extraction.fraction() * BAR_STEPS as f32) as u64);
-            bar.set_message(format!("{} asked{}", thousands(extraction.queries()), best.unwrap_or_default()));
-        }
-        bar.finish_and_clear();
-        Ok(extraction)
-    }
-
-    fn tell(&self, extraction: &Extraction) {
-        let chosen = extraction.chosen();
-        let fresh = counted(chosen.fidelity.inputs, "fresh input");
-        output::say(format_args!(
-            "Asked for {}. Fidelity is agreement with the model, on {fresh}:",
-            thousands(extraction.queries())
-        ));
+    fn tell(&self, extracted: &Extracted) {
+        let basis = extracted.fidelity.basis(drawn(extracted.fidelity));
+        let asked = thousands(extracted.queries);
+        output::say(format_args!("Asked for {asked}. Fidelity is a machine's agreement with the model, on {basis}:"));
         output::say(" states  fidelity");
-        for candidate in extraction.sizes() {
-            let mark = if candidate.states() == chosen.states() { "  chosen" } else { "" };
-            output::say(format_args!(
-                "{:7}  {:>6} %{mark}",
-                candidate.states(),
-                rounded(candidate.fidelity.percent(), 1)
-            ));
+        for &(states, fidelity) in &extracted.sizes {
+            let mark = if states == extracted.machine.states.len() { "  chosen" } else { "" };
+            output::say(format_args!("{states:7}  {:>6} %{mark}", rounded(fidelity.percent(), 1)));
         }
-        let best = extraction.sizes().last().map_or(0.0, |best| best.fidelity.percent());
+        let best = extracted.sizes.last().map_or(0.0, |(_, fidelity)| fidelity.percent());
         if best < Fidelity::FAITHFUL {
             output::warn(format_args!(
                 "no small machine is faithful to this model: the best found within {} agrees with it on {} %",
@@ -130,4 +108,34 @@ impl Extract {
             ));
         }
     }
+}
+
+/// What to call the inputs by which a machine was chosen.
+fn drawn(fidelity: Fidelity) -> &'static str {
+    if fidelity.fitted == 0 { "fresh" } else { "drawn" }
+}
+
+/// Extracts a machine under a progress bar, and keeps it in the folder if there is one.
+fn search(
+    model: &dyn Model,
+    sources: &Strings,
+    limits: Limits,
+    folder: Option<&RunFolder>,
+) -> Result<Extracted, Fault> {
+    output::say(format_args!("Asking for at most {} translations.", thousands(limits.queries)));
+    let bar = ProgressBar::new(BAR_STEPS).with_style(style("[{bar:20.green}] {elapsed} {wide_msg}"));
+    let mut show = |extraction: &Extraction| {
+        let best = extraction.sizes().last().map(|best| {
+            format!("; best so far {} % with {}", rounded(best.fidelity.percent(), 1), counted(best.states(), "state"))
+        });
+        bar.set_position((extraction.fraction() * BAR_STEPS as f32) as u64);
+        bar.set_message(format!("{} asked{}", thousands(extraction.queries()), best.unwrap_or_default()));
+        true
+    };
+    let extracted = match folder {
+        Some(folder) => folder.extracted(model, sources, &mut show),
+        None => extract(model, sources, limits, &mut show),
+    };
+    bar.finish_and_clear();
+    extracted.map_err(Fault::new)?.ok_or_else(|| Fault::new("the extraction was stopped"))
 }

@@ -2,7 +2,6 @@
 
 mod args;
 mod check;
-mod done;
 mod equiv;
 mod error;
 mod exhibit;
@@ -28,7 +27,6 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub(crate) use self::done::Done;
 pub(crate) use self::error::CliError;
 use crate::kernel::Simd;
 
@@ -40,6 +38,16 @@ Examples:
   translab report study.toml --format latex  put its results in a paper
 
 Exit status: 0 done; 1 a run ended in an error, or `equiv` found a difference; 2 the input or the call is wrong.";
+
+/// How a command that did its work exits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Done {
+    Well,
+    /// A run ended in an error, or two machines differ.
+    WithFinding,
+    /// It saved and stopped on this signal.
+    Signalled(i32),
+}
 
 /// A terminal lab for learning string-to-string translators from examples.
 ///

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::report::{Heading, Table};
-use crate::scenario::{Run, value_label};
+use crate::scenario::{Run, RunName, value_label};
 use crate::store::{Ending, Holding, Journal, Manifest, Role, Store, StoreError, Watch, WorkerInfo};
 use crate::text;
 
@@ -19,11 +19,14 @@ pub fn spare_wanted(store: &Store, unused: &mut Vec<&Holding>) -> Result<(), Sto
 }
 
 /// How a stored run differs from the one that has its id now.
-fn difference(stored: &Manifest, now: Option<&Run>) -> String {
+fn difference(name: &RunName, stored: &Manifest, now: Option<&Run>) -> String {
     if !stored.set.is_empty() {
         return stored.set.iter().map(|set| format!("--set {set}")).collect::<Vec<_>>().join(" ");
     }
     let Some(now) = now else { return "no run has its id".to_owned() };
+    if now.places.iter().any(|place| place.name == *name) {
+        return format!("version {} of the learner, since trained again", stored.learner_version);
+    }
     let settings = Value::from(now.recipe.settings());
     let keys: BTreeSet<_> =
         [&stored.settings, &settings].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys()).collect();
@@ -32,7 +35,7 @@ fn difference(stored: &Manifest, now: Option<&Run>) -> String {
     let changed: Vec<_> = changed.map(|key| format!("{key}={}", shown(stored.settings.get(key)))).collect();
     let what = match changed.as_slice() {
         _ if stored.kind != now.kind.name => format!("kind={}", stored.kind),
-        [] if stored.learner_version != 1 => return "another version of the learner".to_owned(),
+        [] if stored.learner_version != now.version() => return "another version of the learner".to_owned(),
         [] => "other pairs".to_owned(),
         changed => changed.join(" "),
     };
@@ -47,7 +50,11 @@ pub fn listing(unused: &[&Holding], runs: &[Arc<Run>]) -> Table {
         let key = match &holding.manifest {
             Some(stored) => {
                 let group = stored.id.rsplit_once('/').map_or(stored.id.as_str(), |(group, _seed)| group);
-                (stored.scenario.as_str(), group, difference(stored, by_id.get(stored.id.as_str()).copied()))
+                (
+                    stored.scenario.as_str(),
+                    group,
+                    difference(&holding.name, stored, by_id.get(stored.id.as_str()).copied()),
+                )
             }
             None => ("?", "?", "its run.json cannot be read".to_owned()),
         };

@@ -63,7 +63,7 @@ impl Run {
         let mut told = HashSet::new();
         for run in runner::share(plan, self.shard) {
             if let Some(refusal) = budget.refusal(&run)
-                && (self.training.fresh || !store.run(&run.name).contents()?.has_result)
+                && (self.training.fresh || !store.locate(&run)?.home.contents()?.has_result)
                 && told.insert(run.group())
             {
                 output::warn(format_args!("{refusal}, so it is not trained here"));
@@ -116,7 +116,7 @@ impl Run {
         warn_of_damage(plan, &watch);
         let mut done = Done::Well;
         for run in runner::share(plan, self.shard) {
-            let state = watch.state(&run.name);
+            let state = watch.state(&run);
             if let Some(error) = state.outcome.as_ref().and_then(|outcome| outcome.error.as_ref()) {
                 output::say(format_args!("error: {}: {}", run.id, printable(error)));
                 done = Done::WithFinding;

@@ -33,7 +33,7 @@ impl Status {
 
         let mut lines: Vec<_> = (plan.runs.iter())
             .filter_map(|run| {
-                let state = watch.state(&run.name);
+                let state = watch.state(run);
                 let error = state.outcome.as_ref().and_then(|outcome| outcome.error.clone());
                 let detail = error.or_else(|| state.live.as_ref().map(standing))?;
                 let line = format!("  {:7}  {}: {}", state.status.name(), run.id, printable(&detail));
@@ -46,10 +46,17 @@ impl Status {
             writeln!(out, "  and {} more; `translab report --per run` lists all", lines.len() - MAX_LISTED)?;
         }
 
-        let due =
-            plan.runs.iter().map(|run| watch.state(&run.name)).filter(|it| it.is_due_again && it.outcome.is_some());
+        let due = plan.runs.iter().map(|run| watch.state(run)).filter(|it| it.is_due_again && it.outcome.is_some());
         if let due @ 1.. = due.count() {
             writeln!(out, "To be trained again, with the earlier result until then: {}", counted(due, "run"))?;
+        }
+
+        if let earlier @ 1.. = plan.runs.iter().filter_map(|run| watch.state(run).earlier_version(run)).count() {
+            writeln!(
+                out,
+                "From an earlier version of their learner, until `run --fresh`: {}",
+                counted(earlier, "run")
+            )?;
         }
 
         let workers: Vec<_> = watch.workers_of(&plan).collect();

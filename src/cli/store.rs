@@ -61,7 +61,12 @@ impl Store {
                 .load(&mut Files::default(), &store)?;
             runs.extend(plan.runs);
         }
-        let used: HashSet<_> = runs.iter().map(|run| run.name.clone()).collect();
+        // A run uses the folders of the version that stands for it, and of any later one that is being trained.
+        let mut used = HashSet::new();
+        for run in &runs {
+            let standing = store.locate(run)?.place.version;
+            used.extend(run.places.iter().filter(|place| place.version >= standing).map(|place| place.name.clone()));
+        }
         let holdings = store.inventory()?;
         holdings.iter().filter_map(|holding| holding.damage.as_ref()).for_each(output::warn);
         output::print(format_args!("{place} holds {}, {}.\n", counted(holdings.len(), "run"), size(&holdings)))?;

@@ -19,6 +19,18 @@ pub enum Set {
     Training,
 }
 
+impl Set {
+    pub const ALL: [Self; 3] = [Self::Test, Self::Dev, Self::Training];
+
+    pub fn of(self, data: &Dataset) -> &Pairs {
+        match self {
+            Self::Test => &data.test,
+            Self::Dev => &data.training.dev,
+            Self::Training => &data.training.pairs,
+        }
+    }
+}
+
 /// Judges translations of one set of pairs.
 ///
 /// Where the set gives an input several outputs, any of them is right, and the input counts once.

@@ -1,7 +1,8 @@
-//! Searching for an input on which two models differ, where that cannot be decided.
+//! Whether two models translate alike: decided for machines, and otherwise searched for.
 
 use super::inputs::walk;
-use crate::fst::{Difference, StateId, Transducer};
+use crate::eval::Seen;
+use crate::fst::{Difference, StateId, Transducer, shortest_difference};
 use crate::learn::Model;
 use crate::random::Random;
 use crate::symbol::{Alphabet, Alphabets, Symbol};
@@ -15,10 +16,27 @@ const BEYOND: usize = 40;
 /// Where each length has only a few inputs, the search ends here.
 const MAX_LENGTH: usize = 200;
 
-/// How far a search looked, and what it found.
-#[derive(Debug, Default)]
-pub struct Comparison {
-    pub difference: Option<Difference>,
+/// How sure it is that two translators are equivalent.
+#[derive(Debug, PartialEq)]
+pub enum Evidence {
+    /// They translate every input alike, however long.
+    Proved,
+    /// They agree as far as a search looked, and may differ beyond.
+    Tested(Reach),
+    /// They differ on this input. If a search found it, that had agreed so far.
+    Refuted(Difference, Option<Reach>),
+}
+
+impl Evidence {
+    /// Between two machines the question can be decided.
+    pub fn of_machines(first: &Transducer, second: &Transducer) -> Self {
+        shortest_difference(first, second).map_or(Self::Proved, |difference| Self::Refuted(difference, None))
+    }
+}
+
+/// How far a search looked.
+#[derive(Debug, Default, PartialEq)]
+pub struct Reach {
     /// Every input of fewer symbols than this was tried, from the least length asked for.
     pub complete_below: usize,
     /// How many those were.
@@ -26,6 +44,8 @@ pub struct Comparison {
     /// How many longer inputs were tried, at random, and the length of the longest.
     pub random: usize,
     pub longest: usize,
+    /// How many of all these inputs neither model has seen.
+    pub unseen: usize,
 }
 
 /// A model with the numbers that it has for the guide's symbols.
@@ -58,8 +78,14 @@ fn spelled(string: &[Symbol], alphabet: &Alphabet) -> Vec<String> {
 }
 
 /// Tries the inputs that `guide` accepts, from `min_length` up and shortest first, for as long as
-/// `queries` allows all of one length; and then some longer ones.
-pub fn compare(models: [&dyn Model; 2], guide: &Transducer, min_length: usize, queries: usize) -> Comparison {
+/// `queries` allows all of one length; and then some longer ones. `seen` is what either model was trained on.
+pub fn compare(
+    models: [&dyn Model; 2],
+    seen: &Seen,
+    guide: &Transducer,
+    min_length: usize,
+    queries: usize,
+) -> Evidence {
     let guide = guide.minimised();
     let names = &guide.alphabets.source;
     let mut sides = models.map(|model| Side::new(model, names));
@@ -72,17 +98,19 @@ pub fn compare(models: [&dyn Model; 2], guide: &Transducer, min_length: usize, q
         })
     };
 
-    let mut found = Comparison::default();
+    let mut found = Reach::default();
+    let is_unseen = seen.lacks(names);
+    let count_unseen = |inputs: &[Vec<Symbol>]| inputs.iter().filter(|input| is_unseen(input)).count();
     let mut room = queries - queries / RANDOM_ONE_IN;
     let mut level = vec![(Vec::new(), StateId::START)];
     while found.complete_below <= MAX_LENGTH {
         if found.complete_below >= min_length {
             let accepted = level.iter().filter(|(_, state)| guide.state(*state).final_output.is_some());
             let inputs: Vec<_> = accepted.map(|(input, _)| input.clone()).collect();
-            found.difference = first_difference(&inputs);
-            if found.difference.is_some() {
-                return found;
+            if let Some(difference) = first_difference(&inputs) {
+                return Evidence::Refuted(difference, Some(found));
             }
+            found.unseen += count_unseen(&inputs);
             found.tried += inputs.len();
         }
         found.complete_below += 1;
@@ -103,8 +131,11 @@ pub fn compare(models: [&dyn Model; 2], guide: &Transducer, min_length: usize, q
     inputs.retain(|input| input.len() >= shortest);
     inputs.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
     inputs.dedup();
-    found.difference = first_difference(&inputs);
+    found.unseen += count_unseen(&inputs);
     found.random = inputs.len();
     found.longest = inputs.last().map_or(0, Vec::len);
-    found
+    match first_difference(&inputs) {
+        Some(difference) => Evidence::Refuted(difference, Some(found)),
+        None => Evidence::Tested(found),
+    }
 }

@@ -17,10 +17,7 @@ mod search;
 mod tests;
 mod voting;
 
-pub use difference::{Comparison, compare};
+pub use difference::{Evidence, Reach, compare};
 pub use fidelity::Fidelity;
 pub use inputs::arbitrary_inputs;
-pub use search::{Extraction, Limits};
-
-/// Raised when the same model gives another machine, so that runs which report on one extract it again.
-pub const VERSION: u32 = 1;
+pub use search::{Extracted, Extraction, Limits, Onlooker, extract};

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use crate::eval::Seen;
 use crate::fst::Transducer;
 use crate::learn::Model;
 use crate::symbol::{Alphabets, Symbol};
@@ -74,6 +75,11 @@ impl Oracle {
     /// To a question that has been answered.
     pub fn answer(&self, input: &[Symbol]) -> Option<&[Symbol]> {
         self.answers.get(input)?.as_deref()
+    }
+
+    /// Every input that the model has answered.
+    pub fn asked(&self) -> Seen {
+        Seen::of(self.answers.keys().map(Vec::as_slice), &self.alphabets.source)
     }
 
     pub fn examples(&self, inputs: Vec<Vec<Symbol>>) -> Vec<Example> {

@@ -2,12 +2,16 @@
 
 use std::mem;
 
+use serde::{Deserialize, Serialize};
+
+use super::fidelity::Fidelity;
 use super::front::{Candidate, Front};
 use super::inputs::Inputs;
 use super::merging::SAMPLES;
 use super::oracle::{Example, Oracle};
 use super::probing::{Probing, Suffixes};
 use super::voting::Vote;
+use crate::eval::Seen;
 use crate::fst::{State, Transducer};
 use crate::learn::{self, LearnError, Learner, Model, Step};
 use crate::random::Random;
@@ -28,7 +32,7 @@ const PROMISING: f64 = 10.0;
 const STATE_PRICE: f64 = 0.6;
 const LEAST_STATE_PRICE: f64 = 0.03;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
     pub states: usize,
     /// The most inputs that the model is asked to translate.
@@ -41,6 +45,33 @@ impl Default for Limits {
     fn default() -> Self {
         Self { states: 40, queries: 50_000, state_price: None }
     }
+}
+
+/// The machine that an extraction chose, and what is known of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Extracted {
+    pub machine: Transducer,
+    /// On the drawn inputs by which it was chosen.
+    pub fidelity: Fidelity,
+    /// The inputs whose translations went into it, or into its choice.
+    pub fitted: Seen,
+    /// The states and fidelity of each machine that beat all smaller ones, smallest first.
+    pub sizes: Vec<(usize, Fidelity)>,
+    pub queries: usize,
+}
+
+/// Is shown an extraction after each step, and gives false to stop it.
+pub type Onlooker<'a> = &'a mut dyn FnMut(&Extraction) -> bool;
+
+/// All the steps of an [`Extraction`] at once; `None` if the onlooker stops it.
+pub fn extract(model: &dyn Model, sources: &Strings, limits: Limits, onlooker: Onlooker<'_>) -> Result<Option<Extracted>, LearnError> {
+    let mut extraction = Extraction::new(model, sources, limits);
+    while extraction.step(model)? == Step::More {
+        if !onlooker(&extraction) {
+            return Ok(None);
+        }
+    }
+    Ok(Some(extraction.result()))
 }
 
 /// What is proposing machines. Each stage is one turn of the search.
@@ -58,6 +89,8 @@ pub struct Extraction {
     random: Random,
     fitting: Vec<Example>,
     fresh: Vec<Example>,
+    /// False if there were too few inputs to keep any fresh, so that those two are the same.
+    is_split: bool,
     suffixes: Suffixes,
     front: Front,
     stage: Stage,
@@ -79,6 +112,7 @@ impl Extraction {
         Self {
             limits,
             suffixes: Suffixes::draw(&inputs.fitting, model.alphabets().source.len(), &mut random),
+            is_split: inputs.fitting != inputs.fresh,
             oracle,
             random,
             fitting: Vec::new(),
@@ -90,11 +124,18 @@ impl Extraction {
         }
     }
 
-    /// All steps at once.
-    pub fn finished(model: &dyn Model, sources: &Strings, limits: Limits) -> Result<Self, LearnError> {
-        let mut extraction = Self::new(model, sources, limits);
-        while extraction.step(model)? == Step::More {}
-        Ok(extraction)
+    /// What has been found so far.
+    pub fn result(&self) -> Extracted {
+        let fidelity =
+            |it: &Candidate| Fidelity { fitted: if self.is_split { 0 } else { it.fidelity.inputs }, ..it.fidelity };
+        let chosen = self.chosen();
+        Extracted {
+            fidelity: fidelity(&chosen),
+            machine: chosen.machine,
+            fitted: self.oracle.asked(),
+            sizes: self.sizes().iter().map(|candidate| (candidate.states(), fidelity(candidate))).collect(),
+            queries: self.queries(),
+        }
     }
 
     /// Does a few milliseconds of work, or has the model translate a few inputs.

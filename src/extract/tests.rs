@@ -56,6 +56,12 @@ fn machine(states: usize, inputs: usize, seed: u64) -> Transducer {
 const SMALL: Limits = Limits { states: 10, queries: 8_000, state_price: None };
 
 /// The fourth machine has a state that shows only in a few short inputs, which the fresh ones can miss.
+fn finished(model: &dyn Model, sources: &Strings, limits: Limits) -> Extraction {
+    let mut extraction = Extraction::new(model, sources, limits);
+    while extraction.step(model).unwrap() == crate::learn::Step::More {}
+    extraction
+}
+
 #[test]
 fn mostly_finds_the_very_machine_behind_a_model_that_is_wrong_on_one_input_in_twenty() {
     let sources = sources(2, 1_000);
@@ -65,7 +71,7 @@ fn mostly_finds_the_very_machine_behind_a_model_that_is_wrong_on_one_input_in_tw
             machine: machine(5, 2, seed),
             slips_on: |input: &[Symbol]| input.len() > 5 && dice(input).below(16) == 0,
         };
-        let chosen = Extraction::finished(&model, &sources, SMALL).unwrap().chosen();
+        let chosen = finished(&model, &sources, SMALL).chosen();
         let agreed = |source: &&[Symbol]| chosen.machine.translate(source).ok() == model.machine.translate(source).ok();
         assert!(chosen.states() <= 5 && sources.iter().filter(agreed).count() >= 950, "seed {seed}");
         assert!((88.0..99.0).contains(&chosen.fidelity.percent()), "{:?}", chosen.fidelity);
@@ -77,7 +83,7 @@ fn mostly_finds_the_very_machine_behind_a_model_that_is_wrong_on_one_input_in_tw
 #[test]
 fn finds_a_machine_over_an_alphabet_too_large_to_probe() {
     let model = Slipping { machine: machine(2, 70, 1), slips_on: |input: &[Symbol]| dice(input).below(200) == 0 };
-    let chosen = Extraction::finished(&model, &sources(70, 3_000), SMALL).unwrap().chosen();
+    let chosen = finished(&model, &sources(70, 3_000), SMALL).chosen();
     assert_eq!(chosen.states(), 2);
     assert!(chosen.fidelity.percent() > 95.0, "{:?}", chosen.fidelity);
 }
@@ -86,7 +92,7 @@ fn finds_a_machine_over_an_alphabet_too_large_to_probe() {
 fn keeps_to_its_limits_repeats_itself_and_claims_no_fidelity_that_it_lacks() {
     let model = Slipping { machine: machine(6, 2, 1), slips_on: |_: &[Symbol]| true };
     let limits = Limits { states: 3, queries: 1_500, ..SMALL };
-    let [first, second] = [(); 2].map(|()| Extraction::finished(&model, &sources(2, 500), limits).unwrap());
+    let [first, second] = [(); 2].map(|()| finished(&model, &sources(2, 500), limits));
     assert!(first.queries() <= limits.queries);
     assert!(first.sizes().iter().all(|candidate| candidate.states() <= 3));
     assert_eq!(first.chosen().machine, second.chosen().machine);

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{Labels, LearnError, Learner, Model};
+use super::{Labels, LearnError, Learner, Model, Search};
 use crate::codec::DecodeError;
 use crate::fault::Fault;
 use crate::fst::Transducer;
@@ -37,6 +37,20 @@ pub struct Kind {
     /// The keys that say how a trained model searches for its output. A learner sees only their defaults, and
     /// [`Model::with_search`] applies other values afterwards, so changing them trains nothing.
     pub search_keys: &'static [&'static str],
+}
+
+impl Kind {
+    /// The recipe that these keys train by, and their search unless it is the default.
+    pub fn read(&self, keys: Keys) -> Result<(Arc<dyn Recipe>, Option<Search>), Fault> {
+        let is_for_search = |key: &String| self.search_keys.contains(&key.as_str());
+        let as_given = (self.resolve)(keys.clone())?;
+        let training = (self.resolve)(keys.into_iter().filter(|(key, _)| !is_for_search(key)).collect())?;
+        if as_given.settings() == training.settings() {
+            return Ok((training, None));
+        }
+        let search = from_keys(as_given.settings().into_iter().filter(|(key, _)| is_for_search(key)).collect())?;
+        Ok((training, Some(search)))
+    }
 }
 
 /// Reads keys into settings whose own `Default` fills in the rest.

@@ -1,15 +1,16 @@
-//! Starting and stopping worker processes.
+//! Asking for training, and starting and stopping the processes that do it.
 
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Signal, kill_process};
 
 use super::{RunnerError, Shard};
-use crate::scenario::{Plan, Request, Source};
+use crate::scenario::{Plan, Request, Run, Source};
 use crate::store::{Ask, ProcessState, Store, StoreError, Watch, Worker, WorkerInfo};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -104,5 +105,60 @@ pub fn wait_for(watch: &mut Watch, workers: &[WorkerInfo], patience: Duration) -
             return Ok(alive.into_iter().cloned().collect());
         }
         std::thread::sleep(POLL);
+    }
+}
+
+/// Asking for runs by command lifts their pauses and, if `fresh`, has them trained again.
+pub fn request_training(store: &Store, runs: &[Arc<Run>], fresh: bool) -> Result<(), StoreError> {
+    let restarts = if fresh { Restarts::of(store, runs)? } else { Restarts::default() };
+    restarts.ask_finished(store)?;
+    restarts.confirm(store, runs)
+}
+
+/// The runs that `--fresh` asks to have trained again.
+#[derive(Debug, Default)]
+pub struct Restarts<'a> {
+    finished: Vec<&'a str>,
+    unfinished: Vec<&'a str>,
+}
+
+impl<'a> Restarts<'a> {
+    /// A run that is already being trained again goes on with that.
+    pub fn of(store: &Store, runs: &'a [Arc<Run>]) -> Result<Self, StoreError> {
+        let started = store.started_runs()?;
+        let requests = store.requests()?;
+        let mut restarts = Self::default();
+        for run in runs.iter().filter(|run| run.places.iter().any(|place| started.contains(&place.name))) {
+            let name = run.name.0.as_str();
+            let standing = store.locate(run)?;
+            let contents = standing.home.contents()?;
+            if contents.has_replacement
+                || requests.has(Ask::Restart, name)
+                || store.successor(run, &standing)?.is_some()
+            {
+                continue;
+            }
+            if contents.has_result { &mut restarts.finished } else { &mut restarts.unfinished }.push(name);
+        }
+        Ok(restarts)
+    }
+
+    /// Asks for the finished runs, which loses nothing. This must come before a worker starts, or it finds no work.
+    pub fn ask_finished(&self, store: &Store) -> Result<(), StoreError> {
+        if self.finished.is_empty() { Ok(()) } else { store.ask(Ask::Restart, self.finished.iter().copied()) }
+    }
+
+    /// Takes that back, since no worker will come.
+    pub fn withdraw(&self, store: &Store) -> Result<(), StoreError> {
+        self.finished.iter().try_for_each(|name| store.withdraw(Ask::Restart, name))
+    }
+
+    /// Lifts pauses, and asks for the unfinished runs. That gives up their checkpoints, so a worker must be sure to come.
+    pub fn confirm(&self, store: &Store, runs: &[Arc<Run>]) -> Result<(), StoreError> {
+        let requests = store.requests()?;
+        for run in runs.iter().filter(|run| requests.has(Ask::Pause, &run.name.0)) {
+            store.withdraw(Ask::Pause, &run.name.0)?;
+        }
+        if self.unfinished.is_empty() { Ok(()) } else { store.ask(Ask::Restart, self.unfinished.iter().copied()) }
     }
 }

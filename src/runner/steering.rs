@@ -1,5 +1,6 @@
 //! Keeping a worker at an open lab's plan, through the store.
 
+use std::collections::HashSet;
 use std::process::Child;
 
 use super::RunnerError;
@@ -20,19 +21,20 @@ pub enum Elsewhere {
 #[derive(Debug)]
 pub struct Steering {
     jobs: Option<usize>,
-    /// Whether a worker may be started. Opening, editing and steering a run allow it; a worker that
-    /// is stopped or dies forbids it, since someone wanted that or it would happen again.
+    /// Whether a worker may be started. Opening the lab, editing and steering a run set it. It is cleared when a
+    /// worker is stopped, since someone wanted that, and when one dies, since the next would die too.
     may_start: bool,
     /// The workers that were at the plan when last seen.
     known: Vec<String>,
     /// Workers that the lab itself sent away; their ending stops nothing.
     dismissed: Vec<String>,
     child: Option<Child>,
+    has_plan: bool,
 }
 
 impl Steering {
     pub fn new(jobs: Option<usize>) -> Self {
-        Self { jobs, may_start: false, known: Vec::new(), dismissed: Vec::new(), child: None }
+        Self { jobs, may_start: false, known: Vec::new(), dismissed: Vec::new(), child: None, has_plan: false }
     }
 
     fn followers<'a>(plan: &'a Plan, watch: &'a Watch) -> impl Iterator<Item = &'a Worker> {
@@ -43,8 +45,10 @@ impl Steering {
     /// To be called with the first plan and with every later one.
     pub fn adopt(&mut self, plan: &Plan, watch: &Watch) -> Result<(), StoreError> {
         self.may_start = true;
-        let wanted: std::collections::HashSet<_> = plan.runs.iter().map(|run| run.name.clone()).collect();
-        let mut stale = Self::followers(plan, watch).filter(|worker| worker.wants != wanted);
+        let wanted: HashSet<_> = plan.runs.iter().map(|run| run.name.clone()).collect();
+        // A new search or extraction is new work under the same names, so after an edit every worker looks again.
+        let is_edit = std::mem::replace(&mut self.has_plan, true);
+        let mut stale = Self::followers(plan, watch).filter(|worker| is_edit || worker.wants != wanted);
         stale.try_for_each(|worker| watch.store().ask(Ask::Replan, [worker.info.id.as_str()]))
     }
 
@@ -96,7 +100,7 @@ impl Steering {
         if self.may_start
             && elsewhere == Elsewhere::Nothing
             && Self::followers(plan, watch).next().is_none()
-            && plan.runs.iter().any(|run| watch.is_stranded(&run.name))
+            && plan.runs.iter().any(|run| watch.is_stranded(run))
         {
             let child = spawn(&plan.request, watch.store(), self.jobs, None);
             self.may_start = child.is_ok();

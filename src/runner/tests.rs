@@ -125,7 +125,7 @@ fn work(plan: &Plan, store: &Store) -> Result<Exit, RunnerError> {
 
 fn statuses(plan: &Plan, store: &Store) -> Vec<Status> {
     let watch = Watch::of_plan(store.clone(), plan).unwrap();
-    plan.runs.iter().map(|run| watch.state(&run.name).status).collect()
+    plan.runs.iter().map(|run| watch.state(run).status).collect()
 }
 
 fn new_store() -> (tempfile::TempDir, Store) {
@@ -165,7 +165,7 @@ fn a_result_outlives_a_replacement_that_fails() {
     let state_after = |plan: &Plan| {
         request_training(&store, &plan.runs, true).unwrap();
         work(plan, &store).unwrap();
-        Watch::of_plan(store.clone(), plan).unwrap().state(name).clone()
+        Watch::of_plan(store.clone(), plan).unwrap().state(&plan.runs[0]).clone()
     };
     let failed = state_after(&plan_with(Vice::PanicsInTraining));
     assert_eq!((failed.outcome.as_deref(), failed.has_work_left()), (result.as_ref(), false));

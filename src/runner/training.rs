@@ -1,46 +1,25 @@
-//! One run in a worker's hands, from its claim to its outcome, a slice of time at a time.
+//! Training and evaluating one model in one folder, with its log and its checkpoints.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::clock::thread_seconds;
-use super::exam::{Exam, Findings, Uncovered};
-use super::monitor::Monitor;
+use super::evaluation::{Evaluation, Findings, Uncovered};
+use super::monitor::{Monitor, thread_seconds};
 use super::saving::Saving;
 use crate::codec::{self, DecodeError};
 use crate::eval::{Metric, MetricValue, Metrics};
 use crate::fault::Fault;
-use crate::kernel::Simd;
-use crate::learn::{self, LearnError, Learner, Model, Progress, Start, Step};
-use crate::scenario::{Request, Run};
+use crate::learn::{self, LearnError, Learner, Model, Progress, Search, Start, Step};
+use crate::scenario::Run;
 use crate::store::{
-    self, Checkpoint, Claim, Live, Log, LogPosition, Manifest, Outcome, RunFolder, Scoring, StoreError,
+    Checkpoint, Claim, Live, Log, LogPosition, Outcome, RunFolder, Scoring, Store, StoreError, fingerprint,
 };
-use crate::task::{Dataset, Datasets};
+use crate::task::Dataset;
 
-const SLICE: Duration = Duration::from_millis(20);
-/// An exam's batch doubles while it takes less than this.
-const BATCH_TIME: Duration = Duration::from_millis(4);
 const FLUSH_EVERY: Duration = Duration::from_millis(100);
 
-/// What all of a worker's runs share.
-pub struct Shared {
-    pub datasets: Datasets,
-    pub request: Request,
-}
-
-pub enum Slice {
-    More,
-    /// Its checkpoint was damaged, so it starts again.
-    Restarted(StoreError),
-    /// It was saved, to be taken up later; or another worker has taken it over.
-    Parked,
-    Ended(Outcome),
-}
-
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+pub enum Failure {
     /// No fault of the run's: it ends the worker, and the run stays as it was last saved.
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -64,12 +43,15 @@ impl From<DecodeError> for Failure {
 
 enum Phase {
     Learning(Box<dyn Learner>),
-    Testing { exam: Box<Exam>, batch: usize },
+    Evaluating(Box<Evaluation>),
 }
 
-/// A run whose pairs are drawn and whose learner is in memory.
-struct Open {
+/// A model on its way to a result.
+pub struct Training {
+    run: Arc<Run>,
     data: Arc<Dataset>,
+    /// The search that the folder's model is to have, if that is not the default.
+    search: Option<Search>,
     phase: Phase,
     log: Log,
     monitor: Monitor,
@@ -78,198 +60,97 @@ struct Open {
     /// Where it stood when it was taken up.
     first_step: f64,
     /// That of the trained model, once it is in the store.
-    fingerprint: Option<String>,
+    pub fingerprint: Option<String>,
 }
 
-pub struct Training {
-    run: Arc<Run>,
-    claim: Claim,
-    live: Live,
-    open: Option<Open>,
+/// What a training starts from.
+pub struct Outset<'a> {
+    pub run: Arc<Run>,
+    pub data: Arc<Dataset>,
+    pub search: Option<Search>,
+    /// The folder of the trained model, if only its search is new.
+    pub trained: Option<&'a RunFolder>,
 }
 
 impl Training {
-    /// Does no work yet.
-    pub fn new(run: Arc<Run>, claim: Claim) -> Self {
-        Self { live: claim.folder().saved_progress().unwrap_or_default(), run, claim, open: None }
-    }
-
-    pub fn live(&self) -> &Live {
-        &self.live
-    }
-
-    /// Whether it has done enough since it was last saved to pay for being saved and put aside. A net
-    /// starts an unfinished batch again, so one that is still on its first would never get on.
-    pub fn may_be_parked(&self) -> bool {
-        let has_moved = |open: &Open| self.live.progress.step > open.first_step || self.live.tested.is_some();
-        self.open.as_ref().is_none_or(|open| open.saving.is_affordable() && has_moved(open))
-    }
-
-    /// Works for about a fiftieth of a second. An error or panic of the run's own is its outcome.
-    pub fn slice(&mut self, shared: &Shared) -> Result<Slice, StoreError> {
-        self.guarded(|training| training.work(shared))
-    }
-
-    pub fn park(&mut self) -> Result<Slice, StoreError> {
-        self.guarded(|Self { open, claim, live, .. }| {
-            open.as_mut().map(|open| open.save(claim, live)).transpose()?;
-            Ok(Slice::Parked)
-        })
-    }
-
-    fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<Slice, Failure>) -> Result<Slice, StoreError> {
-        let reason = match panic::catch_unwind(AssertUnwindSafe(|| work(self))) {
-            Ok(Ok(slice)) => return Ok(slice),
-            Ok(Err(Failure::Store(StoreError::TakenOver { .. }))) => return Ok(Slice::Parked),
-            Ok(Err(Failure::Store(error))) => return Err(error),
-            Ok(Err(failure)) => failure.to_string(),
-            Err(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                format!("translab panicked, which is a bug: {}", text.unwrap_or("no reason given"))
-            }
-        };
-        if let Some(open) = &mut self.open {
-            open.log.close_bucket();
-            open.log.flush()?;
-        }
-        self.end(Outcome { error: Some(reason), ..Outcome::default() })
-    }
-
-    fn end(&self, outcome: Outcome) -> Result<Slice, StoreError> {
-        let simd = Simd::active().name().to_owned();
-        let progress = self.live.progress.clone();
-        let fingerprint = self.open.as_ref().and_then(|open| open.fingerprint.clone());
-        let outcome = Outcome { simd, progress, fingerprint, ended: store::now(), ..outcome };
-        self.claim.finish(&outcome)?;
-        Ok(Slice::Ended(outcome))
-    }
-
-    fn work(&mut self, shared: &Shared) -> Result<Slice, Failure> {
-        let start = Instant::now();
-        let open = match &mut self.open {
-            Some(open) => open,
-            None => match self.load(shared) {
-                Err(Failure::Store(damage @ StoreError::Damaged { .. })) => {
-                    self.claim.restart()?;
-                    return Ok(Slice::Restarted(damage));
-                }
-                loaded => self.open.insert(loaded?),
-            },
-        };
-        loop {
-            open.step(&self.run, &self.claim, &mut self.live)?;
-            if let Phase::Testing { exam, .. } = &mut open.phase
-                && exam.is_over()
-            {
-                let (mut metrics, predictions) = exam.results(&self.run.task);
-                metrics.insert(Metric::CpuSeconds, MetricValue::Real((self.live.cpu_seconds * 1e6).round() / 1e6));
-                open.flush(&self.claim)?;
-                self.claim.write_predictions(&predictions)?;
-                let scoring = Some(Scoring::of(&self.run.task));
-                return Ok(self.end(Outcome { metrics, scoring, ..Outcome::default() })?);
-            }
-            if start.elapsed() >= SLICE {
-                open.rest(start.elapsed(), &self.claim, &mut self.live)?;
-                return Ok(Slice::More);
-            }
-        }
-    }
-
-    /// Starts the run, or takes it up at its checkpoint.
-    fn load(&mut self, shared: &Shared) -> Result<Open, Failure> {
-        let run = &self.run;
-        let folder = self.claim.folder();
-        let checkpoint = folder.checkpoint()?;
-        self.claim.write_manifest(&Manifest::new(run, &shared.request))?;
-        let trained = if checkpoint.is_none() { trained_without_extraction(run, folder) } else { None };
-        let mut log = match &trained {
-            Some((other, ..)) => self.claim.log_copied_from(other)?,
-            None => self.claim.log(checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.log))?,
-        };
-        let data = shared.datasets.get(&run.task, run.draw)?;
-        let phase = match (checkpoint, trained) {
+    /// Begins, or goes on from the checkpoint in the claimed folder.
+    pub fn open(
+        Outset { run, data, search, trained }: Outset<'_>,
+        claim: &Claim,
+        live: &mut Live,
+    ) -> Result<Self, Failure> {
+        let evaluating = |model, findings| Phase::Evaluating(Box::new(Evaluation::new(model, data.clone(), findings)));
+        let start = |saved| run.recipe.start(data.training.clone(), run.draw.seed, saved);
+        let folder = claim.folder();
+        let mut is_new_model = false;
+        let (phase, mut log) = match (folder.checkpoint()?, trained) {
             (Some((checkpoint, body)), _) => {
-                let phase = Phase::resume(run, &data, &checkpoint, &body);
-                self.live = checkpoint.live;
-                phase.map_err(|error| folder.damaged_checkpoint(error))?
+                let (saved, findings) = checkpoint.parts(&body);
+                let resume = || -> Result<Phase, LearnError> {
+                    if checkpoint.live.tested.is_some() {
+                        return Ok(evaluating(learn::load(run.kind, saved)?.into(), codec::decode(findings)?));
+                    }
+                    Ok(match start(Some(saved))? {
+                        Start::Training(learner) => Phase::Learning(learner),
+                        Start::Ready(model) => evaluating(model, Findings::default()),
+                    })
+                };
+                let phase = resume().map_err(|error| folder.damaged_checkpoint(error))?;
+                *live = checkpoint.live;
+                (phase, claim.log(Some(checkpoint.log))?)
             }
-            (None, Some((_, Outcome { metrics, progress, .. }, model))) => {
+            (None, Some(trained)) => {
+                let Outcome { mut metrics, progress, .. } = trained.outcome()?.unwrap_or_default();
                 let cpu_seconds = metrics.get(&Metric::CpuSeconds).map_or(0.0, |seconds| seconds.number());
-                self.live = Live { progress, cpu_seconds, tested: Some(0.0), ..Live::default() };
-                Phase::testing(Exam::new(run, model.into(), data.clone(), Findings::new(metrics, &data)))
+                // The evaluation replaces the others, but it may find no unseen inputs.
+                metrics.remove(&Metric::UnseenAccuracy);
+                *live = Live { progress, cpu_seconds, ..Live::default() };
+                is_new_model = true;
+                let model = searching(trained.trained_model()?.model.into(), search);
+                (evaluating(model, Findings::new(metrics)), claim.log_copied_from(trained)?)
             }
             (None, None) => {
-                let start = thread_seconds();
-                let phase = Phase::start(run, &data, None)?;
-                self.live = Live { cpu_seconds: thread_seconds() - start, ..Live::default() };
-                if let Phase::Testing { .. } = phase {
-                    self.live.progress = Progress::READY;
-                    self.live.tested = Some(0.0);
-                }
-                phase
+                let before = thread_seconds();
+                let start = start(None)?;
+                *live = Live { cpu_seconds: thread_seconds() - before, ..Live::default() };
+                let phase = match start {
+                    Start::Training(learner) => Phase::Learning(learner),
+                    Start::Ready(model) => {
+                        live.progress = Progress::READY;
+                        is_new_model = true;
+                        evaluating(model, Findings::default())
+                    }
+                };
+                (phase, claim.log(None)?)
             }
         };
-        let monitor = Monitor::new(&run.task, &data, self.live.cpu_seconds, &mut log);
-        let fingerprint = match &phase {
-            Phase::Learning(_) => None,
-            Phase::Testing { exam, .. } => Some(keep(exam.model(), run, &self.claim)?),
-        };
+        let monitor = Monitor::new(&run.task, &data, live.cpu_seconds, &mut log);
         let saving = Saving::new(run.recipe.memory(&run.task.size()));
-        Ok(Open {
-            data,
-            phase,
-            log,
-            monitor,
-            flushed: Instant::now(),
-            saving,
-            first_step: self.live.progress.step,
-            fingerprint,
-        })
-    }
-}
-
-/// Asking for extraction must not cost a finished run its training. A run that is being trained again
-/// works in a folder that has no such neighbour, and one that is damaged is as good as none.
-fn trained_without_extraction(run: &Run, folder: &RunFolder) -> Option<(RunFolder, Outcome, Box<dyn Model>)> {
-    let other = RunFolder::at(folder.path().with_file_name(&run.extracts_from.as_ref()?.0));
-    let outcome = other.outcome().ok()?.filter(|outcome| outcome.error.is_none())?;
-    let model = other.model().ok()??.model;
-    other.check_log(&outcome).ok()?;
-    Some((other, outcome, model))
-}
-
-/// Stores a trained model before it is tested, so that nothing in the test can lose it. Gives its fingerprint.
-fn keep(model: &dyn Model, run: &Run, claim: &Claim) -> Result<String, StoreError> {
-    let saved = model.save();
-    claim.write_model(run.kind.name, run.task.tokens(), &saved)?;
-    Ok(blake3::hash(&saved).to_hex().to_string())
-}
-
-impl Phase {
-    fn start(run: &Run, data: &Arc<Dataset>, saved: Option<&[u8]>) -> Result<Self, LearnError> {
-        Ok(match run.recipe.start(data.training.clone(), run.draw.seed, saved)? {
-            Start::Training(learner) => Self::Learning(learner),
-            Start::Ready(model) => {
-                Self::testing(Exam::new(run, model, data.clone(), Findings::new(Metrics::new(), data)))
-            }
-        })
+        let (flushed, first_step) = (Instant::now(), live.progress.step);
+        let mut training =
+            Self { run, data, search, phase, log, monitor, flushed, saving, first_step, fingerprint: None };
+        training.keep_model(claim, live, is_new_model)?;
+        Ok(training)
     }
 
-    fn resume(run: &Run, data: &Arc<Dataset>, checkpoint: &Checkpoint, body: &[u8]) -> Result<Self, LearnError> {
-        let (saved, findings) = checkpoint.parts(body);
-        if checkpoint.live.tested.is_none() {
-            return Self::start(run, data, Some(saved));
+    /// Stores a trained model before it is evaluated, so that nothing in the evaluation can lose it.
+    fn keep_model(&mut self, claim: &Claim, live: &mut Live, is_new: bool) -> Result<(), StoreError> {
+        let Phase::Evaluating(evaluation) = &self.phase else { return Ok(()) };
+        let saved = evaluation.model().save();
+        claim.write_model(&self.run, self.run.seen(&self.data), &saved)?;
+        self.fingerprint = Some(fingerprint(&saved));
+        live.tested = Some(evaluation.fraction());
+        if is_new {
+            let snapshot = self.monitor.snapshot(evaluation.model(), live, true);
+            self.log.close_bucket();
+            self.log.snapshot(snapshot.clone());
+            live.snapshot = Some(snapshot);
         }
-        Ok(Self::testing(Exam::new(run, learn::load(run.kind, saved)?.into(), data.clone(), codec::decode(findings)?)))
+        Ok(())
     }
 
-    fn testing(exam: Exam) -> Self {
-        Self::Testing { exam: Box::new(exam), batch: 16 }
-    }
-}
-
-impl Open {
-    fn step(&mut self, run: &Run, claim: &Claim, live: &mut Live) -> Result<(), Failure> {
+    /// Does a few milliseconds of work. After the last, the predictions are stored and the outcome is given.
+    pub fn step(&mut self, claim: &Claim, live: &mut Live) -> Result<Option<Outcome>, Failure> {
         match &mut self.phase {
             Phase::Learning(learner) => {
                 let start = thread_seconds();
@@ -279,32 +160,38 @@ impl Open {
                 events.into_iter().for_each(|event| self.log.event(event, live.cpu_seconds));
                 live.progress = learner.progress();
                 if step? == Step::More {
-                    self.monitor.observe(&**learner, &self.data, live, &mut self.log);
-                    return Ok(());
+                    self.monitor.observe(&**learner, live, &mut self.log);
+                    return Ok(None);
                 }
-                let model = learner.model();
-                self.fingerprint = Some(keep(&*model, run, claim)?);
-                let snapshot = self.monitor.snapshot(&*model, &self.data, live, true);
-                self.log.close_bucket();
-                self.log.snapshot(snapshot.clone());
-                live.snapshot = Some(snapshot);
-                live.tested = Some(0.0);
-                let findings = Findings::new(learner.metrics(), &self.data);
-                self.phase = Phase::testing(Exam::new(run, model.into(), self.data.clone(), findings));
+                let model = searching(learner.model().into(), self.search);
+                let evaluation = Evaluation::new(model, self.data.clone(), Findings::new(learner.metrics()));
+                self.phase = Phase::Evaluating(Box::new(evaluation));
+                self.keep_model(claim, live, true)?;
+                Ok(None)
             }
-            Phase::Testing { exam, batch } => {
-                let start = Instant::now();
-                exam.step(*batch)?;
-                exam.extract()?;
-                live.tested = Some(exam.fraction());
-                *batch = if start.elapsed() < BATCH_TIME { (*batch * 2).min(4_096) } else { (*batch / 2).max(16) };
+            Phase::Evaluating(evaluation) if evaluation.is_over() => {
+                let (mut metrics, predictions): (Metrics, _) = evaluation.results(&self.run);
+                metrics.insert(Metric::CpuSeconds, MetricValue::Real((live.cpu_seconds * 1e6).round() / 1e6));
+                self.flush(claim)?;
+                claim.write_predictions(&predictions)?;
+                Ok(Some(Outcome { metrics, scoring: Some(Scoring::at_end(&self.run)), ..Outcome::default() }))
+            }
+            Phase::Evaluating(evaluation) => {
+                evaluation.step()?;
+                live.tested = Some(evaluation.fraction());
+                Ok(None)
             }
         }
-        Ok(())
     }
 
-    /// The chores at the end of a slice.
-    fn rest(&mut self, worked: Duration, claim: &Claim, live: &mut Live) -> Result<(), StoreError> {
+    /// Whether it has done enough since it was last saved to pay for being saved and put aside. A net
+    /// starts an unfinished batch again, so one that is still on its first would never get on.
+    pub fn may_be_parked(&self, live: &Live) -> bool {
+        self.saving.is_affordable() && (live.progress.step > self.first_step || live.tested.is_some())
+    }
+
+    /// The chores at the end of a slice of work.
+    pub fn rest(&mut self, worked: Duration, claim: &Claim, live: &mut Live) -> Result<(), StoreError> {
         self.monitor.time(live);
         self.saving.add_work(worked);
         if self.saving.is_due() {
@@ -315,17 +202,23 @@ impl Open {
         Ok(())
     }
 
+    /// Writes out the last of the log, after an error.
+    pub fn close_log(&mut self) -> Result<(), StoreError> {
+        self.log.close_bucket();
+        self.log.flush().map(drop)
+    }
+
     fn flush(&mut self, claim: &Claim) -> Result<LogPosition, StoreError> {
         claim.check()?;
         self.flushed = Instant::now();
         self.log.flush()
     }
 
-    fn save(&mut self, claim: &Claim, live: &Live) -> Result<(), StoreError> {
+    pub fn save(&mut self, claim: &Claim, live: &Live) -> Result<(), StoreError> {
         let start = Instant::now();
         let (mut body, findings) = match &self.phase {
             Phase::Learning(learner) => (learner.save(), Vec::new()),
-            Phase::Testing { exam, .. } => (exam.model().save(), codec::encode(exam.findings())),
+            Phase::Evaluating(evaluation) => (evaluation.model().save(), codec::encode(evaluation.findings())),
         };
         let live = Live { rate: None, seconds_left: None, ..live.clone() };
         let checkpoint = Checkpoint { live, log: self.flush(claim)?, split: body.len() };
@@ -334,4 +227,28 @@ impl Open {
         self.saving.saved(start.elapsed());
         Ok(())
     }
+}
+
+pub fn searching(model: Arc<dyn Model>, search: Option<Search>) -> Arc<dyn Model> {
+    search.and_then(|search| model.with_search(search)).map_or(model, Arc::from)
+}
+
+/// For a viewer: the trained model, or else the one in the last checkpoint; `None` before there is either.
+pub fn latest_model(store: &Store, run: &Run, data: &Dataset) -> Result<Option<Arc<dyn Model>>, StoreError> {
+    // A new training is shown only while a worker is at it. Otherwise the result that it would replace stands.
+    let working = store.workplace_of(run, false)?.home;
+    let folder = if working.contents()?.is_marked { working.workplace()? } else { store.locate(run)?.home };
+    // A run that ends writes its model before it removes its checkpoint, so in this order one is found.
+    let model = match folder.checkpoint()? {
+        None => folder.model()?.map(|stored| stored.model.into()),
+        Some((checkpoint, body)) => {
+            let (saved, _) = checkpoint.parts(&body);
+            let model = match checkpoint.live.tested {
+                None => run.recipe.start(data.training.clone(), run.draw.seed, Some(saved)).map(|start| start.model()),
+                Some(_) => learn::load(run.kind, saved).map(Arc::from).map_err(Into::into),
+            };
+            Some(model.map_err(|error| folder.damaged_checkpoint(error))?)
+        }
+    };
+    Ok(model.map(|model| searching(model, run.search)))
 }

@@ -9,6 +9,9 @@ use super::section::Section;
 use super::tree::{Content, Node};
 use crate::fault::{nearest, suggest};
 
+/// Keys that an earlier release had, each with its name today.
+const RENAMED: &[(&str, &str)] = &[("learning_rate", "rate")];
+
 /// What a message is about.
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
@@ -138,6 +141,11 @@ pub fn unknown_key(key: &str, value: &Node, form: Form) -> Diagnostic {
     let is_slip = form.keys().any(|known| strsim::damerau_levenshtein(key, known) <= 1);
 
     unknown(key, value).help(match form.tag() {
+        _ if let Some(&(_, now)) =
+            RENAMED.iter().find(|&&(old, now)| old == key && form.keys().any(|it| it == now)) =>
+        {
+            format!("it is now called `{now}`")
+        }
         _ if is_slip => suggest(key, form.keys()),
         Some(kind) if !kinds.is_empty() => {
             format!("it is for the kind {}, not `{kind}`; {}", quoted(kinds), suggest(key, form.keys()))

@@ -8,32 +8,33 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::definitions::{Definitions, Model};
-use super::shelf::{Named, Shelf};
-use super::{Diagnostic, Diagnostics, RunName, Source};
+use super::shelf::{Named, Prior, Shelf};
+use super::{Diagnostic, Diagnostics, Run, Source};
+use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::input::Files;
-use crate::learn::{self, Attachment, Keys, Labels, LearnError, Recipe, Settings, Start, Take};
-use crate::task::{Draw, Task, TrainingSet};
+use crate::learn::{Attachment, Keys, Labels, LearnError, Recipe, Settings, Start, Take};
+use crate::task::{Datasets, Draw, Task, TrainingSet};
 
-/// Finds the name of a run, given its scenario and its id.
-pub type Namer<'a> = &'a dyn Fn(Source, &str, &mut Files) -> Result<RunName, Diagnostics>;
+/// Plans a run, given its scenario and its id.
+pub type Finder<'a> = &'a dyn Fn(Source, &str, &mut Files) -> Result<Arc<Run>, Diagnostics>;
 
 /// The models that hold what their keys name, made once for each.
 pub struct Attachments<'a> {
     shelf: &'a dyn Shelf,
-    namer: Namer<'a>,
-    /// By the model's settings, the path that they name, and the task.
-    models: HashMap<(Arc<str>, PathBuf, blake3::Hash), Model>,
+    finder: Finder<'a>,
+    /// By the model's identity, the path that they name, and the task.
+    models: HashMap<(String, PathBuf, blake3::Hash), Model>,
     /// Why some of the files cannot be used.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Attachments<'a> {
-    pub fn new(shelf: &'a dyn Shelf, namer: Namer<'a>) -> Self {
-        Self { shelf, namer, models: HashMap::new(), warnings: Vec::new() }
+    pub fn new(shelf: &'a dyn Shelf, finder: Finder<'a>) -> Self {
+        Self { shelf, finder, models: HashMap::new(), warnings: Vec::new() }
     }
 
-    /// The model for one run. A file that cannot be used costs that run alone: it may not be written yet.
+    /// The model for one run, or `None` if it names nothing. A file that cannot be used costs that run alone: it may not be written yet.
     pub fn attach(
         &mut self,
         model: &Model,
@@ -41,15 +42,16 @@ impl<'a> Attachments<'a> {
         task: &Task,
         draw: Draw,
         definitions: &mut Definitions<'_>,
-    ) -> Result<Model, Diagnostics> {
-        let Some(Attachment { key, name, take }) = model.recipe.attachment() else { return Ok(model.clone()) };
+    ) -> Result<Option<Model>, Diagnostics> {
+        let Some(Attachment { key, name, take }) = model.recipe.attachment() else { return Ok(None) };
         let blame = |fault: Fault| model.keys.blame(fault.under(key));
         let name = fill_in(name, task_name, draw).map_err(blame)?;
         let folder = model.keys.deepest(&[key]).folder();
-        let identity = (model.settings.clone(), folder.join(&name), task.digest());
+        let identity = (model.identity(), folder.join(&name), task.digest());
         if let Some(attached) = self.models.get(&identity) {
-            return Ok(attached.clone());
+            return Ok(Some(attached.clone()));
         }
+        let mut seen_by_prior = None;
         let recipe = match take {
             Take::File(take) => {
                 definitions.files.read(&identity.1).and_then(|file| take(&file, task)).unwrap_or_else(|fault| {
@@ -57,14 +59,18 @@ impl<'a> Attachments<'a> {
                     Arc::new(Unusable(fault))
                 })
             }
-            Take::Model(take) => take(&*self.trained(folder, &name, definitions.files, &blame)?).map_err(blame)?,
+            Take::Model(take) => {
+                let prior = self.trained(folder, &name, definitions.files, &blame)?;
+                seen_by_prior = Some(Arc::new(prior.seen.unwrap_or(Seen::UNKNOWN)));
+                take(&*prior.model).map_err(blame)?
+            }
             Take::Automaton(take) => {
                 // A random automaton is another machine for each seed, so this is not kept.
                 let machine = definitions.automaton(&name).map_err(blame)?.machine(draw.seed);
-                return Ok(Model::new(model.kind, model.keys.clone(), take(&machine).map_err(blame)?));
+                return Ok(Some(Model { recipe: take(&machine).map_err(blame)?, ..model.clone() }));
             }
         };
-        Ok(self.models.entry(identity).or_insert(Model::new(model.kind, model.keys.clone(), recipe)).clone())
+        Ok(Some(self.models.entry(identity).or_insert(Model { recipe, seen_by_prior, ..model.clone() }).clone()))
     }
 
     fn trained(
@@ -73,19 +79,21 @@ impl<'a> Attachments<'a> {
         name: &str,
         files: &mut Files,
         blame: &dyn Fn(Fault) -> Diagnostic,
-    ) -> Result<Box<dyn learn::Model>, Diagnostics> {
-        let (folders, help) = match Named::find(folder, name).map_err(blame)? {
-            Some(Named::Path(path)) if path.is_dir() => {
-                (vec![path], "a finished run's folder is its `path` in `translab report --format json`".to_owned())
-            }
+    ) -> Result<Prior, Diagnostics> {
+        let (folders, run, help) = match Named::find(folder, name).map_err(blame)? {
+            Some(Named::Path(path)) if path.is_dir() => (
+                vec![path],
+                None,
+                "a finished run's folder is its `path` in `translab report --format json`".to_owned(),
+            ),
             Some(Named::Run(source, id)) => {
                 let help = format!("train it first, with `translab run {} --only '{id}'`", source.label());
-                let run = (self.namer)(source.clone(), id, files);
+                let run = (self.finder)(source.clone(), id, files);
                 let run = run.map_err(|mut why| {
                     why.0.insert(0, blame(Fault::new(format!("the prior `{name}` cannot be found"))));
                     why
                 })?;
-                (self.shelf.folders(&source, &run), help)
+                (self.shelf.folders(&source, &run).map_err(blame)?, Some(run), help)
             }
             _ => {
                 let help = "name a run's folder, or SCENARIO:RUN, as in `first.toml:hotel/net/1`";
@@ -95,8 +103,12 @@ impl<'a> Attachments<'a> {
         for folder in &folders {
             // So that an open lab notices when the run has finished.
             files.watch(folder);
-            if let Some(model) = self.shelf.model(folder).map_err(blame)? {
-                return Ok(model);
+            if let Some(mut prior) = self.shelf.prior(folder).map_err(blame)? {
+                // A model from before such records were kept has seen what its scenario says.
+                if let (None, Some(run)) = (&prior.seen, &run) {
+                    prior.seen = Some(run.seen(&*Datasets::default().get(&run.task, run.draw).map_err(blame)?));
+                }
+                return Ok(prior);
             }
         }
         Err(blame(Fault::new(format!("the prior `{name}` has not finished training")).help(help)).into())

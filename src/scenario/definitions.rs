@@ -9,13 +9,15 @@ use serde_json::Value;
 use super::advice::Subject;
 use super::document::Document;
 use super::form::Form;
+use super::naming::{Spellings, canonical};
 use super::section::Section;
 use super::tree::Node;
 use super::{Diagnostic, Diagnostics, Source, built_in, diagnostic, schema};
+use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::fst::{Automaton, AutomatonKeys};
 use crate::input::Files;
-use crate::learn::{self, Categories, Keys, Kind, Recipe};
+use crate::learn::{self, Categories, Keys, Kind, Recipe, Search};
 use crate::task::{Context, Grammar, GrammarKeys, Task};
 
 /// A checked model.
@@ -23,26 +25,30 @@ use crate::task::{Context, Grammar, GrammarKeys, Task};
 pub struct Model {
     pub kind: &'static Kind,
     pub recipe: Arc<dyn Recipe>,
+    /// The values of its search keys, unless they are the defaults that `recipe` has.
+    pub search: Option<Search>,
     /// To be put round the recipe, once that has its attachment.
     pub categories: Option<Categories>,
     /// With those of its preset.
     pub keys: Node,
-    /// The method's settings in the one spelling that runs' names are made from.
-    pub settings: Arc<str>,
+    pub seen_by_prior: Option<Arc<Seen>>,
 }
 
 impl Model {
-    pub fn new(kind: &'static Kind, keys: Node, recipe: Arc<dyn Recipe>) -> Self {
-        let mut settings = Value::from(recipe.settings());
-        settings.sort_all_objects();
-        Self { kind, recipe, categories: None, keys, settings: settings.to_string().into() }
+    /// The recipe as it is run.
+    pub fn within_categories(&self) -> Arc<dyn Recipe> {
+        self.categories.as_ref().map_or(self.recipe.clone(), |categories| categories.around(self.recipe.clone()))
     }
 
-    pub fn within(self, categories: Option<&Categories>) -> Self {
-        match categories {
-            Some(categories) => Self::new(self.kind, self.keys, categories.around(self.recipe)),
-            None => self,
-        }
+    /// All that its results depend on, as text.
+    pub fn identity(&self) -> String {
+        format!("{} {} {:?}", self.kind.name, canonical(self.within_categories().settings()), self.search)
+    }
+
+    pub fn spellings(&self) -> Spellings {
+        let is_given = |key: &str| self.keys.get(key).is_some();
+        let versions = learn::versions(self.kind.name, self.within_categories().settings(), &is_given);
+        Spellings::new(self.kind.name, versions, self.search)
     }
 
     /// Warns of each key, of those that the user gave, that has no effect.
@@ -53,7 +59,7 @@ impl Model {
         let is_live_switch = |key: &str| {
             let mut switched = own.clone();
             switched[key] = true.into();
-            own[key] == false && !(self.kind.resolve)(switched).is_ok_and(|other| other.settings() == settings)
+            own[key] == false && !self.kind.read(switched).is_ok_and(|(other, _)| other.settings() == settings)
         };
         let form = Form::all(Section::Models.schema()).into_iter().find(|form| form.tag() == Some(self.kind.name));
         let mut warnings = Vec::new();
@@ -121,10 +127,9 @@ impl<'a> Definitions<'a> {
             keys.fill_from(&self.preset(kind, &name.clone())?);
             schema::check(&keys, Section::Models.schema())?;
         }
-        let recipe = (kind.resolve)(own_keys(&keys));
-        let recipe = recipe.map_err(|fault| keys.blame(fault))?;
+        let (recipe, search) = kind.read(own_keys(&keys)).map_err(|fault| keys.blame(fault))?;
         let categories = keys.get("categories").map(|key| self.categories(key)).transpose()?.flatten();
-        Ok(Model { categories, ..Model::new(kind, keys, recipe) })
+        Ok(Model { kind, recipe, search, categories, keys, seen_by_prior: None })
     }
 
     fn categories(&mut self, key: &Node) -> Result<Option<Categories>, Diagnostic> {

@@ -2,7 +2,7 @@
 //!
 //! Every file and `--set` argument is parsed into a [`tree`] that remembers where each key was
 //! written. [`include`] and [`change`] merge those trees, and [`schema`] checks the result against
-//! the types that own the keys. [`definitions`] turns it into tasks and methods, and [`experiment`]
+//! the types that own the keys. [`definitions`] turns it into tasks and recipes, and [`experiment`]
 //! and [`planner`] combine these into runs.
 
 mod addition;
@@ -18,6 +18,7 @@ mod experiment;
 mod form;
 mod include;
 mod keys;
+mod naming;
 mod offer;
 mod only;
 mod plan;
@@ -38,8 +39,9 @@ mod warnings;
 pub use built_in::BUILT_IN;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use keys::json_schema;
-pub use plan::{Plan, Reference, Run, RunName, draw_label, short_key, value_label};
+pub use naming::{Place, ResultKey, RunName};
+pub use plan::{Plan, Reference, Run, draw_label, short_key, value_label};
 pub use request::{Request, title};
-pub use shelf::{Named, Shelf};
+pub use shelf::{Named, Prior, Shelf};
 pub use source::Source;
 pub use variant::Variant;

@@ -1,19 +1,17 @@
 //! A checked scenario: the runs to train.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Request, Source, only};
-use crate::extract;
+use super::{Diagnostic, Place, Request, ResultKey, RunName, Source, only};
+use crate::eval::Seen;
 use crate::fault::Fault;
-use crate::learn::{Kind, Labels, Recipe};
-use crate::task::{Draw, Task};
+use crate::learn::{Keys, Kind, Labels, Recipe, Search, Settings};
+use crate::task::{Dataset, Draw, Task};
 use crate::text::printable;
 
 #[derive(Debug)]
@@ -33,8 +31,11 @@ pub struct Plan {
 pub struct Run {
     /// What users call it: `hotel/sst/train.size=500/3`.
     pub id: String,
-    /// What the store calls it. Runs with different ids may share it, and are then trained once.
+    /// What workers call its training. Runs with different ids may share it, and are then trained once.
     pub name: RunName,
+    pub result_key: ResultKey,
+    /// Where a store may have it: under `name` first, and then under its earlier names.
+    pub places: Vec<Place>,
     pub task_name: String,
     pub model_name: String,
     /// Keys such as `task.train.size`, in the scenario's order.
@@ -47,13 +48,13 @@ pub struct Run {
     pub task: Arc<Task>,
     pub kind: &'static Kind,
     pub recipe: Arc<dyn Recipe>,
-    /// If a machine is to be extracted from its model: the name that the run has without that.
-    pub extracts_from: Option<RunName>,
+    /// The values of its search keys, unless they are the defaults that `recipe` has.
+    pub search: Option<Search>,
+    /// Whether a machine is to be extracted from its model.
+    pub extracts: bool,
+    /// What the model that it starts from has seen.
+    pub(super) seen_by_prior: Option<Arc<Seen>>,
 }
-
-/// A hash of all that a run's result depends on, as 32 hexadecimal digits.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct RunName(pub String);
 
 /// Published figures.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +67,24 @@ pub struct Reference {
 }
 
 impl Run {
+    /// Today's version of its learner, for these settings.
+    pub fn version(&self) -> u32 {
+        self.places[0].version
+    }
+
+    /// The keys that have an effect, with their values.
+    pub fn settings(&self) -> Keys {
+        let mut settings = self.recipe.settings();
+        settings.extend(self.search.iter().flat_map(Settings::settings));
+        settings
+    }
+
+    /// Every input that goes into its model.
+    pub fn seen(&self, data: &Dataset) -> Seen {
+        let own = Seen::in_training(data);
+        self.seen_by_prior.as_ref().map(|prior| own.and(prior)).unwrap_or(own)
+    }
+
     /// What its figures are called.
     pub fn labels(&self) -> Labels {
         self.recipe.labels()
@@ -191,28 +210,5 @@ impl Plan {
     /// The scenario file, and the line from 1, where a model is defined.
     pub fn model_place(&self, model: &str) -> Option<(Source, usize)> {
         Section::Models.find(&self.scenario, model).ok()?.key.place()
-    }
-}
-
-impl RunName {
-    /// The name of the same run with a machine extracted from its model.
-    pub(super) fn extracting(&self) -> Self {
-        Self(blake3::hash(format!("{self} extract {}", extract::VERSION).as_bytes()).to_hex()[..32].to_owned())
-    }
-
-    /// Stores are filed under these names, so what is hashed here must never change.
-    pub(super) fn new(task: blake3::Hash, draw: Draw, kind: &Kind, settings: &str) -> Self {
-        let seed = draw.seed;
-        let fold = draw.fold.unwrap_or(0);
-        let (name, version) = (kind.name, 1);
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(task.as_bytes()).update(format!("{seed} {fold} {name} {version} {settings}").as_bytes());
-        Self(hasher.finalize().to_hex()[..32].to_owned())
-    }
-}
-
-impl fmt::Display for RunName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }

@@ -15,7 +15,7 @@ use super::plan::{draw_label, labelled, short_id};
 use super::section::Section;
 use super::tree::Node;
 use super::unlike::{Version, telling_keys};
-use super::{Diagnostic, Diagnostics, Plan, Reference, Request, Run, RunName, Shelf, Source, diagnostic, only};
+use super::{Diagnostic, Diagnostics, Plan, Reference, Request, ResultKey, Run, Shelf, Source, diagnostic, only};
 use crate::input::Files;
 use crate::task::{Draw, Task};
 
@@ -92,7 +92,7 @@ pub fn plan(
     let warnings = if given.is_empty() { idle_parts(&scenario, &references, &groups) } else { Vec::new() };
     keep_only(&request.only, &mut groups)?;
 
-    let name_of_prior = |source: Source, id: &str, files: &mut Files| {
+    let find_prior = |source: Source, id: &str, files: &mut Files| {
         // What `--set` changes here, it changes in a prior of this same scenario.
         let set = if source == request.source { request.set.clone() } else { Vec::new() };
         let prior = Request { source, set, only: vec![id.to_owned()] };
@@ -102,9 +102,9 @@ pub fn plan(
             );
         }
         let plan = prior.load_for(&[heirs, std::slice::from_ref(&prior)].concat(), files, shelf)?;
-        Ok(plan.run(id).map_err(Diagnostic::from)?.name.clone())
+        Ok(plan.run(id).map_err(Diagnostic::from)?.clone())
     };
-    let attachments = Attachments::new(shelf, &name_of_prior);
+    let attachments = Attachments::new(shelf, &find_prior);
     let (tasks, models, ids) = Default::default();
     let extracts = |group: &&Group<'_>| group.experiment.keys.get("extract").is_some_and(|it| it.json() == true);
     let extracting = groups.iter().filter(extracts).flat_map(|group| &group.draws).map(|(id, _)| id.as_str()).collect();
@@ -172,22 +172,27 @@ impl<'a> Planner<'a> {
         let (task, model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
         model.recipe.fits(&task.size()).map_err(unfit)?;
-        let settings = model.clone().within(model.categories.as_ref()).settings;
-        let contents = [format!("{} {:?}", task.digest(), task.ignored()), format!("{} {settings}", model.kind.name)];
+        let contents = [format!("{} {:?}", task.digest(), task.ignored()), model.identity()];
         Ok(Built { task, model, contents })
     }
 
     fn add(&mut self, group: &Group<'a>, built: &Built, set: Map<String, Value>) -> Result<(), Diagnostics> {
         let Built { task, model, .. } = built;
+        let shared = (model.within_categories(), model.spellings());
         for (id, draw) in &group.draws {
             let attached = self.attachments.attach(model, group.task.0, task, *draw, &mut self.definitions)?;
-            let model = attached.within(model.categories.as_ref());
-            let name = RunName::new(task.digest(), *draw, model.kind, &model.settings);
+            let own = attached.as_ref().map(|model| (model.within_categories(), model.spellings()));
+            let (recipe, spellings) = own.as_ref().unwrap_or(&shared);
+            let places = spellings.places(task.digest(), *draw);
             let extracts = self.extracting.contains(id.as_str());
             let run = Run {
                 id: id.clone(),
-                name: if extracts { name.extracting() } else { name.clone() },
-                extracts_from: extracts.then_some(name),
+                name: places[0].name.clone(),
+                result_key: ResultKey::new(&places, extracts),
+                places,
+                extracts,
+                search: model.search,
+                seen_by_prior: attached.and_then(|model| model.seen_by_prior),
                 task_name: group.task.0.to_owned(),
                 model_name: group.model.0.to_owned(),
                 varied: group.varied.clone(),
@@ -196,7 +201,7 @@ impl<'a> Planner<'a> {
                 draw: *draw,
                 task: task.clone(),
                 kind: model.kind,
-                recipe: model.recipe,
+                recipe: recipe.clone(),
             };
             self.push(run, group.experiment.keys)?;
         }
@@ -208,7 +213,7 @@ impl<'a> Planner<'a> {
         let run = Arc::new(run);
         match self.ids.insert(run.id.clone(), (run.clone(), experiment)) {
             None => self.runs.push(run),
-            Some((twin, _)) if twin.name == run.name && twin.set == run.set => {}
+            Some((twin, _)) if twin.name == run.name && twin.search == run.search && twin.set == run.set => {}
             Some((_, earlier)) => {
                 let error = experiment.error(format!("two different runs have the id `{}`", run.id));
                 let help = "what `set` changes is no part of an id: move it to `vary`, or define another task or model";

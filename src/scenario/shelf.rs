@@ -2,17 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{RunName, Source};
+use super::{Run, Source};
+use crate::eval::Seen;
 use crate::fault::Fault;
 use crate::learn::Model;
 
 /// Where finished runs lie. A plan knows nothing else of stores.
 pub trait Shelf {
     /// The folders in which a run of that scenario may be, the likeliest first.
-    fn folders(&self, scenario: &Source, name: &RunName) -> Vec<PathBuf>;
+    fn folders(&self, scenario: &Source, run: &Run) -> Result<Vec<PathBuf>, Fault>;
 
     /// The model in a run's folder; `None` until the run has finished.
-    fn model(&self, folder: &Path) -> Result<Option<Box<dyn Model>>, Fault>;
+    fn prior(&self, folder: &Path) -> Result<Option<Prior>, Fault>;
+}
+
+/// A trained model that another starts from.
+pub struct Prior {
+    pub model: Box<dyn Model>,
+    /// `None` if its file has no such record.
+    pub seen: Option<Seen>,
 }
 
 /// What a command or a key names as a model.

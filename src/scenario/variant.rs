@@ -209,8 +209,8 @@ fn new_runs(plan: &Plan, text: &str, original: &Run, shelf: &dyn Shelf) -> Resul
     let known: HashSet<_> = before.iter().map(|run| &run.id).collect();
     let mut added = load(text)?;
     added.retain(|run| !known.contains(&run.id));
-    // What only scoring depends on is no part of a name.
-    let scoring = |run: &Run| run.task.ignored().map(ToString::to_string);
+    // What only the search and the scoring depend on is no part of a name.
+    let scoring = |run: &Run| (run.search, run.task.ignored().map(ToString::to_string));
     if added.is_empty() || added.iter().any(|run| run.name == original.name && scoring(run) == scoring(original)) {
         let help = "the key has that value already or has no effect, or `--set` overrides it";
         return Err(Fault::new(format!("this variant would add nothing to `{}`", original.group())).help(help).into());

@@ -53,11 +53,11 @@ impl Script {
         limit: usize,
         afresh: bool,
     ) -> Result<Option<Self>, Fault> {
-        let runs = runner::share(plan, None);
+        let runs = runner::by_training(plan);
         let count = profile.tasks().min(limit).min(runs.len()).max(1);
         let has_work = |index: &usize| {
-            let mut own = Shard { index: index + 1, count }.of(&runs);
-            own.any(|run| afresh || watch.state(&run.name).has_work_left())
+            let mut own = Shard { index: index + 1, count }.of(&runs).flatten();
+            own.any(|run| afresh || watch.state(run).has_work_left())
         };
         let indices: Vec<_> = (0..count).filter(has_work).collect();
         if indices.is_empty() {

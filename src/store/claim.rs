@@ -6,32 +6,56 @@
 use std::fs;
 use std::path::PathBuf;
 
+use super::derived::is_derived;
 use super::file::{self, Flush};
-use super::hold::{Hold, LOCK};
-use super::run::{CHECKPOINT, LOG, MANIFEST, MODEL, ModelHeader, OUTCOME, PREDICTIONS, REPLACEMENT, SETBACK};
+use super::hold::Hold;
+use super::run::{CHECKPOINT, LOG, MANIFEST, MODEL, ModelHeader, OUTCOME, PREDICTIONS, REPLACEMENT, SEARCH, SETBACK};
 use super::{Checkpoint, Journal, Log, LogPosition, Manifest, Outcome, Predictions, RunFolder, StoreError, lookup};
-use crate::task::Tokens;
+use crate::eval::Seen;
+use crate::learn::Search;
+use crate::scenario::Run;
+
+/// An empty file that translab 0.1.0 left in every run's folder.
+pub(super) const OLD_LOCK: &str = "lock";
 
 impl RunFolder {
     /// `None` if another worker holds the run.
     pub fn claim(&self, journal: &Journal) -> Result<Option<Claim>, StoreError> {
         let Some(hold) = Hold::take(self.path(), journal)? else { return Ok(None) };
         let workplace = self.workplace()?;
-        for name in lookup::list(workplace.path())? {
-            let path = workplace.path().join(&name);
+        workplace.take_up()?;
+        Ok(Some(Claim { home: self.clone(), workplace, is_inside: false, hold }))
+    }
+
+    /// Clears up after the folder's last holder, which may have been killed, or been on another machine.
+    fn take_up(&self) -> Result<(), StoreError> {
+        for name in lookup::list(self.path())? {
+            let path = self.path().join(&name);
             if name.ends_with(".draft") {
                 lookup::remove(&path)?;
             } else if [CHECKPOINT, LOG].contains(&name.as_str()) {
-                // Their last holder may have been on another machine.
                 lookup::refresh(&path);
             }
         }
-        Ok(Some(Claim { home: self.clone(), workplace, hold }))
+        Ok(())
     }
 
     /// Forgets all training. Killed half way, the run is still either whole or unfinished.
     fn reset(&self) -> Result<(), StoreError> {
+        self.remove_derived()?;
         [CHECKPOINT, OUTCOME, MODEL, PREDICTIONS].iter().try_for_each(|name| lookup::remove(&self.path().join(name)))
+    }
+
+    /// Removes all that was made from the folder's model.
+    fn remove_derived(&self) -> Result<(), StoreError> {
+        for name in lookup::list(self.path())? {
+            if name.starts_with(SEARCH) {
+                self.remove_inner(&name)?;
+            } else if is_derived(&name) {
+                lookup::remove(&self.path().join(name))?;
+            }
+        }
+        Ok(())
     }
 
     fn remove_inner(&self, name: &str) -> Result<(), StoreError> {
@@ -44,7 +68,9 @@ impl RunFolder {
 #[derive(Debug)]
 pub struct Claim {
     home: RunFolder,
+    /// `home`, or the folder in which its replacement is trained.
     workplace: RunFolder,
+    is_inside: bool,
     hold: Hold,
 }
 
@@ -52,6 +78,21 @@ impl Claim {
     /// Where this training is kept.
     pub fn folder(&self) -> &RunFolder {
         &self.workplace
+    }
+
+    /// Moves on to the folder for another search, inside that of the trained model.
+    pub fn enter(&mut self, search: Search) -> Result<(), StoreError> {
+        if !self.is_inside {
+            let inner = self.home.for_search(search);
+            fs::create_dir_all(inner.path()).map_err(StoreError::writing(inner.path()))?;
+            inner.take_up()?;
+            (self.home, self.workplace, self.is_inside) = (inner.clone(), inner, true);
+        }
+        Ok(())
+    }
+
+    pub fn is_inside(&self) -> bool {
+        self.is_inside
     }
 
     /// Fails with [`StoreError::TakenOver`] if the claim is lost.
@@ -63,7 +104,7 @@ impl Claim {
         self.workplace.path().join(name)
     }
 
-    /// Has training begin anew. A result stays where it is.
+    /// Starts training again from the beginning. A result stays until the new one is whole.
     pub fn restart(&mut self) -> Result<(), StoreError> {
         let contents = self.home.contents()?;
         if contents.has_setback {
@@ -81,9 +122,7 @@ impl Claim {
         let Self { home, hold, .. } = self;
         home.reset()?;
         [REPLACEMENT, SETBACK].iter().try_for_each(|name| home.remove_inner(name))?;
-        [MANIFEST, LOG].iter().try_for_each(|name| lookup::remove(&home.path().join(name)))?;
-        // NFS keeps a removed file that is still open, so the lock is let go before its folder goes.
-        lookup::remove(&home.path().join(LOCK))?;
+        [MANIFEST, LOG, OLD_LOCK].iter().try_for_each(|name| lookup::remove(&home.path().join(name)))?;
         drop(hold);
         match lookup::if_present(home.path(), fs::remove_dir) {
             Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => Ok(()),
@@ -100,10 +139,11 @@ impl Claim {
         Log::open(self.file(LOG), position.unwrap_or_default())
     }
 
-    /// Opens a copy of another run's log, at its end.
+    /// Opens a copy of another folder's log, at its end. If that log is missing, so are the curves.
     pub fn log_copied_from(&self, other: &RunFolder) -> Result<Log, StoreError> {
-        let bytes = fs::copy(other.log_path(), self.file(LOG)).map_err(StoreError::writing(&self.file(LOG)))?;
-        self.log(Some(LogPosition::after(bytes)))
+        let bytes = other.log_bytes()?.unwrap_or_default();
+        fs::write(self.file(LOG), &bytes).map_err(StoreError::writing(&self.file(LOG)))?;
+        self.log(Some(LogPosition::after(bytes.len() as u64)))
     }
 
     pub fn write_checkpoint(&self, checkpoint: &Checkpoint, body: &[u8]) -> Result<(), StoreError> {
@@ -111,14 +151,15 @@ impl Claim {
         file::write_sealed(&self.file(CHECKPOINT), checkpoint, body, Flush::Now)
     }
 
-    /// A run that lasted long enough to have a checkpoint is worth waiting for the disk.
+    /// A run that lasted long enough to have a checkpoint is worth the wait for the disk.
     fn flush(&self) -> Flush {
         if self.file(CHECKPOINT).exists() { Flush::Now } else { Flush::Later }
     }
 
-    pub fn write_model(&self, kind: &str, tokens: &Tokens, saved: &[u8]) -> Result<(), StoreError> {
+    pub fn write_model(&self, run: &Run, seen: Seen, saved: &[u8]) -> Result<(), StoreError> {
         self.check()?;
-        let header = ModelHeader { kind: kind.to_owned(), tokens: tokens.clone() };
+        let header =
+            ModelHeader { kind: run.kind.name.to_owned(), tokens: run.task.tokens().clone(), seen: Some(seen) };
         file::write_sealed(&self.file(MODEL), &header, saved, self.flush())
     }
 
@@ -127,27 +168,28 @@ impl Claim {
         file::write_sealed(&self.file(PREDICTIONS), predictions, &[], self.flush())
     }
 
-    pub fn finish(&self, outcome: &Outcome) -> Result<(), StoreError> {
+    pub fn finish(&mut self, outcome: &Outcome) -> Result<(), StoreError> {
         self.check()?;
         let log = self.workplace.log_bytes()?.map(|bytes| blake3::hash(&bytes).to_string());
         file::write_json(&self.file(OUTCOME), &Outcome { log, ..outcome.clone() }, self.flush())?;
         self.settle(outcome)
     }
 
-    /// What is left to do once the outcome is written. After a kill half way, it can be done again.
-    pub fn settle(&self, outcome: &Outcome) -> Result<(), StoreError> {
+    /// Tidies up once the outcome is written, and moves a replacement into place. It can be repeated after a kill.
+    pub fn settle(&mut self, outcome: &Outcome) -> Result<(), StoreError> {
         lookup::remove(&self.file(CHECKPOINT))?;
-        let Self { home, workplace, .. } = self;
-        if workplace.path() == home.path() {
+        if self.workplace == self.home {
             return Ok(());
         }
-        let is_good = |earlier: Option<Outcome>| earlier.is_some_and(|earlier| earlier.error.is_none());
-        if outcome.error.is_some() && home.verified_outcome().is_ok_and(is_good) {
+        let workplace = std::mem::replace(&mut self.workplace, self.home.clone());
+        let home = &self.home;
+        if !outcome.is_good() && home.verified_outcome().is_ok_and(|earlier| earlier.is_some_and(|it| it.is_good())) {
             return fs::rename(workplace.path(), home.path().join(SETBACK)).map_err(StoreError::writing(home.path()));
         }
+        home.remove_derived()?;
         for name in [MANIFEST, LOG, MODEL, PREDICTIONS, OUTCOME] {
-            let path = home.path().join(name);
-            lookup::if_present(&self.file(name), |new| fs::rename(new, &path)).map_err(StoreError::writing(&path))?;
+            let (new, path) = (workplace.path().join(name), home.path().join(name));
+            lookup::if_present(&new, |new| fs::rename(new, &path)).map_err(StoreError::writing(&path))?;
         }
         home.remove_inner(REPLACEMENT)
     }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{FORMAT, StoreError, lookup};
+use super::{FORMAT, StoreError, lookup, process};
 use crate::codec;
 
 /// When a file's bytes must reach the disk. Killing the process loses nothing either way; only a
@@ -19,9 +19,10 @@ pub enum Flush {
     Later,
 }
 
-/// A reader sees the old file or the new, never a part. A file has one writer at a time.
+/// Writes a draft and renames it, so a reader sees the old file or the new, never a part. Each writer has its
+/// own draft, since several may make the same derived file at once.
 fn replace(path: &Path, parts: &[&[u8]], flush: Flush) -> Result<(), StoreError> {
-    let draft = path.with_added_extension("draft");
+    let draft = path.with_added_extension(format!("{}.draft", process::unique_id()));
     let written = File::create(&draft).and_then(|mut file| {
         parts.iter().try_for_each(|part| file.write_all(part))?;
         if flush == Flush::Now {
@@ -44,10 +45,10 @@ struct Version {
     format: u32,
 }
 
-/// The field of a JSON file that holds the hash of the others. The first release wrote none.
+/// The field of a JSON file that holds the hash of the others. The oldest stores have none.
 const CHECKSUM: &str = "checksum";
 
-/// Of the fields without spacing, so that it holds however the file is indented.
+/// The hash of the fields without spacing, so that it holds however the file is indented.
 fn checksum(fields: &Map<String, Value>) -> Result<String, serde_json::Error> {
     Ok(blake3::hash(&serde_json::to_vec(fields)?).to_string())
 }
@@ -149,6 +150,11 @@ pub fn read_sealed<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, Vec<u8
     let header = rmp_serde::from_read(&mut rest).map_err(|error| StoreError::damaged(path, error))?;
     bytes.drain(..bytes.len() - rest.len());
     Ok(Some((header, bytes)))
+}
+
+pub fn is_sealed(path: &Path) -> bool {
+    let mut start = [0; MAGIC.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *MAGIC
 }
 
 /// A sealed file's header without reading its body, and so unchecked: good for display alone.

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Ask, Entry, Journal, Manifest, Store, StoreError, hold, lookup};
+use super::claim::OLD_LOCK;
+use super::run::{CHECKPOINT, MODEL, PREDICTIONS};
+use super::{Ask, Entry, Journal, Manifest, RunFolder, Store, StoreError, file, lookup};
 use crate::scenario::RunName;
 
 /// One run's folder.
@@ -24,6 +26,12 @@ fn bytes_under(path: &Path) -> Result<u64, StoreError> {
     }
 }
 
+/// Other programs name their runs by hashes too, so a folder is ours only if translab has left its mark there.
+fn has_our_files(folder: &RunFolder) -> Result<bool, StoreError> {
+    let is_sealed = [MODEL, PREDICTIONS, CHECKPOINT].iter().any(|name| file::is_sealed(&folder.path().join(name)));
+    Ok(is_sealed || folder.contents()?.is_marked || folder.path().join(OLD_LOCK).is_file())
+}
+
 impl Store {
     /// The names in `runs/` that could be a run's. One listing is far cheaper than a lookup for each.
     pub fn started_runs(&self) -> Result<HashSet<RunName>, StoreError> {
@@ -31,8 +39,7 @@ impl Store {
         Ok(lookup::list(&self.runs())?.into_iter().filter(is_hash).map(RunName).collect())
     }
 
-    /// Reads and checks every run. Other programs name their runs by hashes too, so a folder counts
-    /// only if translab has left its lock or its manifest there.
+    /// Reads and checks every run.
     pub fn inventory(&self) -> Result<Vec<Holding>, StoreError> {
         let mut holdings = Vec::new();
         for name in self.started_runs()? {
@@ -41,13 +48,13 @@ impl Store {
                 Ok(manifest) => (manifest, None),
                 Err(error) => (None, Some(error)),
             };
-            if manifest.is_none() && !folder.path().join(hold::LOCK).is_file() {
+            if manifest.is_none() && !has_our_files(&folder)? {
                 continue;
             }
             let checked = folder.workplace().and_then(|it| it.checkpoint()).and_then(|_| folder.verified_outcome());
             let is_finished = matches!(checked, Ok(Some(_)));
             let checked = checked.and_then(|outcome| match outcome {
-                Some(outcome) if outcome.error.is_none() => folder.check_log(&outcome),
+                Some(outcome) if outcome.is_good() => folder.check_log(&outcome),
                 _ => Ok(()),
             });
             let damage = checked.err().or(unreadable);

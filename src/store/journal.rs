@@ -29,12 +29,11 @@ impl Journal {
         // Only tidying: a colleague's files, which may not be ours to remove, do no harm.
         let _untidy = store.forget_dead_workers(&info.scenario);
         let files = WorkerFiles::of(&store.workers(), &info.id);
-        // It takes its name only once it is locked, lest a viewer take the worker for dead.
+        // The journal gets its name only once the worker holds its lock. Before that, a viewer would take it for dead.
         let draft = files.journal.with_extension("draft");
         let begin = || {
             let heart = Heart::start(&files.lock)?;
             let file = File::create(&draft).map_err(StoreError::writing(&draft))?;
-            file.lock().map_err(|source| StoreError::Lock { path: draft.clone(), source })?;
             let mut journal =
                 Self { store: store.clone(), id: info.id.clone(), files: files.clone(), file, is_torn: false, heart };
             journal.write(&Entry::Worker(info.clone()))?;

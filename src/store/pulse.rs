@@ -1,8 +1,7 @@
 //! Telling whether a worker lives, from any machine.
 //!
 //! A worker holds an `fcntl` lock on a file of its own, which NFS, GPFS and Lustre show to every node.
-//! Some mounts keep all locks to one node, so it also touches that file every few seconds. Workers of
-//! translab 0.1.0 have no such file: they `flock` their journal, and rewrite their progress.
+//! Some mounts keep all locks to one node, so it also touches that file every few seconds.
 
 use std::fs::File;
 use std::io::Write;
@@ -56,9 +55,8 @@ impl WorkerFiles {
 
     /// A file system that cannot test a lock shows none.
     fn is_locked(&self) -> Result<bool, StoreError> {
-        let is_flocked = |file: File| matches!(file.try_lock_shared(), Err(std::fs::TryLockError::WouldBlock));
         let is_locked = |file: File| matches!(fcntl_getlk(&file, &FlockType::ReadLock.into()), Ok(Some(_)));
-        Ok(lookup::open(&self.journal)?.is_some_and(is_flocked) || lookup::open(&self.lock)?.is_some_and(is_locked))
+        Ok(lookup::open(&self.lock)?.is_some_and(is_locked))
     }
 }
 

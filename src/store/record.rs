@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{LogPosition, Snapshot};
-use crate::eval::Metrics;
-use crate::learn::{Model, Note, Progress, Translation};
+use super::{LogPosition, Scoring, Snapshot};
+use crate::eval::{Metrics, Seen, Set};
+use crate::learn::{Keys, Model, Note, Progress, Translation};
 use crate::scenario::{Request, Run};
 use crate::symbol::{Alphabet, Symbol};
-use crate::task::{Task, Tokens};
+use crate::task::{Dataset, Tokens};
 
 /// All that is needed to repeat a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,15 +31,15 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn new(run: &Run, request: &Request) -> Self {
+    pub fn new(run: &Run, request: &Request, learner_version: u32, settings: Keys) -> Self {
         Self {
             id: run.id.clone(),
             scenario: request.source.label(),
             set: request.set.clone(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             kind: run.kind.name.to_owned(),
-            learner_version: 1,
-            settings: run.recipe.settings().into(),
+            learner_version,
+            settings: settings.into(),
             task: run.task.record(),
             seed: run.draw.seed,
             fold: run.draw.fold,
@@ -63,20 +63,19 @@ pub struct Outcome {
     /// The BLAKE3 hash of the run's log.
     #[serde(default)]
     pub log: Option<String>,
-    /// Whether the file that this was read from had one; it is checked on reading and made on writing.
+    /// The checksum of the file that this was read from, if it had one. Writing makes a new one.
     #[serde(default, skip_serializing)]
     pub checksum: Option<String>,
 }
 
-/// How a run's metrics were worked out from its predictions.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Scoring {
-    pub ignore: Option<String>,
-}
+impl Outcome {
+    pub fn is_good(&self) -> bool {
+        self.error.is_none()
+    }
 
-impl Scoring {
-    pub fn of(task: &Task) -> Self {
-        Self { ignore: task.ignored().map(|pattern| pattern.as_str().to_owned()) }
+    /// Whether translab 0.1.0 wrote it.
+    pub(super) fn is_of_first_release(&self) -> bool {
+        self.scoring.as_ref().is_none_or(|scoring| scoring.rules == 0)
     }
 }
 
@@ -115,6 +114,8 @@ impl Checkpoint {
 pub struct StoredModel {
     pub tokens: Tokens,
     pub model: Box<dyn Model>,
+    /// `None` in a file of translab 0.1.0.
+    pub seen: Option<Seen>,
 }
 
 /// A model's translations of its test, dev and training pairs, numbered on in that order; a run without
@@ -129,6 +130,11 @@ pub struct Predictions {
 }
 
 impl Predictions {
+    /// The number of a set's first pair.
+    pub fn offset(data: &Dataset, set: Set) -> usize {
+        Set::ALL[..set as usize].iter().map(|earlier| earlier.of(data).len()).sum()
+    }
+
     /// Items must come in order.
     pub fn push(&mut self, item: usize, target: &[Symbol], translation: Translation) {
         self.notes.extend(translation.note.map(|note| (item as u32, note)));

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{RunFolder, StoreError, file, process};
+use super::{RunFolder, StoreError, file};
 use crate::fault::Fault;
-use crate::learn::Model;
-use crate::scenario::{RunName, Shelf, Source};
+use crate::scenario::{Prior, Run, RunName, Shelf, Source};
 
 const PROGRAM: &str = "translab";
 
@@ -52,10 +51,7 @@ impl Store {
         if self.marker().exists() {
             return Ok(());
         }
-        // Workers that start together all get here, so each needs a draft of its own.
-        let draft = self.root.join(format!("store.{}.json", process::unique_id()));
-        file::write_json(&draft, &Marker { program: PROGRAM.to_owned() }, file::Flush::Now)?;
-        std::fs::rename(draft, self.marker()).map_err(StoreError::writing(&self.marker()))
+        file::write_json(&self.marker(), &Marker { program: PROGRAM.to_owned() }, file::Flush::Now)
     }
 
     pub fn root(&self) -> &Path {
@@ -67,6 +63,7 @@ impl Store {
         real(&self.root)
     }
 
+    /// The folder of this name. To find where a run stands, use [`Self::locate`].
     pub fn run(&self, name: &RunName) -> RunFolder {
         RunFolder::at(self.runs().join(&name.0))
     }
@@ -104,12 +101,14 @@ impl Store {
 
 impl Shelf for Store {
     /// In this store, or in the one that its scenario has by default.
-    fn folders(&self, scenario: &Source, name: &RunName) -> Vec<PathBuf> {
-        [self, &Self { root: Self::default_path(scenario) }].map(|store| store.runs().join(&name.0)).into()
+    fn folders(&self, scenario: &Source, run: &Run) -> Result<Vec<PathBuf>, Fault> {
+        let stores = [self, &Self { root: Self::default_path(scenario) }];
+        stores.iter().map(|store| Ok(store.folder_of(run).map_err(Fault::new)?.path().to_owned())).collect()
     }
 
-    fn model(&self, folder: &Path) -> Result<Option<Box<dyn Model>>, Fault> {
-        Ok(RunFolder::at(folder.to_owned()).model().map_err(Fault::new)?.map(|stored| stored.model))
+    fn prior(&self, folder: &Path) -> Result<Option<Prior>, Fault> {
+        let stored = RunFolder::at(folder.to_owned()).model().map_err(Fault::new)?;
+        Ok(stored.map(|stored| Prior { model: stored.model, seen: stored.seen }))
     }
 }
 

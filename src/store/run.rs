@@ -1,4 +1,4 @@
-//! One run's folder: anyone may read it, and whoever holds its [`Claim`](super::Claim) writes it.
+//! Reading one run's folder. Only a worker that holds its [`Claim`](super::Claim) trains there.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +6,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::{Checkpoint, Live, Manifest, Outcome, Predictions, StoreError, StoredModel, file, hold, lookup};
-use crate::learn;
+use crate::eval::Seen;
+use crate::learn::{self, Search};
 use crate::task::Tokens;
 
 pub(super) const MANIFEST: &str = "run.json";
@@ -16,6 +17,9 @@ pub(super) const MODEL: &str = "model.bin";
 pub(super) const PREDICTIONS: &str = "predictions.bin";
 /// Written last: a run is finished when this is there.
 pub(super) const OUTCOME: &str = "result.json";
+/// Begins the name of a folder with the same model under another search.
+pub(super) const SEARCH: &str = "beam-";
+/// The folder in which a finished run is trained again.
 pub(super) const REPLACEMENT: &str = "again";
 /// A replacement that ended in an error, and so did not replace a good result.
 pub(super) const SETBACK: &str = "again-failed";
@@ -24,6 +28,7 @@ pub(super) const SETBACK: &str = "again-failed";
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Contents {
     pub has_result: bool,
+    pub has_checkpoint: bool,
     /// It is part way through being trained again.
     pub has_replacement: bool,
     pub has_setback: bool,
@@ -31,7 +36,7 @@ pub struct Contents {
     pub is_marked: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RunFolder {
     path: PathBuf,
 }
@@ -40,6 +45,8 @@ pub struct RunFolder {
 pub(super) struct ModelHeader {
     pub kind: String,
     pub tokens: Tokens,
+    #[serde(default)]
+    pub seen: Option<Seen>,
 }
 
 impl RunFolder {
@@ -55,11 +62,16 @@ impl RunFolder {
         self.path.join(LOG)
     }
 
+    pub fn exists(&self) -> Result<bool, StoreError> {
+        Ok(lookup::open(&self.path)?.is_some())
+    }
+
     pub fn contents(&self) -> Result<Contents, StoreError> {
         let names = lookup::list(&self.path)?;
         let has = |wanted| names.iter().any(|name| name == wanted);
         Ok(Contents {
             has_result: has(OUTCOME),
+            has_checkpoint: has(CHECKPOINT),
             has_replacement: has(REPLACEMENT),
             has_setback: has(SETBACK),
             is_marked: names.iter().any(|name| hold::is_mark(name)),
@@ -70,12 +82,16 @@ impl RunFolder {
         Self::at(self.path.join(name))
     }
 
+    pub(super) fn for_search(&self, Search { beam, margin }: Search) -> Self {
+        self.inner(&format!("{SEARCH}{beam}{}", margin.map(|margin| format!("-margin-{margin}")).unwrap_or_default()))
+    }
+
     /// Where training keeps its log and its checkpoint.
     pub fn workplace(&self) -> Result<Self, StoreError> {
         Ok(if self.contents()?.has_replacement { self.inner(REPLACEMENT) } else { self.clone() })
     }
 
-    /// The error in which training it again ended.
+    /// Why training it again failed, if it did.
     pub fn setback(&self) -> Result<Option<String>, StoreError> {
         Ok(self.inner(SETBACK).outcome()?.and_then(|outcome| outcome.error))
     }
@@ -131,23 +147,30 @@ impl RunFolder {
 
     pub fn model(&self) -> Result<Option<StoredModel>, StoreError> {
         let path = self.path.join(MODEL);
-        let Some((ModelHeader { kind, tokens }, body)) = file::read_sealed(&path)? else { return Ok(None) };
+        let Some((ModelHeader { kind, tokens, seen }, body)) = file::read_sealed(&path)? else { return Ok(None) };
         let unknown = || StoreError::damaged(&path, format!("this version knows no kind of model `{kind}`"));
         let model = learn::load(learn::kind(&kind).ok_or_else(unknown)?, &body);
-        Ok(Some(StoredModel { model: model.map_err(|error| StoreError::damaged(&path, error))?, tokens }))
+        Ok(Some(StoredModel { model: model.map_err(|error| StoreError::damaged(&path, error))?, tokens, seen }))
+    }
+
+    /// That of a run that is done.
+    pub fn trained_model(&self) -> Result<StoredModel, StoreError> {
+        self.model()?.ok_or_else(|| self.missing(MODEL))
+    }
+
+    fn missing(&self, name: &str) -> StoreError {
+        StoreError::damaged(&self.path.join(name), "it is missing; `translab run` trains its run again")
     }
 
     /// Those of a run that is done.
     pub fn predictions(&self) -> Result<Predictions, StoreError> {
-        let path = self.path.join(PREDICTIONS);
-        let missing = || StoreError::damaged(&path, "it is missing; `translab run` trains its run again");
-        Ok(file::read_sealed(&path)?.ok_or_else(missing)?.0)
+        Ok(file::read_sealed(&self.path.join(PREDICTIONS))?.ok_or_else(|| self.missing(PREDICTIONS))?.0)
     }
 
     /// The outcome, after reading the files that go with it and checking their seals.
     pub fn verified_outcome(&self) -> Result<Option<Outcome>, StoreError> {
         let outcome = self.outcome()?;
-        if outcome.as_ref().is_some_and(|outcome| outcome.error.is_none()) {
+        if outcome.as_ref().is_some_and(Outcome::is_good) {
             let missing = |name| StoreError::damaged(&self.path.join(name), "it is missing");
             self.manifest()?.ok_or_else(|| missing(MANIFEST))?;
             for name in [MODEL, PREDICTIONS] {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Live, Outcome};
+use super::{Live, Location, Outcome};
+use crate::scenario::Run;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -39,7 +40,9 @@ impl Status {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunState {
     pub status: Status,
-    /// There exactly when the run is finished.
+    /// Where it stands, once it has begun.
+    pub location: Option<Location>,
+    /// Present exactly when the run is finished.
     pub outcome: Option<Arc<Outcome>>,
     /// For an unfinished run that has started.
     pub live: Option<Live>,
@@ -47,13 +50,23 @@ pub struct RunState {
     pub is_next: bool,
     /// Why its result cannot be read, naming the file. Such a run waits to be trained again.
     pub damage: Option<String>,
-    /// It is to be trained again. Whenever no worker is at that, it has its earlier result.
+    /// It is to be trained again. It shows its earlier result whenever no worker is training it.
     pub is_due_again: bool,
-    /// The error in which training it again ended, so that it kept its earlier result.
+    /// Why training it again failed. It has kept its earlier result.
     pub setback: Option<String>,
 }
 
 impl RunState {
+    /// The version of the learner that trained the run, or is to.
+    pub fn version(&self, run: &Run) -> u32 {
+        self.location.as_ref().map_or(run.version(), |location| location.place.version)
+    }
+
+    /// That version, if it is not today's.
+    pub fn earlier_version(&self, run: &Run) -> Option<u32> {
+        Some(self.version(run)).filter(|&version| version < run.version())
+    }
+
     pub fn has_work_left(&self) -> bool {
         self.is_due_again || !self.status.is_finished()
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::pulse::Pulse;
-use super::rescore::{Extent, Scored, Scorer};
+use super::scores::{Extent, Scored, Scorer};
 use super::worker::Changes;
-use super::{Ask, Counts, Ending, Requests, RunState, Status, Store, StoreError, Worker};
+use super::{Ask, Counts, Ending, Requests, RunFolder, RunState, Status, Store, StoreError, Worker};
 use crate::scenario::{Plan, Run, RunName};
 
 /// How often the store is searched for changes that no journal tells of, such as a deleted folder.
@@ -19,7 +19,8 @@ const SWEPT_RUNS: usize = 32;
 #[derive(Debug)]
 pub struct Watch {
     store: Store,
-    states: HashMap<RunName, RunState>,
+    /// By their names, which several may share.
+    followed: HashMap<RunName, Vec<Followed>>,
     /// By their ids.
     workers: BTreeMap<String, Worker>,
     requests: Requests,
@@ -32,13 +33,19 @@ pub struct Watch {
     scorer: Scorer,
 }
 
+#[derive(Debug)]
+struct Followed {
+    run: Arc<Run>,
+    state: RunState,
+}
+
 impl Watch {
     /// Sees the workers, and no run yet.
     pub fn new(store: Store) -> Result<Self, StoreError> {
-        let (states, workers, requests, started, unswept, unknown) = Default::default();
+        let (followed, workers, requests, started, unswept, unknown) = Default::default();
         let mut watch = Self {
             store,
-            states,
+            followed,
             workers,
             requests,
             started,
@@ -53,7 +60,7 @@ impl Watch {
 
     pub fn of_plan(store: Store, plan: &Plan) -> Result<Self, StoreError> {
         let mut watch = Self::new(store)?;
-        watch.follow(plan.runs.iter().map(|run| &run.name))?;
+        watch.follow(&plan.runs)?;
         Ok(watch)
     }
 
@@ -62,26 +69,32 @@ impl Watch {
     }
 
     /// Follows these runs too.
-    pub fn follow<'a>(&mut self, names: impl IntoIterator<Item = &'a RunName>) -> Result<(), StoreError> {
+    pub fn follow(&mut self, runs: &[Arc<Run>]) -> Result<(), StoreError> {
         let started = self.store.started_runs()?;
-        for name in names {
-            if self.states.contains_key(name) {
+        for run in runs {
+            if self.find(run).is_some() {
                 continue;
             }
-            let state = if started.contains(name) {
-                self.started.insert(name.clone());
-                self.read(name)
-            } else {
-                self.idle(name)
-            };
-            self.states.insert(name.clone(), state);
+            let folders = run.places.iter().map(|place| &place.name).filter(|name| started.contains(name));
+            let state = if folders.clone().next().is_some() { self.read(run) } else { self.idle(run) };
+            self.started.extend(folders.cloned());
+            self.followed.entry(run.name.clone()).or_default().push(Followed { run: run.clone(), state });
         }
         Ok(())
     }
 
+    fn find(&self, run: &Run) -> Option<&Followed> {
+        self.followed.get(&run.name)?.iter().find(|followed| followed.run.result_key == run.result_key)
+    }
+
     /// A run that is not followed is waiting.
-    pub fn state(&self, name: &RunName) -> &RunState {
-        self.states.get(name).unwrap_or(&self.unknown)
+    pub fn state(&self, run: &Run) -> &RunState {
+        self.find(run).map_or(&self.unknown, |followed| &followed.state)
+    }
+
+    /// The folder that has, or will have, the run's model and results.
+    pub fn folder(&self, run: &Run) -> RunFolder {
+        self.state(run).location.clone().unwrap_or_else(|| self.store.todays_location(run)).folder()
     }
 
     /// The metrics of a run that is done. Show these, and not its outcome's, which may be scored otherwise.
@@ -95,17 +108,18 @@ impl Watch {
     }
 
     fn score(&self, run: &Run, extent: Extent) -> Option<Arc<Scored>> {
-        let outcome = self.state(&run.name).outcome.as_deref().filter(|outcome| outcome.error.is_none())?;
-        Some(self.scorer.score(&self.store.run(&run.name), run, outcome, extent))
+        let state = self.state(run);
+        let outcome = state.outcome.as_deref().filter(|outcome| outcome.is_good())?;
+        Some(self.scorer.score(state.location.as_ref()?, run, outcome, extent))
     }
 
     pub fn counts(&self, plan: &Plan) -> Counts {
-        plan.runs.iter().map(|run| self.state(&run.name).status).collect()
+        plan.runs.iter().map(|run| self.state(run).status).collect()
     }
 
     /// Whether a run has work left that nothing pauses, and that no worker has taken on.
-    pub fn is_stranded(&self, name: &RunName) -> bool {
-        self.state(name).has_work_left() && !self.requests.has(Ask::Pause, &name.0) && !self.is_wanted(name)
+    pub fn is_stranded(&self, run: &Run) -> bool {
+        self.state(run).has_work_left() && !self.requests.has(Ask::Pause, &run.name.0) && !self.is_wanted(&run.name)
     }
 
     fn is_wanted(&self, name: &RunName) -> bool {
@@ -114,7 +128,7 @@ impl Watch {
 
     /// How many of a plan's runs are unfinished, or due to be trained again.
     pub fn work_left(&self, plan: &Plan) -> usize {
-        plan.runs.iter().filter(|run| self.state(&run.name).has_work_left()).count()
+        plan.runs.iter().filter(|run| self.state(run).has_work_left()).count()
     }
 
     /// The living workers, oldest first.
@@ -135,7 +149,7 @@ impl Watch {
         })
     }
 
-    /// Catches up with the store, and gives the followed runs whose state has changed.
+    /// Catches up with the store, and gives the names of the followed runs whose state has changed.
     pub fn poll(&mut self) -> Result<Vec<RunName>, StoreError> {
         let requests = self.store.requests()?;
         let mut touched: HashSet<_> = requests.changes(&self.requests).map(|name| RunName(name.to_owned())).collect();
@@ -147,18 +161,26 @@ impl Watch {
         let changes = self.read_journals()?;
         touched.extend(changes.runs);
         if changes.has_new_wants {
-            touched.extend(self.states.iter().filter(|(_, state)| state.is_due_again).map(|(name, _)| name.clone()));
+            touched.extend(self.names_where(|followed| followed.state.is_due_again));
         }
 
         let mut changed = Vec::new();
         for name in touched {
-            if let Some(state) = self.states.contains_key(&name).then(|| self.read(&name))
-                && self.states.insert(name.clone(), state.clone()) != Some(state)
-            {
-                changed.push(name);
+            let Some(mut namesakes) = self.followed.remove(&name) else { continue };
+            let mut has_changed = false;
+            for followed in &mut namesakes {
+                let state = self.read(&followed.run);
+                has_changed |= state != followed.state;
+                followed.state = state;
             }
+            changed.extend(has_changed.then(|| name.clone()));
+            self.followed.insert(name, namesakes);
         }
         Ok(changed)
+    }
+
+    fn names_where(&self, is_meant: impl Fn(&Followed) -> bool) -> Vec<RunName> {
+        self.followed.iter().filter(|(_, runs)| runs.iter().any(&is_meant)).map(|(name, _)| name.clone()).collect()
     }
 
     fn read_journals(&mut self) -> Result<Changes, StoreError> {
@@ -189,47 +211,57 @@ impl Watch {
         self.workers.retain(|id, _| !revived.contains(id));
 
         let started = self.store.started_runs()?;
-        touched.extend(started.symmetric_difference(&self.started).cloned());
+        let come_or_gone: HashSet<_> = started.symmetric_difference(&self.started).collect();
+        if !come_or_gone.is_empty() {
+            touched.extend(self.names_where(|it| it.run.places.iter().any(|place| come_or_gone.contains(&place.name))));
+        }
         self.started = started;
         if self.unswept.is_empty() {
-            self.unswept.extend(self.states.keys().filter(|name| self.started.contains(name)).cloned());
+            self.unswept = self.names_where(|it| it.run.places.iter().any(|place| self.started.contains(&place.name)));
         }
         touched.extend(self.unswept.drain(self.unswept.len().saturating_sub(SWEPT_RUNS)..));
         Ok(())
     }
 
-    /// A run that nothing is known of but the requests made of it.
-    fn idle(&self, name: &RunName) -> RunState {
-        let status = if self.requests.has(Ask::Pause, &name.0) { Status::Paused } else { Status::Waiting };
-        RunState { status, is_next: self.requests.has(Ask::Next, &name.0), ..RunState::default() }
+    /// The state of a run that has not begun.
+    fn idle(&self, run: &Run) -> RunState {
+        let status = if self.requests.has(Ask::Pause, &run.name.0) { Status::Paused } else { Status::Waiting };
+        RunState { status, is_next: self.requests.has(Ask::Next, &run.name.0), ..RunState::default() }
     }
 
-    fn read(&self, name: &RunName) -> RunState {
-        self.read_folder(name).unwrap_or_else(|error| {
-            let mut state = RunState { damage: Some(error.to_string()), ..self.idle(name) };
-            self.add_holder(name, &mut state);
+    fn read(&self, run: &Run) -> RunState {
+        self.read_folders(run).unwrap_or_else(|error| {
+            let mut state = RunState { damage: Some(error.to_string()), ..self.idle(run) };
+            self.add_holder(&run.name, &mut state);
             state
         })
     }
 
-    fn read_folder(&self, name: &RunName) -> Result<RunState, StoreError> {
-        let folder = self.store.run(name);
-        let contents = folder.contents()?;
-        let is_restarted = self.requests.has(Ask::Restart, &name.0);
-        let is_due_again = contents.has_result && (is_restarted || contents.has_replacement);
-        let shows_result = contents.has_result && !(is_due_again && self.is_wanted(name));
-        if shows_result && let Some(outcome) = folder.outcome()? {
-            let status = if outcome.error.is_some() { Status::Error } else { Status::Done };
-            let setback = if contents.has_setback { folder.setback()? } else { None };
-            let outcome = Some(Arc::new(outcome));
-            return Ok(RunState { status, outcome, is_due_again, setback, ..RunState::default() });
+    fn read_folders(&self, run: &Run) -> Result<RunState, StoreError> {
+        let standing = self.store.locate(run)?;
+        let successor = self.store.successor(run, &standing)?;
+        let contents = standing.home.contents()?;
+        let is_restarted = self.requests.has(Ask::Restart, &run.name.0);
+        let is_due_again = contents.has_result && (is_restarted || contents.has_replacement || successor.is_some());
+        let shows_result = contents.has_result && !(is_due_again && self.is_wanted(&run.name));
+        if shows_result && let Some(outcome) = standing.outcome(run)? {
+            let status = if outcome.is_good() { Status::Done } else { Status::Error };
+            let setback = match self.store.todays_location(run).home {
+                _ if contents.has_setback => standing.home.setback()?,
+                todays if standing.is_outdated(run) => todays.outcome()?.and_then(|outcome| outcome.error),
+                _ => None,
+            };
+            let (outcome, location) = (Some(Arc::new(outcome)), Some(standing));
+            return Ok(RunState { status, location, outcome, is_due_again, setback, ..RunState::default() });
         }
-        let mut state = RunState { is_due_again, ..self.idle(name) };
+        let mut state = RunState { is_due_again, ..self.idle(run) };
         if !is_restarted {
-            self.add_holder(name, &mut state);
+            let location = successor.unwrap_or(standing);
+            self.add_holder(&run.name, &mut state);
             if state.live.is_none() {
-                state.live = folder.workplace()?.saved_progress();
+                state.live = location.home.workplace()?.saved_progress();
             }
+            state.location = Some(location);
         }
         Ok(state)
     }

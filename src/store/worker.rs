@@ -107,23 +107,6 @@ impl Store {
         Ok(names.iter().filter_map(|name| name.strip_suffix(".jsonl")).map(str::to_owned).collect())
     }
 
-    /// Workers of translab 0.1.0 do not mark the runs that they hold. Where their locks cannot be seen
-    /// either, all the runs that they want must be left to them.
-    pub fn left_to_old_workers(&self) -> Result<HashSet<RunName>, StoreError> {
-        let names = lookup::list(&self.workers())?;
-        let is_old = |id: &&str| names.binary_search(&format!("{id}.lock")).is_err();
-        let mut runs = HashSet::new();
-        for id in names.iter().filter_map(|name| name.strip_suffix(".live.json")).filter(is_old) {
-            if let Some(mut worker) = Worker::open(self, id)?
-                && worker.pulse()? == Pulse::Heard
-            {
-                worker.update(&mut Changes::default())?;
-                runs.extend(worker.wants);
-            }
-        }
-        Ok(runs)
-    }
-
     /// Removes the files of workers that are long dead, as a worker for `scenario` starts.
     pub(super) fn forget_dead_workers(&self, scenario: &str) -> Result<(), StoreError> {
         for id in self.worker_ids()? {

@@ -10,6 +10,7 @@ pub use notice::notice;
 
 use self::lexicon::Lexicon;
 use self::origin::Origin;
+use crate::eval::Seen;
 use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
 use crate::input::{File, Files};
@@ -48,7 +49,9 @@ pub struct Translator {
     /// The engine's own, extended by the symbols met since.
     alphabets: Alphabets,
     lexicon: Lexicon,
-    /// What its file left in doubt.
+    /// The record in its model file.
+    seen: Option<Seen>,
+    /// About its machine file.
     pub warnings: Vec<Fault>,
 }
 
@@ -98,8 +101,15 @@ impl Translator {
             Fault::new(format!("`{id}` has not finished training in `{}`", store.root().display()))
                 .help("train it with `translab run`, or give the --store and --set that it was trained with")
         };
-        let translator = Self::open_run(&store.run(&run.name))?.ok_or_else(untrained)?;
-        Ok(Self { origin: Origin::Run(run.clone()), ..translator })
+        let location = store.locate(run)?;
+        let mut translator = Self::open_run(&location.home)?.ok_or_else(untrained)?;
+        // A search needs no training, so it can be used before it has been evaluated.
+        if let (Some(search), Engine::Trained(model)) = (location.place.inner_search, &mut translator.engine)
+            && let Some(searching) = model.with_search(search)
+        {
+            *model = searching;
+        }
+        Ok(Self { origin: Origin::Run(run.clone(), location.folder()), ..translator })
     }
 
     /// Opens a machine file or a run's folder.
@@ -121,6 +131,7 @@ impl Translator {
             alphabets: machine.alphabets.clone(),
             engine: Engine::Machine(machine),
             tokens: Tokens::default(),
+            seen: Some(Seen::default()),
             lexicon: Lexicon::default(),
             warnings: Vec::new(),
         }
@@ -136,6 +147,7 @@ impl Translator {
             origin: Origin::Folder(folder.clone()),
             engine: Engine::Trained(stored.model),
             tokens: stored.tokens,
+            seen: stored.seen,
             lexicon: Lexicon::default(),
             alphabets,
             warnings: Vec::new(),
@@ -155,6 +167,14 @@ impl Translator {
             Engine::Machine(machine) => machine,
             Engine::Trained(model) => &**model,
         }
+    }
+
+    /// The inputs that went into it: by its own record, or else as its scenario has them.
+    pub fn seen(&self) -> Result<Seen, Fault> {
+        if let Some(seen) = &self.seen {
+            return Ok(seen.clone());
+        }
+        Ok(self.origin.run()?.zip(self.origin.data()?).map_or(Seen::UNKNOWN, |(run, data)| run.seen(&data)))
     }
 
     pub fn reads_features(&self) -> bool {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use crate::fault::Fault;
 use crate::input::Files;
-use crate::scenario::{Request, Run, Source};
+use crate::scenario::{Place, Request, Run, Source};
 use crate::store::{Manifest, RunFolder, Store, StoreError};
 use crate::task::{Dataset, Datasets};
 
 pub enum Origin {
-    Run(Arc<Run>),
+    Run(Arc<Run>, RunFolder),
     Folder(RunFolder),
     /// A scenario's automaton for which no seed was named, so that 1 was taken.
     Unseeded,
@@ -19,24 +19,35 @@ pub enum Origin {
 impl Origin {
     pub fn seed(&self) -> Result<Option<u64>, StoreError> {
         Ok(match self {
-            Self::Run(run) => Some(run.draw.seed),
+            Self::Run(run, _) => Some(run.draw.seed),
             Self::Folder(folder) => folder.manifest()?.map(|manifest| manifest.seed),
             Self::Unseeded | Self::Machine => None,
         })
+    }
+
+    pub fn folder(&self) -> Option<&RunFolder> {
+        match self {
+            Self::Run(_, folder) | Self::Folder(folder) => Some(folder),
+            Self::Unseeded | Self::Machine => None,
+        }
     }
 
     pub fn lacks_seed(&self) -> bool {
         matches!(self, Self::Unseeded)
     }
 
-    /// The pairs of its run. A folder holds none, so they are known only while its scenario still has that run.
-    pub fn data(&self) -> Result<Option<Arc<Dataset>>, Fault> {
-        let run = match self {
-            Self::Run(run) => Some(run.clone()),
+    /// A folder's run is known only while its scenario still has it.
+    pub fn run(&self) -> Result<Option<Arc<Run>>, Fault> {
+        Ok(match self {
+            Self::Run(run, _) => Some(run.clone()),
             Self::Folder(folder) => folder.manifest().map_err(Fault::new)?.and_then(|it| planned_run(folder, it)),
             Self::Unseeded | Self::Machine => None,
-        };
-        run.map(|run| Datasets::default().get(&run.task, run.draw)).transpose()
+        })
+    }
+
+    /// The pairs of its run.
+    pub fn data(&self) -> Result<Option<Arc<Dataset>>, Fault> {
+        self.run()?.map(|run| Datasets::default().get(&run.task, run.draw)).transpose()
     }
 }
 
@@ -44,5 +55,7 @@ fn planned_run(folder: &RunFolder, manifest: Manifest) -> Option<Arc<Run>> {
     let request = Request { source: Source::find(&manifest.scenario).ok()?, set: manifest.set, only: Vec::new() };
     let path = folder.path().canonicalize().ok()?;
     let store = Store::open(Store::default_path(&request.source)).ok()?;
-    request.load(&mut Files::default(), &store).ok()?.runs.into_iter().find(|run| path.ends_with(&run.name.0))
+    // The folder of another search lies inside the one that has the run's name.
+    let is_named = |place: &Place| path.ancestors().take(2).any(|folder| folder.ends_with(&place.name.0));
+    request.load(&mut Files::default(), &store).ok()?.runs.into_iter().find(|run| run.places.iter().any(is_named))
 }

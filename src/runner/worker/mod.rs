@@ -1,7 +1,6 @@
 //! A worker's event loop: it claims runs, gives them turns on its threads, and heeds requests.
 
 mod requests;
-mod slot;
 mod state;
 mod turns;
 

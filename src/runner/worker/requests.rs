@@ -8,8 +8,8 @@ use crate::runner::{Exit, share};
 use crate::scenario::RunName;
 use crate::store::{Ask, Entry, StoreError};
 
-/// `--fresh` leaves a request for every run, and a long list is slow to read. Reading it then waits
-/// this many times as long as it took.
+/// `--fresh` leaves a request for every run, and a long list is slow to read. So the next reading waits
+/// this many times as long as the last one took.
 const WORK_PER_LISTING: u32 = 20;
 /// But a worker must still stop promptly after one slow answer from the file server.
 const LONGEST_DEAFNESS: Duration = Duration::from_secs(3);
@@ -38,22 +38,21 @@ impl Worker<'_> {
                 is_asked(Ask::Pause) || is_asked(Ask::Restart) || !self.runs.contains_key(&slot.run.name);
             slot.is_next = is_asked(Ask::Next);
         }
-        let restarts = self.requests.names(Ask::Restart).filter_map(|name| self.runs.get(&RunName(name.to_owned())));
-        self.enqueue(restarts.cloned().collect());
+        let restarts = self.requests.names(Ask::Restart).map(|name| RunName(name.to_owned()));
+        let restarts = restarts.filter(|name| !self.pending.contains_key(name)).filter_map(|name| self.runs.get(&name));
+        self.enqueue(restarts.flatten().cloned().collect());
         if start >= self.retry_at {
             self.retry_at = start + RETRY_EVERY;
-            self.retry()?;
+            self.retry();
         }
         Ok(())
     }
 
     /// A run that another worker holds is tried again and again, since that worker may die.
-    fn retry(&mut self) -> Result<(), StoreError> {
-        self.left_to_others = self.store.left_to_old_workers()?;
+    fn retry(&mut self) {
         for (run, ticket) in self.aside.extract_if(.., |(run, _)| !self.requests.has(Ask::Pause, &run.name.0)) {
             self.queue.untake(run, ticket);
         }
-        Ok(())
     }
 
     /// Reads the scenario again. If it has a mistake by now, the last good plan stays.
@@ -66,7 +65,7 @@ impl Worker<'_> {
         self.queue.clear();
         self.aside.clear();
         self.refused.clear();
-        self.pending = self.slots.iter().map(|slot| slot.run.name.clone()).collect();
+        self.pending = self.slots.iter().map(|slot| (slot.run.name.clone(), Default::default())).collect();
         let waiting = unfinished(self.store, &runs, false, self.notify)?;
         self.enqueue(waiting);
         Ok(())

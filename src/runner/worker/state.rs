@@ -1,14 +1,14 @@
 //! What a worker knows, from its start to its end.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
 use tokio::task::JoinSet;
 
-use super::slot::{Slot, Turn};
+use super::turns::{Slot, Turn};
+use crate::runner::job::Shared;
 use crate::runner::queue::{Queue, Ticket};
-use crate::runner::training::Shared;
 use crate::runner::{Budget, Exit, Notice, Options, RunnerError};
 use crate::scenario::{Plan, Run, RunName};
 use crate::store::{Ask, Ending, Journal, Requests, Store, StoreError, Watch, WorkerInfo};
@@ -24,14 +24,10 @@ pub fn unfinished(
     let started = store.started_runs()?;
     let mut waiting = Vec::new();
     for run in runs {
-        let folder = store.run(&run.name);
-        if started.contains(&run.name)
-            && !requests.has(Ask::Restart, &run.name.0)
-            && !folder.contents()?.has_replacement
-        {
-            match if is_thorough { folder.verified_outcome() } else { folder.outcome() } {
-                Ok(Some(_)) => continue,
-                Ok(None) => {}
+        if run.places.iter().any(|place| started.contains(&place.name)) && !requests.has(Ask::Restart, &run.name.0) {
+            match is_finished(store, run, is_thorough) {
+                Ok(true) => continue,
+                Ok(false) => {}
                 Err(error @ StoreError::Damaged { .. }) => {
                     notify(Notice::Damaged { run, error: &error });
                     store.ask(Ask::Restart, [run.name.0.as_str()])?;
@@ -44,6 +40,21 @@ pub fn unfinished(
     Ok(waiting)
 }
 
+/// With `is_thorough`, every file of the result is read and checked.
+fn is_finished(store: &Store, run: &Run, is_thorough: bool) -> Result<bool, StoreError> {
+    let location = store.workplace_of(run, false)?;
+    if location.home.contents()?.has_replacement {
+        return Ok(false);
+    }
+    if is_thorough {
+        location.home.verified_outcome()?;
+        if location.place.inner_search.is_some() {
+            location.folder().verified_outcome()?;
+        }
+    }
+    Ok(location.outcome(run)?.is_some())
+}
+
 pub struct Worker<'a> {
     pub store: &'a Store,
     pub options: &'a Options,
@@ -51,16 +62,14 @@ pub struct Worker<'a> {
     pub info: WorkerInfo,
     pub journal: Journal,
     pub shared: Arc<Shared>,
-    /// Its share of the plan, finished runs included.
-    pub runs: HashMap<RunName, Arc<Run>>,
-    /// Those of them that are in the queue, in a slot or aside.
-    pub pending: HashSet<RunName>,
+    /// Its share of the plan, finished runs included, by the name of their training.
+    pub runs: HashMap<RunName, Vec<Arc<Run>>>,
+    /// Each name that has a run in the queue, in a slot or aside, with the runs of that name that wait behind it.
+    pub pending: HashMap<RunName, VecDeque<Arc<Run>>>,
     pub requests: Requests,
     /// When the requests are next looked at, and when the runs that others hold are next tried.
     pub heed_at: Instant,
     pub retry_at: Instant,
-    /// What [`Store::left_to_old_workers`] gave at that time.
-    pub left_to_others: HashSet<RunName>,
     pub budget: Budget,
     /// The runs that cannot fit in it, and why.
     pub refused: BTreeMap<RunName, String>,
@@ -76,8 +85,10 @@ pub fn names(runs: &[Arc<Run>]) -> Vec<RunName> {
     runs.iter().map(|run| run.name.clone()).collect()
 }
 
-pub fn by_name(runs: &[Arc<Run>]) -> HashMap<RunName, Arc<Run>> {
-    runs.iter().map(|run| (run.name.clone(), run.clone())).collect()
+pub fn by_name(runs: &[Arc<Run>]) -> HashMap<RunName, Vec<Arc<Run>>> {
+    let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+    runs.iter().for_each(|run| by_name.entry(run.name.clone()).or_default().push(run.clone()));
+    by_name
 }
 
 impl<'a> Worker<'a> {
@@ -100,11 +111,10 @@ impl<'a> Worker<'a> {
             journal: Journal::create(store, &info, names(runs))?,
             shared: Arc::new(Shared { datasets: Default::default(), request: plan.request.clone() }),
             runs: by_name(runs),
-            pending: HashSet::new(),
+            pending: HashMap::new(),
             requests: store.requests()?,
             heed_at: Instant::now(),
             retry_at: Instant::now(),
-            left_to_others: store.left_to_old_workers()?,
             budget: Budget::of_this_process(),
             refused: BTreeMap::new(),
             queue: Queue::default(),
@@ -160,14 +170,28 @@ impl<'a> Worker<'a> {
         Ok(exit)
     }
 
+    /// Runs that have one training share a folder, so they are taken one after another.
     pub fn enqueue(&mut self, runs: Vec<Arc<Run>>) {
         for run in runs {
             if let Some(refusal) = self.budget.refusal(&run) {
                 self.refused.insert(run.name.clone(), refusal);
-            } else if self.pending.insert(run.name.clone()) {
+            } else if let Some(behind) = self.pending.get_mut(&run.name) {
+                behind.push_back(run);
+            } else {
+                self.pending.insert(run.name.clone(), VecDeque::new());
                 self.queue.push(run);
             }
         }
+    }
+
+    /// Lets go of a run's name, and queues the runs that waited behind it.
+    pub fn release(&mut self, run: &Run) {
+        let behind = self.pending.remove(&run.name).unwrap_or_default();
+        self.enqueue(behind.into_iter().filter(|other| other.result_key != run.result_key).collect());
+    }
+
+    pub fn is_wanted(&self, run: &Run) -> bool {
+        self.runs.get(&run.name).is_some_and(|runs| runs.iter().any(|wanted| wanted.result_key == run.result_key))
     }
 
     pub fn is_asked(&self, ask: Ask, run: &Run) -> bool {

@@ -3,23 +3,67 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::slot::{Slot, Turn};
 use super::state::Worker;
 use crate::runner::Notice;
+use crate::runner::job::{Job, Slice};
 use crate::runner::queue::Ticket;
-use crate::runner::training::{Slice, Training};
-use crate::scenario::Run;
-use crate::store::{Ask, Entry, Outcome, StoreError};
+use crate::scenario::{Run, RunName};
+use crate::store::{Ask, Entry, Live, Outcome, StoreError};
 
-/// The most runs in hand for the sake of showing every model; more threads may hold more.
+/// Every model gets a run in hand, up to this many. With many threads, more runs may be in hand.
 const MAX_LANES_IN_HAND: usize = 64;
-/// The work that a run gets before it can be made to give way.
+/// The seconds of work that a run gets before it can be made to give way.
 const STINT: f64 = 2.0;
-/// A turn is charged no more seconds than this. One in which the process was suspended would else cost
-/// its run every turn for as long again.
+/// The most seconds that one turn adds to a slot's clock. Otherwise a run whose process was suspended for an
+/// hour would then get no turn for an hour.
 const LONGEST_TURN: f64 = 1.0;
 /// Passing over runs that others have must not keep the worker from its signals.
 const LONGEST_ADMISSION: Duration = Duration::from_millis(100);
+
+/// A claimed run.
+pub struct Slot {
+    pub run: Arc<Run>,
+    pub ticket: Ticket,
+    /// `None` while it is on a thread.
+    pub job: Option<Box<Job>>,
+    pub live: Live,
+    /// The seconds of turns since it was claimed.
+    pub worked: f64,
+    /// The slot that is furthest behind by this clock has the next turn.
+    pub clock: f64,
+    pub is_next: bool,
+    /// Its next turn saves it and gives it up.
+    pub is_leaving: bool,
+}
+
+/// Of the slots that are ready, the least of these has the next turn.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Priority {
+    /// A run that is leaving goes first, to free its slot.
+    is_staying: bool,
+    /// Then the one that is furthest behind, by its clock in microseconds.
+    clock: u64,
+    /// Then one that has not had a turn yet.
+    has_worked: bool,
+}
+
+impl Slot {
+    fn priority(&self) -> Priority {
+        Priority { is_staying: !self.is_leaving, clock: (self.clock * 1e6) as u64, has_worked: self.worked > 0.0 }
+    }
+
+    pub fn shown(&self) -> (Arc<Run>, Live) {
+        (self.run.clone(), self.live.clone())
+    }
+}
+
+/// What comes back from a thread.
+pub struct Turn {
+    pub name: RunName,
+    pub job: Box<Job>,
+    pub result: Result<Slice, StoreError>,
+    pub seconds: f64,
+}
 
 impl Worker<'_> {
     /// Claims runs until every model has one in hand and every thread has a choice of two, as far as memory allows.
@@ -65,96 +109,98 @@ impl Worker<'_> {
     }
 
     fn claim(&mut self, run: Arc<Run>, ticket: Ticket) -> Result<(), StoreError> {
-        let folder = self.store.run(&run.name);
-        let is_left = self.left_to_others.contains(&run.name);
-        if is_left
-            && !self.is_asked(Ask::Restart, &run)
-            && let Ok(Some(outcome)) = folder.outcome()
-        {
-            return self.ended(&run, &outcome);
-        }
-        let claim = if is_left || self.is_asked(Ask::Pause, &run) { None } else { folder.claim(&self.journal)? };
+        let location = self.store.workplace_of(&run, self.store.is_asked(Ask::Restart, &run.name.0)?)?;
+        let claim = if self.is_asked(Ask::Pause, &run) { None } else { location.home.claim(&self.journal)? };
         let Some(mut claim) = claim else {
             self.aside.push((run, ticket));
             return Ok(());
         };
-        let is_restarted = self.store.is_asked(Ask::Restart, &run.name.0)?;
+        // Another worker may have met the request meanwhile, so it is only now certain.
+        let is_restarted = !location.is_outdated(&run) && self.store.is_asked(Ask::Restart, &run.name.0)?;
         match claim.folder().outcome() {
             _ if is_restarted => claim.restart()?,
             Ok(None) => {}
             Ok(Some(outcome)) => {
                 claim.settle(&outcome)?;
-                return self.ended(&run, &outcome);
+                if let Ok(Some(outcome)) = location.outcome(&run) {
+                    return self.ended(&run, &outcome);
+                }
             }
-            Err(StoreError::Damaged { .. }) => claim.restart()?,
+            // The job finds the damage again, and deals with it.
+            Err(StoreError::Damaged { .. }) => {}
             Err(error) => return Err(error),
         }
         self.journal.write(&Entry::Claimed(run.name.clone()))?;
         if is_restarted {
             self.store.withdraw(Ask::Restart, &run.name.0)?;
+            // All that was made from the old model goes with it.
+            self.pending.insert(run.name.clone(), self.runs.get(&run.name).cloned().unwrap_or_default().into());
         }
-        let training = Box::new(Training::new(run.clone(), claim));
+        let job = Box::new(Job::new(run.clone(), location, claim));
         let clock = self.slots.iter().map(|slot| slot.clock).min_by(f64::total_cmp).unwrap_or(0.0);
-        let live = training.live().clone();
+        let live = job.live().clone();
         let is_next = self.is_asked(Ask::Next, &run);
-        let training = Some(training);
-        self.slots.push(Slot { run, ticket, training, live, worked: 0.0, clock, is_next, is_leaving: false });
+        let job = Some(job);
+        self.slots.push(Slot { run, ticket, job, live, worked: 0.0, clock, is_next, is_leaving: false });
         Ok(())
     }
 
-    /// Gives each idle thread the run that is furthest behind; one that is leaving goes first.
+    /// Gives each idle thread the run with the best [`Priority`].
     pub(super) fn dispatch(&mut self) {
         while self.turns.len() < self.info.jobs {
-            let ready = self.slots.iter_mut().filter(|slot| slot.training.is_some());
-            let order = |slot: &Slot| (!slot.is_leaving, (slot.clock * 1e6) as u64, slot.worked > 0.0);
-            let Some(slot) = ready.min_by_key(|slot| order(slot)) else { return };
-            let Some(mut training) = slot.training.take() else { return };
+            let ready = self.slots.iter_mut().filter(|slot| slot.job.is_some());
+            let Some(slot) = ready.min_by_key(|slot| slot.priority()) else { return };
+            let Some(mut job) = slot.job.take() else { return };
             let name = slot.run.name.clone();
             let shared = self.shared.clone();
             let is_leaving = slot.is_leaving || self.exit.is_some();
             self.turns.spawn_blocking(move || {
                 let start = Instant::now();
-                let result = if is_leaving { training.park() } else { training.slice(&shared) };
-                Turn { name, training, result, seconds: start.elapsed().as_secs_f64().min(LONGEST_TURN) }
+                let result = if is_leaving { job.park() } else { job.slice(&shared) };
+                Turn { name, job, result, seconds: start.elapsed().as_secs_f64().min(LONGEST_TURN) }
             });
         }
     }
 
-    pub(super) fn take_back(&mut self, Turn { name, training, result, seconds }: Turn) -> Result<(), StoreError> {
+    pub(super) fn take_back(&mut self, Turn { name, job, result, seconds }: Turn) -> Result<(), StoreError> {
         let Some(place) = self.slots.iter().position(|slot| slot.run.name == name) else { return Ok(()) };
         let slot = &mut self.slots[place];
         slot.worked += seconds;
         // A run that was asked to go next gets most of a thread, without stilling the others.
         slot.clock += if slot.is_next { seconds / 8.0 } else { seconds };
-        slot.live.clone_from(training.live());
+        slot.live.clone_from(job.live());
         let age = slot.worked.max(slot.live.cpu_seconds);
-        if let Ok(Slice::Restarted(error)) = &result {
+        if let Ok(Slice::Restarted(error) | Slice::Damaged(error)) = &result {
             (self.notify)(Notice::Damaged { run: &slot.run, error });
         }
         if let Ok(Slice::More | Slice::Restarted(_)) = result {
             let done = f64::from(slot.live.progress.fraction);
-            let may_leave = !slot.is_next && slot.worked >= STINT && training.may_be_parked();
+            let may_leave = !slot.is_next && slot.worked >= STINT && job.may_be_parked();
             slot.is_leaving |= may_leave && self.queue.outranks(slot.ticket, age, age * (1.0 - done) / done);
-            slot.training = Some(training);
+            slot.job = Some(job);
             return Ok(());
         }
 
         let Slot { run, ticket, .. } = self.slots.remove(place);
-        drop(training);
+        drop(job);
         let released = self.journal.write(&Entry::Released(name));
         match result? {
             Slice::Ended(outcome) => {
                 self.queue.finished(ticket, age);
                 self.ended(&run, &outcome)?;
             }
-            _ if self.runs.contains_key(&run.name) => self.queue.put_back(run, ticket, age),
-            _ => drop(self.pending.remove(&run.name)),
+            Slice::Damaged(_) => {
+                self.store.ask(Ask::Restart, [run.name.0.as_str()])?;
+                self.queue.put_back(run, ticket, age);
+            }
+            _ if self.is_wanted(&run) => self.queue.put_back(run, ticket, age),
+            _ => self.release(&run),
         }
         released
     }
 
     fn ended(&mut self, run: &Run, outcome: &Outcome) -> Result<(), StoreError> {
-        self.pending.remove(&run.name);
+        self.release(run);
         (self.notify)(Notice::Ended { run, outcome });
         if self.is_asked(Ask::Next, run) { self.store.withdraw(Ask::Next, &run.name.0) } else { Ok(()) }
     }

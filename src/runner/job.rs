@@ -1,0 +1,199 @@
+//! One run in a worker's hands, a slice of time at a time.
+//!
+//! A run has up to three stages, and each is skipped if the store already has what it makes: training and
+//! evaluating the model, evaluating it with the run's own search, and extracting a machine from it.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::training::{Failure, Outset, Training};
+use crate::extract::{Extraction, Limits};
+use crate::kernel::Simd;
+use crate::learn::{Model, Step};
+use crate::scenario::{Request, Run};
+use crate::store::{self, Claim, Live, Location, Manifest, Outcome, StoreError};
+use crate::task::Datasets;
+
+const SLICE: Duration = Duration::from_millis(20);
+
+/// What all of a worker's runs share.
+pub struct Shared {
+    pub datasets: Datasets,
+    pub request: Request,
+}
+
+/// How a slice of work ended.
+pub enum Slice {
+    More,
+    /// Its checkpoint was damaged, so it starts again.
+    Restarted(StoreError),
+    /// A file that it starts from is damaged, so it must be trained again from the beginning.
+    Damaged(StoreError),
+    /// It was saved, to be taken up later; or another worker has taken it over.
+    Parked,
+    Ended(Outcome),
+}
+
+enum Stage {
+    /// The next stage has yet to be loaded.
+    Between,
+    Training(Box<Training>),
+    /// It is not saved: it is bounded, and comes out the same when begun again.
+    Extracting(Box<dyn Model>, Box<Extraction>),
+}
+
+pub struct Job {
+    run: Arc<Run>,
+    location: Location,
+    claim: Claim,
+    live: Live,
+    stage: Stage,
+}
+
+impl Job {
+    /// Does no work yet.
+    pub fn new(run: Arc<Run>, location: Location, claim: Claim) -> Self {
+        Self { live: claim.folder().saved_progress().unwrap_or_default(), run, location, claim, stage: Stage::Between }
+    }
+
+    pub fn live(&self) -> &Live {
+        &self.live
+    }
+
+    /// Whether putting it aside now would lose little.
+    pub fn may_be_parked(&self) -> bool {
+        match &self.stage {
+            Stage::Between => true,
+            Stage::Training(training) => training.may_be_parked(&self.live),
+            Stage::Extracting(..) => false,
+        }
+    }
+
+    /// Works for about a fiftieth of a second. An error or panic of the run's own is its outcome.
+    pub fn slice(&mut self, shared: &Shared) -> Result<Slice, StoreError> {
+        self.guarded(|job| job.work(shared))
+    }
+
+    pub fn park(&mut self) -> Result<Slice, StoreError> {
+        self.guarded(|job| {
+            if let Stage::Training(training) = &mut job.stage {
+                training.save(&job.claim, &job.live)?;
+            }
+            Ok(Slice::Parked)
+        })
+    }
+
+    fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<Slice, Failure>) -> Result<Slice, StoreError> {
+        let reason = match panic::catch_unwind(AssertUnwindSafe(|| work(self))) {
+            Ok(Ok(slice)) => return Ok(slice),
+            Ok(Err(Failure::Store(StoreError::TakenOver { .. }))) => return Ok(Slice::Parked),
+            Ok(Err(Failure::Store(error))) => return Err(error),
+            Ok(Err(failure)) => failure.to_string(),
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                format!("translab panicked, which is a bug: {}", text.unwrap_or("no reason given"))
+            }
+        };
+        if let Stage::Training(training) = &mut self.stage {
+            training.close_log()?;
+        }
+        let failed = self.stamped(Outcome { error: Some(reason), ..Outcome::default() });
+        // Only extraction comes after a result, and its failure must not replace that.
+        if self.claim.folder().contents()?.has_result {
+            self.claim.folder().write_extraction_failure(&failed)?;
+        } else {
+            self.claim.finish(&failed)?;
+        }
+        Ok(Slice::Ended(failed))
+    }
+
+    fn stamped(&self, outcome: Outcome) -> Outcome {
+        let fingerprint = if let Stage::Training(training) = &self.stage { training.fingerprint.clone() } else { None };
+        let simd = Simd::active().name().to_owned();
+        Outcome { simd, progress: self.live.progress.clone(), fingerprint, ended: store::now(), ..outcome }
+    }
+
+    fn work(&mut self, shared: &Shared) -> Result<Slice, Failure> {
+        let start = Instant::now();
+        while start.elapsed() < SLICE {
+            match &mut self.stage {
+                Stage::Between => match self.load(shared) {
+                    Ok(None) => {}
+                    Ok(Some(outcome)) => return Ok(Slice::Ended(outcome)),
+                    Err(Failure::Store(damage @ StoreError::Damaged { .. })) => return Ok(self.recover(damage)?),
+                    Err(failure) => return Err(failure),
+                },
+                Stage::Training(training) => {
+                    if let Some(outcome) = training.step(&self.claim, &mut self.live)? {
+                        self.claim.finish(&self.stamped(outcome))?;
+                        self.stage = Stage::Between;
+                    }
+                }
+                Stage::Extracting(model, extraction) => {
+                    let step = extraction.step(&**model)?;
+                    self.live.tested = Some(extraction.fraction());
+                    if step == Step::Finished {
+                        self.claim.folder().write_machine(&**model, &extraction.result())?;
+                        self.stage = Stage::Between;
+                    }
+                }
+            }
+        }
+        if let Stage::Training(training) = &mut self.stage {
+            training.rest(start.elapsed(), &self.claim, &mut self.live)?;
+        }
+        Ok(Slice::More)
+    }
+
+    /// Loads the next stage, or gives the outcome if none is left.
+    fn load(&mut self, shared: &Shared) -> Result<Option<Outcome>, Failure> {
+        let run = self.run.clone();
+        let inner_search = self.location.place.inner_search;
+        let mut outcome = self.claim.folder().outcome()?;
+        let is_trained = outcome.as_ref().is_some_and(Outcome::is_good) || self.claim.is_inside();
+        if let Some(search) = inner_search.filter(|_| is_trained) {
+            self.claim.enter(search)?;
+            outcome = self.claim.folder().outcome()?;
+        }
+        if outcome.is_some()
+            && let Some(outcome) = self.location.outcome(&run)?
+        {
+            return Ok(Some(outcome));
+        }
+        let data = || shared.datasets.get(&run.task, run.draw);
+        if outcome.is_some() {
+            let model = self.claim.folder().trained_model()?.model;
+            let extraction = Extraction::new(&*model, data()?.training.pairs.sources(), Limits::default());
+            self.stage = Stage::Extracting(model, Box::new(extraction));
+            return Ok(None);
+        }
+        // The outer folder of a run with its own search is that of the default search.
+        let search = run.search.filter(|_| self.claim.is_inside() || inner_search.is_none());
+        self.write_manifest(shared, search.is_some())?;
+        let trained = self.claim.is_inside().then_some(&self.location.home);
+        let outset = Outset { data: data()?, run, search, trained };
+        self.stage = Stage::Training(Box::new(Training::open(outset, &self.claim, &mut self.live)?));
+        Ok(None)
+    }
+
+    /// A run that an earlier version began keeps the manifest that says so.
+    fn write_manifest(&self, shared: &Shared, has_search: bool) -> Result<(), StoreError> {
+        if self.location.is_outdated(&self.run) && matches!(self.claim.folder().manifest(), Ok(Some(_))) {
+            return Ok(());
+        }
+        let settings = if has_search { self.run.settings() } else { self.run.recipe.settings() };
+        let version = self.location.place.version;
+        self.claim.write_manifest(&Manifest::new(&self.run, &shared.request, version, settings))
+    }
+
+    /// A damaged checkpoint is given up on the spot, unless its folder is that of an earlier version.
+    fn recover(&mut self, damage: StoreError) -> Result<Slice, StoreError> {
+        let contents = self.claim.folder().contents()?;
+        if contents.has_checkpoint && !contents.has_result && !self.location.is_outdated(&self.run) {
+            self.claim.restart()?;
+            return Ok(Slice::Restarted(damage));
+        }
+        Ok(Slice::Damaged(damage))
+    }
+}

@@ -1,0 +1,89 @@
+//! Reading results that count each pair, as the first stores of format 1 have them.
+//!
+//! Such a result has no [`Scoring`](super::Scoring) and no checksum, and its predictions are of the test pairs
+//! alone. Earlier names of runs are in `scenario::naming`, and earlier checkpoints in `learn::earlier`.
+
+use super::{Grader, Outcome, Predictions, RunFolder, StoreError};
+use crate::eval::{Judge, Metric, MetricValue, Metrics, Seen, Set, percent};
+use crate::learn::Model;
+use crate::symbol::Alphabets;
+use crate::task::first_with_input;
+
+/// Stands in for the checksum: says so if a metric is not what the run's predictions give.
+pub fn check_by_pair(folder: &RunFolder, grader: Grader<'_>, outcome: &Outcome) -> Option<String> {
+    let data = grader.data;
+    let every_pair: Vec<usize> = (0..data.test.len()).collect();
+    let seen = Seen::of(data.training.pairs.sources().iter(), &data.alphabets.source);
+    let mut expected = grader.test_by(&Judge::strict(data, Set::Test), &every_pair, &seen);
+    expected.remove(&Metric::SymbolErrorRate);
+    let stored = |metric: &Metric| outcome.metrics.get(metric).map(|value| value.number());
+    let (changed, _) = expected.into_iter().find(|(metric, value)| stored(metric) != Some(value.number()))?;
+    let damage = folder.damaged_outcome(format!("its `{changed}` is not what the run's predictions give"));
+    Some(format!("{damage}. The test scores shown are from the predictions; `run --fresh` renews the rest"))
+}
+
+/// Scores such a result by distinct inputs. The model translates what the predictions lack.
+pub fn count_by_input(folder: &RunFolder, grader: Grader<'_>, metrics: &mut Metrics) -> Result<(), StoreError> {
+    let data = grader.data;
+    metrics.extend(grader.test());
+    let test = Judge::strict(data, Set::Test);
+    let first = first_with_input(&data.training.pairs);
+    let repeats: Vec<usize> = (0..first.len()).filter(|&item| first[item] != item).collect();
+    let ignores = grader.run.task.ignored().is_some();
+    let test_repeats = test.inputs().len() < data.test.len();
+    if data.training.dev.is_empty() && repeats.is_empty() && !test_repeats && !ignores {
+        return Ok(());
+    }
+
+    let model = &*folder.trained_model()?.model;
+    let mut predictions = grader.predictions.clone();
+    let mut alphabets = Alphabets { source: data.alphabets.source.clone(), target: predictions.alphabet.clone() };
+    if test_repeats {
+        recount_criteria(model, &test, &mut alphabets, metrics);
+    }
+    for set in [Set::Dev].into_iter().chain(ignores.then_some(Set::Training)) {
+        let pairs = set.of(data);
+        let inputs: Vec<_> = pairs.sources().iter().collect();
+        for (item, translation) in model.translate(&inputs, &mut alphabets).into_iter().enumerate() {
+            predictions.push(Predictions::offset(data, set) + item, pairs.get(item).target, translation);
+        }
+    }
+    predictions.alphabet = alphabets.target.clone();
+    let grader = Grader { predictions: &predictions, ..grader };
+    if ignores {
+        metrics.extend(grader.all());
+    } else {
+        metrics.extend(grader.dev());
+        discount_repeats(model, &Judge::strict(data, Set::Training), &repeats, &mut alphabets, metrics);
+    }
+    Ok(())
+}
+
+fn recount_criteria(model: &dyn Model, test: &Judge, alphabets: &mut Alphabets, metrics: &mut Metrics) {
+    let pairs: Vec<_> = test.inputs().iter().map(|&item| test.pairs().get(item)).collect();
+    // Most kinds have no criteria of their own, which one pair is enough to show.
+    if model.examine(&pairs[..1], alphabets).1.is_empty() {
+        return;
+    }
+    for (metric, count) in model.examine(&pairs, alphabets).1 {
+        metrics.extend(percent(count as u64, pairs.len() as u64).map(|share| (metric, MetricValue::Real(share))));
+    }
+}
+
+/// Takes the pairs that repeat an input out of `train_accuracy`, which spares translating all the others.
+fn discount_repeats(
+    model: &dyn Model,
+    judge: &Judge,
+    repeats: &[usize],
+    alphabets: &mut Alphabets,
+    metrics: &mut Metrics,
+) {
+    let pairs = judge.pairs();
+    let Some(accuracy) = metrics.get_mut(&Metric::TrainAccuracy) else { return };
+    let mut right = (accuracy.number() / 100.0 * pairs.len() as f64).round() as u64;
+    let inputs: Vec<_> = repeats.iter().map(|&item| pairs.get(item).source).collect();
+    for (&item, translation) in repeats.iter().zip(model.translate(&inputs, alphabets)) {
+        right = right.saturating_sub(judge.verdict(item, translation.accepted(), &alphabets.target).right.into());
+    }
+    *accuracy = percent(right, (pairs.len() - repeats.len()) as u64).map_or(*accuracy, MetricValue::Real);
+}
