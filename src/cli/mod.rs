@@ -13,7 +13,6 @@ mod new;
 mod output;
 mod plot;
 mod progress;
-mod prune;
 mod report;
 mod run;
 mod sample;

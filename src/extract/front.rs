@@ -1,6 +1,6 @@
 //! The most faithful machine of each size.
 
-use super::fidelity::Fidelity;
+use super::evidence::Fidelity;
 use super::oracle::Example;
 use crate::fst::Transducer;
 

@@ -5,8 +5,7 @@
 //! answers, and are mended and made smaller by [`voting`]. The [`front`] keeps the most faithful
 //! machine of each size. Nothing here sees a task's own answers, or reads a clock.
 
-mod difference;
-mod fidelity;
+mod evidence;
 mod front;
 mod inputs;
 mod merging;
@@ -17,7 +16,7 @@ mod search;
 mod tests;
 mod voting;
 
-pub use difference::{Evidence, Reach, compare};
-pub use fidelity::Fidelity;
+pub use evidence::Fidelity;
+pub use evidence::{Evidence, Reach, compare};
 pub use inputs::arbitrary_inputs;
 pub use search::{Extracted, Extraction, Limits, Onlooker, extract};

@@ -4,7 +4,7 @@ use std::mem;
 
 use serde::{Deserialize, Serialize};
 
-use super::fidelity::Fidelity;
+use super::evidence::Fidelity;
 use super::front::{Candidate, Front};
 use super::inputs::Inputs;
 use super::merging::SAMPLES;
@@ -64,7 +64,12 @@ pub struct Extracted {
 pub type Onlooker<'a> = &'a mut dyn FnMut(&Extraction) -> bool;
 
 /// All the steps of an [`Extraction`] at once; `None` if the onlooker stops it.
-pub fn extract(model: &dyn Model, sources: &Strings, limits: Limits, onlooker: Onlooker<'_>) -> Result<Option<Extracted>, LearnError> {
+pub fn extract(
+    model: &dyn Model,
+    sources: &Strings,
+    limits: Limits,
+    onlooker: Onlooker<'_>,
+) -> Result<Option<Extracted>, LearnError> {
     let mut extraction = Extraction::new(model, sources, limits);
     while extraction.step(model)? == Step::More {
         if !onlooker(&extraction) {

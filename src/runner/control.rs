@@ -130,7 +130,7 @@ impl<'a> Restarts<'a> {
         let mut restarts = Self::default();
         for run in runs.iter().filter(|run| run.places.iter().any(|place| started.contains(&place.name))) {
             let name = run.name.0.as_str();
-            let standing = store.locate(run)?;
+            let standing = store.locate_among(run, &started)?;
             let contents = standing.home.contents()?;
             if contents.has_replacement
                 || requests.has(Ask::Restart, name)

@@ -12,7 +12,7 @@ use super::form::Form;
 use super::naming::{Spellings, canonical};
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Diagnostics, Source, built_in, diagnostic, schema};
+use super::{Diagnostic, Diagnostics, Source, diagnostic, schema, source};
 use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::fst::{Automaton, AutomatonKeys};
@@ -150,7 +150,7 @@ impl<'a> Definitions<'a> {
         if let Some(preset) = self.presets.get(&identity) {
             return Ok(preset.clone());
         }
-        let document = match built_in::presets(kind.name).find(|(known, _)| *known == text) {
+        let document = match source::presets(kind.name).find(|(known, _)| *known == text) {
             Some((_, keys)) => {
                 Document::new(None, format!("{}/{text} (built in)", kind.name), name.folder(), keys.to_owned())
             }
@@ -198,7 +198,7 @@ pub fn names_a_file(preset: &str) -> bool {
 }
 
 fn unknown_preset(kind: &Kind, name: &str) -> Fault {
-    let known: Vec<&str> = built_in::presets(kind.name).map(|(known, _)| known).collect();
+    let known: Vec<&str> = source::presets(kind.name).map(|(known, _)| known).collect();
     let own = format!("for a file of your own, give its path, such as \"{name}.toml\"");
     let help = if known.is_empty() { own } else { format!("{} ({own})", suggest(name, known)) };
     Fault::new(format!("the kind `{}` has no preset `{name}`", kind.name)).help(help)

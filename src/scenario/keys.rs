@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::built_in;
+use super::source;
 use crate::fst::AutomatonKeys;
 use crate::learn::{KINDS, Kind};
 use crate::task::{GrammarKeys, TaskKeys};
@@ -105,7 +105,7 @@ fn kind_schema(kind: &Kind, generator: &mut SchemaGenerator) -> Value {
     schema["properties"]["preset"] = json!({
         "description": "A built-in preset, or the path of a TOML file, to start from. Keys given here win.",
         "type": "string",
-        "examples": built_in::presets(kind.name).map(|(name, _)| name).collect::<Vec<_>>(),
+        "examples": source::presets(kind.name).map(|(name, _)| name).collect::<Vec<_>>(),
     });
     // Another program's translations cannot be asked for a labelled input.
     if kind.name != "predictions" {

@@ -1,32 +1,27 @@
 //! From the TOML as typed to a checked plan of runs, with each mistake shown at its place.
 //!
 //! Every file and `--set` argument is parsed into a [`tree`] that remembers where each key was
-//! written. [`include`] and [`change`] merge those trees, and [`schema`] checks the result against
+//! written. [`request`] and [`change`] merge those trees, and [`schema`] checks the result against
 //! the types that own the keys. [`definitions`] turns it into tasks and recipes, and [`experiment`]
 //! and [`planner`] combine these into runs.
 
 mod addition;
 mod advice;
 mod attachment;
-mod automata;
-mod built_in;
 mod change;
 mod definitions;
 mod diagnostic;
 mod document;
 mod experiment;
 mod form;
-mod include;
 mod keys;
 mod naming;
-mod offer;
 mod only;
 mod plan;
 mod planner;
 mod request;
 mod schema;
 mod section;
-mod shelf;
 mod source;
 pub mod template;
 #[cfg(test)]
@@ -34,14 +29,13 @@ mod tests;
 mod tree;
 mod unlike;
 mod variant;
-mod warnings;
 
-pub use built_in::BUILT_IN;
+pub use attachment::{Named, Prior, Shelf};
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use keys::json_schema;
 pub use naming::{Place, ResultKey, RunName};
 pub use plan::{Plan, Reference, Run, draw_label, short_key, value_label};
 pub use request::{Request, title};
-pub use shelf::{Named, Prior, Shelf};
+pub use source::BUILT_IN;
 pub use source::Source;
 pub use variant::Variant;

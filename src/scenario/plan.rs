@@ -1,17 +1,20 @@
-//! A checked scenario: the runs to train.
+//! A checked scenario: the runs to train, and what can be asked about them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use super::definitions::Definitions;
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Place, Request, ResultKey, RunName, Source, only};
+use super::{Diagnostic, Diagnostics, Place, Request, ResultKey, RunName, Source, only};
 use crate::eval::Seen;
 use crate::fault::Fault;
+use crate::fst::Transducer;
+use crate::input::Files;
 use crate::learn::{Keys, Kind, Labels, Recipe, Search, Settings};
-use crate::task::{Dataset, Draw, Task};
+use crate::task::{Dataset, Datasets, Draw, Task};
 use crate::text::printable;
 
 #[derive(Debug)]
@@ -210,5 +213,55 @@ impl Plan {
     /// The scenario file, and the line from 1, where a model is defined.
     pub fn model_place(&self, model: &str) -> Option<(Source, usize)> {
         Section::Models.find(&self.scenario, model).ok()?.key.place()
+    }
+}
+
+impl Plan {
+    /// The machine behind the task of this name, or else the automaton of this name, as runs of this
+    /// seed have it; `None` if the name is neither's.
+    pub fn automaton(&self, name: &str, seed: u64) -> Result<Option<Transducer>, Diagnostics> {
+        let files = &mut Files::default();
+        let mut definitions = Definitions::new(&self.scenario, files)?;
+        let named = definitions.automaton(name).ok().map(|automaton| Transducer::clone(&automaton.machine(seed)));
+        let Ok(keys) = Section::Tasks.find(&self.scenario, name) else { return Ok(named) };
+        // An experiment may have changed the task's keys.
+        let task = match self.runs.iter().find(|run| run.task_name == name) {
+            Some(run) => run.task.clone(),
+            None => definitions.task(keys)?,
+        };
+        let data = Datasets::default().get(&task, Draw { seed, fold: None }).map_err(|fault| keys.blame(fault))?;
+        let machine = data.training.automaton.as_deref().cloned().or(named);
+        let none = || Diagnostic::from(Fault::new(format!("the pairs of the task `{name}` come from no automaton")));
+        Ok(Some(machine.ok_or_else(none)?))
+    }
+}
+
+impl Plan {
+    /// What tasks and models doubt about the pairs of each group's first run.
+    pub fn data_warnings(&self, datasets: &Datasets) -> Vec<Diagnostic> {
+        let mut groups = HashSet::new();
+        let mut undrawn = HashSet::new();
+        let mut doubts = Vec::new();
+        for run in self.runs.iter().filter(|run| groups.insert(run.group())) {
+            let task = self.scenario.deepest(&[Section::Tasks.key(), &run.task_name]);
+            let model = self.scenario.deepest(&[Section::Models.key(), &run.model_name]);
+            let data = match datasets.get(&run.task, run.draw) {
+                Ok(data) => data,
+                Err(fault) => {
+                    doubts.extend(undrawn.insert(run.task.digest()).then(|| task.blame(fault)));
+                    continue;
+                }
+            };
+            let of_task = run.task.starved_lengths(run.draw, &data).map(|fault| task.blame(fault));
+            let mut faults = run.recipe.warnings(&data.training);
+            faults.extend(run.recipe.length_warning(&data.training, data.test.sources().longest()));
+            let of_model = faults.into_iter().map(|fault| model.blame(fault).also(&task.key, "on this task"));
+            for doubt in of_task.into_iter().chain(of_model) {
+                if !doubts.contains(&doubt) {
+                    doubts.push(doubt);
+                }
+            }
+        }
+        doubts.into_iter().map(Diagnostic::into_warning).collect()
     }
 }

@@ -1,11 +1,10 @@
-//! Finding and reading a scenario's text.
+//! Finding and reading a scenario's text, in a file or built into the program with its presets.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::built_in::{self, BUILT_IN};
 use crate::fault::{Fault, nearest};
 use crate::input::Files;
 use crate::text;
@@ -29,7 +28,7 @@ impl Source {
 
     pub(super) fn find_in(folder: &Path, name: &str) -> Result<Self, Fault> {
         let path = folder.join(name);
-        if !path.is_file() && built_in::scenario(name).is_some() {
+        if !path.is_file() && scenario(name).is_some() {
             Ok(Self::BuiltIn(name.to_owned()))
         } else if path.exists() {
             Ok(Self::File(path))
@@ -72,7 +71,7 @@ impl Source {
         let path = match self {
             Self::File(path) => path,
             Self::BuiltIn(name) => {
-                let scenario = built_in::scenario(name).ok_or_else(|| not_found(Path::new(name), name))?;
+                let scenario = scenario(name).ok_or_else(|| not_found(Path::new(name), name))?;
                 return Ok(scenario.text.to_owned());
             }
         };
@@ -99,4 +98,48 @@ fn not_found(path: &Path, name: &str) -> Fault {
         None => format!("give the path of a TOML file, or one of the built-in scenarios: {}", built_in.join(", ")),
     };
     Fault::new(format!("there is no file `{}`, and no built-in scenario of that name", path.display())).help(help)
+}
+
+/// A scenario or preset that is part of the program.
+#[derive(Clone, Copy, Debug)]
+pub struct BuiltIn {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! built_in {
+    ($folder:literal, $name:literal) => {
+        BuiltIn { name: $name, text: include_str!(concat!("../../", $folder, "/", $name, ".toml")) }
+    };
+}
+
+/// The scenarios, in the order they are offered.
+#[rustfmt::skip]
+pub static BUILT_IN: &[BuiltIn] = &[
+    built_in!("scenarios", "tour"),
+    built_in!("scenarios", "asynchronous"),
+    built_in!("scenarios", "hidden-units"),
+    built_in!("scenarios", "scaling"),
+    built_in!("scenarios", "mla"),
+    built_in!("scenarios", "noise"),
+    built_in!("scenarios", "extensions"),
+    built_in!("scenarios", "hierarchy"),
+    built_in!("scenarios", "extraction"),
+];
+
+/// The presets, each named `KIND/NAME`.
+#[rustfmt::skip]
+pub static PRESETS: &[BuiltIn] = &[
+    built_in!("configs", "srn/paper"),
+    built_in!("configs", "dtrnn/paper"),
+    built_in!("configs", "dtrnn/softmax"),
+];
+
+pub fn scenario(name: &str) -> Option<&'static BuiltIn> {
+    BUILT_IN.iter().find(|scenario| scenario.name == name)
+}
+
+/// The name and text of each preset for one kind of model.
+pub fn presets(kind: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    PRESETS.iter().filter_map(move |preset| Some((preset.name.strip_prefix(kind)?.strip_prefix('/')?, preset.text)))
 }

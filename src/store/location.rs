@@ -3,8 +3,10 @@
 //! A run may have several [`Place`]s, since each version of its learner gives it another name. The newest
 //! version that has a result stands for it, until `--fresh` trains today's.
 
+use std::collections::HashSet;
+
 use super::{Outcome, RunFolder, Store, StoreError};
-use crate::scenario::{Place, Run};
+use crate::scenario::{Place, Run, RunName};
 
 /// One of a run's places, in a store.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,14 +77,21 @@ impl Store {
 
     /// Where the run stands: with a result if it has one anywhere, and otherwise where its training goes on.
     pub fn locate(&self, run: &Run) -> Result<Location, StoreError> {
-        let todays = self.todays_location(run);
-        let mut started = vec![todays.clone()];
-        for earlier in run.places[1..].iter().map(|place| self.at(place)) {
-            started.extend(earlier.home.exists()?.then_some(earlier));
+        let mut folders = HashSet::new();
+        for place in &run.places[1..] {
+            folders.extend(self.run(&place.name).exists()?.then(|| place.name.clone()));
         }
-        if started.len() == 1 {
+        self.locate_among(run, &folders)
+    }
+
+    /// As [`Self::locate`], for a caller that knows which `folders` the store has.
+    pub fn locate_among(&self, run: &Run, folders: &HashSet<RunName>) -> Result<Location, StoreError> {
+        let todays = self.todays_location(run);
+        let earlier = run.places[1..].iter().filter(|place| folders.contains(&place.name));
+        if earlier.clone().next().is_none() {
             return Ok(todays);
         }
+        let started: Vec<_> = std::iter::once(todays.clone()).chain(earlier.map(|place| self.at(place))).collect();
         let mut trained: Vec<_> = started.iter().filter(|location| location.has_result()).collect();
         if let Some(&newest) = trained.first() {
             trained.retain(|location| location.place.version == newest.place.version);

@@ -76,8 +76,8 @@ impl Watch {
                 continue;
             }
             let folders = run.places.iter().map(|place| &place.name).filter(|name| started.contains(name));
-            let state = if folders.clone().next().is_some() { self.read(run) } else { self.idle(run) };
-            self.started.extend(folders.cloned());
+            self.started.extend(folders.clone().cloned());
+            let state = if folders.count() > 0 { self.read(run) } else { self.idle(run) };
             self.followed.entry(run.name.clone()).or_default().push(Followed { run: run.clone(), state });
         }
         Ok(())
@@ -238,7 +238,7 @@ impl Watch {
     }
 
     fn read_folders(&self, run: &Run) -> Result<RunState, StoreError> {
-        let standing = self.store.locate(run)?;
+        let standing = self.store.locate_among(run, &self.started)?;
         let successor = self.store.successor(run, &standing)?;
         let contents = standing.home.contents()?;
         let is_restarted = self.requests.has(Ask::Restart, &run.name.0);

@@ -83,3 +83,14 @@ fn the_library_trains_and_translates() {
     assert_eq!(translator.translate("1 0").unwrap(), "1 0 0");
     assert!(matches!(translator.translate("2"), Err(translab::Error::Rejected(_))));
 }
+
+#[test]
+fn a_switch_that_is_off_warns_only_if_it_has_no_effect_and_an_old_key_names_the_new_one() {
+    let check = |keys: &str| desk(&["[models.m]\nkind = \"dtrnn\"\n", keys]).call(&["check", "study.toml"]);
+    assert!(check("divide_by_length = false\n").err.contains("`divide_by_length` has no effect"));
+    for live in ["prune = false\n", "trainer = \"lexicon\"\ndivide_by_length = false\n"] {
+        assert!(!check(live).err.contains("has no effect"), "{live}");
+    }
+    let old = check("trainer = \"gradient\"\nlearning_rate = 0.1\n");
+    assert!(old.code == 2 && old.err.contains("it is now called `rate`"), "{old:?}");
+}

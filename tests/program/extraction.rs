@@ -54,6 +54,17 @@ fn equiv_finds_where_a_net_is_wrong_or_says_how_far_it_looked() {
 }
 
 #[test]
+fn a_net_is_not_called_equivalent_without_a_proof() {
+    let desk = desk(&["[models.dtrnn]\nkind = \"dtrnn\"\nstates = 2\n"]);
+    desk.ok(&["run", "study.toml"]);
+    let said =
+        desk.call(&["equiv", "study.toml:bits/dtrnn/1", "study.toml:bits", "--queries", "600", "--min-length", "1"]);
+    // Of the 510 inputs of 1 to 8 symbols and the 30 longer ones, it was trained on the 254 of up to 7.
+    assert!(said.out.starts_with("no difference found") && said.out.contains("286 were unseen"), "{said:?}");
+    assert!(said.code == 0 && said.err.contains("The machine in the net's states is equivalent"), "{said:?}");
+}
+
+#[test]
 fn a_drawing_is_never_read_as_a_machine() {
     let desk = desk(&[JOINT]);
     desk.write("drawing.dot", desk.ok(&["export", "study.toml:M", "--format", "graphviz"]));

@@ -15,6 +15,7 @@ mod manual;
 mod networks;
 mod nodes;
 mod released;
+mod reuse;
 mod scheduler;
 mod scores;
 mod ssh;

@@ -17,20 +17,17 @@ const HELD: &str = "bits/net/1";
 const ID: &str = "1700000000000-node7-4711";
 
 /// Writes what a worker on another machine has written, once it holds one run. Gives its own files.
-fn worker_elsewhere(desk: &Desk, is_of_first_release: bool) -> Vec<String> {
+fn worker_elsewhere(desk: &Desk) -> Vec<String> {
     desk.ok(&["run", "study.toml", "--only", "*/ostia/*"]);
     let folder = desk.folder(HELD);
     let name = folder.file_name().unwrap().to_str().unwrap();
-    desk.write(&format!("translab-runs/runs/{name}/lock"), "");
     let info = json!({ "format": 1, "id": ID, "host": "node7", "pid": 4711, "started": 1.7e9, "jobs": 1,
         "role": "foreground", "scenario": "study.toml", "set": [], "only": [], "shard": null, "slurm_job": null });
     let journal =
         format!("{}\n{}\n{}\n", json!({ "worker": info }), json!({ "wants": [name] }), json!({ "claimed": name }));
-    let mut files = vec![("jsonl", journal), ("live.json", json!({ "format": 1, "runs": {} }).to_string())];
-    if !is_of_first_release {
-        files.push(("lock", String::new()));
-        desk.write(&format!("translab-runs/runs/{name}/held-by.{ID}"), "");
-    }
+    let live = json!({ "format": 1, "runs": {} }).to_string();
+    let files = [("jsonl", journal), ("live.json", live), ("lock", String::new())];
+    desk.write(&format!("translab-runs/runs/{name}/held-by.{ID}"), "");
     let write = |(extension, text)| {
         let path = format!("translab-runs/workers/{ID}.{extension}");
         desk.write(&path, text);
@@ -45,24 +42,22 @@ fn last_heard(desk: &Desk, files: &[String], time: SystemTime) {
 
 #[test]
 fn a_worker_elsewhere_is_believed_until_it_falls_silent() {
-    for is_of_first_release in [true, false] {
-        let desk = desk(&[QUICK]);
-        let files = worker_elsewhere(&desk, is_of_first_release);
-        // However slow this test is, it has just been heard.
-        last_heard(&desk, &files, SystemTime::now() + Duration::from_secs(3_600));
-        assert!(desk.ok(&["status", "study.toml"]).contains("pid 4711 on node7"));
-        desk.ok(&["store", "study.toml", "--prune", "--set", "models.net.epochs=2"]);
-        assert!(desk.folder(HELD).exists());
+    let desk = desk(&[QUICK]);
+    let files = worker_elsewhere(&desk);
+    // However slow this test is, it has just been heard.
+    last_heard(&desk, &files, SystemTime::now() + Duration::from_secs(3_600));
+    assert!(desk.ok(&["status", "study.toml"]).contains("pid 4711 on node7"));
+    desk.ok(&["store", "study.toml", "--prune", "--set", "models.net.epochs=2"]);
+    assert!(desk.folder(HELD).exists());
 
-        let mut worker = desk.start(&["run", "study.toml"]);
-        eventually("the other runs are trained", || desk.count("done") == 2);
-        std::thread::sleep(Duration::from_millis(700));
-        assert!(!desk.folder(HELD).join("log.jsonl").exists());
+    let mut worker = desk.start(&["run", "study.toml"]);
+    eventually("the other runs are trained", || desk.count("done") == 2);
+    std::thread::sleep(Duration::from_millis(700));
+    assert!(!desk.folder(HELD).join("log.jsonl").exists());
 
-        last_heard(&desk, &files, SystemTime::now() - Duration::from_secs(40));
-        assert!(worker.wait().unwrap().success());
-        assert_eq!(desk.count("done"), 3);
-    }
+    last_heard(&desk, &files, SystemTime::now() - Duration::from_secs(40));
+    assert!(worker.wait().unwrap().success());
+    assert_eq!(desk.count("done"), 3);
 }
 
 #[test]
@@ -71,7 +66,7 @@ fn a_worker_that_was_taken_for_dead_leaves_the_run_to_its_successor() {
     desk.ok(&["run", "study.toml", "--detach", "--only", HELD]);
     eventually("it trains", || desk.count("running") == 1);
     let folder = desk.folder(HELD);
-    let files = worker_elsewhere(&desk, false);
+    let files = worker_elsewhere(&desk);
     last_heard(&desk, &files, SystemTime::now() + Duration::from_secs(3_600));
     let mut marks = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mark = marks.find(|name| name.starts_with("held-by.") && !name.ends_with(ID)).unwrap();

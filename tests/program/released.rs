@@ -1,44 +1,178 @@
-//! What must never move: the bits that the first release trained, and the checkpoints that it wrote.
+//! The stores that earlier releases wrote: their results stand, and their unfinished runs go on.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
 
 use crate::support::Desk;
+use crate::support::terminal::Terminal;
 
-/// A desk with the scenario of every kind and trainer, and the store in which they stopped part way.
-fn halfway() -> Desk {
-    let desk = Desk::new();
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1-halfway");
-    assert!(desk.program("cp").arg("-R").arg(fixture.join(".")).arg(".").status().unwrap().success());
+/// Version 1 ignored its `divide_by_length = false`, so what that trained is another model.
+const MISTRAINED: &str = "words/undivided/1";
+
+fn every_kind(store: &str) -> Desk {
+    let desk = Desk::with_fixture("every-kind", store);
+    desk.write("study.toml", desk.read("study.toml").replace("\"undivided\", ", ""));
     desk
+}
+
+fn runs(report: &Value) -> BTreeMap<&str, &Value> {
+    report["runs"].as_array().unwrap().iter().map(|run| (run["id"].as_str().unwrap(), run)).collect()
 }
 
 fn fingerprints(desk: &Desk) -> String {
     desk.field("fingerprint", &[]).into_iter().map(|(id, fingerprint)| format!("{id} {fingerprint}\n")).collect()
 }
 
-#[test]
-fn every_kind_and_trainer_trains_the_bits_that_it_did() {
-    let desk = halfway();
-    desk.ok(&["run", "study.toml"]);
-    assert_eq!(fingerprints(&desk), desk.read("fingerprints.txt"));
+/// The log of each run that has a checkpoint.
+fn unfinished_logs(desk: &Desk) -> BTreeMap<PathBuf, String> {
+    let folders = desk.field("path", &[]).into_values().map(|path| desk.path(path.as_str().unwrap()));
+    let logs = folders.filter(|folder| folder.join("checkpoint.bin").exists()).map(|folder| folder.join("log.jsonl"));
+    logs.map(|log| (log.clone(), fs::read_to_string(log).unwrap())).collect()
+}
+
+/// A run that starts again writes its log anew, and could not repeat the CPU times that are in it.
+fn assert_all_go_on(desk: &Desk, unfinished: usize) {
+    let before = unfinished_logs(desk);
+    assert_eq!(before.len(), unfinished);
+    let said = desk.call(&["run", "study.toml"]);
+    assert!(said.code == 0 && !said.err.contains("damaged"), "{said:?}");
+    assert_eq!(desk.report(&[])["complete"], true);
+    for (log, before) in before {
+        assert!(fs::read_to_string(&log).unwrap().starts_with(&before), "{} went on", log.display());
+        assert!(log.with_file_name("result.json").exists());
+    }
 }
 
 #[test]
-fn every_kind_and_trainer_goes_on_from_its_released_checkpoint() {
-    let desk = halfway();
-    fs::rename(desk.path("store"), desk.path("translab-runs")).unwrap();
-    let folders = fs::read_dir(desk.path("translab-runs/runs")).unwrap();
-    let logs: Vec<_> = folders.map(|folder| folder.unwrap().path().join("log.jsonl")).collect();
-    let before: Vec<_> = logs.iter().map(|log| fs::read_to_string(log).unwrap()).collect();
-    assert_eq!(logs.len(), desk.read("fingerprints.txt").lines().count());
-
-    desk.ok(&["run", "study.toml"]);
-    assert_eq!(fingerprints(&desk), desk.read("fingerprints.txt"));
-    // A run that starts again writes its log anew, and could not repeat the CPU times that are in it.
-    for (log, before) in logs.iter().zip(before) {
-        let after = fs::read_to_string(log).unwrap();
-        assert!(before.lines().count() > 2, "{} had begun", log.display());
-        assert!(after.len() > before.len() && after.starts_with(&before), "{} went on", log.display());
+fn every_finished_run_keeps_its_folder_fingerprint_figures_and_translations() {
+    let desk = every_kind("finished");
+    let printed: Value = serde_json::from_str(&desk.read("printed/report.json")).unwrap();
+    let translations: Value = serde_json::from_str(&desk.read("printed/translations.json")).unwrap();
+    assert!(!desk.call(&["run", "study.toml"]).err.contains("Training"));
+    let report = desk.report(&[]);
+    let now = runs(&report);
+    for (id, then) in runs(&printed).into_iter().filter(|(id, _)| *id != MISTRAINED) {
+        for field in ["status", "fingerprint", "metrics", "settings", "data", "version"] {
+            assert_eq!(now[id][field], then[field], "{field} of {id}");
+        }
+        let folder = |run: &Value| run["path"].as_str().unwrap().split_once("runs/").unwrap().1.replace("runs/", "");
+        assert_eq!((folder(now[id]), &now[id]["learner_version"]), (folder(then), &json!(1)), "{id}");
+        for (input, output) in translations[id].as_object().unwrap() {
+            let said = desk.feed(&["translate", &format!("study.toml:{id}")], input);
+            assert_eq!(said.out.trim_end_matches('\n'), output.as_str().unwrap(), "{id}");
+        }
     }
+    let items = desk.read("printed/items.csv");
+    let items: String =
+        items.lines().filter(|line| !line.contains("undivided")).map(|line| format!("{line}\n")).collect();
+    assert_eq!(desk.ok(&["report", "study.toml", "--per", "item", "--format", "csv"]), items);
+
+    let pruned = desk.ok(&["store", "study.toml", "first.toml", "--prune"]);
+    assert!(pruned.contains("Removed 1 unused run") && pruned.contains(MISTRAINED), "{pruned}");
+    assert_eq!(desk.report(&[]), report);
+}
+
+#[test]
+fn a_key_that_an_earlier_version_ignored_does_not_find_its_result() {
+    let desk = Desk::with_fixture("every-kind", "finished");
+    assert_eq!(desk.field("status", &[])[MISTRAINED], "waiting");
+}
+
+#[test]
+fn an_earlier_version_is_marked_and_stands_until_fresh() {
+    let desk = every_kind("finished");
+    let adam = ["--only", "bits/adam/*"];
+    let call = |command: &[&str]| desk.call(&[command, &adam].concat());
+    assert!(call(&["report", "study.toml"]).out.contains("earlier version 1"));
+    assert!(call(&["report", "study.toml", "--format", "csv"]).err.contains("earlier version 1"));
+    assert!(call(&["status", "study.toml"]).out.contains("earlier version"));
+    let old = desk.folder("bits/adam/1");
+
+    desk.write(
+        "study.toml",
+        desk.read("study.toml").replace("models = [\"dtrnn-pruned\"", "seeds = 2\nmodels = [\"dtrnn-pruned\""),
+    );
+    let mixed = call(&["run", "study.toml"]);
+    assert!(mixed.err.contains("Training 1 run") && mixed.out.contains("mixes versions"), "{mixed:?}");
+    assert_eq!(desk.report(&adam)["summary"][0]["learner_versions"], json!([1, 2]));
+
+    let fresh = call(&["run", "study.toml", "--fresh"]);
+    assert!(fresh.code == 0 && !fresh.out.contains("version"), "{fresh:?}");
+    assert_eq!(Vec::from_iter(desk.field("learner_version", &adam).into_values()), [2, 2]);
+    assert!(old.join("result.json").exists() && desk.folder("bits/adam/1") != old);
+    assert!(desk.ok(&["store", "study.toml"]).contains("version 1 of the learner, since trained again"));
+}
+
+#[test]
+fn replay_refuses_a_run_that_it_cannot_repeat() {
+    let desk = every_kind("finished");
+    let mut lab = Terminal::open(&desk.command(&["study.toml", "--only", "bits/adam/*"]), 120, 30);
+    lab.shows("old v1");
+    lab.keys("3");
+    lab.shows("hidden units");
+    lab.keys("R");
+    lab.shows("cannot be replayed: version 1 of the learner");
+}
+
+#[test]
+fn every_unfinished_run_goes_on() {
+    let desk = every_kind("unfinished");
+    let total = desk.field("status", &[]).len();
+    // `copy` and `predictions` have no checkpoint.
+    assert_all_go_on(&desk, total - 2);
+    assert!(desk.field("learner_version", &[]).values().all(|version| version == 1));
+    assert_all_go_on(&Desk::with_fixture("format-1-halfway", "store"), 11);
+}
+
+#[test]
+fn a_learner_whose_version_has_not_risen_trains_the_bits_that_it_did() {
+    let desk = Desk::with_fixture("every-kind", "finished");
+    let then = desk.field("fingerprint", &[]);
+    desk.ok(&["run", "first.toml"]);
+    desk.ok(&["run", "study.toml", "--store", "anew"]);
+    let report = desk.report(&["--store", "anew"]);
+    let unchanged: Vec<_> = runs(&report).into_iter().filter(|(_, run)| run["learner_version"] == 1).collect();
+    assert!(unchanged.len() > 10);
+    for (id, run) in unchanged {
+        assert_eq!(run["fingerprint"], then[id], "{id} trains other bits, so its learner needs a revision");
+    }
+}
+
+#[test]
+fn the_oldest_store_opens_whole() {
+    let desk = Desk::with_fixture("format-1", "store");
+    assert_eq!(desk.ok(&["report", "study.toml", "--per", "item", "--format", "csv"]), desk.read("items.csv"));
+    for (id, input, output) in
+        [("bits/alopex/1", "1 0", "1 0 0"), ("bits/ostia/1", "1", "1 0"), ("words/joint/1", "aʃ", "ash")]
+    {
+        assert_eq!(desk.feed(&["translate", &format!("study.toml:{id}")], input).out.trim(), output);
+    }
+    let finished: Vec<_> =
+        fingerprints(&desk).lines().filter(|line| !line.ends_with("null")).map(str::to_owned).collect();
+    assert_all_go_on(&desk, 1);
+    assert_eq!(finished.len() + 1, desk.read("fingerprints.txt").lines().count());
+    assert!(
+        finished.iter().all(|line| desk.read("fingerprints.txt").contains(line) && fingerprints(&desk).contains(line))
+    );
+}
+
+#[test]
+fn an_old_result_is_scored_again_once_or_at_each_read_if_it_cannot_be_kept() {
+    let desk = Desk::with_fixture("format-1-variants", "store");
+    let first = desk.field("metrics", &[]);
+    let folder = desk.folder("words/copy/1");
+    let model = fs::read(folder.join("model.bin")).unwrap();
+    fs::remove_file(folder.join("model.bin")).unwrap();
+    assert_eq!(desk.field("metrics", &[]), first, "the model is not needed a second time");
+
+    // A folder in the way stops the writing even for root, whom no permission does.
+    fs::write(folder.join("model.bin"), model).unwrap();
+    let mut files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+    let kept = files.find(|path| path.to_str().unwrap().contains("scores-")).unwrap();
+    fs::remove_file(&kept).unwrap();
+    fs::create_dir(&kept).unwrap();
+    assert_eq!(desk.field("metrics", &[]), first);
 }

@@ -9,11 +9,7 @@ use crate::support::Desk;
 
 /// The store of `tests/fixtures/format-1-variants`, whose results count each pair.
 fn released() -> Desk {
-    let desk = Desk::new();
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1-variants");
-    assert!(desk.program("cp").arg("-R").arg(fixture.join(".")).arg(".").status().unwrap().success());
-    fs::rename(desk.path("store"), desk.path("translab-runs")).unwrap();
-    desk
+    Desk::with_fixture("format-1-variants", "store")
 }
 
 fn trained() -> Desk {
@@ -48,7 +44,7 @@ fn an_input_counts_once_however_many_right_outputs_it_has() {
 }
 
 #[test]
-fn released_results_are_scored_again_without_training_or_writing() {
+fn released_results_are_scored_again_without_training_or_changing_them() {
     let desk = released();
     let result = desk.folder("words/copy/1").join("result.json");
     let before = fs::read_to_string(&result).unwrap();
@@ -126,4 +122,29 @@ fn a_damaged_log_is_named_and_costs_no_result() {
             assert!(said.code == 0 && !said.err.contains("Training"), "{command}: {said:?}");
         }
     }
+}
+
+#[test]
+fn what_a_prior_or_the_dev_set_has_shown_is_not_unseen() {
+    let net = "kind = \"srn\"\nhidden = 4\nepochs = 1\n";
+    let task = |train: &str| format!("[tasks.t]\ntrain = {{ file = \"{train}\" }}\ntest = {{ file = \"test.tsv\" }}\n");
+    let desk = Desk::with_study(&format!("{}[models.m]\n{net}", task("train.tsv")));
+    desk.write("train.tsv", "a b\tx y\nb a\ty x\n");
+    desk.write("test.tsv", "a a\tx x\nb b\ty y\n");
+    desk.write("first.toml", format!("{}[models.m]\n{net}", task("test.tsv")));
+    desk.ok(&["run", "first.toml"]);
+    let prior = desk.ok(&["report", "first.toml", "--format", "json"]);
+    let prior = serde_json::from_str::<Value>(&prior).unwrap()["runs"][0]["path"].as_str().unwrap().to_owned();
+    let has_unseen = |set: &str| {
+        desk.ok(&["run", "study.toml", "--set", set]);
+        desk.field("metrics", &["--set", set])["t/m/1"].get("unseen_accuracy").is_some()
+    };
+    assert!(has_unseen("models.m.epochs=1"));
+    assert!(!has_unseen("tasks.t.dev={ file = \"test.tsv\" }"));
+    assert!(!has_unseen("models.m.prior=\"first.toml:t/m/1\""));
+    // The record travels with the model, even once its scenario is gone.
+    fs::rename(desk.path(&prior), desk.path("kept")).unwrap();
+    fs::remove_file(desk.path("first.toml")).unwrap();
+    desk.write("study.toml", desk.read("study.toml").replace("epochs = 1", "epochs = 2"));
+    assert!(!has_unseen("models.m.prior=\"kept\""));
 }

@@ -217,22 +217,3 @@ fn a_store_from_a_newer_version_is_refused_untouched() {
     }
     assert_eq!(fs::read_dir(desk.path("translab-runs")).unwrap().count(), 1);
 }
-
-#[test]
-fn a_store_of_format_1_opens_whole() {
-    let desk = Desk::new();
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
-    assert!(desk.program("cp").arg("-R").arg(fixture.join(".")).arg(".").status().unwrap().success());
-    fs::rename(desk.path("store"), desk.path("translab-runs")).unwrap();
-    assert_eq!(desk.ok(&["report", "study.toml", "--per", "item", "--format", "csv"]), desk.read("items.csv"));
-    for (id, input, output) in
-        [("bits/alopex/1", "1 0", "1 0 0"), ("bits/ostia/1", "1", "1 0"), ("words/joint/1", "aʃ", "ash")]
-    {
-        assert_eq!(desk.feed(&["translate", &format!("study.toml:{id}")], input).out.trim(), output);
-    }
-    assert!(epoch(&desk) > Some(0), "the unfinished run keeps its progress");
-    assert!(desk.call(&RUN).err.contains("Training 1 run "));
-    let fingerprints: Vec<_> =
-        desk.field("fingerprint", &[]).into_iter().map(|(id, it)| format!("{id} {it}\n")).collect();
-    assert_eq!(fingerprints.concat(), desk.read("fingerprints.txt"));
-}

@@ -38,6 +38,15 @@ impl Desk {
         desk
     }
 
+    /// With a copy of a folder of `tests/fixtures`, in which `store` has become the scenarios' store.
+    pub fn with_fixture(name: &str, store: &str) -> Self {
+        let desk = Self::new();
+        let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
+        assert!(desk.program("cp").arg("-R").arg(fixture.join(".")).arg(".").status().unwrap().success());
+        fs::rename(desk.path(store), desk.path("translab-runs")).unwrap();
+        desk
+    }
+
     pub fn root(&self) -> &Path {
         self.0.path()
     }

@@ -3,7 +3,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 use super::*;
-use crate::scenario::built_in::PRESETS;
+use crate::scenario::source::PRESETS;
 use crate::task::TrainingSet;
 
 #[test]
