@@ -13,8 +13,7 @@ use crate::fault::Fault;
 use crate::input::Files;
 use crate::report::{Heading, Table};
 use crate::scenario::{Request, Run, RunName, Source, value_label};
-use crate::store::{self, Ending, Holding, Journal, Manifest, Role, Store, StoreError, Watch, WorkerInfo};
-use crate::text;
+use crate::store::{self, Ending, Holding, Journal, Manifest, Role, StoreError, Watch, WorkerInfo};
 use crate::text::{self, counted, printable};
 
 /// Show what a store holds and check its files; remove the runs that given scenarios no longer use
@@ -98,12 +97,12 @@ impl Store {
         Ok(Done::Well)
     }
 
-    fn open(&self, sources: &[Source]) -> Result<Store, CliError> {
+    fn open(&self, sources: &[Source]) -> Result<store::Store, CliError> {
         // A built-in scenario has no place of its own, so it goes along with the files.
         let mut files = sources.iter().filter(|source| matches!(source, Source::File(_)));
         let here = Source::BuiltIn(String::new());
         let first = files.next().unwrap_or(&here);
-        let home = |source| std::path::absolute(Store::default_path(source)).ok();
+        let home = |source| std::path::absolute(store::Store::default_path(source)).ok();
         if self.setting.store.is_none() && files.any(|other| home(other) != home(first)) {
             return Err(Fault::new("these scenarios keep their runs in different stores")
                 .help("name one with --store")
@@ -136,7 +135,7 @@ impl Store {
 }
 
 /// Takes out the runs that a living worker wants.
-pub fn spare_wanted(store: &Store, unused: &mut Vec<&Holding>) -> Result<(), StoreError> {
+pub fn spare_wanted(store: &store::Store, unused: &mut Vec<&Holding>) -> Result<(), StoreError> {
     let watch = Watch::new(store.clone())?;
     unused.retain(|holding| !watch.workers().any(|worker| worker.wants.contains(&holding.name)));
     Ok(())
@@ -208,7 +207,7 @@ pub fn is_agreed(amount: &str) -> io::Result<bool> {
 }
 
 /// Gives those that were removed: a worker may have come for the others meanwhile.
-pub fn remove<'a>(store: &Store, mut unused: Vec<&'a Holding>) -> Result<Vec<&'a Holding>, StoreError> {
+pub fn remove<'a>(store: &store::Store, mut unused: Vec<&'a Holding>) -> Result<Vec<&'a Holding>, StoreError> {
     spare_wanted(store, &mut unused)?;
     let info = WorkerInfo::new("store --prune".to_owned(), Role::Foreground, 1);
     let mut journal = Journal::create(store, &info, Vec::new())?;

@@ -1,4 +1,5 @@
 use super::*;
+use crate::eval::Seen;
 use crate::fst::{RandomMachine, Transducer, shortest_difference};
 use crate::learn::{Facts, Model, Translation};
 use crate::random::Random;
@@ -104,14 +105,21 @@ fn the_search_for_a_difference_finds_a_shortest_one_or_says_how_far_it_looked() 
     let truth = machine(3, 2, 1);
     let slips_on = |input: &[Symbol]| input.iter().filter(|symbol| symbol.0 == 1).count() >= 7;
     let model = Slipping { machine: truth.clone(), slips_on };
-    let found = compare([&model, &truth], &truth, 0, 1_000);
-    assert_eq!(found.difference.unwrap().input, ["1"; 7]);
+    let search = |model: &dyn Model, min_length, queries| {
+        compare([model, &truth], &Seen::default(), &truth, min_length, queries)
+    };
+    let Evidence::Refuted(difference, Some(found)) = search(&model, 0, 1_000) else { panic!("it slips") };
+    assert_eq!(difference.input, ["1"; 7]);
     assert_eq!([found.complete_below, found.tried, found.random], [7, 127, 0]);
 
-    let beyond = compare([&model, &truth], &truth, 0, 100);
+    let beyond = match search(&model, 0, 100) {
+        Evidence::Tested(reach) => reach,
+        Evidence::Refuted(difference, Some(reach)) if difference.input.len() > 7 => reach,
+        other => panic!("{other:?}"),
+    };
     assert_eq!([beyond.complete_below, beyond.tried], [6, 63]);
-    assert!(beyond.random > 0 && beyond.difference.is_none_or(|found| found.input.len() > 7));
+    assert!(beyond.random > 0);
 
-    let right = compare([&truth, &truth], &truth, 2, 1_000);
-    assert_eq!((right.difference, right.complete_below, right.tried), (None, 9, 508));
+    let Evidence::Tested(right) = search(&truth, 2, 1_000) else { panic!("a search proves nothing") };
+    assert_eq!((right.complete_below, right.tried), (9, 508));
 }

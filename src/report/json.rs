@@ -20,8 +20,8 @@ impl Report<'_> {
     }
 
     fn run_json(&self, run: &Run) -> Value {
-        let state = self.watch.state(&run.name);
-        let folder = self.watch.store().run(&run.name);
+        let state = self.watch.state(run);
+        let folder = self.watch.folder(run);
         let outcome = state.outcome.as_deref();
         let scored = self.watch.scored(run);
         let mut damage = state.damage.clone().or_else(|| scored.as_ref()?.trouble.clone());
@@ -33,6 +33,11 @@ impl Report<'_> {
             }
             None => None,
         };
+        // An earlier version may have had other defaults.
+        let mut settings = Value::from(run.settings());
+        if let Some(manifest) = manifest.as_ref().filter(|_| state.earlier_version(run).is_some()) {
+            settings = manifest.settings.clone();
+        }
         json!({
             "id": run.id,
             "task": run.task_name,
@@ -49,7 +54,8 @@ impl Report<'_> {
             "simd": outcome.map(|outcome| &outcome.simd),
             "metrics": scored.map_or(json!({}), |scored| json!(scored.metrics)),
             "kind": run.kind.name,
-            "settings": run.recipe.settings(),
+            "learner_version": state.version(run),
+            "settings": settings,
             "data": manifest.as_ref().map(|manifest| &manifest.task),
             "version": manifest.as_ref().map(|manifest| &manifest.version),
         })
@@ -67,6 +73,7 @@ fn cell_json(cell: &Cell) -> Value {
         "done": cell.counts.of(Status::Done),
         "errors": cell.counts.of(Status::Error),
         "unfinished": cell.counts.unfinished(),
+        "learner_versions": Vec::from_iter(cell.versions.keys()),
         "metrics": cell.metrics,
         "references": references.collect::<Value>(),
     })

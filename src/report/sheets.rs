@@ -71,12 +71,14 @@ impl Report<'_> {
         fields.extend(["runs", "done", "errors", "unfinished"].map(Field::hidden));
         fields
             .extend(metrics.iter().flat_map(|name| STATISTICS.map(|suffix| Field::hidden(format!("{name}{suffix}")))));
+        fields.push(Field::hidden("learner_versions"));
         let row = move |cell: &Cell| {
             let mut row = coordinates.of(cell.first());
             let counts = cell.counts;
             let counts = [counts.total(), counts.of(Status::Done), counts.of(Status::Error), counts.unfinished()];
             row.extend(counts.map(Value::from));
             row.extend(metrics.iter().flat_map(|name| statistics(cell.metrics.get(name))));
+            row.push(json!(cell.versions.keys().map(u32::to_string).collect::<Vec<_>>().join(" ")));
             Ok(row)
         };
         self.sheet("summary", fields, self.cells.iter().map(row))
@@ -98,10 +100,10 @@ impl Report<'_> {
                 None => Field::hidden(name),
             }
         }));
-        fields.extend(["error", "fingerprint", "simd", "path"].map(Field::hidden));
+        fields.extend(["error", "fingerprint", "simd", "path", "learner_version"].map(Field::hidden));
         let rows = self.runs.iter().map(move |run| {
             let mut row = coordinates.of_run(run);
-            let state = self.watch.state(&run.name);
+            let state = self.watch.state(run);
             let outcome = state.outcome.as_deref();
             row.push(json!(state.status));
             let scored = self.watch.scored(run);
@@ -114,7 +116,8 @@ impl Report<'_> {
                 json!(outcome.and_then(|outcome| outcome.error.as_ref())),
                 json!(outcome.and_then(|outcome| outcome.fingerprint.as_ref())),
                 json!(outcome.map(|outcome| &outcome.simd)),
-                json!(self.watch.store().run(&run.name).path().to_string_lossy()),
+                json!(self.watch.folder(run).path().to_string_lossy()),
+                json!(state.version(run)),
             ]);
             Ok(row)
         });
@@ -142,7 +145,7 @@ impl Report<'_> {
         fields.extend(["source", "target", "output"].map(Field::label));
         fields.push(Field::hidden("note"));
         fields.extend(has_costs.then(|| Field::figure("cost", "cost", u8::MAX)));
-        let done = self.runs.iter().filter(|run| self.watch.state(&run.name).status == Status::Done);
+        let done = self.runs.iter().filter(|run| self.watch.state(run).status == Status::Done);
         let rows = done.flat_map(move |run| -> Box<dyn Iterator<Item = Values>> {
             let start = coordinates.of_run(run);
             match Items::read(self.watch.store(), run, &datasets) {
@@ -160,7 +163,7 @@ impl Report<'_> {
 impl Items {
     fn read(store: &Store, run: &Run, datasets: &Datasets) -> Result<Self, ReportError> {
         let results = TestResults::stored(store, run, datasets)?;
-        let stored = if run.draw.fold.is_some() { store.run(&run.name).model()? } else { None };
+        let stored = if run.draw.fold.is_some() { store.folder_of(run)?.model()? } else { None };
         let pairs: Vec<_> = results.data.test.iter().collect();
         let costs = stored.and_then(|stored| stored.model.costs(&pairs, &results.data.alphabets));
         Ok(Self { results, costs })

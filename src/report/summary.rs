@@ -7,6 +7,7 @@ use super::Spread;
 use crate::fault::Fault;
 use crate::scenario::{Plan, Reference, Run};
 use crate::store::{Counts, Status, Watch};
+use crate::text::counted;
 
 /// A plan, as its store stands.
 pub struct Report<'a> {
@@ -28,6 +29,8 @@ pub struct Cell {
     /// Those of them that are done.
     pub done: Vec<Arc<Run>>,
     pub counts: Counts,
+    /// For each version of the learner, how many of the runs that are done it trained.
+    pub versions: BTreeMap<u32, usize>,
     /// Over the runs that are done; for the columns of a [`Convergence`](crate::learn::Convergence), over
     /// those that converged.
     pub metrics: BTreeMap<String, Spread>,
@@ -80,7 +83,7 @@ impl<'a> Report<'a> {
         Ok(Self { is_chosen: true, ..self })
     }
 
-    /// Says so if the figures leave runs out.
+    /// Says so if the figures leave runs out, or are from an earlier version of a learner.
     pub fn caveat(&self) -> Option<String> {
         let counts = self.watch.counts(self.plan);
         let left_out = if counts.unfinished() > 0 { "Unfinished" } else { "Runs that ended in an error are left out" };
@@ -91,7 +94,32 @@ impl<'a> Report<'a> {
                 sentences.extend(scored.trouble.as_ref().map(|trouble| format!("{}: {trouble}.", run.id)));
             }
         }
+        sentences.extend(self.earlier_versions());
         (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+
+    fn earlier_versions(&self) -> Option<String> {
+        let mut outdated: BTreeMap<u32, Vec<String>> = BTreeMap::new();
+        let mut sentences = Vec::new();
+        for cell in &self.cells {
+            let group = cell.first().group();
+            match Vec::from_iter(&cell.versions)[..] {
+                [] => {}
+                [(&version, _)] if version == cell.first().version() => {}
+                [(&version, _)] => outdated.entry(version).or_default().push(group),
+                ref mixed => {
+                    let parts =
+                        mixed.iter().map(|&(version, &runs)| format!("{} of version {version}", counted(runs, "run")));
+                    sentences
+                        .push(format!("{group} mixes versions of its learner: {}.", Vec::from_iter(parts).join(", ")));
+                }
+            }
+        }
+        for (version, groups) in outdated {
+            let groups = groups.join(", ");
+            sentences.push(format!("Trained by the earlier version {version} of the learner: {groups}."));
+        }
+        (!sentences.is_empty()).then(|| format!("{} `run --fresh` trains them with today's.", sentences.join(" ")))
     }
 
     /// What a reader of any table must know: how it was scored and chosen, and what it lacks.
@@ -138,11 +166,13 @@ impl Cell {
         let first = &runs[0];
         let labels = first.labels();
         let mut done = Vec::new();
+        let mut versions = BTreeMap::new();
         let mut values: BTreeMap<String, Vec<f64>> = BTreeMap::new();
         let mut shares = BTreeSet::new();
         for run in &runs {
             let Some(scored) = watch.scored(run).filter(|scored| !scored.metrics.is_empty()) else { continue };
             done.push(run.clone());
+            *versions.entry(watch.state(run).version(run)).or_default() += 1;
             let has_failed = labels.has_failed(&scored.metrics);
             for (name, metric) in &scored.metrics {
                 let column = labels.column_if_converged(*name);
@@ -163,10 +193,11 @@ impl Cell {
         }
         let is_ours = |reference: &&Reference| reference.describes(&first.task_name, &first.model_name, &first.varied);
         Self {
-            counts: runs.iter().map(|run| watch.state(&run.name).status).collect(),
+            counts: runs.iter().map(|run| watch.state(run).status).collect(),
             references: plan.references.iter().filter(is_ours).cloned().collect(),
             metrics,
             values,
+            versions,
             shares,
             done,
             runs,

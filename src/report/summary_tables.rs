@@ -153,7 +153,7 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
         table.notes.insert(0, convergence.note.to_owned());
         tables.push(table);
     }
-    let extracting: Vec<_> = all.iter().copied().filter(|(_, cell)| cell.first().extracts_from.is_some()).collect();
+    let extracting: Vec<_> = all.iter().copied().filter(|(_, cell)| cell.first().extracts).collect();
     if !extracting.is_empty() {
         let mut table = table(&extracting, &EXTRACTION, earlier);
         table

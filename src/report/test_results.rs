@@ -31,7 +31,7 @@ pub struct TestResults {
 impl TestResults {
     /// Those of a run that is done.
     pub fn stored(store: &Store, run: &Run, datasets: &Datasets) -> Result<Self, ReportError> {
-        let predictions = store.run(&run.name).predictions()?;
+        let predictions = store.folder_of(run)?.predictions()?;
         let data = datasets.get(&run.task, run.draw)?;
         Ok(Self::new(&run.task, data.test.len(), data, predictions))
     }

@@ -12,7 +12,7 @@ use super::{Diagnostic, Diagnostics, Run, Source};
 use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::input::Files;
-use crate::learn::{Attachment, Keys, Labels, LearnError, Model, Recipe, Settings, Start, Take};
+use crate::learn::{self, Attachment, Keys, Labels, LearnError, Recipe, Settings, Start, Take};
 use crate::task::{Datasets, Draw, Task, TrainingSet};
 
 /// Plans a run, given its scenario and its id.
@@ -162,7 +162,7 @@ pub trait Shelf {
 
 /// A trained model that another starts from.
 pub struct Prior {
-    pub model: Box<dyn Model>,
+    pub model: Box<dyn learn::Model>,
     /// `None` if its file has no such record.
     pub seen: Option<Seen>,
 }

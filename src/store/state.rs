@@ -44,6 +44,8 @@ pub struct RunState {
     pub location: Option<Location>,
     /// Present exactly when the run is finished.
     pub outcome: Option<Arc<Outcome>>,
+    /// It is unfinished, but only its own search or its extraction is left.
+    pub is_trained: bool,
     /// For an unfinished run that has started.
     pub live: Option<Live>,
     /// It is asked to go before the others.

@@ -254,7 +254,7 @@ impl Watch {
             let (outcome, location) = (Some(Arc::new(outcome)), Some(standing));
             return Ok(RunState { status, location, outcome, is_due_again, setback, ..RunState::default() });
         }
-        let mut state = RunState { is_due_again, ..self.idle(run) };
+        let mut state = RunState { is_due_again, is_trained: contents.has_result && !is_due_again, ..self.idle(run) };
         if !is_restarted {
             let location = successor.unwrap_or(standing);
             self.add_holder(&run.name, &mut state);

@@ -9,7 +9,7 @@ use super::draw::{Text, gauges};
 use super::keys::Action;
 use super::look::Ink;
 use super::study::Study;
-use crate::scenario::{Run, RunName};
+use crate::scenario::{ResultKey, Run};
 use crate::store::{History, Point, Snapshot, StoreError};
 
 /// Past this many, the logs that are not on screen are dropped.
@@ -31,9 +31,9 @@ impl<'a> From<&'a History> for Log<'a> {
 #[derive(Default)]
 pub struct Histories {
     /// Each with the run's version when it was read.
-    read: HashMap<RunName, (History, Option<u64>)>,
+    read: HashMap<ResultKey, (History, Option<u64>)>,
     /// What is wrong with some of them.
-    damage: HashMap<RunName, String>,
+    damage: HashMap<ResultKey, String>,
     none: History,
 }
 
@@ -41,26 +41,28 @@ impl Histories {
     /// Catches up with these runs' logs.
     pub fn load(&mut self, study: &Study, runs: &[Arc<Run>]) {
         if self.read.len() > KEPT {
-            self.read.retain(|name, _| runs.iter().any(|run| run.name == *name));
+            self.read.retain(|name, _| runs.iter().any(|run| run.result_key == *name));
         }
         for run in runs {
-            let (history, seen) = self.read.entry(run.name.clone()).or_default();
+            let (history, seen) = self.read.entry(run.result_key.clone()).or_default();
             let version = Some(study.version(std::slice::from_ref(run)));
             let state = study.state(run);
-            if state.outcome.is_none() && state.live.is_none() {
+            if state.outcome.is_none() && state.live.is_none() && !state.is_trained {
                 *history = History::default();
             } else if *seen != version || !state.status.is_finished() {
-                let folder = study.watch.store().run(&run.name);
                 let done = state.outcome.as_ref().filter(|outcome| outcome.error.is_none());
-                let folder = if state.outcome.is_some() { Ok(folder) } else { folder.workplace() };
+                let folder = match &state.location {
+                    Some(location) if state.outcome.is_none() => location.home.workplace(),
+                    _ => Ok(study.watch.folder(run)),
+                };
                 let updated = folder.and_then(|folder| history.update(&folder).map(|_| folder));
                 match updated.and_then(|folder| done.map_or(Ok(()), |outcome| folder.check_log(outcome))) {
-                    Ok(()) => self.damage.remove(&run.name),
+                    Ok(()) => self.damage.remove(&run.result_key),
                     // A pane has no room for the whole path.
                     Err(StoreError::Damaged { cause, .. }) => {
-                        self.damage.insert(run.name.clone(), format!("Its log.jsonl is damaged: {cause}."))
+                        self.damage.insert(run.result_key.clone(), format!("Its log.jsonl is damaged: {cause}."))
                     }
-                    Err(damage) => self.damage.insert(run.name.clone(), damage.to_string()),
+                    Err(damage) => self.damage.insert(run.result_key.clone(), damage.to_string()),
                 };
             }
             *seen = version;
@@ -68,11 +70,11 @@ impl Histories {
     }
 
     pub fn damage(&self, run: &Run) -> Option<&str> {
-        self.damage.get(&run.name).map(String::as_str)
+        self.damage.get(&run.result_key).map(String::as_str)
     }
 
     pub fn of(&self, run: &Run) -> &History {
-        self.read.get(&run.name).map_or(&self.none, |(history, _)| history)
+        self.read.get(&run.result_key).map_or(&self.none, |(history, _)| history)
     }
 }
 
@@ -81,7 +83,7 @@ const SECONDS: f64 = 12.0;
 const SPEEDS: std::ops::RangeInclusive<i32> = -3..=4;
 
 pub struct Replay {
-    pub run: RunName,
+    pub run: ResultKey,
     pub history: History,
     /// A place among the log's points.
     at: f64,
@@ -92,7 +94,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn new(run: RunName, history: History) -> Self {
+    pub fn new(run: ResultKey, history: History) -> Self {
         Self { run, history, at: 0.0, gear: 0, playing: Some(Instant::now()) }
     }
 

@@ -117,7 +117,7 @@ impl RunList {
         let Some(run) = self.selected().filter(|_| self.replay.is_none()) else { return self.replay = None };
         let mut histories = Histories::default();
         histories.load(study, std::slice::from_ref(run));
-        self.replay = Some(Replay::new(run.name.clone(), histories.of(run).clone()));
+        self.replay = Some(Replay::new(run.result_key.clone(), histories.of(run).clone()));
     }
 
     /// True if the selection or the replay has moved.
@@ -128,7 +128,7 @@ impl RunList {
         let before = self.cursor.at;
         self.follow(study);
         let selected = self.listed.get(self.cursor.at);
-        self.replay.take_if(|replay| selected.is_none_or(|run| run.name != replay.run));
+        self.replay.take_if(|replay| selected.is_none_or(|run| run.result_key != replay.run));
         self.replay.as_mut().is_some_and(Replay::advance) || self.cursor.at != before
     }
 

@@ -69,6 +69,8 @@ pub struct Study {
     pub most_peers: usize,
     /// The results that an edit replaced: cells by their group, and runs by their id.
     pub earlier_cells: HashMap<String, Cell>,
+    /// Whether an earlier version of its learner stands for any run.
+    pub has_earlier_versions: bool,
     pub earlier_runs: HashMap<String, Arc<Run>>,
     /// Rises when the files are read again, and when a run's status changes.
     pub revision: u64,
@@ -102,6 +104,7 @@ impl Study {
             notes: HashSet::new(),
             most_peers: 0,
             earlier_cells: HashMap::new(),
+            has_earlier_versions: false,
             earlier_runs: HashMap::new(),
             revision: 0,
             readings: 0,
@@ -115,7 +118,7 @@ impl Study {
     }
 
     pub fn state(&self, run: &Run) -> &RunState {
-        self.watch.state(&run.name)
+        self.watch.state(run)
     }
 
     /// A model keeps its colour in every view.
@@ -190,7 +193,9 @@ impl Study {
         news.has_changed |= !changed.is_empty() || workers != self.watch.workers().count();
         if !changed.is_empty() {
             let counts = self.watch.counts(&self.plan);
-            let has_ended = changed.iter().any(|name| self.watch.state(name).status.is_finished());
+            let changed: HashSet<_> = changed.into_iter().collect();
+            let mut runs = self.plan.runs.iter().filter(|run| changed.contains(&run.name));
+            let has_ended = runs.any(|run| self.watch.state(run).status.is_finished());
             self.revision += u64::from(counts != self.counts || has_ended);
             self.counts = counts;
         }
@@ -235,18 +240,23 @@ impl Study {
             }
         };
         self.mistakes.clear();
-        self.watch.follow(plan.runs.iter().map(|run| &run.name))?;
+        self.watch.follow(&plan.runs)?;
         self.keep_replaced(&plan);
-        let names = |plan: &Plan| plan.runs.iter().map(|run| run.name.clone()).collect::<HashSet<_>>();
+        let names =
+            |plan: &Plan| plan.runs.iter().map(|run| (run.result_key.clone(), run.clone())).collect::<HashMap<_, _>>();
         let before = names(&self.plan);
         let after = names(&plan);
-        let (known, new): (Vec<_>, Vec<_>) =
-            after.difference(&before).partition(|name| self.watch.state(name).status.is_finished());
+        let added = after.values().filter(|run| !before.contains_key(&run.result_key));
+        let (known, new): (Vec<_>, Vec<_>) = added.partition(|run| self.watch.state(run).status.is_finished());
+        let unchanged = after.len() - known.len() - new.len();
+        let is_trained = |run: &&Arc<Run>| self.watch.state(run).is_trained;
+        let (trained, new): (Vec<_>, Vec<_>) = new.into_iter().partition(is_trained);
         let parts = [
             (new.len(), "to train"),
+            (trained.len(), "to evaluate"),
             (known.len(), "back from the store"),
-            (before.difference(&after).count(), "no longer wanted"),
-            (after.intersection(&before).count(), "unchanged"),
+            (before.len() - unchanged, "no longer wanted"),
+            (unchanged, "unchanged"),
         ];
         let parts =
             parts.iter().filter(|part| part.0 > 0).map(|(runs, what)| format!("{} {what}", counted(*runs, "run")));
@@ -258,10 +268,10 @@ impl Study {
     }
 
     fn keep_replaced(&mut self, next: &Plan) {
-        let names: HashMap<_, _> = next.runs.iter().map(|run| (run.id.as_str(), &run.name)).collect();
-        let is_replaced = |run: &Arc<Run>| names.get(run.id.as_str()).is_some_and(|&name| *name != run.name);
+        let names: HashMap<_, _> = next.runs.iter().map(|run| (run.id.as_str(), &run.result_key)).collect();
+        let is_replaced = |run: &Arc<Run>| names.get(run.id.as_str()).is_some_and(|&name| *name != run.result_key);
         for run in self.plan.runs.iter().filter(|run| is_replaced(run)) {
-            if self.watch.state(&run.name).status.is_finished() {
+            if self.watch.state(run).status.is_finished() {
                 self.earlier_runs.insert(run.id.clone(), run.clone());
             }
         }
@@ -273,6 +283,7 @@ impl Study {
     }
 
     fn adopt(&mut self) -> Result<(), StoreError> {
+        self.has_earlier_versions = self.plan.runs.iter().any(|run| self.state(run).earlier_version(run).is_some());
         let mut seen = HashSet::new();
         let models = self.plan.runs.iter().map(|run| &run.model_name);
         self.models = models.filter(|model| seen.insert(*model)).cloned().collect();

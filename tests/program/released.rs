@@ -111,9 +111,9 @@ fn replay_refuses_a_run_that_it_cannot_repeat() {
     let desk = every_kind("finished");
     let mut lab = Terminal::open(&desk.command(&["study.toml", "--only", "bits/adam/*"]), 120, 30);
     lab.shows("old v1");
-    lab.keys("3");
+    lab.keys("4");
     lab.shows("hidden units");
-    lab.keys("R");
+    lab.keys("p");
     lab.shows("cannot be replayed: version 1 of the learner");
 }
 

@@ -1,7 +1,6 @@
 //! Kills, rival workers, full disks, damage, and stores from other versions.
 
 use std::fs;
-use std::path::Path;
 use std::time::Duration;
 
 use rustix::process::Signal;

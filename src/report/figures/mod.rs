@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 pub use self::diagram::diagram;
 use super::charts::{self, Sweep};
 use super::{Cell, Chart, Projection, Report, ReportError};
-use crate::extract::{Extraction, Fidelity, Limits};
+use crate::eval::Seen;
+use crate::extract::Fidelity;
 use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::readable::{self, Rules, Sketch};
@@ -107,12 +108,11 @@ impl Report<'_> {
 
     /// The cost of a cell's first runs, and the rest for one run: the first that converged.
     fn cell_figures(&self, cell: &Cell, datasets: &Datasets) -> Result<Vec<Figure>, ReportError> {
-        let store = self.watch.store();
         let labels = &cell.first().labels();
         let group = cell.first().group();
         let history = |run: &Run| {
             let mut history = History::default();
-            history.update(&store.run(&run.name)).map(|_| history.points)
+            history.update(&self.watch.folder(run)).map(|_| history.points)
         };
         let logs = cell.runs.iter().take(MAX_COSTS).map(|run| Ok((run, history(run)?)));
         let logs = logs.collect::<Result<Vec<_>, ReportError>>()?;
@@ -122,7 +122,7 @@ impl Report<'_> {
         });
         let mut figures = Vec::from_iter(Figure::chart(&format!("cost {group}"), &charts::cost(&group, labels, lines)));
 
-        let done = cell.runs.iter().map(|run| (run, self.watch.state(&run.name)));
+        let done = cell.runs.iter().map(|run| (run, self.watch.state(run)));
         let done = done.filter(|(_, state)| state.status == Status::Done);
         let best =
             done.min_by_key(|(_, state)| state.outcome.as_ref().is_some_and(|it| labels.has_failed(&it.metrics)));
@@ -132,18 +132,20 @@ impl Report<'_> {
         if labels.convergence.is_some() || points.iter().any(|point| point.grew) {
             figures.extend(Figure::chart(&format!("working-set {id}"), &charts::working_set(id, labels, &points)));
         }
-        let Some(stored) = store.run(&run.name).model()? else { return Ok(figures) };
+        let folder = self.watch.folder(run);
+        let Some(stored) = folder.model()? else { return Ok(figures) };
         let data = datasets.get(&run.task, run.draw)?;
         let model = &*stored.model;
-        let extracts = run.extracts_from.is_some();
-        let machine = if extracts {
-            let extraction = Extraction::finished(model, data.training.pairs.sources(), Limits::default());
-            Some(extraction.map_err(Fault::new)?.chosen().machine)
+        let machine = if run.extracts {
+            let extracted =
+                folder.extracted(model, data.training.pairs.sources(), &mut |_| true).map_err(Fault::new)?;
+            extracted.map(|extracted| (extracted.machine, extracted.fitted))
         } else {
-            model.machine().ok()
+            model.machine().ok().map(|machine| (machine, Seen::default()))
         };
-        if let Some(machine) = machine {
-            let fidelity = (extracts || !model.is_machine()).then(|| Fidelity::on_test(&machine, model, &data));
+        if let Some((machine, fitted)) = machine {
+            let fidelity =
+                (run.extracts || !model.is_machine()).then(|| Fidelity::on_test(&machine, &fitted, model, &data));
             figures.extend(Figure::machine(id, &machine, fidelity, &data));
         }
         for (name, longer) in [("state-space", false), ("state-space-longer", true)] {

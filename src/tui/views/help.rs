@@ -117,7 +117,7 @@ pub fn flattened(prefix: &str, value: &Value) -> Vec<(String, String)> {
 
 /// The run's settings and its task's, as they would be typed.
 pub fn variant_keys(run: &Run) -> Vec<(String, String)> {
-    [flattened("", &run.recipe.settings().into()), flattened("task", &run.task.record()["keys"])].concat()
+    [flattened("", &run.settings().into()), flattened("task", &run.task.record()["keys"])].concat()
 }
 
 /// At the foot of `area`, those of the keys that hold what has been typed.

@@ -11,7 +11,7 @@ use super::help::Explanation;
 use super::{Input, NO_RUN, Page};
 use crate::learn::Term;
 use crate::report::{Mistake, Tally};
-use crate::scenario::{Run, RunName};
+use crate::scenario::{ResultKey, Run};
 use crate::store::Status;
 use crate::text::{rounded, thousands};
 use crate::tui::background::Later;
@@ -47,7 +47,7 @@ pub struct Compare {
     hidden: usize,
     model: Cursor,
     pub typed: Option<String>,
-    compared: Later<Vec<RunName>, Arc<PeerResults>>,
+    compared: Later<Vec<ResultKey>, Arc<PeerResults>>,
     filtered: Later<(u64, PairFilter), Filtered>,
     translated: Later<(u64, String), Block>,
 }
@@ -148,7 +148,7 @@ impl Compare {
 impl Page for Compare {
     fn refresh(&mut self, study: &Study, run_list: &RunList) -> bool {
         let Some(peers) = run_list.selected().map(|run| study.peers(run)) else { return false };
-        let names = peers.iter().map(|run| run.name.clone()).collect();
+        let names = peers.iter().map(|run| run.result_key.clone()).collect();
         let version = study.version(&peers);
         self.compared.want(names, version, |last| {
             let compared = PeerResults::new(study, peers, last.map(Arc::as_ref));

@@ -78,7 +78,7 @@ impl PeerResults {
             let status = study.state(&run).status;
             let version = study.version(std::slice::from_ref(&run));
             let mut known = last.into_iter().flat_map(|last| &last.peers);
-            let known = known.find(|known| known.run.name == run.name && known.version == version);
+            let known = known.find(|known| known.run.result_key == run.result_key && known.version == version);
             let tested = known.map_or(Err(String::new()), |known| known.tested.clone());
             Peer { hue: study.hue(&run), run, status, version, tested }
         };

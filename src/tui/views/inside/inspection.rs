@@ -3,13 +3,15 @@
 
 use std::sync::Arc;
 
-use crate::extract::{Extraction, Fidelity, Limits};
+use crate::eval::Seen;
+use crate::extract::{self, Extracted, Extraction, Fidelity, Limits};
 use crate::fst::{Difference, Rejection, StateId, Transducer, shortest_difference};
 use crate::learn::view::{Category, Cell, StateSpace, Trace};
-use crate::learn::{Model, NoMachine, Note, Step};
+use crate::learn::{Model, NoMachine, Note};
 use crate::readable::Rules;
 use crate::report::Projection;
-use crate::scenario::{Run, RunName};
+use crate::scenario::{ResultKey, Run};
+use crate::store::RunFolder;
 use crate::task::{Dataset, distinct_inputs};
 use crate::text::{counted, rounded, thousands};
 use crate::translator::notice;
@@ -41,12 +43,12 @@ pub struct ShownMachine {
 }
 
 impl ShownMachine {
-    pub fn new(machine: Transducer, stands_for: Option<&dyn Model>, data: &Dataset) -> Self {
+    pub fn new(machine: Transducer, fitted: &Seen, stands_for: Option<&dyn Model>, data: &Dataset) -> Self {
         let items = distinct_inputs(&data.test);
         let sample = items.iter().step_by(items.len().div_ceil(COMPARED_INPUTS).max(1));
         let inputs: Vec<_> = sample.map(|&item| data.test.get(item).source).collect();
         let stands_for = stands_for.filter(|_| !inputs.is_empty());
-        let fidelity = stands_for.map(|model| Fidelity::measure(&machine, model, &inputs, &data.alphabets));
+        let fidelity = stands_for.map(|model| Fidelity::measure(&machine, fitted, model, &inputs, &data.alphabets));
         let verdict = data.training.automaton.as_ref().map(|truth| shortest_difference(&machine, truth));
         let picture = MachinePicture::new(machine);
         let has_rules = picture.can_be_drawn() && verdict.is_none();
@@ -59,6 +61,8 @@ pub struct Inspection {
     pub run: Arc<Run>,
     pub data: Arc<Dataset>,
     pub model: Arc<dyn Model>,
+    /// The folder that has this model, if it is a finished run's.
+    pub folder: Option<RunFolder>,
     pub facts: String,
     /// The model's own machine, or why it has lost the one that its kind should have.
     pub machine: Option<Result<ShownMachine, NoMachine>>,
@@ -92,14 +96,16 @@ impl Inspection {
                 verdict: None,
                 rules: Vec::new(),
             })),
-            Ok(machine) => Some(Ok(ShownMachine::new(machine, (!model.is_machine()).then_some(&*model), &data))),
+            Ok(machine) => {
+                Some(Ok(ShownMachine::new(machine, &Seen::default(), (!model.is_machine()).then_some(&*model), &data)))
+            }
         };
         let truth = data.training.automaton.as_deref().cloned().map(MachinePicture::new);
         let space = model.state_space(&data, is_longer).filter(|space| !space.points.is_empty()).map(|space| {
             let components = Projection::components(&space);
             (space, components)
         });
-        Self { facts: facts.join(" · "), run, data, machine, truth, categories, space, model }
+        Self { facts: facts.join(" · "), folder: None, run, data, machine, truth, categories, space, model }
     }
 
     pub fn shown_machine(&self) -> Option<&ShownMachine> {
@@ -208,24 +214,15 @@ pub enum Stage {
 }
 
 pub struct Extractor {
-    pub run: RunName,
+    pub run: ResultKey,
     pub stage: Stage,
     job: Job<Stage>,
 }
 
 fn extract(inspection: &Inspection, reporter: &Reporter<Stage>) {
     let model = &*inspection.model;
-    let mut extraction = Extraction::new(model, inspection.data.training.pairs.sources(), Limits::default());
     let mut reported = (0, 0.0);
-    while reporter.is_heard() {
-        match extraction.step(model) {
-            Ok(Step::More) => {}
-            Ok(Step::Finished) => {
-                let shown = ShownMachine::new(extraction.chosen().machine, Some(model), &inspection.data);
-                return reporter.report(Stage::Found(Box::new(shown)));
-            }
-            Err(error) => return reporter.report(Stage::Failed(format!("No machine could be extracted: {error}."))),
-        }
+    let mut onlooker = |extraction: &Extraction| {
         let now = (extraction.queries() / QUERIES_BETWEEN_REPORTS, extraction.fraction());
         if std::mem::replace(&mut reported, now) != now {
             let mut words = format!("The model has translated {} inputs.", thousands(extraction.queries()));
@@ -235,12 +232,25 @@ fn extract(inspection: &Inspection, reporter: &Reporter<Stage>) {
             }
             reporter.report(Stage::Asking(now.1, words));
         }
-    }
+        reporter.is_heard()
+    };
+    let sources = inspection.data.training.pairs.sources();
+    let extracted = match &inspection.folder {
+        Some(folder) => folder.extracted(model, sources, &mut onlooker),
+        None => extract::extract(model, sources, Limits::default(), &mut onlooker),
+    };
+    reporter.report(match extracted {
+        Ok(None) => return,
+        Ok(Some(Extracted { machine, fitted, .. })) => {
+            Stage::Found(Box::new(ShownMachine::new(machine, &fitted, Some(model), &inspection.data)))
+        }
+        Err(error) => Stage::Failed(format!("No machine could be extracted: {error}.")),
+    });
 }
 
 impl Extractor {
     pub fn start(inspection: Arc<Inspection>) -> Self {
-        let run = inspection.run.name.clone();
+        let run = inspection.run.result_key.clone();
         let stage = Stage::Asking(0.0, "Asking the model…".to_owned());
         Self { run, stage, job: Job::start(move |reporter| extract(&inspection, reporter)) }
     }

@@ -18,7 +18,8 @@ use self::rerun::Rerun;
 use crate::learn::Term;
 use crate::report::Figure;
 use crate::runner::latest_model;
-use crate::scenario::{Run, RunName};
+use crate::scenario::{ResultKey, Run};
+use crate::store::Status;
 use crate::tui::background::Later;
 use crate::tui::cursor::Cursor;
 use crate::tui::draw::alignment::Block;
@@ -33,7 +34,7 @@ use crate::tui::views::help::Explanation;
 use crate::tui::views::{NO_RUN, Page};
 
 /// The run, whether its states are wanted on longer strings, and which moment of a replay.
-type Wish = (RunName, bool, Option<usize>);
+type Wish = (ResultKey, bool, Option<usize>);
 /// A model with one input's way through it. They are kept together, so that the panes never disagree.
 type Viewing = Arc<(Arc<Inspection>, TracedInput)>;
 
@@ -92,20 +93,21 @@ impl Inside {
 
     /// Opens the run's model as it is now or, in a replay, as it was.
     fn open(&mut self, study: &Study, run_list: &RunList, run: &Arc<Run>) -> bool {
-        self.rerun.take_if(|rerun| run_list.replay.is_none() || rerun.run != run.name);
+        self.rerun.take_if(|rerun| run_list.replay.is_none() || rerun.run != run.result_key);
         let mut moment = None;
         if let Some(replay) = &run_list.replay {
-            let start = || Rerun::start(run.clone(), study.datasets.clone(), &replay.history.points);
+            let start = || Rerun::start(run.clone(), study, &replay.history.points);
             let rerun = self.rerun.get_or_insert_with(start);
             rerun.refresh();
             moment = rerun.at(replay.step()).filter(|_| replay.step().is_finite());
         }
         let is_longer = self.is_longer;
-        let wish = (run.name.clone(), is_longer, moment.map(|(place, _)| place));
+        let wish = (run.result_key.clone(), is_longer, moment.map(|(place, _)| place));
         let version = if moment.is_some() { 0 } else { study.version(std::slice::from_ref(run)) };
         self.opened.want(wish, version, |_| {
             let store = study.watch.store().clone();
             let datasets = study.datasets.clone();
+            let folder = (study.state(run).status == Status::Done).then(|| study.watch.folder(run));
             let run = run.clone();
             let moment = moment.map(|(_, moment)| moment.clone());
             move || {
@@ -118,6 +120,8 @@ impl Inside {
                 let mut inspection = Inspection::new(run, data, model, is_longer);
                 if let Some(moment) = moment {
                     inspection.facts = format!("as it was at {} · {}", moment.detail, inspection.facts);
+                } else {
+                    inspection.folder = folder;
                 }
                 Ok(Arc::new(inspection))
             }
@@ -128,7 +132,7 @@ impl Inside {
 impl Page for Inside {
     fn refresh(&mut self, study: &Study, run_list: &RunList) -> bool {
         let Some(run) = run_list.selected() else { return self.opened.settle() | self.viewing.settle() };
-        self.extractor.take_if(|extractor| extractor.run != run.name || run_list.replay.is_some());
+        self.extractor.take_if(|extractor| extractor.run != run.result_key || run_list.replay.is_some());
         let has_news = self.extractor.as_mut().is_some_and(Extractor::refresh);
         let is_opened = self.open(study, run_list, run);
         let Some(Ok(inspection)) = self.opened.last().cloned() else { return is_opened | self.viewing.settle() };

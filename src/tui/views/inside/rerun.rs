@@ -4,10 +4,12 @@
 use std::sync::Arc;
 
 use crate::learn::{Model, Start, Step};
-use crate::scenario::{Run, RunName};
+use crate::runner::searching;
+use crate::scenario::{ResultKey, Run};
 use crate::store::Point;
 use crate::task::Datasets;
 use crate::tui::background::{Job, Reporter};
+use crate::tui::study::Study;
 
 const MOMENTS: usize = 40;
 /// A large model is kept at fewer moments.
@@ -22,7 +24,7 @@ pub struct Moment {
 }
 
 pub struct Rerun {
-    pub run: RunName,
+    pub run: ResultKey,
     pub error: Option<String>,
     moments: Vec<Moment>,
     job: Job<Result<Moment, String>>,
@@ -46,7 +48,11 @@ fn train(
             is_due = true;
         }
         if std::mem::take(&mut is_due) {
-            reporter.report(Ok(Moment { step: progress.step, detail: progress.detail, model: learner.model().into() }));
+            reporter.report(Ok(Moment {
+                step: progress.step,
+                detail: progress.detail,
+                model: searching(learner.model().into(), run.search),
+            }));
         }
         if due.peek().is_none() || learner.step(&mut Vec::new()).map_err(|it| it.to_string())? == Step::Finished {
             break;
@@ -57,15 +63,18 @@ fn train(
 
 impl Rerun {
     /// Keeps the model at moments that are evenly spread over the log's points.
-    pub fn start(run: Arc<Run>, datasets: Arc<Datasets>, points: &[Point]) -> Self {
+    pub fn start(run: Arc<Run>, study: &Study, points: &[Point]) -> Self {
         let steps: Vec<f64> = points.iter().map(|point| point.step).collect();
-        let name = run.name.clone();
+        let name = run.result_key.clone();
+        let datasets = study.datasets.clone();
+        let error = study.state(&run).location.as_ref().and_then(|location| location.unrepeatable(&run));
+        let is_refused = error.is_some();
         let job = Job::start(move |reporter| {
-            if let Err(error) = train(&run, &datasets, &steps, reporter) {
+            if !is_refused && let Err(error) = train(&run, &datasets, &steps, reporter) {
                 reporter.report(Err(error));
             }
         });
-        Self { run: name, error: None, moments: Vec::new(), job }
+        Self { run: name, error, moments: Vec::new(), job }
     }
 
     pub fn refresh(&mut self) {

@@ -11,7 +11,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use self::finding::Breakdown;
 use crate::learn::Dynamics;
-use crate::scenario::{Run, RunName};
+use crate::scenario::{ResultKey, Run};
 use crate::tui::background::Later;
 use crate::tui::draw::{columns, rows};
 use crate::tui::logs::{Histories, Log};
@@ -26,7 +26,7 @@ pub struct Overview {
     is_linear: bool,
     /// The first of the log's test pairs to show.
     probe: usize,
-    breakdown: Later<RunName, (RunName, Result<Breakdown, String>)>,
+    breakdown: Later<ResultKey, (ResultKey, Result<Breakdown, String>)>,
 }
 
 impl Overview {
@@ -37,7 +37,7 @@ impl Overview {
     /// A run's log, as far as a replay of it has come.
     fn log<'a>(&'a self, run_list: &'a RunList, run: &Run) -> Log<'a> {
         match &run_list.replay {
-            Some(replay) if replay.run == run.name => replay.log(),
+            Some(replay) if replay.run == run.result_key => replay.log(),
             _ => self.histories.of(run).into(),
         }
     }

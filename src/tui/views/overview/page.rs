@@ -39,7 +39,7 @@ impl Overview {
         let look = canvas.look;
         let note = study.plan.note(run).map(|note| note_lines(look, note, area.width)).unwrap_or_default();
         canvas.lines(area, &note);
-        let breakdown = self.breakdown.last().filter(|(of, _)| *of == run.name).map(|(_, breakdown)| breakdown);
+        let breakdown = self.breakdown.last().filter(|(of, _)| *of == run.result_key).map(|(_, breakdown)| breakdown);
         let finding = Finding { labels: run.labels(), log: self.log(run_list, run) };
         let sentence = match run_list.replay {
             Some(_) => finding.so_far(),
@@ -63,11 +63,11 @@ impl Page for Overview {
     fn refresh(&mut self, study: &Study, run_list: &RunList) -> bool {
         let done = run_list.selected().filter(|run| study.state(run).status == Status::Done);
         let Some(run) = done else { return self.breakdown.settle() };
-        self.breakdown.want(run.name.clone(), study.version(std::slice::from_ref(run)), |_| {
+        self.breakdown.want(run.result_key.clone(), study.version(std::slice::from_ref(run)), |_| {
             let store = study.watch.store().clone();
             let datasets = study.datasets.clone();
             let run = run.clone();
-            move || (run.name.clone(), Breakdown::of(&store, &run, &datasets).map_err(|error| error.to_string()))
+            move || (run.result_key.clone(), Breakdown::of(&store, &run, &datasets).map_err(|error| error.to_string()))
         })
     }
 

@@ -56,7 +56,7 @@ impl Columns {
             taken
         };
         let is_running = study.counts.of(Status::Running) > 0;
-        let earlier = take(EARLIER, !study.earlier_runs.is_empty());
+        let earlier = take(EARLIER, !study.earlier_runs.is_empty() || study.has_earlier_versions);
         let most = width.saturating_sub(1 + PROGRESS + SCORE + earlier.max(TIME));
         let id = take((study.ids.brief + 1).min(most), true);
         let left = take(TIME, is_running);
@@ -149,6 +149,8 @@ impl Overview {
             None => (state.live.as_ref().and_then(|live| self.so_far(run, live)), Ink::Dim),
         };
         let earlier = study.earlier_runs.get(&run.id).and_then(|earlier| accuracy(study, earlier));
+        let version = state.earlier_version(run).map(|version| format!("old v{version}"));
+        let earlier = earlier.map(|share| format!("was {}", rounded(share, 1))).or(version);
         let figure = |text: Option<String>, width| right(&text.unwrap_or_default(), width);
         let detail = Some(detail(state)).filter(|detail| detail.len() < columns.detail).unwrap_or_default();
         line.and(look.fit(&format!(" {detail}"), columns.detail), Ink::Dim)
@@ -156,7 +158,7 @@ impl Overview {
             .and(figure(left, columns.left), Ink::Plain)
             .and(figure(cpu, columns.cpu), Ink::Dim)
             .and(figure(score, SCORE), ink)
-            .and(figure(earlier.map(|share| format!("was {}", rounded(share, 1))), columns.earlier), Ink::Warn)
+            .and(figure(earlier, columns.earlier), Ink::Warn)
     }
 
     pub(super) fn draw_runs(&mut self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, run_list: &mut RunList) {
