@@ -55,6 +55,11 @@ impl Model for Transducer {
     }
 }
 
+/// The model of a learner that has learned nothing yet.
+pub fn rejecting_all(alphabets: &Alphabets) -> Box<dyn Model> {
+    Box::new(Transducer { alphabets: alphabets.clone(), initial: Vec::new(), states: vec![State::default()] })
+}
+
 /// Refuses a stored machine that no learner could have made.
 pub fn check_learned(machine: &Transducer) -> Result<(), DecodeError> {
     let count = machine.states.len();

@@ -20,6 +20,7 @@ mod ostia;
 mod predictions;
 mod raam;
 mod recipe;
+mod red_blue;
 mod rpni;
 mod seq2seq;
 mod srn;

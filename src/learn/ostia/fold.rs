@@ -1,10 +1,10 @@
-//! Merging a waiting state into a kept one. Most merges fail, so a fold changes the tree in place,
+//! Merging a blue state into a red one. Most merges fail, so a fold changes the tree in place,
 //! writes down how to undo that, and leaves whatever only a lasting merge needs for later.
 
 use super::tree::{Node, NodeId, Span, Tree};
 use crate::fst::StateId;
 
-/// An edge of the waiting state's subtree that is yet to be folded into a state.
+/// An edge of the blue state's subtree that is yet to be folded into a state.
 struct Pending {
     state: Target,
     edge: NodeId,
@@ -16,17 +16,17 @@ struct Pending {
 #[derive(Clone, Copy)]
 struct Target {
     node: NodeId,
-    kept: Option<StateId>,
+    red: Option<StateId>,
 }
 
 /// What a fold did that the [`Frontier`](super::frontier::Frontier) must follow up if it lasts.
 #[derive(Clone, Copy)]
 pub enum Change {
-    /// `edge` was folded into `own`, which leaves the kept state `from` or a state that is not kept.
+    /// `edge` was folded into `own`, which leaves the red state `from` or a state that is not red.
     Met { from: Option<StateId>, own: NodeId, edge: NodeId },
-    /// A kept state gained an edge.
+    /// A red state gained an edge.
     Moved { from: StateId, edge: NodeId },
-    /// A kept state became final.
+    /// A red state became final.
     Ended(StateId),
 }
 
@@ -44,8 +44,8 @@ pub struct Fold {
 
 impl Fold {
     /// How many output symbols the merge would save, or `None` if it fails. The tree is left as it was.
-    pub fn score(&mut self, tree: &mut Tree, waiting: NodeId, kept: StateId) -> Option<i64> {
-        let merged = self.merge(tree, waiting, kept).is_some();
+    pub fn score(&mut self, tree: &mut Tree, blue: NodeId, red: StateId) -> Option<i64> {
+        let merged = self.merge(tree, blue, red).is_some();
         while let Some((id, node)) = self.undo.pop() {
             tree[id] = node;
         }
@@ -53,13 +53,13 @@ impl Fold {
     }
 
     /// Merges for good, but for the edges' counts. If that fails, the tree is of no more use.
-    pub fn merge(&mut self, tree: &mut Tree, waiting: NodeId, kept: StateId) -> Option<&[Change]> {
+    pub fn merge(&mut self, tree: &mut Tree, blue: NodeId, red: StateId) -> Option<&[Change]> {
         self.score = 0;
         self.pending.clear();
         self.undo.clear();
         self.changes.clear();
-        self.edit(tree, waiting).kept = Some(kept);
-        self.fold_state(tree, Target { node: tree.kept()[kept.index()], kept: Some(kept) }, waiting, 0)?;
+        self.edit(tree, blue).red = Some(red);
+        self.fold_state(tree, Target { node: tree.reds()[red.index()], red: Some(red) }, blue, 0)?;
         while let Some(pending) = self.pending.pop() {
             self.fold_edge(tree, pending)?;
         }
@@ -75,7 +75,7 @@ impl Fold {
                 None => {
                     self.edit(tree, state.node).final_output = Some(output.after(pushed));
                     self.score -= i64::from(pushed);
-                    self.changes.extend(state.kept.map(Change::Ended));
+                    self.changes.extend(state.red.map(Change::Ended));
                 }
             }
         }
@@ -91,12 +91,12 @@ impl Fold {
         }
         match tree.edge(state.node, read) {
             Ok(own) => {
-                self.changes.push(Change::Met { from: state.kept, own, edge });
+                self.changes.push(Change::Met { from: state.red, own, edge });
                 self.score += i64::from(write.len);
                 self.meet(tree, own, edge, write.after(pushed))
             }
             Err(vacancy) => {
-                self.changes.extend(state.kept.map(|from| Change::Moved { from, edge }));
+                self.changes.extend(state.red.map(|from| Change::Moved { from, edge }));
                 self.score -= i64::from(pushed);
                 let moved = self.edit(tree, edge);
                 moved.write = write.after(pushed);
@@ -110,16 +110,16 @@ impl Fold {
 
     /// Leaves on `own` what it and `edge` both write, and pushes the remainders back on both sides.
     fn meet(&mut self, tree: &mut Tree, own: NodeId, edge: NodeId, write: Span) -> Option<()> {
-        let Node { write: own_write, kept, .. } = tree[own];
+        let Node { write: own_write, red, .. } = tree[own];
         let common = tree.common(own_write, write);
         if common < own_write.len {
-            if kept.is_some() {
+            if red.is_some() {
                 return None;
             }
             self.push_back(tree, own, own_write.len - common);
         }
-        let node = kept.map_or(own, |kept| tree.kept()[kept.index()]);
-        self.fold_state(tree, Target { node, kept }, edge, write.len - common)
+        let node = red.map_or(own, |red| tree.reds()[red.index()]);
+        self.fold_state(tree, Target { node, red }, edge, write.len - common)
     }
 
     /// Moves the last symbols that an edge writes to the front of all that its state writes.

@@ -1,44 +1,42 @@
-//! Which states are kept and which wait, and the two things that can become of a waiting one.
+//! OSTIA's part of the red-blue loop: the blue states in order, and the search for each one's best merge.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::context::Contexts;
+use super::error_model::Prices;
 use super::fold::{Change, Fold};
-use super::keys::{Merging, Ostia};
-use super::sieve::Branch;
+use super::model::OstiaModel;
+use super::sieve::{Branch, Shortlist};
 use super::tree::{NodeId, Tree};
 use crate::fst::StateId;
+use crate::learn::Model;
+use crate::learn::red_blue::{Proposal, RedBlueTree, StateCounts};
 
 /// The work of a decision apart from its folds, in a fold's steps.
 const DECIDING: usize = 30;
 
-/// A waiting state, and the kept state that it merges into; with none, it is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Decision(pub NodeId, pub Option<StateId>);
+/// How merges are chosen.
+#[derive(Clone, Copy)]
+pub struct Strategy {
+    /// How many blue states are compared.
+    pub candidates: usize,
+    /// With `None`, merges are not scored, and the blue states go by level alone.
+    pub min_score: Option<i64>,
+}
 
-/// A waiting state's place in the queue: by its edge's count where that matters, then by number.
+/// A blue state's place in the queue: by its edge's count where that matters, then by number.
 type Rank = (Reverse<u32>, u32, NodeId);
 
-/// The waiting states in order, each with the kept state that its edge leaves.
-pub struct Queue {
+/// The blue states in order, each with the red state that its edge leaves.
+struct Queue {
     by_count: bool,
     parents: BTreeMap<Rank, StateId>,
-    /// The training pairs that pass through a waiting state.
+    /// The training pairs that pass through a blue state.
     pairs: usize,
 }
 
 impl Queue {
-    pub fn len(&self) -> usize {
-        self.parents.len()
-    }
-
-    pub fn get(&self, place: usize) -> Option<(StateId, NodeId)> {
-        self.parents.iter().nth(place).map(|(rank, &parent)| (parent, rank.2))
-    }
-
     fn rank(&self, tree: &Tree, node: NodeId) -> Rank {
         (Reverse(if self.by_count { tree[node].count } else { 0 }), tree[node].depth, node)
     }
@@ -48,7 +46,7 @@ impl Queue {
         self.pairs += tree[node].count as usize;
     }
 
-    /// Gives the state's parent, if it was waiting.
+    /// Gives the state's parent, if it was blue.
     fn remove(&mut self, tree: &Tree, node: NodeId) -> Option<StateId> {
         let parent = self.parents.remove(&self.rank(tree, node))?;
         self.pairs -= tree[node].count as usize;
@@ -56,77 +54,141 @@ impl Queue {
     }
 }
 
+/// A blue state that is being tried with the red states of its class.
+pub struct Candidate {
+    blue: NodeId,
+    /// `None` if no red state has its context.
+    class: Option<usize>,
+    untried: Shortlist,
+    /// The best merge so far, with its score. The oldest red state wins a tie.
+    best: Option<(StateId, i64)>,
+}
+
 pub struct Frontier {
-    pub tree: Tree,
-    pub fold: Fold,
-    pub contexts: Contexts,
-    pub waiting: Queue,
-    /// The states, kept or not, that have not been merged away.
-    pub states_left: usize,
+    tree: Tree,
+    fold: Fold,
+    contexts: Contexts,
+    queue: Queue,
+    states_left: usize,
+    strategy: Strategy,
+    /// For the model's corrections.
+    prices: Option<Prices>,
 }
 
 impl Frontier {
-    /// Keeps the root of a prefix tree.
-    pub fn new(tree: Tree, recipe: &Ostia) -> Self {
-        let contexts = Contexts::new(recipe.domain, recipe.range);
-        let waiting = Queue { by_count: recipe.merging != Merging::Level, parents: BTreeMap::new(), pairs: 0 };
-        let mut frontier = Self { states_left: tree.len(), tree, fold: Fold::default(), contexts, waiting };
-        frontier.keep(None, NodeId::ROOT);
+    /// Makes the root of a prefix tree red.
+    pub fn new(tree: Tree, contexts: Contexts, strategy: Strategy, prices: Option<Prices>) -> Self {
+        let queue = Queue { by_count: strategy.min_score.is_some(), parents: BTreeMap::new(), pairs: 0 };
+        let mut frontier =
+            Self { states_left: tree.len(), tree, fold: Fold::default(), contexts, queue, strategy, prices };
+        frontier.promote(NodeId::ROOT);
         frontier
     }
+}
 
-    /// The share of the training pairs that the kept states translate without the rest of the tree.
-    pub fn settled(&self) -> f32 {
-        1.0 - self.waiting.pairs as f32 / self.tree[NodeId::ROOT].count as f32
+impl RedBlueTree for Frontier {
+    type Id = NodeId;
+    type Candidate = Candidate;
+
+    fn candidate(&mut self, rank: usize) -> Option<Candidate> {
+        let Self { tree, fold, contexts, queue, strategy, .. } = self;
+        let (&(_, _, blue), &parent) = queue.parents.iter().take(strategy.candidates).nth(rank)?;
+        let class = contexts.find(&contexts.after(tree, Some(parent), blue));
+        let shortlist = |class| contexts.class(class).shortlist(tree, blue, strategy.min_score.is_some());
+        let untried = class.map(shortlist).unwrap_or_default();
+        fold.work += untried.work;
+        Some(Candidate { blue, class, untried, best: None })
     }
 
-    /// `None` if it cannot be done, as when it comes from the checkpoint of other pairs.
-    pub fn apply(&mut self, Decision(node, kept): Decision) -> Option<()> {
-        if !self.tree.holds(node) || kept.is_some_and(|kept| kept.index() >= self.tree.kept().len()) {
-            return None;
+    fn propose(&mut self, candidate: &mut Candidate, to_beat: f64, limit: usize) -> Option<Proposal<NodeId>> {
+        let Self { tree, fold, contexts, strategy, .. } = self;
+        let &mut Candidate { blue, class, ref mut untried, ref mut best } = candidate;
+        let promotion = Proposal::certain(blue, None);
+        let Some(class) = class.map(|class| contexts.class(class)) else { return Some(promotion) };
+        while fold.work < limit {
+            // Once a state is known to have a merge, only one that beats every other is of interest.
+            let needed = match *best {
+                Some((_, score)) => score.max(to_beat as i64) + 1,
+                None => strategy.min_score.unwrap_or(i64::MIN),
+            };
+            let Some(red) = untried.next(needed).map(|place| class.states[place]) else {
+                return Some(best.map_or(promotion, |(red, score)| Proposal {
+                    blue,
+                    red: Some(red),
+                    merit: score as f64,
+                }));
+            };
+            let Some(score) = fold.score(tree, blue, red).filter(|&score| score >= needed) else { continue };
+            if strategy.min_score.is_none() {
+                return Some(Proposal::certain(blue, Some(red)));
+            }
+            *best = Some((red, score));
         }
-        let parent = self.waiting.remove(&self.tree, node)?;
-        match kept {
-            Some(kept) => self.merge(node, kept)?,
-            None => self.keep(Some(parent), node),
-        }
-        self.contexts.note(&self.tree, parent, Branch::edge(&self.tree, node));
-        self.fold.work += DECIDING;
-        Some(())
+        None
     }
 
-    fn keep(&mut self, parent: Option<StateId>, node: NodeId) {
-        let context = self.contexts.after(&self.tree, parent, node);
-        let state = self.tree.keep(node);
-        self.contexts.keep(&self.tree, state, context);
+    fn is_blue(&self, node: NodeId) -> bool {
+        self.tree.holds(node) && self.queue.parents.contains_key(&self.queue.rank(&self.tree, node))
+    }
+
+    fn promote(&mut self, node: NodeId) {
+        let Self { tree, fold, contexts, queue, .. } = self;
+        // Only the root has no parent.
+        let parent = queue.remove(tree, node);
+        let context = contexts.after(tree, parent, node);
+        let state = tree.promote(node);
+        contexts.add(tree, state, context);
         let mut edges = Vec::new();
-        self.tree.list_edges(node, &mut edges);
+        tree.list_edges(node, &mut edges);
         for edge in edges {
-            self.waiting.insert(&self.tree, state, edge);
+            queue.insert(tree, state, edge);
         }
+        if let Some(parent) = parent {
+            contexts.note(tree, parent, Branch::edge(tree, node));
+        }
+        fold.work += DECIDING;
     }
 
-    fn merge(&mut self, node: NodeId, kept: StateId) -> Option<()> {
-        let Self { tree, fold, contexts, waiting, states_left } = self;
+    fn merge(&mut self, blue: NodeId, red: StateId) -> Option<()> {
+        let Self { tree, fold, contexts, queue, states_left, .. } = self;
+        let parent = queue.remove(tree, blue)?;
         *states_left -= 1;
-        for &change in fold.merge(tree, node, kept)? {
+        for &change in fold.merge(tree, blue, red)? {
             match change {
                 Change::Met { from, own, edge } => {
-                    let parent = from.filter(|_| tree[own].kept.is_none()).and_then(|_| waiting.remove(tree, own));
+                    let parent = from.filter(|_| tree[own].red.is_none()).and_then(|_| queue.remove(tree, own));
                     tree[own].count += tree[edge].count;
                     *states_left -= 1;
                     if let Some(parent) = parent {
-                        waiting.insert(tree, parent, own);
+                        queue.insert(tree, parent, own);
                         contexts.note(tree, parent, Branch::edge(tree, own));
                     }
                 }
                 Change::Moved { from, edge } => {
-                    waiting.insert(tree, from, edge);
+                    queue.insert(tree, from, edge);
                     contexts.note(tree, from, Branch::edge(tree, edge));
                 }
-                Change::Ended(state) => contexts.note(tree, state, Branch::ending(tree, tree.kept()[state.index()])?),
+                Change::Ended(state) => contexts.note(tree, state, Branch::ending(tree, tree.reds()[state.index()])?),
             }
         }
+        contexts.note(tree, parent, Branch::edge(tree, blue));
+        fold.work += DECIDING;
         Some(())
+    }
+
+    fn work(&self) -> usize {
+        self.fold.work
+    }
+
+    fn counts(&self) -> StateCounts {
+        StateCounts { in_prefix_tree: self.tree.len(), left: self.states_left, red: self.tree.reds().len() }
+    }
+
+    fn settled(&self) -> Option<f32> {
+        Some(1.0 - self.queue.pairs as f32 / self.tree[NodeId::ROOT].count as f32)
+    }
+
+    fn model(&self) -> Box<dyn Model> {
+        Box::new(OstiaModel::new(&self.tree, self.prices))
     }
 }

@@ -1,48 +1,43 @@
-//! A learned transducer.
+//! A learned transducer, which may correct the inputs that it rejects.
 
 use std::cell::LazyCell;
 
 use serde::{Deserialize, Serialize};
 
-use super::correction::{Corrector, MAX_LATTICE, Uncorrected};
-use super::error_model::{ErrorModel, Prices};
-use super::trace;
+use super::error_model::{Corrector, ErrorModel, MAX_LATTICE, Move, Prices, Uncorrected};
 use super::tree::{NodeId, Tree};
 use crate::codec::{self, DecodeError};
 use crate::fst::{Edge, Rejection, State, Transducer};
-use crate::learn::machine::check_learned;
+use crate::learn::machine::{Walk, check_learned};
 use crate::learn::view::Trace;
 use crate::learn::{Model, NoMachine, Note, Translation};
 use crate::symbol::{Alphabets, Symbol};
+use crate::text::counted;
 
 #[derive(Serialize, Deserialize)]
-pub struct Learned {
+pub struct OstiaModel {
     pub machine: Transducer,
     error_model: Option<ErrorModel>,
 }
 
-impl Learned {
-    /// The kept states and the edges between them. No later merge changes those, so a model taken
+impl OstiaModel {
+    /// The red states and the edges between them. No later merge changes those, so a model taken
     /// during training is a part of the final one: it translates an input for good, or rejects it.
-    pub fn new(alphabets: &Alphabets, tree: Option<&Tree>, prices: Option<Prices>) -> Self {
-        let mut machine = Transducer { alphabets: alphabets.clone(), initial: Vec::new(), states: Vec::new() };
-        let Some(tree) = tree else {
-            machine.states.push(State::default());
-            return Self { machine, error_model: None };
-        };
-        machine.initial = tree.text(tree[NodeId::ROOT].write).to_vec();
+    pub fn new(tree: &Tree, prices: Option<Prices>) -> Self {
+        let initial = tree.text(tree[NodeId::ROOT].write).to_vec();
+        let mut machine = Transducer { alphabets: tree.data.alphabets.clone(), initial, states: Vec::new() };
         // The pairs that end in a state are those that enter it less those that leave.
-        let mut endings = vec![0; tree.kept().len()];
+        let mut endings = vec![0; tree.reds().len()];
         endings[0] = i64::from(tree[NodeId::ROOT].count);
         let mut uses = Vec::new();
         let mut nodes = Vec::new();
-        for (from, &state) in tree.kept().iter().enumerate() {
+        for (from, &state) in tree.reds().iter().enumerate() {
             tree.list_edges(state, &mut nodes);
             nodes.sort_unstable_by_key(|&node| tree[node].read);
             let mut edges = Vec::with_capacity(nodes.len());
             for node in nodes.iter().map(|&node| &tree[node]) {
                 endings[from] -= i64::from(node.count);
-                let Some(to) = node.kept else { continue };
+                let Some(to) = node.red else { continue };
                 endings[to.index()] += i64::from(node.count);
                 uses.push(node.count);
                 edges.push(Edge { read: node.read, write: tree.text(node.write).to_vec(), to });
@@ -68,7 +63,7 @@ impl Learned {
     }
 }
 
-impl Model for Learned {
+impl Model for OstiaModel {
     fn alphabets(&self) -> &Alphabets {
         &self.machine.alphabets
     }
@@ -113,7 +108,36 @@ impl Model for Learned {
         Ok(self.machine.clone())
     }
 
+    /// The path through the machine, with the corrections that the error model makes.
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
-        Some(trace::trace(&self.machine, self.corrector(), input, target, alphabets))
+        let mut moves: Vec<Move> = input.iter().copied().map(Move::Read).collect();
+        let mut remarks = Vec::new();
+        if let Err(rejection) = self.machine.translate(input) {
+            remarks.push(Note::Rejected(rejection).explain(input, &alphabets.source));
+            match self.corrector().map(|mut corrector| corrector.correct(input)) {
+                Some(Ok(path)) => {
+                    let corrected = alphabets.source.spell(&path.input());
+                    let edits = counted(path.edits(), "correction");
+                    remarks.push(format!("read as `{corrected}`: {edits}, {:.1} nats in all", path.nats));
+                    moves = path.moves;
+                }
+                Some(Err(why)) => remarks.push(why.to_string()),
+                None => {}
+            }
+        }
+        let source = &alphabets.source;
+        let mut walk = Walk::start(&self.machine, target, alphabets);
+        let mut unread = input.iter().copied().enumerate();
+        for step in moves {
+            let taken = if matches!(step, Move::Insert(_)) { None } else { unread.next() };
+            let note = match step {
+                Move::Read(_) => None,
+                Move::Substitute(symbol) => Some(format!("read as {}", source.shown(symbol))),
+                Move::Insert(symbol) => Some(format!("inserted {}", source.shown(symbol))),
+                Move::Skip => Some("skipped".to_owned()),
+            };
+            walk.step(taken, step.symbol(), note);
+        }
+        Some(walk.end(remarks))
     }
 }

@@ -29,7 +29,7 @@ struct Rest {
 /// One input has two outputs.
 struct Conflict;
 
-pub struct Builder {
+pub struct TreeBuilder {
     tree: Tree,
     /// Each input symbol's place in the order of symbols.
     ranks: Vec<u32>,
@@ -40,7 +40,7 @@ pub struct Builder {
     open: Vec<(NodeId, Range<usize>)>,
 }
 
-impl Builder {
+impl TreeBuilder {
     pub fn new(data: Arc<TrainingSet>, ranks: Vec<u32>, prefers_copies: bool) -> Self {
         let dues = prefers_copies.then(|| aligned_dues(&data));
         Self::of_pairs(0..data.pairs.len(), data, ranks, dues)

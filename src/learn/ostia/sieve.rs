@@ -1,6 +1,6 @@
-//! Ruling out most kept states without a fold, 64 at a time.
+//! Ruling out most red states without a fold, 64 at a time.
 //!
-//! On a lexicon tens of thousands of states are kept, and trying each for every waiting state would
+//! On a lexicon tens of thousands of states become red, and trying each for every blue state would
 //! take a quarter of an hour. But the first symbol that each branch writes already shows that most
 //! merges fail, or cannot save more than the best so far. The sieve never changes a decision.
 
@@ -14,15 +14,15 @@ use crate::symbol::Symbol;
 pub struct Branch {
     read: Option<Symbol>,
     write: Span,
-    /// No push-back can change it: it is a final output, or leads to a kept state.
+    /// No push-back can change it: it is a final output, or leads to a red state.
     fixed: bool,
     edge: Option<NodeId>,
 }
 
 impl Branch {
     pub fn edge(tree: &Tree, edge: NodeId) -> Self {
-        let Node { read, write, kept, .. } = tree[edge];
-        Self { read: Some(read), write, fixed: kept.is_some(), edge: Some(edge) }
+        let Node { read, write, red, .. } = tree[edge];
+        Self { read: Some(read), write, fixed: red.is_some(), edge: Some(edge) }
     }
 
     pub fn ending(tree: &Tree, state: NodeId) -> Option<Self> {
@@ -55,7 +55,7 @@ impl Places {
     }
 }
 
-/// The kept states that have a branch on one symbol.
+/// The red states that have a branch on one symbol.
 #[derive(Default)]
 struct Column {
     all: Places,
@@ -74,7 +74,7 @@ impl Column {
     }
 }
 
-/// An index of the branches of some kept states, each known by its place in their list.
+/// An index of the branches of some red states, each known by its place in their list.
 #[derive(Default)]
 pub struct Sieve {
     columns: HashMap<Option<Symbol>, Column>,
@@ -94,7 +94,7 @@ impl Sieve {
         }
     }
 
-    /// Strikes off the states with a fixed branch that contradicts one of the waiting state's.
+    /// Strikes off the states with a fixed branch that contradicts one of the blue state's.
     pub fn strike(&self, tree: &Tree, branches: &[Branch], list: &mut Shortlist) {
         let mut agreeing = vec![0; list.open.len()];
         for &branch in branches {
@@ -110,8 +110,8 @@ impl Sieve {
         }
     }
 
-    /// Bounds each state's score. A merge saves only symbols of the waiting state's subtree, and none
-    /// of a branch that the kept state lacks, or begins with another symbol.
+    /// Bounds each state's score. A merge saves only symbols of the blue state's subtree, and none
+    /// of a branch that the red state lacks, or begins with another symbol.
     pub fn bound(&self, tree: &Tree, branches: &[Branch], list: &mut Shortlist) {
         // Weighing more of the subtree than there are states to try would cost more than it can save.
         let mut allowance = list.open.len() * 64;
@@ -129,7 +129,8 @@ impl Sieve {
     }
 }
 
-/// The places of the kept states that are still worth trying for one waiting state.
+/// The places of the red states that are still worth trying for one blue state.
+#[derive(Default)]
 pub struct Shortlist {
     open: Vec<u64>,
     /// The first word of `open` that may have a bit left.

@@ -1,4 +1,4 @@
-//! The transducer while it is being learned: kept states, with what is left of the prefix tree
+//! The transducer while it is being learned: red states, with what is left of the prefix tree
 //! hanging from them.
 
 use std::iter;
@@ -25,7 +25,7 @@ impl NodeId {
 }
 
 /// An output, as a stretch of the training targets. What the edges above it write, back to the
-/// nearest kept state, lies just before it, so that pushing symbols back copies nothing.
+/// nearest red state, lies just before it, so that pushing symbols back copies nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
     pub start: u32,
@@ -45,8 +45,8 @@ pub struct Node {
     pub write: Span,
     /// The training pairs that pass along the edge.
     pub count: u32,
-    /// The kept state that the edge leads to; until there is one, it leads to this node's own state.
-    pub kept: Option<StateId>,
+    /// The red state that the edge leads to; until there is one, it leads to this node's own state.
+    pub red: Option<StateId>,
     /// The edges of one state form a digital search tree on the bits of their symbols. It finds an
     /// edge in logarithmic time in any alphabet, and takes in a new one by changing a single link.
     pub siblings: [Option<NodeId>; 2],
@@ -59,7 +59,7 @@ pub struct Node {
 
 impl Node {
     pub fn new(read: Symbol, write: Span, count: u32, depth: u32) -> Self {
-        Self { read, write, count, kept: None, siblings: [None; 2], edges: None, final_output: None, depth }
+        Self { read, write, count, red: None, siblings: [None; 2], edges: None, final_output: None, depth }
     }
 }
 
@@ -74,15 +74,15 @@ pub struct Tree {
     pub data: Arc<TrainingSet>,
     /// The edge into the root writes the initial output.
     nodes: Vec<Node>,
-    /// The kept states, oldest first.
-    kept: Vec<NodeId>,
+    /// The red states, oldest first.
+    reds: Vec<NodeId>,
 }
 
 impl Tree {
     pub fn new(data: Arc<TrainingSet>, root: Node) -> Self {
         let mut nodes = Vec::with_capacity(data.pairs.sources().symbols().len() + 1);
         nodes.push(root);
-        Self { data, nodes, kept: Vec::new() }
+        Self { data, nodes, reds: Vec::new() }
     }
 
     /// The states of the prefix tree, those since merged away included.
@@ -94,14 +94,14 @@ impl Tree {
         node.index() < self.nodes.len()
     }
 
-    pub fn kept(&self) -> &[NodeId] {
-        &self.kept
+    pub fn reds(&self) -> &[NodeId] {
+        &self.reds
     }
 
-    pub fn keep(&mut self, node: NodeId) -> StateId {
-        let state = StateId::from_index(self.kept.len());
-        self.kept.push(node);
-        self[node].kept = Some(state);
+    pub fn promote(&mut self, node: NodeId) -> StateId {
+        let state = StateId::from_index(self.reds.len());
+        self.reds.push(node);
+        self[node].red = Some(state);
         state
     }
 

@@ -71,6 +71,13 @@ fn each_training_pair_comes_back_however_few_there_are() {
 }
 
 #[test]
+fn candidates_are_a_setting_only_where_they_are_compared() {
+    let settings = |keys| json!(contract::resolve("rpni", keys).unwrap().settings());
+    assert_eq!(settings(json!({})), json!({ "order": "data-driven", "candidates": 4 }));
+    assert_eq!(settings(json!({ "order": "level", "candidates": 9 })), json!({ "order": "level" }));
+}
+
+#[test]
 fn the_first_pair_that_is_no_trace_is_named() {
     let refusal = |pairs: &[(&str, &str)]| {
         let recipe = contract::resolve("rpni", json!({})).unwrap();

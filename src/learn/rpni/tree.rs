@@ -1,8 +1,11 @@
 //! The machine while it is being learned: red states, with what is left of the prefix tree hanging from them.
 
+use std::cmp::Reverse;
 use std::iter;
 
 use crate::fst::{Edge, State, StateId, Transducer};
+use crate::learn::Model;
+use crate::learn::red_blue::{Proposal, RedBlueTree, StateCounts};
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::Traces;
 
@@ -10,6 +13,8 @@ use crate::task::Traces;
 pub type NodeId = u32;
 
 const ROOT: NodeId = 0;
+/// The evidence that a nat of precedent is worth.
+const PRECEDENT: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -34,15 +39,30 @@ impl Node {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Blue {
+    id: NodeId,
+    /// The training pairs that pass through it.
+    count: u32,
+    /// In the prefix tree.
+    depth: u32,
+    /// The number of the red state that its edge leaves.
+    parent: usize,
+    read: Symbol,
+}
+
 pub struct Tree {
-    pub traces: Traces,
+    alphabets: Alphabets,
+    traces: Traces,
+    /// How many blue states are compared by their evidence; with `None`, they go by level.
+    compared: Option<usize>,
+    /// For the decision that is being made.
+    candidates: Vec<Blue>,
     nodes: Vec<Node>,
     /// The red states, oldest first.
     reds: Vec<NodeId>,
-    /// The states that have not been merged away.
-    pub states_left: usize,
-    /// The edges that all folds so far have looked at.
-    pub work: usize,
+    states_left: usize,
+    work: usize,
     /// How to take back the last fold.
     undo: Vec<(NodeId, Node)>,
     /// A state, and the first of a list of edges that are yet to be folded into it.
@@ -52,10 +72,13 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn new(traces: Traces) -> Self {
+    pub fn new(alphabets: Alphabets, traces: Traces, compared: Option<usize>) -> Self {
         let root = Node { red: Some(StateId::START), ..Node::new(Symbol(0), None, 0) };
         Self {
+            alphabets,
             traces,
+            compared,
+            candidates: Vec::new(),
             nodes: vec![root],
             reds: vec![ROOT],
             states_left: 1,
@@ -95,17 +118,10 @@ impl Tree {
             self.nodes[state as usize].label = Some(pair.target[0]);
         }
         self.states_left = self.nodes.len();
+        self.work += 1 + pair.source.len();
     }
 
-    pub fn size(&self) -> usize {
-        self.nodes.len()
-    }
-
-    pub fn red_states(&self) -> usize {
-        self.reds.len()
-    }
-
-    pub fn blue_states(&self) -> impl Iterator<Item = Blue> {
+    fn blue_states(&self) -> impl Iterator<Item = Blue> {
         self.reds.iter().enumerate().flat_map(move |(parent, &red)| {
             let blues = self.edges(red).filter(|&edge| self.node(edge).red.is_none());
             blues.map(move |id| {
@@ -118,7 +134,7 @@ impl Tree {
     /// For each red state, how much the edges that are settled suggest it as the end of a blue state's
     /// edge. In a protocol, the same input with the same output mostly leads to the same state, or
     /// mostly stays where it is.
-    pub fn precedents(&self, blue: Blue) -> Vec<f64> {
+    fn precedents(&self, blue: Blue) -> Vec<f64> {
         let Node { read, output, .. } = *self.node(blue.id);
         let mut weights = vec![1.0 / self.reds.len() as f64; self.reds.len()];
         for (from, &red) in self.reds.iter().enumerate() {
@@ -134,28 +150,27 @@ impl Tree {
         weights
     }
 
-    pub fn make_red(&mut self, blue: NodeId) {
-        self.nodes[blue as usize].red = Some(StateId::from_index(self.reds.len()));
-        self.reds.push(blue);
+    /// The red states that accept a blue one, with their scores: the best first, and the oldest on a tie.
+    fn scored_merges(&mut self, blue: Blue) -> Vec<(StateId, f64)> {
+        let reds = (0..self.reds.len()).map(StateId::from_index);
+        let mut merges: Vec<_> = reds.filter_map(|red| Some((red, self.evidence(blue.id, red)? as f64))).collect();
+        if merges.len() > 1 && self.traces == Traces::Mealy {
+            let precedents = self.precedents(blue);
+            for (red, score) in &mut merges {
+                *score += PRECEDENT * libm::log(precedents[red.index()]);
+            }
+        }
+        merges.sort_by(|a, b| b.1.total_cmp(&a.1));
+        merges
     }
 
     /// The evidence for a merge, or `None` if it fails. The tree is left as it was.
-    pub fn evidence(&mut self, blue: NodeId, red: StateId) -> Option<usize> {
+    fn evidence(&mut self, blue: NodeId, red: StateId) -> Option<usize> {
         let evidence = self.fold(blue, red);
         while let Some((id, node)) = self.undo.pop() {
             self.nodes[id as usize] = node;
         }
         evidence
-    }
-
-    /// Merges for good. If that fails, the tree is of no more use.
-    pub fn merge(&mut self, blue: NodeId, red: StateId) -> Option<()> {
-        self.fold(blue, red)?;
-        for &[own, edge] in &self.met {
-            self.nodes[own as usize].count += self.nodes[edge as usize].count;
-        }
-        self.states_left -= 1 + self.met.len();
-        Some(())
     }
 
     fn fold(&mut self, blue: NodeId, red: StateId) -> Option<usize> {
@@ -201,9 +216,72 @@ impl Tree {
         self.undo.push((id, *self.node(id)));
         &mut self.nodes[id as usize]
     }
+}
 
-    /// The red states and the edges between them. A label is a final output.
-    pub fn machine(&self, alphabets: &Alphabets) -> Transducer {
+impl RedBlueTree for Tree {
+    type Id = NodeId;
+    type Candidate = Blue;
+
+    fn candidate(&mut self, rank: usize) -> Option<Blue> {
+        if rank == 0 {
+            let mut blues: Vec<Blue> = self.blue_states().collect();
+            self.work += blues.len();
+            let key = |blue: &Blue| (self.compared.map(|_| Reverse(blue.count)), blue.depth, blue.parent, blue.read);
+            let wanted = self.compared.unwrap_or(1);
+            if blues.len() > wanted {
+                blues.select_nth_unstable_by_key(wanted - 1, key);
+                blues.truncate(wanted);
+            }
+            blues.sort_unstable_by_key(key);
+            self.candidates = blues;
+        }
+        self.candidates.get(rank).copied()
+    }
+
+    fn propose(&mut self, &mut blue: &mut Blue, _to_beat: f64, _limit: usize) -> Option<Proposal<NodeId>> {
+        if self.compared.is_none() {
+            let mut reds = (0..self.reds.len()).map(StateId::from_index);
+            return Some(Proposal::certain(blue.id, reds.find(|&red| self.evidence(blue.id, red).is_some())));
+        }
+        let merges = self.scored_merges(blue);
+        let Some(&(red, score)) = merges.first() else { return Some(Proposal::certain(blue.id, None)) };
+        let merit = match self.traces {
+            Traces::Labelled => score,
+            // Every edge of a trace is evidence, so a large subtree has much of it for any state that
+            // accepts it. What tells is the lead over the next best.
+            Traces::Mealy => merges.get(1).map_or(f64::INFINITY, |(_, next)| score - next),
+        };
+        Some(Proposal { blue: blue.id, red: Some(red), merit })
+    }
+
+    fn is_blue(&self, state: NodeId) -> bool {
+        self.blue_states().any(|blue| blue.id == state)
+    }
+
+    fn promote(&mut self, blue: NodeId) {
+        self.nodes[blue as usize].red = Some(StateId::from_index(self.reds.len()));
+        self.reds.push(blue);
+    }
+
+    fn merge(&mut self, blue: NodeId, red: StateId) -> Option<()> {
+        self.fold(blue, red)?;
+        for &[own, edge] in &self.met {
+            self.nodes[own as usize].count += self.nodes[edge as usize].count;
+        }
+        self.states_left -= 1 + self.met.len();
+        Some(())
+    }
+
+    fn work(&self) -> usize {
+        self.work
+    }
+
+    fn counts(&self) -> StateCounts {
+        StateCounts { in_prefix_tree: self.nodes.len(), left: self.states_left, red: self.reds.len() }
+    }
+
+    /// A label is a final output.
+    fn model(&self) -> Box<dyn Model> {
         let mut states = Vec::with_capacity(self.reds.len());
         for &red in &self.reds {
             let settled =
@@ -216,18 +294,6 @@ impl Tree {
             };
             states.push(State { edges, final_output, ..State::default() });
         }
-        Transducer { alphabets: alphabets.clone(), initial: Vec::new(), states }
+        Box::new(Transducer { alphabets: self.alphabets.clone(), initial: Vec::new(), states })
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct Blue {
-    pub id: NodeId,
-    /// The training pairs that pass through it.
-    pub count: u32,
-    /// In the prefix tree.
-    pub depth: u32,
-    /// The number of the red state that its edge leaves.
-    pub parent: usize,
-    pub read: Symbol,
 }

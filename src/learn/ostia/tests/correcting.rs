@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::super::correction::{MAX_LATTICE, Move};
-use super::super::model::Learned;
+use super::super::error_model::{MAX_LATTICE, Move};
+use super::super::model::OstiaModel;
 use super::*;
 use crate::learn::Note;
 use crate::learn::view::{Cell, Trace};
@@ -59,7 +59,7 @@ fn no_accepted_input_is_a_cheaper_correction() {
             "domain": 1 + seed % 5, "error_model": true,
             "substitute_price": prices[0], "insert_price": prices[1], "skip_price": prices[2],
         });
-        let model = Learned::load(&learn(keys, &data, seed).save()).unwrap();
+        let model = OstiaModel::load(&learn(keys, &data, seed).save()).unwrap();
         let machine = &model.machine;
         let surprises = surprises(&model.machine, &data);
         let surprise = |input: &[Symbol]| choices(machine, input).iter().map(|choice| surprises[choice]).sum::<f64>();

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::frontier::Decision;
 use super::tree::NodeId;
 use crate::codec;
 use crate::fst::{RandomMachine, StateId, Transducer, shortest_difference};
@@ -146,7 +145,14 @@ fn translations_turn_right_and_stay_so() {
 #[test]
 fn keys_without_effect_are_no_part_of_a_run() {
     let settings = |keys| contract::resolve("ostia", keys).unwrap().settings();
-    assert_eq!(settings(json!({ "candidates": 9, "min_score": 3, "skip_price": 2, "domain": 1 })), settings(json!({})));
+    let usual = json!({ "order": "level", "shuffle_symbols": true, "error_model": false });
+    assert_eq!(json!(settings(json!({}))), usual);
+    assert_eq!(json!(settings(json!({ "candidates": 9, "min_score": 3, "skip_price": 2, "domain": 1 }))), usual);
+    let all = json!({
+        "order": "data-driven", "candidates": 4, "min_score": 0, "shuffle_symbols": true,
+        "error_model": true, "substitute_price": 8.0, "insert_price": 8.0, "skip_price": 2.0,
+    });
+    assert_eq!(json!(settings(json!({ "order": "data-driven", "error_model": true, "skip_price": 2 }))), all);
 }
 
 #[test]
@@ -156,7 +162,7 @@ fn stored_bytes_that_do_not_fit_are_refused() {
     let recipe = contract::resolve(kind.name, json!({})).unwrap();
     let of_other_pairs = contract::train("ostia", json!({}), &sparse_sample(60, 1), 1).save();
     assert!(contract::learner(&*recipe, data.clone(), 1, Some(&of_other_pairs)).is_err());
-    let nowhere = json!({ "decisions": [Decision(NodeId::ROOT, Some(StateId(9)))], "slices": 0 });
+    let nowhere = json!({ "decisions": [(NodeId::ROOT, Some(StateId(9)))], "slices": 0 });
     assert!(contract::learner(&*recipe, data.clone(), 1, Some(&codec::encode(&nowhere))).is_err());
 
     let model = learn(json!({ "error_model": true, "domain": 2 }), &data, 1).save();
