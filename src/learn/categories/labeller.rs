@@ -1,12 +1,12 @@
-//! Choosing which phrases of an input become labels, by Viterbi's algorithm.
+//! Choosing which phrases of an input become labels, by Viterbi's algorithm under a trigram model.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::classes::{Classes, Phrases};
-use super::tokens::{Spelling, Token};
-use super::trigram::{Counts, Item, Trigram};
+use super::classes::{Classes, LabelNames, Phrases, Token};
 use crate::symbol::{Alphabet, Alphabets, Symbol};
 
 /// The extra cost, in nats, of a word that stays itself though in training it never did.
@@ -46,7 +46,7 @@ struct Path {
 #[derive(Debug)]
 pub struct Labeller {
     pub usage: Usage,
-    pub spelling: Spelling,
+    pub spelling: LabelNames,
     phrases: Phrases,
     trigram: Trigram,
     /// The uses of each class, prior ones included.
@@ -67,7 +67,7 @@ impl Labeller {
             lead_of_copies[entry.class.index()] += if is_copy { 1 } else { -1 };
         }
         Self {
-            spelling: Spelling::new(classes),
+            spelling: LabelNames::new(classes),
             phrases: Phrases::new(classes),
             trigram: Trigram::new(&usage.trigrams),
             totals,
@@ -144,5 +144,58 @@ impl Labeller {
             self.copying.iter().for_each(|&class| offer(class, 1, None));
         }
         choices
+    }
+}
+
+/// A token, or with `None` the start or the end of the string.
+pub type Item = Option<Token>;
+
+pub type Counts = BTreeMap<[Item; 3], u32>;
+
+pub fn count_trigrams(string: &[Token], counts: &mut Counts) {
+    let mut history = [None; 2];
+    for next in string.iter().copied().map(Some).chain([None]) {
+        *counts.entry([history[0], history[1], next]).or_default() += 1;
+        history = [history[1], next];
+    }
+}
+
+#[derive(Debug, Default)]
+struct Followers {
+    counts: HashMap<Item, u32>,
+    total: u32,
+}
+
+/// A Witten-Bell model of the rewritten training sources: what follows each history of none, one or two items.
+#[derive(Debug)]
+struct Trigram(HashMap<Vec<Item>, Followers>);
+
+impl Trigram {
+    fn new(counts: &Counts) -> Self {
+        let mut histories: HashMap<_, Followers> = HashMap::default();
+        for (items, &count) in counts {
+            for start in 0..=2 {
+                let followers = histories.entry(items[start..2].to_vec()).or_default();
+                *followers.counts.entry(items[2]).or_default() += count;
+                followers.total += count;
+            }
+        }
+        Self(histories)
+    }
+
+    fn has_seen(&self, token: Token) -> bool {
+        self.0.get(&[][..]).is_some_and(|all| all.counts.contains_key(&Some(token)))
+    }
+
+    /// −ln P(next | history).
+    fn cost(&self, history: [Item; 2], next: Item) -> f64 {
+        let vocabulary = self.0.get(&[][..]).map_or(0, |all| all.counts.len());
+        let mut probability = 1.0 / (vocabulary + 1) as f64;
+        for followers in (0..=2).rev().map_while(|start| self.0.get(&history[start..])) {
+            let count = f64::from(followers.counts.get(&next).copied().unwrap_or(0));
+            let kinds = followers.counts.len() as f64;
+            probability = (count + kinds * probability) / (f64::from(followers.total) + kinds);
+        }
+        -libm::log(probability)
     }
 }

@@ -1,28 +1,25 @@
 //! Training with categories: find the classes, rewrite the pairs, then train the learner inside.
 
-use crate::eval::Metric;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::classes::Classes;
-use super::labeller::{Labeller, Usage};
-use super::model::Categorised;
+use super::classes::{Classes, LabelNames, Token};
+use super::labeller::{Counts, Labeller, Usage, count_trigrams};
+use super::model::CategoryModel;
 use super::rewriting::{Rewriting, Rewritten};
-use super::search::Search;
-use super::tokens::{Spelling, Token};
-use super::trigram::{self, Counts};
+use super::search::ClassSearch;
 use crate::codec;
-use crate::eval::Metrics;
-use crate::fst::{State, Transducer};
+use crate::eval::{Metric, Metrics};
+use crate::learn::machine::rejecting_all;
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Recipe, Start, Step};
 use crate::symbol::{Alphabet, Alphabets, Pair, Pairs, Symbol};
 use crate::task::TrainingSet;
 use crate::text::thousands;
 
-enum Stage {
-    Searching(Search),
+enum CategoryStage {
+    Searching(ClassSearch),
     Rewriting(Box<Rewriting>),
     Started(Arc<Labeller>, Start),
 }
@@ -36,20 +33,20 @@ struct Checkpoint {
     steps: Option<u64>,
 }
 
-pub struct Categoriser {
+pub struct CategoryLearner {
     inner: Arc<dyn Recipe>,
     data: Arc<TrainingSet>,
     seed: u64,
-    stage: Stage,
+    stage: CategoryStage,
     steps: u64,
 }
 
-impl Categoriser {
+impl CategoryLearner {
     /// Without `given` classes it searches for some.
     pub fn new(inner: Arc<dyn Recipe>, given: Option<&Classes>, data: Arc<TrainingSet>, seed: u64) -> Self {
         let stage = match given {
-            Some(classes) => Stage::Rewriting(Rewriting::new(classes.over(data.alphabets.clone())).into()),
-            None => Stage::Searching(Search::new(data.clone())),
+            Some(classes) => CategoryStage::Rewriting(Rewriting::new(classes.over(data.alphabets.clone())).into()),
+            None => CategoryStage::Searching(ClassSearch::new(data.clone())),
         };
         Self { inner, data, seed, stage, steps: 0 }
     }
@@ -58,9 +55,9 @@ impl Categoriser {
     pub fn resume(&mut self, saved: &[u8]) -> Result<(), LearnError> {
         let (Checkpoint { classes, steps }, saved_inner) = codec::decode_front(saved)?;
         if let Some(classes) = classes {
-            self.stage = Stage::Rewriting(Rewriting::new(classes).into());
+            self.stage = CategoryStage::Rewriting(Rewriting::new(classes).into());
         }
-        while !matches!(self.stage, Stage::Started(..)) && steps.is_none_or(|steps| self.steps < steps) {
+        while !matches!(self.stage, CategoryStage::Started(..)) && steps.is_none_or(|steps| self.steps < steps) {
             self.prepare(steps.is_none().then_some(saved_inner), &mut Vec::new())?;
         }
         Ok(())
@@ -70,21 +67,22 @@ impl Categoriser {
     fn prepare(&mut self, saved: Option<&[u8]>, events: &mut Vec<Event>) -> Result<(), LearnError> {
         self.steps += 1;
         match &mut self.stage {
-            Stage::Searching(search) => {
+            CategoryStage::Searching(search) => {
                 if let Some(classes) = search.step() {
                     events.push(Event::Milestone(format!("categories found: {}", thousands(classes.names.len()))));
-                    self.stage = Stage::Rewriting(Rewriting::new(classes).into());
+                    self.stage = CategoryStage::Rewriting(Rewriting::new(classes).into());
                     self.steps = 0;
                 }
             }
-            Stage::Rewriting(rewriting) => {
+            CategoryStage::Rewriting(rewriting) => {
                 if rewriting.step(&self.data.pairs) {
                     let labeller = Labeller::new(usage(rewriting, &self.data));
                     let data = labelled_set(rewriting, &self.data, &labeller.spelling);
-                    self.stage = Stage::Started(labeller.into(), self.inner.start(data.into(), self.seed, saved)?);
+                    self.stage =
+                        CategoryStage::Started(labeller.into(), self.inner.start(data.into(), self.seed, saved)?);
                 }
             }
-            Stage::Started(..) => {}
+            CategoryStage::Started(..) => {}
         }
         Ok(())
     }
@@ -95,13 +93,13 @@ fn usage(rewriting: &Rewriting, data: &TrainingSet) -> Usage {
     let mut trigrams = Counts::new();
     for pair in &rewriting.pairs {
         pair.read.iter().for_each(|&entry| uses[entry] += 1);
-        trigram::count(&pair.source, &mut trigrams);
+        count_trigrams(&pair.source, &mut trigrams);
     }
     Usage { alphabets: data.alphabets.clone(), classes: rewriting.classes.clone(), uses, trigrams }
 }
 
 /// What the learner inside is given.
-fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &Spelling) -> TrainingSet {
+fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &LabelNames) -> TrainingSet {
     let mut words = rewriting.classes.words.clone();
     let sorted = |side: fn(&Rewritten) -> &[Token], words: &Alphabet| {
         let tokens: BTreeSet<Token> = rewriting.pairs.iter().flat_map(side).copied().collect();
@@ -140,11 +138,11 @@ fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &Spelling) 
     TrainingSet { alphabets, pairs, dev: numbered(&dev), automaton: None, origin: data.origin.clone() }
 }
 
-impl Learner for Categoriser {
+impl Learner for CategoryLearner {
     fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
         match &mut self.stage {
-            Stage::Started(_, Start::Training(inner)) => inner.step(events),
-            Stage::Started(_, Start::Ready(_)) => Ok(Step::Finished),
+            CategoryStage::Started(_, Start::Training(inner)) => inner.step(events),
+            CategoryStage::Started(_, Start::Ready(_)) => Ok(Step::Finished),
             _ => self.prepare(None, events).map(|()| Step::More),
         }
     }
@@ -152,28 +150,26 @@ impl Learner for Categoriser {
     fn progress(&self) -> Progress {
         let preparing = |detail: &str| Progress { detail: detail.to_owned(), ..Progress::default() };
         match &self.stage {
-            Stage::Searching(_) => preparing("finding classes"),
-            Stage::Rewriting(_) => preparing("labelling pairs"),
-            Stage::Started(_, Start::Training(inner)) => inner.progress(),
-            Stage::Started(_, Start::Ready(_)) => Progress::READY,
+            CategoryStage::Searching(_) => preparing("finding classes"),
+            CategoryStage::Rewriting(_) => preparing("labelling pairs"),
+            CategoryStage::Started(_, Start::Training(inner)) => inner.progress(),
+            CategoryStage::Started(_, Start::Ready(_)) => Progress::READY,
         }
     }
 
     fn model(&self) -> Box<dyn Model> {
-        if let Stage::Started(labeller, inner) = &self.stage {
-            return Box::new(Categorised { labeller: labeller.clone(), inner: inner.model() });
-        }
-        // Nothing has been learned yet: this machine rejects every input.
-        let alphabets = self.data.alphabets.clone();
-        Box::new(Transducer { alphabets, initial: Vec::new(), states: vec![State::default()] })
+        let CategoryStage::Started(labeller, inner) = &self.stage else { return rejecting_all(&self.data.alphabets) };
+        Box::new(CategoryModel { labeller: labeller.clone(), inner: inner.model() })
     }
 
     fn save(&self) -> Vec<u8> {
         let steps = Some(self.steps);
         let (checkpoint, inner) = match &self.stage {
-            Stage::Searching(_) => (Checkpoint { classes: None, steps }, Vec::new()),
-            Stage::Rewriting(rewriting) => (Checkpoint { classes: Some(rewriting.classes.clone()), steps }, Vec::new()),
-            Stage::Started(labeller, inner) => {
+            CategoryStage::Searching(_) => (Checkpoint { classes: None, steps }, Vec::new()),
+            CategoryStage::Rewriting(rewriting) => {
+                (Checkpoint { classes: Some(rewriting.classes.clone()), steps }, Vec::new())
+            }
+            CategoryStage::Started(labeller, inner) => {
                 let inner = inner.learner().map_or(Vec::new(), Learner::save);
                 (Checkpoint { classes: Some(labeller.usage.classes.clone()), steps: None }, inner)
             }
@@ -182,7 +178,7 @@ impl Learner for Categoriser {
     }
 
     fn metrics(&self) -> Metrics {
-        let Stage::Started(labeller, inner) = &self.stage else { return Metrics::new() };
+        let CategoryStage::Started(labeller, inner) = &self.stage else { return Metrics::new() };
         let mut metrics = inner.learner().map_or(Metrics::new(), Learner::metrics);
         metrics.insert(Metric::Categories, labeller.usage.classes.names.len().into());
         metrics

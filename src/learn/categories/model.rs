@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::classes::Token;
 use super::labeller::{Labeller, Piece, Usage};
-use super::tokens::Token;
 use crate::codec::{self, DecodeError};
 use crate::eval::Metric;
 use crate::fst::{Rejection, Transducer};
@@ -26,10 +26,10 @@ pub fn load(kind: &Kind, saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
     if !is_sound || usage.uses.len() != classes.entries.len() {
         return Err(DecodeError::invalid("the categories' parts do not fit together"));
     }
-    Ok(Box::new(Categorised { labeller: Arc::new(Labeller::new(usage)), inner: (kind.load)(inner)?.into() }))
+    Ok(Box::new(CategoryModel { labeller: Arc::new(Labeller::new(usage)), inner: (kind.load)(inner)?.into() }))
 }
 
-pub struct Categorised {
+pub struct CategoryModel {
     pub labeller: Arc<Labeller>,
     pub inner: Arc<dyn Model>,
 }
@@ -57,13 +57,13 @@ impl Labelled {
 }
 
 /// Carries strings between the caller's alphabets and those of the model inside.
-struct Passage<'a> {
+struct Converter<'a> {
     labeller: &'a Labeller,
     outer: &'a mut Alphabets,
     inner: Alphabets,
 }
 
-impl Passage<'_> {
+impl Converter<'_> {
     fn label(&mut self, input: &[Symbol]) -> Labelled {
         let classes = &self.labeller.usage.classes;
         let Alphabets { source, target } = &mut *self.outer;
@@ -135,32 +135,36 @@ impl Passage<'_> {
     }
 }
 
-impl Categorised {
-    fn passage<'a>(&'a self, outer: &'a mut Alphabets) -> Passage<'a> {
-        Passage { labeller: &self.labeller, outer, inner: self.inner.alphabets().clone() }
+impl CategoryModel {
+    fn converter<'a>(&'a self, outer: &'a mut Alphabets) -> Converter<'a> {
+        Converter { labeller: &self.labeller, outer, inner: self.inner.alphabets().clone() }
     }
 }
 
-impl Model for Categorised {
+impl Model for CategoryModel {
     fn alphabets(&self) -> &Alphabets {
         &self.labeller.usage.alphabets
     }
 
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
-        let mut passage = self.passage(alphabets);
-        let labelled: Vec<_> = inputs.iter().map(|input| passage.label(input)).collect();
+        let mut converter = self.converter(alphabets);
+        let labelled: Vec<_> = inputs.iter().map(|input| converter.label(input)).collect();
         let inputs: Vec<_> = labelled.iter().map(|input| &input.symbols[..]).collect();
-        let translations = self.inner.translate(&inputs, &mut passage.inner);
-        labelled.iter().zip(translations).map(|(input, translation)| passage.translation(input, translation)).collect()
+        let translations = self.inner.translate(&inputs, &mut converter.inner);
+        labelled
+            .iter()
+            .zip(translations)
+            .map(|(input, translation)| converter.translation(input, translation))
+            .collect()
     }
 
     fn rank(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
-        let mut passage = self.passage(alphabets);
-        let input = passage.label(input);
+        let mut converter = self.converter(alphabets);
+        let input = converter.label(input);
         let mut answers: Vec<Answer> = Vec::new();
         // Answers that differ only in their labels may be filled in alike, so more are asked for.
-        for Answer { output, cost } in self.inner.rank(&input.symbols, count.saturating_mul(2), &mut passage.inner)? {
-            let output = passage.fill(&input, &output);
+        for Answer { output, cost } in self.inner.rank(&input.symbols, count.saturating_mul(2), &mut converter.inner)? {
+            let output = converter.fill(&input, &output);
             if answers.len() < count && answers.iter().all(|earlier| earlier.output != output) {
                 answers.push(Answer { output, cost });
             }
@@ -174,27 +178,27 @@ impl Model for Categorised {
 
     fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
         let mut alphabets = alphabets.clone();
-        let mut passage = self.passage(&mut alphabets);
+        let mut converter = self.converter(&mut alphabets);
         let mut costs = Vec::with_capacity(pairs.len());
         for pair in pairs {
-            let input = passage.label(pair.source);
-            let ways = passage.ways_to_write(&input, pair.target, MAX_WAYS);
+            let input = converter.label(pair.source);
+            let ways = converter.ways_to_write(&input, pair.target, MAX_WAYS);
             let ways: Vec<_> = ways.iter().map(|target| Pair { source: &input.symbols, target }).collect();
-            costs.push(self.inner.costs(&ways, &passage.inner)?.into_iter().fold(f32::INFINITY, f32::min));
+            costs.push(self.inner.costs(&ways, &converter.inner)?.into_iter().fold(f32::INFINITY, f32::min));
         }
         Some(costs)
     }
 
     fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(Metric, usize)>) {
-        let mut passage = self.passage(alphabets);
+        let mut converter = self.converter(alphabets);
         let mut labelled = Vec::with_capacity(pairs.len());
         for pair in pairs {
-            let input = passage.label(pair.source);
-            labelled.push((passage.ways_to_write(&input, pair.target, 1).concat(), input));
+            let input = converter.label(pair.source);
+            labelled.push((converter.ways_to_write(&input, pair.target, 1).concat(), input));
         }
         let pairs: Vec<_> = labelled.iter().map(|(target, input)| Pair { source: &input.symbols, target }).collect();
-        let (translations, criteria) = self.inner.examine(&pairs, &mut passage.inner);
-        let filled = labelled.iter().zip(translations).map(|((_, input), output)| passage.translation(input, output));
+        let (translations, criteria) = self.inner.examine(&pairs, &mut converter.inner);
+        let filled = labelled.iter().zip(translations).map(|((_, input), output)| converter.translation(input, output));
         (filled.collect(), criteria)
     }
 
@@ -214,14 +218,14 @@ impl Model for Categorised {
 
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
         let mut alphabets = alphabets.clone();
-        let mut passage = self.passage(&mut alphabets);
-        let labelled = passage.label(input);
-        let target = target.map(|target| passage.ways_to_write(&labelled, target, 1).concat());
-        let mut trace = self.inner.trace(&labelled.symbols, target.as_deref(), &passage.inner).unwrap_or_default();
+        let mut converter = self.converter(&mut alphabets);
+        let labelled = converter.label(input);
+        let target = target.map(|target| converter.ways_to_write(&labelled, target, 1).concat());
+        let mut trace = self.inner.trace(&labelled.symbols, target.as_deref(), &converter.inner).unwrap_or_default();
         for step in &mut trace.steps {
             step.position = step.position.map(|position| labelled.place(position));
         }
-        trace.remarks.insert(0, format!("labelled as `{}`", passage.inner.source.spell(&labelled.symbols)));
+        trace.remarks.insert(0, format!("labelled as `{}`", converter.inner.source.spell(&labelled.symbols)));
         Some(trace)
     }
 

@@ -5,8 +5,7 @@ use std::mem;
 
 use foldhash::HashMap;
 
-use super::classes::{Classes, Phrases};
-use super::tokens::Token;
+use super::classes::{Classes, Phrases, Token};
 use crate::symbol::{Pair, Pairs, Symbol};
 
 /// The symbols rewritten in one step. Tests take steps so thin that every stage is interrupted.

@@ -1,16 +1,59 @@
-//! The second stage: expectation-maximisation over the pairs' lattices, and then each pair's
+//! Alignment: expectation-maximisation over the lattices of the distinct pairs, and then each pair's
 //! heaviest labelling. Every round narrows the corridors, so only the first few cost much.
 
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Letters};
 use super::keys::JointRecipe;
-use super::lattice::{self, Lattice, Span};
-use super::letters::Letters;
+use super::lattice::{self, Bounds, Lattice};
 use super::weights::{Handover, LabelWeights, SymbolWeights};
 use crate::fault::Fault;
 use crate::symbol::Pairs;
+use crate::task::TrainingSet;
 use crate::text::thousands;
+
+/// How many symbols are read in one step.
+const SYMBOLS_PER_STEP: usize = 100_000;
+
+/// One copy of each training pair, with its source read as letters.
+#[derive(Default)]
+pub struct DistinctPairs {
+    /// How many of the given pairs have been read.
+    read: usize,
+    pub pairs: Pairs,
+    /// The first of the given pairs with each hash.
+    first: HashMap<u64, usize>,
+}
+
+impl DistinctPairs {
+    /// How many letters the distinct pairs hold, end marks included.
+    pub fn letters(&self) -> usize {
+        self.pairs.sources().symbols().len()
+    }
+
+    /// Reads some more pairs, and says whether that was all.
+    pub fn step(&mut self, data: &TrainingSet, letters: &Letters) -> bool {
+        let given = &data.pairs;
+        let mut work = 0;
+        while self.read < given.len() && work < SYMBOLS_PER_STEP {
+            let pair = given.get(self.read);
+            let hash = FixedState::default().hash_one(pair);
+            let first = *self.first.entry(hash).or_insert(self.read);
+            if first == self.read || given.get(first) != pair {
+                let order = Letters::order(pair.source, &data.alphabets.source);
+                let source = order.filter_map(|place| letters.of(pair.source[place])).flatten().copied();
+                self.pairs.push(source.chain([letters.end()]), pair.target.iter().copied());
+            }
+            self.read += 1;
+            work += 1 + pair.source.len() + pair.target.len();
+        }
+        self.read == given.len()
+    }
+}
 
 const ARCS_PER_STEP: usize = 200_000;
 /// The most tokens that alignment may consider.
@@ -23,7 +66,7 @@ pub struct Aligner {
     /// The next pair in this round.
     pair: usize,
     /// The corridors of the pairs met so far, end to end.
-    corridors: Vec<Span>,
+    corridors: Vec<Bounds>,
     symbols: SymbolWeights,
     labels: LabelWeights,
     /// The chosen tokens, end to end, as `labels` numbers them.
@@ -63,10 +106,10 @@ impl Aligner {
         let sources = pairs.sources();
         let read = pairs.sources().span(self.pair).start;
         let is_corridor = |pair: usize| {
-            let spans = &self.corridors[sources.span(pair)];
+            let bounds = &self.corridors[sources.span(pair)];
             let length = pairs.get(pair).target.len() as u32;
-            spans.is_sorted_by(|a, b| a.0 <= a.1 && a.0 <= b.0 && a.1 <= b.1)
-                && spans.last() == Some(&Span(length, length))
+            bounds.is_sorted_by(|a, b| a.0 <= a.1 && a.0 <= b.0 && a.1 <= b.1)
+                && bounds.last() == Some(&Bounds(length, length))
         };
         self.labels.restore(letters)
             && self.symbols.has_shape_of(&SymbolWeights::new(keys, letters, symbols))

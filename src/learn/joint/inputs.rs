@@ -106,7 +106,7 @@ impl Inputs {
     }
 
     /// Whether two histories look the same to the network.
-    pub fn confuses(&self, a: &History, b: &History) -> bool {
+    pub fn look_alike(&self, a: &History, b: &History) -> bool {
         (0..self.history).all(|place| a.0[place] == b.0[place])
     }
 

@@ -14,12 +14,12 @@ const NEGLIGIBLE: f64 = 1e-4;
 const TIE: f64 = 1.0 + 1e-9;
 
 /// The fewest and most target symbols that may have been written once a letter is read. A pair's
-/// spans, one for each letter, are its *corridor*: neither bound ever falls, and the last span
-/// holds the target's length alone.
+/// bounds, one for each letter, are its *corridor*: neither bound ever falls, and the last two are
+/// both the target's length.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Span(pub u32, pub u32);
+pub struct Bounds(pub u32, pub u32);
 
-impl Span {
+impl Bounds {
     fn cells(self) -> Range<usize> {
         self.0 as usize..self.1 as usize + 1
     }
@@ -32,14 +32,14 @@ pub fn longest_label(pair: Pair<'_>, max_label: usize) -> usize {
 }
 
 /// The corridor that alignment starts from: the cells within `band` of the diagonal.
-pub fn diagonal(pair: Pair<'_>, longest: usize, band: usize) -> impl Iterator<Item = Span> {
+pub fn diagonal(pair: Pair<'_>, longest: usize, band: usize) -> impl Iterator<Item = Bounds> {
     let letters = pair.source.len() - 1;
     let length = pair.target.len();
-    let spans = (1..=letters).map(move |read| {
+    let bounds = (1..=letters).map(move |read| {
         let middle = read * length / letters;
-        Span(middle.saturating_sub(band) as u32, (middle + band).min(read * longest).min(length) as u32)
+        Bounds(middle.saturating_sub(band) as u32, (middle + band).min(read * longest).min(length) as u32)
     });
-    spans.chain([Span(length as u32, length as u32)])
+    bounds.chain([Bounds(length as u32, length as u32)])
 }
 
 /// Weighs labels by growing them a symbol at a time.
@@ -83,13 +83,13 @@ pub struct Lattice {
 impl Lattice {
     /// Lays out a pair's arcs, and returns how many there are. Every cell gets an arc onward, if
     /// need be with a label longer than `longest`; that is how the end mark writes a long suffix.
-    pub fn lay_out(&mut self, pair: Pair<'_>, corridor: &[Span], longest: usize, weights: &mut impl Weigh) -> usize {
+    pub fn lay_out(&mut self, pair: Pair<'_>, corridor: &[Bounds], longest: usize, weights: &mut impl Weigh) -> usize {
         self.rows.clear();
         self.arcs.clear();
         let mut before = 0..1;
         let mut first_before = 0;
-        for (&letter, span) in pair.source.iter().zip(corridor) {
-            let after = span.cells();
+        for (&letter, bounds) in pair.source.iter().zip(corridor) {
+            let after = bounds.cells();
             let first_after = first_before + before.len();
             let first_arc = self.arcs.len();
             for (from, start) in (first_before as u32..).zip(before) {
@@ -178,14 +178,14 @@ impl Lattice {
     }
 
     /// After [`Self::expect`]: shrinks the corridor to the cells that matter.
-    pub fn narrow(&self, corridor: &mut [Span]) {
-        let mut before = Span(0, 0);
-        for (row, span) in self.rows.iter().zip(corridor) {
+    pub fn narrow(&self, corridor: &mut [Bounds]) {
+        let mut before = Bounds(0, 0);
+        for (row, bounds) in self.rows.iter().zip(corridor) {
             let shares = &self.shares[row.cells.clone()];
             let first = shares.iter().position(|&share| share > NEGLIGIBLE).unwrap_or(0);
             let last = shares.iter().rposition(|&share| share > NEGLIGIBLE).unwrap_or(0);
-            *span = Span(before.0.max((row.written + first) as u32), before.1.max((row.written + last) as u32));
-            before = *span;
+            *bounds = Bounds(before.0.max((row.written + first) as u32), before.1.max((row.written + last) as u32));
+            before = *bounds;
         }
     }
 

@@ -4,46 +4,44 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::align::{Aligned, Aligner};
-use super::balance::{self, Balancer, USUAL_WEIGHT};
-use super::corpus::Corpus;
+use super::align::{Aligned, Aligner, DistinctPairs};
+use super::corpus::{Corpus, Letters};
 use super::inputs::Inputs;
 use super::keys::JointRecipe;
-use super::letters::Letters;
-use super::ngram::{Builder, Ngram};
-use super::pairs::Gatherer;
-use super::trained::{JointModel, Stored};
-use super::trainer::Trainer;
+use super::ngram::{Ngram, NgramCounter};
+use super::trained::{JointModel, StoredModel};
+use super::trainer::JointTrainer;
+use super::tuning::{self, DEFAULT_WEIGHT, WeightTuner};
 use crate::codec::{self, DecodeError};
 use crate::eval::{Metric, MetricValue, Metrics};
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
 use crate::task::TrainingSet;
 use crate::text::counted;
 
-/// What is saved of each stage. Gathering, counting and balancing are quick and draw nothing at
+/// What is saved of each stage. Gathering, counting and tuning are quick and draw nothing at
 /// random, so they are saved as a number of steps, and resuming repeats those.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Stage {
+enum JointStage {
     Gathering { steps: usize },
     Aligning(Box<Aligner>),
     Counting { corpus: Arc<Corpus>, steps: usize },
-    Training { corpus: Arc<Corpus>, trainer: Box<Trainer>, weight: Weight },
+    Training { corpus: Arc<Corpus>, trainer: Box<JointTrainer>, weight: NgramWeight },
 }
 
 /// The n-gram's weight.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Weight {
+enum NgramWeight {
     Open { steps: usize },
     Settled(f32),
 }
 
-impl Weight {
+impl NgramWeight {
     fn at_first(keys: &JointRecipe, corpus: &Corpus) -> Self {
-        let (_, held_out) = balance::hold_out(keys, corpus);
+        let (_, held_out) = tuning::hold_out(keys, corpus);
         if held_out.is_empty() {
-            Self::Settled(keys.ngram_weight.unwrap_or(USUAL_WEIGHT))
+            Self::Settled(keys.ngram_weight.unwrap_or(DEFAULT_WEIGHT))
         } else {
             Self::Open { steps: 0 }
         }
@@ -56,13 +54,13 @@ pub struct JointLearner {
     seed: u64,
     letters: Arc<Letters>,
     inputs: Inputs,
-    stage: Stage,
+    stage: JointStage,
     /// Empty once the pairs are aligned.
-    gatherer: Gatherer,
+    distinct: DistinctPairs,
     /// Only while counting.
-    builder: Option<Builder>,
-    /// Only while balancing.
-    balancer: Option<Balancer>,
+    counter: Option<NgramCounter>,
+    /// Only while tuning.
+    tuner: Option<WeightTuner>,
     /// Empty until it is counted.
     ngram: Arc<Ngram>,
 }
@@ -71,9 +69,9 @@ impl JointLearner {
     pub fn new(keys: JointRecipe, data: Arc<TrainingSet>, seed: u64) -> Self {
         let letters = Arc::new(Letters::new(&data.alphabets, keys.split_syllables));
         let inputs = Inputs::new(&keys, letters.len(), data.alphabets.target.len());
-        let stage = Stage::Gathering { steps: 0 };
-        let (gatherer, builder, balancer, ngram) = Default::default();
-        Self { keys, data, seed, letters, inputs, stage, gatherer, builder, balancer, ngram }
+        let stage = JointStage::Gathering { steps: 0 };
+        let (distinct, counter, tuner, ngram) = Default::default();
+        Self { keys, data, seed, letters, inputs, stage, distinct, counter, tuner, ngram }
     }
 
     pub fn restore(&mut self, saved: &[u8]) -> Result<(), DecodeError> {
@@ -83,29 +81,29 @@ impl JointLearner {
 
     /// Makes again what a stage does not save, and says whether what it did save makes sense.
     fn catch_up(&mut self) -> bool {
-        let Self { keys, data, letters, inputs, gatherer, .. } = self;
+        let Self { keys, data, letters, inputs, distinct, .. } = self;
         let symbols = data.alphabets.target.len();
-        if let Stage::Counting { corpus, .. } | Stage::Training { corpus, .. } = &mut self.stage
+        if let JointStage::Counting { corpus, .. } | JointStage::Training { corpus, .. } = &mut self.stage
             && !Arc::get_mut(corpus).is_some_and(|corpus| !corpus.text.is_empty() && corpus.restore(letters, symbols))
         {
             return false;
         }
         match &mut self.stage {
-            Stage::Gathering { steps } => !(0..*steps).any(|_| gatherer.step(data, letters)),
-            Stage::Aligning(aligner) => {
-                while !gatherer.step(data, letters) {}
-                aligner.restore(keys, letters, symbols, &gatherer.distinct)
+            JointStage::Gathering { steps } => !(0..*steps).any(|_| distinct.step(data, letters)),
+            JointStage::Aligning(aligner) => {
+                while !distinct.step(data, letters) {}
+                aligner.restore(keys, letters, symbols, &distinct.pairs)
             }
-            Stage::Counting { corpus, steps } => {
-                let builder = self.builder.insert(Builder::new(corpus, corpus.starts()));
-                (0..*steps).all(|_| builder.step(keys, corpus).is_none())
+            JointStage::Counting { corpus, steps } => {
+                let counter = self.counter.insert(NgramCounter::new(corpus, corpus.starts()));
+                (0..*steps).all(|_| counter.step(keys, corpus).is_none())
             }
-            Stage::Training { corpus, trainer, weight } => {
+            JointStage::Training { corpus, trainer, weight } => {
                 self.ngram = Arc::new(Ngram::new(keys, corpus));
-                let steps = if let Weight::Open { steps } = weight { *steps } else { 0 };
+                let steps = if let NgramWeight::Open { steps } = weight { *steps } else { 0 };
                 let mut repeat = || {
-                    let balancer = self.balancer.get_or_insert_with(|| Balancer::new(keys, corpus));
-                    balancer.step(keys, corpus, inputs, &trainer.networks)
+                    let tuner = self.tuner.get_or_insert_with(|| WeightTuner::new(keys, corpus));
+                    tuner.step(keys, corpus, inputs, &trainer.networks)
                 };
                 trainer.suits(keys, inputs, corpus) && (0..steps).all(|_| repeat().is_none())
             }
@@ -116,26 +114,27 @@ impl JointLearner {
     fn passes(&self) -> f64 {
         let aligning = Aligner::passes(&self.keys) as f64;
         match &self.stage {
-            Stage::Gathering { .. } => 0.0,
-            Stage::Aligning(aligner) => aligner.passes_done(&self.gatherer.distinct),
-            Stage::Counting { .. } => aligning,
-            Stage::Training { trainer, .. } => aligning + trainer.epochs_done(),
+            JointStage::Gathering { .. } => 0.0,
+            JointStage::Aligning(aligner) => aligner.passes_done(&self.distinct.pairs),
+            JointStage::Counting { .. } => aligning,
+            JointStage::Training { trainer, .. } => aligning + trainer.epochs_done(),
         }
     }
 
     fn is_finished(&self) -> bool {
-        matches!(&self.stage, Stage::Training { trainer, .. } if trainer.epoch == self.keys.epochs)
+        matches!(&self.stage, JointStage::Training { trainer, .. } if trainer.epoch == self.keys.epochs)
     }
 
     /// Until the n-gram is counted, it knows no token and writes nothing.
     pub(super) fn joint_model(&self) -> JointModel {
         let keys = self.keys.clone();
         let alphabets = self.data.alphabets.clone();
-        let mut stored = Stored { keys, alphabets, corpus: Arc::default(), networks: None, ngram_weight: USUAL_WEIGHT };
-        if let Stage::Training { corpus, trainer, weight } = &self.stage {
+        let mut stored =
+            StoredModel { keys, alphabets, corpus: Arc::default(), networks: None, ngram_weight: DEFAULT_WEIGHT };
+        if let JointStage::Training { corpus, trainer, weight } = &self.stage {
             stored.corpus = corpus.clone();
             stored.networks = (trainer.epochs_done() > 0.0).then(|| trainer.networks.clone());
-            if let Weight::Settled(weight) = *weight {
+            if let NgramWeight::Settled(weight) = *weight {
                 stored.ngram_weight = weight;
             }
         }
@@ -148,46 +147,50 @@ impl JointLearner {
 
     /// Does a step of the present stage, and returns what came of it, if anything.
     fn work(&mut self) -> Result<Option<Event>, LearnError> {
-        let Self { keys, data, letters, inputs, gatherer, .. } = self;
+        let Self { keys, data, letters, inputs, distinct, .. } = self;
         let milestone = match &mut self.stage {
-            Stage::Gathering { steps } => {
+            JointStage::Gathering { steps } => {
                 *steps += 1;
-                if gatherer.step(data, letters) {
-                    keys.check_ngrams(gatherer.letters())?;
-                    self.stage = Stage::Aligning(Box::new(Aligner::new(keys, letters, data.alphabets.target.len())));
+                if distinct.step(data, letters) {
+                    keys.check_ngrams(distinct.letters())?;
+                    self.stage =
+                        JointStage::Aligning(Box::new(Aligner::new(keys, letters, data.alphabets.target.len())));
                 }
                 return Ok(None);
             }
-            Stage::Aligning(aligner) => match aligner.step(keys, &gatherer.distinct)? {
+            JointStage::Aligning(aligner) => match aligner.step(keys, &distinct.pairs)? {
                 Aligned::Partly => return Ok(None),
-                Aligned::Round(cost) => return Ok(Some(self.sample(cost, self.gatherer.letters(), None))),
+                Aligned::Round(cost) => return Ok(Some(self.sample(cost, self.distinct.letters(), None))),
                 Aligned::Wholly(corpus) => {
                     let tokens = corpus.tokens.len();
                     keys.check_weights(inputs.len() + tokens)?;
-                    *gatherer = Gatherer::default();
-                    self.stage = Stage::Counting { corpus: Arc::new(corpus), steps: 0 };
+                    *distinct = DistinctPairs::default();
+                    self.stage = JointStage::Counting { corpus: Arc::new(corpus), steps: 0 };
                     format!("aligned into {}", counted(tokens, "token"))
                 }
             },
-            Stage::Counting { corpus, steps } => {
+            JointStage::Counting { corpus, steps } => {
                 *steps += 1;
-                let builder = self.builder.get_or_insert_with(|| Builder::new(corpus, corpus.starts()));
-                let Some(ngram) = builder.step(keys, corpus) else { return Ok(None) };
-                self.builder = None;
+                let counter = self.counter.get_or_insert_with(|| NgramCounter::new(corpus, corpus.starts()));
+                let Some(ngram) = counter.step(keys, corpus) else { return Ok(None) };
+                self.counter = None;
                 self.ngram = Arc::new(ngram);
-                let trainer = Box::new(Trainer::new(keys, inputs, corpus, self.seed));
-                self.stage =
-                    Stage::Training { weight: Weight::at_first(keys, corpus), corpus: corpus.clone(), trainer };
+                let trainer = Box::new(JointTrainer::new(keys, inputs, corpus, self.seed));
+                self.stage = JointStage::Training {
+                    weight: NgramWeight::at_first(keys, corpus),
+                    corpus: corpus.clone(),
+                    trainer,
+                };
                 format!("counted {}", counted(self.ngram.len(), "n-gram"))
             }
-            Stage::Training { corpus, trainer, weight } => match weight {
-                Weight::Open { steps } if trainer.epoch == balance::epoch(keys) => {
+            JointStage::Training { corpus, trainer, weight } => match weight {
+                NgramWeight::Open { steps } if trainer.epoch == tuning::epoch(keys) => {
                     *steps += 1;
-                    let balancer = self.balancer.get_or_insert_with(|| Balancer::new(keys, corpus));
-                    let Some(chosen) = balancer.step(keys, corpus, inputs, &trainer.networks) else { return Ok(None) };
-                    self.balancer = None;
-                    *weight = Weight::Settled(chosen);
-                    trainer.admit_all(corpus);
+                    let tuner = self.tuner.get_or_insert_with(|| WeightTuner::new(keys, corpus));
+                    let Some(chosen) = tuner.step(keys, corpus, inputs, &trainer.networks) else { return Ok(None) };
+                    self.tuner = None;
+                    *weight = NgramWeight::Settled(chosen);
+                    trainer.include_held_out(corpus);
                     format!("n-gram weight {chosen:.2}")
                 }
                 _ => {
@@ -214,11 +217,11 @@ impl Learner for JointLearner {
         let aligning = Aligner::passes(&self.keys);
         let epochs = self.keys.epochs;
         let detail = match &self.stage {
-            Stage::Gathering { .. } => "reading".to_owned(),
-            Stage::Aligning(_) => format!("align {}/{aligning}", step as usize + 1),
-            Stage::Counting { .. } => "counting".to_owned(),
-            Stage::Training { .. } if self.balancer.is_some() => "balancing".to_owned(),
-            Stage::Training { trainer, .. } => format!("ep {}/{epochs}", epochs.min(trainer.epoch + 1)),
+            JointStage::Gathering { .. } => "reading".to_owned(),
+            JointStage::Aligning(_) => format!("align {}/{aligning}", step as usize + 1),
+            JointStage::Counting { .. } => "counting".to_owned(),
+            JointStage::Training { .. } if self.tuner.is_some() => "tuning".to_owned(),
+            JointStage::Training { trainer, .. } => format!("ep {}/{epochs}", epochs.min(trainer.epoch + 1)),
         };
         Progress { fraction: (step / (aligning + epochs) as f64) as f32, step, detail }
     }

@@ -4,33 +4,101 @@
 //! *label*, a possibly empty target string; a letter with its label is a *token*, and a letter's
 //! tokens are its *candidates*. To translate is to choose a candidate for each letter.
 //!
-//! Training has four stages: [`pairs`] gathers, [`align`] labels, [`ngram`] counts and [`trainer`]
-//! fits the networks, pausing once for [`balance`]. [`decode`] searches with what they made, and
-//! [`ranking`] searches more widely for other answers.
+//! In training, [`align`] labels the pairs, [`ngram`] counts the tokens and [`trainer`] fits the networks,
+//! pausing once for [`tuning`]. [`decode`] searches with what they made.
 
 mod align;
-mod balance;
 mod corpus;
 mod decode;
 mod inputs;
 mod keys;
 mod lattice;
 mod learner;
-mod letters;
 mod model;
 mod network;
 mod ngram;
-mod pairs;
-mod ranking;
-mod reader;
-mod recipe;
-mod scorers;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod trained;
 mod trainer;
-mod transducer;
+mod tuning;
 mod weights;
 
-pub use recipe::KIND;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+
+use self::inputs::Inputs;
+use self::keys::JointRecipe;
+use self::learner::JointLearner;
+use self::network::TILE;
+use self::trained::JointModel;
+use crate::eval::Metric;
+use crate::fault::Fault;
+use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Start, Term, from_keys};
+use crate::nn::matrix_bytes;
+use crate::task::{TaskSize, TrainingSet};
+
+fn tokens(size: &TaskSize) -> f64 {
+    size.pairs as f64 * (size.mean_length + 1.0)
+}
+
+pub const KIND: Kind = Kind {
+    name: "joint",
+    schema: JointRecipe::json_schema,
+    resolve: |keys| Ok(Arc::new(JointRecipe::resolve(from_keys(keys)?)?)),
+    load: |saved| Ok(Box::new(JointModel::load(saved)?)),
+    search_keys: &["beam", "margin"],
+};
+
+impl Recipe for JointRecipe {
+    fn labels(&self) -> Labels {
+        Labels {
+            about: "The joint model aligns each source symbol with a piece of the target. An n-gram and two small \
+            nets then choose each symbol's piece.",
+            terms: &[
+                Term("pass", "One round over the training pairs: first of alignment, then of training the nets."),
+                Term("symbols", "The share of the training symbols that get the right piece."),
+                Term(
+                    "cross-entropy",
+                    "How surprised the model is by the training pairs. It jumps where alignment ends.",
+                ),
+            ],
+            dynamics: Dynamics::Fitting,
+            right: "symbols",
+            step: "pass",
+            size: "symbols",
+            cost: "cross-entropy",
+            bulk: Some(Metric::Weights),
+            columns: &[Metric::Epochs],
+            convergence: None,
+        }
+    }
+
+    fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
+        self.check_ngrams(tokens(size) as usize)?;
+        // Every source symbol has a token at least; how many more, only alignment tells.
+        self.check_weights(Inputs::new(self, size.source_symbols, size.target_symbols).len() + size.source_symbols)
+    }
+
+    fn memory(&self, size: &TaskSize) -> u64 {
+        const BYTES_PER_NGRAM: f64 = 16.0;
+        let rows = Inputs::new(self, size.source_symbols, size.target_symbols).len();
+        // Two networks, and a copy of each for a checkpoint and for a model to show.
+        6 * matrix_bytes(rows, self.hidden.next_multiple_of(TILE))
+            + (tokens(size) * self.order as f64 * BYTES_PER_NGRAM) as u64
+    }
+
+    fn effort(&self, size: &TaskSize) -> f64 {
+        tokens(size) * (1e-6 + 2e-7 * (self.epochs * self.hidden.div_ceil(TILE)) as f64)
+    }
+
+    fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
+        let mut learner = JointLearner::new(self.clone(), data, seed);
+        if let Some(saved) = saved {
+            learner.restore(saved)?;
+        }
+        Ok(Start::training(learner))
+    }
+}

@@ -1,12 +1,12 @@
-//! What a trained joint learner does as a model: translating, and showing its work.
+//! The joint model as a [`Model`]: its translations, and its exports.
 
 use serde_json::json;
 
+use super::corpus::Token;
 use super::decode::Decoder;
-use super::ranking::Ranker;
-use super::trained::{JointModel, Reading, Stored};
+use super::trained::{JointModel, Ranker, Reading, StoredModel};
 use crate::codec;
-use crate::fst::{Alignments, WeightedTransducer};
+use crate::fst::{Alignments, Link, WeightedArc, WeightedTransducer};
 use crate::learn::view::Trace;
 use crate::learn::{Answer, Model, Search, Translation};
 use crate::nn::Export;
@@ -53,7 +53,9 @@ impl Model for JointModel {
     }
 
     fn alignments(&self) -> Option<Alignments> {
-        Some(self.training_alignments())
+        let corpus = &self.stored.corpus;
+        let pairs = corpus.starts().into_iter().map(|start| corpus.labelling(start as usize).to_vec()).collect();
+        Some(Alignments { alphabets: self.letters_and_symbols(), links: self.links(), pairs })
     }
 
     fn save(&self) -> Vec<u8> {
@@ -61,7 +63,7 @@ impl Model for JointModel {
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
-        let Stored { keys, corpus, .. } = &self.stored;
+        let StoredModel { keys, corpus, .. } = &self.stored;
         vec![
             ("tokens", thousands(corpus.tokens.len())),
             ("n-grams", format!("{} of up to {} tokens", thousands(self.ngram.len()), keys.order)),
@@ -77,7 +79,7 @@ impl Model for JointModel {
     }
 
     fn export(&self) -> Option<Export> {
-        let Stored { keys, alphabets, corpus, networks, .. } = &self.stored;
+        let StoredModel { keys, alphabets, corpus, networks, .. } = &self.stored;
         let mut export = Export::default();
         for (direction, network) in ["forward", "backward"].into_iter().zip(networks.as_ref()?) {
             let [inputs, outputs] = network.layers(keys.hidden);
@@ -93,5 +95,45 @@ impl Model for JointModel {
         export.setting("bigrams", keys.bigrams);
         export.setting("history", keys.history);
         Some(export)
+    }
+}
+
+impl JointModel {
+    /// The n-gram, with a state for each history and an arc for each token counted after it. Backing off is
+    /// an ε-arc, as is usual, so a path may also back off where it need not.
+    fn ngram_transducer(&self) -> WeightedTransducer {
+        let ngram = &self.ngram;
+        let mut numbers = vec![0; ngram.len() + 2];
+        let mut end = 0;
+        for history in ngram.histories() {
+            numbers[history as usize] = end;
+            end += 1;
+        }
+        let mut arcs = Vec::new();
+        for history in ngram.histories() {
+            let from = numbers[history as usize];
+            for (token, log_probability, next) in ngram.continuations(history) {
+                let closes = token >= self.stored.corpus.first_closing();
+                let to = if closes { end } else { numbers[next as usize] };
+                arcs.push(WeightedArc { from, to, link: Some(token), cost: -log_probability });
+            }
+            if let Some((log_backoff, shorter)) = ngram.backoff(history) {
+                arcs.push(WeightedArc { from, to: numbers[shorter as usize], link: None, cost: -log_backoff });
+            }
+        }
+        WeightedTransducer { alphabets: self.letters_and_symbols(), links: self.links(), arcs, end }
+    }
+
+    fn letters_and_symbols(&self) -> Alphabets {
+        Alphabets { source: self.letters.names().with_features_shown(), target: self.stored.alphabets.target.clone() }
+    }
+
+    /// One for each token. The end mark reads nothing.
+    fn links(&self) -> Vec<Link> {
+        let link = |token: &Token| Link {
+            read: Some(token.letter).filter(|&it| it != self.letters.end()),
+            write: token.label.clone(),
+        };
+        self.stored.corpus.tokens.iter().map(link).collect()
     }
 }

@@ -122,7 +122,7 @@ impl Network {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored<'a> {
+struct StoredNetwork<'a> {
     tiles: usize,
     inputs: Cow<'a, [Tile]>,
     outputs: Cow<'a, [Tile]>,
@@ -131,13 +131,13 @@ struct Stored<'a> {
 impl Serialize for Network {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let [inputs, outputs] = [&self.inputs, &self.outputs].map(|layer| tiles(layer).into());
-        Stored { tiles: self.tiles(), inputs, outputs }.serialize(serializer)
+        StoredNetwork { tiles: self.tiles(), inputs, outputs }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Network {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Stored { tiles, inputs, outputs } = Stored::deserialize(deserializer)?;
+        let StoredNetwork { tiles, inputs, outputs } = StoredNetwork::deserialize(deserializer)?;
         let layer = |stored: &[Tile]| {
             if !(1..=inputs.len()).contains(&tiles) || !stored.len().is_multiple_of(tiles) {
                 return Err(D::Error::custom("a layer is not a whole number of rows"));

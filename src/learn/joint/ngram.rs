@@ -1,4 +1,4 @@
-//! The third stage: an interpolated Kneser-Ney n-gram over tokens, as a trie with suffix links.
+//! An interpolated Kneser-Ney n-gram over tokens, as a trie with suffix links.
 //!
 //! The trie is grown breadth first by sorting places in the text, so that a node's children lie
 //! together in order, and one search at each order finds all of a letter's candidates.
@@ -13,11 +13,11 @@ use super::keys::JointRecipe;
 const WORK_PER_STEP: usize = 50_000;
 
 /// A history: the node of its longest suffix that occurs in the text.
-pub type State = u32;
+pub type NgramState = u32;
 /// The empty history.
-pub const ROOT: State = 0;
+pub const ROOT: NgramState = 0;
 /// The history of a start mark alone.
-pub const START: State = 1;
+pub const START: NgramState = 1;
 
 #[derive(Clone, Copy, Default)]
 struct Node {
@@ -26,7 +26,7 @@ struct Node {
     /// Where its children start. They end where the next node's start.
     children: u32,
     /// The node of its n-gram without the oldest token.
-    link: State,
+    link: NgramState,
     /// Of its token after its parent.
     log_probability: f32,
     /// The logarithm of the share that it leaves to its link.
@@ -40,9 +40,9 @@ pub struct Ngram {
 
 impl Ngram {
     pub fn new(keys: &JointRecipe, corpus: &Corpus) -> Self {
-        let mut builder = Builder::new(corpus, corpus.starts());
+        let mut counter = NgramCounter::new(corpus, corpus.starts());
         loop {
-            if let Some(ngram) = builder.step(keys, corpus) {
+            if let Some(ngram) = counter.step(keys, corpus) {
                 return ngram;
             }
         }
@@ -59,27 +59,27 @@ impl Ngram {
     }
 
     /// The histories that some token follows, the start first.
-    pub fn histories(&self) -> impl Iterator<Item = State> {
+    pub fn histories(&self) -> impl Iterator<Item = NgramState> {
         let all = [START, ROOT].into_iter().chain(2..).take(self.nodes.len());
         all.filter(|&state| !self.children(state as usize).is_empty())
     }
 
     /// The tokens counted after a history, each with its log probability and the history that it leads to.
-    pub fn continuations(&self, state: State) -> impl Iterator<Item = (u32, f32, State)> {
+    pub fn continuations(&self, state: NgramState) -> impl Iterator<Item = (u32, f32, NgramState)> {
         self.children(state as usize).map(|child| {
             let Node { token, log_probability, .. } = self.nodes[child];
-            (token, log_probability, self.continued(child as State))
+            (token, log_probability, self.continued(child as NgramState))
         })
     }
 
     /// The log of the share that a history leaves to a shorter one, and that one.
-    pub fn backoff(&self, state: State) -> Option<(f32, State)> {
+    pub fn backoff(&self, state: NgramState) -> Option<(f32, NgramState)> {
         let Node { log_backoff, link, .. } = self.nodes[state as usize];
         (state != ROOT).then(|| (log_backoff, self.continued(link)))
     }
 
     /// The longest suffix of a history that some token follows.
-    fn continued(&self, mut state: State) -> State {
+    fn continued(&self, mut state: NgramState) -> NgramState {
         while state != ROOT && self.children(state as usize).is_empty() {
             state = self.nodes[state as usize].link;
         }
@@ -88,7 +88,7 @@ impl Ngram {
 
     /// Sets, for each candidate, its log probability after a history and the state it leads to.
     /// One that was never counted gets minus infinity.
-    pub fn predict(&self, mut state: State, candidates: Range<usize>, to: &mut Vec<(f32, State)>) {
+    pub fn predict(&self, mut state: NgramState, candidates: Range<usize>, to: &mut Vec<(f32, NgramState)>) {
         to.clear();
         to.resize(candidates.len(), (f32::NEG_INFINITY, ROOT));
         let mut missing = candidates.len();
@@ -96,7 +96,7 @@ impl Ngram {
         loop {
             let mut children = self.children(state as usize);
             children.start += self.nodes[children.clone()].partition_point(|n| (n.token as usize) < candidates.start);
-            for (child, node) in (children.start as State..).zip(&self.nodes[children]) {
+            for (child, node) in (children.start as NgramState..).zip(&self.nodes[children]) {
                 let Some(found) = to.get_mut(node.token as usize - candidates.start) else { break };
                 if found.1 == ROOT {
                     *found = (log_backoff + node.log_probability, child);
@@ -114,14 +114,14 @@ impl Ngram {
 
 /// The occurrences of a node whose children have not been made yet.
 struct Pending {
-    /// How many of the builder's places are its own.
+    /// How many of the counter's places are its own.
     places: u32,
     order: u8,
     /// Its n-gram begins with the start mark.
     opens: bool,
 }
 
-pub struct Builder {
+pub struct NgramCounter {
     ngram: Ngram,
     /// The Kneser-Ney count of each node.
     counts: Vec<u32>,
@@ -133,7 +133,7 @@ pub struct Builder {
     smoothed: usize,
 }
 
-impl Builder {
+impl NgramCounter {
     /// Begins to count the labellings that start at these places.
     pub fn new(corpus: &Corpus, starts: Vec<u32>) -> Self {
         let places_of = |&start: &u32| start..start + corpus.labelling(start as usize).len() as u32;
@@ -182,7 +182,7 @@ impl Builder {
             // An n-gram that can be extended to the left counts the ways in which it is.
             self.counts[links.start] += 1;
             self.counts.push(if is_longest || opens { occurrences.len() as u32 } else { 0 });
-            self.ngram.nodes.push(Node { token, link: links.start as State, ..Node::default() });
+            self.ngram.nodes.push(Node { token, link: links.start as NgramState, ..Node::default() });
             let going_on = if is_longest || token >= first_closing { &[] } else { occurrences };
             self.places.extend(going_on.iter().map(|&(_, place)| place + 1));
             self.pending.push_back(Pending { places: going_on.len() as u32, order, opens });
@@ -205,7 +205,7 @@ impl Builder {
         let left: f64 = counts.iter().copied().map(discount).sum();
         self.ngram.nodes[node].log_backoff = libm::logf((left / total) as f32);
         for (child, &count) in children.clone().zip(counts) {
-            let shorter = match node as State {
+            let shorter = match node as NgramState {
                 ROOT => 1.0 / tokens as f64,
                 _ => libm::expf(self.ngram.nodes[self.link(child)].log_probability).into(),
             };

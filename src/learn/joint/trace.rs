@@ -1,11 +1,9 @@
-//! A translation letter by letter: what each wrote, and what the three scorers thought of it.
+//! A translation letter by letter: what each wrote, and how likely that is to the three scorers.
 
-use super::decode::Decoder;
+use super::corpus::UNKNOWN;
+use super::decode::{Decoder, Labelling, Reader};
 use super::inputs::{DIRECTIONS, Direction};
-use super::letters::UNKNOWN;
 use super::ngram::{ROOT, START};
-use super::reader::Reader;
-use super::scorers::Labelling;
 use super::trained::{JointModel, Reading};
 use crate::learn::Term;
 use crate::learn::trace::{Row, Unwritten, strongest};
@@ -35,9 +33,9 @@ pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, al
     let best = &labellings[0];
     let corpus = &model.stored.corpus;
 
-    let mut opinions = vec![ngram_opinions(model, letters, best)];
+    let mut probabilities = vec![ngram_probabilities(model, letters, best)];
     if model.stored.networks.is_some() {
-        opinions.extend(DIRECTIONS.map(|direction| network_opinions(model, direction, letters, best)));
+        probabilities.extend(DIRECTIONS.map(|direction| network_probabilities(model, direction, letters, best)));
     }
 
     let mut output = &outputs[0][..];
@@ -63,10 +61,11 @@ pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, al
 
         let candidates = corpus.candidates(letter);
         let chosen = token.map(|token| token as usize - candidates.start);
-        for (column, of) in SCORERS.into_iter().zip(&opinions) {
+        for (column, of) in SCORERS.into_iter().zip(&probabilities) {
             row.cell(column, Cell::Level(chosen.map_or(0.0, |chosen| of[step][chosen])));
         }
-        let mean = |rival: usize| opinions.iter().map(|of| of[step][rival]).sum::<f32>() / opinions.len() as f32;
+        let mean =
+            |rival: usize| probabilities.iter().map(|of| of[step][rival]).sum::<f32>() / probabilities.len() as f32;
         let rivals = (0..candidates.len()).filter(|&rival| Some(rival) != chosen).map(|rival| (rival, mean(rival)));
         let name = |rival: usize| spell(&corpus.tokens[candidates.start + rival].label, &alphabets.target);
         row.levels(OTHERS, strongest(rivals.filter(|&(_, level)| level >= 0.01), RIVALS), name);
@@ -80,10 +79,10 @@ fn spell(string: &[Symbol], alphabet: &Alphabet) -> String {
 }
 
 /// For each letter, the n-gram's probabilities of its candidates, given that it is one of them.
-fn ngram_opinions(model: &JointModel, letters: &[Symbol], labelling: &Labelling) -> Vec<Vec<f32>> {
+fn ngram_probabilities(model: &JointModel, letters: &[Symbol], labelling: &Labelling) -> Vec<Vec<f32>> {
     let mut state = START;
     let mut predicted = Vec::new();
-    let opinion = |(&letter, token): (&Symbol, &Option<u32>)| {
+    let of_letter = |(&letter, token): (&Symbol, &Option<u32>)| {
         let Some(token) = *token else {
             state = ROOT;
             return Vec::new();
@@ -94,21 +93,21 @@ fn ngram_opinions(model: &JointModel, letters: &[Symbol], labelling: &Labelling)
         let total: f32 = predicted.iter().map(|&(log, _)| libm::expf(log)).sum();
         predicted.iter().map(|&(log, _)| libm::expf(log) / total).collect()
     };
-    letters.iter().zip(&labelling.tokens).map(opinion).collect()
+    letters.iter().zip(&labelling.tokens).map(of_letter).collect()
 }
 
 /// For each letter, a network's probabilities of its candidates.
-fn network_opinions(
+fn network_probabilities(
     model: &JointModel,
     direction: Direction,
     letters: &[Symbol],
     labelling: &Labelling,
 ) -> Vec<Vec<f32>> {
-    let mut opinions = vec![Vec::new(); letters.len()];
+    let mut probabilities = vec![Vec::new(); letters.len()];
     Reader::new(model.scorers(), direction).follow(letters, std::slice::from_ref(labelling), |_, place, logs, _| {
-        opinions[place] = logs.iter().map(|&log| libm::expf(log)).collect();
+        probabilities[place] = logs.iter().map(|&log| libm::expf(log)).collect();
     });
-    opinions
+    probabilities
 }
 
 fn remarks(

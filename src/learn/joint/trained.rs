@@ -1,23 +1,24 @@
-//! What the joint learner has learned.
+//! What the joint learner has learned, and how it reads an input and ranks the outputs.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Letters, UNKNOWN};
+use super::decode::{Decoder, Goal, Scorers};
 use super::inputs::Inputs;
 use super::keys::JointRecipe;
-use super::letters::{Letters, UNKNOWN};
 use super::network::Network;
 use super::ngram::Ngram;
-use super::scorers::Scorers;
 use crate::codec::{self, DecodeError};
-use crate::symbol::{Alphabets, Symbol};
+use crate::learn::Answer;
+use crate::symbol::{Alphabets, Pair, Symbol};
 
 /// All that is stored. The n-gram is counted again on loading: the labellings are a twentieth of
 /// its size, and counting takes about as long as reading it would.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Stored {
+pub struct StoredModel {
     pub keys: JointRecipe,
     pub alphabets: Alphabets,
     pub corpus: Arc<Corpus>,
@@ -29,7 +30,7 @@ pub struct Stored {
 
 #[derive(Clone)]
 pub struct JointModel {
-    pub stored: Stored,
+    pub stored: StoredModel,
     pub letters: Arc<Letters>,
     inputs: Inputs,
     pub ngram: Arc<Ngram>,
@@ -46,14 +47,14 @@ pub struct Reading {
 }
 
 impl JointModel {
-    pub fn new(stored: Stored, letters: Arc<Letters>, ngram: Arc<Ngram>) -> Self {
+    pub fn new(stored: StoredModel, letters: Arc<Letters>, ngram: Arc<Ngram>) -> Self {
         let inputs = Inputs::new(&stored.keys, letters.len(), stored.alphabets.target.len());
         Self { copies: stored.corpus.mostly_copies(&letters), stored, letters, inputs, ngram }
     }
 
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
-        let mut stored: Stored = codec::decode(saved)?;
-        let Stored { keys, alphabets, corpus, networks, .. } = &mut stored;
+        let mut stored: StoredModel = codec::decode(saved)?;
+        let StoredModel { keys, alphabets, corpus, networks, .. } = &mut stored;
         let letters = Letters::new(alphabets, keys.split_syllables);
         let inputs = Inputs::new(keys, letters.len(), alphabets.target.len());
         let is_sound = keys.is_in_range()
@@ -67,12 +68,12 @@ impl JointModel {
     }
 
     pub fn weights(&self) -> usize {
-        let Stored { keys, corpus, networks, .. } = &self.stored;
+        let StoredModel { keys, corpus, networks, .. } = &self.stored;
         networks.iter().flatten().count() * keys.hidden * (self.inputs.len() + corpus.tokens.len())
     }
 
     pub fn scorers(&self) -> Scorers<'_> {
-        let Stored { ref keys, ref corpus, ref networks, ngram_weight, .. } = self.stored;
+        let StoredModel { ref keys, ref corpus, ref networks, ngram_weight, .. } = self.stored;
         Scorers { keys, corpus, ngram: &self.ngram, ngram_weight, networks: networks.as_ref(), inputs: &self.inputs }
     }
 
@@ -115,4 +116,89 @@ impl JointModel {
         }
         output
     }
+}
+
+/// The search keeps at least this many labellings, and this many for each answer, since several write one output.
+const WIDTH: usize = 48;
+const WIDTH_FOR_EACH: usize = 4;
+/// On a very long input it keeps fewer, so that they hold no more tokens than this.
+const MAX_TOKENS: usize = 4_000_000;
+/// Rare answers lie far behind the best.
+const WIDE_MARGIN: f32 = 30.0;
+
+/// Finds several answers for one input, and what any answer costs.
+///
+/// An output scores as its best labelling does. That score is a weighted sum of log probabilities; their
+/// mean, normalised over the outputs that a wide search finds, gives the cost −ln p(output | input).
+pub struct Ranker<'a> {
+    model: &'a JointModel,
+    narrow: Decoder<'a>,
+    wide: Decoder<'a>,
+    width: usize,
+    reading: Reading,
+}
+
+impl<'a> Ranker<'a> {
+    pub fn new(model: &'a JointModel, answers: usize) -> Self {
+        let keys = &model.stored.keys;
+        let width = WIDTH.max(WIDTH_FOR_EACH * answers).max(keys.beam);
+        let wide = Decoder::with_beam(model.scorers(), width, WIDE_MARGIN.max(keys.margin));
+        Self { model, narrow: Decoder::new(model.scorers()), wide, width, reading: Reading::default() }
+    }
+
+    /// All that the search finds, best first. The first is the model's translation.
+    pub fn answers(&mut self, input: &[Symbol], alphabets: &mut Alphabets) -> Vec<Answer> {
+        let mut answers = self.unnormalised(input, alphabets);
+        let total = log_total(&answers);
+        answers.iter_mut().for_each(|answer| answer.cost = (answer.cost + total).max(0.0));
+        answers
+    }
+
+    pub fn cost(&mut self, pair: Pair<'_>, alphabets: &mut Alphabets) -> f32 {
+        let mut answers = self.unnormalised(pair.source, alphabets);
+        if let Some(answer) = answers.iter().find(|answer| answer.output == pair.target) {
+            return (answer.cost + log_total(&answers)).max(0.0);
+        }
+        let goal = Goal { target: pair.target, copies: self.model.copies };
+        let labellings = self.wide.ranked_towards(&self.reading.letters, Some(goal));
+        let Some(best) = labellings.first() else { return f32::INFINITY };
+        let output = self.model.write(&best.tokens, pair.source, &self.reading, alphabets);
+        // The search does not check what an unknown letter writes.
+        if output != pair.target {
+            return f32::INFINITY;
+        }
+        let cost = self.mean_cost(best.score);
+        answers.push(Answer { output, cost });
+        (cost + log_total(&answers)).max(0.0)
+    }
+
+    fn unnormalised(&mut self, input: &[Symbol], alphabets: &mut Alphabets) -> Vec<Answer> {
+        self.model.read(input, alphabets, &mut self.reading);
+        self.wide.width = self.width.min(MAX_TOKENS / self.reading.letters.len()).max(1);
+        let mut labellings = self.narrow.ranked(&self.reading.letters);
+        labellings.truncate(1);
+        labellings.extend(self.wide.ranked(&self.reading.letters));
+        // Now and then the wider search finds a better labelling. The translation stays first, and ties with it.
+        labellings[0].score = labellings[0].score.max(labellings[1].score);
+        let mut seen = HashSet::new();
+        let mut answers = Vec::new();
+        for labelling in labellings {
+            let output = self.model.write(&labelling.tokens, input, &self.reading, alphabets);
+            if seen.insert(output.clone()) {
+                answers.push(Answer { output, cost: self.mean_cost(labelling.score) });
+            }
+        }
+        answers
+    }
+
+    fn mean_cost(&self, score: f32) -> f32 {
+        let networks = self.model.stored.networks.iter().flatten().count();
+        -score / (self.model.stored.ngram_weight + networks as f32).max(f32::MIN_POSITIVE)
+    }
+}
+
+/// ln Σ e^−cost.
+fn log_total(answers: &[Answer]) -> f32 {
+    let least = answers.iter().map(|answer| answer.cost).fold(f32::INFINITY, f32::min);
+    libm::logf(answers.iter().map(|answer| libm::expf(least - answer.cost)).sum()) - least
 }

@@ -1,12 +1,12 @@
-//! The last stage: stochastic gradient descent for the two networks, with the true labels as history.
+//! Stochastic gradient descent for the two networks, with the true labels as history.
 
 use serde::{Deserialize, Serialize};
 
-use super::balance;
 use super::corpus::Corpus;
 use super::inputs::{DIRECTIONS, Direction, Inputs};
 use super::keys::JointRecipe;
 use super::network::{Example, Network, Outcome, TILE};
+use super::tuning;
 use crate::learn::LearnError;
 use crate::random::Random;
 use crate::symbol::Symbol;
@@ -18,7 +18,7 @@ const TILES_PER_STEP: usize = 100_000;
 const STEPS_PER_EPOCH: usize = 4;
 
 #[derive(Serialize, Deserialize)]
-pub struct Trainer {
+pub struct JointTrainer {
     /// Forward, then backward.
     pub networks: [Network; 2],
     /// How many are complete.
@@ -31,29 +31,29 @@ pub struct Trainer {
     rests: [Vec<u8>; 2],
     random: Random,
     /// Since the last report.
-    tally: Tally,
+    tally: Totals,
 }
 
 /// How the networks did on some letters. One that rests, or has one candidate, is right at no cost.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Tally {
+struct Totals {
     letters: u64,
     trained: u64,
     wrong: u64,
     cost: f64,
 }
 
-/// A [`Tally`] for each letter.
-pub struct Report {
+/// [`Totals`] divided by their letters.
+pub struct Means {
     pub trained: f32,
     pub right: f32,
     pub cost: f32,
 }
 
-impl Tally {
-    fn report(self) -> Report {
+impl Totals {
+    fn report(self) -> Means {
         let share = |total: f64| (total / self.letters as f64) as f32;
-        Report { trained: share(self.trained as f64), right: 1.0 - share(self.wrong as f64), cost: share(self.cost) }
+        Means { trained: share(self.trained as f64), right: 1.0 - share(self.wrong as f64), cost: share(self.cost) }
     }
 }
 
@@ -65,19 +65,19 @@ struct Batch {
     rows: usize,
 }
 
-impl Trainer {
+impl JointTrainer {
     pub fn new(keys: &JointRecipe, inputs: &Inputs, corpus: &Corpus, seed: u64) -> Self {
         let mut random = Random::new(seed, "joint networks");
         let mut network =
             |_| Network::new(inputs.len(), keys.hidden, corpus.tokens.len(), || random.within(keys.spread));
         let networks = DIRECTIONS.map(&mut network);
         let rests = DIRECTIONS.map(|_| vec![0; corpus.text.len()]);
-        let (order, _) = balance::hold_out(keys, corpus);
-        Self { networks, epoch: 0, order, done: 0, rests, random, tally: Tally::default() }
+        let (order, _) = tuning::hold_out(keys, corpus);
+        Self { networks, epoch: 0, order, done: 0, rests, random, tally: Totals::default() }
     }
 
     /// Between epochs: takes in the pairs that were held out.
-    pub fn admit_all(&mut self, corpus: &Corpus) {
+    pub fn include_held_out(&mut self, corpus: &Corpus) {
         self.order = corpus.starts();
     }
 
@@ -100,7 +100,7 @@ impl Trainer {
         keys: &JointRecipe,
         inputs: &mut Inputs,
         corpus: &Corpus,
-    ) -> Result<Option<Report>, LearnError> {
+    ) -> Result<Option<Means>, LearnError> {
         if self.done == 0 {
             self.random.shuffle(&mut self.order);
         }

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::corpus::Letters;
 use super::keys::JointRecipe;
 use super::lattice::Weigh;
-use super::letters::Letters;
 use crate::symbol::Symbol;
 
 /// Added to every probability, so that no labelling is impossible.

@@ -1,4 +1,4 @@
-//! Gathering entries that keep the same company.
+//! Clustering the entries that have the same neighbours.
 //!
 //! An entry has four neighbours at each use: left and right, in the source and in the target. A
 //! cluster of n uses scores, for each of the four, the log of its counts' Dirichlet-multinomial
@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use foldhash::HashMap;
 use libm::lgamma;
 
-use super::links::Glossary;
+use super::links::Lexicon;
 use crate::learn::categories::rewriting::SLICE;
 use crate::symbol::{Pairs, Symbol};
 
@@ -45,21 +45,21 @@ pub struct Clustering {
 
 impl Clustering {
     /// A neighbour that is a use of an entry in one of the `earlier` clusters counts as that cluster.
-    pub fn new(glossary: &Glossary, pairs: &Pairs, earlier: &[Vec<usize>]) -> Self {
+    pub fn new(lexicon: &Lexicon, pairs: &Pairs, earlier: &[Vec<usize>]) -> Self {
         let strings = [pairs.sources(), pairs.targets()];
         let mut texts = strings.map(|side| side.symbols().iter().copied().map(Neighbour::Word).collect::<Vec<_>>());
         for (number, cluster) in earlier.iter().enumerate() {
-            for link in cluster.iter().flat_map(|&entry| &glossary.uses[entry]) {
+            for link in cluster.iter().flat_map(|&entry| &lexicon.uses[entry]) {
                 texts[0][strings[0].span(link.pair)][link.source] = Neighbour::Cluster(number);
                 texts[1][strings[1].span(link.pair)][link.target.clone()].fill(Neighbour::Cluster(number));
             }
         }
 
-        let all_uses = glossary.uses.iter().map(Vec::len).sum::<usize>() as f64;
+        let all_uses = lexicon.uses.iter().map(Vec::len).sum::<usize>() as f64;
         let mut numbers = HashMap::default();
         let mut shares = Vec::new();
         let mut clusters = Vec::new();
-        for (entry, uses) in glossary.uses.iter().enumerate() {
+        for (entry, uses) in lexicon.uses.iter().enumerate() {
             let mut neighbours = BTreeMap::new();
             for link in uses {
                 let source = &texts[0][strings[0].span(link.pair)];
@@ -78,13 +78,13 @@ impl Clustering {
                     *neighbours.entry(number).or_default() += 1.0;
                 }
             }
-            let words = glossary.entries[entry].source.iter().copied().collect();
+            let words = lexicon.entries[entry].source.iter().copied().collect();
             clusters.push(Some(Cluster { entries: vec![entry], words, uses: uses.len() as f64, neighbours }));
         }
         Self { shares, clusters, compared: 0, merges: BinaryHeap::new() }
     }
 
-    /// Does a slice of the work. At the end it gives the clusters of several entries, all in the glossary's order.
+    /// Does a slice of the work. At the end it gives the clusters of several entries, all in the lexicon's order.
     pub fn step(&mut self) -> Option<Vec<Vec<usize>>> {
         let mut work = 0;
         while work < SLICE {

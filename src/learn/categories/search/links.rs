@@ -33,19 +33,19 @@ pub struct Link {
 }
 
 /// The entries worth clustering, most used first and all of class 0, each with its uses.
-pub struct Glossary {
+pub struct Lexicon {
     pub entries: Vec<Entry>,
     pub uses: Vec<Vec<Link>>,
 }
 
 /// t(word | origin) for one direction, and the expected counts for the next round.
-struct Table {
-    cells: HashMap<(Option<Symbol>, Symbol), Cell>,
+struct TranslationTable {
+    estimates: HashMap<(Option<Symbol>, Symbol), Estimate>,
     /// By the origin, with no word first.
     totals: Vec<f64>,
 }
 
-struct Cell {
+struct Estimate {
     probability: f64,
     count: f64,
 }
@@ -53,9 +53,9 @@ struct Cell {
 /// The likeliest origin of a word, if that is a word, with its posterior probability.
 type Choice = Option<(usize, f64)>;
 
-impl Table {
+impl TranslationTable {
     fn new(origins: usize) -> Self {
-        Self { cells: HashMap::default(), totals: vec![0.0; origins + 1] }
+        Self { estimates: HashMap::default(), totals: vec![0.0; origins + 1] }
     }
 
     /// The expectation step for one pair.
@@ -72,11 +72,11 @@ impl Table {
             weights.iter_mut().for_each(|weight| *weight *= scale);
             weights.insert(0, UNALIGNED);
             for (weight, origin) in weights.iter_mut().zip(candidates()) {
-                *weight *= self.cells.get(&(origin, word)).map_or(1.0, |cell| cell.probability);
+                *weight *= self.estimates.get(&(origin, word)).map_or(1.0, |estimate| estimate.probability);
             }
             let total: f64 = weights.iter().sum();
             for (weight, origin) in weights.iter().zip(candidates()) {
-                self.cells.entry((origin, word)).or_insert(Cell { probability: 1.0, count: 0.0 }).count +=
+                self.estimates.entry((origin, word)).or_insert(Estimate { probability: 1.0, count: 0.0 }).count +=
                     weight / total;
                 self.totals[slot(origin)] += weight / total;
             }
@@ -87,8 +87,8 @@ impl Table {
     }
 
     fn maximise(&mut self) {
-        for (&(origin, _), cell) in &mut self.cells {
-            *cell = Cell { probability: cell.count / self.totals[slot(origin)], count: 0.0 };
+        for (&(origin, _), estimate) in &mut self.estimates {
+            *estimate = Estimate { probability: estimate.count / self.totals[slot(origin)], count: 0.0 };
         }
         self.totals.fill(0.0);
     }
@@ -98,23 +98,23 @@ fn slot(origin: Option<Symbol>) -> usize {
     origin.map_or(0, |word| word.index() + 1)
 }
 
-pub struct Aligner {
-    forward: Table,
-    backward: Table,
+pub struct WordAligner {
+    forward: TranslationTable,
+    backward: TranslationTable,
     round: usize,
     next: usize,
     links: BTreeMap<(Symbol, Vec<Symbol>), Vec<Link>>,
 }
 
-impl Aligner {
+impl WordAligner {
     pub fn new(alphabets: &Alphabets) -> Self {
-        let forward = Table::new(alphabets.source.len());
-        let backward = Table::new(alphabets.target.len());
+        let forward = TranslationTable::new(alphabets.source.len());
+        let backward = TranslationTable::new(alphabets.target.len());
         Self { forward, backward, round: 0, next: 0, links: BTreeMap::new() }
     }
 
-    /// Does a slice of the work, and gives the glossary once all is done.
-    pub fn step(&mut self, data: &TrainingSet) -> Option<Glossary> {
+    /// Does a slice of the work, and gives the lexicon once all is done.
+    pub fn step(&mut self, data: &TrainingSet) -> Option<Lexicon> {
         let mut work = 0;
         while work < SLICE && self.next < data.pairs.len() {
             let pair = data.pairs.get(self.next);
@@ -133,7 +133,7 @@ impl Aligner {
             return None;
         }
         if self.round == ROUNDS {
-            return Some(self.glossary(data));
+            return Some(self.lexicon(data));
         }
         self.forward.maximise();
         self.backward.maximise();
@@ -156,7 +156,7 @@ impl Aligner {
         }
     }
 
-    fn glossary(&mut self, data: &TrainingSet) -> Glossary {
+    fn lexicon(&mut self, data: &TrainingSet) -> Lexicon {
         let Alphabets { source, target } = &data.alphabets;
         let mut occurrences = vec![0usize; source.len()];
         data.pairs.sources().symbols().iter().for_each(|word| occurrences[word.index()] += 1);
@@ -170,6 +170,6 @@ impl Aligner {
         }
         kept.sort_by_key(|(_, uses)| Reverse(uses.len()));
         let (entries, uses) = kept.into_iter().take(MAX_ENTRIES).unzip();
-        Glossary { entries, uses }
+        Lexicon { entries, uses }
     }
 }

@@ -12,10 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use self::clusters::Clustering;
-use self::links::{Aligner, Glossary};
-use super::classes::{Classes, Entry};
+use self::links::{Lexicon, WordAligner};
+use super::classes::{Classes, Entry, Token};
 use super::rewriting::{Rewriting, Rewritten};
-use super::tokens::Token;
 use crate::symbol::{Alphabet, Alphabets};
 use crate::task::TrainingSet;
 
@@ -23,43 +22,43 @@ use crate::task::TrainingSet;
 const CLUSTERINGS: usize = 3;
 const PURIFICATIONS: usize = 5;
 
-enum Stage {
-    Aligning(Aligner),
-    Clustering { glossary: Glossary, clustering: Clustering, round: usize },
+enum SearchStage {
+    Aligning(WordAligner),
+    Clustering { lexicon: Lexicon, clustering: Clustering, round: usize },
     Purifying { rewriting: Box<Rewriting>, round: usize },
 }
 
-pub struct Search {
+pub struct ClassSearch {
     data: Arc<TrainingSet>,
-    stage: Stage,
+    stage: SearchStage,
 }
 
-impl Search {
+impl ClassSearch {
     pub fn new(data: Arc<TrainingSet>) -> Self {
-        Self { stage: Stage::Aligning(Aligner::new(&data.alphabets)), data }
+        Self { stage: SearchStage::Aligning(WordAligner::new(&data.alphabets)), data }
     }
 
     /// Does a slice of the work, and gives the classes once they are found.
     pub fn step(&mut self) -> Option<Classes> {
         let data = &*self.data;
         match &mut self.stage {
-            Stage::Aligning(aligner) => {
-                let glossary = aligner.step(data)?;
-                let clustering = Clustering::new(&glossary, &data.pairs, &[]);
-                self.stage = Stage::Clustering { glossary, clustering, round: 1 };
+            SearchStage::Aligning(aligner) => {
+                let lexicon = aligner.step(data)?;
+                let clustering = Clustering::new(&lexicon, &data.pairs, &[]);
+                self.stage = SearchStage::Clustering { lexicon, clustering, round: 1 };
             }
-            Stage::Clustering { glossary, clustering, round } => {
+            SearchStage::Clustering { lexicon, clustering, round } => {
                 let clusters = clustering.step()?;
                 if *round < CLUSTERINGS {
                     *round += 1;
-                    *clustering = Clustering::new(glossary, &data.pairs, &clusters);
+                    *clustering = Clustering::new(lexicon, &data.pairs, &clusters);
                     return None;
                 }
-                let entries = |cluster: &Vec<usize>| cluster.iter().map(|&at| glossary.entries[at].clone()).collect();
+                let entries = |cluster: &Vec<usize>| cluster.iter().map(|&at| lexicon.entries[at].clone()).collect();
                 let classes = named(clusters.iter().map(entries).collect(), &data.alphabets);
-                self.stage = Stage::Purifying { rewriting: Box::new(Rewriting::new(classes)), round: 1 };
+                self.stage = SearchStage::Purifying { rewriting: Box::new(Rewriting::new(classes)), round: 1 };
             }
-            Stage::Purifying { rewriting, round } => {
+            SearchStage::Purifying { rewriting, round } => {
                 if !rewriting.step(&data.pairs) {
                     return None;
                 }
