@@ -73,18 +73,7 @@ pub fn readable(text: &str) -> Cow<'_, str> {
 
 /// A table for people, as wide as their terminal allows and in the characters that their locale has.
 pub fn table(table: &Table) -> String {
-    if !is_ascii_only() {
-        return table.text(width());
-    }
-    // Columns are aligned on this, so it is replaced last, by as many cells.
-    const SPREAD: &str = " ± ";
-    let mut plain = table.clone();
-    let titles = plain.headings.iter_mut().map(|heading| &mut heading.title);
-    for text in plain.rows.iter_mut().flat_map(|row| &mut row.texts).chain(titles) {
-        *text = text.split(SPREAD).map(in_ascii).collect::<Vec<_>>().join(SPREAD);
-    }
-    plain.notes = table.notes.iter().map(|note| in_ascii(note)).collect();
-    plain.text(width()).replace(SPREAD, "+/-")
+    table.text(width(), readable)
 }
 
 /// Users' data goes to a pipe or file as it is, and to a terminal with control characters spelled out.

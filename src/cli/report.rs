@@ -1,11 +1,12 @@
 //! `translab report`.
 
 use clap::{Args, ValueEnum};
+use strum::VariantArray;
 
 use super::args::ScenarioArgs;
 use super::{CliError, Done, output};
-use crate::eval::Measure;
-use crate::fault::Fault;
+use crate::eval::{Measure, Metric};
+use crate::fault::{Fault, suggest};
 use crate::report::{self, Sheet, Table, summary_tables};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -68,14 +69,15 @@ impl Report {
         if self.metric.is_some() && !matches!(self.per, Some(Per::Task | Per::Comparison | Per::Feature)) {
             return Err(Fault::new("--metric goes with --per task, comparison or feature").into());
         }
+        let metric = self.metric()?;
         let (plan, watch) = self.scenario.watch()?;
         let report = report::Report::new(&plan, &watch);
         let report = if self.best_on_dev { report.best_on_dev()? } else { report };
         let print = |write: fn(&Table) -> String| {
             let tables = match self.per {
                 None => summary_tables(&report),
-                Some(Per::Task) => vec![report.task_table(self.metric())?],
-                Some(_) => vec![self.sheet(&report)?.into_table()?],
+                Some(Per::Task) => vec![report.task_table(metric)?],
+                Some(_) => vec![self.sheet(&report, metric)?.into_table()?],
             };
             Ok::<_, CliError>(output::print(tables.iter().map(write).collect::<Vec<_>>().join("\n"))?)
         };
@@ -88,37 +90,38 @@ impl Report {
                 // Rows have no place for a note.
                 report.caveat().into_iter().for_each(output::warn);
                 match self.format {
-                    Format::Json => self.sheet(&report)?.write_json(output::stdout())?,
-                    _ => self.sheet(&report)?.write_csv(output::stdout(), output::data_filter())?,
+                    Format::Json => self.sheet(&report, metric)?.write_json(output::stdout())?,
+                    _ => self.sheet(&report, metric)?.write_csv(output::stdout(), output::data_filter())?,
                 }
             }
         }
         Ok(Done::Well)
     }
 
-    fn metric(&self) -> &str {
-        self.metric.as_deref().unwrap_or(Measure::SENTENCES.metric.name())
-    }
-
-    /// The metric, where it must be one that single inputs have a part in.
-    fn measure(&self) -> Result<Measure, Fault> {
-        Measure::named(self.metric()).ok_or_else(|| {
-            let names = Measure::ALL.map(|measure| measure.metric.name()).join(", ");
-            Fault::new(format!("these rows have no metric `{}`", self.metric())).help(format!("choose from {names}"))
+    fn metric(&self) -> Result<Metric, Fault> {
+        let Some(name) = &self.metric else { return Ok(Metric::SentenceAccuracy) };
+        name.parse().map_err(|_| {
+            let known = Metric::VARIANTS.iter().map(|metric| metric.name());
+            Fault::new(format!("there is no metric `{name}`")).help(suggest(name, known))
         })
     }
 
-    fn sheet<'a>(&self, report: &'a report::Report<'_>) -> Result<Sheet<'a>, CliError> {
+    fn sheet<'a>(&self, report: &'a report::Report<'_>, metric: Metric) -> Result<Sheet<'a>, CliError> {
+        // Some rows need a metric that single inputs have a part in.
+        let measure = Measure::of_metric(metric).ok_or_else(|| {
+            let names = Measure::ALL.map(|measure| measure.metric.name()).join(", ");
+            Fault::new(format!("these rows have no metric `{metric}`")).help(format!("choose from {names}"))
+        });
         let is_for_people = !matches!(self.format, Format::Json | Format::Csv);
         Ok(match self.per {
             None => report.per_cell(),
             Some(Per::Run) => report.per_run(),
             Some(Per::Item) => report.per_item(),
             Some(Per::Length) => report.per_length(),
-            Some(Per::Comparison) => report.per_comparison(self.measure()?)?,
-            Some(Per::Task) => report.per_task(self.metric())?,
+            Some(Per::Comparison) => report.per_comparison(measure?)?,
+            Some(Per::Task) => report.per_task(metric)?,
             Some(Per::Confusion) => report.per_confusion(is_for_people.then_some(CONFUSIONS)),
-            Some(Per::Feature) => report.per_feature(self.measure()?)?,
+            Some(Per::Feature) => report.per_feature(measure?)?,
         })
     }
 }

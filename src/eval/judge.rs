@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use regex::Regex;
 
 use super::Edits;
-use crate::symbol::{Alphabet, Pairs, Symbol};
+use crate::symbol::{Alphabet, Alphabets, Pairs, Symbol};
 use crate::task::{Dataset, Task, TrainingSet, distinct_inputs};
 
 /// One of a task's three sets of pairs.
@@ -139,7 +139,49 @@ impl Judge {
 
     /// A symbol's name without what is ignored.
     pub fn name_as_scored<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        self.ignored.as_ref().map_or(name.into(), |ignored| ignored.pattern.replace_all(name, ""))
+        without(self.ignored.as_ref().map(|ignored| &ignored.pattern), name)
+    }
+
+    /// As [`Self::name_as_scored`], where the task's pairs are not at hand.
+    pub fn name_as_scored_in<'a>(task: &Task, name: &'a str) -> Cow<'a, str> {
+        without(task.ignored(), name)
+    }
+}
+
+fn without<'a>(ignored: Option<&Regex>, name: &'a str) -> Cow<'a, str> {
+    ignored.map_or(name.into(), |pattern| pattern.replace_all(name, ""))
+}
+
+/// Judges translations of one input, which may be in any of a task's sets or in none.
+pub struct InputJudge {
+    judge: Judge,
+    /// Every right output. Never empty.
+    targets: Vec<Vec<Symbol>>,
+}
+
+impl InputJudge {
+    /// `None` if no right output is known. An input of the test set is judged as it is in the test.
+    pub fn new(task: &Task, data: &Arc<Dataset>, input: &[Symbol], alphabets: &mut Alphabets) -> Option<Self> {
+        let targets_in = |pairs: &Pairs| -> Vec<_> {
+            pairs.iter().filter(|pair| pair.source == input).map(|pair| pair.target.to_vec()).collect()
+        };
+        let mut targets = targets_in(&data.test);
+        if targets.is_empty() {
+            let known = data.target_of(input, alphabets)?;
+            let mut listed = [&data.training.dev, &data.training.pairs].into_iter().map(targets_in);
+            targets = listed.find(|targets| targets.first() == Some(&known)).unwrap_or_else(|| vec![known]);
+        }
+        Some(Self { judge: Judge::new(task, data, Set::Test), targets })
+    }
+
+    /// The first of the right outputs.
+    pub fn target(&self) -> &[Symbol] {
+        &self.targets[0]
+    }
+
+    /// `output` and `alphabet` are as for [`Judge::verdict`].
+    pub fn is_right(&self, output: Option<&[Symbol]>, alphabet: &Alphabet) -> bool {
+        self.targets.iter().any(|target| self.judge.against(target, output, alphabet).right)
     }
 }
 

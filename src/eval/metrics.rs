@@ -123,6 +123,21 @@ impl Metric {
         self.describe().0
     }
 
+    /// In words and with its unit, for an axis: "sentence accuracy (%)".
+    pub fn caption(self) -> String {
+        let words = match self {
+            Self::Converged => "runs converged".to_owned(),
+            Self::Equivalent => "equivalent machines".to_owned(),
+            Self::CpuSeconds => "training time".to_owned(),
+            _ => self.name().replace('_', " "),
+        };
+        match self.unit() {
+            Unit::Share | Unit::PerHundred | Unit::Flag => words + " (%)",
+            Unit::Seconds => words + " (CPU seconds)",
+            Unit::Number => words,
+        }
+    }
+
     pub const fn unit(self) -> Unit {
         self.describe().1
     }

@@ -6,9 +6,8 @@ mod metrics;
 mod score;
 mod seen;
 
-pub use align::Namesakes;
-pub use align::{Edit, Edits, align};
-pub use judge::{Judge, Set, Verdict};
-pub use metrics::{Better, Metric, MetricValue, Metrics, Unit};
+pub use align::{Edit, Edits, Namesakes, align};
+pub use judge::{InputJudge, Judge, Set, Verdict};
+pub use metrics::{Metric, MetricValue, Metrics, Unit};
 pub use score::{Measure, Score, percent};
 pub use seen::Seen;

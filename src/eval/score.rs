@@ -44,8 +44,8 @@ impl Measure {
         Self::EDITS,
     ];
 
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|measure| measure.metric.name() == name)
+    pub fn of_metric(metric: Metric) -> Option<Self> {
+        Self::ALL.into_iter().find(|measure| measure.metric == metric)
     }
 }
 

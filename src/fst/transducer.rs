@@ -82,15 +82,16 @@ pub enum Rejection {
 }
 
 impl Rejection {
-    pub fn explain(self, input: &[Symbol], alphabet: &Alphabet) -> String {
+    /// `name` says what a state is called.
+    pub fn explain(self, input: &[Symbol], alphabet: &Alphabet, name: impl Fn(StateId) -> String) -> String {
         let symbol = |position: usize| {
             let name = input.get(position).map(|&symbol| alphabet.shown(symbol)).unwrap_or_default();
             format!("`{name}` (symbol {})", position + 1)
         };
         match self {
             Self::UnknownSymbol { position } => format!("{} is not in the model's alphabet", symbol(position)),
-            Self::NoEdge { position, state } => format!("state {} has no edge on {}", state.0, symbol(position)),
-            Self::NotFinal { state } => format!("the input ends in state {}, which is not final", state.0),
+            Self::NoEdge { position, state } => format!("state {} has no edge on {}", name(state), symbol(position)),
+            Self::NotFinal { state } => format!("the input ends in state {}, which is not final", name(state)),
             Self::TooLongToCorrect { longest } => {
                 format!("for a machine of this size, the error model gives up past its limit of {longest} symbols")
             }

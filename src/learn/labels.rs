@@ -1,8 +1,8 @@
-//! What a kind says about its own figures, so that no table, chart or screen need know them by name.
+//! What a recipe says about its runs' figures, so that no table, chart or screen need know them by name.
 
 use crate::eval::{Metric, MetricValue, Metrics};
 
-/// What a kind calls its figures, and which of its metrics are worth a column.
+/// What a run's figures are called, and which of its metrics are worth a column.
 #[derive(Clone, Copy, Debug)]
 pub struct Labels {
     /// What such a model is, in a sentence or two for someone who has not met it.
@@ -62,9 +62,8 @@ pub struct Convergence {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Column {
     pub metric: Metric,
-    pub title: &'static str,
-    /// What the figures are divided by: 1,000 for "k epochs".
-    pub unit: f64,
+    /// As in "k epochs".
+    pub in_thousands: bool,
     /// From 1 to 9. Where room is short, the lowest goes first.
     pub need: u8,
 }

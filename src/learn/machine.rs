@@ -51,7 +51,11 @@ impl Model for Transducer {
             walk.step(Some((position, symbol)), Some(symbol), None);
         }
         let rejection = Transducer::translate(self, input).err();
-        Some(walk.end(Vec::from_iter(rejection.map(|why| Note::Rejected(why).explain(input, &alphabets.source)))))
+        Some(
+            walk.end(Vec::from_iter(
+                rejection.map(|why| Note::Rejected(why).explain_in(self, input, &alphabets.source)),
+            )),
+        )
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::view::{Category, StateSpace, Trace};
 use super::visits;
 use crate::eval::Metric;
-use crate::fst::{Alignments, Rejection, Transducer, WeightedTransducer};
+use crate::fst::{Alignments, Rejection, StateId, Transducer, WeightedTransducer};
 use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
 use crate::task::Dataset;
@@ -158,8 +158,17 @@ impl From<Result<Vec<Symbol>, Rejection>> for Translation {
 
 impl Note {
     pub fn explain(self, input: &[Symbol], source: &Alphabet) -> String {
+        self.explain_naming(input, source, |state| state.0.to_string())
+    }
+
+    /// With the states called what a picture of this machine calls them.
+    pub fn explain_in(self, machine: &Transducer, input: &[Symbol], source: &Alphabet) -> String {
+        self.explain_naming(input, source, |state| machine.state_label(state))
+    }
+
+    fn explain_naming(self, input: &[Symbol], source: &Alphabet, name: impl Fn(StateId) -> String) -> String {
         match self {
-            Self::Rejected(rejection) => format!("rejected: {}", rejection.explain(input, source)),
+            Self::Rejected(rejection) => format!("rejected: {}", rejection.explain(input, source, name)),
             Self::Corrected { edits } => format!("after {} to the input", crate::text::counted(edits, "correction")),
             Self::Capped => "cut off: the net never ended its output".to_owned(),
             Self::Forced => "forced on: AdvIn stayed low too long".to_owned(),

@@ -26,6 +26,15 @@ pub struct Sketch {
     pub arrows: Vec<Arrow>,
     /// A line for each named set: `S1 = {a e i o u}`.
     pub legend: Vec<String>,
+    /// What each of those lines is about.
+    named: Vec<NamedSet>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct NamedSet {
+    members: Set,
+    /// The earlier set by which the legend explains it.
+    base: Option<Set>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,9 +67,31 @@ type Pattern = Vec<Option<Symbol>>;
 
 impl Sketch {
     pub fn of(machine: &Transducer) -> Self {
+        Self::with_slash(machine, " / ")
+    }
+
+    /// With its edges in fewer characters, for a terminal: `0/1 0`.
+    pub fn compact(machine: &Transducer) -> Self {
+        Self::with_slash(machine, "/")
+    }
+
+    /// The lines of the legend that these arrows need.
+    pub fn legend_of<'a>(&'a self, arrows: impl Iterator<Item = &'a Arrow>) -> Vec<&'a str> {
+        let mut needed: BTreeSet<&Set> = arrows.flat_map(|arrow| &arrow.reads).collect();
+        let mut lines = Vec::new();
+        for (set, line) in self.named.iter().zip(&self.legend).rev() {
+            if needed.contains(&set.members) {
+                needed.extend(&set.base);
+                lines.insert(0, line.as_str());
+            }
+        }
+        lines
+    }
+
+    fn with_slash(machine: &Transducer, slash: &'static str) -> Self {
         let target = &machine.alphabets.target;
         let written = |string: &[Symbol]| (!string.is_empty()).then(|| target.spell(string));
-        let mut wording = Wording::new(&machine.alphabets);
+        let mut wording = Wording::new(&machine.alphabets, slash);
         let mut states = Vec::new();
         let mut arrows = Vec::new();
         for from in machine.state_ids() {
@@ -68,7 +99,7 @@ impl Sketch {
             let ending = state.final_output.as_deref().and_then(written);
             states.push(Node { name: machine.state_name(from), is_final: state.final_output.is_some(), ending });
             if let Some(edge) = &state.empty_edge {
-                let lines = vec![format!("ε / {}", wording.output(&edge.write))];
+                let lines = vec![format!("ε{slash}{}", wording.output(&edge.write))];
                 arrows.push(Arrow { from, to: edge.to, lines, reads: vec![Set::new()] });
             }
             let mut groups: BTreeMap<StateId, BTreeMap<Pattern, Set>> = BTreeMap::new();
@@ -81,7 +112,7 @@ impl Sketch {
                 arrows.push(Arrow { from, to, lines, reads });
             }
         }
-        Self { states, initial: written(&machine.initial), arrows, legend: wording.legend }
+        Self { states, initial: written(&machine.initial), arrows, legend: wording.legend, named: wording.named }
     }
 }
 
@@ -94,10 +125,13 @@ struct Wording<'a> {
     /// The named sets that the legend spells out.
     spelled: Vec<Set>,
     legend: Vec<String>,
+    named: Vec<NamedSet>,
+    /// Stands between what an edge reads and what it writes.
+    slash: &'static str,
 }
 
 impl<'a> Wording<'a> {
-    fn new(alphabets: &'a Alphabets) -> Self {
+    fn new(alphabets: &'a Alphabets, slash: &'static str) -> Self {
         Self {
             alphabets,
             namesakes: Namesakes::new(alphabets),
@@ -105,6 +139,8 @@ impl<'a> Wording<'a> {
             names: BTreeMap::new(),
             spelled: Vec::new(),
             legend: Vec::new(),
+            named: Vec::new(),
+            slash,
         }
     }
 
@@ -132,7 +168,7 @@ impl<'a> Wording<'a> {
             }
         }
         for (write, set) in by_output {
-            lines.insert(set.clone(), format!("{} / {}", self.set(&set), self.output(&write)));
+            lines.insert(set.clone(), [self.set(&set), self.output(&write)].join(self.slash));
         }
         lines
     }
@@ -143,7 +179,7 @@ impl<'a> Wording<'a> {
             return format!("{set} copied");
         }
         let word = |symbol: &Option<Symbol>| symbol.map_or(self.variable.clone(), |it| self.alphabets.target.shown(it));
-        format!("{} ∈ {set} / {}", self.variable, pattern.iter().map(word).collect::<Vec<_>>().join(" "))
+        format!("{} ∈ {set}{}{}", self.variable, self.slash, pattern.iter().map(word).collect::<Vec<_>>().join(" "))
     }
 
     /// One symbol as itself, a few in braces, and more by a name that the legend explains.
@@ -161,7 +197,9 @@ impl<'a> Wording<'a> {
         }
         let name = unlike_any_symbol(&format!("S{}", self.names.len() + 1), self.alphabets);
         let distance = |other: &&Set| set.symmetric_difference(other).count();
-        match self.spelled.iter().take(MAX_BASES).min_by_key(distance).filter(|other| 3 * distance(other) < set.len()) {
+        let base = self.spelled.iter().take(MAX_BASES).min_by_key(distance).filter(|it| 3 * distance(it) < set.len());
+        self.named.push(NamedSet { members: set.clone(), base: base.cloned() });
+        match base {
             Some(other) => {
                 let mut line = format!("{name} = {}", self.names[other]);
                 for (word, part) in [("with", set - other), ("without", other - set)] {

@@ -91,10 +91,9 @@ impl Report<'_> {
         let mut fields = coordinates.fields(true);
         fields.extend([part, Field::figure("n", "n", 7), Field::figure("pairs", "inputs", 6)]);
         for (Measure { metric, .. }, need) in Measure::ALL.into_iter().zip(NEEDS) {
-            let (name, title) = (metric.name(), metric.title());
-            let need = if name == wanted.metric.name() { 10 } else { need };
-            fields.push(Field::figure(name, title, need));
-            let sd = format!("{name}_sd");
+            let need = if metric == wanted.metric { 10 } else { need };
+            fields.push(Field::metric(metric, need));
+            let sd = format!("{metric}_sd");
             let has_spread = self.cells.iter().any(|cell| cell.done.len() > 1);
             fields.push(if has_spread && need > 4 { Field::figure(&sd, "sd", need - 4) } else { Field::hidden(sd) });
         }

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::chart::{Axis, Chart, Form, Mark, Series};
 use super::projection::Projection;
-use super::summary_tables::varied_keys;
+use super::summary::varied_keys;
 use super::{Cell, ReportError, Spread, breakdown};
-use crate::eval::Measure;
-use crate::learn::Labels;
+use crate::eval::{Measure, Metric};
 use crate::learn::view::StateSpace;
+use crate::learn::{Dynamics, Labels};
 use crate::scenario::{Run, short_key, value_label};
 use crate::store::{Point, Snapshot, Store};
 use crate::task::Datasets;
@@ -18,8 +18,9 @@ use crate::task::Datasets;
 /// The points that an axis of percentages spans at least.
 const LEAST_POINTS: f64 = 20.0;
 
-/// A metric that is worth a curve, with the title of its axis.
-pub type Charted = (&'static str, &'static str);
+/// The metrics that are worth a curve.
+const CHARTED: [Metric; 5] =
+    [Metric::SentenceAccuracy, Metric::WordAccuracy, Metric::Converged, Metric::Equivalent, Metric::CpuSeconds];
 
 /// The cells of one task.
 pub struct Sweep<'a> {
@@ -55,6 +56,14 @@ fn seed_marks(x: f64, width: f64, values: &[f64]) -> Vec<Mark> {
     if values.len() > 1 { marks.collect() } else { Vec::new() }
 }
 
+/// A run whose labels have no test of convergence has not failed one, whatever flag it stored.
+fn charted(cell: &Cell, metric: Metric) -> Option<(&Spread, &[f64])> {
+    if metric == Metric::Converged && cell.first().labels().convergence.is_none() {
+        return None;
+    }
+    Some((cell.metrics.get(&metric)?, cell.values.get(&metric)?))
+}
+
 impl<'a> Sweep<'a> {
     pub fn new(all: &'a [Cell], task: &str) -> Self {
         let mut models = Vec::new();
@@ -69,18 +78,12 @@ impl<'a> Sweep<'a> {
     }
 
     /// Those that some cell has.
-    pub fn metrics(&self) -> Vec<Charted> {
-        let mut metrics = vec![("sentence_accuracy", "sentence accuracy (%)"), ("word_accuracy", "word accuracy (%)")];
-        for convergence in self.cells.iter().filter_map(|cell| cell.first().labels().convergence) {
-            place_of(&mut metrics, (convergence.flag.name(), "runs converged (%)"));
-        }
-        metrics.extend([("equivalent", "equivalent machines (%)"), ("cpu_seconds", "training time (CPU seconds)")]);
-        metrics.retain(|&(name, _)| self.cells.iter().any(|cell| cell.metrics.contains_key(name)));
-        metrics
+    pub fn metrics(&self) -> Vec<Metric> {
+        CHARTED.into_iter().filter(|&metric| self.cells.iter().any(|cell| charted(cell, metric).is_some())).collect()
     }
 
     /// A metric against a varied key or, with none, the models side by side.
-    pub fn chart(&self, key: Option<&str>, (metric, title): Charted) -> Chart {
+    pub fn chart(&self, key: Option<&str>, metric: Metric) -> Chart {
         let value = |cell: &Cell| match key {
             Some(key) => cell.first().key(key).cloned(),
             None => Some(Value::from(series_name(cell.first(), None))),
@@ -101,13 +104,13 @@ impl<'a> Sweep<'a> {
                 series.push(Series { hue: own.unwrap_or(series.len()), name, form, marks: Vec::new() });
                 series.len() - 1
             });
-            series[place].marks.extend(cell.metrics.get(metric).map(|spread| mean_mark(x, spread)));
-            let figures = cell.references.iter().filter_map(|reference| reference.metrics.get(metric));
+            let (spread, values) = charted(cell, metric).unzip();
+            series[place].marks.extend(spread.map(|spread| mean_mark(x, spread)));
+            let figures = cell.published.iter().filter_map(|published| published.metrics.get(&metric));
             let marks: Vec<_> = figures.map(|&y| Mark::at(x, y)).collect();
             let hue = series[place].hue;
             beside.push(Series { name: String::new(), hue, form: Form::Published, marks });
-            let values = cell.values.get(metric).map_or(&[][..], Vec::as_slice);
-            let marks = seed_marks(x, if is_numeric { 0.0 } else { 0.6 }, values);
+            let marks = seed_marks(x, if is_numeric { 0.0 } else { 0.6 }, values.unwrap_or_default());
             beside.push(Series { name: String::new(), hue, form: Form::Seeds, marks });
         }
         ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -124,12 +127,12 @@ impl<'a> Sweep<'a> {
             Some("task.train.size") => "training pairs",
             key => key.map_or("model", short_key),
         };
-        let is_share = title.ends_with("(%)");
+        let is_share = metric.is_share();
         Chart {
             title: self.cells.first().map(|cell| cell.first().task_name.clone()).unwrap_or_default(),
             x: Axis { title: x_title.to_owned(), is_log: is_wide, ticks, ..Axis::default() },
             y: Axis {
-                title: title.to_owned(),
+                title: metric.caption(),
                 is_log: !is_share,
                 ceiling: is_share.then_some(100.0),
                 least_length: if is_share { LEAST_POINTS } else { 0.0 },
@@ -169,7 +172,7 @@ pub fn by_length(all: &[Cell], task: &str, store: &Store, datasets: &Datasets) -
         // An axis this long has ticks at whole numbers only.
         x.spans = vec![shortest as f64, longest.max(shortest + 7) as f64];
     }
-    let y = Axis { title: "sentence accuracy (%)".to_owned(), spans: vec![0.0, 100.0], ..Axis::default() };
+    let y = Axis { title: Measure::SENTENCES.metric.caption(), spans: vec![0.0, 100.0], ..Axis::default() };
     Ok(Chart { title: task.to_owned(), x, y, series })
 }
 
@@ -199,46 +202,31 @@ pub fn cost<'a>(title: &str, labels: &Labels, runs: impl IntoIterator<Item = (St
     }
 }
 
-/// What a run is trained on, how much of that is right, and where it grew.
-pub fn working_set(title: &str, labels: &Labels, points: &[Point]) -> Chart {
-    let grew = line("grew", 1, points, |point| point.grew.then_some(point.size as f64));
-    let mut series = vec![
-        line("right", 2, points, |point| Some(f64::from(point.right?) * point.size as f64)),
-        line(labels.size, 0, points, |point| Some(point.size as f64)),
-        Series { form: Form::Events, ..grew },
-    ];
+/// What says most about how a run's training goes. Its labels choose that, and name it.
+pub fn training(title: &str, labels: &Labels, points: &[Point], snapshots: &[Snapshot]) -> Chart {
+    let axis = |title: &str, spans: &[f64]| Axis { title: title.to_owned(), spans: spans.into(), ..Axis::default() };
+    let size = |name| line(name, 0, points, |point| Some(point.size as f64));
+    let (y, mut series) = match labels.dynamics {
+        Dynamics::Fitting => {
+            let right = line(labels.right, 0, points, |point| Some(100.0 * f64::from(point.right?)));
+            let mark = |it: &Snapshot| Some(Mark::at(it.progress.step, it.dev_accuracy?.into()));
+            let marks = snapshots.iter().filter_map(mark).collect();
+            let dev = Series { name: "dev".to_owned(), hue: 1, form: Form::Curve, marks };
+            (axis("right (%)", &[0.0, 100.0]), vec![right, dev])
+        }
+        Dynamics::WorkingSet | Dynamics::Lengthening => {
+            let right = line("right", 2, points, |point| Some(f64::from(point.right?) * point.size as f64));
+            let grew = line("grew", 1, points, |point| point.grew.then_some(point.size as f64));
+            (axis(labels.size, &[0.0]), vec![right, size(labels.size), Series { form: Form::Events, ..grew }])
+        }
+        Dynamics::Shrinking => (axis(labels.size, &[0.0]), vec![size(labels.size)]),
+        Dynamics::Merging => {
+            let left = line("left", 1, points, |point| Some(point.cost.into()));
+            (Axis { is_log: true, ..axis(Metric::States.title(), &[10.0]) }, vec![left, size("kept")])
+        }
+        Dynamics::None => Default::default(),
+    };
     series.retain(|series| !series.marks.is_empty());
-    let y = Axis { title: labels.size.to_owned(), spans: vec![0.0], ..Axis::default() };
-    Chart { title: title.to_owned(), x: step_axis(labels), y, series }
-}
-
-/// The states of a tree that are still apart as it is merged, and those of them that are there to stay.
-pub fn merging(title: &str, labels: &Labels, points: &[Point]) -> Chart {
-    let series = vec![
-        line("left", 1, points, |point| Some(point.cost.into())),
-        line("kept", 0, points, |point| Some(point.size as f64)),
-    ];
-    let y = Axis { title: "states".to_owned(), is_log: true, spans: vec![10.0], ..Axis::default() };
-    Chart { title: title.to_owned(), x: step_axis(labels), y, series }
-}
-
-/// The size of a model that is made smaller as it trains.
-pub fn size(title: &str, labels: &Labels, points: &[Point]) -> Chart {
-    let series = vec![line(labels.size, 0, points, |point| Some(point.size as f64))];
-    let y = Axis { title: labels.size.to_owned(), spans: vec![0.0], ..Axis::default() };
-    Chart { title: title.to_owned(), x: step_axis(labels), y, series }
-}
-
-/// How much is right of what a run trains on, and of a sample of the dev pairs.
-pub fn accuracy(title: &str, labels: &Labels, points: &[Point], snapshots: &[Snapshot]) -> Chart {
-    let mark = |it: &Snapshot| Some(Mark::at(it.progress.step, it.dev_accuracy?.into()));
-    let marks = snapshots.iter().filter_map(mark).collect();
-    let mut series = vec![
-        line(labels.right, 0, points, |point| Some(100.0 * f64::from(point.right?))),
-        Series { name: "dev".to_owned(), hue: 1, form: Form::Curve, marks },
-    ];
-    series.retain(|series| !series.marks.is_empty());
-    let y = Axis { title: "right (%)".to_owned(), spans: vec![0.0, 100.0], ..Axis::default() };
     Chart { title: title.to_owned(), x: step_axis(labels), y, series }
 }
 

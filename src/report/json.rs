@@ -45,7 +45,7 @@ impl Report<'_> {
             "seed": run.draw.seed,
             "fold": run.draw.fold,
             "varied": run.varied,
-        "set": run.set,
+            "set": run.set,
             "status": state.status,
             "error": outcome.and_then(|outcome| outcome.error.as_ref()),
             "damage": damage,
@@ -63,12 +63,13 @@ impl Report<'_> {
 }
 
 fn cell_json(cell: &Cell) -> Value {
-    let references = cell.references.iter().map(|it| json!({ "source": it.source, "metrics": it.metrics }));
+    let references = cell.published.iter().map(|it| &it.reference);
+    let references = references.map(|it| json!({ "source": it.source, "metrics": it.metrics }));
     json!({
         "task": cell.first().task_name,
         "model": cell.first().model_name,
         "varied": cell.first().varied,
-    "set": cell.first().set,
+        "set": cell.first().set,
         "runs": cell.counts.total(),
         "done": cell.counts.of(Status::Done),
         "errors": cell.counts.of(Status::Error),

@@ -1,7 +1,7 @@
 //! Tables as Markdown and LaTeX. Whatever users' text holds, it is set as text.
 
 use super::Table;
-use super::table::Emphasis;
+use super::table::{Emphasis, Entry};
 use crate::text::printable;
 
 fn markdown(text: &str) -> String {
@@ -73,13 +73,13 @@ impl Table {
     /// A section is named in its first row alone.
     fn cells(&self, place: usize, markup: &Markup) -> Vec<String> {
         let row = &self.rows[place];
-        let cell = |(column, text): (usize, &String)| match row.emphasis_of(column) {
+        let cell = |(column, entry): (usize, &Entry)| match row.emphasis_of(column) {
             _ if column == 0 && self.is_sectioned && !self.starts_section(place) => String::new(),
-            Some(Emphasis::Best) => markup.bold.join(&(markup.escape)(text)),
-            Some(Emphasis::Worse) => (markup.escape)(text) + markup.dagger,
-            None => (markup.escape)(text),
+            Some(Emphasis::Best) => markup.bold.join(&(markup.escape)(&entry.text())),
+            Some(Emphasis::Worse) => (markup.escape)(&entry.text()) + markup.dagger,
+            None => (markup.escape)(&entry.text()),
         };
-        row.texts.iter().enumerate().map(cell).collect()
+        row.entries.iter().enumerate().map(cell).collect()
     }
 
     pub fn markdown(&self) -> String {

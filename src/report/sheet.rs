@@ -4,8 +4,10 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::summary_tables::varied_keys;
-use super::{Cell, Heading, ReportError, Table};
+use super::summary::varied_keys;
+use super::table::{Entry, Notation};
+use super::{Cell, Heading, ReportError, Row, Table};
+use crate::eval::Metric;
 use crate::scenario::{Run, short_key, value_label};
 use crate::text;
 
@@ -24,7 +26,7 @@ pub struct Field {
     pub name: String,
     /// How people see it; with none, it is only for programs.
     shown: Option<Heading>,
-    figure: fn(f64) -> String,
+    notation: Notation,
     missing: &'static str,
 }
 
@@ -38,7 +40,7 @@ pub enum SheetError {
 
 impl Field {
     pub fn hidden(name: impl ToString) -> Self {
-        Self { name: name.to_string(), shown: None, figure: |value| text::rounded(value, 2), missing: "" }
+        Self { name: name.to_string(), shown: None, notation: Notation::Decimals(2), missing: "" }
     }
 
     pub fn label(name: &str) -> Self {
@@ -49,13 +51,17 @@ impl Field {
         Self { shown: Some(Heading::figure(title, need)), ..Self::hidden(name) }
     }
 
+    pub fn metric(metric: Metric, need: u8) -> Self {
+        Self::figure(metric.name(), metric.title(), need).written(Notation::of(metric))
+    }
+
     /// As [`Heading::need`].
     pub fn needed(self, need: u8) -> Self {
         Self { shown: self.shown.map(|heading| Heading { need, ..heading }), ..self }
     }
 
-    pub fn written(self, figure: fn(f64) -> String) -> Self {
-        Self { figure, ..self }
+    pub fn written(self, notation: Notation) -> Self {
+        Self { notation, ..self }
     }
 
     /// What people read where it has no value.
@@ -63,12 +69,12 @@ impl Field {
         Self { missing, ..self }
     }
 
-    fn text(&self, value: &Value) -> String {
-        match value {
-            Value::Null => self.missing.to_owned(),
-            Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
-            Value::Number(number) if number.is_f64() => number.as_f64().map(self.figure).unwrap_or_default(),
-            other => crate::scenario::value_label(other),
+    fn entry(&self, value: &Value) -> Entry {
+        match (value, value.as_f64()) {
+            (Value::Null, _) => Entry::Text(self.missing.to_owned()),
+            (Value::Bool(flag), _) => Entry::Text(if *flag { "yes" } else { "no" }.to_owned()),
+            (_, Some(number)) if value.is_f64() => Entry::Number(number, self.notation),
+            _ => Entry::Text(value_label(value)),
         }
     }
 }
@@ -118,11 +124,11 @@ impl Sheet<'_> {
 
     pub fn into_table(self) -> Result<Table, ReportError> {
         let headings = self.fields.iter().filter_map(|field| field.shown.clone()).collect();
-        let texts = |row: Vec<Value>| {
+        let shown_row = |row: Vec<Value>| {
             let shown = self.fields.iter().zip(&row).filter(|(field, _)| field.shown.is_some());
-            shown.map(|(field, value)| field.text(value)).collect::<Vec<_>>().into()
+            Row { entries: shown.map(|(field, value)| field.entry(value)).collect(), ..Row::default() }
         };
-        let rows = self.rows.map(|row| row.map(texts)).collect::<Result<_, _>>()?;
+        let rows = self.rows.map(|row| row.map(shown_row)).collect::<Result<_, _>>()?;
         Ok(Table { headings, rows, notes: self.notes, is_sectioned: false })
     }
 }
@@ -137,7 +143,7 @@ impl<'a> Coordinates<'a> {
     }
 
     pub fn fields(&self, are_shown: bool) -> Vec<Field> {
-        let keys = self.0.iter().map(|key| Field::figure(key, short_key(key), u8::MAX).written(|it| it.to_string()));
+        let keys = self.0.iter().map(|key| Field::figure(key, short_key(key), u8::MAX).written(Notation::Exact));
         let fields = ["task", "model"].map(Field::label).into_iter().chain(keys);
         fields.map(|field| if are_shown { field } else { Field::hidden(field.name) }).collect()
     }

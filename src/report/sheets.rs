@@ -3,22 +3,19 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::sheet::{Coordinates, Field, Sheet, Values};
 use super::{Cell, Report, ReportError, Spread, TestResults};
+use crate::eval::Metric;
 use crate::scenario::Run;
 use crate::store::{Status, Store};
 use crate::task::Datasets;
-use crate::text;
 
-/// The metrics that go first, with their titles and needs in a table for people.
-const LEADING: [(&str, &str, u8); 4] = [
-    ("sentence_accuracy", "sentence %", 9),
-    ("word_accuracy", "word %", 8),
-    ("train_accuracy", "train %", 5),
-    ("cpu_seconds", "CPU", 6),
-];
+/// The metrics that go first, each with its [need](super::Heading::need) in a table for people.
+const LEADING: [(Metric, u8); 4] =
+    [(Metric::SentenceAccuracy, 9), (Metric::WordAccuracy, 8), (Metric::TrainAccuracy, 5), (Metric::CpuSeconds, 6)];
 
 const STATISTICS: [&str; 7] = ["", "_n", "_sd", "_ci95_low", "_ci95_high", "_min", "_max"];
 
@@ -30,14 +27,22 @@ fn statistics(spread: Option<&Spread>) -> [Value; STATISTICS.len()] {
 
 impl Report<'_> {
     /// Those that any run has. The leading ones are always there, so that a program finds them.
-    fn metric_names(&self) -> Vec<String> {
-        let mut names = BTreeSet::new();
+    fn metrics(&self) -> IndexSet<Metric> {
+        let mut found = BTreeSet::new();
         for scored in self.runs.iter().filter_map(|run| self.watch.scored(run)) {
-            names.extend(scored.metrics.keys().map(|metric| metric.to_string()));
+            found.extend(scored.metrics.keys().copied());
         }
-        let leading = LEADING.map(|(name, ..)| name.to_owned());
-        names.retain(|name| !leading.contains(name));
-        leading.into_iter().chain(names).collect()
+        LEADING.into_iter().map(|(metric, _)| metric).chain(found).collect()
+    }
+
+    fn run_field(&self, metric: Metric) -> Field {
+        let is_declared = self.cells.iter().any(|cell| cell.first().labels().columns.contains(&metric));
+        match LEADING.into_iter().find(|&(leading, _)| leading == metric) {
+            Some((_, need)) => Field::metric(metric, need),
+            None if metric == Metric::DevSentenceAccuracy => Field::metric(metric, 7),
+            None if metric == Metric::Equivalent || is_declared => Field::figure(metric.name(), metric.name(), 4),
+            None => Field::hidden(metric),
+        }
     }
 
     pub(super) fn sheet<'s>(
@@ -66,7 +71,7 @@ impl Report<'_> {
     /// A metric's own column has its mean.
     pub fn per_cell(&self) -> Sheet<'_> {
         let coordinates = Coordinates::new(&self.cells);
-        let metrics = self.metric_names();
+        let metrics = self.metrics();
         let mut fields = coordinates.fields(false);
         fields.extend(["runs", "done", "errors", "unfinished"].map(Field::hidden));
         fields
@@ -86,20 +91,10 @@ impl Report<'_> {
 
     pub fn per_run(&self) -> Sheet<'_> {
         let coordinates = Coordinates::new(&self.cells);
-        let metrics = self.metric_names();
+        let metrics = self.metrics();
         let mut fields = coordinates.run_fields();
         fields.push(Field::label("status"));
-        let is_declared =
-            |name| self.cells.iter().any(|cell| cell.first().labels().columns.iter().any(|it| it.name() == name));
-        fields.extend(metrics.iter().map(String::as_str).map(|name| {
-            match LEADING.iter().find(|leading| leading.0 == name) {
-                Some(&("cpu_seconds", title, need)) => Field::figure(name, title, need).written(text::duration),
-                Some(&(_, title, need)) => Field::figure(name, title, need),
-                None if name == "dev_sentence_accuracy" => Field::figure(name, "dev %", 7),
-                None if name == "equivalent" || is_declared(name) => Field::figure(name, name, 4),
-                None => Field::hidden(name),
-            }
-        }));
+        fields.extend(metrics.iter().map(|&metric| self.run_field(metric)));
         fields.extend(["error", "fingerprint", "simd", "path", "learner_version"].map(Field::hidden));
         let rows = self.runs.iter().map(move |run| {
             let mut row = coordinates.of_run(run);
@@ -107,11 +102,7 @@ impl Report<'_> {
             let outcome = state.outcome.as_deref();
             row.push(json!(state.status));
             let scored = self.watch.scored(run);
-            row.extend(
-                metrics
-                    .iter()
-                    .map(|name| json!(scored.as_ref().and_then(|scored| scored.metrics.get(&name.parse().ok()?)))),
-            );
+            row.extend(metrics.iter().map(|metric| json!(scored.as_ref().and_then(|it| it.metrics.get(metric)))));
             row.extend([
                 json!(outcome.and_then(|outcome| outcome.error.as_ref())),
                 json!(outcome.and_then(|outcome| outcome.fingerprint.as_ref())),
@@ -140,8 +131,8 @@ impl Report<'_> {
         let has_costs = self.runs.iter().any(|run| run.draw.fold.is_some());
         let mut fields = coordinates.run_fields();
         fields.extend([Field::figure("item", "item", u8::MAX), Field::label("right")]);
-        fields.push(Field::figure("edit_distance", "edits", u8::MAX));
-        fields.extend(["length", "rejected"].map(Field::hidden));
+        fields.push(Field::metric(Metric::EditDistance, u8::MAX));
+        fields.extend(["length", Metric::Rejected.name()].map(Field::hidden));
         fields.extend(["source", "target", "output"].map(Field::label));
         fields.push(Field::hidden("note"));
         fields.extend(has_costs.then(|| Field::figure("cost", "cost", u8::MAX)));

@@ -5,11 +5,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use indexmap::IndexSet;
 use serde_json::json;
 
 use super::sheet::{Field, Sheet};
 use super::statistics::{holm, paired_t_test, sign_test, welch_test};
 use super::summary::gathered;
+use super::table::Notation;
 use super::{Cell, Report, ReportError, Spread, TestResults};
 use crate::eval::Measure;
 use crate::scenario::Run;
@@ -18,7 +20,7 @@ use crate::task::{Datasets, Draw};
 
 const LEVEL: f64 = 0.05;
 
-/// One run's test.
+/// How one run did on its test set.
 struct Evaluation {
     draw: Draw,
     /// The same for runs that met the same pairs.
@@ -35,7 +37,7 @@ struct ModelRuns {
 }
 
 /// Why there is no telling.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum NoVerdict {
     #[error("a model that depends on its seed has one run: it may be luck")]
     OneSeed,
@@ -191,21 +193,12 @@ impl Comparison {
 
 /// A note for each reason why some of these have no verdict.
 pub fn no_verdict_notes<'a>(comparisons: impl IntoIterator<Item = &'a Comparison>) -> Vec<String> {
-    let mut notes = Vec::new();
-    for why in comparisons.into_iter().filter_map(|comparison| comparison.p.err()) {
-        let note = format!("No verdict where {why}.");
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
-    }
+    let reasons: IndexSet<_> = comparisons.into_iter().filter_map(|comparison| comparison.p.err()).collect();
+    let mut notes: Vec<_> = reasons.iter().map(|why| format!("No verdict where {why}.")).collect();
     if !notes.is_empty() {
         notes.push("Give both models the same seeds, two or more.".to_owned());
     }
     notes
-}
-
-fn probability(p: f64) -> String {
-    if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") }
 }
 
 impl Report<'_> {
@@ -213,12 +206,12 @@ impl Report<'_> {
         let mut fields = Vec::from(["task", "a", "b"].map(Field::label));
         fields.extend([
             Field::hidden("n"),
-            Field::figure(&format!("a_{}", measure.metric.name()), "mean a", 3),
-            Field::figure(&format!("b_{}", measure.metric.name()), "mean b", 3),
-            Field::figure("difference", "a - b", 8).written(|points| format!("{points:+.2}")),
+            Field::figure(&format!("a_{}", measure.metric), "mean a", 3),
+            Field::figure(&format!("b_{}", measure.metric), "mean b", 3),
+            Field::figure("difference", "a - b", 8).written(Notation::Signed),
         ]);
         fields.extend(["a_wins", "b_wins", "p_inputs", "p_seeds", "p"].map(Field::hidden));
-        fields.push(Field::figure("p_holm", "p", 9).written(probability));
+        fields.push(Field::figure("p_holm", "p", 9).written(Notation::Probability));
         fields.push(Field::figure("significant", "beyond chance", u8::MAX).if_missing("no verdict"));
         fields.extend([Field::figure("a_n", "n a", 2), Field::figure("b_n", "n b", 2), Field::hidden("note")]);
 
@@ -241,7 +234,7 @@ impl Report<'_> {
         }
         let mut sheet = self.sheet("comparisons", fields, rows.into_iter());
         let method = [
-            format!("Means of {} over n runs. p is the larger of an exact sign (McNemar) test", measure.metric.name()),
+            format!("Means of {} over n runs. p is the larger of an exact sign (McNemar) test", measure.metric),
             "over test inputs and a t-test over runs, with Holm's correction within each task.".to_owned(),
         ];
         sheet.notes.splice(0..0, method.into_iter().chain(no_verdict_notes(&all)));

@@ -72,13 +72,13 @@ pub fn paired_t_test(differences: &[f64], overlap: f64) -> Option<f64> {
 /// Welch's test of two means. A side with one value is taken to be exact, which makes it the one-sample test.
 pub fn welch_test(a: &Spread, b: &Spread) -> f64 {
     let mut variance = 0.0;
-    let mut squares = 0.0;
+    let mut denominator = 0.0;
     for side in [a, b] {
         let Some(own) = side.variance else { continue };
         variance += own;
-        squares += own * own / (side.n - 1) as f64;
+        denominator += own * own / (side.n - 1) as f64;
     }
-    t_test(a.mean - b.mean, variance, variance * variance / squares)
+    t_test(a.mean - b.mean, variance, variance * variance / denominator)
 }
 
 /// Holm's step-down correction of some p values, in their order.

@@ -1,9 +1,12 @@
 //! A plan's runs, gathered over their seeds and folds.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::{IndexMap, IndexSet};
+
 use super::Spread;
+use crate::eval::Metric;
 use crate::fault::Fault;
 use crate::scenario::{Plan, Reference, Run};
 use crate::store::{Counts, Status, Watch};
@@ -33,40 +36,59 @@ pub struct Cell {
     pub versions: BTreeMap<u32, usize>,
     /// Over the runs that are done; for the columns of a [`Convergence`](crate::learn::Convergence), over
     /// those that converged.
-    pub metrics: BTreeMap<String, Spread>,
+    pub metrics: BTreeMap<Metric, Spread>,
     /// The figures that each of those spreads is of.
-    pub values: BTreeMap<String, Vec<f64>>,
-    /// The metrics that are percentages of something, and so at most 100.
-    pub shares: BTreeSet<String>,
-    pub references: Vec<Reference>,
+    pub values: BTreeMap<Metric, Vec<f64>>,
+    pub published: Vec<Published>,
+}
+
+/// The figures of a reference.
+#[derive(Clone, Debug)]
+pub struct Published {
+    /// As the scenario has it.
+    pub reference: Reference,
+    pub metrics: BTreeMap<Metric, f64>,
+    /// How many runs they are of, and how many of those did not converge.
+    pub runs: Option<f64>,
+    pub failed: Option<f64>,
+}
+
+impl Published {
+    fn new(reference: &Reference) -> Self {
+        let figures = &reference.metrics;
+        Self {
+            metrics: figures.iter().filter_map(|(name, &figure)| Some((name.parse().ok()?, figure))).collect(),
+            runs: figures.get("runs").copied(),
+            failed: figures.get("failed").copied(),
+            reference: reference.clone(),
+        }
+    }
 }
 
 /// Cells gathered by a label of their runs, in the order in which the labels first appear.
-pub fn gathered(cells: &[Cell], label: impl Fn(&Run) -> String) -> Vec<(String, Vec<&Cell>)> {
-    let mut places = HashMap::new();
-    let mut groups: Vec<(String, Vec<&Cell>)> = Vec::new();
+pub fn gathered(cells: &[Cell], label: impl Fn(&Run) -> String) -> IndexMap<String, Vec<&Cell>> {
+    let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     for cell in cells {
-        let place = *places.entry(label(cell.first())).or_insert_with_key(|label| {
-            groups.push((label.clone(), Vec::new()));
-            groups.len() - 1
-        });
-        groups[place].1.push(cell);
+        groups.entry(label(cell.first())).or_default().push(cell);
     }
     groups
 }
 
+/// The varied keys of some cells, and the set keys that tell them apart, in the order they first appear.
+pub fn varied_keys<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Vec<&'a str> {
+    let keys = cells.into_iter().flat_map(|cell| cell.first().keys()).map(|(key, _)| key.as_str());
+    keys.collect::<IndexSet<_>>().into_iter().collect()
+}
+
 impl<'a> Report<'a> {
     pub fn new(plan: &'a Plan, watch: &'a Watch) -> Self {
-        fn rank<K: std::hash::Hash + Eq>(ranks: &mut HashMap<K, usize>, key: K) -> usize {
-            let next = ranks.len();
-            *ranks.entry(key).or_insert(next)
-        }
-        let (mut tasks, mut models, mut groups) = Default::default();
+        let (mut tasks, mut models, mut groups) = (IndexSet::new(), IndexSet::new(), IndexSet::new());
         let mut sorted: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for run in &plan.runs {
-            let task = rank(&mut tasks, &run.task_name);
-            let model = rank(&mut models, &run.model_name);
-            sorted.entry((task, model, rank(&mut groups, run.group()))).or_default().push(run.clone());
+            let (task, _) = tasks.insert_full(&run.task_name);
+            let (model, _) = models.insert_full(&run.model_name);
+            let (group, _) = groups.insert_full(run.group());
+            sorted.entry((task, model, group)).or_default().push(run.clone());
         }
         let cells = sorted.into_values().map(|runs| Cell::new(runs, plan, watch)).collect();
         Self { plan, watch, cells, runs: plan.runs.clone(), is_chosen: false }
@@ -150,10 +172,10 @@ fn winners(rivals: Vec<&Cell>) -> Result<Vec<&Cell>, Fault> {
     }
     let mut best = None;
     for cell in rivals.into_iter().filter(|cell| !cell.done.is_empty()) {
-        let Some(accuracy) = cell.mean("dev_sentence_accuracy") else {
+        let Some(accuracy) = cell.mean(Metric::DevSentenceAccuracy) else {
             return Err(Fault::new(format!("`{}` has no score on the `dev` pairs to choose by", cell.first().group())));
         };
-        let merit = (accuracy, cell.mean("dev_symbol_error_rate").map(|rate| -rate));
+        let merit = (accuracy, cell.mean(Metric::DevSymbolErrorRate).map(|rate| -rate));
         if best.is_none_or(|(_, most)| merit > most) {
             best = Some((cell, merit));
         }
@@ -167,38 +189,31 @@ impl Cell {
         let labels = first.labels();
         let mut done = Vec::new();
         let mut versions = BTreeMap::new();
-        let mut values: BTreeMap<String, Vec<f64>> = BTreeMap::new();
-        let mut shares = BTreeSet::new();
+        let mut values: BTreeMap<Metric, Vec<f64>> = BTreeMap::new();
         for run in &runs {
             let Some(scored) = watch.scored(run).filter(|scored| !scored.metrics.is_empty()) else { continue };
             done.push(run.clone());
             *versions.entry(watch.state(run).version(run)).or_default() += 1;
             let has_failed = labels.has_failed(&scored.metrics);
-            for (name, metric) in &scored.metrics {
-                let column = labels.column_if_converged(*name);
-                if !(has_failed && column.is_some()) {
-                    values.entry(name.to_string()).or_default().push(metric.number());
-                }
-                if name.is_share() {
-                    shares.insert(name.to_string());
+            for (&metric, value) in &scored.metrics {
+                if !has_failed || labels.column_if_converged(metric).is_none() {
+                    values.entry(metric).or_default().push(value.number());
                 }
             }
         }
         let mut metrics = BTreeMap::new();
-        for (name, values) in &values {
+        for (&metric, values) in &values {
             let Some(spread) = Spread::overlapping(values, first.task.overlap()) else { continue };
             let least = if spread.min < 0.0 { f64::MIN } else { 0.0 };
-            let most = if shares.contains(name) { 100.0 } else { f64::MAX };
-            metrics.insert(name.clone(), spread.within(least, most));
+            metrics.insert(metric, spread.within(least, if metric.is_share() { 100.0 } else { f64::MAX }));
         }
         let is_ours = |reference: &&Reference| reference.describes(&first.task_name, &first.model_name, &first.varied);
         Self {
             counts: runs.iter().map(|run| watch.state(run).status).collect(),
-            references: plan.references.iter().filter(is_ours).cloned().collect(),
+            published: plan.references.iter().filter(is_ours).map(Published::new).collect(),
             metrics,
             values,
             versions,
-            shares,
             done,
             runs,
         }
@@ -209,7 +224,7 @@ impl Cell {
         &self.runs[0]
     }
 
-    pub fn mean(&self, metric: &str) -> Option<f64> {
-        self.metrics.get(metric).map(|spread| spread.mean)
+    pub fn mean(&self, metric: Metric) -> Option<f64> {
+        self.metrics.get(&metric).map(|spread| spread.mean)
     }
 }

@@ -2,21 +2,26 @@
 
 use std::collections::HashMap;
 
-use super::table::Heading;
-use super::{Cell, Report, Row, Spread, Table};
+use indexmap::IndexSet;
+
+use super::summary::{Published, varied_keys};
+use super::table::{Entry, Notation};
+use super::{Cell, Heading, Report, Row, Spread, Table};
 use crate::eval::Metric;
-use crate::learn::{self, Convergence};
-use crate::scenario::{Reference, short_key, value_label};
-use crate::text::{self, rounded};
+use crate::learn::Convergence;
+use crate::scenario::{short_key, value_label};
 
 /// One figure about a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Column {
     /// The runs that are done, and out of how many if that is not all.
     Runs,
-    /// Those whose flag of convergence, which is named here, is false.
+    /// The runs in which this flag of convergence is false.
     Failed(Metric),
-    Mean(learn::Column),
+    Mean(Metric),
+    MeanInThousands(Metric),
+    /// The sentence accuracy, beside that of the model's extracted machine.
+    ModelAccuracy,
     /// The 95 % interval of the sentence accuracy.
     Interval,
     /// The runs whose machine is equivalent to the task's.
@@ -25,18 +30,17 @@ enum Column {
     Seconds,
 }
 
-const fn percentage(metric: Metric, title: &'static str, need: u8) -> (Column, u8) {
-    (Column::Mean(learn::Column { metric, title, unit: 1.0, need }), need)
-}
+/// Each column comes with its [need](Heading::need). This one is never left out.
+const SENTENCES: (Column, u8) = (Column::Mean(Metric::SentenceAccuracy), u8::MAX);
 
-/// For any learner. Each column has its need: where room is short, the lowest goes first.
+/// For any learner.
 const ACCURACY: [(Column, u8); 9] = [
     (Column::Runs, 8),
-    percentage(Metric::DevSentenceAccuracy, "dev %", 5),
-    percentage(Metric::SentenceAccuracy, "sentence %", 9),
+    (Column::Mean(Metric::DevSentenceAccuracy), 5),
+    SENTENCES,
     (Column::Interval, 1),
-    percentage(Metric::WordAccuracy, "word %", 7),
-    percentage(Metric::SymbolErrorRate, "SER %", 0),
+    (Column::Mean(Metric::WordAccuracy), 7),
+    (Column::Mean(Metric::SymbolErrorRate), 0),
     (Column::Equivalent, 5),
     (Column::Size, 3),
     (Column::Seconds, 4),
@@ -45,17 +49,24 @@ const ACCURACY: [(Column, u8); 9] = [
 /// For runs with `extract = true`: the model beside the machine extracted from it.
 const EXTRACTION: [(Column, u8); 6] = [
     (Column::Runs, 4),
-    percentage(Metric::SentenceAccuracy, "model %", 9),
-    percentage(Metric::ExtractedAccuracy, "machine %", 9),
-    percentage(Metric::Fidelity, "fidelity %", 8),
-    percentage(Metric::ExtractedStates, "states", 7),
+    (Column::ModelAccuracy, 9),
+    (Column::Mean(Metric::ExtractedAccuracy), 9),
+    (Column::Mean(Metric::Fidelity), 8),
+    (Column::Mean(Metric::ExtractedStates), 7),
     (Column::Equivalent, 5),
 ];
 
-/// For a learner that converges or fails.
-fn convergence_columns(convergence: &Convergence) -> Vec<(Column, u8)> {
+/// For a learner that converges or fails. A run that fails may still be mostly right, so these show the
+/// accuracy unless another table does.
+fn convergence_columns(convergence: &Convergence, has_accuracy_table: bool) -> Vec<(Column, u8)> {
     let mut columns = vec![(Column::Runs, 8), (Column::Failed(convergence.flag), 9)];
-    columns.extend(convergence.columns.iter().map(|&own| (Column::Mean(own), own.need)));
+    for own in convergence.columns {
+        columns.push((
+            if own.in_thousands { Column::MeanInThousands(own.metric) } else { Column::Mean(own.metric) },
+            own.need,
+        ));
+    }
+    columns.extend((!has_accuracy_table).then_some(SENTENCES));
     columns.extend([(Column::Equivalent, 3), (Column::Seconds, 2)]);
     columns
 }
@@ -65,66 +76,63 @@ fn set_in(flag: &Spread) -> usize {
     (flag.mean / 100.0 * flag.n as f64).round() as usize
 }
 
-fn bulk(amount: f64, plural: &str) -> String {
-    format!("{} {}", text::compact(amount), if amount.round() == 1.0 { plural.trim_end_matches('s') } else { plural })
-}
-
 impl Column {
-    fn title(self) -> &'static str {
-        match self {
+    fn title(self) -> String {
+        let title = match self {
             Self::Runs => "n",
             Self::Failed(_) => "failed",
-            Self::Mean(column) => column.title,
+            Self::Mean(metric) => metric.title(),
+            Self::MeanInThousands(metric) => return format!("k {}", metric.title()),
+            Self::ModelAccuracy => "model %",
             Self::Interval => "95 % interval",
-            Self::Equivalent => "equiv.",
+            Self::Equivalent => Metric::Equivalent.title(),
             Self::Size => "size",
-            Self::Seconds => "CPU",
+            Self::Seconds => Metric::CpuSeconds.title(),
+        };
+        title.to_owned()
+    }
+
+    fn measured(self, cell: &Cell) -> Option<Entry> {
+        let spread = |metric| cell.metrics.get(&metric);
+        let count = |runs: usize| Entry::Number(runs as f64, Notation::Exact);
+        let mean = |metric, unit: f64| {
+            spread(metric).map(|it| Entry::Mean { mean: it.mean / unit, sd: it.sd.map(|sd| sd / unit), decimals: 1 })
+        };
+        let number = |metric, notation| cell.mean(metric).map(|mean| Entry::Number(mean, notation));
+        match self {
+            Self::Runs if cell.done.len() == cell.counts.total() => Some(count(cell.done.len())),
+            Self::Runs => Some(Entry::OutOf { part: cell.done.len(), whole: cell.counts.total() }),
+            Self::Failed(flag) => spread(flag).map(|flag| count(flag.n - set_in(flag))),
+            Self::Mean(metric) => mean(metric, 1.0),
+            Self::MeanInThousands(metric) => mean(metric, 1e3),
+            Self::ModelAccuracy => mean(Metric::SentenceAccuracy, 1.0),
+            Self::Interval => spread(Metric::SentenceAccuracy)?.ci95.map(Entry::Interval),
+            Self::Equivalent => {
+                spread(Metric::Equivalent).map(|flag| Entry::OutOf { part: set_in(flag), whole: flag.n })
+            }
+            Self::Size => cell.first().labels().bulk.and_then(|size| number(size, Notation::Size(size))),
+            Self::Seconds => number(Metric::CpuSeconds, Notation::Duration),
         }
     }
 
-    fn measured(self, cell: &Cell) -> Option<String> {
-        let metric = |name: &str| cell.metrics.get(name);
-        Some(match self {
-            Self::Runs => match (cell.done.len(), cell.counts.total()) {
-                (done, total) if done == total => done.to_string(),
-                (done, total) => format!("{done}/{total}"),
-            },
-            Self::Failed(flag) => metric(flag.name()).map(|flag| flag.n - set_in(flag))?.to_string(),
-            Self::Mean(learn::Column { metric: name, unit, .. }) => {
-                let Spread { mean, sd, .. } = metric(name.name())?;
-                let sd = sd.map(|sd| format!(" ± {:.1}", sd / unit));
-                rounded(mean / unit, 1) + &sd.unwrap_or_default()
-            }
-            Self::Interval => metric("sentence_accuracy")?.ci95?.map(|end| rounded(end, 1)).join("–"),
-            Self::Equivalent => metric("equivalent").map(|flag| format!("{}/{}", set_in(flag), flag.n))?,
-            Self::Size => {
-                let unit = cell.first().labels().bulk?.name();
-                bulk(metric(unit)?.mean, unit)
-            }
-            Self::Seconds => text::duration(metric("cpu_seconds")?.mean),
-        })
-    }
-
-    /// With the digits that its source gave.
-    fn published(self, cell: &Cell, reference: &Reference) -> Option<String> {
-        let metric = |name: &str| reference.metrics.get(name).copied();
-        let plain = |value: f64| ((value * 1e6).round() / 1e6).to_string();
+    fn published(self, cell: &Cell, published: &Published) -> Option<Entry> {
+        let figure = |metric| published.metrics.get(&metric).copied();
+        let plain = |figure| Entry::Number(figure, Notation::Published);
+        let number = |metric, notation| figure(metric).map(|figure| Entry::Number(figure, notation));
         match self {
-            Self::Runs => metric("runs").map(plain),
-            Self::Failed(flag) => metric("failed").map(plain).or_else(|| {
-                let share = 100.0 - metric(flag.name())?;
-                Some(metric("runs").map_or(format!("{} %", plain(share)), |runs| plain(share * runs / 100.0)))
+            Self::Runs => published.runs.map(plain),
+            Self::Failed(flag) => published.failed.map(plain).or_else(|| {
+                let share = 100.0 - figure(flag)?;
+                let count = published.runs.map(|runs| plain(share * runs / 100.0));
+                Some(count.unwrap_or(Entry::Number(share, Notation::PublishedShare)))
             }),
-            Self::Mean(learn::Column { metric: name, unit, .. }) => {
-                metric(name.name()).map(|value| plain(value / unit))
-            }
+            Self::Mean(metric) => figure(metric).map(plain),
+            Self::MeanInThousands(metric) => figure(metric).map(|figure| plain(figure / 1e3)),
+            Self::ModelAccuracy => figure(Metric::SentenceAccuracy).map(plain),
             Self::Interval => None,
-            Self::Equivalent => metric("equivalent").map(|share| format!("{} %", plain(share))),
-            Self::Size => {
-                let unit = cell.first().labels().bulk?.name();
-                Some(bulk(metric(unit)?, unit))
-            }
-            Self::Seconds => metric("cpu_seconds").map(text::duration),
+            Self::Equivalent => number(Metric::Equivalent, Notation::PublishedShare),
+            Self::Size => cell.first().labels().bulk.and_then(|size| number(size, Notation::Size(size))),
+            Self::Seconds => number(Metric::CpuSeconds, Notation::Duration),
         }
     }
 }
@@ -138,10 +146,8 @@ pub fn summary_tables(report: &Report<'_>) -> Vec<Table> {
 pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell>) -> Vec<Table> {
     let all: Vec<_> = report.cells.iter().enumerate().collect();
     let convergence_of = |cell: &Cell| cell.first().labels().convergence;
-    let mut tables = Vec::new();
-    if report.cells.iter().any(|cell| convergence_of(cell).is_none()) {
-        tables.push(table(&all, &ACCURACY, earlier));
-    }
+    let has_accuracy_table = report.cells.iter().any(|cell| convergence_of(cell).is_none());
+    let mut tables = Vec::from_iter(has_accuracy_table.then(|| table(&all, &ACCURACY, earlier)));
     let mut tabled = Vec::new();
     for convergence in report.cells.iter().filter_map(convergence_of) {
         if tabled.contains(&convergence) {
@@ -149,7 +155,7 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
         }
         tabled.push(convergence);
         let cells: Vec<_> = all.iter().copied().filter(|(_, cell)| convergence_of(cell) == Some(convergence)).collect();
-        let mut table = table(&cells, &convergence_columns(convergence), earlier);
+        let mut table = table(&cells, &convergence_columns(convergence, has_accuracy_table), earlier);
         table.notes.insert(0, convergence.note.to_owned());
         tables.push(table);
     }
@@ -173,21 +179,10 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
     tables
 }
 
-/// The varied keys of some cells, and the set keys that tell them apart, in the order they first appear.
-pub fn varied_keys<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Vec<&'a str> {
-    let mut keys = Vec::new();
-    for (key, _) in cells.into_iter().flat_map(|cell| cell.first().keys()) {
-        if !keys.contains(&key.as_str()) {
-            keys.push(key.as_str());
-        }
-    }
-    keys
-}
-
 fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<String, Cell>) -> Table {
     let keys = varied_keys(cells.iter().map(|(_, cell)| *cell));
     let has_figure = |column: Column, cell: &Cell| {
-        column.measured(cell).is_some() || cell.references.iter().any(|it| column.published(cell, it).is_some())
+        column.measured(cell).is_some() || cell.published.iter().any(|it| column.published(cell, it).is_some())
     };
     let columns: Vec<_> = columns
         .iter()
@@ -198,28 +193,23 @@ fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<S
     table.headings.extend(["task", "model"].map(Heading::label));
     table.headings.extend(keys.iter().map(|key| Heading::figure(short_key(key), u8::MAX)));
     table.headings.extend(columns.iter().map(|(column, need)| Heading::figure(column.title(), *need)));
-    let mut sources: Vec<&str> = Vec::new();
+    let mut sources = IndexSet::new();
     for &(place, cell) in cells {
         let run = cell.first();
-        let mut texts = vec![run.task_name.clone(), run.model_name.clone()];
-        texts.extend(keys.iter().map(|&key| run.key(key).map(value_label).unwrap_or_default()));
-        texts.extend(columns.iter().map(|(column, _)| column.measured(cell).unwrap_or_default()));
-        table.rows.push(Row { texts, cell: place, ..Row::default() });
-        let mut set_beside = |name: String, figure: &dyn Fn(Column) -> Option<String>| {
-            let mut texts = vec![run.task_name.clone(), name];
-            texts.extend(keys.iter().map(|_| String::new()));
-            texts.extend(columns.iter().map(|(column, _)| figure(*column).unwrap_or_default()));
-            table.rows.push(Row { texts, cell: place, is_aside: true, ..Row::default() });
+        let mut add_row = |name: String, is_aside: bool, figure: &dyn Fn(Column) -> Option<Entry>| {
+            let key = |&key: &&str| run.key(key).filter(|_| !is_aside).map(|value| Entry::Text(value_label(value)));
+            let rest = keys.iter().map(key).chain(columns.iter().map(|(column, _)| figure(*column)));
+            let mut entries = vec![Entry::Text(run.task_name.clone()), Entry::Text(name)];
+            entries.extend(rest.map(Option::unwrap_or_default));
+            table.rows.push(Row { entries, cell: place, is_aside, ..Row::default() });
         };
+        add_row(run.model_name.clone(), false, &|column| column.measured(cell));
         if let Some(before) = earlier.get(&run.group()) {
-            set_beside("before edit".to_owned(), &|column| column.measured(before));
+            add_row("before edit".to_owned(), true, &|column| column.measured(before));
         }
-        for reference in &cell.references {
-            if !sources.contains(&reference.source.as_str()) {
-                sources.push(&reference.source);
-            }
-            let number = sources.iter().take_while(|source| **source != reference.source).count() + 1;
-            set_beside(format!("published [{number}]"), &|column| column.published(cell, reference));
+        for published in &cell.published {
+            let (source, _) = sources.insert_full(&published.reference.source);
+            add_row(format!("published [{}]", source + 1), true, &|column| column.published(cell, published));
         }
     }
     table.notes.extend(sources.iter().zip(1..).map(|(source, number)| format!("[{number}] {source}")));

@@ -1,8 +1,9 @@
-//! A table of texts for people to read, and its layout in fixed-width cells.
+//! A table of typed values for people to read, and its layout in fixed-width cells.
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::text::printable;
+use crate::eval::{Metric, Unit};
+use crate::text::{self, Filter, printable, rounded};
 
 const GAP: usize = 2;
 
@@ -27,8 +28,7 @@ pub struct Heading {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Row {
-    /// As users wrote them: not yet made safe for any format.
-    pub texts: Vec<String>,
+    pub entries: Vec<Entry>,
     /// In a summary, its place in [`Report::cells`](super::Report::cells).
     pub cell: usize,
     /// It holds other figures to set beside the row above: published ones, or those before an edit.
@@ -37,6 +37,87 @@ pub struct Row {
     pub is_total: bool,
     /// By column.
     pub emphasis: Vec<(usize, Emphasis)>,
+}
+
+/// What one row has in one column.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Entry {
+    #[default]
+    Empty,
+    /// As the user wrote it: not yet made safe for any format.
+    Text(String),
+    Number(f64, Notation),
+    /// One run has no standard deviation.
+    Mean {
+        mean: f64,
+        sd: Option<f64>,
+        decimals: usize,
+    },
+    Interval([f64; 2]),
+    OutOf {
+        part: usize,
+        whole: usize,
+    },
+}
+
+/// How a number is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Notation {
+    Decimals(usize),
+    Signed,
+    Probability,
+    Duration,
+    Exact,
+    /// With the digits that its source gave.
+    Published,
+    PublishedShare,
+    /// With what it counts: "36 weights".
+    Size(Metric),
+}
+
+impl Notation {
+    /// For one run's value of a metric.
+    pub fn of(metric: Metric) -> Self {
+        if metric.unit() == Unit::Seconds { Self::Duration } else { Self::Decimals(2) }
+    }
+
+    fn write(self, value: f64) -> String {
+        match self {
+            Self::Decimals(decimals) => rounded(value, decimals),
+            Self::Signed => format!("{value:+.2}"),
+            Self::Probability if value < 0.001 => "<0.001".to_owned(),
+            Self::Probability => format!("{value:.3}"),
+            Self::Duration => text::duration(value),
+            Self::Exact => value.to_string(),
+            Self::Published => ((value * 1e6).round() / 1e6).to_string(),
+            Self::PublishedShare => Self::Published.write(value) + " %",
+            Self::Size(metric) if value.round() == 1.0 => format!("1 {}", metric.title().trim_end_matches('s')),
+            Self::Size(metric) => format!("{} {}", text::compact(value), metric.title()),
+        }
+    }
+}
+
+impl Entry {
+    /// Without its standard deviation.
+    fn value(&self) -> String {
+        match *self {
+            Self::Empty => String::new(),
+            Self::Text(ref text) => text.clone(),
+            Self::Number(value, notation) => notation.write(value),
+            Self::Mean { mean, decimals, .. } => rounded(mean, decimals),
+            Self::Interval(ends) => ends.map(|end| rounded(end, 1)).join("–"),
+            Self::OutOf { part, whole } => format!("{part}/{whole}"),
+        }
+    }
+
+    fn deviation(&self) -> Option<String> {
+        let Self::Mean { sd, decimals, .. } = *self else { return None };
+        sd.map(|sd| format!("{sd:.decimals$}"))
+    }
+
+    pub fn text(&self) -> String {
+        self.value() + &self.deviation().map(|sd| format!(" ± {sd}")).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +146,7 @@ impl Heading {
 
 impl From<Vec<String>> for Row {
     fn from(texts: Vec<String>) -> Self {
-        Self { texts, ..Self::default() }
+        Self { entries: texts.into_iter().map(Entry::Text).collect(), ..Self::default() }
     }
 }
 
@@ -83,19 +164,25 @@ fn padded(text: &str, width: usize, to_the_right: bool) -> String {
     if to_the_right { padding + text } else { text.to_owned() + &padding }
 }
 
+fn shown(text: &str, spell: Filter) -> String {
+    printable(&spell(text)).into_owned()
+}
+
 impl Table {
     /// A column's texts, its title first. Means stand under one another, whatever follows them.
-    fn column(&self, place: usize) -> Vec<String> {
+    fn column(&self, place: usize, spell: Filter) -> Vec<String> {
         let heading = &self.headings[place];
-        let texts: Vec<_> = self.rows.iter().map(|row| printable(&row.texts[place])).collect();
-        let parts = texts.iter().map(|text| text.split_once(" ± ").filter(|_| heading.is_figure).unwrap_or((text, "")));
-        let spread_width = parts.clone().map(|(_, spread)| spread.width()).max().unwrap_or(0);
-        let aligned = parts.map(|(mean, spread)| match spread {
-            _ if spread_width == 0 => mean.to_owned(),
-            "" => format!("{mean}   {}", padded("", spread_width, true)),
-            _ => format!("{mean} ± {}", padded(spread, spread_width, true)),
+        let entries = || self.rows.iter().map(|row| &row.entries[place]);
+        let sd_width = entries().filter_map(Entry::deviation).map(|sd| sd.len()).max();
+        let aligned = entries().map(|entry| {
+            let value = shown(&entry.value(), spell);
+            match (entry.deviation(), sd_width) {
+                (_, None) => value,
+                (None, Some(width)) => format!("{value}   {:width$}", ""),
+                (Some(sd), Some(width)) => format!("{value}{:^3}{sd:>width$}", spell("±")),
+            }
         });
-        let mut texts: Vec<String> = std::iter::once(printable(&heading.title).into_owned()).chain(aligned).collect();
+        let mut texts: Vec<String> = std::iter::once(shown(&heading.title, spell)).chain(aligned).collect();
         if self.rows.iter().any(|row| row.emphasis_of(place).is_some()) {
             let emphases = std::iter::once(None).chain(self.rows.iter().map(|row| row.emphasis_of(place)));
             for (text, emphasis) in texts.iter_mut().zip(emphases) {
@@ -111,11 +198,12 @@ impl Table {
         texts.iter().map(|text| padded(text, width, heading.is_figure)).collect()
     }
 
-    /// Leaves out the least needed columns until the rest fit in `width`.
-    pub fn lines(&self, width: usize) -> Vec<Line> {
+    /// Leaves out the least needed columns until the rest fit in `width`. `spell` puts text into the
+    /// characters that the terminal has.
+    pub fn lines(&self, width: usize, spell: Filter) -> Vec<Line> {
         let (first, indent) = if self.is_sectioned { (1, " ") } else { (0, "") };
         let mut columns: Vec<_> =
-            (first..self.headings.len()).map(|at| (self.headings[at].need, self.column(at))).collect();
+            (first..self.headings.len()).map(|at| (self.headings[at].need, self.column(at, spell))).collect();
         while indent.len() + columns.iter().map(|(_, texts)| texts[0].width() + GAP).sum::<usize>() - GAP > width
             && let Some(least) =
                 (0..columns.len()).filter(|&at| columns[at].0 < u8::MAX).min_by_key(|&at| columns[at].0)
@@ -129,7 +217,7 @@ impl Table {
         let mut lines = vec![Line::Headings(line(0))];
         for (place, row) in self.rows.iter().enumerate() {
             if self.starts_section(place) {
-                lines.push(Line::Section(printable(&row.texts[0]).into_owned()));
+                lines.push(Line::Section(shown(&row.entries[0].text(), spell)));
             }
             lines.push(Line::Row(place, line(place + 1)));
         }
@@ -137,7 +225,7 @@ impl Table {
     }
 
     pub fn starts_section(&self, row: usize) -> bool {
-        self.is_sectioned && (row == 0 || self.rows[row - 1].texts[0] != self.rows[row].texts[0])
+        self.is_sectioned && (row == 0 || self.rows[row - 1].entries[0] != self.rows[row].entries[0])
     }
 
     /// The notes, with what the emphasis means in a format that shows it by these two.
@@ -155,11 +243,28 @@ impl Table {
         notes
     }
 
-    pub fn text(&self, width: usize) -> String {
-        let lines =
-            self.lines(width).into_iter().map(|(Line::Headings(text) | Line::Section(text) | Line::Row(_, text))| text);
+    pub fn text(&self, width: usize, spell: Filter) -> String {
+        let lines = self
+            .lines(width, spell)
+            .into_iter()
+            .map(|(Line::Headings(text) | Line::Section(text) | Line::Row(_, text))| text);
         let gap = (!self.notes.is_empty()).then(String::new);
-        let notes = self.notes_with_legend(["*", "<"]).into_iter().map(|note| printable(&note).into_owned());
+        let notes = self.notes_with_legend(["*", "<"]).into_iter().map(|note| shown(&note, spell));
         lines.chain(gap).chain(notes).map(|line| line + "\n").collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn means_stand_under_one_another_and_a_text_is_never_taken_for_one() {
+        let mean = |mean, sd| Entry::Mean { mean, sd, decimals: 1 };
+        let entries = [mean(5.0, Some(10.0)), mean(99.99, Some(0.5)), mean(7.0, None), Entry::Text("a ± b".to_owned())];
+        let rows = entries.map(|entry| Row { entries: vec![entry], ..Row::default() }).into();
+        let table = Table { headings: vec![Heading::figure("x", 1)], rows, ..Table::default() };
+        assert_eq!(table.text(80, printable), "           x\n  5.0 ± 10.0\n 99.9 ±  0.5\n  7.0\na ± b\n");
+        assert!(table.text(80, |text| text.replace('±', "+/-").into()).contains(" 5.0+/-10.0\n"));
     }
 }

@@ -8,7 +8,7 @@ use crate::learn::{Model, Translation};
 use crate::scenario::Run;
 use crate::store::{Predictions, Store, StoreError};
 use crate::symbol::{Alphabet, Symbol};
-use crate::task::{Dataset, Datasets, Task, distinct_inputs};
+use crate::task::{Dataset, Datasets, Task};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReportError {
@@ -55,8 +55,7 @@ impl TestResults {
             judge.verdict(item, translation.accepted(), &predictions.alphabet)
         };
         let verdicts = (0..pairs).map(verdict).collect();
-        let mut inputs = distinct_inputs(&data.test);
-        inputs.retain(|&item| item < pairs);
+        let inputs = judge.inputs().iter().copied().filter(|&item| item < pairs).collect();
         Self { verdicts, inputs, data, predictions, judge }
     }
 

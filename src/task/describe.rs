@@ -71,8 +71,9 @@ impl Side {
     }
 }
 
-impl fmt::Display for Description {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Description {
+    /// Each with its label.
+    pub fn lines(&self) -> Vec<(&'static str, String)> {
         let dev = if self.dev > 0 { format!(", {} dev", thousands(self.dev)) } else { String::new() };
         let mut lines = vec![("pairs", format!("{} train{dev}, {} test", thousands(self.train), thousands(self.test)))];
         let sides = [("source", &self.source), ("target", &self.target)];
@@ -91,7 +92,14 @@ impl fmt::Display for Description {
             let symbols = counted(side.unseen.len(), &format!("test {name} symbol"));
             lines.push(("unseen", listed(format!("{symbols} never seen in training"), &side.unseen)));
         }
-        let lines: Vec<String> = lines.iter().map(|(label, text)| format!("{label:LABEL_WIDTH$}{text}")).collect();
+        lines
+    }
+}
+
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<String> =
+            self.lines().iter().map(|(label, text)| format!("{label:LABEL_WIDTH$}{text}")).collect();
         f.write_str(&lines.join("\n"))
     }
 }

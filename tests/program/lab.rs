@@ -36,6 +36,44 @@ fn it_trains_shows_four_panes_resizes_and_gives_the_terminal_back() {
 }
 
 #[test]
+fn every_view_judges_as_the_report_does() {
+    let desk = Desk::with_study(
+        r#"
+        [tasks.t]
+        ignore = "[0-9]"
+        train.pairs = [["u", "w"], ["u", "u1"]]
+        test.pairs = [["v", "w"], ["v", "v"], ["a1 b", "a2 b"], ["a1 c 7", "a2 b"]]
+        [models.copy]
+        kind = "copy""#,
+    );
+    desk.ok(&["run", "study.toml"]);
+    let mut lab = lab(&desk);
+    for (keys, shown) in [
+        ("4", "output ✓ a1 b"),
+        (".", "output ✗ a1 ~c 7"),
+        (".", "output ✓ v"),
+        ("tu\r", "output ✓ u"),
+        ("2", "copy   ✓ a1 b"),
+        ("tu\r", "copy   ✓ u"),
+    ] {
+        lab.keys(keys);
+        lab.shows(shown);
+    }
+}
+
+#[test]
+fn a_rejection_names_its_state_as_the_picture_does() {
+    let pairs = r#"train.pairs = [["0", "0"], ["1", "1"], ["0 0", "1"]]"#;
+    let model = "[models.ostia]\nkind = \"ostia\"\ndomain = 2";
+    let desk = Desk::with_study(&format!("[tasks.t]\n{pairs}\ntest.pairs = [[\"0 1\", \"1\"]]\n{model}"));
+    desk.ok(&["run", "study.toml"]);
+    let mut lab = lab(&desk);
+    lab.resize(150, 50);
+    lab.keys("4");
+    lab.until("the note and the remark", |screen| screen.contents().matches("state B has no edge").count() == 2);
+}
+
+#[test]
 fn without_a_terminal_it_points_to_run() {
     assert!(desk(&[QUICK]).refused(&["study.toml"]).contains("translab run study.toml"));
 }

@@ -182,6 +182,34 @@ fn mistakes_are_counted_by_symbol_and_by_feature() {
 }
 
 #[test]
+fn a_summary_shows_the_accuracy_of_a_run_that_did_not_converge() {
+    for trainer in ["alopex", "gradient", "lexicon"] {
+        let name = format!("{trainer}-with-a-name-so-long-that-the-table-must-leave-out-every-column-that-it-may");
+        let desk = crate::desk(&[&format!("[models.{name}]\nkind = \"dtrnn\"\ntrainer = \"{trainer}\"\nepochs = 2")]);
+        desk.ok(&["run", "study.toml"]);
+        let accuracy = format!(" {:.1}", number(&desk.rows(&[])[0], "sentence_accuracy"));
+        for format in ["table", "markdown"] {
+            let table = desk.ok(&["report", "study.toml", "--format", format]);
+            let row = table.lines().find(|line| line.contains(&name)).unwrap();
+            assert!(table.contains("sentence %") && row.contains(&accuracy), "{table}");
+            if format == "markdown" {
+                assert_eq!(table.contains("failed"), trainer != "lexicon", "{table}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_pruned_net_is_plotted_by_its_units() {
+    let desk = crate::desk(&["[models.net]\nkind = \"dtrnn\"\nstates = 3\nprune = true\nepochs = 2000"]);
+    desk.ok(&["run", "study.toml"]);
+    let paths = desk.ok(&["plot", "study.toml"]);
+    let figure = desk.read("figures/pruning-bits-net-1.svg");
+    assert!(figure.contains(">state units<") && !figure.contains("strings") && !figure.contains(">right<"), "{figure}");
+    assert!(!paths.contains("working-set"), "{paths}");
+}
+
+#[test]
 #[ignore = "needs LuaLaTeX and DejaVu Serif"]
 fn latex_compiles_with_the_engine_that_it_names() {
     let plain = format!("{FIXED}{COPY}{}[[experiments]]\nseeds = 3", THEIRS.replace("theirs", "\"ñ_é\""));

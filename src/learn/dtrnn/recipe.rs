@@ -27,9 +27,9 @@ const PRUNING_TRIES: usize = 3;
 const TABLE_1: Convergence = Convergence {
     flag: Metric::Converged,
     columns: &[
-        Column { metric: Metric::Epochs, title: "k epochs", unit: 1e3, need: 7 },
-        Column { metric: Metric::Tight, title: "tight %", unit: 1.0, need: 9 },
-        Column { metric: Metric::Loose, title: "loose %", unit: 1.0, need: 6 },
+        Column { metric: Metric::Epochs, in_thousands: true, need: 7 },
+        Column { metric: Metric::Tight, in_thousands: false, need: 9 },
+        Column { metric: Metric::Loose, in_thousands: false, need: 6 },
     ],
     note: "Epochs, tight and loose are over the runs that converged.",
 };

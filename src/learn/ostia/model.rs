@@ -113,7 +113,7 @@ impl Model for OstiaModel {
         let mut moves: Vec<Move> = input.iter().copied().map(Move::Read).collect();
         let mut remarks = Vec::new();
         if let Err(rejection) = self.machine.translate(input) {
-            remarks.push(Note::Rejected(rejection).explain(input, &alphabets.source));
+            remarks.push(Note::Rejected(rejection).explain_in(&self.machine, input, &alphabets.source));
             match self.corrector().map(|mut corrector| corrector.correct(input)) {
                 Some(Ok(path)) => {
                     let corrected = alphabets.source.spell(&path.input());

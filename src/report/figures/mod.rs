@@ -14,6 +14,7 @@ use crate::eval::Seen;
 use crate::extract::Fidelity;
 use crate::fault::Fault;
 use crate::fst::Transducer;
+use crate::learn::Dynamics;
 use crate::readable::{self, Rules, Sketch};
 use crate::scenario::{Run, short_key};
 use crate::store::{History, Status};
@@ -100,7 +101,7 @@ impl Report<'_> {
                 if self.cells.iter().any(|cell| cell.first().task_name == task && cell.counts.unfinished() > 0) {
                     chart.title += " (unfinished)";
                 }
-                figures.extend(Figure::chart(&format!("{} {task} {}", metric.0, key.map_or("", short_key)), &chart));
+                figures.extend(Figure::chart(&format!("{metric} {task} {}", key.map_or("", short_key)), &chart));
             }
         }
         figures
@@ -128,9 +129,13 @@ impl Report<'_> {
             done.min_by_key(|(_, state)| state.outcome.as_ref().is_some_and(|it| labels.has_failed(&it.metrics)));
         let Some((run, _)) = best else { return Ok(figures) };
         let id = &run.id;
-        let points = history(run)?;
-        if labels.convergence.is_some() || points.iter().any(|point| point.grew) {
-            figures.extend(Figure::chart(&format!("working-set {id}"), &charts::working_set(id, labels, &points)));
+        let name = match labels.dynamics {
+            Dynamics::WorkingSet | Dynamics::Lengthening => Some("working-set"),
+            Dynamics::Shrinking => Some("pruning"),
+            Dynamics::Fitting | Dynamics::Merging | Dynamics::None => None,
+        };
+        if let Some(name) = name {
+            figures.extend(Figure::chart(&format!("{name} {id}"), &charts::training(id, labels, &history(run)?, &[])));
         }
         let folder = self.watch.folder(run);
         let Some(stored) = folder.model()? else { return Ok(figures) };

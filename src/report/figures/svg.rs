@@ -21,9 +21,8 @@ pub fn text_width(text: &str) -> f64 {
 }
 
 fn escaped(text: &str) -> String {
-    let text = printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     // XML has no way to write these two.
-    text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    html_escape::encode_text(&printable(text)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 #[derive(Default)]

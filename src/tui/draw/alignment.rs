@@ -1,11 +1,14 @@
 //! A source, its target and several translations, set symbol under symbol.
 
+use std::sync::Arc;
+
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::{Text, flow};
-use crate::eval::{Edit, align};
+use crate::eval::{Edit, Judge, align};
 use crate::learn::{Term, Translation};
 use crate::symbol::{Alphabet, Symbol};
+use crate::task::Task;
 use crate::tui::look::{Ink, Look};
 
 pub const MARKS: &[Term] = &[
@@ -28,6 +31,8 @@ pub struct Block {
     /// None is known for a typed sentence; the translations are then set against the first.
     pub target: Option<String>,
     pub answers: Vec<Answer>,
+    /// A difference that this task ignores is not marked.
+    pub task: Option<Arc<Task>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -70,29 +75,45 @@ const ELLIPSES: usize = 4;
 /// A narrower column would cut the notes short.
 const MIN_COLUMN: usize = 56;
 
-fn cells(target: &[Symbol], output: &[Symbol], alphabet: &Alphabet, most_inserted: usize) -> Cells {
+/// A symbol as it is shown, and as it is scored unless the task ignores all of it.
+#[derive(Clone, Copy)]
+struct Word<'a> {
+    name: &'a str,
+    scored: Option<Symbol>,
+}
+
+/// An output that `is_right` has no mistakes to mark, though it may be another variant than this target.
+fn cells(target: &[Word], output: &[Word], is_right: bool, most_inserted: usize) -> Cells {
+    let scored = |words: &[Word]| words.iter().filter_map(|word| word.scored).collect::<Vec<_>>();
+    let mut edits = align(&scored(target), &scored(output)).into_iter();
+    let mut wanted = target.iter().filter(|word| word.scored.is_some());
+    let mut written = output.iter().peekable();
+    let mut cells = Cells::new();
     let mut place = 0;
     let mut inserted = 0;
-    let mut cells = Cells::new();
-    for edit in align(target, output) {
-        let (sign, symbol, ink) = match edit {
-            Edit::Correct(symbol) => ("", symbol, Ink::Plain),
-            Edit::Substituted { output, .. } => ("~", output, Ink::Bad),
-            Edit::Deleted(symbol) => ("-", symbol, Ink::Warn),
-            Edit::Inserted(symbol) => {
-                if inserted <= most_inserted {
-                    let name = if inserted < most_inserted { alphabet.name(symbol) } else { "…" };
-                    cells.push(((place, inserted), format!("+{name}"), Ink::Bad));
-                }
-                inserted += 1;
-                continue;
-            }
+    loop {
+        let ignored = written.next_if(|word| word.scored.is_none());
+        let edit = if ignored.is_some() { None } else { edits.next() };
+        let (sign, ink, word, is_extra) = match edit {
+            None if ignored.is_none() => return cells,
+            None => ("", Ink::Plain, ignored, true),
+            Some(Edit::Inserted(_)) => ("+", Ink::Bad, written.next(), true),
+            Some(Edit::Correct(_)) => ("", Ink::Plain, wanted.next().and(written.next()), false),
+            Some(Edit::Substituted { .. }) => ("~", Ink::Bad, wanted.next().and(written.next()), false),
+            Some(Edit::Deleted(_)) => ("-", Ink::Warn, wanted.next().filter(|_| !is_right), false),
         };
-        cells.push(((place, usize::MAX), format!("{sign}{}", alphabet.name(symbol)), ink));
-        place += 1;
-        inserted = 0;
+        let (sign, ink) = if is_right { ("", Ink::Plain) } else { (sign, ink) };
+        let name = word.map_or("", |word| word.name);
+        if is_extra {
+            let name = if inserted < most_inserted { name } else { "…" };
+            cells.extend((inserted <= most_inserted).then(|| ((place, inserted), format!("{sign}{name}"), ink)));
+            inserted += 1;
+        } else {
+            cells.extend(word.map(|_| ((place, usize::MAX), format!("{sign}{name}"), ink)));
+            place += 1;
+            inserted = 0;
+        }
     }
-    cells
 }
 
 /// The columns with their widths, in bands that each fit in `room`.
@@ -221,15 +242,21 @@ impl Block {
 
     /// The target's cells, and each answer's.
     fn rows(&self, most_inserted: usize) -> Vec<Option<Cells>> {
-        let mut alphabet = Alphabet::default();
-        let mut symbols = |text: &String| {
-            let words = text.split(' ').filter(|word| !word.is_empty()).take(MAX_SYMBOLS);
-            words.map(|word| alphabet.intern(word)).collect::<Vec<_>>()
+        let mut scored = Alphabet::default();
+        let mut row = |text: Option<_>| text.map(|text| self.words(text, &mut scored));
+        let mut strings = vec![(row(self.target.as_deref()), false)];
+        strings.extend(self.answers.iter().map(|it| (row(it.output.as_deref()), it.is_right == Some(true))));
+        let base = strings.iter().find_map(|(words, _)| words.as_deref()).unwrap_or_default();
+        strings.iter().map(|(words, is_right)| Some(cells(base, words.as_ref()?, *is_right, most_inserted))).collect()
+    }
+
+    fn words<'a>(&self, text: &'a str, scored: &mut Alphabet) -> Vec<Word<'a>> {
+        let word = |name: &'a str| {
+            let spaced = name.replace('␣', " ");
+            let rest = self.task.as_ref().map_or(name.into(), |task| Judge::name_as_scored_in(task, &spaced));
+            Word { name, scored: (!rest.is_empty()).then(|| scored.intern(&rest)) }
         };
-        let strings = std::iter::once(&self.target).chain(self.answers.iter().map(|answer| &answer.output));
-        let strings: Vec<_> = strings.map(|string| string.as_ref().map(&mut symbols)).collect();
-        let base = strings.iter().flatten().next().cloned().unwrap_or_default();
-        strings.iter().map(|string| Some(cells(&base, string.as_ref()?, &alphabet, most_inserted))).collect()
+        text.split(' ').filter(|name| !name.is_empty()).take(MAX_SYMBOLS).map(word).collect()
     }
 }
 
@@ -242,7 +269,7 @@ mod tests {
         let target: Vec<String> = (0..40).map(|number| format!("w{}", number * 37)).collect();
         let output = target.join(" ").replace("w74 ", "語語語語 ").replace("w740 ", "");
         let answers = vec![Answer { model: "net".to_owned(), output: Some(output), ..Answer::default() }];
-        let block = Block { source: "a".to_owned(), target: Some(target.join(" ")), answers, reading: None };
+        let block = Block { source: "a".to_owned(), target: Some(target.join(" ")), answers, ..Block::default() };
         let look = Look::default();
         let lines = block.lines(look, 50, false);
         assert!(lines.iter().all(|line| line.width(look) <= 50));

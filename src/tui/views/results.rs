@@ -4,10 +4,12 @@ use ratatui::layout::{Constraint, Rect};
 
 use super::Page;
 use super::help::Explanation;
+use crate::eval::Metric;
 use crate::learn::Term;
 use crate::report::charts::{self, Sweep};
 use crate::report::{Cell, Chart, Figure, Line, Report, Table, summary_tables_beside};
 use crate::scenario::Run;
+use crate::text::printable;
 use crate::tui::background::Later;
 use crate::tui::cursor::{Cursor, Move};
 use crate::tui::draw::{Canvas, Frame, Text, below, columns, row, rows};
@@ -32,7 +34,7 @@ enum ResultsPane {
 }
 
 /// A line of the tables, with the cell that it is about.
-struct Entry {
+struct TableLine {
     text: Text,
     cell: Option<usize>,
     /// The line that has its columns' headings.
@@ -48,7 +50,7 @@ pub struct Results {
     cells: Vec<Cell>,
     tables: Vec<Table>,
     /// The tables laid out, and for what width.
-    entries: (Vec<Entry>, u16),
+    entries: (Vec<TableLine>, u16),
     /// Among the entries; it rests only on those that have a cell.
     cursor: Cursor,
     /// The selected run's group, when it was last looked for.
@@ -64,12 +66,14 @@ impl Results {
         let mut entries = Vec::new();
         for table in &self.tables {
             let headings = entries.len();
-            let entry = |text, cell| Entry { text, cell, headings };
-            entries.extend(table.lines(usize::from(width).saturating_sub(1)).into_iter().map(|line| match line {
-                Line::Headings(text) => entry(Text::new(text, Ink::Dim), None),
-                Line::Section(text) => entry(Text::new(text, Ink::Accent), None),
-                Line::Row(place, text) if table.rows[place].is_aside => entry(Text::new(text, Ink::Warn), None),
-                Line::Row(place, text) => entry(Text::new(text, Ink::Plain), Some(table.rows[place].cell)),
+            let entry = |text, cell| TableLine { text, cell, headings };
+            entries.extend(table.lines(usize::from(width).saturating_sub(1), printable).into_iter().map(|line| {
+                match line {
+                    Line::Headings(text) => entry(Text::new(text, Ink::Dim), None),
+                    Line::Section(text) => entry(Text::new(text, Ink::Accent), None),
+                    Line::Row(place, text) if table.rows[place].is_aside => entry(Text::new(text, Ink::Warn), None),
+                    Line::Row(place, text) => entry(Text::new(text, Ink::Plain), Some(table.rows[place].cell)),
+                }
             }));
             let notes = table.notes.iter().flat_map(|note| canvas.wrapped(note, width.saturating_sub(1), Ink::Dim));
             entries.extend(notes.chain([Text::default()]).map(|text| entry(text, None)));
@@ -94,8 +98,7 @@ impl Results {
         self.cursor.at = found.or_else(|| below.find(is_row)).unwrap_or(self.cursor.at);
     }
 
-    /// With the name of its metric.
-    fn chart(&self, further: usize) -> Option<(&'static str, Chart)> {
+    fn chart(&self, further: usize) -> Option<(Metric, Chart)> {
         let sweep = Sweep::new(&self.cells, &self.cell()?.first().task_name);
         let keys = sweep.keys();
         let metrics = sweep.metrics();
@@ -103,7 +106,7 @@ impl Results {
         let mut chart = sweep.chart(keys.get(self.key % (keys.len() + 1)).copied(), metric);
         chart.x.is_log ^= self.is_flipped[0] && chart.x.ticks.iter().all(|tick| tick.0 > 0.0);
         chart.y.is_log ^= self.is_flipped[1];
-        Some((metric.0, chart))
+        Some((metric, chart))
     }
 
     fn draw_tables(&mut self, canvas: &mut Canvas<'_>, frame: Frame, run_list: &RunList) {
@@ -232,11 +235,20 @@ impl Page for Results {
                 "Each row sums up the finished runs that differ only by their seed. All scores are on the test set.",
                 &[
                     Term("n", "How many runs have finished."),
-                    Term("sentence %", "The share of inputs whose whole output is right."),
-                    Term("word %", "The share of symbols that are right, once output and target are aligned."),
-                    Term("SER %", "Symbol error rate: the edits that the outputs need, for 100 symbols of target."),
-                    Term("dev %", "As sentence %, on the pairs held back from training."),
-                    Term("equiv.", "How many of the runs found a machine that is exactly the task's."),
+                    Term(Metric::SentenceAccuracy.title(), "The share of inputs whose whole output is right."),
+                    Term(
+                        Metric::WordAccuracy.title(),
+                        "The share of symbols that are right, once output and target are aligned.",
+                    ),
+                    Term(
+                        Metric::SymbolErrorRate.title(),
+                        "Symbol error rate: the edits that the outputs need, for 100 symbols of target.",
+                    ),
+                    Term(Metric::DevSentenceAccuracy.title(), "As sentence %, on the pairs held back from training."),
+                    Term(
+                        Metric::Equivalent.title(),
+                        "How many of the runs found a machine that is exactly the task's.",
+                    ),
                     Term("failed", "How many did not converge."),
                     Term("tight, loose", "Loose is a right output. Tight also has every signal near 0 or 1."),
                     Term("published", "A figure from the source that is named under the table."),
@@ -269,10 +281,11 @@ impl Page for Results {
     }
 
     fn figure(&self, _: &Study, _: &RunList) -> Option<Figure> {
+        let named = |(metric, chart): (Metric, Chart)| (metric.name(), chart);
         let (name, chart) = match self.panes.focus()? {
             ResultsPane::Lengths => ("length", self.lengths.last()?.clone().ok()?),
-            ResultsPane::Chart(further) => self.chart(further)?,
-            ResultsPane::Tables => self.chart(0)?,
+            ResultsPane::Chart(further) => named(self.chart(further)?),
+            ResultsPane::Tables => named(self.chart(0)?),
         };
         Figure::chart(&format!("{}-{name}", chart.title), &chart)
     }

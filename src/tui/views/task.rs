@@ -41,8 +41,8 @@ enum TaskPane {
 struct TaskSummary {
     run: Arc<Run>,
     data: Arc<Dataset>,
-    /// Each line starts with its label.
-    facts: Vec<String>,
+    /// Each with its label.
+    facts: Vec<(&'static str, String)>,
     keys: Vec<(String, String)>,
     picture: Option<MachinePicture>,
     grammar: Option<Vec<(String, Vec<String>)>>,
@@ -83,8 +83,8 @@ impl TaskSummary {
             Some(format!("{} {} to {}", series.name, series.marks.first()?.x, series.marks.last()?.x))
         };
         let ranges: Vec<_> = lengths.series.iter().filter_map(range).collect();
-        let mut facts: Vec<_> = data.describe().to_string().lines().map(str::to_owned).collect();
-        facts.insert(1, format!("{:LABEL$}{}", "lengths", ranges.join(", ")));
+        let mut facts = data.describe().lines();
+        facts.insert(1, ("lengths", ranges.join(", ")));
         let mut keys = help::flattened("", &run.task.record()["keys"]);
         keys.retain(|(_, value)| value != "false");
         let picture = data.training.automaton.as_deref().cloned().map(MachinePicture::new);
@@ -92,10 +92,7 @@ impl TaskSummary {
     }
 
     fn fact_lines(&self, look: Look, width: usize) -> Vec<Text> {
-        let fact = |line: &String| {
-            let (label, rest) = line.split_at_checked(LABEL).unwrap_or(("", line));
-            Text::new(label, Ink::Dim).and(rest, Ink::Plain)
-        };
+        let fact = |(label, text): &(&str, String)| Text::new(look.fit(label, LABEL), Ink::Dim).and(text, Ink::Plain);
         let key = |(key, value): &(String, String)| Text::new(format!("{key}={}", look.cut(value, 40)), Ink::Plain);
         let keys = labelled(look, "keys", LABEL, Ink::Dim, self.keys.iter().map(key), width);
         self.facts.iter().map(fact).chain(keys).collect()

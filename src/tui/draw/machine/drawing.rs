@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use ratatui::layout::Rect;
 
+use super::highlight::Highlight;
 use super::rails::{ACROSS, Cell, DOWN, Point, Pull, Rails, corners, lay, lay_label};
-use super::wording::{Light, label};
 use crate::fst::{StateId, Transducer};
 use crate::readable::{self, Layout, Measures, Route, Sketch};
 use crate::tui::draw::{Canvas, Text, below, beyond, row};
@@ -59,7 +59,7 @@ impl Placement {
         for (id, state) in machine.state_ids().zip(&sketch.states) {
             let mut lines = vec![machine.state_label(id)];
             let loops = sketch.arrows.iter().find(|arrow| arrow.from == id && arrow.to == id).cloned();
-            lines.extend(loops.iter().flat_map(|arrow| &arrow.lines).map(|line| format!("↺ {}", label(line))));
+            lines.extend(loops.iter().flat_map(|arrow| &arrow.lines).map(|line| format!("↺ {line}")));
             lines.extend(state.ending.as_ref().map(|ending| format!("end/{ending}")));
             states.push(StateBox { lines, loops, is_final: state.is_final });
         }
@@ -73,8 +73,7 @@ impl Placement {
         let initial = sketch.initial.map(|initial| format!("start/{initial}")).unwrap_or_default();
         let mut arrows = vec![(None, StateId::START, initial, start)];
         for (arrow, route) in sketch.arrows.iter().zip(routes) {
-            let lines: Vec<_> = arrow.lines.iter().map(|line| label(line)).collect();
-            arrows.push((Some(arrow.from), arrow.to, lines.join(", "), route));
+            arrows.push((Some(arrow.from), arrow.to, arrow.lines.join(", "), route));
         }
         Some(Self { states, centres, arrows })
     }
@@ -141,7 +140,7 @@ fn towards([x, y]: Cell, to: Cell) -> (Cell, usize) {
 
 impl Drawing<'_> {
     /// In the middle of the area or, if it does not fit, around the state `anchor`.
-    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, light: Option<&Light>, anchor: usize) {
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, light: Option<&Highlight>, anchor: usize) {
         let room = [area.width, area.height].map(usize::from);
         let [left, top] = [ACROSS, DOWN].map(|axis| room[axis].saturating_sub(self.size[axis]) / 2);
         let origin = [ACROSS, DOWN].map(|axis| {
@@ -193,7 +192,7 @@ fn draw_state(
     id: StateId,
     [[left, top], [right, bottom]]: [Cell; 2],
     StateBox { lines, loops, is_final }: &StateBox,
-    light: Option<&Light>,
+    light: Option<&Highlight>,
 ) {
     let is_current = light.is_some_and(|light| light.state == id);
     let ink = if is_current { Ink::Warn } else { Ink::Accent };
@@ -206,7 +205,7 @@ fn draw_state(
     }
     let first = (top + bottom + 1 - lines.len()) / 2;
     for (place, line) in lines.iter().enumerate() {
-        let is_taken = |(light, loops): (&Light, &readable::Arrow)| {
+        let is_taken = |(light, loops): (&Highlight, &readable::Arrow)| {
             place <= loops.lines.len() && light.is_on_line(loops, place - 1)
         };
         let (text, ink) = match place {

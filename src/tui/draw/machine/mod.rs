@@ -1,16 +1,16 @@
 //! A machine in a pane: drawn if there is room, and otherwise as a table.
 
 mod drawing;
+mod highlight;
 mod rails;
 mod table;
-mod wording;
 
 use drawing::Placement;
+pub use highlight::Highlight;
 use ratatui::layout::{Margin, Rect};
 use table::TransitionTable;
-pub use wording::Light;
 
-use super::{Canvas, Text, below};
+use super::{Canvas, below};
 use crate::fst::{StateId, Transducer};
 use crate::learn::Term;
 use crate::readable::Sketch;
@@ -55,7 +55,7 @@ impl Viewport {
 
 impl MachinePicture {
     pub fn new(machine: Transducer) -> Self {
-        let sketch = Sketch::of(&machine);
+        let sketch = Sketch::compact(&machine);
         Self { placement: Placement::of(&machine, &sketch), sketch, machine }
     }
 
@@ -74,19 +74,6 @@ impl MachinePicture {
         Some([width, height + self.sketch.legend.len()].map(|cells| cells.min(10_000) as u16))
     }
 
-    /// The lines of the legend for the sets that are named in `lines`, and for those that these name.
-    fn legend(&self, lines: &[Text]) -> Vec<&str> {
-        let mut said: String = lines.iter().flat_map(|line| &line.0).map(|part| format!("{} ", part.0)).collect();
-        let mut legend = Vec::new();
-        for line in self.sketch.legend.iter().rev() {
-            if said.split([' ', '/']).any(|word| line.split(' ').next() == Some(word)) {
-                said += &format!("{line} ");
-                legend.insert(0, line.as_str());
-            }
-        }
-        legend
-    }
-
     /// Puts the legend at the foot of the area, and gives the rest.
     fn draw_legend(canvas: &mut Canvas<'_>, area: Rect, legend: &[&str], most: u16) -> Rect {
         let lines = canvas.wrapped(&legend.join("\n"), area.width.saturating_sub(2), Ink::Dim);
@@ -95,7 +82,7 @@ impl MachinePicture {
         Rect { height, ..area }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, light: Option<&Light>, viewport: &mut Viewport) {
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, light: Option<&Highlight>, viewport: &mut Viewport) {
         let look = canvas.look;
         let anchor = &mut viewport.anchor;
         anchor.at = anchor.at.min(self.machine.states.len() - 1);
@@ -134,10 +121,9 @@ impl MachinePicture {
         if page(0).1 == self.machine.states.len() {
             anchor.at = 0;
         }
-        let (mut lines, whole) = page(anchor.at);
+        let (lines, whole) = page(anchor.at);
         anchor.set_page(whole);
-        lines.truncate(area.height.into());
-        let area = Self::draw_legend(canvas, area, &self.legend(&lines), area.height / 3);
+        let area = Self::draw_legend(canvas, area, &table.legend(anchor.at..anchor.at + whole + 1), area.height / 3);
         canvas.lines(area, &lines);
     }
 }

@@ -1,8 +1,10 @@
 //! A machine as text: a table of states by inputs or, where that is too wide, each state's arrows.
 
-use super::wording::{Light, label};
+use std::ops::Range;
+
+use super::highlight::Highlight;
 use crate::fst::{StateId, Transducer};
-use crate::readable::Sketch;
+use crate::readable::{Arrow, Sketch};
 use crate::symbol::Symbol;
 use crate::tui::draw::{Text, flow};
 use crate::tui::look::{Ink, Look};
@@ -81,7 +83,7 @@ impl<'a> TransitionTable<'a> {
         initial.chain(titles).map(|line| Text::new(line, Ink::Dim)).collect()
     }
 
-    pub fn lines(&self, id: StateId, light: Option<&Light>) -> Vec<Text> {
+    pub fn lines(&self, id: StateId, light: Option<&Highlight>) -> Vec<Text> {
         let is_current = light.is_some_and(|light| light.state == id);
         let name = self.look.fit(&self.machine.state_label(id), self.names);
         let start = Text::new(if is_current { "▸" } else { " " }, Ink::Warn)
@@ -90,7 +92,7 @@ impl<'a> TransitionTable<'a> {
         let mut line = start;
         for &(column, width) in columns {
             let (text, to) = self.cell(id, column);
-            let is_taken = |(light, to): (&Light, _)| {
+            let is_taken = |(light, to): (&Highlight, _)| {
                 light.is_on(Some(id), to) && (column == Column::Empty || light.read.map(Column::Read) == Some(column))
             };
             line.push(" ".repeat(GAP), Ink::Plain);
@@ -102,14 +104,23 @@ impl<'a> TransitionTable<'a> {
         vec![line]
     }
 
-    fn arrows(&self, id: StateId, light: Option<&Light>, start: Text) -> Vec<Text> {
-        let arrows = &self.sketch.arrows[self.sketch.arrows.partition_point(|arrow| arrow.from < id)..];
+    /// What the lines of these states need of the legend. A table with columns names no sets.
+    pub fn legend(&self, states: Range<usize>) -> Vec<&'a str> {
+        self.sketch.legend_of(self.leaving(states).iter().filter(|_| self.columns.is_none()))
+    }
+
+    fn leaving(&self, states: Range<usize>) -> &'a [Arrow] {
+        let first_of = |state| self.sketch.arrows.partition_point(|arrow| arrow.from.index() < state);
+        &self.sketch.arrows[first_of(states.start)..first_of(states.end)]
+    }
+
+    fn arrows(&self, id: StateId, light: Option<&Highlight>, start: Text) -> Vec<Text> {
         let mut entries = Vec::new();
-        for arrow in arrows.iter().take_while(|arrow| arrow.from == id) {
+        for arrow in self.leaving(id.index()..id.index() + 1) {
             for (place, line) in arrow.lines.iter().enumerate() {
                 let ink = if light.is_some_and(|light| light.is_on_line(arrow, place)) { Ink::Lit } else { Ink::Plain };
                 let to = self.machine.state_label(arrow.to);
-                entries.push(Text::new(label(line), ink).and(" → ", Ink::Dim).and(to, Ink::Accent));
+                entries.push(Text::new(line, ink).and(" → ", Ink::Dim).and(to, Ink::Accent));
             }
         }
         let (end, _) = self.cell(id, Column::End);

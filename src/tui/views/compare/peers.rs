@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::eval::InputJudge;
 use crate::report::{Confusion, Mistake, Tally, TestResults};
 use crate::runner::latest_model;
 use crate::scenario::Run;
 use crate::store::{Status, Store};
-use crate::task::{Dataset, Datasets};
+use crate::symbol::Symbol;
+use crate::task::{Dataset, Datasets, Task};
 use crate::translator::notice;
 use crate::tui::draw::alignment::{Answer, Block};
 use crate::tui::study::Study;
@@ -110,6 +112,10 @@ impl PeerResults {
         self.peers.iter().find_map(|peer| Some(&*peer.results()?.data))
     }
 
+    fn task(&self) -> Option<Arc<Task>> {
+        self.peers.first().map(|peer| peer.run.task.clone())
+    }
+
     pub fn pairs(&self) -> usize {
         self.peers.iter().filter_map(Peer::results).map(|results| results.verdicts.len()).max().unwrap_or(0)
     }
@@ -153,13 +159,14 @@ impl PeerResults {
             source: alphabets.source.spell(pair.source),
             target: Some(alphabets.target.spell(pair.target)),
             answers: self.peers.iter().map(said).collect(),
+            task: self.task(),
             reading: None,
         }
     }
 
     /// Every model's translation of a line and its next best answers, beside the true one if that is known.
     pub fn translate(&self, line: &str) -> Block {
-        let mut block = Block { source: line.to_owned(), ..Block::default() };
+        let mut block = Block { source: line.to_owned(), task: self.task(), ..Block::default() };
         for peer in &self.peers {
             let said = self.translate_by(peer, line, &mut block);
             block.answers.extend(said.unwrap_or_else(|why| vec![Answer { note: Some(why), ..peer.blank() }]));
@@ -173,25 +180,28 @@ impl PeerResults {
         let mut alphabets = data.alphabets.clone();
         let input = run.task.tokens().split_source(line, &mut alphabets.source);
         block.source = alphabets.source.spell(&input);
-        block.target = data.target_of(&input, &mut alphabets).map(|target| alphabets.target.spell(&target));
+        let judge = InputJudge::new(&run.task, &data, &input, &mut alphabets);
+        block.target = judge.as_ref().map(|judge| alphabets.target.spell(judge.target()));
         let model = latest_model(&self.store, run, &data).map_err(|error| error.to_string())?.ok_or("no model yet")?;
         if !model.covers(&input, &alphabets) {
             return Err("its file has no such input".to_owned());
         }
         let translation = model.translate(&[&input], &mut alphabets).pop().unwrap_or_default();
-        let said = peer.blank().saying(&translation, &input, [&alphabets.source, &alphabets.target]);
-        let said = said.noting(notice(line, &input, run.task.tokens(), &*model, &alphabets.source));
-        let mut answers = vec![said];
-        for ranked in model.rank(&input, ANSWERS, &mut alphabets).unwrap_or_default() {
-            let output = Some(alphabets.target.spell(&ranked.output));
-            if output == answers[0].output {
-                answers[0].cost = Some(ranked.cost);
+        let ranked = model.rank(&input, ANSWERS, &mut alphabets).unwrap_or_default();
+        let judged = |output: Option<&[Symbol]>| Answer {
+            is_right: judge.as_ref().map(|judge| judge.is_right(output, &alphabets.target)),
+            ..peer.blank()
+        };
+        let said = judged(translation.accepted()).saying(&translation, &input, [&alphabets.source, &alphabets.target]);
+        let mut answers = vec![said.noting(notice(line, &input, run.task.tokens(), &*model, &alphabets.source))];
+        for ranked in ranked {
+            let cost = Some(ranked.cost);
+            if translation.accepted() == Some(&ranked.output[..]) {
+                answers[0].cost = cost;
             } else {
-                answers.push(Answer { model: "  or".to_owned(), output, cost: Some(ranked.cost), ..peer.blank() });
+                let output = Some(alphabets.target.spell(&ranked.output));
+                answers.push(Answer { model: "  or".to_owned(), output, cost, ..judged(Some(&ranked.output)) });
             }
-        }
-        for answer in &mut answers {
-            answer.is_right = block.target.is_some().then(|| answer.output == block.target);
         }
         Ok(answers)
     }

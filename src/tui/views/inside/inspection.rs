@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use crate::eval::Seen;
+use crate::eval::{InputJudge, Seen};
 use crate::extract::{self, Extracted, Extraction, Fidelity, Limits};
-use crate::fst::{Difference, Rejection, StateId, Transducer, shortest_difference};
+use crate::fst::{Difference, StateId, Transducer, shortest_difference};
 use crate::learn::view::{Category, Cell, StateSpace, Trace};
-use crate::learn::{Model, NoMachine, Note};
+use crate::learn::{Model, NoMachine};
 use crate::readable::Rules;
 use crate::report::Projection;
 use crate::scenario::{ResultKey, Run};
@@ -17,7 +17,7 @@ use crate::text::{counted, rounded, thousands};
 use crate::translator::notice;
 use crate::tui::background::{Job, Reporter};
 use crate::tui::draw::alignment::{Answer, Block};
-use crate::tui::draw::machine::{Light, MachinePicture};
+use crate::tui::draw::machine::{Highlight, MachinePicture};
 
 /// A machine is set beside its model on about this many test inputs.
 const COMPARED_INPUTS: usize = 2_000;
@@ -133,58 +133,51 @@ impl Inspection {
                 names.iter().map(|name| alphabets.source.intern(name)).collect(),
             ),
         };
+        let judge = InputJudge::new(&self.run.task, &self.data, &source, &mut alphabets);
         let target = match input {
-            Input::Pair(item) => item.checked_rem(test.len()).map(|item| test.get(item).target.to_vec()),
-            _ => self.data.target_of(&source, &mut alphabets),
+            Input::Pair(item) => item.checked_rem(test.len()).map(|item| test.get(item).target),
+            _ => judge.as_ref().map(InputJudge::target),
         };
         let translation = self.model.translate(&[&source], &mut alphabets).pop().unwrap_or_default();
-        let is_right = |output| test.iter().any(|pair| pair.source == source && pair.target == output);
         let is_right =
-            target.as_ref().map(|target| translation.accepted().is_some_and(|it| it == target || is_right(it)));
+            target.and(judge.as_ref()).map(|judge| judge.is_right(translation.accepted(), &alphabets.target));
         let blank = Answer { model: "output".to_owned(), hue, is_right, ..Answer::default() };
-        let answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]).noting(typed_notice);
-        let mut traced = TracedInput {
+        let mut answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]);
+        // A trace marks each step that leaves its target, so a right output is traced against itself.
+        let followed = if is_right == Some(true) { translation.accepted() } else { target };
+        let mut trace = self.model.trace(&source, followed, &alphabets).unwrap_or_default();
+        if let Some(machine) = self.shown_machine().map(|shown| &shown.picture.machine) {
+            // States are called what the picture calls them.
+            answer.note = translation.note.map(|note| note.explain_in(machine, &source, &alphabets.source));
+            for cell in trace.steps.iter_mut().flat_map(|step| &mut step.cells) {
+                if let Cell::State(state) = *cell {
+                    *cell = Cell::Text(machine.state_label(state));
+                }
+            }
+        }
+        TracedInput {
             title,
             symbols: source.iter().map(|&symbol| alphabets.source.name(symbol).to_owned()).collect(),
-            trace: self.model.trace(&source, target.as_deref(), &alphabets).unwrap_or_default(),
+            trace,
             block: Block {
                 source: alphabets.source.spell(&source),
-                target: target.map(|target| alphabets.target.spell(&target)),
-                answers: vec![answer],
+                target: target.map(|target| alphabets.target.spell(target)),
+                answers: vec![answer.noting(typed_notice)],
+                task: Some(self.run.task.clone()),
                 reading: None,
             },
-        };
-        if let Some(shown) = self.shown_machine() {
-            traced.name_states(&shown.picture.machine, translation.note);
         }
-        traced
     }
 }
 
 impl TracedInput {
-    /// Calls the machine's states what its picture calls them.
-    fn name_states(&mut self, machine: &Transducer, note: Option<Note>) {
-        for cell in self.trace.steps.iter_mut().flat_map(|step| &mut step.cells) {
-            if let Cell::State(state) = *cell {
-                *cell = Cell::Text(machine.state_label(state));
-            }
-        }
-        if let Some(Note::Rejected(Rejection::NoEdge { state, .. } | Rejection::NotFinal { state })) = note {
-            let notes = self.block.answers.iter_mut().flat_map(|answer| &mut answer.note);
-            for text in notes.chain(self.trace.remarks.iter_mut().filter(|remark| remark.starts_with("rejected"))) {
-                *text =
-                    text.replacen(&format!("state {}", state.0), &format!("state {}", machine.state_label(state)), 1);
-            }
-        }
-    }
-
     /// The last place of the input that has been read by this step.
     pub fn reading(&self, step: usize) -> Option<usize> {
         self.trace.steps.iter().take(step + 1).rev().find_map(|step| step.position)
     }
 
     /// Where a step leads in the model's own machine.
-    pub fn own_light(&self, step: usize, machine: &Transducer) -> Option<Light> {
+    pub fn own_light(&self, step: usize, machine: &Transducer) -> Option<Highlight> {
         let current = self.trace.steps.get(step)?;
         let state = current.state.filter(|state| state.index() < machine.states.len())?;
         let from = step.checked_sub(1).and_then(|before| self.trace.steps[before].state);
@@ -194,12 +187,12 @@ impl TracedInput {
             (None, 0) => Some((None, state)),
             (None, _) => from.filter(|&from| from != state).map(|from| (Some(from), state)),
         };
-        Some(Light { state, edges: Vec::from_iter(edge), read })
+        Some(Highlight { state, edges: Vec::from_iter(edge), read })
     }
 
     /// Where any other machine is once it has read as much of the input.
-    pub fn light(&self, step: usize, machine: &Transducer) -> Option<Light> {
-        Light::after(machine, self.symbols.get(..self.reading(step).map_or(0, |position| position + 1))?)
+    pub fn light(&self, step: usize, machine: &Transducer) -> Option<Highlight> {
+        Highlight::after(machine, self.symbols.get(..self.reading(step).map_or(0, |position| position + 1))?)
     }
 }
 

@@ -116,16 +116,8 @@ impl Overview {
     }
 
     pub(super) fn training_chart(&self, run_list: &RunList, run: &Run) -> Chart {
-        let labels = run.labels();
         let log = self.log(run_list, run);
-        let chart = match labels.dynamics {
-            Dynamics::Fitting => charts::accuracy(&run.id, &labels, log.points, log.snapshots),
-            Dynamics::WorkingSet | Dynamics::Lengthening => charts::working_set(&run.id, &labels, log.points),
-            Dynamics::Shrinking => charts::size(&run.id, &labels, log.points),
-            Dynamics::Merging => charts::merging(&run.id, &labels, log.points),
-            Dynamics::None => Chart::default(),
-        };
-        self.steady(run, chart)
+        self.steady(run, charts::training(&run.id, &run.labels(), log.points, log.snapshots))
     }
 
     pub(super) fn cost(&self, study: &Study, run_list: &RunList, run: &Run) -> Chart {

@@ -36,8 +36,7 @@ impl Breakdown {
         let data = &results.data;
         let length = |input| data.alphabets.source.split_features(input).1.len();
         let longest_trained = data.training.pairs.sources().iter().map(length).max().unwrap_or(0);
-        let warnings = run.recipe.warnings(&data.training);
-        let warning = warnings.first().and_then(|fault| fault.message.split(": ").next()).map(str::to_owned);
+        let warning = run.recipe.warnings(&data.training).into_iter().next().map(|fault| fault.message);
         let mut breakdown = Self { longest_trained, warning, ..Self::default() };
         for &item in &results.inputs {
             let is_longer = length(data.test.get(item).source) > longest_trained;
@@ -104,6 +103,7 @@ impl Finding<'_> {
     pub fn so_far(&self) -> String {
         let [.., last] = self.log.points else { return "is starting.".to_owned() };
         let size = thousands(last.size);
+        let unit = self.labels.size;
         match self.labels.dynamics {
             Dynamics::Fitting | Dynamics::None => self.fitting(last),
             Dynamics::WorkingSet => {
@@ -112,17 +112,17 @@ impl Finding<'_> {
                     Some(point) => format!("last grew at {} {}", self.labels.step, compact(point.step)),
                     None => "has not grown yet".to_owned(),
                 };
-                format!("is right on {right} of the {size} strings in its working set, which {growth}.")
+                format!("is right on {right} of the {size} {unit} in its working set, which {growth}.")
             }
             Dynamics::Lengthening => {
                 let right = percent(100.0 * f64::from(last.right.unwrap_or(0.0)));
-                format!("draws its batches from the {size} shortest strings, and has lately got about {right} right.")
+                format!("draws its batches from the {size} shortest {unit}, and has lately got about {right} right.")
             }
             Dynamics::Shrinking => match self.log.points[0].size {
                 first if first == last.size => {
-                    format!("is learning the task with all its {size} {}.", self.labels.size)
+                    format!("is learning the task with all its {size} {unit}.")
                 }
-                first => format!("began with {first} {}, and is now trying {size}.", self.labels.size),
+                first => format!("began with {first} {unit}, and is now trying {size}."),
             },
             Dynamics::Merging => {
                 let merged = thousands((self.log.points[0].high - last.cost).max(0.0) as u64);

@@ -67,7 +67,8 @@ impl Overview {
             source: history.probes[probe].source.clone(),
             target: Some(history.probes[probe].target.clone()),
             answers: shown.iter().take(room).map(|peer| self.answer(study, run_list, peer, probe)).collect(),
-            ..Block::default()
+            task: Some(run.task.clone()),
+            reading: None,
         };
         let blocks: Vec<_> = (first..first + count).map(|probe| block(probe % count)).collect();
         let mut left = blocks.iter().peekable();

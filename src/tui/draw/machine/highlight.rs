@@ -1,16 +1,10 @@
-//! What every form of a machine has in common: how an edge is written, and what is lit.
+//! Where the cursor of a trace is in a machine, which every form of it highlights.
 
 use crate::fst::{StateId, Transducer};
 use crate::readable::Arrow;
 use crate::symbol::Symbol;
 
-/// A sketch's line, in fewer cells: `0/1 0`.
-pub fn label(line: &str) -> String {
-    line.replacen(" / ", "/", 1)
-}
-
-/// Where the cursor of a trace is in a machine.
-pub struct Light {
+pub struct Highlight {
     pub state: StateId,
     /// The edges by which the step came there. The one into the start comes from nowhere.
     pub edges: Vec<(Option<StateId>, StateId)>,
@@ -18,7 +12,7 @@ pub struct Light {
     pub read: Option<Symbol>,
 }
 
-impl Light {
+impl Highlight {
     /// After the machine has read these symbols; `None` if it cannot.
     pub fn after(machine: &Transducer, symbols: &[String]) -> Option<Self> {
         let mut light = Self { state: StateId::START, edges: vec![(None, StateId::START)], read: None };
