@@ -1,11 +1,9 @@
 //! How much memory this process may take.
 
-use std::fs;
-use std::path::Path;
-
 use rustix::process::{Resource, getrlimit};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
-/// Growing lists reserve addresses that they never fill, so only this much of such a limit can be used.
+/// Growing lists reserve addresses that they never fill, so only this share of a limit on addresses can be used.
 const OF_ADDRESSES: f64 = 0.75;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,31 +13,27 @@ pub struct Limit {
     pub setter: &'static str,
 }
 
-/// A limit that cannot be read, as on a system without `/proc`, is not known.
-fn text(path: impl AsRef<Path>) -> String {
-    fs::read_to_string(path).unwrap_or_default()
+/// Asks the system about one process, and looks at no other. `None` if the system does not tell.
+pub fn of_process<T>(pid: u32, ask: impl FnOnce(&Process) -> T) -> Option<T> {
+    let pid = Pid::from_u32(pid);
+    let mut system = System::new().ok()?;
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+    system.process(pid).map(ask)
 }
 
-/// From a line such as "MemTotal:  8000 kB".
-fn field(file: &str, name: &str) -> Option<u64> {
-    let line = file.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
-    line.trim().trim_end_matches(" kB").parse::<u64>().ok().map(|kilobytes| kilobytes * 1_024)
+/// `None` if the system does not tell its memory.
+fn machine() -> Option<System> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    Some(system).filter(|system| system.total_memory() > 0)
 }
 
-/// The lowest limit on the process's control groups and those above them, in either version of cgroups.
-fn of_control_groups(memberships: &str, mount: &Path) -> Option<u64> {
-    let mut limits = Vec::new();
-    for line in memberships.lines() {
-        let (hierarchy, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-            [_, "", group] => ("", "memory.max", group),
-            [_, "memory", group] => ("memory", "memory.limit_in_bytes", group),
-            _ => continue,
-        };
-        for group in Path::new(group.trim_start_matches('/')).ancestors() {
-            limits.extend(text(mount.join(hierarchy).join(group).join(file)).trim().parse::<u64>());
-        }
-    }
-    limits.into_iter().min()
+/// The lowest limit on the process's control group and those above it. A group without memory accounting of its
+/// own shows none, but a container's limit still stands at the root.
+fn of_control_groups() -> Option<u64> {
+    let own = of_process(std::process::id(), Process::cgroup_limits).flatten();
+    own.or_else(|| machine()?.cgroup_limits()).map(|limits| limits.total_memory)
 }
 
 /// Some clusters watch a job's memory without a control group. Slurm counts in MiB, and 0 means all.
@@ -52,23 +46,26 @@ fn of_slurm_job() -> Option<u64> {
 pub fn tightest() -> Option<Limit> {
     let of_addresses = |resource| getrlimit(resource).current.map(|bytes| (bytes as f64 * OF_ADDRESSES) as u64);
     let limits = [
-        (field(&text("/proc/meminfo"), "MemTotal"), "this machine"),
-        (of_control_groups(&text("/proc/self/cgroup"), Path::new("/sys/fs/cgroup")), "this job's or container's limit"),
+        (machine().map(|machine| machine.total_memory()), "this machine"),
+        (of_control_groups(), "this job's or container's limit"),
         (of_slurm_job(), "this Slurm job's limit"),
         (of_addresses(Resource::As), "`ulimit -v`"),
         (of_addresses(Resource::Data), "`ulimit -d`"),
     ];
-    limits.into_iter().filter_map(|(bytes, setter)| Some(Limit { bytes: bytes?, setter })).min()
+    limits
+        .into_iter()
+        .filter_map(|(bytes, setter)| Some(Limit { bytes: bytes?, setter }))
+        .min_by_key(|limit| limit.bytes)
 }
 
 /// What the process holds already.
 pub fn held() -> u64 {
-    field(&text("/proc/self/status"), "VmRSS").unwrap_or(0)
+    of_process(std::process::id(), Process::memory).unwrap_or(0)
 }
 
 /// What other programs leave free just now.
 pub fn available() -> Option<u64> {
-    field(&text("/proc/meminfo"), "MemAvailable")
+    machine().map(|machine| machine.available_memory())
 }
 
 #[cfg(test)]
@@ -76,21 +73,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_group_is_bound_by_the_groups_above_it() {
-        let mount = tempfile::tempdir().unwrap();
-        let files = [
-            ("job/memory.max", "4000\n"),
-            ("job/step/memory.max", "max\n"),
-            ("memory/memory.limit_in_bytes", "9223372036854771712\n"),
-            ("memory/old/memory.limit_in_bytes", "300\n"),
-        ];
-        for (name, limit) in files {
-            let path = mount.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, limit).unwrap();
+    #[cfg(target_os = "linux")]
+    fn the_figures_are_in_bytes_and_no_limit_is_above_the_machines() {
+        let info = std::fs::read_to_string("/proc/meminfo").unwrap();
+        let total = 1_024 * info.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap();
+        assert_eq!(machine().unwrap().total_memory(), total);
+        for bytes in [held(), available().unwrap(), tightest().unwrap().bytes] {
+            assert!((1_000_000..=total).contains(&bytes), "{bytes} of {total}");
         }
-        assert_eq!(of_control_groups("0::/job/step\n", mount.path()), Some(4_000));
-        assert_eq!(of_control_groups("4:memory:/old\n1:cpu:/job\n0::/\n", mount.path()), Some(300));
-        assert_eq!(of_control_groups("0::/\n", mount.path()), None);
     }
 }

@@ -15,13 +15,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(spelled).collect())
 }
 
-/// Text as one word of a shell script, whatever it holds.
+/// Text as one word of a shell script. No word can hold a zero byte, so that is spelled out.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "+,-./:=@_".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        return Cow::Borrowed(text);
-    }
-    Cow::Owned(format!("'{}'", text.replace('\'', r"'\''")))
+    shlex::try_quote(text).unwrap_or_else(|_| shell_word(&text.replace('\0', r"\0")).into_owned().into())
+}
+
+/// The number, from 1, of the line that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 /// 12345 as "12,345".
@@ -106,6 +107,11 @@ mod tests {
     fn escape_sequences_are_spelled_out_and_ipa_is_left_alone() {
         assert_eq!(printable("a\u{1b}[2J\tb\u{202e}"), "a\\u{1b}[2J\\tb\\u{202e}");
         assert_eq!(printable("t͡ʃ 語"), "t͡ʃ 語");
+    }
+
+    #[test]
+    fn only_what_a_shell_would_change_is_quoted() {
+        assert_eq!(["a/b.toml:T3", "a $b", "", "a\0"].map(shell_word), ["a/b.toml:T3", "'a $b'", "''", r#""a\\0""#]);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use crate::fst::formats::DRAWING_MARK;
 use crate::text::printable;
 
 fn escaped(text: &str) -> String {
-    printable(text).replace('\\', r"\\").replace('&', "&amp;").replace('"', "&quot;")
+    html_escape::encode_double_quoted_attribute(&printable(text)).replace('\\', r"\\")
 }
 
 /// `notes` go under the drawing, after the legend.

@@ -46,7 +46,8 @@ fn refuse_if_too_large(task: &Task) -> Result<(), Fault> {
 /// A value with its size. Whoever asks while another thread is making it waits for that one.
 type Slot<T> = OnceLock<(Result<Arc<T>, Fault>, usize)>;
 
-/// The entries, the most recently used first.
+/// The entries, the most recently used first. The latest is kept however large it is, since a large dataset costs
+/// most to draw again. Caches from libraries may refuse or evict it at once.
 struct Cache<K, T>(Mutex<VecDeque<(K, Arc<Slot<T>>)>>);
 
 impl<K, T> Default for Cache<K, T> {

@@ -5,11 +5,6 @@ use std::collections::HashSet;
 use crate::fst::Transducer;
 use crate::text::printable;
 
-/// The line on which a byte of `text` lies.
-pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
-}
-
 /// A name for each state: its own, if all have one that is `fit` and no two are the same.
 pub fn state_names(machine: &Transducer, fit: impl Fn(&str) -> bool) -> Vec<String> {
     let mut seen = HashSet::new();

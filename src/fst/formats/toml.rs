@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
 
-use super::spelling::{is_unprintable, line_at, state_names};
+use super::spelling::{is_unprintable, state_names};
 use crate::fault::Fault;
 use crate::fst::draft::Flaw;
 use crate::fst::{AutomatonKeys, StateId, Transducer};
 use crate::symbol::{Alphabet, Symbol};
-use crate::text::printable;
+use crate::text::{line_at, printable};
 
 pub fn read(text: &str) -> Result<Transducer, Flaw> {
     let keys: AutomatonKeys = toml::from_str(text).map_err(|error| {
