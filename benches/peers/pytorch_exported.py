@@ -2,6 +2,7 @@
 """Loads the exported weights of a `seq2seq` or `transformer` into PyTorch, and translates with them.
 
 For each line of standard input it prints the greedy output's cost, a tab, and the output.
+A line may end in a tab and a number: its output is then made to end after at most that many symbols.
 """
 
 import argparse
@@ -95,12 +96,13 @@ def main() -> None:
     net.load_state_dict(convert(ours, args))
     numbers = {symbol: number for number, symbol in enumerate(sources, start=2)}
     for line in sys.stdin:
-        memory = net.encode(Rows.of([[numbers.get(symbol, UNKNOWN) for symbol in line.split()]], END))
+        source, _, limit = line.partition("\t")
+        memory = net.encode(Rows.of([[numbers.get(symbol, UNKNOWN) for symbol in source.split()]], END))
         written, cost = [END], 0.0
-        while len(written) == 1 or (written[-1] != END and len(written) < LONGEST):
+        while len(written) == 1 or written[-1] != END:
             chances = net(memory, torch.tensor([written]))[0, -1].log_softmax(0).detach()
-            written.append(int(chances.argmax()))
-            cost -= float(chances.max())
+            written.append(END if len(written) > int(limit or LONGEST) else int(chances.argmax()))
+            cost -= float(chances[written[-1]])
         print(cost, " ".join(targets[token - 1] for token in written if token != END), sep="\t")
 
 

@@ -3,6 +3,7 @@
 use crate::support::said;
 use crate::{TASK, desk};
 
+const LONGEST_TARGET: usize = 14;
 const NETS: &str = r#"
 [models]
 lstm = { kind = "seq2seq", hidden = 20, embedding = 5, epochs = 25 }
@@ -27,22 +28,20 @@ fn pytorch_gives_the_same_outputs_and_costs_with_exported_weights() {
         desk.write("net.safetensors", export.stdout);
         let mut python = desk.program("python3");
         python.args([concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/pytorch_exported.py"), "net.safetensors"]);
-        let theirs = said(python, &inputs);
         let ours = desk.feed(&["translate", &model, "--best", "1"], &inputs).out;
+        // An output longer than any target may have been cut off, so PyTorch is told to end there too.
+        let limited = sources.iter().zip(ours.lines()).map(|(source, ours)| {
+            let length = ours.rsplit('\t').next().unwrap().split(' ').count();
+            if length > LONGEST_TARGET { format!("{source}\t{length}\n") } else { format!("{source}\n") }
+        });
+        let theirs = said(python, &limited.collect::<String>());
         assert_eq!([theirs.out.lines().count(), ours.lines().count()], [sources.len(); 2], "{id}: {}", theirs.err);
-        let mut compared = 0;
         for (theirs, ours) in theirs.out.lines().zip(ours.lines()) {
             let [theirs, ours] = [theirs, ours].map(|line| line.rsplit('\t').collect::<Vec<_>>());
-            // No target is this long, and the two programs cut an endless output off at different places.
-            if ours[0].split(' ').count() > 14 && theirs[0].starts_with(&format!("{} ", ours[0])) {
-                continue;
-            }
-            compared += 1;
             assert_eq!(theirs[0], ours[0], "{id}");
             let [their_cost, our_cost] = [theirs[1], ours[1]].map(|cost| cost.parse::<f64>().unwrap());
             assert!((their_cost - our_cost).abs() < 2e-3, "{id}: {their_cost} against {our_cost}");
         }
-        assert!(2 * compared > sources.len(), "{id}: {compared}");
     }
 }
 
