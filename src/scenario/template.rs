@@ -81,6 +81,7 @@ fn commented(table: &str, keys: &Table) -> String {
             "variants" => "what stands between several right outputs",
             "remove" => "what is no part of an entry",
             "header" => "whether a row of names stands above the pairs",
+            "quotes" => "whether quote marks enclose fields, or are symbols",
             "pattern" => "a regular expression",
             "skip" => "lines above the pairs",
             _ => return format!("{table}.{key} = {value}\n"),

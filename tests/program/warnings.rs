@@ -53,7 +53,7 @@ fn a_test_draw_that_takes_the_short_strings() {
 }
 
 #[test]
-fn the_lab_shows_what_check_doubts() {
+fn the_lab_shows_the_warnings_of_check() {
     let desk = Desk::with_study(&format!("{BITS}test = {{ size = 120, lengths = [1, 12] }}"));
     let mut lab = Terminal::open(&desk.command(&["study.toml", "--jobs", "1"]), 120, 30);
     lab.shows("Scenario !");

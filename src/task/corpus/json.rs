@@ -10,13 +10,6 @@ use crate::fault::{Fault, suggest};
 use crate::task::keys::{Column, Columns, SplitKeys};
 use crate::task::splitter::trim;
 
-/// Whether the file begins with a line of JSON Lines, or is named as JSON.
-pub fn is_json(text: &Text) -> bool {
-    let first = text.lines().next().map_or("", |(_, line)| trim(line));
-    let named = text.path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl");
-    named && first.starts_with(['{', '[']) || serde_json::from_str::<Map<String, Value>>(first).is_ok()
-}
-
 pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<Reading, Fault> {
     let named = |name: &str| Columns::Name(name.to_owned());
     let [sources, targets] = keys.columns.clone().unwrap_or([named("source"), named("target")]).map(|side| side.list());

@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use super::collector::{Collector, Fields, Reading, expression};
+use super::infer;
 use super::text::Text;
 use crate::fault::Fault;
 use crate::task::splitter::{Form, trim};
@@ -21,7 +22,7 @@ pub fn inline(pairs: &[Vec<String>], mut collector: Collector) -> Result<Reading
 }
 
 pub fn parallel(sources: &Text, targets: &Text, mut collector: Collector) -> Result<Reading, Fault> {
-    let [left, right] = aligned(sources, targets)?;
+    let [left, right] = infer::parallel_lines(sources, targets)?;
     let mut half_blank = Vec::new();
     for ((a, source), (b, target)) in left.into_iter().zip(right) {
         match [source, target].map(|line| trim(line).is_empty()) {
@@ -38,27 +39,6 @@ pub fn parallel(sources: &Text, targets: &Text, mut collector: Collector) -> Res
         collector.warnings.push(targets.at(first, sources.show(first, fault)));
     }
     collector.finish(Some([sources, targets]))
-}
-
-/// The two files' numbered lines, as many of each: with the blank ones if that makes them agree.
-fn aligned<'a>(sources: &'a Text, targets: &'a Text) -> Result<[Vec<(usize, &'a str)>; 2], Fault> {
-    let all = [sources, targets].map(|text| (1..).zip(text.text.lines()).collect::<Vec<_>>());
-    let filled = [sources, targets].map(|text| text.lines().collect::<Vec<_>>());
-    let [a, b] = filled.each_ref().map(|lines| lines.last().map_or(0, |line| line.0));
-    if all[0].len() == all[1].len() || a == b {
-        return Ok(all);
-    }
-    if filled[0].len() == filled[1].len() {
-        return Ok(filled);
-    }
-    let source = sources.path.display();
-    let target = targets.path.display();
-    let has = counted(a, "line");
-    let other = counted(b, "line");
-    let fault =
-        Fault::new(format!("the parallel files differ in length: `{source}` has {has}, `{target}` has {other}"))
-            .help("each line of one must be the translation of the same line of the other");
-    Err(if a > b { sources.at(b + 1, fault) } else { targets.at(a + 1, fault) })
 }
 
 pub fn matching(text: &Text, pattern: &str, mut collector: Collector) -> Result<Reading, Fault> {

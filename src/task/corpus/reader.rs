@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::collector::{Collector, Reading};
 use super::text::Text;
-use super::{columns, json, lines};
+use super::{columns, infer, json, lines};
 use crate::fault::Fault;
 use crate::input::{File, Files};
 use crate::task::identity::digest;
@@ -62,7 +62,7 @@ pub fn read_file(file: &File, keys: &SplitKeys, tokens: &Tokens, reverse: bool) 
 fn read_text(text: &Text, keys: &SplitKeys, collector: Collector) -> Result<Reading, Fault> {
     match &keys.pattern {
         Some(pattern) => lines::matching(text, pattern, collector),
-        None if keys.separator.is_none() && json::is_json(text) => json::read(text, keys, collector),
+        None if infer::is_json(text, keys) => json::read(text, keys, collector),
         None => columns::read(text, keys, collector),
     }
 }

@@ -1,22 +1,24 @@
-//! A delimited file as rows of fields: which separator it has, and what its quote marks mean.
+//! A delimited file as rows of fields.
 
 use std::collections::BTreeMap;
 
 use csv::{ReaderBuilder, StringRecord};
 use regex::Regex;
 
-use super::text::Text;
 use crate::fault::Fault;
-use crate::task::splitter::trim;
+use crate::task::keys::Column;
+use crate::task::splitter::{Form, trim};
 
 /// The rows that are not blank.
 pub struct Table {
     pub separator: char,
+    /// Whether `"` encloses fields.
+    pub quotes: bool,
+    pub marks: QuoteMarks,
     /// Every row's fields, end to end and without padding.
     fields: StringRecord,
     /// Each row's line and its fields' places.
     rows: Vec<(usize, std::ops::Range<usize>)>,
-    quotes: Quotes,
 }
 
 #[derive(Clone, Copy)]
@@ -27,9 +29,9 @@ pub struct Row<'a> {
     pub len: usize,
 }
 
-/// The use that a file makes of `"`, from the worst to the best.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Quotes {
+/// The use that a file makes of `"`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum QuoteMarks {
     /// The one at this byte opens a field that none closes.
     Unclosed(usize),
     /// Some stand inside fields that are not quoted.
@@ -38,73 +40,17 @@ enum Quotes {
 }
 
 impl Table {
-    pub fn read(text: &Text, separator: Option<&str>, quotes: Option<bool>) -> Result<Self, Fault> {
-        let announced = announced_separator(&text.text);
-        let table = match separator.map(one_character).transpose()?.or(announced) {
-            Some(separator) => Self::split(&text.text, separator, quotes),
-            None => Self::detect(text, quotes)?,
-        };
-        if let Quotes::Unclosed(place) = table.quotes
-            && (table.separator != '\t' || quotes == Some(true))
-        {
-            let line = text.line_at(place);
-            let fault = Fault::new(format!("a quote mark on line {line} opens a field, but none closes it"))
-                .help("double each `\"` inside a quoted field; if it is a symbol, say `quotes = false`");
-            return Err(text.at(line, fault));
-        }
-        Ok(table)
-    }
-
-    fn detect(text: &Text, quotes: Option<bool>) -> Result<Self, Fault> {
-        let mut fitting = Vec::new();
-        for separator in ['\t', ',', ';'].into_iter().filter(|&separator| text.text.contains(separator)) {
-            let table = Self::split(&text.text, separator, quotes);
-            let split = table.rows().filter(|row| row.len > 1).count();
-            if table.rows().all(|row| row.filled() < 2) && !table.rows.is_empty() {
-                continue;
-            }
-            if separator == '\t' && 2 * split >= table.rows.len() {
-                return Ok(table);
-            }
-            // Titles and slips leave a few rows whole; the commas of plain sentences leave many.
-            if 4 * split >= table.rows.len() && table.rows.len() - split <= 10 + split / 10 {
-                let (_, even) = commonest(table.rows().map(|row| row.len).filter(|&len| len > 1));
-                fitting.push(((table.quotes == Quotes::Proper, even), table));
-            }
-        }
-        fitting.sort_by_key(|(fit, _)| *fit);
-        let name = text.path.display();
-        let first = text.lines().next().map(|(number, _)| number);
-        match (fitting.pop(), fitting.pop(), first) {
-            (_, _, None) => Ok(Self::split("", '\t', quotes)),
-            (Some((fit, table)), Some((rival_fit, rival)), Some(line)) if fit == rival_fit && fit.1 > 0 => {
-                let a = rival.separator;
-                let b = table.separator;
-                let fault =
-                    format!("the separator of `{name}` is ambiguous: both {a:?} and {b:?} split its rows evenly");
-                Err(text
-                    .at(line, Fault::new(fault).help(format!("say which, as in `separator = {:?}`", a.to_string()))))
-            }
-            (Some((_, table)), ..) => Ok(table),
-            (None, _, Some(line)) => {
-                let fault = Fault::new(format!("no tab, comma or semicolon splits the rows of `{name}` into columns"));
-                Err(text.at(line, fault.help("name its `separator` or a `pattern`; if the translations are in a second file, name that as `target`")))
-            }
-        }
-    }
-
-    fn split(original: &str, separator: char, asked: Option<bool>) -> Self {
-        let (unpadded, quotes) =
-            if asked == Some(false) { (None, Quotes::Proper) } else { survey_quotes(original, separator) };
-        // Between tabs `"` is as likely a stress mark, so it quotes only if it does nothing else in the file.
-        let quoting = asked.unwrap_or(quotes == Quotes::Proper || quotes == Quotes::Bare && separator != '\t');
+    /// With `quotes`, a field may stand between two `"`.
+    pub fn split(original: &str, separator: char, quotes: bool) -> Self {
+        let (unpadded, marks) = if quotes { scan_quotes(original, separator) } else { (None, QuoteMarks::Proper) };
+        let quoting = quotes && !matches!(marks, QuoteMarks::Unclosed(_));
         let announced = announced_separator(original).is_some();
         let text = unpadded.as_deref().unwrap_or(original);
         let mut builder = ReaderBuilder::new();
         builder.delimiter(separator as u8).quoting(quoting).has_headers(false).flexible(true);
         let mut reader = builder.from_reader(text.as_bytes());
         let mut record = StringRecord::new();
-        let mut table = Self { separator, fields: StringRecord::new(), rows: Vec::new(), quotes };
+        let mut table = Self { separator, fields: StringRecord::new(), rows: Vec::new(), quotes, marks };
         // Valid text in memory, in rows of any length, leaves the reader no way to fail.
         while let (Ok(true), Some(position)) = (reader.read_record(&mut record), record.position()) {
             let empty_lines = text.as_bytes()[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
@@ -114,16 +60,6 @@ impl Table {
                 table.fields.extend(record.iter().map(trim));
                 table.rows.push((line, start..table.fields.len()));
             }
-        }
-        // A stress mark may also happen to pair with one in the next column.
-        let width = table.width().max(2);
-        if separator == '\t'
-            && asked.is_none()
-            && quoting
-            && unpadded.is_some()
-            && table.rows().any(|row| row.len < width)
-        {
-            return Self::split(original, separator, Some(false));
         }
         table
     }
@@ -159,14 +95,33 @@ impl<'a> Row<'a> {
     }
 }
 
+pub fn folded(name: &str) -> String {
+    Form::Nfc.apply(name).to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A column's place from 0. A name in the very same letter case wins over one in another.
+pub fn place(column: &Column, header: Option<Row>) -> Option<usize> {
+    match column {
+        Column::Number(number) => Some(number.saturating_sub(1)),
+        Column::Name(name) => {
+            let fields = header?.fields();
+            let wanted = folded(name);
+            fields
+                .clone()
+                .position(|field| field == name)
+                .or_else(|| fields.map(folded).position(|field| field == wanted))
+        }
+    }
+}
+
 /// The most frequent number, the smallest on a tie, and how often it comes.
-fn commonest(numbers: impl Iterator<Item = usize>) -> (usize, usize) {
+pub fn commonest(numbers: impl Iterator<Item = usize>) -> (usize, usize) {
     let mut counts = BTreeMap::new();
     numbers.for_each(|number| *counts.entry(number).or_insert(0) += 1);
     counts.into_iter().rev().max_by_key(|&(_, count)| count).unwrap_or_default()
 }
 
-fn one_character(separator: &str) -> Result<char, Fault> {
+pub fn one_character(separator: &str) -> Result<char, Fault> {
     match separator.as_bytes() {
         b"\\t" | b"tab" => Ok('\t'),
         &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte.into()),
@@ -177,15 +132,15 @@ fn one_character(separator: &str) -> Result<char, Fault> {
 }
 
 /// The separator in a first line such as `sep=;`, which spreadsheets understand.
-fn announced_separator(text: &str) -> Option<char> {
+pub fn announced_separator(text: &str) -> Option<char> {
     one_character(text.lines().next()?.strip_prefix("sep=")?).ok()
 }
 
 /// How the text uses quote marks, and the text without the padding before quoted fields, in which
 /// the CSV reader would take them for symbols. That reader would also let an unclosed one swallow lines.
-fn survey_quotes(text: &str, separator: char) -> (Option<String>, Quotes) {
+fn scan_quotes(text: &str, separator: char) -> (Option<String>, QuoteMarks) {
     if !text.contains('"') {
-        return (None, Quotes::Proper);
+        return (None, QuoteMarks::Proper);
     }
     let between = format!(r"\x{:02x}", separator as u8);
     let inside = if separator == '\t' { r#"[^"\n]"# } else { r#"[^"]"# };
@@ -198,7 +153,7 @@ fn survey_quotes(text: &str, separator: char) -> (Option<String>, Quotes) {
         let (before, quoted) = found.as_str().split_at(found.as_str().find('"').unwrap_or(0));
         let marks = quoted.matches('"').count();
         if marks % 2 == 1 || text[found.end()..].starts_with(|c| c != separator && c != '\n') {
-            return (None, Quotes::Unclosed(found.start() + before.len()));
+            return (None, QuoteMarks::Unclosed(found.start() + before.len()));
         }
         unpadded += &text[copied..found.start() + usize::from(before.starts_with(separator))];
         unpadded += quoted;
@@ -206,5 +161,5 @@ fn survey_quotes(text: &str, separator: char) -> (Option<String>, Quotes) {
         enclosed += marks;
     }
     unpadded += &text[copied..];
-    (Some(unpadded), if enclosed == text.matches('"').count() { Quotes::Proper } else { Quotes::Bare })
+    (Some(unpadded), if enclosed == text.matches('"').count() { QuoteMarks::Proper } else { QuoteMarks::Bare })
 }

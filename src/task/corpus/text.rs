@@ -9,6 +9,7 @@ use crate::input::File;
 use crate::task::keys::SplitKeys;
 use crate::task::limits::{MAX_LINE_BYTES, MAX_PAIRS, at_most};
 use crate::task::splitter::trim;
+use crate::text::line_at;
 
 /// A file's text, with `\n` for line ends and nothing on the lines that are skipped or comments.
 pub struct Text<'a> {
@@ -42,7 +43,7 @@ impl<'a> Text<'a> {
         if let Some(place) = self.text.find('\0') {
             let help = "save it as plain text; if it is UTF-16, say so with `encoding = \"utf-16le\"`";
             let fault = Fault::new(format!("`{}` is not text: it holds a zero byte", self.path.display())).help(help);
-            return Err(self.at(self.line_at(place), fault));
+            return Err(self.at(line_at(&self.text, place), fault));
         }
         for (number, line) in (1..).zip(self.text.lines()) {
             let within =
@@ -50,11 +51,6 @@ impl<'a> Text<'a> {
             within.map_err(|fault| self.at(number, fault))?;
         }
         Ok(())
-    }
-
-    /// The number of the line that holds this byte.
-    pub fn line_at(&self, place: usize) -> usize {
-        self.text[..place].split('\n').count()
     }
 
     /// Shows a line under the fault.

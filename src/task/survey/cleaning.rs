@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::draft::Draft;
-use super::values::{MOST, are_phones, is_decimal, is_number, is_spaced, likeness, share};
+use super::values::{MOST, are_phones, is_decimal, is_spaced, likeness, share};
 use crate::fault::Fault;
 use crate::task::corpus::expression;
+use crate::task::corpus::infer::is_number;
 use crate::task::keys::{RemoveKeys, SplitKeys};
 
 const VARIANT_NUMBER: &str = r"\s*\(\d+\)$";

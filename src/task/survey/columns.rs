@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::values::{MOST, WIDE_SAMPLE, is_decimal, is_spaced, sample, sample_of, share, tag_separator};
 use crate::fault::Fault;
-use crate::task::corpus::{Record, Row, Table, Text, first_full_row, has_usual_names, looks_like_header};
+use crate::task::corpus::{Record, Row, Text, infer};
 use crate::task::keys::{Column, SplitKeys};
 
 /// Names that settle what a column is.
@@ -12,8 +12,6 @@ const TARGET_NAMES: &str =
     "target tgt trg output form inflected pronunciation transcription phonemes phones ipa sf sr surface";
 const FEATURE_NAMES: &str = "features feats tags msd";
 const IDLE_NAMES: &str = "id idx index lang language split";
-/// A row of the usual names is the header if it is one of the first so many, whatever stands above it.
-const TITLE_ROWS: usize = 4;
 /// Columns past this are not looked at.
 const MAX_COLUMNS: usize = 100;
 
@@ -24,11 +22,9 @@ struct Candidate {
 }
 
 pub fn of_table(text: &Text, keys: &mut SplitKeys) -> Result<Draft, Fault> {
-    let table = Table::read(text, keys.separator.as_deref(), None)?;
-    let named_row =
-        table.rows().take(TITLE_ROWS).filter(|row| row.filled() >= table.width()).find(|&row| has_usual_names(row));
-    let first = named_row.or(first_full_row(&table)).ok_or_else(|| text.no_pairs())?;
-    let header = Some(first).filter(|&first| looks_like_header(first, &table));
+    let table = infer::table(text, keys)?;
+    let first = infer::first_row(&table).ok_or_else(|| text.no_pairs())?;
+    let header = Some(first).filter(|&first| infer::looks_like_header(first, &table));
     let rows: Vec<Row> = table.rows().filter(|row| row.line >= first.line + usize::from(header.is_some())).collect();
     let rows = sample_of(&rows, WIDE_SAMPLE);
     let candidate = |column| Candidate {

@@ -5,7 +5,7 @@ use super::values::{WIDE_SAMPLE, sample_of, share};
 use super::{cleaning, columns, comments, pattern};
 use crate::fault::Fault;
 use crate::input::File;
-use crate::task::corpus::{Text, is_json};
+use crate::task::corpus::{Text, infer};
 use crate::task::keys::SplitKeys;
 
 /// Fills in the keys that find the pairs of a file, and returns their text.
@@ -17,7 +17,7 @@ pub fn guess(file: &File, keys: &mut SplitKeys) -> Result<Draft, Fault> {
     keys.comments = Some(comments::marks(&all, has_tabs)).filter(|marks| !marks.is_empty());
 
     let text = Text::decode(file, "file", keys)?;
-    if keys.separator.is_none() && is_json(&text) {
+    if infer::is_json(&text, keys) {
         return columns::of_json(&text, keys);
     }
     let lines = lines_of(&text);
@@ -37,6 +37,15 @@ pub fn guess(file: &File, keys: &mut SplitKeys) -> Result<Draft, Fault> {
     };
     cleaning::choose(&mut draft, keys)?;
     Ok(draft)
+}
+
+/// What `"` means in the table that these keys read, if it has any. Titles that are skipped have no say.
+pub fn quotes(file: &File, keys: &SplitKeys) -> Result<Option<bool>, Fault> {
+    let text = Text::decode(file, "file", keys)?;
+    if keys.separator.is_none() || keys.pattern.is_some() || !text.text.contains('"') {
+        return Ok(None);
+    }
+    Ok(Some(infer::table(&text, keys)?.quotes))
 }
 
 /// The lines that are not blank, or a wide sample of them.

@@ -92,6 +92,7 @@ impl Survey {
             train.separator = subject.separator.clone();
             layout::guess(&file, &mut train)?
         };
+        train.quotes = layout::quotes(&file, &train)?;
         let tokens = splitting::choose(&mut draft);
         let mut reader = Reader { files: &mut files, tokens: &Tokens::new(&tokens, &train), reverse: false };
         let reading = reader.read(&train, |_| Path::new(""))?;

@@ -3,9 +3,10 @@
 use regex::{Regex, escape};
 
 use super::draft::Draft;
-use super::values::{MOST, are_phones, is_number, is_spaced, share};
+use super::values::{MOST, are_phones, is_spaced, share};
 use crate::fault::Fault;
 use crate::task::corpus::Text;
+use crate::task::corpus::infer::is_number;
 use crate::task::keys::SplitKeys;
 
 const ARROWS: [&str; 6] = ["|||", "=>", "->", "→", ">", "|"];

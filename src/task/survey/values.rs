@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use crate::task::corpus::infer::is_number;
+
 /// The values that costly guesses are made from, spread over the file.
 const SAMPLE: usize = 2_000;
 /// The lines that are searched for what only a few of them have.
@@ -27,10 +29,6 @@ pub fn share(values: &[impl AsRef<str>], test: impl Fn(&str) -> bool) -> f64 {
 
 pub fn is_spaced(value: &str) -> bool {
     value.split_whitespace().nth(1).is_some()
-}
-
-pub fn is_number(word: &str) -> bool {
-    word.contains(|c: char| c.is_ascii_digit()) && word.parse::<f64>().is_ok()
 }
 
 pub fn is_decimal(word: &str) -> bool {

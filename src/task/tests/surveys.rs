@@ -88,6 +88,20 @@ fn a_test_file_without_probabilities_loses_no_phone() {
 }
 
 #[test]
+fn what_a_quote_mark_means_is_written_down_and_holds_for_the_test_file() {
+    let read = |train: &str| {
+        let bench = Bench::new().file("a", train).file("b", "oto\t\"o t o\"\n");
+        let survey = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() }).unwrap();
+        let keys = format!("test.file = 'b'\n{}", toml::to_string(&survey.keys).unwrap());
+        (survey.keys.train.unwrap().quotes, bench.lines(&keys, 1).test.remove(0))
+    };
+    assert_eq!(read("ata\t\"a t a\nta\tt a\"\n"), (Some(false), "o t o\t\"o t o\"".to_owned()));
+    assert_eq!(read("ata\t\"a t a\"\nta\tt a\n"), (Some(true), "o t o\to t o".to_owned()));
+    assert_eq!(read("ata\ta t a\nta\tt a\n"), (None, "o t o\to t o".to_owned()));
+    assert_eq!(survey("From a 5\" disk\nata\t\"a t a\"\nta\tt a\nat\ta t\n").unwrap()[0], "a t a\ta t a");
+}
+
+#[test]
 fn a_packed_file_is_read_like_a_plain_one() {
     use std::io::Write;
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
