@@ -37,12 +37,20 @@ pub struct File {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stamps(BTreeMap<PathBuf, Option<Stamp>>);
 
-/// Editors save by renaming, so the inode counts as much as the size and the times.
-type Stamp = (u64, u64, [i64; 4]);
+#[derive(Clone, Debug, PartialEq)]
+struct Stamp {
+    /// Editors save by renaming, which may change nothing else.
+    inode: u64,
+    bytes: u64,
+    /// Seconds and nanoseconds.
+    modified: [i64; 2],
+    changed: [i64; 2],
+}
 
 fn stamp(path: &Path) -> Option<Stamp> {
     let file = path.metadata().ok()?;
-    Some((file.ino(), file.len(), [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()]))
+    let modified = [file.mtime(), file.mtime_nsec()];
+    Some(Stamp { inode: file.ino(), bytes: file.len(), modified, changed: [file.ctime(), file.ctime_nsec()] })
 }
 
 impl Stamps {
@@ -96,7 +104,7 @@ pub fn settings<T: serde::de::DeserializeOwned + Default>(file: Option<&Path>, n
     let Some(path) = file.or(own.as_deref()) else { return Ok(T::default()) };
     let text = File::read(path)?.text(encoding_rs::UTF_8)?;
     toml::from_str(&text).map_err(|error| {
-        let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
+        let line = text::line_at(&text, error.span().map_or(0, |span| span.start));
         Fault::new(error.message()).at_line(path, line, text.lines().nth(line - 1).unwrap_or_default())
     })
 }

@@ -26,19 +26,19 @@ pub struct DraftEdge {
     pub place: usize,
 }
 
-/// Why a draft is no transducer, with the places of the edges to blame, the worst last.
-pub struct Flaw {
+/// A fault, with the places of the edges or lines to blame, the worst last.
+pub struct PlacedFault {
     pub fault: Box<Fault>,
     pub places: Vec<usize>,
 }
 
-impl From<Fault> for Flaw {
+impl From<Fault> for PlacedFault {
     fn from(fault: Fault) -> Self {
         Self::at([], fault)
     }
 }
 
-impl Flaw {
+impl PlacedFault {
     pub fn at(places: impl Into<Vec<usize>>, fault: Fault) -> Self {
         Self { fault: Box::new(fault), places: places.into() }
     }
@@ -64,7 +64,7 @@ impl Draft {
         names.into_iter().map(|name| self.alphabets.target.intern(name.as_ref())).collect()
     }
 
-    pub fn add_edge(&mut self, edge: DraftEdge) -> Result<(), Flaw> {
+    pub fn add_edge(&mut self, edge: DraftEdge) -> Result<(), PlacedFault> {
         limits::STATES.check(self.names.len())?;
         limits::EDGES.check(self.edges.len() + 1)?;
         self.written += edge.write.len();
@@ -89,7 +89,7 @@ impl Draft {
 
     /// The machine, with its alphabets in the order of their names, so that the order in which edges were written
     /// makes no difference to the pairs drawn from it.
-    pub fn finish(mut self, start: StateId) -> Result<Transducer, Flaw> {
+    pub fn finish(mut self, start: StateId) -> Result<Transducer, PlacedFault> {
         limits::STATES.check(self.names.len())?;
         self.sort_edges();
         self.check_determinism()?;
@@ -119,33 +119,33 @@ impl Draft {
         printable(&self.state_names()[state.index()]).into_owned()
     }
 
-    fn check_determinism(&self) -> Result<(), Flaw> {
+    fn check_determinism(&self) -> Result<(), PlacedFault> {
         const ALONE: &str = "a state with an ε-edge has no other edge and is not final; move the ε-edge to a new state";
-        let flaw = |state, places: &[usize], has: &str, help: &str| {
+        let refuse = |state, places: &[usize], has: &str, help: &str| {
             let message = format!("the machine is not deterministic: state `{}` has {has}", self.shown(state));
-            Err(Flaw::at(places, Fault::new(message).help(help)))
+            Err(PlacedFault::at(places, Fault::new(message).help(help)))
         };
         for [a, b] in self.edges.array_windows().filter(|[a, b]| a.from == b.from) {
             let places = [a.place.min(b.place), a.place.max(b.place)];
             match (a.read, b.read) {
-                (None, None) => return flaw(a.from, &places, "two ε-edges", "keep one of them"),
-                (None, Some(_)) => return flaw(a.from, &places, "both an ε-edge and an edge that reads", ALONE),
+                (None, None) => return refuse(a.from, &places, "two ε-edges", "keep one of them"),
+                (None, Some(_)) => return refuse(a.from, &places, "both an ε-edge and an edge that reads", ALONE),
                 (Some(first), Some(second)) if first == second => {
                     let has = format!("two edges that read `{}`", printable(self.alphabets.source.name(first)));
-                    return flaw(a.from, &places, &has, "keep one of them");
+                    return refuse(a.from, &places, &has, "keep one of them");
                 }
                 _ => {}
             }
         }
         let leaves_final = |edge: &&DraftEdge| edge.read.is_none() && self.final_outputs[edge.from.index()].is_some();
         match self.edges.iter().find(leaves_final) {
-            Some(edge) => flaw(edge.from, &[edge.place], "an ε-edge, and is final too", ALONE),
+            Some(edge) => refuse(edge.from, &[edge.place], "an ε-edge, and is final too", ALONE),
             None => Ok(()),
         }
     }
 
     /// Refuses ε-cycles, and chains of ε-edges that would cost too much to fold.
-    fn check_empty_chains(&self) -> Result<(), Flaw> {
+    fn check_empty_chains(&self) -> Result<(), PlacedFault> {
         let mut empty_edges = vec![None; self.names.len()];
         for edge in self.edges.iter().filter(|edge| edge.read.is_none()) {
             empty_edges[edge.from.index()] = Some(edge);
@@ -163,7 +163,7 @@ impl Draft {
                 let Some(rest) = chain_size[edge.to.index()] else {
                     let message = format!("the machine has an ε-cycle through state `{}`", self.shown(edge.to));
                     let help = "it would go round for ever; let one edge of the cycle read a symbol";
-                    return Err(Flaw::at([edge.place], Fault::new(message).help(help)));
+                    return Err(PlacedFault::at([edge.place], Fault::new(message).help(help)));
                 };
                 chain_size[edge.from.index()] = Some(rest + edge.write.len().max(1));
             }

@@ -1,4 +1,4 @@
-//! Deciding whether two transducers translate alike.
+//! Equivalence: two transducers are *equivalent* if they accept the same inputs, and write the same for each.
 //!
 //! Both are made onward and run side by side, breadth first, to the first input on which they end differently. Two
 //! rules keep the walk far smaller than the product of the machines, and neither loses a shortest difference:

@@ -1,4 +1,5 @@
-//! Making a machine onward: every symbol is written as soon as it is certain.
+//! Making a machine *onward*: every symbol is written as soon as it is certain. So the translations from any state
+//! have no first symbol in common.
 //!
 //! A state's *prefix* is what all of its translations begin with. Spelled out, the prefixes of a long chain of states
 //! would take quadratic room, so each is kept as a length: that much of one translation, the state's *witness*.
@@ -7,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::iter;
 
-use super::arrivals::Arrivals;
+use super::trim::IncomingEdges;
 use super::{StateId, Transducer};
 use crate::symbol::Symbol;
 
@@ -52,17 +53,17 @@ fn prefix_lengths(machine: &Transducer, witnesses: &Witnesses) -> Vec<usize> {
     if lengths.iter().all(|&length| length == 0) {
         return lengths;
     }
-    let arrivals = Arrivals::of(machine);
+    let incoming = IncomingEdges::of(machine);
     let mut queue: BinaryHeap<_> = lengths.iter().copied().zip(machine.state_ids()).map(Reverse).collect();
     while let Some(Reverse((length, state))) = queue.pop() {
         if length > lengths[state.index()] {
             continue;
         }
-        for arrival in arrivals.at(state) {
-            let through = arrival.write.len() + length;
-            if through < lengths[arrival.from.index()] {
-                lengths[arrival.from.index()] = through;
-                queue.push(Reverse((through, arrival.from)));
+        for edge in incoming.at(state) {
+            let through = edge.write.len() + length;
+            if through < lengths[edge.from.index()] {
+                lengths[edge.from.index()] = through;
+                queue.push(Reverse((through, edge.from)));
             }
         }
     }

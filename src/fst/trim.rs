@@ -1,7 +1,8 @@
-//! Folding ε-edges away and dropping the states that no accepted input passes through.
+//! Trimming: a machine is *trim* if each of its states lies on the path of some accepted input. A search backwards
+//! from the final states finds the others, and a search forwards drops them and folds the ε-edges away.
 
-use super::arrivals::{Arrival, Arrivals};
 use super::{Edge, State, StateId, Transducer};
+use crate::symbol::Symbol;
 
 impl Transducer {
     /// The same translation without ε-edges or useless states. A machine that accepts nothing keeps its start, bare.
@@ -61,20 +62,47 @@ impl Transducer {
 
     /// The states from which a final one can be reached, nearest first, each with the first step of a shortest way
     /// there; a final state needs none.
-    pub(super) fn ways_out(&self) -> Vec<(StateId, Option<Arrival<'_>>)> {
-        let arrivals = Arrivals::of(self);
+    pub(super) fn ways_out(&self) -> Vec<(StateId, Option<IncomingEdge<'_>>)> {
+        let incoming = IncomingEdges::of(self);
         let mut found: Vec<bool> = self.states.iter().map(|state| state.final_output.is_some()).collect();
         let mut ways: Vec<_> =
             self.state_ids().filter(|state| found[state.index()]).map(|state| (state, None)).collect();
         let mut done = 0;
         while let Some(&(state, _)) = ways.get(done) {
-            for &arrival in arrivals.at(state) {
-                if !std::mem::replace(&mut found[arrival.from.index()], true) {
-                    ways.push((arrival.from, Some(arrival)));
+            for &edge in incoming.at(state) {
+                if !std::mem::replace(&mut found[edge.from.index()], true) {
+                    ways.push((edge.from, Some(edge)));
                 }
             }
             done += 1;
         }
         ways
+    }
+}
+
+/// An edge of either kind, with the state it leaves.
+#[derive(Clone, Copy)]
+pub struct IncomingEdge<'a> {
+    pub from: StateId,
+    pub read: Option<Symbol>,
+    pub write: &'a [Symbol],
+    pub to: StateId,
+}
+
+pub struct IncomingEdges<'a>(Vec<Vec<IncomingEdge<'a>>>);
+
+impl<'a> IncomingEdges<'a> {
+    pub fn of(machine: &'a Transducer) -> Self {
+        let mut incoming = vec![Vec::new(); machine.states.len()];
+        for from in machine.state_ids() {
+            for (read, write, to) in machine.state(from).steps() {
+                incoming[to.index()].push(IncomingEdge { from, read, write, to });
+            }
+        }
+        Self(incoming)
+    }
+
+    pub fn at(&self, state: StateId) -> &[IncomingEdge<'a>] {
+        &self.0[state.index()]
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::engine::fuzz;
+use super::fuzz;
 use crate::fault::Fault;
 use crate::fst::{Transducer, formats, shortest_difference};
 use crate::input::{File, Files};

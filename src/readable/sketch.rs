@@ -4,8 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::eval::Namesakes;
+use crate::fst::formats::DRAWING_MARK;
 use crate::fst::{StateId, Transducer};
 use crate::symbol::{Alphabet, Alphabets, Symbol};
+use crate::text::printable;
 
 /// A set that takes more characters than this gets a name.
 const MAX_SPELLED: usize = 13;
@@ -228,4 +230,28 @@ pub(super) fn unlike_any_symbol(name: &str, alphabets: &Alphabets) -> String {
         name.push('\'');
     }
     name
+}
+
+fn escaped(text: &str) -> String {
+    html_escape::encode_double_quoted_attribute(&printable(text)).replace('\\', r"\\")
+}
+
+/// The sketch as DOT, for Graphviz to draw. It is a picture: no program can read the machine back from it.
+/// `notes` go under the drawing, after the legend.
+pub fn write_graphviz(sketch: &Sketch, notes: &[String]) -> String {
+    let caption: String = sketch.legend.iter().chain(notes).map(|line| escaped(line) + r"\l").collect();
+    let mut text =
+        format!("{DRAWING_MARK}\ndigraph drawing {{\n  rankdir=LR;\n  labeljust=l;\n  label=\"{caption}\";\n");
+    for (number, state) in sketch.states.iter().enumerate() {
+        let shape = if state.ending.is_some() { "ellipse" } else { "circle" };
+        let rings = 1 + usize::from(state.is_final);
+        text += &format!("  s{number} [shape={shape} peripheries={rings} label=\"{}\"];\n", escaped(&state.label()));
+    }
+    let initial = escaped(sketch.initial.as_deref().unwrap_or_default());
+    text += &format!("  start [shape=none label=\"\"];\n  start -> s0 [label=\"{initial}\"];\n");
+    for arrow in &sketch.arrows {
+        let lines: Vec<_> = arrow.lines.iter().map(|line| escaped(line)).collect();
+        text += &format!("  s{} -> s{} [label=\"{}\"];\n", arrow.from.0, arrow.to.0, lines.join(r"\n"));
+    }
+    text + "}\n"
 }

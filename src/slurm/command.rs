@@ -1,4 +1,4 @@
-//! Calling Slurm's commands.
+//! Calling Slurm's commands, and asking how large an array the cluster allows.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -6,9 +6,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// Longer than Slurm itself goes on trying to reach its controller.
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 
-/// What people set for their own use of these commands would hide jobs, or have `scancel` ask questions.
+/// Environment variables that begin so are removed, since they could hide jobs or make `scancel` ask questions.
 const FILTERS: [&str; 2] = ["SQUEUE_", "SCANCEL_"];
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -73,10 +73,10 @@ fn run(command: &mut Command, stdin: File, stdout: File, stderr: File) -> io::Re
         if let Some(status) = child.try_wait()? {
             break status;
         }
-        if may_be_killed && start.elapsed() > PATIENCE {
+        if may_be_killed && start.elapsed() > TIMEOUT {
             child.kill()?;
             child.wait()?;
-            return Err(io::Error::other(format!("it gave no answer in {} seconds", PATIENCE.as_secs())));
+            return Err(io::Error::other(format!("it gave no answer in {} seconds", TIMEOUT.as_secs())));
         }
         std::thread::sleep(Duration::from_millis(10));
     };
@@ -93,4 +93,43 @@ fn text(mut file: File) -> io::Result<String> {
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).trim().to_owned())
+}
+
+/// Slurm's own default, for when the cluster cannot be asked.
+pub const USUAL_MAX_ARRAY_SIZE: usize = 1_001;
+
+/// The most tasks that an array may have; 0 if the cluster allows no arrays.
+pub fn max_array_tasks() -> Result<usize, SlurmError> {
+    Ok(array_limit(&call(command("scontrol").args(["show", "config"]), "")?.out))
+}
+
+/// Indices must be under `MaxArraySize`, and `max_array_tasks` may cap their number further.
+fn array_limit(config: &str) -> usize {
+    let config = config.to_lowercase();
+    let value = |key: &str| {
+        let after = config.split_once(key)?.1.trim_start_matches([' ', '=']);
+        after.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok()
+    };
+    value("maxarraysize").unwrap_or(USUAL_MAX_ARRAY_SIZE).min(value("max_array_tasks").unwrap_or(usize::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_configurations() {
+        let seed = "MaxArraySize = 4001\nSchedulerParameters = bf_continue,max_array_tasks=300\n";
+        crate::fuzz::fuzz(&[seed.into()], "= , İ", |bytes| array_limit(&String::from_utf8_lossy(bytes)) == 300);
+    }
+
+    #[test]
+    fn the_lower_of_the_two_limits_holds() {
+        assert_eq!(array_limit("MaxArraySize            = 4\nMaxJobCount = 10000\n"), 4);
+        assert_eq!(
+            array_limit("MaxArraySize = 4001\nSchedulerParameters = bf_continue,max_array_tasks=300,x=1\n"),
+            300
+        );
+        assert_eq!(array_limit("MaxArraySize = 0\n"), 0);
+    }
 }

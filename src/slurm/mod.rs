@@ -3,14 +3,10 @@
 
 mod command;
 mod jobs;
-mod limit;
 mod profile;
-mod queued;
 mod script;
 
-pub use command::SlurmError;
-pub use jobs::Jobs;
-pub use limit::{USUAL_MAX_ARRAY_SIZE, max_array_tasks};
+pub use command::{SlurmError, USUAL_MAX_ARRAY_SIZE, max_array_tasks};
+pub use jobs::{Jobs, Queued};
 pub use profile::Profile;
-pub use queued::Queued;
 pub use script::Script;

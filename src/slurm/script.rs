@@ -17,7 +17,7 @@ pub struct Script {
     pub tasks: usize,
 }
 
-/// Neither sbatch nor a reader of the script could be trusted with anything else.
+/// Refuses text that is not UTF-8 or has control characters, which sbatch or a person could misread.
 fn plain(text: impl AsRef<OsStr>) -> Result<String, Fault> {
     let text = text.as_ref();
     text.to_str().filter(|text| printable(text) == *text).map(str::to_owned).ok_or_else(|| {
@@ -45,7 +45,7 @@ fn ranges(numbers: &[usize]) -> String {
 }
 
 impl Script {
-    /// `None` if no run is left, unless all are to be trained `afresh`. `limit` is the cluster's on arrays.
+    /// `None` if no run is left, unless all are to be trained `afresh`. `limit` is the most tasks in an array.
     pub fn new(
         plan: &Plan,
         watch: &Watch,

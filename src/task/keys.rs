@@ -1,15 +1,15 @@
-//! A task as a scenario writes it.
+//! A task as a scenario writes it, and the JSON and hashes by which keys name a run.
 
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::function::FunctionName;
-use super::identity::json;
 use super::limits::{MAX_DIGITS, MAX_FOLDS, MAX_LENGTH, MAX_PAIRS};
 use super::noise::Noise;
-use super::splitter::TokenKeys;
+use super::tokens::{TokenKeys, Tokens};
 
 /// Where the pairs come from, and how they are split.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -208,6 +208,11 @@ impl SplitKeys {
         self.columns.as_ref().map_or([1; 2], |sides| sides.each_ref().map(|side| side.list().len()))
     }
 
+    /// How the pairs that these keys give are split into symbols.
+    pub(super) fn tokens(&self, keys: &TokenKeys) -> Tokens {
+        Tokens::new(keys, self.column_counts(), self.has_features())
+    }
+
     /// These keys, reading their files as `train` does unless they say otherwise.
     pub(super) fn laid_out_like(&self, train: &Self) -> Self {
         let mut keys = self.clone();
@@ -232,4 +237,28 @@ impl SplitKeys {
         }
         keys
     }
+}
+
+/// A value as JSON, without the fields that are not set.
+pub fn json(value: &impl Serialize) -> Value {
+    fn prune(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|_, field| !field.is_null());
+                fields.values_mut().for_each(prune);
+            }
+            Value::Array(items) => items.iter_mut().for_each(prune),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::to_value(value).expect("keys are plain data, read from UTF-8");
+    prune(&mut value);
+    value
+}
+
+/// A hash that neither the order of fields changes, nor a new one that is not set.
+pub fn digest(value: &impl Serialize) -> blake3::Hash {
+    let mut value = json(value);
+    value.sort_all_objects();
+    blake3::hash(value.to_string().as_bytes())
 }

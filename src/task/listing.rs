@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::corpus::{Corpus, read_file};
-use super::definition::Definition;
+use super::definition::{Definition, Supply};
 use super::keys::{Column, Columns, SplitKeys, TaskKeys};
 use super::limits::MAX_LINE_BYTES;
-use super::split::Supply;
 use super::survey::guess_layout;
 use super::tokens::Tokens;
 use crate::fault::Fault;
@@ -94,7 +93,7 @@ pub fn read_lexicon(file: &File, tokens: &Tokens) -> Result<(Corpus, Vec<Fault>)
     let mut warnings = Vec::new();
     if tokens.columns() == [1, 1] {
         keys = SplitKeys::default();
-        warnings = guess_layout(file, &mut keys)?.doubts;
+        warnings = guess_layout(file, &mut keys)?.warnings;
     }
     if keys.has_features() != tokens.has_features() {
         let [has, lacks] =

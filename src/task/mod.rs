@@ -1,54 +1,46 @@
 //! Tasks: the pairs to learn from and be tested on, from automata, functions, grammars and files.
 //!
-//! The `keys` become a `definition`, whose `census` refuses what cannot be had. A seed then draws a
-//! `pool`, from which each run's `dataset` is `cut`.
+//! The `keys` become a `definition`, and `sizes` refuses one that asks for more pairs than there are. A seed
+//! then draws a `pool`, from which each run's `dataset` is cut.
 
 mod cache;
-mod census;
 mod corpus;
-mod cut;
 mod dataset;
 mod definition;
 mod describe;
-mod doubts;
 mod function;
 mod grammar;
-mod identity;
 mod keys;
 mod language;
 mod limits;
 mod listing;
 mod noise;
 mod pool;
-mod split;
-mod splitter;
+mod sizes;
 mod survey;
 #[cfg(test)]
 mod tests;
 mod tokens;
-mod traces;
 
 use std::path::Path;
 use std::sync::Arc;
 
+use regex::Regex;
+use serde_json::{Map, Value};
+
 pub use cache::Datasets;
-pub use census::TaskSize;
-pub use corpus::first_with_input;
+pub use corpus::{NoTraces, Traces, first_with_input};
 pub use dataset::{Dataset, TrainingSet, distinct_inputs};
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 pub use limits::MAX_LINE_BYTES;
 pub use listing::{Listing, read_lexicon};
-use regex::Regex;
-use serde_json::{Map, Value};
+pub use sizes::TaskSize;
 pub use survey::{Shape, Subject, Survey};
 pub use tokens::Tokens;
-pub use traces::{NoTraces, Traces};
 
-use self::definition::Definition;
-use self::identity::{digest, json};
-use self::keys::Conflicts;
-use self::split::{HeldOut, Supply};
+use self::definition::{Definition, HeldOut, Supply};
+use self::keys::{Conflicts, digest, json};
 use crate::fault::Fault;
 use crate::fst::Automaton;
 use crate::input::{File, Files};
@@ -90,8 +82,8 @@ impl Task {
     /// Checks the keys and reads the files, but draws no pairs.
     pub fn new(keys: &TaskKeys, mut context: Context<'_>) -> Result<Self, Fault> {
         let mut definition = Definition::new(keys, &mut context)?;
-        let doubts = context.automaton.iter().flat_map(|automaton| automaton.doubts());
-        let mut warnings: Vec<Fault> = doubts.map(|doubt| doubt.clone().under("automaton")).collect();
+        let warnings = context.automaton.iter().flat_map(|automaton| automaton.warnings());
+        let mut warnings: Vec<Fault> = warnings.map(|warning| warning.clone().under("automaton")).collect();
         for (name, split) in definition.splits() {
             let Supply::Written(reading) = &split.supply else { continue };
             warnings.extend(reading.warnings.iter().map(|warning| warning.clone().under(name)));
@@ -103,8 +95,8 @@ impl Task {
                 warnings.push(conflict.help("learners that need one output for each input keep the most frequent"));
             }
         }
-        let (size, memory) = census::take(&mut definition, context.files)?;
-        warnings.extend(doubts::dead_states(&definition));
+        let (size, memory) = sizes::settle(&mut definition, context.files)?;
+        warnings.extend(describe::dead_states(&definition));
         let ignored = keys.ignore.as_deref().filter(|pattern| !pattern.is_empty()).map(Regex::new).transpose();
         let ignored = ignored.map_err(|error| {
             let cause = error.to_string();
@@ -160,7 +152,7 @@ impl Task {
 
     /// Warns if the test pairs of this draw leave training no input of some lengths.
     pub fn starved_lengths(&self, draw: Draw, data: &Dataset) -> Option<Fault> {
-        doubts::starved_lengths(&self.definition, self.dataset_of(draw).seed, data)
+        describe::starved_lengths(&self.definition, self.dataset_of(draw).seed, data)
     }
 
     /// What scoring overlooks in a target symbol. It is no part of the digest.

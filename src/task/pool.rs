@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use super::corpus::{Corpus, first_with_input};
+use super::definition::{HeldOut, Split, Supply};
 use super::function::Function;
 use super::language::{self, Language};
-use super::split::{HeldOut, Split, Supply};
 use super::{Definition, Draw, grammar};
 use crate::fault::Fault;
 use crate::fst::Transducer;
@@ -15,15 +15,15 @@ use crate::text::thousands;
 
 #[derive(Debug)]
 pub struct Pool {
-    pub train: Part,
-    pub dev: Part,
-    pub test: Part,
+    pub train: Selection,
+    pub dev: Selection,
+    pub test: Selection,
     pub machine: Option<Arc<Transducer>>,
 }
 
 /// Some of a corpus's pairs, in some order.
 #[derive(Debug, Default)]
-pub struct Part {
+pub struct Selection {
     pub corpus: Arc<Corpus>,
     pub rows: Vec<usize>,
 }
@@ -32,7 +32,7 @@ impl Pool {
     pub fn draw(task: &Definition, Draw { seed, fold }: Draw) -> Result<Self, Fault> {
         let machine = task.automaton.as_ref().map(|automaton| automaton.machine(seed));
         let language = machine.as_ref().map(|machine| Language::new(machine, task.longest_input())).transpose()?;
-        let mut source = Source {
+        let mut source = Generators {
             machine: machine.as_deref(),
             language: language.as_ref(),
             inputs: language.as_ref().map(|language| language::Sampler::new(language, seed)),
@@ -43,7 +43,7 @@ impl Pool {
         };
         // In this order, so that neither the training size nor a development set changes the test set.
         let splits = [("test", Some(&task.test)), ("dev", task.dev.as_ref()), ("train", Some(&task.train))];
-        let mut parts: [Part; 3] = Default::default();
+        let mut parts: [Selection; 3] = Default::default();
         for ((name, split), part) in splits.iter().zip(&mut parts) {
             if let Some(split) = split {
                 *part = source.part(split).map_err(|fault| fault.under(name))?;
@@ -69,12 +69,13 @@ impl Pool {
 
     /// Roughly its memory.
     pub fn bytes(&self) -> usize {
-        let part = |part: &Part| 4 * part.corpus.pairs.symbol_count() + 16 * part.rows.len();
+        let part = |part: &Selection| 4 * part.corpus.pairs.symbol_count() + 16 * part.rows.len();
         part(&self.train) + part(&self.dev) + part(&self.test)
     }
 }
 
-struct Source<'a> {
+/// What draws the pairs of a task that has no files.
+struct Generators<'a> {
     machine: Option<&'a Transducer>,
     language: Option<&'a Language<'a>>,
     inputs: Option<language::Sampler<'a>>,
@@ -84,14 +85,14 @@ struct Source<'a> {
     seed: u64,
 }
 
-impl Source<'_> {
+impl Generators<'_> {
     /// A split's own pairs; none if they are held out of another's.
-    fn part(&mut self, split: &Split) -> Result<Part, Fault> {
+    fn part(&mut self, split: &Split) -> Result<Selection, Fault> {
         let size = split.size.unwrap_or(0);
         let lengths = split.lengths.map(|lengths| grammar::Lengths::of_inputs(lengths, self.reverse));
         let drawn = match split.supply {
-            Supply::Written(ref reading) => return Ok(Part::all(reading.corpus.clone())),
-            Supply::HeldOut(_) => return Ok(Part::default()),
+            Supply::Written(ref reading) => return Ok(Selection::all(reading.corpus.clone())),
+            Supply::HeldOut(_) => return Ok(Selection::default()),
             Supply::Every(lengths) => self.language.map(|language| language.every(lengths)),
             Supply::Covering => self.machine.map(language::covering),
             Supply::RandomInputs(lengths) => self.inputs.as_mut().map(|sampler| sampler.draw(size, lengths)),
@@ -108,7 +109,7 @@ impl Source<'_> {
             let wanted = thousands(wanted);
             return Err(Fault::new(format!("only {found} distinct pairs could be drawn, too few for {wanted}")));
         }
-        let mut part = Part::all(Arc::new(if self.reverse { corpus.reversed() } else { corpus }));
+        let mut part = Selection::all(Arc::new(if self.reverse { corpus.reversed() } else { corpus }));
         if let Supply::Pool(_) = split.supply {
             // Short sentences are drawn first and then run out.
             Random::new(self.seed, "task: pool").shuffle(&mut part.rows);
@@ -117,7 +118,7 @@ impl Source<'_> {
     }
 }
 
-impl Part {
+impl Selection {
     fn all(corpus: Arc<Corpus>) -> Self {
         Self { rows: (0..corpus.pairs.len()).collect(), corpus }
     }

@@ -1,10 +1,13 @@
-//! What a file leaves open: the keys that settle it, and the doubts that remain.
+//! What the formats share: the keys that settle what a file leaves open, and how names are written.
+
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::fst::Transducer;
-use crate::fst::draft::Flaw;
+use crate::fst::draft::PlacedFault;
+use crate::text::printable;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect {
@@ -36,11 +39,26 @@ pub enum Zero {
 /// A machine, and where another reading of its text was possible.
 pub struct Parsed {
     pub machine: Transducer,
-    pub doubts: Vec<Flaw>,
+    pub warnings: Vec<PlacedFault>,
 }
 
 impl From<Transducer> for Parsed {
     fn from(machine: Transducer) -> Self {
-        Self { machine, doubts: Vec::new() }
+        Self { machine, warnings: Vec::new() }
     }
+}
+
+/// A name for each state: its own, if all have one that is `fit` and no two are the same.
+pub fn state_names(machine: &Transducer, fit: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let own =
+        machine.states.iter().map(|state| state.name.as_ref().filter(|name| fit(name) && seen.insert(*name)).cloned());
+    own.collect::<Option<_>>().unwrap_or_else(|| machine.state_ids().map(|state| format!("s{}", state.0)).collect())
+}
+
+/// Whether a character could break a line, or steer the terminal that an exported machine is printed on.
+pub fn is_unprintable(c: char) -> bool {
+    let mut bytes = [0; 4];
+    let text = &*c.encode_utf8(&mut bytes);
+    printable(text) != text || matches!(c, '\u{fffe}' | '\u{ffff}')
 }

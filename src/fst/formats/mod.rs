@@ -1,24 +1,22 @@
 //! The files that machines are kept in.
 
-mod alignments;
 mod att;
 mod dialect;
 mod dot;
-mod spelling;
 #[cfg(test)]
 mod tests;
 mod toml;
 
 use std::path::Path;
 
-pub use alignments::{reserved_in_alignments, write_alignments};
-pub use att::{IDENTITY, UNKNOWN, write_att, write_symbols, write_wfst};
+pub use super::weighted::{reserved_in_alignments, write_alignments};
+pub use att::{write_att, write_symbols, write_wfst};
 pub use dialect::{Dialect, Outputs, Zero};
 pub use dot::write_dot;
 pub use toml::write_toml;
 
 use self::dialect::Parsed;
-use super::draft::Flaw;
+use super::draft::PlacedFault;
 use super::{Transducer, limits};
 use crate::fault::Fault;
 use crate::input::File;
@@ -27,9 +25,9 @@ use crate::input::File;
 pub const DRAWING_MARK: &str =
     "// A drawing by translab, with edges grouped. For the machine itself, use --format dot.";
 
-/// The machine in a `.dot`, `.att` or `.toml` file, and warnings about what the file left in doubt.
+/// The machine in a `.dot`, `.att` or `.toml` file, and warnings about what the file left open.
 pub fn read(file: &File, dialect: Dialect) -> Result<(Transducer, Vec<Fault>), Fault> {
-    let reader: fn(&str, Dialect) -> Result<Parsed, Flaw> = match extension(&file.path).as_str() {
+    let reader: fn(&str, Dialect) -> Result<Parsed, PlacedFault> = match extension(&file.path).as_str() {
         "dot" | "gv" => dot::read,
         "att" => att::read,
         "toml" => |text, _| toml::read(text).map(Parsed::from),
@@ -44,8 +42,8 @@ pub fn read(file: &File, dialect: Dialect) -> Result<(Transducer, Vec<Fault>), F
         let fault = Fault::new(format!("`{}` is a drawing, and holds no machine", file.path.display()));
         return Err(fault.help("export the machine with `--format dot`"));
     }
-    let Parsed { machine, doubts } = reader(&text, dialect).map_err(|flaw| placed(flaw, file, &text))?;
-    Ok((machine, doubts.into_iter().map(|doubt| placed(doubt, file, &text)).collect()))
+    let Parsed { machine, warnings } = reader(&text, dialect).map_err(|fault| placed(fault, file, &text))?;
+    Ok((machine, warnings.into_iter().map(|warning| placed(warning, file, &text)).collect()))
 }
 
 /// The extension that gives the format, before any `.gz`.
@@ -54,8 +52,8 @@ pub fn extension(path: &Path) -> String {
     Path::new(name.trim_end_matches(".gz")).extension().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The places of a reader's flaw are lines, counted from 1.
-fn placed(Flaw { fault, mut places }: Flaw, file: &File, text: &str) -> Fault {
+/// The places of a reader's fault are lines, counted from 1.
+fn placed(PlacedFault { fault, mut places }: PlacedFault, file: &File, text: &str) -> Fault {
     let mut fault = Fault { key: Vec::new(), ..*fault };
     if places.is_empty() {
         fault.message = format!("`{}`: {}", file.path.display(), fault.message);

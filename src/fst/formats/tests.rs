@@ -1,6 +1,7 @@
-use super::spelling::is_unprintable;
+use super::dialect::is_unprintable;
 use super::*;
 use crate::fst::tests::{alphabet, say, untidy};
+use crate::fst::transducer::{IDENTITY, UNKNOWN};
 use crate::fst::{RandomMachine, shortest_difference};
 use crate::random::Random;
 
@@ -26,8 +27,8 @@ fn load_as(extension: &str, text: impl Into<Vec<u8>>, dialect: Dialect) -> Resul
 }
 
 /// The warnings about a file of AT&T text, end to end.
-fn doubts(text: &str) -> String {
-    load_as("att", text, Dialect::default()).unwrap().1.into_iter().map(|doubt| doubt.message).collect()
+fn warnings(text: &str) -> String {
+    load_as("att", text, Dialect::default()).unwrap().1.into_iter().map(|warning| warning.message).collect()
 }
 
 fn awkward_name(random: &mut Random) -> String {
@@ -220,12 +221,13 @@ fn the_drawings_of_aalpy_and_openfst_are_read() {
 fn zero_is_read_as_the_file_suggests_and_never_in_silence() {
     let foma = "0\t0\t1\t0\n0\t0\t2\t1\n0\n";
     assert_reads("att", foma, &[("1 2", "0 1")]);
-    assert!(doubts(foma).contains("read as the digit"));
+    assert!(warnings(foma).contains("read as the digit"));
     let openfst = "0\t1\t1\t0\n0\n1\t0\t2\t1\n";
     assert_reads("att", openfst, &[("1 2", "1")]);
-    assert!(doubts(openfst).contains("read as ε"));
-    let (machine, doubts) = load_as("att", foma, Dialect { zero: Some(Zero::Epsilon), ..Dialect::default() }).unwrap();
-    assert_eq!((say(&machine, "1 2").unwrap().as_str(), doubts), ("1", vec![]));
+    assert!(warnings(openfst).contains("read as ε"));
+    let (machine, warnings) =
+        load_as("att", foma, Dialect { zero: Some(Zero::Epsilon), ..Dialect::default() }).unwrap();
+    assert_eq!((say(&machine, "1 2").unwrap().as_str(), warnings), ("1", vec![]));
 }
 
 #[test]
@@ -236,9 +238,9 @@ fn other_dialects_of_att_are_read_or_warned_of() {
     assert_reads("att", "0\t1\ta\t\tx\n1\t2\t\tb\ty\t\n2\t\t\t\n", &[("a b", "x y")]);
     let weighted = "0\t1\ta\t0.5\n1\t2\tb\t1\n2\n";
     assert_reads("att", weighted, &[("a b", "a b")]);
-    assert!(doubts(weighted).contains("weighted acceptor"));
-    assert!(doubts("1\t2\tb\ty\n0\t1\ta\tx\n2\n").contains("state 0 cannot be reached"));
-    assert_eq!(doubts("1\t0\tb\ty\n0\t2\ta\tx\n2\n"), "");
+    assert!(warnings(weighted).contains("weighted acceptor"));
+    assert!(warnings("1\t2\tb\ty\n0\t1\ta\tx\n2\n").contains("state 0 cannot be reached"));
+    assert_eq!(warnings("1\t0\tb\ty\n0\t2\ta\tx\n2\n"), "");
 }
 
 #[test]

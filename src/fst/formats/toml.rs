@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
 
-use super::spelling::{is_unprintable, state_names};
+use super::dialect::{is_unprintable, state_names};
 use crate::fault::Fault;
-use crate::fst::draft::Flaw;
+use crate::fst::draft::PlacedFault;
 use crate::fst::{AutomatonKeys, StateId, Transducer};
 use crate::symbol::{Alphabet, Symbol};
 use crate::text::{line_at, printable};
 
-pub fn read(text: &str) -> Result<Transducer, Flaw> {
+pub fn read(text: &str) -> Result<Transducer, PlacedFault> {
     let keys: AutomatonKeys = toml::from_str(text).map_err(|error| {
         let fault = Fault::new(printable(error.message()))
             .help("a machine file holds the keys of one automaton, such as `start` and `edges`, at its top level");
-        Flaw::at(Vec::from_iter(error.span().map(|span| line_at(text, span.start))), fault)
+        PlacedFault::at(Vec::from_iter(error.span().map(|span| line_at(text, span.start))), fault)
     })?;
-    let at_key = |fault: Fault| Flaw::at(Vec::from_iter(line_of(text, &fault.key)), fault);
+    let at_key = |fault: Fault| PlacedFault::at(Vec::from_iter(line_of(text, &fault.key)), fault);
     let automaton = keys.check_without_file().map_err(at_key)?;
     if automaton.depends_on_seed() {
         let fault = Fault::new("a machine file holds one machine, and this is another for each seed");

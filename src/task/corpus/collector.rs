@@ -11,10 +11,8 @@ use super::pairs::{Corpus, Origin, conflicts, first_with_input};
 use super::text::Text;
 use crate::fault::Fault;
 use crate::symbol::Symbol;
-use crate::task::identity;
-use crate::task::keys::SplitKeys;
-use crate::task::splitter::{Form, trim};
-use crate::task::tokens::Tokens;
+use crate::task::keys::{self, SplitKeys};
+use crate::task::tokens::{Form, Tokens, trim};
 use crate::text::counted;
 
 /// Up to this many conflicts get a warning each; of more, the first stands for all.
@@ -177,7 +175,7 @@ impl<'a> Collector<'a> {
 }
 
 fn digest(corpus: &Corpus) -> blake3::Hash {
-    let mut bytes = identity::digest(&corpus.alphabets).as_bytes().to_vec();
+    let mut bytes = keys::digest(&corpus.alphabets).as_bytes().to_vec();
     for string in corpus.pairs.iter().flat_map(|pair| [pair.source, pair.target]) {
         bytes.extend((string.len() as u32).to_le_bytes());
         string.iter().for_each(|symbol| bytes.extend(symbol.0.to_le_bytes()));

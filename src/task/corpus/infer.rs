@@ -10,7 +10,7 @@ use super::table::{QuoteMarks, Row, Table, announced_separator, commonest, folde
 use super::text::Text;
 use crate::fault::{Fault, suggest};
 use crate::task::keys::{Column, SplitKeys};
-use crate::task::splitter::trim;
+use crate::task::tokens::trim;
 use crate::text::{counted, line_at};
 
 /// A row of the usual names is the header if it is one of the first so many, whatever stands above it.

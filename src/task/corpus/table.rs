@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::fault::Fault;
 use crate::task::keys::Column;
-use crate::task::splitter::{Form, trim};
+use crate::task::tokens::{Form, trim};
 
 /// The rows that are not blank.
 pub struct Table {

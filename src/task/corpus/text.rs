@@ -8,7 +8,7 @@ use crate::fault::Fault;
 use crate::input::File;
 use crate::task::keys::SplitKeys;
 use crate::task::limits::{MAX_LINE_BYTES, MAX_PAIRS, at_most};
-use crate::task::splitter::trim;
+use crate::task::tokens::trim;
 use crate::text::line_at;
 
 /// A file's text, with `\n` for line ends and nothing on the lines that are skipped or comments.

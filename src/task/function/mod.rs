@@ -2,20 +2,18 @@
 //! others, "Neural Networks and the Chomsky Hierarchy" (2023).
 //!
 //! A machine accepts each function's inputs, so they are counted and drawn like an automaton's. A regular
-//! function's machine writes the outputs too; the others' `outputs` are computed.
+//! function's machine writes the outputs too; the others' are computed.
 
 mod machines;
-mod outputs;
-mod token;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::machines::Token;
 use super::corpus::Corpus;
 use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::symbol::{Alphabets, Symbol};
-use token::Token;
 
 /// What turns an input into its output.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -88,11 +86,11 @@ impl Function {
         match self.name {
             FunctionName::Reverse => digits.into_iter().rev().collect(),
             FunctionName::Duplicate => digits.repeat(2),
-            FunctionName::OddsFirst => outputs::odds_first(&digits),
-            FunctionName::Sort => outputs::sorted(digits),
-            FunctionName::StackManipulation => outputs::stack(input),
-            FunctionName::BracketArithmetic => vec![outputs::value(input, self.symbols)],
-            FunctionName::BinaryAddition => outputs::sum(input, self.symbols),
+            FunctionName::OddsFirst => odds_first(&digits),
+            FunctionName::Sort => sorted(digits),
+            FunctionName::StackManipulation => stack(input),
+            FunctionName::BracketArithmetic => vec![value(input, self.symbols)],
+            FunctionName::BinaryAddition => sum(input, self.symbols),
             FunctionName::Parity
             | FunctionName::EvenPairs
             | FunctionName::CycleNavigation
@@ -121,4 +119,77 @@ impl Function {
         let output = self.output(&tokens, &machine.translate(&own).ok()?);
         Some(output.into_iter().map(|digit| alphabets.target.intern(&digit.to_string())).collect())
     }
+}
+
+// The functions below take inputs that their machines have accepted, and which are thus well formed.
+
+fn odds_first(digits: &[usize]) -> Vec<usize> {
+    digits.iter().step_by(2).chain(digits.iter().skip(1).step_by(2)).copied().collect()
+}
+
+fn sorted(mut digits: Vec<usize>) -> Vec<usize> {
+    digits.sort_unstable();
+    digits
+}
+
+/// From the top down. Popping an empty stack does nothing.
+fn stack(program: &[Token]) -> Vec<usize> {
+    let mut stack = Vec::new();
+    for &token in program {
+        match token {
+            Token::Digit(digit) | Token::Push(digit) => stack.push(digit),
+            _ => _ = stack.pop(),
+        }
+    }
+    stack.reverse();
+    stack
+}
+
+fn value(expression: &[Token], modulus: usize) -> usize {
+    // Inside the present brackets, the value so far is `sum + term`, so that `*` binds first.
+    let mut sum = 0;
+    let mut term = 1;
+    let mut outer = Vec::new();
+    let mut at_start = true;
+    for &token in expression {
+        match token {
+            Token::Digit(digit) => term = term * digit % modulus,
+            Token::Minus if at_start => term = modulus - 1,
+            Token::Plus | Token::Minus => {
+                sum = (sum + term) % modulus;
+                term = if token == Token::Plus { 1 } else { modulus - 1 };
+            }
+            Token::Open => {
+                outer.push((sum, term));
+                sum = 0;
+                term = 1;
+            }
+            Token::Close => {
+                let inner = sum + term;
+                (sum, term) = outer.pop().unwrap_or_default();
+                term = term * inner % modulus;
+            }
+            _ => {}
+        }
+        at_start = token == Token::Open;
+    }
+    (sum + term) % modulus
+}
+
+/// With the lowest digit first, and no needless zero at the end.
+fn sum(input: &[Token], base: usize) -> Vec<usize> {
+    let mut digits = vec![0; input.len()];
+    for number in input.split(|&token| token == Token::Plus) {
+        for (total, digit) in digits.iter_mut().zip(Token::digits(number)) {
+            *total += digit;
+        }
+    }
+    let mut carry = 0;
+    for digit in &mut digits {
+        let total = *digit + carry;
+        *digit = total % base;
+        carry = total / base;
+    }
+    while digits.len() > 1 && digits.pop_if(|digit| *digit == 0).is_some() {}
+    digits
 }

@@ -9,7 +9,7 @@ use super::Grammar;
 use super::rules::{Item, Nonterminal, Rule};
 use crate::fault::{Fault, suggest};
 use crate::symbol::{Alphabet, Alphabets};
-use crate::task::splitter::Form;
+use crate::task::tokens::Form;
 
 /// A weighted synchronous context-free grammar.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

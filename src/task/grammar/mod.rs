@@ -1,11 +1,9 @@
 //! Synchronous grammars: each derivation writes a source and a target together.
 
-mod analysis;
 mod keys;
 mod lengths;
 mod rules;
 mod sampler;
-mod untried;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -46,9 +44,9 @@ struct Trial {
 
 impl Grammar {
     fn new(symbols: Vec<Nonterminal>, names: &[String], alphabets: Alphabets) -> Result<Self, Fault> {
-        analysis::check_ending(&symbols, names)?;
+        rules::check_ending(&symbols, names)?;
         let digest = super::digest(&(&symbols, &alphabets));
-        Ok(Self { derivations: analysis::derivations(&symbols), symbols, alphabets, digest, trial: Mutex::default() })
+        Ok(Self { derivations: rules::derivations(&symbols), symbols, alphabets, digest, trial: Mutex::default() })
     }
 
     pub(super) fn digest(&self) -> blake3::Hash {

@@ -1,12 +1,11 @@
-//! What lexicons write beside their entries: numbers of variants, probabilities, notes, slashes and lists.
+//! What lexicons write beside their entries: comments, numbers of variants, probabilities, notes, slashes and lists.
 
 use std::collections::HashSet;
 
-use super::draft::Draft;
-use super::values::{MOST, are_phones, is_decimal, is_spaced, likeness, share};
+use super::values::{MOST, RawPairs, are_phones, is_decimal, is_spaced, likeness, share};
 use crate::fault::Fault;
-use crate::task::corpus::expression;
 use crate::task::corpus::infer::is_number;
+use crate::task::corpus::{expression, is_comment};
 use crate::task::keys::{RemoveKeys, SplitKeys};
 
 const VARIANT_NUMBER: &str = r"\s*\(\d+\)$";
@@ -24,38 +23,38 @@ const ENCLOSURES: [Enclosure; 2] = [
     Enclosure { signs: ['[', ']'], around: r"^\[|\]$", between: r"\]\s*[,;~]\s*\[" },
 ];
 
-/// Sets `remove` and `variants`, and leaves the draft as they would.
-pub fn choose(draft: &mut Draft, keys: &mut SplitKeys) -> Result<(), Fault> {
+/// Sets `remove` and `variants`, and leaves the pairs as they would.
+pub fn choose(raw: &mut RawPairs, keys: &mut SplitKeys) -> Result<(), Fault> {
     let mut from_sources = Vec::new();
-    if numbers_variants(&draft.sources)? {
-        remove(VARIANT_NUMBER, &mut draft.sources, &mut from_sources)?;
+    if numbers_variants(&raw.sources)? {
+        remove(VARIANT_NUMBER, &mut raw.sources, &mut from_sources)?;
     }
-    if share(&draft.sources, |source| source.rsplit_once(' ').is_some_and(|(_, last)| is_decimal(last))) > MOST {
-        remove(r"\s+[\d.]+$", &mut draft.sources, &mut from_sources)?;
+    if share(&raw.sources, |source| source.rsplit_once(' ').is_some_and(|(_, last)| is_decimal(last))) > MOST {
+        remove(r"\s+[\d.]+$", &mut raw.sources, &mut from_sources)?;
     }
 
     let mut from_targets = Vec::new();
-    if are_phones(&draft.targets) {
-        if has_notes(&draft.targets) {
-            remove(NOTE, &mut draft.targets, &mut from_targets)?;
+    if are_phones(&raw.targets) {
+        if has_notes(&raw.targets) {
+            remove(NOTE, &mut raw.targets, &mut from_targets)?;
         }
-        if let Some(numbers) = leading_numbers(&draft.targets) {
-            remove(&numbers, &mut draft.targets, &mut from_targets)?;
+        if let Some(numbers) = leading_numbers(&raw.targets) {
+            remove(&numbers, &mut raw.targets, &mut from_targets)?;
         }
     }
     for Enclosure { signs: [open, close], around, between } in ENCLOSURES {
         let encloses = |value: &str| value.starts_with(open) && value.ends_with(close);
-        if share(&draft.sources, encloses) > MOST {
-            remove(around, &mut draft.sources, &mut from_sources)?;
+        if share(&raw.sources, encloses) > MOST {
+            remove(around, &mut raw.sources, &mut from_sources)?;
         }
-        if share(&draft.targets, encloses) > MOST {
-            remove(around, &mut draft.targets, &mut from_targets)?;
+        if share(&raw.targets, encloses) > MOST {
+            remove(around, &mut raw.targets, &mut from_targets)?;
             keys.variants = Some(between.to_owned());
-            draft.transcribed = true;
+            raw.transcribed = true;
         }
     }
-    if !draft.transcribed {
-        keys.variants = between_variants(draft).map(|sign| regex::escape(&sign.to_string()));
+    if !raw.transcribed {
+        keys.variants = between_variants(raw).map(|sign| regex::escape(&sign.to_string()));
     }
 
     let [source, target] = [from_sources, from_targets].map(|all| (!all.is_empty()).then(|| all.join("|")));
@@ -101,16 +100,47 @@ fn leading_numbers(targets: &[String]) -> Option<String> {
 }
 
 /// The sign between outputs that are much alike, where single words have no such sign themselves.
-fn between_variants(draft: &Draft) -> Option<char> {
+fn between_variants(raw: &RawPairs) -> Option<char> {
     [',', ';', '|', '~', '/'].into_iter().find(|&sign| {
-        let lists: Vec<&String> = draft.targets.iter().filter(|target| target.contains(sign)).collect();
+        let lists: Vec<&String> = raw.targets.iter().filter(|target| target.contains(sign)).collect();
         let alike = |list: &str| {
             let mut variants = list.split(sign).map(str::trim);
             variants.next().zip(variants.next()).is_some_and(|(a, b)| !a.is_empty() && likeness(a, b) >= 0.5)
         };
         share(&lists, alike) > 0.5
-            && 2 * lists.len() <= draft.targets.len()
-            && share(&draft.sources, is_spaced) < 0.5
-            && share(&draft.sources, |source| source.contains(sign)) < 0.01
+            && 2 * lists.len() <= raw.targets.len()
+            && share(&raw.sources, is_spaced) < 0.5
+            && share(&raw.sources, |source| source.contains(sign)) < 0.01
     })
+}
+
+const COMMENT_SIGNS: [char; 6] = ['#', ';', '%', '/', '!', '-'];
+
+/// The marks that begin comments and nothing else. A lexicon may have entries for `#` and `;` too, so a mark
+/// alone does not tell.
+pub fn comment_marks(lines: &[&str], tabbed: bool) -> Vec<String> {
+    let (marked, entries): (Vec<&str>, Vec<&str>) =
+        lines.iter().partition(|line| line.trim_start().starts_with(COMMENT_SIGNS));
+    if marked.is_empty() || entries.is_empty() {
+        return Vec::new();
+    }
+    let known: HashSet<&str> = entries.iter().flat_map(|line| line.split_whitespace().skip(1)).collect();
+    let is_entry = |line: &str| match line.split_once('\t') {
+        Some((first, rest)) if tabbed => !first.starts_with("# ") && !rest.trim().is_empty(),
+        _ if tabbed => false,
+        _ => {
+            let words: Vec<&str> = line.split_whitespace().collect();
+            let in_columns = words.first().is_some_and(|first| first.trim_matches(COMMENT_SIGNS).contains([',', ';']));
+            in_columns || words.len() > 1 && words[1..].iter().all(|word| known.contains(word))
+        }
+    };
+    let mut marks = Vec::new();
+    for mark in ["#", "##", "# ", ";;;", ";;", "; ", "//", "%%", "% ", "! ", "-- "].map(str::to_owned) {
+        let new =
+            marked.iter().filter(|line| is_comment(line, std::slice::from_ref(&mark)) && !is_comment(line, &marks));
+        if new.clone().next().is_some() && !new.clone().any(|line| is_entry(line)) {
+            marks.push(mark);
+        }
+    }
+    marks
 }

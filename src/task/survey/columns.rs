@@ -1,7 +1,6 @@
 //! Which columns of a table, or fields of JSON Lines, are the source, the target and the features.
 
-use super::draft::Draft;
-use super::values::{MOST, WIDE_SAMPLE, is_decimal, is_spaced, sample, sample_of, share, tag_separator};
+use super::values::{MOST, RawPairs, WIDE_SAMPLE, is_decimal, is_spaced, sample, sample_of, share, tag_separator};
 use crate::fault::Fault;
 use crate::task::corpus::{Record, Row, Text, infer};
 use crate::task::keys::{Column, SplitKeys};
@@ -21,7 +20,7 @@ struct Candidate {
     values: Vec<String>,
 }
 
-pub fn of_table(text: &Text, keys: &mut SplitKeys) -> Result<Draft, Fault> {
+pub fn of_table(text: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
     let table = infer::table(text, keys)?;
     let first = infer::first_row(&table).ok_or_else(|| text.no_pairs())?;
     let header = Some(first).filter(|&first| infer::looks_like_header(first, &table));
@@ -37,7 +36,7 @@ pub fn of_table(text: &Text, keys: &mut SplitKeys) -> Result<Draft, Fault> {
     Ok(choose((0..table.width().clamp(2, MAX_COLUMNS)).map(candidate).collect(), keys))
 }
 
-pub fn of_json(text: &Text, keys: &mut SplitKeys) -> Result<Draft, Fault> {
+pub fn of_json(text: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
     let lines: Vec<(usize, &str)> = text.lines().collect();
     let parse = |(number, line)| Record::parse(line).map_err(|fault| text.at(number, fault));
     let records: Vec<Record> = sample(&lines).into_iter().map(parse).collect::<Result<_, _>>()?;
@@ -58,7 +57,7 @@ pub fn of_json(text: &Text, keys: &mut SplitKeys) -> Result<Draft, Fault> {
 }
 
 /// There are at least two candidates.
-fn choose(mut columns: Vec<Candidate>, keys: &mut SplitKeys) -> Draft {
+fn choose(mut columns: Vec<Candidate>, keys: &mut SplitKeys) -> RawPairs {
     let named = |names| (0..columns.len()).find(|&column| columns[column].is_named(names));
     let mut texts = text_columns(&columns);
     let bundles = texts.iter().copied().find(|&column| tag_separator(&columns[column].values) == Some(';'));
@@ -70,26 +69,25 @@ fn choose(mut columns: Vec<Candidate>, keys: &mut SplitKeys) -> Draft {
     let (source, target) = by_name.unwrap_or((texts[0], texts[1]));
     texts.retain(|&column| column != source && column != target);
 
-    let mut draft = Draft { unread: texts.len(), ..Draft::default() };
+    let mut raw = RawPairs { unread: texts.len(), ..RawPairs::default() };
     if by_name.is_none() && !texts.is_empty() {
         let unread: Vec<String> = texts.iter().map(|&column| columns[column].shown()).collect();
         let [source, target] = [source, target].map(|column| columns[column].shown());
-        let doubt =
+        let warning =
             format!("cannot tell which columns to read: took {source} and {target}, and left {}", unread.join(", "));
-        draft
-            .doubts
-            .push(Fault::new(doubt).help("correct `train.columns`, or name a column of tags as `train.features`"));
+        raw.warnings
+            .push(Fault::new(warning).help("correct `train.columns`, or name a column of tags as `train.features`"));
     }
     keys.columns = Some([source, target].map(|column| columns[column].key.clone().into()));
     keys.features = features.map(|column| columns[column].key.clone().into());
-    draft.between_features = features.map(|column| {
+    raw.between_features = features.map(|column| {
         let values = &columns[column].values;
         let spaced = share(values, |tags| is_spaced(tags) && !tags.contains(';')) > 0.5;
         tag_separator(values).unwrap_or(if spaced { ' ' } else { ';' })
     });
-    draft.sources = std::mem::take(&mut columns[source].values);
-    draft.targets = std::mem::take(&mut columns[target].values);
-    draft
+    raw.sources = std::mem::take(&mut columns[source].values);
+    raw.targets = std::mem::take(&mut columns[target].values);
+    raw
 }
 
 impl Candidate {

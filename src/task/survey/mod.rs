@@ -1,15 +1,13 @@
 //! One look at a file of pairs, to propose the keys that read it. These are guesses, which is why
-//! they are written into a scenario for the user to see, and never made while a task is read.
+//! they are written into a scenario for the user to see, and never made while a task is read. What a read
+//! would infer too, such as a table's separator, comes from `corpus::infer`.
 //!
-//! The `layout` finds each pair's text, by `columns` or a `pattern`, without `comments` and after
-//! `cleaning`. The `splitting` then says what a symbol is.
+//! The `layout` finds each pair's text, in `columns` or by a pattern, and `cleaning` leaves out comments and
+//! marks. The `splitting` then says what a symbol is.
 
 mod cleaning;
 mod columns;
-mod comments;
-mod draft;
 mod layout;
-mod pattern;
 mod splitting;
 mod values;
 
@@ -17,12 +15,10 @@ use std::path::{Path, PathBuf};
 
 pub(super) use layout::guess as guess_layout;
 
-use self::draft::Draft;
-use super::corpus::{Corpus, Reader, Text, is_comment};
+use self::values::RawPairs;
+use super::corpus::{Corpus, Reader, Text, Traces, is_comment};
 use super::keys::{SplitKeys, TaskKeys};
-use super::splitter::{SideKeys, TokenKeys, Unit};
-use super::tokens::Tokens;
-use super::traces::Traces;
+use super::tokens::{SideKeys, TokenKeys, Unit};
 use crate::fault::Fault;
 use crate::input::Files;
 
@@ -81,20 +77,20 @@ impl Survey {
         let mut train = SplitKeys { encoding: subject.encoding.clone(), ..SplitKeys::default() };
         let file = files.read(&subject.file)?;
         let text = Text::decode(&file, "file", &train)?;
-        let mut draft = if let Some(path) = &subject.target {
+        let mut raw = if let Some(path) = &subject.target {
             train.source = Some(subject.file.clone());
             train.target = Some(path.clone());
             let lines = |text: &Text| layout::lines_of(text).into_iter().map(str::to_owned).collect();
             let targets = lines(&Text::decode(&*files.read(path)?, "target", &train)?);
-            Draft { sources: lines(&text), targets, ..Draft::default() }
+            RawPairs { sources: lines(&text), targets, ..RawPairs::default() }
         } else {
             train.file = Some(subject.file.clone());
             train.separator = subject.separator.clone();
             layout::guess(&file, &mut train)?
         };
         train.quotes = layout::quotes(&file, &train)?;
-        let tokens = splitting::choose(&mut draft);
-        let mut reader = Reader { files: &mut files, tokens: &Tokens::new(&tokens, &train), reverse: false };
+        let tokens = splitting::choose(&mut raw);
+        let mut reader = Reader { files: &mut files, tokens: &train.tokens(&tokens), reverse: false };
         let reading = reader.read(&train, |_| Path::new(""))?;
         let Corpus { alphabets, pairs, .. } = &*reading.corpus;
         let first = pairs.iter().take(FIRST_PAIRS);
@@ -109,7 +105,7 @@ impl Survey {
             longest: pairs.iter().map(|it| it.source.len().max(it.target.len())).max().unwrap_or(0),
             shape: if train.has_features() { Shape::Inflections } else { Shape::of(&reading.corpus, &tokens) },
             traces: Traces::of(pairs, &Vec::from_iter(0..pairs.len())).ok(),
-            warnings: [draft.doubts, reading.warnings.clone()].concat(),
+            warnings: [raw.warnings, reading.warnings.clone()].concat(),
             keys: TaskKeys { train: Some(train), tokens: Some(tokens), ..TaskKeys::default() },
         })
     }

@@ -2,42 +2,42 @@
 
 use std::collections::HashSet;
 
-use super::draft::Draft;
-use super::values::{are_phones, is_spaced, likeness, sample, share, tag_separator};
+use super::values::{RawPairs, are_phones, is_spaced, likeness, sample, share, tag_separator};
 use crate::fault::Fault;
-use crate::task::splitter::{Separator, SideKeys, Splitter, TokenKeys, Unit};
+use crate::task::tokens::{Separator, SideKeys, Splitter, TokenKeys, Unit};
 
-/// A side is split into words if this share of its values hold a space, and in doubt this near to that.
+/// A side is split into words if this share of its values hold a space.
 const SPACED: f64 = 0.4;
-const DOUBT: f64 = 0.2;
+/// A share this near to that draws a warning.
+const NEAR_SPACED: f64 = 0.2;
 /// Targets this like their sources are the same words, spelled another way.
 const RESPELLED: f64 = 0.6;
 /// Targets are labels if there are no more different ones than this, each used several times.
 const MAX_LABELS: usize = 20;
 
-pub fn choose(draft: &mut Draft) -> TokenKeys {
-    let sources = sample(&draft.sources);
-    let targets = sample(&draft.targets);
-    let [source, target] = match together(draft, &sources, &targets) {
+pub fn choose(raw: &mut RawPairs) -> TokenKeys {
+    let sources = sample(&raw.sources);
+    let targets = sample(&raw.targets);
+    let [source, target] = match together(raw, &sources, &targets) {
         Some(units) => units.map(SideKeys::Unit),
         None => {
-            let source = alone("source", &sources, &mut draft.doubts);
+            let source = alone("source", &sources, &mut raw.warnings);
             [
                 source,
                 if are_labels(&targets) {
                     SideKeys::Unit(Unit::Words)
                 } else {
-                    alone("target", &targets, &mut draft.doubts)
+                    alone("target", &targets, &mut raw.warnings)
                 },
             ]
         }
     };
-    let features = draft.between_features.map(|split| Splitter::Separator(Separator { split: split.into() }));
+    let features = raw.between_features.map(|split| Splitter::Separator(Separator { split: split.into() }));
     TokenKeys { source: Some(source), target: Some(target), features, ..TokenKeys::default() }
 }
 
 /// Where spaces would mislead: entries may be phrases, and segmented words hold spaces.
-fn together(draft: &Draft, sources: &[String], targets: &[String]) -> Option<[Unit; 2]> {
+fn together(raw: &RawPairs, sources: &[String], targets: &[String]) -> Option<[Unit; 2]> {
     let phones = [sources, targets].map(|side| are_phones(side) && share(side, is_spaced) > SPACED);
     let phones_or_letters = phones.map(|phones| if phones { Unit::Words } else { Unit::Chars });
     let alike: f64 = sources.iter().zip(targets).map(|(source, target)| likeness(source, target)).sum();
@@ -48,11 +48,11 @@ fn together(draft: &Draft, sources: &[String], targets: &[String]) -> Option<[Un
         _ => false,
     };
     let segmented = share(sources, is_spaced) < SPACED && share(targets, is_spaced) > 0.0 && phones == [false; 2];
-    if draft.spaced {
+    if raw.spaced {
         Some([Unit::Words; 2])
     } else if respelled && (segmented || share(targets, |target| target.contains("@@")) > 0.05) {
         Some([Unit::Chars; 2])
-    } else if draft.between_features.is_some() || draft.transcribed || spelled_out {
+    } else if raw.between_features.is_some() || raw.transcribed || spelled_out {
         Some(phones_or_letters)
     } else {
         None
@@ -71,7 +71,7 @@ fn are_labels(values: &[String]) -> bool {
     different <= MAX_LABELS && 4 * different <= values.len() && tag_separator(values) != Some(';')
 }
 
-fn alone(side: &str, values: &[String], doubts: &mut Vec<Fault>) -> SideKeys {
+fn alone(side: &str, values: &[String], warnings: &mut Vec<Fault>) -> SideKeys {
     if tag_separator(values) == Some(';') {
         return SideKeys::Separator(Separator { split: ";".to_owned() });
     }
@@ -82,11 +82,11 @@ fn alone(side: &str, values: &[String], doubts: &mut Vec<Fault>) -> SideKeys {
     }
     let (unit, name, other) =
         if spaced > SPACED { (Unit::Words, "words", "chars") } else { (Unit::Chars, "chars", "words") };
-    if (spaced - SPACED).abs() < DOUBT {
+    if (spaced - SPACED).abs() < NEAR_SPACED {
         let percent = 100.0 * spaced;
-        let doubt = format!("cannot tell what a symbol of the {side} is: {percent:.0} % of the {side}s hold a space");
-        doubts.push(
-            Fault::new(doubt).help(format!("`tokens.{side}` is now \"{name}\"; the other choice is \"{other}\"")),
+        let warning = format!("cannot tell what a symbol of the {side} is: {percent:.0} % of the {side}s hold a space");
+        warnings.push(
+            Fault::new(warning).help(format!("`tokens.{side}` is now \"{name}\"; the other choice is \"{other}\"")),
         );
     }
     SideKeys::Unit(unit)

@@ -1,8 +1,25 @@
-//! What can be said of the values in one column.
+//! The text that a layout finds in a file, and what can be said of the values on one side of it.
 
 use std::collections::HashSet;
 
+use crate::fault::Fault;
 use crate::task::corpus::infer::is_number;
+
+/// The text of the pairs, or of a wide sample of them, before it is split into symbols.
+#[derive(Default)]
+pub struct RawPairs {
+    pub sources: Vec<String>,
+    pub targets: Vec<String>,
+    /// What parts the features, if there are any.
+    pub between_features: Option<char>,
+    /// Whether the form of the file says that each side is symbols with spaces between them.
+    pub spaced: bool,
+    /// Whether the targets stood between slashes or brackets, as transcriptions do.
+    pub transcribed: bool,
+    /// The columns that hold text but are not read.
+    pub unread: usize,
+    pub warnings: Vec<Fault>,
+}
 
 /// The values that costly guesses are made from, spread over the file.
 const SAMPLE: usize = 2_000;

@@ -1,8 +1,6 @@
 //! Tasks are written here as TOML, and their pairs compared as `translab sample` would print them.
 
 mod corpora;
-mod features;
-mod functions;
 mod generated;
 mod splits;
 mod surveys;

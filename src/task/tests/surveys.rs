@@ -114,14 +114,14 @@ fn a_packed_file_is_read_like_a_plain_one() {
 
 #[test]
 fn what_cannot_be_told_is_said() {
-    for (text, doubt) in [
+    for (text, warning) in [
         ("cat\tgato\tchat\ndog\tperro\tchien\n", "which columns"),
         ("big house\tcasona\ncat\tgato\n", "what a symbol of the source is"),
         ("5 2\n1 1 0\n0 2 0 1\n", "announces 5 strings"),
     ] {
         let bench = Bench::new().file("a", text);
         let survey = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() }).unwrap();
-        assert!(survey.warnings[0].message.contains(doubt), "{:?}", survey.warnings);
+        assert!(survey.warnings[0].message.contains(warning), "{:?}", survey.warnings);
     }
 }
 

@@ -5,12 +5,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::fst::formats::spelling::is_unprintable;
+use crate::fst::formats::dialect::is_unprintable;
 
 pub const EPSILON: &str = "<eps>";
-/// Any symbol that the machine does not name. On the output side, the first is the symbol that was read.
-pub const IDENTITY: &str = "@_IDENTITY_SYMBOL_@";
-pub const UNKNOWN: &str = "@_UNKNOWN_SYMBOL_@";
 
 pub fn is_epsilon(label: &str) -> bool {
     matches!(label, "" | EPSILON | "<epsilon>" | "@0@" | "@_EPSILON_SYMBOL_@" | "ε")

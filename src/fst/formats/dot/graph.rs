@@ -1,12 +1,11 @@
-//! A DOT graph's nodes and edges.
+//! Parsing the DOT language into nodes and edges, with the few attributes that say something about a machine.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::look::{Attributes, Look};
-use super::token::{Token, Tokens};
 use crate::fault::Fault;
-use crate::fst::draft::Flaw;
+use crate::fst::draft::PlacedFault;
 use crate::fst::limits;
 use crate::text::printable;
 
@@ -51,7 +50,7 @@ struct Parser<'a> {
 }
 
 impl Graph {
-    pub fn parse(text: &str) -> Result<Self, Flaw> {
+    pub fn parse(text: &str) -> Result<Self, PlacedFault> {
         let tokens = Tokens::new(text)?;
         let mut parser = Parser {
             tokens,
@@ -74,7 +73,7 @@ impl Graph {
 }
 
 impl Parser<'_> {
-    fn digraph(&mut self) -> Result<(), Flaw> {
+    fn digraph(&mut self) -> Result<(), PlacedFault> {
         self.tokens.take_if("strict")?;
         self.expect("digraph")?;
         self.body()?;
@@ -83,7 +82,7 @@ impl Parser<'_> {
     }
 
     /// A graph's name, if it has one, and its statements between braces.
-    fn body(&mut self) -> Result<(), Flaw> {
+    fn body(&mut self) -> Result<(), PlacedFault> {
         if self.tokens.next != Token::Mark("{") {
             self.id("`{`")?;
         }
@@ -97,13 +96,13 @@ impl Parser<'_> {
     }
 
     /// The nodes of the subgraph that comes next, if one does.
-    fn subgraph(&mut self) -> Result<Option<Vec<usize>>, Flaw> {
+    fn subgraph(&mut self) -> Result<Option<Vec<usize>>, PlacedFault> {
         if !self.tokens.take_if("subgraph")? && self.tokens.next != Token::Mark("{") {
             return Ok(None);
         }
         if self.depth == MAX_DEPTH {
             let fault = Fault::new(format!("subgraphs are nested past the limit of {MAX_DEPTH}"));
-            return Err(Flaw::at([self.tokens.line], fault.help("take the states out of their subgraphs")));
+            return Err(PlacedFault::at([self.tokens.line], fault.help("take the states out of their subgraphs")));
         }
         let outer = self.defaults.clone();
         let first = self.named.len();
@@ -120,7 +119,7 @@ impl Parser<'_> {
         Ok(Some(nodes))
     }
 
-    fn statement(&mut self) -> Result<(), Flaw> {
+    fn statement(&mut self) -> Result<(), PlacedFault> {
         if self.tokens.take_if("node")? {
             let attributes = self.attributes()?;
             self.defaults.node.apply(&attributes);
@@ -136,7 +135,7 @@ impl Parser<'_> {
     }
 
     /// Or a graph's own attribute, which begins like a node.
-    fn nodes_or_arrows(&mut self) -> Result<(), Flaw> {
+    fn nodes_or_arrows(&mut self) -> Result<(), PlacedFault> {
         let line = self.tokens.line;
         let subgraph = self.subgraph()?;
         let takes_attributes = subgraph.is_none();
@@ -174,7 +173,7 @@ impl Parser<'_> {
     }
 
     /// Nodes with commas between them.
-    fn node_list(&mut self, first: Rc<str>) -> Result<Vec<usize>, Flaw> {
+    fn node_list(&mut self, first: Rc<str>) -> Result<Vec<usize>, PlacedFault> {
         let mut nodes = vec![self.node(first)?];
         while self.tokens.take_if(",")? && !matches!(self.tokens.next, Token::Mark(_)) {
             let id = self.id("a state")?;
@@ -184,7 +183,7 @@ impl Parser<'_> {
     }
 
     /// The node's place, once its port is passed over.
-    fn node(&mut self, id: Rc<str>) -> Result<usize, Flaw> {
+    fn node(&mut self, id: Rc<str>) -> Result<usize, PlacedFault> {
         while self.tokens.take_if(":")? {
             self.id("a port")?;
         }
@@ -201,7 +200,7 @@ impl Parser<'_> {
         Ok(place)
     }
 
-    fn attributes(&mut self) -> Result<Attributes, Flaw> {
+    fn attributes(&mut self) -> Result<Attributes, PlacedFault> {
         let mut attributes = Attributes::default();
         while self.tokens.take_if("[")? {
             while !self.tokens.take_if("]")? {
@@ -216,7 +215,7 @@ impl Parser<'_> {
     }
 
     /// A name or a value; quoted ones can be joined with `+`.
-    fn id(&mut self, wanted: &str) -> Result<Rc<str>, Flaw> {
+    fn id(&mut self, wanted: &str) -> Result<Rc<str>, PlacedFault> {
         let mut id = String::new();
         loop {
             match &self.tokens.next {
@@ -230,11 +229,11 @@ impl Parser<'_> {
         }
     }
 
-    fn expect(&mut self, wanted: &str) -> Result<(), Flaw> {
+    fn expect(&mut self, wanted: &str) -> Result<(), PlacedFault> {
         if self.tokens.take_if(wanted)? { Ok(()) } else { Err(self.unexpected(&format!("`{wanted}`"))) }
     }
 
-    fn unexpected(&self, wanted: &str) -> Flaw {
+    fn unexpected(&self, wanted: &str) -> PlacedFault {
         let found = match self.tokens.next {
             Token::Word(text) | Token::Mark(text) => format!("`{}`", printable(text)),
             Token::Quoted(_) | Token::Html(_) => "a label".to_owned(),
@@ -242,6 +241,177 @@ impl Parser<'_> {
         };
         let fault = Fault::new(format!("expected {wanted}, found {found}"))
             .help("a machine is one `digraph { … }` with edges such as `s0 -> s1 [label=\"input/output\"]`");
-        Flaw::at([self.tokens.line], fault)
+        PlacedFault::at([self.tokens.line], fault)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Look {
+    pub label: Rc<str>,
+    /// Whether the label stood in angle brackets.
+    pub html: bool,
+    pub shape: Shape,
+    pub invisible: bool,
+    pub bold: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Shape {
+    #[default]
+    Plain,
+    DoubleCircle,
+    Point,
+    Borderless,
+}
+
+/// What one statement says of a look.
+#[derive(Default)]
+struct Attributes {
+    /// With whether it stood in angle brackets.
+    label: Option<(Rc<str>, bool)>,
+    shape: Option<Shape>,
+    /// Whether it is invisible, and whether bold.
+    style: Option<(bool, bool)>,
+}
+
+impl Attributes {
+    fn set(&mut self, key: &str, value: Rc<str>, html: bool) {
+        match (key, &*value) {
+            ("label", _) => self.label = Some((value, html)),
+            ("style", style) => self.style = Some((style.contains("invis"), style.contains("bold"))),
+            ("shape", "doublecircle") => self.shape = Some(Shape::DoubleCircle),
+            ("shape", "point") => self.shape = Some(Shape::Point),
+            ("shape", "none" | "plain" | "plaintext") => self.shape = Some(Shape::Borderless),
+            ("shape", _) => self.shape = Some(Shape::Plain),
+            _ => {}
+        }
+    }
+}
+
+impl Look {
+    fn apply(&mut self, attributes: &Attributes) {
+        if let Some(label) = &attributes.label {
+            (self.label, self.html) = label.clone();
+        }
+        if let Some(style) = attributes.style {
+            (self.invisible, self.bold) = style;
+        }
+        self.shape = attributes.shape.unwrap_or(self.shape);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Token<'a> {
+    /// A name, a keyword or a number.
+    Word(&'a str),
+    /// What stands between quotes, with its backslashes.
+    Quoted(Cow<'a, str>),
+    /// What stands between angle brackets.
+    Html(&'a str),
+    Mark(&'a str),
+    End,
+}
+
+struct Tokens<'a> {
+    next: Token<'a>,
+    /// The line on which `next` begins.
+    line: usize,
+    rest: &'a str,
+    rest_line: usize,
+}
+
+pub fn is_keyword(word: &str) -> bool {
+    ["digraph", "edge", "graph", "node", "strict", "subgraph"].iter().any(|keyword| word.eq_ignore_ascii_case(keyword))
+}
+
+impl<'a> Tokens<'a> {
+    fn new(text: &'a str) -> Result<Self, PlacedFault> {
+        let mut tokens = Self { next: Token::End, line: 1, rest: text, rest_line: 1 };
+        tokens.take()?;
+        Ok(tokens)
+    }
+
+    fn take(&mut self) -> Result<Token<'a>, PlacedFault> {
+        self.skip_comments()?;
+        if !self.rest.is_empty() {
+            self.line = self.rest_line;
+        }
+        let following = self.scan()?;
+        Ok(std::mem::replace(&mut self.next, following))
+    }
+
+    /// Takes the next token if it is this mark or keyword.
+    fn take_if(&mut self, wanted: &str) -> Result<bool, PlacedFault> {
+        let found = matches!(self.next, Token::Word(text) | Token::Mark(text) if text.eq_ignore_ascii_case(wanted));
+        if found {
+            self.take()?;
+        }
+        Ok(found)
+    }
+
+    fn advance(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest_line += taken.bytes().filter(|&byte| byte == b'\n').count();
+        self.rest = rest;
+        taken
+    }
+
+    fn unclosed(&self, opening: &str, closing: &str) -> PlacedFault {
+        let fault = Fault::new(format!("this `{opening}` is never closed")).help(format!("add the `{closing}`"));
+        PlacedFault::at([self.rest_line], fault)
+    }
+
+    fn skip_comments(&mut self) -> Result<(), PlacedFault> {
+        loop {
+            self.advance(self.rest.len() - self.rest.trim_start().len());
+            let length = match self.rest.as_bytes() {
+                [b'#', ..] | [b'/', b'/', ..] => self.rest.find('\n').unwrap_or(self.rest.len()),
+                [b'/', b'*', ..] => self.rest[2..].find("*/").ok_or_else(|| self.unclosed("/*", "*/"))? + 4,
+                _ => return Ok(()),
+            };
+            self.advance(length);
+        }
+    }
+
+    fn scan(&mut self) -> Result<Token<'a>, PlacedFault> {
+        let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | 0x80..);
+        Ok(match self.rest.as_bytes() {
+            [] => Token::End,
+            [b'"', ..] => Token::Quoted(self.quoted()?),
+            [b'<', ..] => Token::Html(self.html()?),
+            [b'-', b'>' | b'-', ..] => Token::Mark(self.advance(2)),
+            [first, rest @ ..] if in_word(first) || *first == b'-' => {
+                Token::Word(self.advance(1 + rest.iter().take_while(|byte| in_word(byte)).count()))
+            }
+            _ => Token::Mark(self.advance(1)),
+        })
+    }
+
+    /// A backslash at the end of a line joins it to the next.
+    fn quoted(&mut self) -> Result<Cow<'a, str>, PlacedFault> {
+        let mut joined = String::new();
+        let mut start = 1;
+        let mut bytes = self.rest.bytes().enumerate().skip(1);
+        while let Some((place, byte)) = bytes.next() {
+            if byte == b'"' {
+                let last = &self.advance(place + 1)[start..place];
+                return Ok(if joined.is_empty() { last.into() } else { (joined + last).into() });
+            }
+            if byte == b'\\' && bytes.next() == Some((place + 1, b'\n')) {
+                joined += &self.rest[start..place];
+                start = place + 2;
+            }
+        }
+        Err(self.unclosed("\"", "\""))
+    }
+
+    fn html(&mut self) -> Result<&'a str, PlacedFault> {
+        let mut depth = 0;
+        let closes = |byte: u8| {
+            depth += i32::from(byte == b'<') - i32::from(byte == b'>');
+            depth == 0
+        };
+        let end = self.rest.bytes().position(closes).ok_or_else(|| self.unclosed("<", ">"))?;
+        Ok(&self.advance(end + 1)[1..end])
     }
 }

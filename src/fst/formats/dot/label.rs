@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::fst::formats::dialect::Outputs;
-use crate::fst::formats::spelling::is_unprintable;
+use crate::fst::formats::dialect::{Outputs, is_unprintable};
 
 pub const EPSILON: &str = "ε";
 /// LearnLib's final output for a state that has none.

@@ -1,11 +1,10 @@
 //! What a graph means as a machine. DOT has no word for the kind of machine, so the labels must show it.
 
-use super::fstdraw;
-use super::graph::{Arrow, Graph, Node};
+use super::graph::{Arrow, Graph, Node, Shape};
 use super::label::{self, NOT_FINAL};
-use super::look::Shape;
 use crate::fault::Fault;
-use crate::fst::draft::{Draft, DraftEdge, Flaw};
+use crate::fst::draft::{Draft, DraftEdge, PlacedFault};
+use crate::fst::formats::att::{self, Arc, Row};
 use crate::fst::formats::dialect::{Dialect, Outputs, Parsed};
 use crate::fst::{StateId, Transducer};
 use crate::text::printable;
@@ -21,13 +20,13 @@ enum Kind {
     Acceptor,
 }
 
-pub fn read(text: &str, dialect: Dialect) -> Result<Parsed, Flaw> {
+pub fn read(text: &str, dialect: Dialect) -> Result<Parsed, PlacedFault> {
     let graph = Graph::parse(text)?;
-    let drawn = if graph.nodes.iter().any(marks_start) { None } else { fstdraw::read(&graph) };
+    let drawn = if graph.nodes.iter().any(marks_start) { None } else { read_fstdraw(&graph) };
     drawn.unwrap_or_else(|| machine(graph, dialect.outputs)).map(Parsed::from)
 }
 
-fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Transducer, Flaw> {
+fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Transducer, PlacedFault> {
     let mut draft = Draft::default();
     let states: Vec<Option<StateId>> =
         nodes.iter().map(|node| (!marks_start(node)).then(|| draft.state(&node.id))).collect();
@@ -37,7 +36,7 @@ fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Transduce
     let state_at = |node: usize, arrow: &Arrow| {
         let fault =
             || Fault::new(format!("`{}` marks the start, so no edge may lead to it", printable(&nodes[node].id)));
-        states[node].ok_or_else(|| Flaw::at([arrow.line], fault().help("lead the edge to a state")))
+        states[node].ok_or_else(|| PlacedFault::at([arrow.line], fault().help("lead the edge to a state")))
     };
 
     let start = only_start(&starts, &nodes)?;
@@ -48,7 +47,7 @@ fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Transduce
     for arrow in arrows {
         let from = state_at(arrow.from, arrow)?;
         let to = state_at(arrow.to, arrow)?;
-        let (inputs, output) = kind.split(arrow, &nodes).map_err(|fault| Flaw::at([arrow.line], fault))?;
+        let (inputs, output) = kind.split(arrow, &nodes).map_err(|fault| PlacedFault::at([arrow.line], fault))?;
         // An HTML label may stand for several edges.
         for input in inputs.split(|c| arrow.look.html && c == '|').map(label::input) {
             let write =
@@ -68,7 +67,7 @@ fn marks_start(Node { id, look, .. }: &Node) -> bool {
     id.starts_with("__start") || look.shape == Shape::Point || look.invisible || blank
 }
 
-fn only_start<'a>(starts: &[&'a Arrow], nodes: &[Node]) -> Result<&'a Arrow, Flaw> {
+fn only_start<'a>(starts: &[&'a Arrow], nodes: &[Node]) -> Result<&'a Arrow, PlacedFault> {
     let Some(first) = starts.first() else {
         let example = nodes.iter().find(|node| !marks_start(node)).map_or("s0".into(), |node| printable(&node.id));
         let help = format!("add an edge to it from `__start0`, such as `__start0 -> {example}`");
@@ -77,7 +76,7 @@ fn only_start<'a>(starts: &[&'a Arrow], nodes: &[Node]) -> Result<&'a Arrow, Fla
     let Some(second) = starts.iter().find(|other| other.to != first.to) else { return Ok(first) };
     let [a, b] = [first, second].map(|start| printable(&nodes[start.to].id));
     let fault = Fault::new(format!("the machine is not deterministic: it starts in both state `{a}` and state `{b}`"));
-    Err(Flaw::at([first.line, second.line], fault.help("keep one of them")))
+    Err(PlacedFault::at([first.line, second.line], fault.help("keep one of them")))
 }
 
 /// The output in AALpy's `name|output`, which may stand in braces.
@@ -178,4 +177,34 @@ impl Kind {
             draft.make_reading_states_final();
         }
     }
+}
+
+/// A graph of OpenFst's `fstdraw`, which is AT&T text drawn with a bold start and labels `input:output/weight`.
+/// `None` unless the states are numbers and just one is bold.
+fn read_fstdraw(Graph { nodes, arrows }: &Graph) -> Option<Result<Transducer, PlacedFault>> {
+    let numbers: Vec<u64> = nodes.iter().map(|node| node.id.parse().ok()).collect::<Option<_>>()?;
+    let bold: Vec<usize> = (0..nodes.len()).filter(|&node| nodes[node].look.bold).collect();
+    let [start] = bold[..] else { return None };
+
+    let mut rows = Vec::new();
+    for node in [start].into_iter().chain(0..nodes.len()) {
+        let is_final = nodes[node].look.shape == Shape::DoubleCircle;
+        rows.push(Row { line: nodes[node].line, state: numbers[node], arc: None, possible: is_final });
+    }
+    let labels: Vec<_> = arrows.iter().map(|arrow| label::decode(&arrow.look.label)).collect();
+    let is_acceptor = labels.iter().any(|label| input_and_output(label).is_none());
+    for (arrow, label) in arrows.iter().zip(&labels) {
+        let weighted = label.rsplit_once('/').and_then(|(rest, weight)| Some((rest, weight.parse::<f64>().ok()?)));
+        let (label, weight) = weighted.unwrap_or((label, 0.0));
+        let labels = input_and_output(label).filter(|_| !is_acceptor).unwrap_or([label; 2]);
+        let arc = Some(Arc { to: numbers[arrow.to], labels });
+        rows.push(Row { line: arrow.line, state: numbers[arrow.from], arc, possible: weight != f64::INFINITY });
+    }
+    Some(att::read_openfst(&rows))
+}
+
+/// The input may itself be a colon.
+fn input_and_output(label: &str) -> Option<[&str; 2]> {
+    let (colon, _) = label.match_indices(':').find(|&(place, _)| place > 0)?;
+    Some([&label[..colon], &label[colon + 1..]])
 }

@@ -2,12 +2,11 @@
 //! and refuses a task that asks for more than there is.
 
 use super::Grammar;
-use super::definition::Definition;
+use super::definition::{Definition, HeldOut, Split, Supply};
 use super::grammar::Lengths;
-use super::identity::digest;
+use super::keys::digest;
 use super::language::{self, Language};
 use super::limits::{MAX_PAIRS, MAX_SYMBOLS, at_most};
-use super::split::{HeldOut, Split, Supply};
 use crate::fault::Fault;
 use crate::input::Files;
 use crate::symbol::{Alphabets, Symbol};
@@ -57,28 +56,28 @@ impl Stock {
     }
 }
 
-struct Census<'a> {
+struct Counter<'a> {
     language: Option<Language<'a>>,
     grammar: Option<&'a Grammar>,
     reverse: bool,
     /// What has the inputs, for messages.
-    giver: &'static str,
+    source: &'static str,
     covering: Stock,
     /// The lengths and the sizes of the splits drawn so far.
     drawn: Vec<(Option<[usize; 2]>, usize)>,
 }
 
-/// Also gives the bytes that drawing a dataset takes.
-pub fn take(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64), Fault> {
+/// Fills in the default sizes. Gives the size of the training set, and the bytes that drawing a dataset takes.
+pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64), Fault> {
     let machine = task.automaton.as_ref().map(|automaton| automaton.machine(task.seed_for(1)));
     let grammar = task.grammar.clone();
     let longest = task.longest_input();
     let covering = covering_stock(task, files)?;
-    let mut census = Census {
+    let mut counter = Counter {
         language: machine.as_ref().map(|machine| Language::new(machine, longest)).transpose()?,
         grammar: grammar.as_deref(),
         reverse: task.reverse,
-        giver: if task.function.is_some() { "the function" } else { "the automaton" },
+        source: if task.function.is_some() { "the function" } else { "the automaton" },
         covering,
         drawn: Vec::new(),
     };
@@ -88,7 +87,7 @@ pub fn take(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64),
         match split {
             Some(Split { supply: Supply::HeldOut(held_out), .. }) => held.push((name, *held_out)),
             Some(split) => {
-                let stock = census.stock(split, 10).map_err(|fault| fault.under(name))?;
+                let stock = counter.stock(split, 10).map_err(|fault| fault.under(name))?;
                 first(split, stock.pairs).map_err(|fault| fault.under(name))?;
                 memory += stock.memory(split);
             }
@@ -97,11 +96,11 @@ pub fn take(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64),
     }
     let key = if matches!(task.train.supply, Supply::Pool(_)) { "pool" } else { "train" };
     let blame = |fault: Fault| if fault.key.is_empty() { fault.under(key) } else { fault.under("train") };
-    let stock = census.stock(&mut task.train, 1).map_err(blame)?;
+    let stock = counter.stock(&mut task.train, 1).map_err(blame)?;
     let pairs = first(&task.train, left_for_training(stock, &held)?).map_err(|fault| fault.under("train"))?;
 
     let sizes = |alphabets: &Alphabets| [alphabets.source.len(), alphabets.target.len()];
-    let generated = machine.as_ref().map(|machine| &machine.alphabets).or(census.grammar.map(Grammar::alphabets));
+    let generated = machine.as_ref().map(|machine| &machine.alphabets).or(counter.grammar.map(Grammar::alphabets));
     let [source_symbols, target_symbols] = match (&task.train.supply, generated.map(sizes).unwrap_or_default()) {
         (Supply::Written(reading), _) => sizes(&reading.corpus.alphabets),
         (_, [source, target]) if task.reverse => [target, source],
@@ -111,7 +110,7 @@ pub fn take(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64),
     Ok((TaskSize { pairs, mean_length: stock.mean_length, source_symbols, target_symbols }, memory))
 }
 
-impl Census<'_> {
+impl Counter<'_> {
     /// Without a size, a drawn split takes at most one in `part` of what there is.
     fn stock(&mut self, split: &mut Split, part: usize) -> Result<Stock, Fault> {
         let stock = match (&split.supply, &self.language, self.grammar) {
@@ -132,7 +131,7 @@ impl Census<'_> {
             (&Supply::RandomInputs(lengths), Some(language), _) => {
                 let count = self.accepted(language, lengths)?;
                 let left = count.saturating_sub(self.taken_from(language, lengths));
-                let has = format!("{} accepts only {} of lengths {lengths:?}", self.giver, counted(count, "input"));
+                let has = format!("{} accepts only {} of lengths {lengths:?}", self.source, counted(count, "input"));
                 Stock::distinct(self.draw(split, left, count, part, &has)?, (lengths[0] + lengths[1]) as f64 / 2.0)
             }
             (Supply::RandomSentences, _, Some(grammar)) => {
@@ -167,7 +166,7 @@ impl Census<'_> {
 
     fn accepted(&self, language: &Language, lengths: [usize; 2]) -> Result<usize, Fault> {
         match language.count(lengths) {
-            0 => Err(Fault::new(format!("{} accepts no input of lengths {lengths:?}", self.giver)).under("lengths")),
+            0 => Err(Fault::new(format!("{} accepts no input of lengths {lengths:?}", self.source)).under("lengths")),
             count => Ok(count),
         }
     }
