@@ -38,11 +38,11 @@ pub struct Update {
 }
 
 /// Matching slices of the weights, their first and second moments, and their gradient.
-pub struct Slices<'a, T> {
-    pub weights: &'a mut [T],
-    pub first: &'a mut [T],
-    pub second: &'a mut [T],
-    pub gradient: &'a mut [T],
+pub struct Slices<'a> {
+    pub weights: &'a mut [Block],
+    pub first: &'a mut [Block],
+    pub second: &'a mut [Block],
+    pub gradient: &'a mut [Block],
 }
 
 /// AdamW's state for a whole network.
@@ -79,7 +79,7 @@ impl AdamW {
     }
 
     /// Updates the moments and the weights with `scale` times the gradient, and then clears the gradient.
-    pub fn step(&self, update: Update, scale: f32, slices: Slices<'_, Block>) {
+    pub fn step(&self, update: Update, scale: f32, slices: Slices<'_>) {
         step(slices, self.betas, update, scale);
     }
 
@@ -98,23 +98,6 @@ impl AdamW {
             let [weights, first, second, gradient] =
                 [&mut *weights, &mut moments.first, &mut moments.second, &mut *gradient].map(|all| all[part].all_mut());
             self.step(update, scale, Slices { weights, first, second, gradient });
-        }
-    }
-
-    /// The same step, one number at a time and rounded after each operation. The DTRNN's stored runs
-    /// were trained so, and must resume to the same bits.
-    pub fn step_unfused(&self, number: u64, rate: f32, scale: f32, slices: Slices<'_, f32>) {
-        let Slices { weights, first, second, gradient } = slices;
-        let [beta1, beta2] = self.betas;
-        let [correction1, correction2] = self.betas.map(|beta| 1.0 / (1.0 - libm::powf(beta, number as f32)));
-        let step_size = rate * correction1;
-        let decay_factor = 1.0 - rate * self.decay;
-        for (i, weight) in weights.iter_mut().enumerate() {
-            let gradient = std::mem::take(&mut gradient[i]) * scale;
-            first[i] = beta1 * first[i] + (1.0 - beta1) * gradient;
-            second[i] = beta2 * second[i] + (1.0 - beta2) * gradient * gradient;
-            let denominator = (second[i] * correction2).sqrt() + self.epsilon;
-            *weight = decay_factor * *weight - step_size * first[i] / denominator;
         }
     }
 
@@ -171,7 +154,7 @@ fn soft_threshold<V: Lanes>(value: V, distance: f32) -> V {
 }
 
 kernel! {
-    fn step<V>(slices: Slices<'_, Block>, betas: [f32; 2], update: Update, scale: f32) {
+    fn step<V>(slices: Slices<'_>, betas: [f32; 2], update: Update, scale: f32) {
         let Slices { weights, first, second, gradient } = slices;
         let [beta1, beta2] = betas;
         let gain1 = V::splat((1.0 - beta1) * scale);
@@ -242,15 +225,20 @@ mod tests {
     }
 
     #[test]
-    fn the_fused_step_is_the_plain_one() {
+    fn a_step_follows_the_equations() {
         let fused = changed(&start(), |all| {
             let [weights, first, second, gradient] = all.each_mut().map(Matrix::all_mut);
             ADAM.step(ADAM.update(3, 0.03), 0.5, Slices { weights, first, second, gradient });
         });
-        let mut plain = start();
-        let [weights, first, second, gradient] = plain.each_mut().map(|matrix| Block::flat_mut(matrix.all_mut()));
-        ADAM.step_unfused(3, 0.03, 0.5, Slices { weights, first, second, gradient });
-        fused.iter().zip(&plain).for_each(|(got, wanted)| assert_close(got, wanted));
+        let [weights, first, second, gradient] = start();
+        let m = Matrix::from_fn(3, 140, |i, j| 0.8 * first.values(i)[j] + 0.2 * 0.5 * gradient.values(i)[j]);
+        let v =
+            Matrix::from_fn(3, 140, |i, j| 0.95 * second.values(i)[j] + 0.05 * (0.5 * gradient.values(i)[j]).powi(2));
+        let w = Matrix::from_fn(3, 140, |i, j| {
+            let [m, v] = [m.values(i)[j] / (1.0 - 0.8f32.powi(3)), v.values(i)[j] / (1.0 - 0.95f32.powi(3))];
+            (1.0 - 0.03 * 0.3) * weights.values(i)[j] - 0.03 * m / (v.sqrt() + 1e-3)
+        });
+        fused.iter().zip([w, m, v, Matrix::zeros(3, 140)]).for_each(|(got, wanted)| assert_close(got, &wanted));
     }
 
     #[test]

@@ -2,12 +2,14 @@
 
 use super::Revision;
 
+/// Version 1 shuffled each epoch's pairs in another way. Its `patience` and `prune` also counted every dev pair.
 pub const SRN_ON_SHARED_PARTS: Revision =
-    Revision { kinds: &["srn"], touches: |_| false, old_defaults: Vec::new, old_spelling: Some };
+    Revision { kinds: &["srn"], touches: |_| true, old_defaults: Vec::new, old_spelling: Some };
 
+/// Version 1's early stopping counted the errors of every dev pair, even where several have the same input.
 pub const DEV_INPUTS_COUNT_ONCE: Revision = Revision {
     kinds: &["seq2seq", "transformer", "editor", "stack", "raam"],
-    touches: |_| false,
+    touches: |settings| settings.contains_key("patience"),
     old_defaults: Vec::new,
     old_spelling: Some,
 };

@@ -13,23 +13,49 @@
 
 mod action;
 mod distance;
-mod keys;
-mod network;
 #[cfg(test)]
 mod tests;
-mod tokenizer;
 
-use self::keys::Editor;
-use self::network::Net;
-use self::tokenizer::Edits;
+use std::rc::Rc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
+
+use self::action::{Action, EditTokenizer, features, moves, pointer};
+use super::neural::{self, Architecture, Decoding, MAX_LAYERS, MAX_UNITS, Vocabulary};
+use super::trace::Row;
+use super::view::Trace;
+use super::{Kind, Term};
 use crate::fault::Fault;
-use crate::learn::Kind;
-use crate::learn::Term;
-use crate::learn::neural::{self, Architecture, Vocabulary, Workings};
-use crate::learn::view::{Cell, Trace};
-use crate::nn::{Blueprint, Ensemble, TrainingSettings};
+use crate::nn::{
+    Bidirectional, Blueprint, Cell, Embedding, Ensemble, Layout, Linear, Network, Recurrent, Sequences, Steps, Tape,
+    Token, TrainingSettings, Var,
+};
 
 pub const KIND: Kind = neural::kind::<Editor>();
+
+/// Nets that move a pointer along the source, and copy, replace, delete and insert symbols.
+#[derive(Clone, Debug, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Editor {
+    /// How many nets vote. Training takes as many times as long.
+    #[schemars(range(min = 1, max = 32))]
+    #[default = 3]
+    nets: u8,
+    /// The decoder's units. Each direction of the encoder has half as many.
+    #[schemars(range(min = 2, max = MAX_UNITS))]
+    #[default = 128]
+    hidden: usize,
+    /// How many learned numbers stand for a symbol, a feature or an action.
+    #[schemars(range(min = 1, max = MAX_UNITS))]
+    #[default = 48]
+    embedding: usize,
+    /// The layers of the encoder, and again of the decoder.
+    #[schemars(range(min = 1, max = MAX_LAYERS))]
+    #[default = 1]
+    layers: u8,
+}
 
 impl Architecture for Editor {
     const KIND: &str = "editor";
@@ -39,11 +65,10 @@ impl Architecture for Editor {
     const BEAM: u8 = 4;
 
     type Network = Ensemble<Net>;
-    type Tokenizer = Edits;
+    type Tokenizer = EditTokenizer;
 
     fn check(&self) -> Result<(), Fault> {
-        let odd = Fault::new("`hidden` must be even: each direction of the encoder takes half").under("hidden");
-        if self.hidden.is_multiple_of(2) { Ok(()) } else { Err(odd) }
+        neural::even_hidden(self.hidden)
     }
 
     fn build(&self, vocabulary: Vocabulary, blueprint: &mut Blueprint) -> Ensemble<Net> {
@@ -54,19 +79,93 @@ impl Architecture for Editor {
         1450.0 / pairs.sqrt()
     }
 
-    fn trace(workings: &Workings<'_>) -> Trace {
-        let mut trace = workings.trace();
-        let (features, _) = workings.alphabets.source.split_features(workings.input);
-        trace.columns.insert(0, Term("pointer", "The source symbol that the net is at."));
-        if let Some(last) = trace.columns.last_mut() {
-            *last = Term("likeliest actions", "The first is taken. All but an insertion move the pointer on.");
+    fn trace(decoding: &Decoding<'_>) -> Trace {
+        const POINTER: Term = Term("pointer", "The source symbol that the net is at.");
+        const ACTIONS: Term =
+            Term("likeliest actions", "The first is taken. All but an insertion move the pointer on.");
+        let (features, _) = decoding.alphabets.source.split_features(decoding.input);
+        let rows = (0..decoding.written.len()).map(|step| {
+            let place = features.len() + moves(&decoding.written[..step]);
+            let mut row = Row::reading(place, decoding.input);
+            row.text(POINTER, decoding.symbol_at(place));
+            decoding.add_choice(&mut row, step, ACTIONS);
+            row.step.attention = (0..=decoding.input.len()).map(|other| f32::from(other == place)).collect();
+            row
+        });
+        Trace::new(rows, Vec::new())
+    }
+}
+
+pub struct Net {
+    source: Embedding,
+    encoder: Bidirectional,
+    /// None if the task has no features.
+    feature: Option<Embedding>,
+    action: Embedding,
+    decoder: Recurrent,
+    /// O and c.
+    output: Linear,
+}
+
+pub struct Memory {
+    layout: Rc<Layout>,
+    sources: Vec<Vec<Token>>,
+    /// The m.
+    states: Var,
+    /// For each source, the sum of its features' vectors.
+    features: Option<Var>,
+}
+
+impl Net {
+    fn new(keys: &Editor, vocabulary: Vocabulary, name: &str, plan: &mut Blueprint) -> Self {
+        let Editor { hidden, embedding, layers, .. } = *keys;
+        let name = |part: &str| format!("{name}.{part}");
+        let sources = vocabulary.source_tokens();
+        let actions = Action::count(vocabulary.target_symbols);
+        let inputs = hidden + if vocabulary.has_features { 2 * embedding } else { embedding };
+        Self {
+            source: Embedding::new(plan, &name("source"), sources, embedding),
+            encoder: Bidirectional::new(plan, &name("encoder"), Cell::Lstm, embedding, hidden, layers),
+            feature: vocabulary.has_features.then(|| Embedding::new(plan, &name("feature"), sources, embedding)),
+            action: Embedding::new(plan, &name("action"), actions, embedding),
+            decoder: Recurrent::new(plan, &name("decoder"), Cell::Lstm, inputs, hidden, layers),
+            output: Linear::new(plan, &name("output"), 2 * hidden, actions),
         }
-        for (done, step) in trace.steps.iter_mut().enumerate() {
-            let place = features.len() + action::moves(&workings.written[..done]);
-            step.position = (place < workings.input.len()).then_some(place);
-            step.attention = (0..=workings.input.len()).map(|other| f32::from(other == place)).collect();
-            step.cells.insert(0, Cell::Text(workings.symbol_at(place)));
+    }
+}
+
+impl Network for Net {
+    type Memory = Memory;
+
+    fn encode(&self, tape: &mut Tape<'_>, source: &Sequences<'_>) -> (Memory, Vec<Var>) {
+        let x = self.source.apply(tape, source.packed());
+        let x = tape.dropout(x);
+        let (states, summary) = self.encoder.read(tape, x, &source.layout);
+        let features = self.feature.map(|Embedding(table)| {
+            let links = source.tokens.iter().enumerate();
+            let links =
+                links.flat_map(|(row, tokens)| tokens[..features(tokens)].iter().map(move |&token| (row, token)));
+            tape.sum_rows(table, source.tokens.len(), links.collect())
+        });
+        let sources = source.tokens.iter().map(|tokens| tokens.to_vec()).collect();
+        (Memory { layout: source.layout.clone(), sources, states, features }, self.decoder.state(summary))
+    }
+
+    fn decode(&self, tape: &mut Tape<'_>, memory: &Memory, state: &mut Vec<Var>, steps: &Steps<'_>) -> Var {
+        let pointed =
+            steps.tabulate(|source, written| memory.layout.row(source, pointer(&memory.sources[source], written)));
+        let m = tape.pick(memory.states, pointed);
+        let a = self.action.apply(tape, steps.previous());
+        let mut x = tape.join(a, m);
+        if let Some(features) = memory.features {
+            let features = tape.pick(features, steps.tabulate(|source, _| source));
+            x = tape.join(x, features);
         }
-        trace
+        let x = tape.dropout(x);
+        let h = self.decoder.resume(tape, x, &steps.layout, state);
+        tape.note("state", h);
+        let h = tape.join(h, m);
+        let h = tape.dropout(h);
+        self.output.apply(tape, h)
     }
 }

@@ -2,11 +2,9 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::action::Action;
 use super::*;
 use crate::learn::contract;
 use crate::learn::neural::Tokenizer;
-use crate::nn::tests::check_network;
 use crate::random::Random;
 use crate::symbol::Symbol;
 use crate::task::TrainingSet;
@@ -22,23 +20,11 @@ fn words(count: usize, letters: &str) -> Vec<String> {
 }
 
 #[test]
-fn it_keeps_the_contract() {
-    let keys = json!({ "nets": 2, "hidden": 8, "embedding": 4, "epochs": 8, "batch": 8, "rate": 0.05 });
-    contract::check("editor", keys, &contract::relabelling());
-}
-
-#[test]
-fn an_ensemble_has_its_gradient() {
-    let vocabulary = Vocabulary { source_symbols: 2, target_symbols: 1, has_features: true };
-    check_network(|plan| Editor { nets: 2, hidden: 6, embedding: 3, layers: 1 }.build(vocabulary, plan));
-}
-
-#[test]
 fn the_actions_of_a_pair_follow_its_spelling_rules_and_write_its_target() {
     let sounds = |word: &str| word.replace('x', "KS").replace('h', "").replace('c', "K");
     let pairs: Vec<_> = words(300, "abchx").iter().map(|word| (spaced(word), spaced(&sounds(word)))).collect();
     let data = TrainingSet::from_words(&pairs);
-    let edits = Edits::new(&data);
+    let edits = EditTokenizer::new(&data);
     let mut alphabets = data.alphabets.clone();
     for pair in data.pairs.iter() {
         assert_eq!(edits.output(&edits.target(pair, &alphabets).unwrap(), pair.source, &mut alphabets), pair.target);

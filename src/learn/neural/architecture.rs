@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::tokenizer::{Tokenizer, Vocabulary};
-use super::trace::Workings;
+use super::trace::Decoding;
 use crate::fault::Fault;
 use crate::learn::view::Trace;
 use crate::nn::{Blueprint, Network, TrainingSettings};
@@ -40,6 +40,11 @@ pub trait Architecture:
         Ok(())
     }
 
+    /// Warns of a key that has no effect, but that is part of the run's name.
+    fn warning(&self) -> Option<Fault> {
+        None
+    }
+
     fn build(&self, vocabulary: Vocabulary, blueprint: &mut Blueprint) -> Self::Network;
 
     /// The default for `epochs`.
@@ -47,8 +52,8 @@ pub trait Architecture:
         1000.0 / pairs.sqrt()
     }
 
-    fn trace(workings: &Workings<'_>) -> Trace {
-        workings.trace()
+    fn trace(decoding: &Decoding<'_>) -> Trace {
+        Trace::new(decoding.rows(), Vec::new())
     }
 }
 
@@ -78,4 +83,10 @@ pub fn within_memory(needed: u64, key: &str) -> Result<(), Fault> {
     }
     let [needed, limit] = [needed, MAX_MEMORY].map(bytes);
     Err(refusal(format!("training this net would take {needed} of memory, and the limit is {limit}"), key))
+}
+
+/// Refuses a `hidden` that a bidirectional encoder cannot split.
+pub fn even_hidden(hidden: usize) -> Result<(), Fault> {
+    let odd = Fault::new("`hidden` must be even: each direction of the encoder takes half").under("hidden");
+    if hidden.is_multiple_of(2) { Ok(()) } else { Err(odd) }
 }

@@ -1,11 +1,11 @@
 //! `cargo test --release --lib benchmark_peak_share -- --ignored --nocapture`
 
-use crate::eval::Metric;
 use std::hint::black_box;
 
 use rustix::time::{ClockId, clock_gettime};
 use serde_json::json;
 
+use crate::eval::Metric;
 use crate::kernel::{Kernel, LANES, Lanes, Simd, dispatch};
 use crate::learn::contract::{self, random_pairs};
 use crate::nn::Export;

@@ -15,9 +15,9 @@ mod tests;
 mod tokenizer;
 mod trace;
 
-pub use architecture::{Architecture, MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS, within_memory, within_weights};
+pub use architecture::{Architecture, MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS, even_hidden, within_memory, within_weights};
 pub use learner::{NetLearner, idle_patience};
 pub use pruning::{Cut, Prunable, Pruner};
 pub use recipe::{kind, schema_with_defaults};
 pub use tokenizer::{Plain, Tokenizer, UNKNOWN, Vocabulary};
-pub use trace::Workings;
+pub use trace::Decoding;

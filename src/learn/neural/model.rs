@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::architecture::{Architecture, MAX_BEAM, MAX_LENGTH};
 use super::tokenizer::{Tokenizer, Vocabulary};
-use super::trace::Workings;
+use super::trace::Decoding;
 use crate::codec::{self, DecodeError};
 use crate::fst::Rejection;
 use crate::learn::view::Trace;
@@ -221,15 +221,16 @@ impl<A: Architecture> Model for NetModel<A> {
         let example = [Example { source: tokenizer.source(input, alphabets), target: best.tokens.clone() }];
         let scores = teacher_forced(&*self.network, &mut tape, &example);
         let target = target.filter(|target| target.len() <= MAX_LENGTH);
-        let is_right =
+        // Several sequences of tokens can spell the target. If the net's is one, none of its steps is marked.
+        let spells_target =
             target.is_some_and(|target| target == tokenizer.output(&best.tokens, input, &mut alphabets.clone()));
         let wanted = target.and_then(|target| tokenizer.target(Pair { source: input, target }, alphabets));
-        let mut trace = A::trace(&Workings {
+        let mut trace = A::trace(&Decoding {
             input,
             alphabets,
             source: &example[0].source,
             written: &best.tokens,
-            wanted: if is_right { Some(&best.tokens) } else { wanted.as_deref() },
+            wanted: if spells_target { Some(&best.tokens) } else { wanted.as_deref() },
             notes: tape.take_notes(),
             scores: &tape[scores],
             name: &|token| tokenizer.name(token, alphabets),

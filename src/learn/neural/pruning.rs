@@ -86,7 +86,7 @@ pub struct Pruner<P> {
     /// Of the development set, or of the training set if there is none.
     judge: Judge,
     first_units: usize,
-    /// Of the net that is being trained, or at the end of the one that is kept.
+    /// The units of the net that is being trained. Once pruning is over, those of the kept net.
     units: usize,
     learner: Box<dyn Learner>,
     state: Checkpoint,

@@ -71,7 +71,7 @@ impl<A: Architecture> Recipe for Neural<A> {
                 Term("epoch", "One pass over the training pairs."),
                 Term(
                     "cost per symbol",
-                    "Cross-entropy: how surprised the net is by each symbol of the target. TrainingSettings makes it smaller.",
+                    "Cross-entropy: how surprised the net is by each symbol of the target. Training makes it smaller.",
                 ),
             ],
             dynamics: Dynamics::Fitting,
@@ -96,7 +96,9 @@ impl<A: Architecture> Recipe for Neural<A> {
     }
 
     fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
-        self.check(data).err().into_iter().chain(idle_patience(self.training.patience, data)).collect()
+        let warnings =
+            [self.check(data).err(), self.architecture.warning(), idle_patience(self.training.patience, data)];
+        warnings.into_iter().flatten().collect()
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {

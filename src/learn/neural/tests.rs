@@ -1,20 +1,22 @@
-//! What every net on the tape gets from this folder, tried on each that there is.
+//! The nets on the tape: each one's contract and gradient, and what all get from this folder.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::architecture::MAX_LENGTH;
+use super::architecture::{Architecture, MAX_LENGTH};
+use super::tokenizer::Vocabulary;
 use crate::eval::Metric;
 use crate::learn::contract::{self, relabelling};
-use crate::learn::{Event, KINDS, Kind, LearnError, Step};
+use crate::learn::{Event, KINDS, Kind, LearnError, Search, Step, editor, raam, seq2seq, stack, transformer, versions};
+use crate::nn::tests::check_network;
 use crate::random::Random;
 use crate::symbol::{Pair, Symbol};
 use crate::task::{TaskSize, TrainingSet};
 
 fn nets() -> impl Iterator<Item = &'static Kind> {
     let is_net = |kind: &&Kind| {
-        contract::resolve(kind.name, json!({})).is_ok_and(|recipe| recipe.settings()["dropout"].is_number())
+        contract::resolve(kind.name, json!({})).is_ok_and(|recipe| recipe.settings().contains_key("dropout"))
     };
     assert!(KINDS.iter().any(|kind| is_net(&kind)));
     KINDS.iter().filter(is_net)
@@ -24,6 +26,78 @@ fn small(more: Value) -> Value {
     let mut keys = json!({ "hidden": 8, "embedding": 8, "epochs": 2 });
     keys.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     keys
+}
+
+#[test]
+fn every_net_keeps_the_contract() {
+    let strings = ["a", "b", "a b", "b a", "a a", "b b", "a b b", "b a a", "a a b", "b b a"];
+    let reversal = TrainingSet::from_words(&strings.map(|it| (it.to_owned(), it.chars().rev().collect()))).into();
+    contract::check("stack", json!({ "hidden": 16, "epochs": 200, "rate": 0.03 }), &reversal);
+    let transformer = json!({
+        "embedding": 16, "hidden": 16, "heads": 2, "layers": 1, "epochs": 50, "batch": 8, "rate": 0.02, "dropout": 0,
+    });
+    for (kind, keys) in [
+        ("seq2seq", json!({ "hidden": 16, "embedding": 4, "epochs": 30, "batch": 8, "rate": 0.03, "dropout": 0.02 })),
+        ("transformer", transformer),
+        ("editor", json!({ "nets": 2, "hidden": 8, "embedding": 4, "epochs": 8, "batch": 8, "rate": 0.05 })),
+        ("raam", json!({ "hidden": 16, "epochs": 100, "rate": 0.02 })),
+    ] {
+        contract::check(kind, keys, &relabelling());
+    }
+}
+
+#[test]
+fn every_variant_of_every_net_has_its_gradient() {
+    #[track_caller]
+    fn check<A: Architecture>(vocabulary: Vocabulary, keys: Value) {
+        let architecture: A = serde_json::from_value(keys).unwrap();
+        check_network(|plan| architecture.build(vocabulary, plan));
+    }
+    let plain = Vocabulary { source_symbols: 2, target_symbols: 3, has_features: false };
+    for (cell, attention, layers) in [("lstm", true, 1), ("gru", false, 2), ("elman", true, 2)] {
+        let keys = json!({ "cell": cell, "attention": attention, "hidden": 6, "embedding": 3, "layers": layers });
+        check::<seq2seq::Seq2Seq>(plain, keys);
+    }
+    for positions in ["sinusoidal", "rotary", "none"] {
+        let keys = json!({ "embedding": 8, "hidden": 3, "layers": 2, "heads": 2, "positions": positions });
+        check::<transformer::Transformer>(plain, keys);
+    }
+    for (embedding, layers) in [(3, 2), (18, 1)] {
+        check::<stack::Stack>(plain, json!({ "hidden": 5, "embedding": embedding, "layers": layers }));
+    }
+    for (dual, order) in [(false, 1), (false, 2), (true, 1), (true, 2)] {
+        check::<raam::Raam>(plain, json!({ "dual": dual, "order": order, "hidden": 5, "agreement": 0.7 }));
+    }
+    let with_features = Vocabulary { target_symbols: 1, has_features: true, ..plain };
+    check::<editor::Editor>(with_features, json!({ "nets": 2, "hidden": 6, "embedding": 3 }));
+}
+
+#[test]
+fn another_search_gives_the_model_that_training_with_that_beam_would() {
+    for kind in nets() {
+        let train = |beam: u8| contract::train(kind.name, small(json!({ "beam": beam })), &relabelling(), 1).model();
+        let [narrow, wide] = [1, 3].map(train);
+        let widened = narrow.with_search(Search { beam: 3, margin: None }).unwrap();
+        assert!(widened.save() == wide.save() && narrow.save() != wide.save(), "{}", kind.name);
+    }
+}
+
+#[test]
+fn only_a_net_with_patience_has_a_second_version() {
+    for kind in nets() {
+        let numbers = |keys| {
+            let settings = contract::resolve(kind.name, keys).unwrap().settings();
+            Vec::from_iter(versions(kind.name, settings, &|_| false).iter().map(|version| version.number))
+        };
+        assert_eq!((numbers(json!({})), numbers(json!({ "patience": 2 }))), (vec![1], vec![2, 1]), "{}", kind.name);
+    }
+}
+
+#[test]
+fn agreement_draws_a_warning_unless_the_memory_is_dual() {
+    let warnings = |keys| contract::resolve("raam", keys).unwrap().warnings(&relabelling());
+    assert_eq!(warnings(json!({ "agreement": 2 }))[0].key, ["agreement"]);
+    assert_eq!(warnings(json!({ "agreement": 2, "dual": true })), []);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::kernel::softmax::log_total;
 use crate::learn::Term;
-use crate::learn::view::{Cell, Trace, TraceStep};
+use crate::learn::trace::{Row, strongest};
 use crate::nn::{Matrix, Token};
 use crate::symbol::{Alphabets, Symbol};
 
@@ -11,10 +11,9 @@ const LISTED: usize = 3;
 
 const LOOKS_AT: Term = Term("looks at", "The source symbols that get most attention.");
 const TARGET: Term = Term("target", "What the net should choose at this step.");
-const OUTPUTS: Term = Term("likeliest outputs", "The first is written. <end> ends the translation.");
 
 /// What a net did as it translated one input.
-pub struct Workings<'a> {
+pub struct Decoding<'a> {
     pub input: &'a [Symbol],
     pub alphabets: &'a Alphabets,
     pub source: &'a [Token],
@@ -29,7 +28,9 @@ pub struct Workings<'a> {
     pub name: &'a dyn Fn(Token) -> String,
 }
 
-impl Workings<'_> {
+impl Decoding<'_> {
+    pub const OUTPUTS: Term = Term("likeliest outputs", "The first is written. <end> ends the translation.");
+
     pub fn noted(&self, name: &str) -> impl Iterator<Item = &Matrix> {
         self.notes.iter().filter(move |(noted, _)| *noted == name).map(|(_, matrix)| matrix)
     }
@@ -40,42 +41,37 @@ impl Workings<'_> {
     }
 
     /// A row for each token written.
-    pub fn trace(&self) -> Trace {
-        let attention = self.noted("attention").last();
-        let columns = [attention.map(|_| LOOKS_AT), self.wanted.map(|_| TARGET), Some(OUTPUTS)];
-        let steps = (0..self.written.len()).map(|step| {
-            let mut row = self.step(step);
-            if let Some(attention) = attention {
-                row.attention = mean_over_heads(attention, step, self.written.len());
-                let places = highest(&row.attention);
-                row.position = places.first().copied().filter(|&place| place < self.input.len());
-                let levels = places.iter().map(|&place| (self.symbol_at(place), row.attention[place]));
-                row.cells.insert(0, Cell::Levels(levels.filter(|(_, level)| *level >= 0.1).collect()));
+    pub fn rows(&self) -> impl Iterator<Item = Row> {
+        (0..self.written.len()).map(|step| {
+            let mut row = Row::default();
+            if let Some(attention) = self.noted("attention").last() {
+                let attention = mean_over_heads(attention, step, self.written.len());
+                let places = strongest(attention.iter().copied().enumerate(), LISTED);
+                row = Row::reading(places[0].0, self.input);
+                row.levels(LOOKS_AT, places.into_iter().filter(|(_, level)| *level >= 0.1), |at| self.symbol_at(at));
+                row.step.attention = attention;
             }
+            self.add_choice(&mut row, step, Self::OUTPUTS);
             row
-        });
-        Trace { columns: columns.into_iter().flatten().collect(), steps: steps.collect(), remarks: Vec::new() }
+        })
     }
 
-    fn step(&self, step: usize) -> TraceStep {
-        let wanted = self.wanted.map(|wanted| wanted.get(step).copied());
+    /// Adds what the net should write at this step, and under `column` what it wrote and its next best choices.
+    pub fn add_choice(&self, row: &mut Row, step: usize, column: Term) {
+        let written = self.written[step];
+        if let Some(wanted) = self.wanted {
+            row.target(TARGET, wanted.get(step).copied(), Some(written), self.name);
+        }
         let scores = self.scores.values(step);
         let total = log_total(self.scores.row(step), scores.len());
-        let written = self.written[step];
-        let tokens = [written].into_iter().chain(highest(scores).into_iter().filter(|&token| token != written));
-        let levels = tokens.take(LISTED).map(|token| ((self.name)(token), libm::expf(scores[token] - total)));
-        let mut cells = Vec::from_iter(wanted.map(|token| Cell::Text(token.map(self.name).unwrap_or_default())));
-        cells.push(Cell::Levels(levels.collect()));
-        TraceStep {
-            cells,
-            written: Some((self.name)(written)),
-            point: self.noted("state").last().map(|states| Self::point(states.values(step))),
-            marked: wanted.is_some_and(|wanted| wanted != Some(written)),
-            ..TraceStep::default()
-        }
+        let others = strongest(scores.iter().copied().enumerate().filter(|&(token, _)| token != written), LISTED - 1);
+        let listed = [(written, scores[written])].into_iter().chain(others);
+        row.levels(column, listed.map(|(token, score)| (token, libm::expf(score - total))), self.name);
+        row.step.written = Some((self.name)(written));
+        row.step.point = self.noted("state").last().map(|states| Self::point(states.values(step)));
     }
 
-    /// Units that lie about −1 to 1, as levels from 0 to 1.
+    /// Scales activations of about −1 to 1 into levels from 0 to 1.
     pub fn point(units: &[f32]) -> Vec<f32> {
         let reach = units.iter().fold(1.0, |reach: f32, unit| reach.max(unit.abs()));
         units.iter().map(|unit| 0.5 + 0.5 * unit / reach).collect()
@@ -87,12 +83,4 @@ fn mean_over_heads(attention: &Matrix, step: usize, steps: usize) -> Vec<f32> {
     let mean =
         |place: usize| (0..heads).map(|head| attention.values(head * steps + step)[place]).sum::<f32>() / heads as f32;
     (0..attention.columns()).map(mean).collect()
-}
-
-/// The places of the few highest values, highest first.
-fn highest(values: &[f32]) -> Vec<usize> {
-    let mut places: Vec<usize> = (0..values.len()).collect();
-    places.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
-    places.truncate(LISTED);
-    places
 }

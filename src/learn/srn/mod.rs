@@ -10,22 +10,18 @@
 //!
 //! It writes the word whose y is largest, until that is the end neuron's. [`network`] runs this; one
 //! of two trainers, [`adam`] or [`online`], fits it. Beyond the paper, a net may have compact
-//! [`codes`], and an [`inheritance`] from a prior or from the larger net that it was pruned from.
+//! [`codes`], and may start from a [`pretrained`] one.
 
 mod adam;
 mod backprop;
 mod codes;
-mod doubts;
-mod inheritance;
-mod keys;
-mod launch;
-mod lesson;
 mod model;
 mod network;
 mod online;
+mod pretrained;
 mod recipe;
+mod settings;
 #[cfg(test)]
 mod tests;
-mod trace;
 
 pub use recipe::KIND;

@@ -5,17 +5,24 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::codes::multiplied_out;
-use super::inheritance::Parent;
-use super::keys::TrainerName;
-use super::network::{Answer, Network, SOURCE_CODE, Shape, TARGET_CODE};
-use super::trace::Tracer;
+use super::network::{Network, SOURCE_CODE, Shape, StepOutput, TARGET_CODE};
+use super::pretrained::Pretrained;
+use super::settings::TrainerName;
 use crate::codec::{self, DecodeError};
-use crate::learn::view::Trace;
-use crate::learn::{Facts, Model, Note, Translation};
+use crate::learn::trace::{Row, strongest};
+use crate::learn::view::{Cell, Trace};
+use crate::learn::{Facts, Model, Note, Term, Translation};
 use crate::nn::epochs::mismatch;
 use crate::nn::{Export, Weights};
 use crate::symbol::{Alphabets, Symbol};
 use crate::text::thousands;
+
+/// The outputs that a trace lists at each step.
+const LISTED: usize = 4;
+
+const WINDOW: Term = Term("window", "The source symbols that the net sees at this step. _ is outside the source.");
+const TARGET: Term = Term("target", "The symbol that it should write.");
+const OUTPUTS: Term = Term("strongest outputs", "The first is written. <end> ends the translation.");
 
 pub struct SrnModel {
     alphabets: Alphabets,
@@ -61,8 +68,8 @@ impl SrnModel {
         self.coded.as_ref().map_or(&self.network.weights, |(_, weights)| weights)
     }
 
-    pub fn into_parent(self) -> Parent {
-        Parent { shape: self.shape(), weights: self.weights().clone(), alphabets: self.alphabets }
+    pub fn into_pretrained(self) -> Pretrained {
+        Pretrained { shape: self.shape(), weights: self.weights().clone(), alphabets: self.alphabets }
     }
 
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
@@ -75,17 +82,57 @@ impl SrnModel {
         Ok(Self::new(alphabets.into_owned(), shape, weights.into_owned(), longest_target, trainer))
     }
 
-    /// Adds a step's answer to a translation, and says whether there is more to come.
-    fn write(&self, answer: &Answer<'_>, input: &[Symbol], translation: &mut Translation) -> bool {
-        if answer.strongest == self.network.shape.end_neuron() {
+    /// Adds a step's output to a translation, and says whether there is more to come.
+    fn write(&self, output: &StepOutput<'_>, input: &[Symbol], translation: &mut Translation) -> bool {
+        if output.strongest == self.network.shape.end_neuron() {
             return false;
         }
-        if answer.step == input.len() + self.longest_target as usize {
+        if output.step == input.len() + self.longest_target as usize {
             translation.note = Some(Note::Capped);
             return false;
         }
-        translation.output.push(Symbol::from_index(answer.strongest));
+        translation.output.push(Symbol::from_index(output.strongest));
         true
+    }
+
+    fn trace_row(
+        &self,
+        output: &StepOutput<'_>,
+        input: &[Symbol],
+        target: Option<&[Symbol]>,
+        alphabets: &Alphabets,
+    ) -> Row {
+        let StepOutput { step, sums, hidden, .. } = *output;
+        let shape = &self.network.shape;
+        let mut row = Row::reading(step, input);
+        let before = shape.window[0];
+        let seen = |place: usize| input.get((step + place).checked_sub(before)?);
+        let shown = |place| seen(place).map_or("_".to_owned(), |&symbol| alphabets.source.shown(symbol));
+        row.cell(WINDOW, Cell::Window { symbols: (0..shape.places()).map(shown).collect(), current: before });
+
+        // `None` is the end. Its neuron's index cannot stand for it, since a new target symbol may have that index.
+        let symbol = |neuron: usize| (neuron != shape.end_neuron()).then(|| Symbol::from_index(neuron));
+        let name = |symbol: Option<Symbol>| symbol.map_or("<end>".to_owned(), |symbol| alphabets.target.shown(symbol));
+        let written = symbol(output.strongest);
+        match target {
+            Some(target) if step <= target.len() => {
+                row.target(TARGET, Some(target.get(step).copied()), Some(written), name)
+            }
+            Some(_) => row.step.marked = written.is_some(),
+            None => {}
+        }
+
+        let peak = sums[output.strongest.min(sums.len() - 1)];
+        let total: f32 = sums.iter().map(|sum| libm::expf(sum - peak)).sum();
+        let level = |sum: f32| match self.trainer {
+            TrainerName::Online => 1.0 / (1.0 + libm::expf(-sum)),
+            TrainerName::Adam => libm::expf(sum - peak) / total,
+        };
+        let listed = strongest(sums.iter().copied().enumerate(), LISTED);
+        row.levels(OUTPUTS, listed.into_iter().map(|(neuron, sum)| (symbol(neuron), level(sum))), name);
+        row.step.written = Some(name(written));
+        row.step.point = Some(hidden.to_vec());
+        row
     }
 }
 
@@ -97,7 +144,7 @@ impl Model for SrnModel {
     fn translate(&self, inputs: &[&[Symbol]], _alphabets: &mut Alphabets) -> Vec<Translation> {
         let room = |input: &&[Symbol]| Translation::from(Vec::with_capacity(input.len() + 4));
         let mut translations: Vec<_> = inputs.iter().map(room).collect();
-        self.network.run(inputs, |answer| self.write(&answer, inputs[answer.input], &mut translations[answer.input]));
+        self.network.run(inputs, |output| self.write(&output, inputs[output.input], &mut translations[output.input]));
         translations
     }
 
@@ -125,14 +172,19 @@ impl Model for SrnModel {
     }
 
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
-        let tracer = Tracer { shape: self.network.shape, trainer: self.trainer, input, target, alphabets };
-        let mut steps = Vec::new();
+        let mut rows = Vec::new();
         let mut translation = Translation::default();
-        self.network.run(&[input], |answer| {
-            steps.push(tracer.step(&answer));
-            self.write(&answer, input, &mut translation)
+        self.network.run(&[input], |output| {
+            rows.push(self.trace_row(&output, input, target, alphabets));
+            self.write(&output, input, &mut translation)
         });
-        Some(tracer.finish(steps, translation.note))
+        let mut remarks = Vec::from_iter(translation.note.map(|note| note.explain(input, &alphabets.source)));
+        let mut unknown = input.to_vec();
+        unknown.retain(|symbol| symbol.index() >= self.alphabets.source.len());
+        if !unknown.is_empty() {
+            remarks.push(format!("not seen in training, so read as blanks: {}", alphabets.source.spell(&unknown)));
+        }
+        Some(Trace::new(rows, remarks))
     }
 
     fn export(&self) -> Option<Export> {

@@ -97,7 +97,7 @@ impl Shape {
         symbol * self.places()..(symbol + 1) * self.places()
     }
 
-    /// Lists the rows of [`INPUT`] that are on at this step. An unknown symbol has none.
+    /// Lists the rows of [`INPUT`] that the window selects at this step. An unknown symbol has none.
     pub fn look(&self, source: &[Symbol], step: usize, rows: &mut Vec<usize>) {
         let [before, after] = self.window;
         let places = self.places();
@@ -128,7 +128,7 @@ pub struct Network {
 }
 
 /// What the outputs did at one step of one input.
-pub struct Answer<'a> {
+pub struct StepOutput<'a> {
     pub input: usize,
     pub step: usize,
     pub strongest: usize,
@@ -137,8 +137,8 @@ pub struct Answer<'a> {
 }
 
 impl Network {
-    /// Inputs that run side by side, sharing each pass over the weights.
-    const ABREAST: usize = 24;
+    /// How many inputs run side by side, sharing each pass over the weights.
+    const BATCH: usize = 24;
 
     pub fn new(shape: Shape, weights: Weights) -> Self {
         Self { to_outputs: weights[OUTPUT].transposed(), shape, weights }
@@ -163,10 +163,10 @@ impl Network {
     }
 
     /// Runs each input for as long as `go_on` says. When one stops, the next takes its place.
-    pub fn run(&self, inputs: &[&[Symbol]], mut go_on: impl FnMut(Answer<'_>) -> bool) {
+    pub fn run(&self, inputs: &[&[Symbol]], mut go_on: impl FnMut(StepOutput<'_>) -> bool) {
         let shape = &self.shape;
         let mut waiting = 0..inputs.len();
-        let mut running: Vec<_> = waiting.by_ref().take(Self::ABREAST).map(|input| (input, 0)).collect();
+        let mut running: Vec<_> = waiting.by_ref().take(Self::BATCH).map(|input| (input, 0)).collect();
         let mut context = Matrix::zeros(running.len(), shape.hidden);
         let mut hidden = Matrix::default();
         let mut sums = Matrix::default();
@@ -178,7 +178,7 @@ impl Network {
             for row in 0..running.len() {
                 let (input, step) = running[row];
                 let strongest = strongest(sums.row(row), shape.outputs());
-                if go_on(Answer { input, step, strongest, hidden: hidden.values(row), sums: sums.values(row) }) {
+                if go_on(StepOutput { input, step, strongest, hidden: hidden.values(row), sums: sums.values(row) }) {
                     running[kept] = (input, step + 1);
                     context.row_mut(kept).copy_from_slice(hidden.row(row));
                 } else if let Some(next) = waiting.next() {

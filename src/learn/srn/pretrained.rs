@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::network::{CONTEXT, HIDDEN_BIAS, INPUT, OUTPUT, OUTPUT_BIAS, SOURCE_CODE, Shape, TARGET_CODE};
 use crate::fault::Fault;
@@ -11,20 +11,27 @@ use crate::nn::{Matrix, Weights};
 use crate::symbol::{Alphabet, Alphabets};
 
 /// A trained net, to start from.
-pub struct Parent {
+pub struct Pretrained {
     pub alphabets: Alphabets,
     pub shape: Shape,
     pub weights: Weights,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Deserialize)]
+#[serde(from = "String")]
 pub enum Prior {
     /// As the key names it, until the plan has found it.
     Named(String),
     Found {
         fingerprint: blake3::Hash,
-        parent: Arc<Parent>,
+        net: Arc<Pretrained>,
     },
+}
+
+impl From<String> for Prior {
+    fn from(name: String) -> Self {
+        Self::Named(name)
+    }
 }
 
 /// A run's name depends on what its prior holds, and not on where that lies.
@@ -43,20 +50,20 @@ impl fmt::Debug for Prior {
     }
 }
 
-/// Each symbol that both alphabets have, as its place in the one and in the other.
-fn shared(own: &Alphabet, parents: &Alphabet) -> Vec<(usize, usize)> {
-    own.names().iter().enumerate().filter_map(|(own, name)| Some((own, parents.get(name)?.index()))).collect()
+/// For each symbol that both alphabets have, its index in `own` and its index in `theirs`.
+fn shared(own: &Alphabet, theirs: &Alphabet) -> Vec<(usize, usize)> {
+    own.names().iter().enumerate().filter_map(|(own, name)| Some((own, theirs.get(name)?.index()))).collect()
 }
 
-impl Parent {
-    /// Refuses a task that it can know nothing of.
+impl Pretrained {
+    /// Refuses a task with which it shares no source symbol, or no target symbol.
     pub fn check(&self, alphabets: &Alphabets) -> Result<(), Fault> {
         let sides = [
             ("source", &alphabets.source, &self.alphabets.source),
             ("target", &alphabets.target, &self.alphabets.target),
         ];
-        for (side, own, parents) in sides {
-            if let Some(name) = own.names().first().filter(|_| shared(own, parents).is_empty()) {
+        for (side, own, theirs) in sides {
+            if let Some(name) = own.names().first().filter(|_| shared(own, theirs).is_empty()) {
                 let message = format!(
                     "the prior has another alphabet: it knows none of this task's {side} symbols, such as `{name}`"
                 );
@@ -77,16 +84,16 @@ impl Parent {
         norms
     }
 
-    /// Copies the weights of these hidden `units` to a net with as many. Symbols are matched by name and
+    /// Copies the weights of these hidden `units` to a net with that many. Symbols are matched by name and
     /// the window's places by their distance from the current one; what has no match is left as it is.
-    pub fn bequeath(&self, units: &[usize], shape: &Shape, alphabets: &Alphabets, weights: &mut Weights) {
+    pub fn copy_weights(&self, units: &[usize], shape: &Shape, alphabets: &Alphabets, weights: &mut Weights) {
         let same = |count: usize| (0..count).map(|place| (place, place)).collect::<Vec<_>>();
         let units: Vec<_> = units.iter().copied().enumerate().collect();
         let sources = shared(&alphabets.source, &self.alphabets.source);
         let mut outputs = shared(&alphabets.target, &self.alphabets.target);
         outputs.push((shape.end_neuron(), self.shape.end_neuron()));
-        let in_parent = |place: usize| (place + self.shape.window[0]).checked_sub(shape.window[0]);
-        let places = (0..shape.places()).filter_map(|place| Some((place, in_parent(place)?)));
+        let their_place = |place: usize| (place + self.shape.window[0]).checked_sub(shape.window[0]);
+        let places = (0..shape.places()).filter_map(|place| Some((place, their_place(place)?)));
         let places: Vec<_> = places.filter(|&(_, theirs)| theirs < self.shape.places()).collect();
 
         let mut copy = |part, rows: &[(usize, usize)], columns: &[(usize, usize)]| {
@@ -111,7 +118,7 @@ impl Parent {
     }
 }
 
-/// Each row and column is given as its place in `to` and in `from`.
+/// `rows` and `columns` are pairs of an index in `to` and an index in `from`.
 fn copy(from: &Matrix, to: &mut Matrix, rows: &[(usize, usize)], columns: &[(usize, usize)]) {
     let from = from.view();
     let mut to = to.view_mut();

@@ -1,20 +1,18 @@
 //! The paper's trainer: truncated back-propagation of the squared error, after every word.
-
-mod loops;
+//!
+//! Its time goes on moving weights through the cache, so each matrix is changed and multiplied in one pass.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::loops::{Layer, Sweep, move_row, move_then_sum, squared_error, sum_then_move};
-use super::keys::OnlineSettings;
-use super::lesson::Lesson;
 use super::network::{CONTEXT, HIDDEN_BIAS, INPUT, OUTPUT, OUTPUT_BIAS, Shape, drive};
-use crate::kernel::rows::{dots, scatter};
+use super::settings::{OnlineSettings, Setup};
+use crate::kernel::rows::{Panels, dots, in_wide_panels, load, scatter, store};
 use crate::kernel::softmax::strongest;
-use crate::kernel::units::{add, logistic, through_logistic};
-use crate::kernel::{Block, LANES};
+use crate::kernel::units::{add, logistic, logistic_derivative, one_hot, padded, through_logistic};
+use crate::kernel::{Block, LANES, Lanes, kernel};
 use crate::nn::adam::{power, shrink};
 use crate::nn::epochs::{Tally, Trainer};
 use crate::nn::{Matrix, Var, Weights};
@@ -24,12 +22,12 @@ use crate::symbol::Pair;
 const OUTPUTS_AT_ONCE: usize = 2 * LANES;
 
 pub struct Online {
-    lesson: Arc<Lesson>,
+    setup: Arc<Setup>,
     settings: OnlineSettings,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct State {
+pub struct OnlineState {
     /// Word steps in this epoch.
     clock: u64,
     momentum: Option<Momentum>,
@@ -57,30 +55,30 @@ impl Momentum {
 }
 
 impl Online {
-    pub fn new(lesson: Arc<Lesson>, settings: OnlineSettings) -> Self {
-        Self { lesson, settings }
+    pub fn new(setup: Arc<Setup>, settings: OnlineSettings) -> Self {
+        Self { setup, settings }
     }
 
     fn rate(&self, epoch: usize) -> f32 {
-        self.lesson.rate(epoch as u64, self.lesson.settings.epochs as u64)
+        self.setup.rate(epoch as u64, self.setup.settings.epochs as u64)
     }
 }
 
 impl Trainer for Online {
-    type State = State;
+    type State = OnlineState;
 
-    fn start(&self) -> State {
-        let shape = &self.lesson.shape;
+    fn start(&self) -> OnlineState {
+        let shape = &self.setup.shape;
         let momentum = (self.settings.momentum > 0.0).then(|| Momentum {
             factor: self.settings.momentum,
             moves: Weights::zeros(&shape.blueprint(0.0)),
             moved_at: vec![0; shape.inputs()],
         });
-        State { clock: 0, momentum }
+        OnlineState { clock: 0, momentum }
     }
 
-    fn fits(&self, state: &State) -> bool {
-        let shape = &self.lesson.shape;
+    fn fits(&self, state: &OnlineState) -> bool {
+        let shape = &self.setup.shape;
         let fits = |Momentum { moves, moved_at, .. }: &Momentum| {
             moves.fit(&shape.blueprint(0.0)) && moved_at.len() == shape.inputs()
         };
@@ -88,16 +86,16 @@ impl Trainer for Online {
     }
 
     fn prepare(&self, weights: &mut Weights) {
-        self.lesson.prepare(weights);
+        self.setup.prepare(weights);
     }
 
     fn order(&self, epoch: usize) -> Vec<u32> {
-        self.lesson.order(epoch)
+        self.setup.order(epoch)
     }
 
-    fn learn(&mut self, state: &mut State, weights: &mut Weights, epoch: usize, waiting: &[u32]) -> Tally {
-        let shape = self.lesson.shape;
-        let pairs = self.lesson.portion(1, waiting);
+    fn learn(&mut self, state: &mut OnlineState, weights: &mut Weights, epoch: usize, waiting: &[u32]) -> Tally {
+        let shape = self.setup.shape;
+        let pairs = self.setup.portion(waiting);
         let mut pass = Pass::new(shape, self.rate(epoch), self.settings.flat_spot, weights, state);
         let mut tally = Tally { pairs: pairs.len(), ..Tally::default() };
         for pair in pairs {
@@ -114,7 +112,7 @@ impl Trainer for Online {
         tally
     }
 
-    fn end_epoch(&self, state: &mut State, weights: &mut Weights, epoch: usize) {
+    fn end_epoch(&self, state: &mut OnlineState, weights: &mut Weights, epoch: usize) {
         if let Some(momentum) = &mut state.momentum {
             for row in 0..weights[INPUT].rows() {
                 let left = momentum.coast(&mut weights[INPUT], row, state.clock);
@@ -122,14 +120,14 @@ impl Trainer for Online {
             }
             momentum.moved_at.fill(0);
         }
-        let decay_factor = libm::expf(-self.lesson.settings.decay * self.rate(epoch) * state.clock as f32);
+        let decay_factor = libm::expf(-self.setup.settings.decay * self.rate(epoch) * state.clock as f32);
         for matrix in weights.matrices_mut() {
             shrink(matrix.all_mut(), decay_factor, 0.0);
         }
         state.clock = 0;
     }
 
-    fn settle(&self, state: &State, copy: &mut Weights) {
+    fn settle(&self, state: &OnlineState, copy: &mut Weights) {
         if let Some(momentum) = &state.momentum {
             for row in 0..copy[INPUT].rows() {
                 momentum.coast(&mut copy[INPUT], row, state.clock);
@@ -144,7 +142,7 @@ struct Pass<'a> {
     rate: f32,
     flat_spot: f32,
     weights: &'a mut Weights,
-    state: &'a mut State,
+    state: &'a mut OnlineState,
     /// The input rows that are on, and with momentum what is left of each one's last move.
     rows: Vec<usize>,
     left: Vec<f32>,
@@ -160,7 +158,7 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn new(shape: Shape, rate: f32, flat_spot: f32, weights: &'a mut Weights, state: &'a mut State) -> Self {
+    fn new(shape: Shape, rate: f32, flat_spot: f32, weights: &'a mut Weights, state: &'a mut OnlineState) -> Self {
         let [hidden, outputs] = [HIDDEN_BIAS, OUTPUT_BIAS].map(|bias| vec![Block::ZERO; weights[bias].width()]);
         Self {
             shape,
@@ -264,13 +262,155 @@ impl<'a> Pass<'a> {
     }
 }
 
-impl State {
+impl OnlineState {
     /// The same rows of one matrix of the weights and of their last moves.
     fn layer<'a>(&'a mut self, weights: &'a mut Weights, part: Var, rows: Range<usize>) -> Layer<'a> {
         Layer {
             weights: weights[part].span_mut(rows.clone()),
             momentum: self.momentum.as_ref().map_or(0.0, |momentum| momentum.factor),
             moves: self.momentum.as_mut().map(|momentum| momentum.moves[part].span_mut(rows)),
+        }
+    }
+}
+
+/// Rows of weights and, with momentum, their previous moves.
+struct Layer<'a> {
+    weights: &'a mut [Block],
+    moves: Option<&'a mut [Block]>,
+    momentum: f32,
+}
+
+/// Moves row i by `factors[i] * change`, and adds it to `sums` times `inputs[i]`: as it has become
+/// if `MOVED`, and otherwise as it was.
+struct Sweep<'a, const MOVED: bool> {
+    layer: Layer<'a>,
+    factors: &'a [f32],
+    change: &'a [Block],
+    inputs: &'a [f32],
+    sums: &'a mut [Block],
+}
+
+kernel! {
+    fn move_then_sum<V>(sweep: Sweep<'_, true>) {
+        in_wide_panels::<V>(sweep.sums.len(), &mut { sweep });
+    }
+
+    fn sum_then_move<V>(sweep: Sweep<'_, false>) {
+        in_wide_panels::<V>(sweep.sums.len(), &mut { sweep });
+    }
+
+    /// Moves a layer of one row by `change`.
+    fn move_row<V>(layer: Layer<'_>, change: &[Block]) {
+        let Layer { weights, mut moves, momentum } = layer;
+        for (place, (weight, change)) in weights.iter_mut().zip(change).enumerate() {
+            let mut change = V::load(change);
+            if let Some(moves) = &mut moves {
+                change = V::load(&moves[place]).mul_add(V::splat(momentum), change);
+                moves[place] = change.block();
+            }
+            *weight = (V::load(weight) + change).block();
+        }
+    }
+
+    /// Half the squared error of logistic outputs against a one-hot target, which is past the units if
+    /// it is not among them. Adds the bias to the sums, and gives each unit's delta times `rate`.
+    fn squared_error<V>(
+        sums: &mut [Block],
+        bias: &[Block],
+        deltas: &mut [Block],
+        units: usize,
+        wanted: usize,
+        flat_spot: f32,
+        rate: f32,
+    ) -> f32 {
+        let mut squares = V::zero();
+        for (place, ((sum, bias), delta)) in sums.iter_mut().zip(bias).zip(deltas).enumerate() {
+            let biased = V::load(sum) + V::load(bias);
+            let level = biased.logistic();
+            let error = padded(one_hot::<V>(place, wanted, 1.0, 0.0) - level, place, units, 0.0);
+            // An output that is all but right would otherwise make subnormal numbers, which are slow.
+            let error = error.abs().if_less(V::splat(1e-12), V::zero(), error);
+            squares = error.mul_add(error, squares);
+            *sum = biased.block();
+            *delta = (error * logistic_derivative(level, flat_spot) * V::splat(rate)).block();
+        }
+        0.5 * squares.sum()
+    }
+}
+
+impl<const MOVED: bool> Panels for Sweep<'_, MOVED> {
+    #[inline(always)]
+    fn panel<V: Lanes, const N: usize>(&mut self, block: usize) {
+        let width = self.sums.len();
+        let change = load::<V, N>(&self.change[block..]);
+        let mut sums = load::<V, N>(&self.sums[block..]);
+        let rows = self.layer.weights.chunks_exact_mut(width).zip(self.factors.iter().zip(self.inputs));
+        if let Some(moves) = &mut self.layer.moves {
+            let momentum = V::splat(self.layer.momentum);
+            for ((row, (&factor, &input)), moves) in rows.zip(moves.chunks_exact_mut(width)) {
+                let row = &mut row[block..][..N];
+                let moves = &mut moves[block..][..N];
+                for j in 0..N {
+                    let old = V::load(&row[j]);
+                    let step = V::splat(factor).mul_add(change[j], V::load(&moves[j]) * momentum);
+                    let new = old + step;
+                    row[j] = new.block();
+                    moves[j] = step.block();
+                    sums[j] = V::splat(input).mul_add(if MOVED { new } else { old }, sums[j]);
+                }
+            }
+        } else {
+            for (row, (&factor, &input)) in rows {
+                let row = &mut row[block..][..N];
+                for j in 0..N {
+                    let old = V::load(&row[j]);
+                    let new = V::splat(factor).mul_add(change[j], old);
+                    row[j] = new.block();
+                    sums[j] = V::splat(input).mul_add(if MOVED { new } else { old }, sums[j]);
+                }
+            }
+        }
+        store(sums, &mut self.sums[block..]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::tests::{COLUMNS, assert_close, changed, drawn};
+    use crate::random::Random;
+
+    #[test]
+    fn one_pass_moves_the_rows_and_sums_them() {
+        let random = &mut Random::new(1, "pass");
+        for (columns, momentum) in COLUMNS.into_iter().flat_map(|columns| [(columns, 0.0), (columns, 0.5)]) {
+            let start = [7, 7, 1].map(|rows| drawn(rows, columns, random));
+            let scalars = drawn(2, 7, random);
+            let change = drawn(1, columns, random);
+            let factors = scalars.values(0);
+            let inputs = scalars.values(1);
+            let step = |i: usize, j: usize| factors[i] * change.values(0)[j] + momentum * start[1].values(i)[j];
+            let moved = Matrix::from_fn(7, columns, |i, j| start[0].values(i)[j] + step(i, j));
+            for after in [false, true] {
+                let [weights, moves, sums] = changed(&start, |[weights, moves, sums]| {
+                    let moves = (momentum > 0.0).then(|| moves.all_mut());
+                    let layer = Layer { weights: weights.all_mut(), moves, momentum };
+                    let change = change.all();
+                    match after {
+                        true => move_then_sum(Sweep { layer, factors, change, inputs, sums: sums.all_mut() }),
+                        false => sum_then_move(Sweep { layer, factors, change, inputs, sums: sums.all_mut() }),
+                    }
+                });
+                let read = if after { &moved } else { &start[0] };
+                let sum =
+                    |_, j: usize| (0..7).fold(start[2].values(0)[j], |sum, i| sum + inputs[i] * read.values(i)[j]);
+                assert_close(&weights, &moved);
+                assert_close(&sums, &Matrix::from_fn(1, columns, sum));
+                assert_close(
+                    &moves,
+                    &if momentum > 0.0 { Matrix::from_fn(7, columns, step) } else { start[1].clone() },
+                );
+            }
         }
     }
 }
