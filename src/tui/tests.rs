@@ -13,9 +13,20 @@ use super::*;
 use crate::scenario::Request;
 use crate::store::Store;
 
+const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
+
+thread_local! {
+    /// Reading an old run keeps its new scores in its folder, so each test has a copy of the store.
+    static COPY: tempfile::TempDir = {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(Command::new("cp").arg("-R").arg(Path::new(FIXTURE).join("store")).arg(folder.path()).status().unwrap().success());
+        folder
+    };
+}
+
 fn lab() -> Lab {
-    let source = Source::File(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1/study.toml"));
-    let store = Store::open(Store::default_path(&source).with_file_name("store")).unwrap();
+    let source = Source::File(Path::new(FIXTURE).join("study.toml"));
+    let store = Store::open(COPY.with(|folder| folder.path().join("store"))).unwrap();
     let reading = Reading::of(&Request { source, set: Vec::new(), only: Vec::new() }, &store);
     Lab::new(Study::open(reading, store, None, false).unwrap())
 }
