@@ -236,3 +236,21 @@ fn every_gradient_agrees_with_finite_differences() {
         }
     }
 }
+
+#[test]
+fn the_gradient_of_a_saturated_softmax_net_holds_no_subnormal_number() {
+    let mut random = Random::new(3, "saturated");
+    let mut moving = 0;
+    for case in (1..96).step_by(2) {
+        let net = random_net(case, 30.0, &mut random);
+        let mut pairs = Pairs::default();
+        let source = random_string(net.shape.source_symbols, 6, &mut random);
+        pairs.push(source.clone(), output(&plain::run(&net, &source)));
+        let mut gradient = vec![0.0; net.shape.parameters()];
+        let objective = Objective { advance_penalty: 0.3, per_symbol: true };
+        Likelihood::default().differentiate(&net, &Batch::new(&net.shape, pairs.iter()), objective, &mut gradient);
+        assert!(!gradient.iter().any(|derivative| derivative.is_subnormal()), "case {case}");
+        moving += usize::from(gradient.iter().any(|&derivative| derivative != 0.0));
+    }
+    assert!(moving > 24, "{moving}");
+}

@@ -9,6 +9,8 @@ use crate::learn::dtrnn::plain::Reading;
 
 /// Sums that are kept in registers at once.
 const TILE: usize = 4;
+/// A derivative under this is taken as 0. It could not move a weight, and its products would be slow subnormal numbers.
+const NEGLIGIBLE: f32 = 1e-20;
 
 pub(super) struct Backward<'a> {
     pub pass: &'a Pass<'a>,
@@ -183,6 +185,9 @@ fn activate<V: Lanes>(shape: &Shape, frame: &mut Frame) {
         for (d_unit, unit) in frame.d_units[logistic.clone()].iter_mut().zip(&frame.units[logistic]) {
             *d_unit = (V::load(d_unit) * (V::load(unit) * (V::splat(1.0) - V::load(unit)))).block();
         }
+    }
+    for d_unit in &mut frame.d_units {
+        *d_unit = V::load(d_unit).abs().if_less(V::splat(NEGLIGIBLE), V::zero(), V::load(d_unit)).block();
     }
 }
 
