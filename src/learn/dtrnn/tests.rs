@@ -194,7 +194,7 @@ fn with_prior(mut keys: Value, machine: &Transducer) -> Arc<dyn Recipe> {
 }
 
 fn trained(recipe: &dyn Recipe, data: &Dataset) -> Box<dyn crate::learn::Learner> {
-    let mut learner = contract::learner(&*recipe, data.training.clone(), 1, None).unwrap();
+    let mut learner = contract::learner(recipe, data.training.clone(), 1, None).unwrap();
     while learner.step(&mut Vec::new()).unwrap() == Step::More {}
     learner
 }
