@@ -87,7 +87,7 @@ fn the_library_trains_and_translates() {
 #[test]
 fn a_switch_that_is_off_warns_only_if_it_has_no_effect_and_an_old_key_names_the_new_one() {
     let check = |keys: &str| desk(&["[models.m]\nkind = \"dtrnn\"\n", keys]).call(&["check", "study.toml"]);
-    assert!(check("divide_by_length = false\n").err.contains("`divide_by_length` has no effect"));
+    assert!(check("keep_best = false\n").err.contains("`keep_best` has no effect"));
     for live in ["prune = false\n", "trainer = \"lexicon\"\ndivide_by_length = false\n"] {
         assert!(!check(live).err.contains("has no effect"), "{live}");
     }

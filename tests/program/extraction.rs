@@ -54,6 +54,15 @@ fn equiv_finds_where_a_net_is_wrong_or_says_how_far_it_looked() {
 }
 
 #[test]
+fn inputs_that_a_machine_was_made_from_are_not_called_fresh() {
+    let desk = desk(&[JOINT]);
+    let few = ["--set", "task.train.lengths=[1, 4]"];
+    desk.ok(&[&["run", "study.toml"], &few[..]].concat());
+    let said = desk.call(&[&["extract", "study.toml:bits/joint/1"], &few[..]].concat()).err;
+    assert!(said.contains("drawn inputs, all of which it was made from") && !said.contains("fresh"), "{said}");
+}
+
+#[test]
 fn a_net_is_not_called_equivalent_without_a_proof() {
     let desk = desk(&["[models.dtrnn]\nkind = \"dtrnn\"\nstates = 2\n"]);
     desk.ok(&["run", "study.toml"]);

@@ -121,8 +121,8 @@ fn replay_refuses_a_run_that_it_cannot_repeat() {
 fn every_unfinished_run_goes_on() {
     let desk = every_kind("unfinished");
     let total = desk.field("status", &[]).len();
-    // `copy` and `predictions` have no checkpoint.
-    assert_all_go_on(&desk, total - 2);
+    // `copy` and `predictions` have no checkpoint, and `extracted-later` needs only its extraction.
+    assert_all_go_on(&desk, total - 3);
     assert!(desk.field("learner_version", &[]).values().all(|version| version == 1));
     assert_all_go_on(&Desk::with_fixture("format-1-halfway", "store"), 11);
 }

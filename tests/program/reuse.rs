@@ -64,7 +64,7 @@ fn extraction_comes_and_goes_in_the_runs_own_folder() {
     let (folder, extracting) = (desk.folder(ID), desk.field("metrics", &[]));
     assert!(desk.ok(&["store", "study.toml"]).contains("Every run is in use"));
     let extracted = desk.call(&["extract", "study.toml:bits/net/1"]);
-    assert!(!extracted.err.contains("Asking") && extracted.err.contains("it was made from"), "{extracted:?}");
+    assert!(!extracted.err.contains("Asking") && extracted.err.contains("chosen"), "{extracted:?}");
 
     desk.write("study.toml", format!("{TASK}{JOINT}"));
     assert!(!desk.call(&["run", "study.toml"]).err.contains("Training"));

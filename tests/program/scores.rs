@@ -101,7 +101,9 @@ fn a_changed_result_is_named_and_never_reported() {
 fn a_released_result_that_cannot_be_scored_is_left_out_and_named() {
     for file in ["predictions.bin", "model.bin"] {
         let desk = released();
-        fs::write(desk.folder("words/copy/1").join(file), "translab").unwrap();
+        // Asking this desk for the folder would score the run before the damage.
+        let folder = released().field("path", &[])["words/copy/1"].as_str().unwrap().to_owned();
+        desk.write(&format!("{folder}/{file}"), "translab");
         let table = desk.ok(&["report", "study.toml", "--only", "words/*"]);
         assert!(table.contains("0/1") && table.contains(&format!("{file}` is damaged")), "{table}");
     }
@@ -110,7 +112,7 @@ fn a_released_result_that_cannot_be_scored_is_left_out_and_named() {
 #[test]
 fn a_damaged_log_is_named_and_costs_no_result() {
     let cases = [
-        (trained(), "\"size\":", "\"size\":1", "its checksum does not match"),
+        (trained(), "\"test_pairs\":", "\"test_pairs\":1", "its checksum does not match"),
         (trained(), "{\"probes\"", "#", "line 2 cannot be read"),
         (released(), "{\"probes\"", "#", "line 2 cannot be read"),
     ];

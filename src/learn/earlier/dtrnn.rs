@@ -1,5 +1,5 @@
 //! Version 1 of the DTRNN. Its `gradient` and `lexicon` were two trainers, on an AdamW that rounded after each
-//! operation.
+//! operation. Its `prune` counted every training pair, even where several have the same input.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -11,12 +11,19 @@ use crate::random::Random;
 
 pub const ONE_GRADIENT_TRAINER: Revision = Revision {
     kinds: &["dtrnn"],
-    touches: |settings| settings.get("trainer").is_some_and(|trainer| trainer != "alopex"),
+    touches: |settings| settings.contains_key("prune") || !is_alopex(settings),
     old_defaults: Vec::new,
     old_spelling,
 };
 
+fn is_alopex(settings: &Keys) -> bool {
+    settings.get("trainer").is_none_or(|trainer| trainer == "alopex")
+}
+
 fn old_spelling(mut settings: Keys) -> Option<Keys> {
+    if is_alopex(&settings) {
+        return Some(settings);
+    }
     // What each trainer did whatever its keys said. Null stands for a key that is not set.
     let fixed = if settings.get("trainer")? == "lexicon" {
         json!({
