@@ -55,16 +55,24 @@ impl Model {
     pub fn idle_keys(&self, given: &Node) -> Vec<Diagnostic> {
         let settings = self.recipe.settings();
         let own = own_keys(&self.keys);
-        // A switch that is off may be left out of the settings. It has an effect if turning it on would.
-        let is_live_switch = |key: &str| {
-            let mut switched = own.clone();
-            switched[key] = true.into();
-            own[key] == false && !self.kind.read(switched).is_ok_and(|(other, _)| other.settings() == settings)
+        let changes_nothing = |keys: Keys| self.kind.read(keys).is_ok_and(|(other, _)| other.settings() == settings);
+        let is_idle = |key: &str| {
+            let mut other = own.clone();
+            match (&own[key], settings.get(key)) {
+                _ if self.kind.search_keys.contains(&key) => return false,
+                // A switch that is off may be left out of the settings. It has an effect if turning it on would.
+                (Value::Bool(false), None) => other[key] = true.into(),
+                (_, None) => return true,
+                (given, Some(used)) if given.as_f64() == used.as_f64() => return false,
+                // The other keys may have overruled it.
+                (_, Some(_)) => drop(other.shift_remove(key)),
+            }
+            changes_nothing(other)
         };
         let form = Form::all(Section::Models.schema()).into_iter().find(|form| form.tag() == Some(self.kind.name));
         let mut warnings = Vec::new();
         for (key, value) in given.entries().filter(|(key, _)| own.contains_key(*key)) {
-            if !settings.contains_key(key) && !is_live_switch(key) {
+            if is_idle(key) {
                 let schema = form.map_or(&Value::Null, |form| &form.0["properties"][key]);
                 let predicate = "has no effect, given this model's other keys";
                 warnings.push(Subject::Key(key).error(value, predicate, schema).into_warning());

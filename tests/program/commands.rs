@@ -91,6 +91,12 @@ fn a_switch_that_is_off_warns_only_if_it_has_no_effect_and_an_old_key_names_the_
     for live in ["prune = false\n", "trainer = \"lexicon\"\ndivide_by_length = false\n"] {
         assert!(!check(live).err.contains("has no effect"), "{live}");
     }
+    let overruled = desk(&["[models.m]\nkind = \"joint\"\nngram_weight = 0.5\nheld_out = 0.2\nbeam = 2\n"]);
+    let warnings = overruled.call(&["check", "study.toml"]).err;
+    assert!(
+        warnings.contains("`held_out` has no effect") && warnings.matches("has no effect").count() == 1,
+        "{warnings}"
+    );
     let old = check("trainer = \"gradient\"\nlearning_rate = 0.1\n");
     assert!(old.code == 2 && old.err.contains("it is now called `rate`"), "{old:?}");
 }
