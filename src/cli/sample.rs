@@ -51,7 +51,7 @@ impl Sample {
             let folds = counted(task.folds().unwrap_or(0), "fold");
             return Err(Fault::new(format!("there is no fold {fold}: the task has {folds}")).into());
         }
-        task.warnings().iter().for_each(|doubt| output::warn(&doubt.message));
+        task.warnings().iter().for_each(|warning| output::warn(&warning.message));
         let data = Datasets::default().get(&task, draw)?;
         let pairs = match self.split {
             Split::Train => &data.training.pairs,

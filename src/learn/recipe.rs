@@ -21,6 +21,8 @@ pub type Keys = Map<String, Value>;
 /// A recipe, or why there can be none.
 pub type Resolved = Result<Arc<dyn Recipe>, Fault>;
 
+type Loaded = Result<Box<dyn Model>, DecodeError>;
+
 /// One kind of model.
 ///
 /// Each of its keys is declared once, as a field of the struct that holds its settings: the doc comment is
@@ -33,7 +35,7 @@ pub struct Kind {
     /// Takes keys that have passed the schema, fills in the defaults, and refuses what a schema cannot.
     pub resolve: fn(Keys) -> Resolved,
     /// Reads [`Model::save`].
-    pub load: fn(&[u8]) -> Result<Box<dyn Model>, DecodeError>,
+    pub load: fn(&[u8]) -> Loaded,
     /// The keys that say how a trained model searches for its output. A learner sees only their defaults, and
     /// [`Model::with_search`] applies other values afterwards, so changing them trains nothing.
     pub search_keys: &'static [&'static str],

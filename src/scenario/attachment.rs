@@ -78,7 +78,7 @@ impl<'a> Attachments<'a> {
         name: &str,
         files: &mut Files,
         blame: &dyn Fn(Fault) -> Diagnostic,
-    ) -> Result<Prior, Diagnostics> {
+    ) -> Result<TrainedPrior, Diagnostics> {
         let (folders, run, help) = match Named::find(folder, name).map_err(blame)? {
             Some(Named::Path(path)) if path.is_dir() => (
                 vec![path],
@@ -157,11 +157,11 @@ pub trait Shelf {
     fn folders(&self, scenario: &Source, run: &Run) -> Result<Vec<PathBuf>, Fault>;
 
     /// The model in a run's folder; `None` until the run has finished.
-    fn prior(&self, folder: &Path) -> Result<Option<Prior>, Fault>;
+    fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault>;
 }
 
 /// A trained model that another starts from.
-pub struct Prior {
+pub struct TrainedPrior {
     pub model: Box<dyn learn::Model>,
     /// `None` if its file has no such record.
     pub seen: Option<Seen>,

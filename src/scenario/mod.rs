@@ -30,7 +30,7 @@ mod tree;
 mod unlike;
 mod variant;
 
-pub use attachment::{Named, Prior, Shelf};
+pub use attachment::{Named, Shelf, TrainedPrior};
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use keys::json_schema;
 pub use naming::{Place, ResultKey, RunName};

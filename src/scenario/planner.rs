@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use strum::VariantArray;
 
 use super::attachment::Attachments;
 use super::change::Change;
@@ -16,6 +17,8 @@ use super::section::Section;
 use super::tree::Node;
 use super::unlike::{Version, telling_keys};
 use super::{Diagnostic, Diagnostics, Plan, Reference, Request, ResultKey, Run, Shelf, Source, diagnostic, only};
+use crate::eval::Metric;
+use crate::fault::suggest;
 use crate::input::Files;
 use crate::task::{Draw, Task};
 
@@ -252,7 +255,7 @@ fn reference(scenario: &Node, keys: &Node) -> Result<Reference, Diagnostic> {
     Ok(Reference { source, task, model, varied, metrics })
 }
 
-/// Warns of a scenario without runs, and of references that no run would be shown beside.
+/// Warns of a scenario without runs, and of published figures that would not be shown.
 fn idle_parts(scenario: &Node, references: &[Reference], groups: &[Group<'_>]) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     if groups.is_empty() {
@@ -260,6 +263,12 @@ fn idle_parts(scenario: &Node, references: &[Reference], groups: &[Group<'_>]) -
         warnings.push(Diagnostic::error("this scenario has no runs").help(help));
     }
     for (reference, keys) in references.iter().zip(scenario.items_of("references")) {
+        let known = || Metric::VARIANTS.iter().map(|metric| metric.name()).chain(["runs", "failed"]);
+        for name in reference.metrics.keys().filter(|name| known().all(|known| known != *name)) {
+            let unknown =
+                keys.deepest(&["metrics", name]).error(format!("no table shows `{name}`, which is no metric"));
+            warnings.push(unknown.help(suggest(name, known())));
+        }
         if !groups.iter().any(|group| reference.describes(group.task.0, group.model.0, &group.varied)) {
             let help = "its `task`, `model` and `varied` must be those of a run; `translab check` lists the runs";
             warnings.push(keys.deepest(&["varied"]).error("no run matches this reference").help(help));

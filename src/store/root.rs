@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{RunFolder, StoreError, file};
 use crate::fault::Fault;
-use crate::scenario::{Prior, Run, RunName, Shelf, Source};
+use crate::scenario::{Run, RunName, Shelf, Source, TrainedPrior};
 
 const PROGRAM: &str = "translab";
 
@@ -106,9 +106,9 @@ impl Shelf for Store {
         stores.iter().map(|store| Ok(store.folder_of(run).map_err(Fault::new)?.path().to_owned())).collect()
     }
 
-    fn prior(&self, folder: &Path) -> Result<Option<Prior>, Fault> {
+    fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault> {
         let stored = RunFolder::at(folder.to_owned()).model().map_err(Fault::new)?;
-        Ok(stored.map(|stored| Prior { model: stored.model, seen: stored.seen }))
+        Ok(stored.map(|stored| TrainedPrior { model: stored.model, seen: stored.seen }))
     }
 }
 

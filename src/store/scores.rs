@@ -129,7 +129,11 @@ impl Scorer {
         } else {
             scored.trouble = earlier::check_by_pair(&folder, grader, outcome);
             if extent == Extent::Test {
-                return Ok(Scored { metrics: grader.test(), ..scored });
+                scored
+                    .metrics
+                    .retain(|metric, _| [Metric::Equivalent, Metric::Converged, Metric::CpuSeconds].contains(metric));
+                scored.metrics.extend(grader.test());
+                return Ok(scored);
             }
             earlier::count_by_input(&folder, grader, &mut scored.metrics)?;
         }
@@ -140,7 +144,8 @@ impl Scorer {
             ignored != wanted.ignore.as_ref() && outcome.metrics.contains_key(&Metric::ExtractedAccuracy);
         if was_extracted != run.extracts || is_judged_anew {
             scored.metrics.retain(|metric, _| !OF_MACHINE.contains(metric));
-            if extent == Extent::Test {
+            let must_extract = run.extracts && folder.extraction()?.is_none();
+            if must_extract && extent == Extent::Test {
                 return Ok(scored);
             }
             scored.metrics.extend(of_machine(&folder, grader)?);

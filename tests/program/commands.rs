@@ -100,3 +100,11 @@ fn a_switch_that_is_off_warns_only_if_it_has_no_effect_and_an_old_key_names_the_
     let old = check("trainer = \"gradient\"\nlearning_rate = 0.1\n");
     assert!(old.code == 2 && old.err.contains("it is now called `rate`"), "{old:?}");
 }
+
+#[test]
+fn a_published_figure_under_a_misspelt_name_is_not_dropped_in_silence() {
+    let reference =
+        "[[references]]\ntask = \"bits\"\nmodel = \"ostia\"\nmetrics = { runs = 3, sentence_acuracy = 9 }\n";
+    let said = desk(&[QUICK, reference]).call(&["check", "study.toml"]);
+    assert!(said.out.contains("1 warning") && said.err.contains("did you mean `sentence_accuracy`?"), "{said:?}");
+}

@@ -63,9 +63,6 @@ struct Kept {
     metrics: Metrics,
     /// The most inputs that a net may get wrong.
     allowed: u64,
-    /// False in a checkpoint whose `allowed` counted pairs, where an input with several pairs counted for each.
-    #[serde(default)]
-    counts_inputs: bool,
     /// The cut that is being tried on it; `None` once pruning is over.
     cut: Option<Cut>,
 }
@@ -135,13 +132,6 @@ impl<P: Prunable> Pruner<P> {
     fn conclude(&mut self, wrong: u64, events: &mut Vec<Event>) -> Result<(), LearnError> {
         let metrics = self.learner.metrics();
         let tolerated = (TOLERANCE * self.judge.inputs().len() as f64) as u64;
-        if let Some(kept) = self.state.kept.as_mut().filter(|kept| !kept.counts_inputs) {
-            // The whole net is gone, so the kept one sets the limit, unless the old limit is stricter.
-            let mut again = Evaluation::default();
-            evaluate_more(&mut again, &*P::load(&kept.model)?.0, &self.judge, usize::MAX, one_if_wrong);
-            kept.allowed = kept.allowed.min(again.errors + tolerated);
-            kept.counts_inputs = true;
-        }
         let passes = |kept: &Kept| wrong <= kept.allowed && (P::converged(&metrics) || !P::converged(&kept.metrics));
         let mut kept = match self.state.kept.take() {
             Some(kept) if !passes(&kept) => {
@@ -155,13 +145,7 @@ impl<P: Prunable> Pruner<P> {
                 let cut = P::first_cut(self.units);
                 let removed =
                     earlier.and_then(|kept| kept.cut).map_or(cut.removed, |last| last.removed.min(cut.removed));
-                Kept {
-                    model: self.learner.model().save(),
-                    metrics,
-                    allowed,
-                    counts_inputs: true,
-                    cut: Some(Cut { removed, ..cut }),
-                }
+                Kept { model: self.learner.model().save(), metrics, allowed, cut: Some(Cut { removed, ..cut }) }
             }
         };
         kept.cut = kept.cut.filter(|cut| cut.removed < self.units && cut.spared + cut.removed <= self.units);
