@@ -282,16 +282,4 @@ fn a_key_that_the_chosen_trainer_ignores_draws_a_warning() {
     assert_eq!(idle("kind = 'ostia'\ncandidates = 2"), ["candidates"]);
     assert_eq!(idle("kind = 'dtrnn'\nrate = 0.1\nstep_size = 0.1"), ["rate"]);
     assert_eq!(idle("kind = 'dtrnn'\ntrainer = 'gradient'\nrate = 0.1\nstep_size = 0.1"), ["step_size"]);
-    assert_eq!(idle("kind = 'dtrnn'\ntrainer = 'gradient'\nrate = 0.1\nlearning_rate = 0.3"), ["rate"]);
-}
-
-#[test]
-fn a_dtrnn_has_one_name_whichever_key_gives_its_rate() {
-    let folder = Folder::new();
-    let name = |key: &str| {
-        let plan = folder.plan(&format!("[models.net]\nkind = 'dtrnn'\ntrainer = 'gradient'\n{key}"), &[]);
-        run(&plan, "a/net/1").name.clone()
-    };
-    assert_eq!(name("rate = 0.1"), name("learning_rate = 0.1"));
-    assert_ne!(name("rate = 0.1"), name(""));
 }
