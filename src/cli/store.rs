@@ -64,11 +64,12 @@ impl Store {
                 .load(&mut Files::default(), &store)?;
             runs.extend(plan.runs);
         }
-        // A run uses the folders of the version that stands for it, and of any later one that is being trained.
+        let started = store.started_runs()?;
         let mut used = HashSet::new();
         for run in &runs {
-            let standing = store.locate(run)?.place.version;
-            used.extend(run.places.iter().filter(|place| place.version >= standing).map(|place| place.name.clone()));
+            let earlier = store.earlier_locations(run, &started)?.into_iter().filter(|it| !it.is_superseded);
+            used.extend(earlier.chain([store.locate_among(run, &started)?]).map(|location| location.place.name));
+            used.insert(run.name.clone());
         }
         let holdings = store.inventory()?;
         holdings.iter().filter_map(|holding| holding.damage.as_ref()).for_each(output::warn);
@@ -159,6 +160,7 @@ fn difference(name: &RunName, stored: &Manifest, now: Option<&Run>) -> String {
     let what = match changed.as_slice() {
         _ if stored.kind != now.kind.name => format!("kind={}", stored.kind),
         [] if stored.learner_version != now.version() => return "another version of the learner".to_owned(),
+        [one] if one.starts_with("prior=") => return "its prior has changed".to_owned(),
         [] => "other pairs".to_owned(),
         changed => changed.join(" "),
     };

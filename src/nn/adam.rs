@@ -101,7 +101,7 @@ impl AdamW {
         }
     }
 
-    /// Applies several updates whose gradient was zero to the weights. The moments are those from before
+    /// Updates the weights for several steps that had zero gradient. The moments are those from before
     /// the first of them, and are left for [`Self::fade`] to bring up to date.
     pub fn coast(&self, missed: &[Update], weights: &mut [Block], first: &[Block], second: &[Block]) {
         let [beta1, beta2] = self.betas;

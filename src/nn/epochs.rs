@@ -141,7 +141,7 @@ struct EarlyStopping {
 struct Best {
     /// Counted from 1.
     epoch: usize,
-    /// `None` in a checkpoint that counted errors by another measure. These weights are then evaluated again.
+    /// `None` in a checkpoint of version 1, which counted every dev pair. These weights are then evaluated again.
     dev_errors: Option<u64>,
     weights: Weights,
 }

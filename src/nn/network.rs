@@ -89,7 +89,7 @@ pub trait Network: Send + Sync + 'static {
     fn encode(&self, tape: &mut Tape<'_>, source: &Sequences<'_>) -> (Self::Memory, Vec<Var>);
 
     /// Returns the score of each token at each step, and updates `state` to the last step. Each matrix of
-    /// `state` must be one or more blocks with a row for each sequence, so that a search can reorder them.
+    /// `state` must be one or more groups of rows, with a row for each sequence, so that a search can reorder them.
     fn decode(&self, tape: &mut Tape<'_>, memory: &Self::Memory, state: &mut Vec<Var>, steps: &Steps<'_>) -> Var;
 
     /// Puts a batch's loss on the tape.

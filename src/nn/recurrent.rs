@@ -185,7 +185,7 @@ impl Layer {
         let mut gates: Vec<Matrix> = kept.gates.iter().map(|&gate| values.take(gate)).collect();
         let before = kept.before.map(|before| &values[before]);
         let mut by_c = values.pool.zeros(layout.rows(), self.hidden);
-        // Each step replaces its rows: gradients of the h and c after it become those of the h and c before it.
+        // Each step overwrites the gradients of its new h and c with those of the old ones.
         let mut by_state = [by_h, &mut by_c];
 
         for (step, next) in direction.steps(layout).rev() {

@@ -120,7 +120,8 @@ impl<'a> Report<'a> {
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }
 
-    fn earlier_versions(&self) -> Option<String> {
+    /// Names the rows that are from an earlier version of a learner, or that mix versions.
+    pub(super) fn earlier_versions(&self) -> Option<String> {
         let mut outdated: BTreeMap<u32, Vec<String>> = BTreeMap::new();
         let mut sentences = Vec::new();
         for cell in &self.cells {

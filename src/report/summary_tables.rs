@@ -167,7 +167,9 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
             .insert(0, "Extracted machines. Fidelity is agreement with the model on the test inputs.".to_owned());
         tables.push(table);
     }
-    if let Some(last) = tables.last_mut() {
+    if let Some((last, others)) = tables.split_last_mut() {
+        // Any one table may be copied into a paper.
+        others.iter_mut().for_each(|table| table.notes.extend(report.earlier_versions()));
         let has_spread = report.cells.iter().flat_map(|cell| cell.metrics.values()).any(|spread| spread.n > 1);
         last.notes.extend(has_spread.then(|| "Mean ± standard deviation over n runs.".to_owned()));
         if report.cells.iter().any(|cell| cell.done.len() > 1 && cell.first().task.overlap() > 0.0) {

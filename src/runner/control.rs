@@ -132,10 +132,12 @@ impl<'a> Restarts<'a> {
             let name = run.name.0.as_str();
             let standing = store.locate_among(run, &started)?;
             let contents = standing.home.contents()?;
-            if contents.has_replacement
-                || requests.has(Ask::Restart, name)
-                || store.successor(run, &standing)?.is_some()
-            {
+            let is_being_replaced = if standing.is_superseded {
+                !store.todays_location(run).home.workplace()?.contents()?.has_result
+            } else {
+                contents.has_replacement
+            };
+            if requests.has(Ask::Restart, name) || is_being_replaced {
                 continue;
             }
             if contents.has_result { &mut restarts.finished } else { &mut restarts.unfinished }.push(name);

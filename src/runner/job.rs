@@ -187,10 +187,10 @@ impl Job {
         self.claim.write_manifest(&Manifest::new(&self.run, &shared.request, version, settings))
     }
 
-    /// A damaged checkpoint is given up on the spot, unless its folder is that of an earlier version.
+    /// Restarts here if only the checkpoint is damaged. A run in an earlier place must restart in today's.
     fn recover(&mut self, damage: StoreError) -> Result<Slice, StoreError> {
         let contents = self.claim.folder().contents()?;
-        if contents.has_checkpoint && !contents.has_result && !self.location.is_outdated(&self.run) {
+        if contents.has_checkpoint && !contents.has_result && self.location.place.name == self.run.name {
             self.claim.restart()?;
             return Ok(Slice::Restarted(damage));
         }

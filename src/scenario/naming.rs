@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::learn::{Keys, LearnerVersion, Search, Settings};
+use crate::learn::{Keys, LearnerVersion, Search, Settings, version_with_own_search};
 use crate::task::Draw;
 
 /// A hash of all that a run's training depends on, as 32 hexadecimal digits. It names the run's folder.
@@ -54,17 +54,18 @@ impl Spellings {
         let mut spellings = Vec::new();
         for LearnerVersion { number: version, mut settings } in versions {
             let spell = |settings: &Keys| format!("{kind} {version} {}", canonical(settings.clone()));
-            let is_of_first_release = version == 1 && search.is_none();
-            spellings.push(Spelling { text: spell(&settings), version, inner_search: search, is_of_first_release });
+            let is_of_first_release = version == 1;
+            let shown = if search.is_some() { version_with_own_search(kind, version) } else { version };
+            spellings.push(Spelling {
+                text: spell(&settings),
+                version: shown,
+                inner_search: search,
+                is_of_first_release,
+            });
             // Translab 0.1.0 trained a model for each search.
-            if let Some(search) = search.filter(|_| version == 1) {
+            if let Some(search) = search.filter(|_| is_of_first_release) {
                 settings.extend(search.settings());
-                spellings.push(Spelling {
-                    text: spell(&settings),
-                    version,
-                    inner_search: None,
-                    is_of_first_release: true,
-                });
+                spellings.push(Spelling { text: spell(&settings), version, inner_search: None, is_of_first_release });
             }
         }
         Self(spellings)

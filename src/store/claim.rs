@@ -9,7 +9,9 @@ use std::path::PathBuf;
 use super::derived::is_derived;
 use super::file::{self, Flush};
 use super::hold::Hold;
-use super::run::{CHECKPOINT, LOG, MANIFEST, MODEL, ModelHeader, OUTCOME, PREDICTIONS, REPLACEMENT, SEARCH, SETBACK};
+use super::run::{
+    CHECKPOINT, LOG, MANIFEST, MODEL, ModelHeader, OUTCOME, PREDICTIONS, REPLACEMENT, SEARCH, SETBACK, SUPERSEDED,
+};
 use super::{Checkpoint, Journal, Log, LogPosition, Manifest, Outcome, Predictions, RunFolder, StoreError, lookup};
 use crate::eval::Seen;
 use crate::learn::Search;
@@ -40,17 +42,28 @@ impl RunFolder {
         Ok(())
     }
 
+    pub(super) fn mark_superseded(&self) -> Result<(), StoreError> {
+        let path = self.path().join(SUPERSEDED);
+        fs::write(&path, "").map_err(StoreError::writing(&path))
+    }
+
     /// Forgets all training. Killed half way, the run is still either whole or unfinished.
     fn reset(&self) -> Result<(), StoreError> {
-        self.remove_derived()?;
+        self.remove_derived(false)?;
         [CHECKPOINT, OUTCOME, MODEL, PREDICTIONS].iter().try_for_each(|name| lookup::remove(&self.path().join(name)))
     }
 
-    /// Removes all that was made from the folder's model.
-    fn remove_derived(&self) -> Result<(), StoreError> {
+    /// Removes what was made from the folder's model. If the model stays the same, so do sound results of other searches.
+    fn remove_derived(&self, is_same_model: bool) -> Result<(), StoreError> {
         for name in lookup::list(self.path())? {
+            let inner = self.inner(&name);
+            let is_sound = |outcome: Outcome| outcome.is_good() && inner.check_log(&outcome).is_ok();
             if name.starts_with(SEARCH) {
-                self.remove_inner(&name)?;
+                if is_same_model && inner.verified_outcome().is_ok_and(|outcome| outcome.is_some_and(is_sound)) {
+                    inner.remove_derived(true)?;
+                } else {
+                    self.remove_inner(&name)?;
+                }
             } else if is_derived(&name) {
                 lookup::remove(&self.path().join(name))?;
             }
@@ -122,7 +135,7 @@ impl Claim {
         let Self { home, hold, .. } = self;
         home.reset()?;
         [REPLACEMENT, SETBACK].iter().try_for_each(|name| home.remove_inner(name))?;
-        [MANIFEST, LOG, OLD_LOCK].iter().try_for_each(|name| lookup::remove(&home.path().join(name)))?;
+        [MANIFEST, LOG, SUPERSEDED, OLD_LOCK].iter().try_for_each(|name| lookup::remove(&home.path().join(name)))?;
         drop(hold);
         match lookup::if_present(home.path(), fs::remove_dir) {
             Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => Ok(()),
@@ -151,7 +164,7 @@ impl Claim {
         file::write_sealed(&self.file(CHECKPOINT), checkpoint, body, Flush::Now)
     }
 
-    /// A run that lasted long enough to have a checkpoint is worth the wait for the disk.
+    /// Waits for the disk only if the run has a checkpoint. A shorter run is cheap to repeat.
     fn flush(&self) -> Flush {
         if self.file(CHECKPOINT).exists() { Flush::Now } else { Flush::Later }
     }
@@ -186,7 +199,9 @@ impl Claim {
         if !outcome.is_good() && home.verified_outcome().is_ok_and(|earlier| earlier.is_some_and(|it| it.is_good())) {
             return fs::rename(workplace.path(), home.path().join(SETBACK)).map_err(StoreError::writing(home.path()));
         }
-        home.remove_derived()?;
+        home.remove_derived(
+            home.outcome().is_ok_and(|old| old.is_some_and(|old| old.fingerprint == outcome.fingerprint)),
+        )?;
         for name in [MANIFEST, LOG, MODEL, PREDICTIONS, OUTCOME] {
             let (new, path) = (workplace.path().join(name), home.path().join(name));
             lookup::if_present(&new, |new| fs::rename(new, &path)).map_err(StoreError::writing(&path))?;

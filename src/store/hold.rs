@@ -28,11 +28,15 @@ impl Hold {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(StoreError::writing(folder)(error)),
             _ => {}
         }
-        let hold = Self { mark: folder.join(format!("{MARK}{}", journal.id())) };
-        // The last holder may have removed the folder just now.
-        if lookup::if_present(&hold.mark, File::create).map_err(StoreError::writing(&hold.mark))?.is_none() {
-            return Ok(None);
-        }
+        let mark = folder.join(format!("{MARK}{}", journal.id()));
+        let hold = match lookup::if_present(&mark, File::create_new) {
+            Ok(Some(_)) => Self { mark },
+            // The last holder has removed the folder just now.
+            Ok(None) => return Ok(None),
+            // Two runs may have one earlier name, so this very worker may hold the folder already.
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
+            Err(error) => return Err(StoreError::writing(&mark)(error)),
+        };
         let names = lookup::list(folder)?;
         for other in names.iter().filter_map(|name| name.strip_prefix(MARK)).filter(|&id| id != journal.id()) {
             if journal.peer_lives(other)? {
@@ -53,5 +57,21 @@ impl Drop for Hold {
     fn drop(&mut self) {
         // A mark that stays means nothing once its worker has ended.
         let _left = fs::remove_file(&self.mark);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_is_held_once_even_within_one_worker() {
+        let root = tempfile::tempdir().unwrap();
+        let [(_, ours), (_, theirs)] = [(); 2].map(|()| Journal::for_tests(root.path()));
+        let take = |journal| Hold::take(&root.path().join("run"), journal).unwrap();
+        let hold = take(&ours).unwrap();
+        assert!(take(&ours).is_none() && take(&theirs).is_none() && hold.check().is_ok());
+        drop(hold);
+        assert!(take(&theirs).is_some());
     }
 }

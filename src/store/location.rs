@@ -1,11 +1,13 @@
 //! Which folder of a store stands for a run.
 //!
-//! A run may have several [`Place`]s, since each version of its learner gives it another name. The newest
-//! version that has a result stands for it, until `--fresh` trains today's.
+//! A run has several [`Place`]s: today's, and those that earlier versions gave it. A result in an earlier place
+//! stands until `--fresh` marks that folder as superseded, and even then until today's result is whole.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::{Outcome, RunFolder, Store, StoreError};
+use crate::eval::Metric;
 use crate::scenario::{Place, Run, RunName};
 
 /// One of a run's places, in a store.
@@ -14,6 +16,19 @@ pub struct Location {
     pub place: Place,
     /// Where the run is trained.
     pub home: RunFolder,
+    /// It is an earlier place, and the run has been asked to train again in today's.
+    pub is_superseded: bool,
+}
+
+/// How much of a run a folder has, the least first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Holds {
+    Nothing,
+    /// A checkpoint, or the error in which training ended.
+    Attempt,
+    /// The trained model, but not yet the run's own search or its machine.
+    Model,
+    Result,
 }
 
 impl Location {
@@ -27,31 +42,25 @@ impl Location {
         self.place.version < run.version()
     }
 
-    /// Why training the run again would not give the models that it had.
-    pub fn unrepeatable(&self, run: &Run) -> Option<String> {
-        if self.is_outdated(run) {
-            let (then, now) = (self.place.version, run.version());
-            return Some(format!("version {then} of the learner trained this run, and this is version {now}"));
-        }
-        let trained_with_search = run.search.is_some() && self.place.inner_search.is_none();
-        trained_with_search.then(|| "this run is from a release in which the search had a part in training".to_owned())
-    }
-
     /// How the run ended, once all that it asks for is there: its training, its search and its machine.
     pub fn outcome(&self, run: &Run) -> Result<Option<Outcome>, StoreError> {
+        let Some(mut outcome) = self.home.outcome()? else { return Ok(None) };
         let folder = self.folder();
-        let mut outcome = self.home.outcome()?;
-        if folder != self.home && outcome.as_ref().is_some_and(Outcome::is_good) {
-            outcome = folder.outcome()?;
+        if folder != self.home && outcome.is_good() {
+            let Some(mut inner) = folder.outcome()? else { return Ok(None) };
+            // The same model may have been trained again since, in another time.
+            if let Some(seconds) = inner.metrics.get_mut(&Metric::CpuSeconds) {
+                *seconds = outcome.metrics.get(&Metric::CpuSeconds).copied().unwrap_or(*seconds);
+            }
+            outcome = Outcome { ended: inner.ended.max(outcome.ended), ..inner };
         }
-        match outcome {
-            Some(done) if done.is_good() && run.extracts && !self.has_extracted(&done) => match folder.extraction()? {
-                None => Ok(None),
-                Some(Ok(())) => Ok(Some(done)),
-                Some(Err(failed)) => Ok(Some(Outcome { fingerprint: done.fingerprint, ..failed })),
-            },
-            outcome => Ok(outcome),
+        if !outcome.is_good() || !run.extracts || self.has_extracted(&outcome) {
+            return Ok(Some(outcome));
         }
+        Ok(folder.extraction()?.map(|ended| match ended {
+            Ok(()) => outcome,
+            Err(failed) => Outcome { fingerprint: outcome.fingerprint, ..failed },
+        }))
     }
 
     /// Whether the outcome's own figures are those of an extracted machine.
@@ -59,53 +68,64 @@ impl Location {
         self.place.is_extraction && outcome.is_of_first_release()
     }
 
-    /// A damaged result counts, so that the damage is reported and the run is trained again.
-    fn has_result(&self) -> bool {
-        self.home.outcome().map_or(true, |outcome| outcome.is_some_and(|it| it.is_good()))
+    fn holds(&self, run: &Run) -> Result<Holds, StoreError> {
+        Ok(match self.home.outcome() {
+            Ok(Some(outcome)) if outcome.is_good() => match self.outcome(run) {
+                Ok(None) => Holds::Model,
+                _ => Holds::Result,
+            },
+            _ if self.is_superseded => Holds::Nothing,
+            // A damaged result stands, so that the damage is reported and the run is trained again.
+            Err(_) => Holds::Result,
+            Ok(Some(_)) => Holds::Attempt,
+            Ok(None) if self.home.contents()?.has_checkpoint => Holds::Attempt,
+            Ok(None) => Holds::Nothing,
+        })
     }
 }
 
 impl Store {
-    fn at(&self, place: &Place) -> Location {
-        Location { home: self.run(&place.name), place: place.clone() }
-    }
-
     /// Where today's learner trains a run.
     pub fn todays_location(&self, run: &Run) -> Location {
-        self.at(&run.places[0])
+        Location { place: run.places[0].clone(), home: self.run(&run.name), is_superseded: false }
     }
 
-    /// Where the run stands: with a result if it has one anywhere, and otherwise where its training goes on.
-    pub fn locate(&self, run: &Run) -> Result<Location, StoreError> {
+    /// The run's earlier places, of those that are among `folders`.
+    pub fn earlier_locations(&self, run: &Run, folders: &HashSet<RunName>) -> Result<Vec<Location>, StoreError> {
+        let locate = |place: &Place| {
+            let home = self.run(&place.name);
+            Ok(Location { is_superseded: home.contents()?.is_superseded, place: place.clone(), home })
+        };
+        run.places[1..].iter().filter(|place| folders.contains(&place.name)).map(locate).collect()
+    }
+
+    fn earlier_folders(&self, run: &Run) -> Result<HashSet<RunName>, StoreError> {
         let mut folders = HashSet::new();
         for place in &run.places[1..] {
             folders.extend(self.run(&place.name).exists()?.then(|| place.name.clone()));
         }
-        self.locate_among(run, &folders)
+        Ok(folders)
+    }
+
+    /// Where the run stands: with a result if it has one anywhere, and otherwise where its training goes on.
+    pub fn locate(&self, run: &Run) -> Result<Location, StoreError> {
+        self.locate_among(run, &self.earlier_folders(run)?)
     }
 
     /// As [`Self::locate`], for a caller that knows which `folders` the store has.
     pub fn locate_among(&self, run: &Run, folders: &HashSet<RunName>) -> Result<Location, StoreError> {
-        let todays = self.todays_location(run);
-        let earlier = run.places[1..].iter().filter(|place| folders.contains(&place.name));
-        if earlier.clone().next().is_none() {
-            return Ok(todays);
-        }
-        let started: Vec<_> = std::iter::once(todays.clone()).chain(earlier.map(|place| self.at(place))).collect();
-        let mut trained: Vec<_> = started.iter().filter(|location| location.has_result()).collect();
-        if let Some(&newest) = trained.first() {
-            trained.retain(|location| location.place.version == newest.place.version);
-            // Of one version, a folder that has all that the run asks for saves the most work.
-            let is_whole = |location: &&Location| !matches!(location.outcome(run), Ok(None));
-            return Ok(trained.into_iter().find(is_whole).unwrap_or(newest).clone());
-        }
-        for location in started {
-            let contents = location.home.contents()?;
-            if contents.has_checkpoint || contents.has_result {
-                return Ok(location);
+        let mut best = self.todays_location(run);
+        // Today's folder may have been trained for another run that shares it, so an older result goes first.
+        let rank = |it: &Location| -> Result<_, StoreError> {
+            let holds = it.holds(run)?;
+            Ok((holds, !it.is_superseded, Reverse(if holds >= Holds::Model { it.place.version } else { 0 })))
+        };
+        for earlier in self.earlier_locations(run, folders)? {
+            if rank(&earlier)? > rank(&best)? {
+                best = earlier;
             }
         }
-        Ok(todays)
+        Ok(best)
     }
 
     /// The folder with a run's model and results.
@@ -113,25 +133,20 @@ impl Store {
         Ok(self.locate(run)?.folder())
     }
 
-    /// Today's location, if training there has begun to replace the outdated run that is `standing`.
-    pub fn successor(&self, run: &Run, standing: &Location) -> Result<Option<Location>, StoreError> {
-        let todays = self.todays_location(run);
-        if !standing.is_outdated(run) || !todays.home.exists()? {
-            return Ok(None);
-        }
-        let contents = todays.home.contents()?;
-        Ok((contents.has_replacement || !contents.has_result).then_some(todays))
-    }
-
-    /// Where a worker is to work on a run. Only today's learner can start one from the beginning.
+    /// Where a worker is to work on a run. Training begins only in today's place, but goes on in any.
     pub fn workplace_of(&self, run: &Run, is_restarted: bool) -> Result<Location, StoreError> {
         let standing = self.locate(run)?;
-        if standing.is_outdated(run) {
-            let begun = standing.home.workplace()?.contents()?;
-            if is_restarted || !(begun.has_checkpoint || begun.has_result) {
-                return Ok(self.todays_location(run));
-            }
-        }
-        Ok(self.successor(run, &standing)?.unwrap_or(standing))
+        let can_go_on = || standing.home.workplace()?.contents().map(|it| it.has_checkpoint || it.has_result);
+        let is_todays = standing.place.name == run.name;
+        Ok(if is_todays || is_restarted || standing.is_superseded || !can_go_on()? {
+            self.todays_location(run)
+        } else {
+            standing
+        })
+    }
+
+    /// Says that the run's earlier results are to give way to today's.
+    pub fn supersede(&self, run: &Run) -> Result<(), StoreError> {
+        self.earlier_folders(run)?.iter().try_for_each(|name| self.run(name).mark_superseded())
     }
 }

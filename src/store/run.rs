@@ -24,6 +24,9 @@ pub(super) const REPLACEMENT: &str = "again";
 /// A replacement that ended in an error, and so did not replace a good result.
 pub(super) const SETBACK: &str = "again-failed";
 
+/// An empty file in the folder of an earlier version, once `--fresh` has asked for today's.
+pub(super) const SUPERSEDED: &str = "superseded";
+
 /// What one listing of a run's folder shows.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Contents {
@@ -32,6 +35,7 @@ pub struct Contents {
     /// It is part way through being trained again.
     pub has_replacement: bool,
     pub has_setback: bool,
+    pub is_superseded: bool,
     /// A worker holds it, or died holding it.
     pub is_marked: bool,
 }
@@ -74,6 +78,7 @@ impl RunFolder {
             has_checkpoint: has(CHECKPOINT),
             has_replacement: has(REPLACEMENT),
             has_setback: has(SETBACK),
+            is_superseded: has(SUPERSEDED),
             is_marked: names.iter().any(|name| hold::is_mark(name)),
         })
     }

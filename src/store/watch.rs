@@ -239,24 +239,25 @@ impl Watch {
 
     fn read_folders(&self, run: &Run) -> Result<RunState, StoreError> {
         let standing = self.store.locate_among(run, &self.started)?;
-        let successor = self.store.successor(run, &standing)?;
+        let todays = self.store.todays_location(run);
         let contents = standing.home.contents()?;
         let is_restarted = self.requests.has(Ask::Restart, &run.name.0);
-        let is_due_again = contents.has_result && (is_restarted || contents.has_replacement || successor.is_some());
+        let (is_being_replaced, setback) = if standing.is_superseded {
+            let error = todays.home.workplace()?.outcome()?.and_then(|outcome| outcome.error);
+            (error.is_none(), error)
+        } else {
+            (contents.has_replacement, if contents.has_setback { standing.home.setback()? } else { None })
+        };
+        let is_due_again = contents.has_result && (is_restarted || is_being_replaced);
         let shows_result = contents.has_result && !(is_due_again && self.is_wanted(&run.name));
         if shows_result && let Some(outcome) = standing.outcome(run)? {
             let status = if outcome.is_good() { Status::Done } else { Status::Error };
-            let setback = match self.store.todays_location(run).home {
-                _ if contents.has_setback => standing.home.setback()?,
-                todays if standing.is_outdated(run) => todays.outcome()?.and_then(|outcome| outcome.error),
-                _ => None,
-            };
             let (outcome, location) = (Some(Arc::new(outcome)), Some(standing));
             return Ok(RunState { status, location, outcome, is_due_again, setback, ..RunState::default() });
         }
         let mut state = RunState { is_due_again, is_trained: contents.has_result && !is_due_again, ..self.idle(run) };
         if !is_restarted {
-            let location = successor.unwrap_or(standing);
+            let location = if standing.is_superseded { todays } else { standing };
             self.add_holder(&run.name, &mut state);
             if state.live.is_none() {
                 state.live = location.home.workplace()?.saved_progress();

@@ -9,13 +9,8 @@ use serde_json::{Value, json};
 use crate::support::Desk;
 use crate::support::terminal::Terminal;
 
-/// Version 1 ignored its `divide_by_length = false`, so what that trained is another model.
-const MISTRAINED: &str = "words/undivided/1";
-
 fn every_kind(store: &str) -> Desk {
-    let desk = Desk::with_fixture("every-kind", store);
-    desk.write("study.toml", desk.read("study.toml").replace("\"undivided\", ", ""));
-    desk
+    Desk::with_fixture("every-kind", store)
 }
 
 fn runs(report: &Value) -> BTreeMap<&str, &Value> {
@@ -54,7 +49,7 @@ fn every_finished_run_keeps_its_folder_fingerprint_figures_and_translations() {
     assert!(!desk.call(&["run", "study.toml"]).err.contains("Training"));
     let report = desk.report(&[]);
     let now = runs(&report);
-    for (id, then) in runs(&printed).into_iter().filter(|(id, _)| *id != MISTRAINED) {
+    for (id, then) in runs(&printed) {
         for field in ["status", "fingerprint", "metrics", "settings", "data", "version"] {
             assert_eq!(now[id][field], then[field], "{field} of {id}");
         }
@@ -65,20 +60,9 @@ fn every_finished_run_keeps_its_folder_fingerprint_figures_and_translations() {
             assert_eq!(said.out.trim_end_matches('\n'), output.as_str().unwrap(), "{id}");
         }
     }
-    let items = desk.read("printed/items.csv");
-    let items: String =
-        items.lines().filter(|line| !line.contains("undivided")).map(|line| format!("{line}\n")).collect();
-    assert_eq!(desk.ok(&["report", "study.toml", "--per", "item", "--format", "csv"]), items);
-
-    let pruned = desk.ok(&["store", "study.toml", "first.toml", "--prune"]);
-    assert!(pruned.contains("Removed 1 unused run") && pruned.contains(MISTRAINED), "{pruned}");
+    assert_eq!(desk.ok(&["report", "study.toml", "--per", "item", "--format", "csv"]), desk.read("printed/items.csv"));
+    assert!(desk.ok(&["store", "study.toml", "first.toml", "--prune"]).contains("Every run is in use"));
     assert_eq!(desk.report(&[]), report);
-}
-
-#[test]
-fn a_key_that_an_earlier_version_ignored_does_not_find_its_result() {
-    let desk = Desk::with_fixture("every-kind", "finished");
-    assert_eq!(desk.field("status", &[])[MISTRAINED], "waiting");
 }
 
 #[test]
@@ -129,7 +113,7 @@ fn every_unfinished_run_goes_on() {
 
 #[test]
 fn a_learner_whose_version_has_not_risen_trains_the_bits_that_it_did() {
-    let desk = Desk::with_fixture("every-kind", "finished");
+    let desk = every_kind("finished");
     let then = desk.field("fingerprint", &[]);
     desk.ok(&["run", "first.toml"]);
     desk.ok(&["run", "study.toml", "--store", "anew"]);
@@ -175,4 +159,23 @@ fn an_old_result_is_scored_again_once_or_at_each_read_if_it_cannot_be_kept() {
     fs::remove_file(&kept).unwrap();
     fs::create_dir(&kept).unwrap();
     assert_eq!(desk.field("metrics", &[]), first);
+}
+
+#[test]
+fn an_old_result_with_its_own_beam_outlives_other_beams_and_gives_way_to_fresh() {
+    for (id, model, version) in [("words/joint/1", "joint", 2), ("nouns/editor/1", "editor", 1)] {
+        let desk = every_kind("finished");
+        let before = desk.report(&["--only", id]);
+        let other_beam = format!("models.{model}.beam=5");
+        desk.ok(&["run", "study.toml", "--only", id, "--set", &other_beam]);
+        desk.ok(&["store", "study.toml", "first.toml", "--prune"]);
+        assert_eq!(desk.report(&["--only", id]), before);
+
+        desk.ok(&["run", "study.toml", "--only", id, "--fresh"]);
+        let renewed = &desk.report(&["--only", id])["runs"][0];
+        assert_eq!(
+            (&renewed["version"], &renewed["learner_version"]),
+            (&json!(env!("CARGO_PKG_VERSION")), &json!(version))
+        );
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::support::Desk;
-use crate::{TASK, desk};
+use crate::support::{Desk, eventually};
+use crate::{ENDLESS, TASK, desk};
 
 const NET: &str = "[models.net]\nkind = \"seq2seq\"\nhidden = 8\nembedding = 4\nepochs = 2\n";
 const JOINT: &str = "[models.net]\nkind = \"joint\"\nhidden = 4\nepochs = 2\n";
@@ -76,4 +76,26 @@ fn extraction_comes_and_goes_in_the_runs_own_folder() {
 
     fs::write(folder.join("machine.bin"), "damaged").unwrap();
     assert_eq!(desk.ok(&["extract", "study.toml:bits/net/1"]), extracted.out);
+}
+
+#[test]
+fn renewing_one_beam_leaves_the_results_of_the_others() {
+    let desk = Desk::with_study(&format!("{TASK}vary = {{ \"model.beam\" = [2, 3] }}\n{JOINT}"));
+    desk.ok(&["run", "study.toml"]);
+    desk.ok(&["run", "study.toml", "--fresh", "--only", "*/beam=2/*"]);
+    assert_eq!(desk.count("done"), 2);
+
+    fs::write(desk.folder("bits/net/beam=3/1").join("predictions.bin"), "damaged").unwrap();
+    assert!(desk.call(&["run", "study.toml"]).err.contains("is damaged"));
+    assert_eq!(desk.rows(&["--per", "item"]).len(), 2 * 256);
+}
+
+#[test]
+fn a_worker_in_the_background_takes_on_a_new_beam() {
+    let desk = desk(&[ENDLESS, JOINT]);
+    for beam in ["", "beam = 3\n"] {
+        desk.write("study.toml", format!("{TASK}{ENDLESS}{JOINT}{beam}"));
+        desk.ok(&["run", "study.toml", "--detach", "--jobs", "1"]);
+        eventually("it is evaluated", || desk.count("done") == 1);
+    }
 }

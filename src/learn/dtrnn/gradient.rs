@@ -141,6 +141,20 @@ impl Gradient {
         suits
     }
 
+    /// Judges some other weights of this run, and keeps them if they are the best. False if they do not fit it.
+    pub fn offer_as_best(&mut self, net: Net) -> bool {
+        if !self.setup.admits(&net) {
+            return false;
+        }
+        let latest = std::mem::replace(&mut self.state.attempt.net, net);
+        let own_judging = self.state.judging.replace(Judging::default());
+        while let Some(judging) = self.state.judging.take() {
+            self.judge(judging, &mut Vec::new());
+        }
+        (self.state.attempt.net, self.state.judging) = (latest, own_judging);
+        true
+    }
+
     pub fn turn(&mut self, events: &mut Vec<Event>) -> Turn {
         if let Some(judging) = self.state.judging.take() {
             return Turn::Worked(self.judge(judging, events));

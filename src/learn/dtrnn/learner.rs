@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::alopex::Alopex;
 use super::extract::RadiusSearch;
-use super::gradient::{Gradient, GradientState};
+use super::gradient::Gradient;
 use super::keys::TrainerSettings;
 use super::model::DtrnnModel;
 use super::network::Net;
@@ -70,13 +70,6 @@ struct Checkpoint<S> {
     ending: Option<Ending>,
 }
 
-fn gradient_checkpoint(saved: &[u8]) -> Result<Checkpoint<GradientState>, DecodeError> {
-    codec::decode(saved).or_else(|error| {
-        let Checkpoint::<LexiconState> { trainer, ending } = codec::decode(saved).map_err(|_| error)?;
-        Ok(Checkpoint { trainer: trainer.into(), ending })
-    })
-}
-
 pub struct DtrnnLearner {
     setup: Arc<Setup>,
     trainer: AnyTrainer,
@@ -102,10 +95,14 @@ impl DtrnnLearner {
                 let Checkpoint { trainer, ending } = codec::decode(saved)?;
                 (alopex.restore(trainer), ending)
             }
-            AnyTrainer::Gradient(gradient) => {
-                let Checkpoint { trainer, ending } = gradient_checkpoint(saved)?;
-                (gradient.restore(trainer), ending)
-            }
+            AnyTrainer::Gradient(gradient) => match codec::decode(saved) {
+                Ok(Checkpoint { trainer, ending }) => (gradient.restore(trainer), ending),
+                Err(error) => {
+                    let Checkpoint::<LexiconState> { trainer, ending } = codec::decode(saved).map_err(|_| error)?;
+                    let (state, best) = trainer.upgraded();
+                    (gradient.restore(state) && best.is_none_or(|best| gradient.offer_as_best(best)), ending)
+                }
+            },
         };
         if suits { Ok(()) } else { Err(mismatch()) }
     }

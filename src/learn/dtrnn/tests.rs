@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::model::DtrnnModel;
-use super::network::{Net, Shape};
+use super::network::{Net, Parameters, Shape};
 use super::shape::Needs;
 use crate::codec;
 use crate::eval::{Judge, Metric, MetricValue, Metrics};
@@ -104,6 +104,43 @@ fn every_key_of_the_gradient_trainer_changes_what_lexicon_learns() {
         assert!(after != before, "{key}");
         before = after;
     }
+}
+
+#[test]
+fn a_lexicon_of_version_1_goes_on_with_its_best_weights() {
+    let data = contract::relabelling();
+    let recipe = recipe(json!({ "trainer": "lexicon", "states": 3, "epochs": 200 }));
+    let net_of = |model: &dyn Model| DtrnnModel::load(&model.save()).unwrap().net;
+    let best = net_of(&*contract::train_by(&*recipe, &data, 1).model());
+    let untrained = net_of(&*contract::learner(&*recipe, data.clone(), 1, None).unwrap().model());
+
+    #[derive(serde::Serialize)]
+    struct Old<'a> {
+        net: &'a Net,
+        means: &'a Parameters,
+        squares: &'a Parameters,
+        random: Random,
+        epochs: u64,
+        loss: f64,
+        strings: usize,
+        best: (usize, &'a Net),
+    }
+    let zeros = &Parameters::zeros(best.parameters.len());
+    let random = Random::new(1, "lexicon");
+    let old = Old {
+        net: &untrained,
+        means: zeros,
+        squares: zeros,
+        random,
+        epochs: 200,
+        loss: 0.0,
+        strings: 0,
+        best: (1, &best),
+    };
+    let saved = codec::encode(&std::collections::BTreeMap::from([("trainer", old)]));
+    let mut resumed = contract::learner(&*recipe, data, 1, Some(&saved)).unwrap();
+    while resumed.step(&mut Vec::new()).unwrap() == Step::More {}
+    assert!(codec::encode(&net_of(&*resumed.model())) == codec::encode(&best));
 }
 
 #[test]

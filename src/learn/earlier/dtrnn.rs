@@ -2,7 +2,6 @@
 //! operation. Its `prune` counted every training pair, even where several have the same input.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::Revision;
 use crate::learn::Keys;
@@ -16,6 +15,17 @@ pub const ONE_GRADIENT_TRAINER: Revision = Revision {
     old_spelling,
 };
 
+const IGNORED_BY_LEXICON: [&str; 8] = [
+    "divide_by_length",
+    "beta1",
+    "beta2",
+    "penalty_after",
+    "first_lengths",
+    "lengthen_every",
+    "check_every",
+    "restart_every",
+];
+
 fn is_alopex(settings: &Keys) -> bool {
     settings.get("trainer").is_none_or(|trainer| trainer == "alopex")
 }
@@ -24,20 +34,15 @@ fn old_spelling(mut settings: Keys) -> Option<Keys> {
     if is_alopex(&settings) {
         return Some(settings);
     }
-    // What each trainer did whatever its keys said. Null stands for a key that is not set.
-    let fixed = if settings.get("trainer")? == "lexicon" {
-        json!({
-            "balance_lengths": false, "anneal": true, "keep_best": true, "write_late": true,
-            "divide_by_length": true, "beta1": 0.9, "beta2": 0.99, "penalty_after": 0,
-            "first_lengths": null, "lengthen_every": null, "check_every": null, "restart_every": null,
-        })
-    } else {
-        json!({ "balance_lengths": true, "anneal": false, "keep_best": false, "write_late": false })
-    };
-    for (key, value) in fixed.as_object()? {
-        if settings.shift_remove(key).unwrap_or(Value::Null) != *value {
+    let is_lexicon = settings.get("trainer")? == "lexicon";
+    // These had no keys, so version 1 could train with no other values.
+    for (key, of_lexicon) in [("balance_lengths", false), ("anneal", true), ("keep_best", true), ("write_late", true)] {
+        if settings.shift_remove(key)? != (of_lexicon == is_lexicon) {
             return None;
         }
+    }
+    if is_lexicon {
+        settings.retain(|key, _| !IGNORED_BY_LEXICON.contains(&key.as_str()));
     }
     let rate = settings.shift_remove("rate")?;
     settings.insert("learning_rate".to_owned(), rate);
@@ -55,19 +60,26 @@ pub struct LexiconState {
     /// Summed over the strings since the weights were last judged.
     loss: f64,
     strings: usize,
+    /// With its score by another criterion.
+    best: Option<(usize, Net)>,
 }
 
-/// The best weights so far are left behind: they were judged by another criterion, so their score compares with none.
-impl From<LexiconState> for GradientState {
-    fn from(LexiconState { net, means, squares, random, epochs, loss, strings }: LexiconState) -> Self {
+impl LexiconState {
+    /// Today's state, and the best net so far, which has to be judged again.
+    pub fn upgraded(self) -> (GradientState, Option<Net>) {
+        let Self { net, means, squares, random, epochs, loss, strings, best } = self;
         let attempt = Attempt { net, means, squares, epochs, loss: (loss / strings.max(1) as f64) as f32, right: 0.0 };
-        // It may have no epoch left, and a run's last weights are always checked.
-        Self { attempt, best: None, random, epochs, check: Some(0), judging: None }
+        // It may have no epoch left, so its latest weights are judged at once.
+        let state =
+            GradientState { attempt, best: None, random, epochs, check: None, judging: Some(Default::default()) };
+        (state, best.map(|(_, net)| net))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
     use super::*;
     use crate::learn::{Settings, contract, versions};
 
@@ -112,7 +124,7 @@ mod tests {
             (json!({}), alopex, &[1][..]),
             (json!({ "trainer": "gradient", "rate": 0.1 }), gradient, &[2, 1]),
             (json!({ "trainer": "gradient", "activation": "softmax" }), softmax, &[2, 1]),
-            (json!({ "trainer": "lexicon", "beta2": 0.99, "lengthen_every": 7 }), lexicon, &[2, 1]),
+            (json!({ "trainer": "lexicon", "divide_by_length": false, "restart_every": 500 }), lexicon, &[2, 1]),
         ] {
             let versions = found(keys);
             assert_eq!(versions.iter().map(|(number, _)| *number).collect::<Vec<_>>(), numbers);
@@ -121,14 +133,10 @@ mod tests {
     }
 
     #[test]
-    fn no_old_run_stands_for_keys_that_version_1_ignored_or_lacked() {
-        for keys in [
-            json!({ "trainer": "lexicon", "divide_by_length": false }),
-            json!({ "trainer": "lexicon", "beta1": 0.8 }),
-            json!({ "trainer": "lexicon", "restart_every": 500 }),
-            json!({ "trainer": "lexicon", "anneal": false }),
-            json!({ "trainer": "gradient", "keep_best": true }),
-        ] {
+    fn no_old_run_stands_for_keys_that_version_1_lacked() {
+        for keys in
+            [json!({ "trainer": "lexicon", "anneal": false }), json!({ "trainer": "gradient", "keep_best": true })]
+        {
             assert_eq!(found(keys.clone()).len(), 1, "{keys}");
         }
     }

@@ -12,7 +12,18 @@ use serde_json::Value;
 use super::Keys;
 
 /// Oldest first. Each one raises the version of its kinds by one, from 1.
-static REVISIONS: &[Revision] = &[dtrnn::ONE_GRADIENT_TRAINER, nets::SRN_ON_SHARED_PARTS, nets::DEV_INPUTS_COUNT_ONCE];
+static REVISIONS: &[Revision] =
+    &[dtrnn::ONE_GRADIENT_TRAINER, nets::SRN_ON_SHARED_PARTS, nets::DEV_INPUTS_COUNT_ONCE, SEARCH_AFTER_TRAINING];
+
+/// Version 1 of `joint` chose `ngram_weight` with the run's own search, and version 2 does with the default one.
+/// No name changes, since a name has only the default search.
+const SEARCH_AFTER_TRAINING: Revision =
+    Revision { kinds: &["joint"], touches: |_| false, old_defaults: Vec::new, old_spelling: Some };
+
+/// The version of a run whose model was trained by `version`, and then given another search.
+pub fn version_with_own_search(kind: &str, version: u32) -> u32 {
+    if SEARCH_AFTER_TRAINING.kinds.contains(&kind) { version.max(2) } else { version }
+}
 
 /// A change to what some learners make of the same keys, pairs and seed.
 pub struct Revision {

@@ -78,6 +78,7 @@ struct Ostia {
     range: Option<usize>,
     /// Whether each output symbol waits for the input symbol that it copies or replaces.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(!skip_serializing_if)]
     prefer_copies: bool,
     /// Whether a rejected input is corrected to the cheapest accepted one, and that translated.
     error_model: bool,

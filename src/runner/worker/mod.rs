@@ -38,7 +38,7 @@ pub fn train(
         }
         notify(Notice::Begun { waiting: waiting.len(), finished: runs.len() - waiting.len(), jobs: options.jobs() });
         let mut worker = Worker::new(plan, store, options, &runs, notify)?;
-        if !worker.has_elder_twin()? {
+        if !worker.hand_over_to_elder()? {
             worker.enqueue(waiting);
         }
         worker.work(signals).await;

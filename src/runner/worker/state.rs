@@ -129,8 +129,9 @@ impl<'a> Worker<'a> {
         })
     }
 
-    /// Two labs may each start a worker for one edit; on one machine, the younger is not needed.
-    pub fn has_elder_twin(&self) -> Result<bool, StoreError> {
+    /// Two labs may each start a worker for one edit; on one machine, the younger is not needed. True if there is
+    /// such an elder. It is asked to read the scenario again, since a new search or extraction has no new name.
+    pub fn hand_over_to_elder(&self) -> Result<bool, StoreError> {
         let follows = |info: &WorkerInfo| info.follows(&self.info.scenario, &self.shared.request);
         let is_twin = |other: &crate::store::Worker| {
             let wants_all = self.runs.keys().all(|name| other.wants.contains(name));
@@ -141,7 +142,13 @@ impl<'a> Worker<'a> {
                 && wants_all
                 && !is_stopping
         };
-        Ok(follows(&self.info) && Watch::new(self.store.clone())?.workers().any(is_twin))
+        if !follows(&self.info) {
+            return Ok(false);
+        }
+        let watch = Watch::new(self.store.clone())?;
+        let Some(elder) = watch.workers().find(|other| is_twin(other)) else { return Ok(false) };
+        self.store.ask(Ask::Replan, [elder.info.id.as_str()])?;
+        Ok(true)
     }
 
     /// The first trouble with the store ends the worker, once it has saved what it can.

@@ -115,8 +115,16 @@ impl Worker<'_> {
             self.aside.push((run, ticket));
             return Ok(());
         };
-        // Another worker may have met the request meanwhile, so it is only now certain.
-        let is_restarted = !location.is_outdated(&run) && self.store.is_asked(Ask::Restart, &run.name.0)?;
+        // Checks again now that we hold the run: another worker may have restarted it.
+        let is_todays = location.place.name == run.name;
+        let is_restarted = is_todays && self.store.is_asked(Ask::Restart, &run.name.0)?;
+        let namesakes = self.runs.get(&run.name).cloned().unwrap_or_default();
+        if is_restarted {
+            namesakes.iter().try_for_each(|namesake| self.store.supersede(namesake))?;
+        } else if is_todays && self.store.locate(&run)?.place != location.place {
+            // An earlier version was asked to train it again, and never began.
+            self.store.supersede(&run)?;
+        }
         match claim.folder().outcome() {
             _ if is_restarted => claim.restart()?,
             Ok(None) => {}
@@ -133,8 +141,8 @@ impl Worker<'_> {
         self.journal.write(&Entry::Claimed(run.name.clone()))?;
         if is_restarted {
             self.store.withdraw(Ask::Restart, &run.name.0)?;
-            // All that was made from the old model goes with it.
-            self.pending.insert(run.name.clone(), self.runs.get(&run.name).cloned().unwrap_or_default().into());
+            // The runs that share this training need their searches and machines again.
+            self.pending.insert(run.name.clone(), namesakes.into());
         }
         let job = Box::new(Job::new(run.clone(), location, claim));
         let clock = self.slots.iter().map(|slot| slot.clock).min_by(f64::total_cmp).unwrap_or(0.0);

@@ -67,7 +67,9 @@ impl Rerun {
         let steps: Vec<f64> = points.iter().map(|point| point.step).collect();
         let name = run.result_key.clone();
         let datasets = study.datasets.clone();
-        let error = study.state(&run).location.as_ref().and_then(|location| location.unrepeatable(&run));
+        let error = study.state(&run).earlier_version(&run).map(|version| {
+            format!("version {version} of the learner trained this run, and this is version {}", run.version())
+        });
         let is_refused = error.is_some();
         let job = Job::start(move |reporter| {
             if !is_refused && let Err(error) = train(&run, &datasets, &steps, reporter) {
