@@ -70,13 +70,14 @@ impl Progress {
 
     pub fn hear(&mut self, notice: Notice<'_>) {
         match notice {
-            Notice::Begun { waiting, finished, jobs } => {
+            Notice::Begun { waiting, trains, finished, jobs } => {
                 let earlier = if finished > 0 {
                     format!("; {} finished earlier", text::thousands(finished))
                 } else {
                     String::new()
                 };
-                self.say(format!("Training {} on {}{earlier}.", counted(waiting, "run"), counted(jobs, "thread")));
+                let work = if trains { "Training" } else { "Evaluating" };
+                self.say(format!("{work} {} on {}{earlier}.", counted(waiting, "run"), counted(jobs, "thread")));
                 self.total.set_length(waiting as u64);
             }
             Notice::Ended { run, outcome } => {

@@ -34,6 +34,8 @@ pub enum Notice<'a> {
     /// There is work to do.
     Begun {
         waiting: usize,
+        /// False if the waiting runs are trained, and lack only their own search or their machine.
+        trains: bool,
         finished: usize,
         jobs: usize,
     },

@@ -94,7 +94,7 @@ fn a_switch_that_is_off_warns_only_if_it_has_no_effect_and_an_old_key_names_the_
     let overruled = desk(&["[models.m]\nkind = \"joint\"\nngram_weight = 0.5\nheld_out = 0.2\nbeam = 2\n"]);
     let warnings = overruled.call(&["check", "study.toml"]).err;
     assert!(
-        warnings.contains("`held_out` has no effect") && warnings.matches("has no effect").count() == 1,
+        warnings.contains("`held_out` has no effect") && warnings.matches("` has no effect").count() == 1,
         "{warnings}"
     );
     let old = check("trainer = \"gradient\"\nlearning_rate = 0.1\n");

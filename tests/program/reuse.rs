@@ -26,7 +26,7 @@ fn another_beam_is_evaluated_without_training_and_as_if_it_had_been_there_from_t
         let (trained, narrow) = (training_time(&edited), edited.field("fingerprint", &[]));
         for beam in ["", "beam = 7\n"] {
             edited.write("study.toml", format!("{TASK}{model}{beam}"));
-            edited.ok(&["run", "study.toml"]);
+            assert!(!edited.call(&["run", "study.toml"]).err.contains("Training"));
             assert_eq!(training_time(&edited), trained);
             assert!(edited.ok(&["store", "study.toml"]).contains("Every run is in use"));
         }

@@ -6,7 +6,7 @@ mod turns;
 
 use std::time::Duration;
 
-use state::{Worker, unfinished};
+use state::{Worker, any_needs_training, unfinished};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::MissedTickBehavior;
@@ -36,7 +36,9 @@ pub fn train(
         if waiting.is_empty() {
             return Ok(Exit::Finished);
         }
-        notify(Notice::Begun { waiting: waiting.len(), finished: runs.len() - waiting.len(), jobs: options.jobs() });
+        let trains = any_needs_training(store, &waiting)?;
+        let finished = runs.len() - waiting.len();
+        notify(Notice::Begun { waiting: waiting.len(), trains, finished, jobs: options.jobs() });
         let mut worker = Worker::new(plan, store, options, &runs, notify)?;
         if !worker.hand_over_to_elder()? {
             worker.enqueue(waiting);

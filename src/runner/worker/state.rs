@@ -40,6 +40,16 @@ pub fn unfinished(
     Ok(waiting)
 }
 
+pub fn any_needs_training(store: &Store, runs: &[Arc<Run>]) -> Result<bool, StoreError> {
+    for run in runs {
+        let contents = store.workplace_of(run, false)?.home.contents()?;
+        if !contents.has_result || contents.has_replacement || store.is_asked(Ask::Restart, &run.name.0)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// With `is_thorough`, every file of the result is read and checked.
 fn is_finished(store: &Store, run: &Run, is_thorough: bool) -> Result<bool, StoreError> {
     let location = store.workplace_of(run, false)?;
