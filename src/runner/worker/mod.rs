@@ -40,7 +40,7 @@ pub fn train(
         let finished = runs.len() - waiting.len();
         notify(Notice::Begun { waiting: waiting.len(), trains, finished, jobs: options.jobs() });
         let mut worker = Worker::new(plan, store, options, &runs, notify)?;
-        if !worker.hand_over_to_elder()? {
+        if !worker.hand_over(|twin| twin.info.id < worker.info.id)? {
             worker.enqueue(waiting);
         }
         worker.work(signals).await;

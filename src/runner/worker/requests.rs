@@ -43,6 +43,10 @@ impl Worker<'_> {
         self.enqueue(restarts.flatten().cloned().collect());
         if start >= self.retry_at {
             self.retry_at = start + RETRY_EVERY;
+            // Twins that start together may not see each other at first. The one that is left without work goes.
+            if self.slots.is_empty() && self.queue.len() == 0 && self.hand_over(|twin| !twin.holds.is_empty())? {
+                self.aside.clear();
+            }
             self.retry();
         }
         Ok(())

@@ -139,16 +139,17 @@ impl<'a> Worker<'a> {
         })
     }
 
-    /// Two labs may each start a worker for one edit; on one machine, the younger is not needed. True if there is
-    /// such an elder. It is asked to read the scenario again, since a new search or extraction has no new name.
-    pub fn hand_over_to_elder(&self) -> Result<bool, StoreError> {
+    /// Two labs may each start a worker for one edit, and one machine needs only one. If there is such a twin that
+    /// `is_better`, this leaves the work to it and gives true. The twin is asked to read the scenario again, since a
+    /// new search or extraction has no new name.
+    pub fn hand_over(&self, is_better: impl Fn(&crate::store::Worker) -> bool) -> Result<bool, StoreError> {
         let follows = |info: &WorkerInfo| info.follows(&self.info.scenario, &self.shared.request);
         let is_twin = |other: &crate::store::Worker| {
             let wants_all = self.runs.keys().all(|name| other.wants.contains(name));
             let is_stopping = self.requests.has(Ask::Stop, &other.info.id);
             follows(&other.info)
                 && other.info.host == self.info.host
-                && other.info.id < self.info.id
+                && other.info.id != self.info.id
                 && wants_all
                 && !is_stopping
         };
@@ -156,8 +157,8 @@ impl<'a> Worker<'a> {
             return Ok(false);
         }
         let watch = Watch::new(self.store.clone())?;
-        let Some(elder) = watch.workers().find(|other| is_twin(other)) else { return Ok(false) };
-        self.store.ask(Ask::Replan, [elder.info.id.as_str()])?;
+        let Some(twin) = watch.workers().find(|other| is_twin(other) && is_better(other)) else { return Ok(false) };
+        self.store.ask(Ask::Replan, [twin.info.id.as_str()])?;
         Ok(true)
     }
 
