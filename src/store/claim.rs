@@ -7,6 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::derived::is_derived;
+use super::earlier::OLD_LOCK;
 use super::file::{self, Flush};
 use super::hold::Hold;
 use super::run::{
@@ -16,9 +17,6 @@ use super::{Checkpoint, Journal, Log, LogPosition, Manifest, Outcome, Prediction
 use crate::eval::Seen;
 use crate::learn::Search;
 use crate::scenario::Run;
-
-/// An empty file that translab 0.1.0 left in every run's folder.
-pub(super) const OLD_LOCK: &str = "lock";
 
 impl RunFolder {
     /// `None` if another worker holds the run.

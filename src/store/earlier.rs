@@ -1,13 +1,23 @@
-//! Reading results that count each pair, as the first stores of format 1 have them.
+//! Reading what translab 0.1.0 stored and today's does not.
 //!
-//! Such a result has no [`Scoring`](super::Scoring) and no checksum, and its predictions are of the test pairs
-//! alone. Earlier names of runs are in `scenario::naming`, and earlier checkpoints in `learn::earlier`.
+//! Its oldest results count each pair. They have no [`Scoring`](super::Scoring) and no checksum, and their predictions
+//! are of the test pairs alone. Its names for runs are in `scenario::naming`, and its learners in `learn::earlier`.
 
-use super::{Grader, Outcome, Predictions, RunFolder, StoreError};
+use super::{Grader, Location, Outcome, Predictions, RunFolder, StoreError};
 use crate::eval::{Judge, Metric, MetricValue, Metrics, Seen, Set, percent};
 use crate::learn::Model;
 use crate::symbol::Alphabets;
 use crate::task::first_with_input;
+
+/// An empty file that it left in every run's folder.
+pub const OLD_LOCK: &str = "lock";
+
+impl Location {
+    /// Whether the outcome's own figures are those of an extracted machine, as they were in a run filed for `extract`.
+    pub(super) fn has_extracted(&self, outcome: &Outcome) -> bool {
+        self.place.is_extraction && outcome.scoring.as_ref().is_none_or(|scoring| scoring.rules == 0)
+    }
+}
 
 /// Stands in for the checksum: says so if a metric is not what the run's predictions give.
 pub fn check_by_pair(folder: &RunFolder, grader: Grader<'_>, outcome: &Outcome) -> Option<String> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::claim::OLD_LOCK;
+use super::earlier::OLD_LOCK;
 use super::run::{CHECKPOINT, MODEL, PREDICTIONS};
 use super::{Ask, Entry, Journal, Manifest, RunFolder, Store, StoreError, file, lookup};
 use crate::scenario::RunName;

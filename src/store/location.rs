@@ -63,11 +63,6 @@ impl Location {
         }))
     }
 
-    /// Whether the outcome's own figures are those of an extracted machine.
-    pub(super) fn has_extracted(&self, outcome: &Outcome) -> bool {
-        self.place.is_extraction && outcome.is_of_first_release()
-    }
-
     fn holds(&self, run: &Run) -> Result<Holds, StoreError> {
         Ok(match self.home.outcome() {
             Ok(Some(outcome)) if outcome.is_good() => match self.outcome(run) {

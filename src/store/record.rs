@@ -72,11 +72,6 @@ impl Outcome {
     pub fn is_good(&self) -> bool {
         self.error.is_none()
     }
-
-    /// Whether translab 0.1.0 wrote it.
-    pub(super) fn is_of_first_release(&self) -> bool {
-        self.scoring.as_ref().is_none_or(|scoring| scoring.rules == 0)
-    }
 }
 
 /// How far an unfinished run is.
