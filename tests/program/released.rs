@@ -94,11 +94,22 @@ fn an_earlier_version_is_marked_and_stands_until_fresh() {
 fn replay_refuses_a_run_that_it_cannot_repeat() {
     let desk = every_kind("finished");
     let mut lab = Terminal::open(&desk.command(&["study.toml", "--only", "bits/adam/*"]), 120, 30);
-    lab.shows("old v1");
+    lab.shows("% v1");
     lab.keys("4");
     lab.shows("hidden units");
     lab.keys("p");
     lab.shows("cannot be replayed: version 1 of the learner");
+}
+
+#[test]
+fn the_lab_still_marks_an_earlier_version_after_an_edit() {
+    let desk = every_kind("finished");
+    let lab = Terminal::open(&desk.command(&["study.toml", "--only", "words/seq2seq/*"]), 120, 30);
+    lab.shows("% v1");
+    desk.write("study.toml", desk.read("study.toml").replace("kind = \"seq2seq\",", "kind = \"seq2seq\", beam = 7,"));
+    lab.shows("1 run to evaluate");
+    lab.shows(" was ");
+    assert!(lab.text().lines().any(|row| row.contains(" v1 ") && row.contains(" was ")), "{}", lab.text());
 }
 
 #[test]

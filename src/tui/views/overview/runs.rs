@@ -17,6 +17,7 @@ const DETAIL: usize = 13;
 const TIME: usize = 6;
 const RATE: usize = 17;
 const SCORE: usize = 8;
+const VERSION: usize = 3;
 const EARLIER: usize = 10;
 
 pub fn explain() -> Explanation {
@@ -30,6 +31,7 @@ pub fn explain() -> Explanation {
             Term("~81 %", "While it trains, the same on a sample of the dev pairs."),
             Term("75/90", "While it trains on a working set, how much of that is right."),
             Term("at limit", "Training used all it was allowed, and did not converge. It may be right all the same."),
+            Term("v1", "That earlier version of the learner trained it. `run --fresh` trains it with today's."),
             Term("was 81.2", "Its result before the last edit of the scenario."),
             Term("┃", "The scenario's own note on what the run is there to show."),
         ],
@@ -44,6 +46,7 @@ struct Columns {
     rate: usize,
     left: usize,
     cpu: usize,
+    version: usize,
     earlier: usize,
 }
 
@@ -56,8 +59,9 @@ impl Columns {
             taken
         };
         let is_running = study.counts.of(Status::Running) > 0;
-        let earlier = take(EARLIER, !study.earlier_runs.is_empty() || study.has_earlier_versions);
-        let most = width.saturating_sub(1 + PROGRESS + SCORE + earlier.max(TIME));
+        let version = take(VERSION, study.has_earlier_versions);
+        let earlier = take(EARLIER, !study.earlier_runs.is_empty());
+        let most = width.saturating_sub(1 + PROGRESS + SCORE + version + earlier.max(TIME));
         let id = take((study.ids.brief + 1).min(most), true);
         let left = take(TIME, is_running);
         let first_cpu = take(TIME, !is_running);
@@ -65,7 +69,7 @@ impl Columns {
         let cpu = first_cpu + take(TIME + 1, is_running);
         let rate = take(RATE, is_running);
         let id = id + take((study.ids.whole + 1).saturating_sub(id), true);
-        Self { id, progress: PROGRESS + free.saturating_sub(1), detail, rate, left, cpu, earlier }
+        Self { id, progress: PROGRESS + free.saturating_sub(1), detail, rate, left, cpu, version, earlier }
     }
 
     fn headings(&self, look: Look) -> Text {
@@ -149,8 +153,8 @@ impl Overview {
             None => (state.live.as_ref().and_then(|live| self.so_far(run, live)), Ink::Dim),
         };
         let earlier = study.earlier_runs.get(&run.id).and_then(|earlier| accuracy(study, earlier));
-        let version = state.earlier_version(run).map(|version| format!("old v{version}"));
-        let earlier = earlier.map(|share| format!("was {}", rounded(share, 1))).or(version);
+        let earlier = earlier.map(|share| format!("was {}", rounded(share, 1)));
+        let version = state.earlier_version(run).map(|version| format!("v{version}"));
         let figure = |text: Option<String>, width| right(&text.unwrap_or_default(), width);
         let detail = Some(detail(state)).filter(|detail| detail.len() < columns.detail).unwrap_or_default();
         line.and(look.fit(&format!(" {detail}"), columns.detail), Ink::Dim)
@@ -158,6 +162,7 @@ impl Overview {
             .and(figure(left, columns.left), Ink::Plain)
             .and(figure(cpu, columns.cpu), Ink::Dim)
             .and(figure(score, SCORE), ink)
+            .and(figure(version, columns.version), Ink::Warn)
             .and(figure(earlier, columns.earlier), Ink::Warn)
     }
 
