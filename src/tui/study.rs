@@ -78,6 +78,8 @@ pub struct Study {
     pub readings: u64,
     /// Whether edits start training.
     trains: bool,
+    /// Kept with `counts`, so that an idle lab does not look at every run at each tick.
+    has_work_left: bool,
     models: Vec<String>,
     stamps: Stamps,
     reading: Option<JoinHandle<Reading>>,
@@ -88,7 +90,7 @@ impl Study {
         let plan = Arc::new(reading.plan?);
         let watch = Watch::of_plan(store, &plan)?;
         let mut study = Self {
-            counts: watch.counts(&plan),
+            counts: Counts::default(),
             plan,
             watch,
             steering: Steering::new(jobs),
@@ -109,6 +111,7 @@ impl Study {
             revision: 0,
             readings: 0,
             trains,
+            has_work_left: false,
             models: Vec::new(),
             stamps: reading.stamps,
             reading: None,
@@ -192,20 +195,25 @@ impl Study {
         let changed = self.watch.poll()?;
         news.has_changed |= !changed.is_empty() || workers != self.watch.workers().count();
         if !changed.is_empty() {
-            let counts = self.watch.counts(&self.plan);
+            let counts = self.counts;
+            self.recount();
             let changed: HashSet<_> = changed.into_iter().collect();
             let mut runs = self.plan.runs.iter().filter(|run| changed.contains(&run.name));
             let has_ended = runs.any(|run| self.watch.state(run).status.is_finished());
             self.revision += u64::from(counts != self.counts || has_ended);
-            self.counts = counts;
         }
         let was_working = self.is_training();
-        if was_working || self.watch.work_left(&self.plan) > 0 {
+        if was_working || self.has_work_left {
             let elsewhere = self.queued.update(self.jobs())?;
             self.steering.tend(&self.plan, &self.watch, elsewhere)?;
         }
         news.has_changed |= was_working;
         Ok(())
+    }
+
+    fn recount(&mut self) {
+        self.counts = self.watch.counts(&self.plan);
+        self.has_work_left = self.watch.work_left(&self.plan) > 0;
     }
 
     /// True if some have arrived.
@@ -295,7 +303,7 @@ impl Study {
         }
         self.most_peers = peers.into_values().max().unwrap_or(0).min(MAX_PEERS);
         self.warnings = self.plan.warnings.clone();
-        self.counts = self.watch.counts(&self.plan);
+        self.recount();
         if self.trains { self.steering.adopt(&self.plan, &self.watch) } else { Ok(()) }
     }
 
