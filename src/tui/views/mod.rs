@@ -48,7 +48,7 @@ pub trait Page {
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, run_list: &mut RunList);
 
     /// What the pane in focus shows, fit to print.
-    fn figure(&self, _study: &Study, _roster: &RunList) -> Option<Figure> {
+    fn figure(&self, _study: &Study, _run_list: &RunList) -> Option<Figure> {
         None
     }
 }
