@@ -100,7 +100,7 @@ fn task_name(file: &Path) -> String {
 }
 
 /// The way from `folder` to `file`. Links to folders are resolved, because `..` would follow them.
-fn relative(file: &Path, folder: &Path) -> io::Result<PathBuf> {
+pub fn relative(file: &Path, folder: &Path) -> io::Result<PathBuf> {
     let real = |folder: &Path| Path::new(".").join(folder).canonicalize();
     let from = real(folder)?;
     let to = real(file.parent().unwrap_or(file))?;
