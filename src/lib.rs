@@ -22,6 +22,7 @@ mod learn;
 mod locale;
 mod memory;
 mod nn;
+mod owned;
 mod random;
 mod readable;
 mod report;

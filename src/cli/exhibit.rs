@@ -1,5 +1,6 @@
 //! Printing a machine, for `export` and `extract`.
 
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use clap::ValueEnum;
@@ -11,6 +12,7 @@ use crate::extract::{Fidelity, arbitrary_inputs};
 use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
 use crate::learn::Model;
+use crate::owned;
 use crate::readable::{Rules, Sketch, write_graphviz};
 use crate::report::diagram;
 use crate::symbol::{Alphabets, Strings};
@@ -101,6 +103,13 @@ impl Exhibit<'_> {
 /// For the option `--symbols`.
 pub fn write_symbols(path: Option<&Path>, alphabets: &Alphabets) -> Result<(), Fault> {
     let Some(path) = path else { return Ok(()) };
-    let unwritable = |error| Fault::new(format!("cannot write `{}`: {error}", path.display()));
-    crate::whole::write(path, &formats::write_symbols(alphabets)).map_err(unwritable)
+    let name = path.display();
+    let unwritable = |error: io::Error| match error.kind() {
+        ErrorKind::AlreadyExists => {
+            Fault::new(format!("`{name}` is not a symbol table as translab left it, so it is not replaced"))
+                .help("give --symbols another name, or remove that file first")
+        }
+        _ => Fault::new(format!("cannot write `{name}`: {error}")),
+    };
+    owned::write_plain(path, &formats::write_symbols(alphabets), "symbol table").map_err(unwritable)
 }

@@ -8,7 +8,7 @@ use super::args::ScenarioArgs;
 use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::report::Report;
-use crate::text::printable;
+use crate::text::{counted, printable};
 
 /// Write a scenario's figures as SVG, and list them; train nothing
 #[derive(Args, Debug)]
@@ -27,15 +27,26 @@ impl Plot {
     pub fn execute(self) -> Result<Done, CliError> {
         let (plan, watch) = self.scenario.watch()?;
         let report = Report::new(&plan, &watch);
-        let paths = report.write_figures(&self.out)?;
-        if paths.is_empty() {
+        let figures = report.write_figures(&self.out)?;
+        if figures.is_empty() {
             let help = "train it first, with `translab run` or in the lab";
             return Err(Fault::new("the scenario has no results to draw yet").help(help).into());
         }
         report.caveat().into_iter().for_each(output::warn);
-        output::print(
-            paths.iter().map(|path| format!("{}\n", printable(&path.to_string_lossy()))).collect::<String>(),
-        )?;
+        let spared: Vec<_> =
+            figures.iter().filter_map(|figure| Some((figure.spared.as_ref()?, &figure.path))).collect();
+        if let Some((usual, path)) = spared.first() {
+            let message = format!(
+                "wrote {} under another name, such as `{}`: `{}` is not this scenario's figure as translab left it",
+                counted(spared.len(), "figure"),
+                path.display(),
+                usual.display()
+            );
+            let help = "to get the usual names, remove the files that have them, or name another folder with --out";
+            output::warn_of(&[Fault::new(message).help(help)]);
+        }
+        let lines = figures.iter().map(|figure| format!("{}\n", printable(&figure.path.to_string_lossy())));
+        output::print(lines.collect::<String>())?;
         Ok(Done::Well)
     }
 }

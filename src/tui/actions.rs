@@ -209,7 +209,7 @@ impl Lab {
 
     fn save_figure(&mut self) -> Result<(), LabError> {
         let news = match self.pages.of(self.view).figure(&self.study, &self.run_list) {
-            Some(figure) => Ok(format!("Saved {}.", figure.save(Path::new(FIGURES), Path::exists)?.display())),
+            Some(figure) => Ok(format!("Saved {}.", figure.save(Path::new(FIGURES))?.display())),
             None => Err("There is no chart or small machine here to save.".to_owned()),
         };
         self.say(news);

@@ -1,7 +1,8 @@
 //! Nothing is thrown away until its replacement exists: `--fresh`, `store --prune`, and users' own files.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
 use std::process::Stdio;
 
 use rustix::process::Signal;
@@ -100,4 +101,72 @@ fn a_full_disk_leaves_no_stub_and_harms_no_figure() {
         assert!(said.code == 2 && said.err.contains("cannot write"), "{said:?}");
     }
     assert_eq!((desk.read(&figure), fs::read_dir(desk.root()).unwrap().count()), before);
+}
+
+#[test]
+fn symbols_replace_only_an_unchanged_table_that_translab_wrote() {
+    let desk = Desk::new();
+    let export = |file| ["export", "m.att", "--format", "att", "--symbols", file];
+    desk.write("m.att", "0\t0\ta\tb\n0\n");
+    desk.write("theirs", "<eps>\t0\nz\t1\n");
+    desk.write("empty", "");
+    desk.write("unstamped", "<eps>\t0\na\t1\nb\t2\n");
+    symlink("theirs", desk.path("to-theirs")).unwrap();
+    symlink("ours", desk.path("to-ours")).unwrap();
+    for file in ["ours", "empty", "unstamped", "edited"] {
+        desk.ok(&export(file));
+    }
+    desk.write("edited", desk.read("edited") + "mine\t3\n");
+
+    desk.write("m.att", "0\t0\ta\tc\n0\n");
+    for file in ["m.att", "theirs", "to-theirs", "edited"] {
+        let before = desk.read(file);
+        assert!(desk.refused(&export(file)).contains("not replaced"));
+        desk.refused(&["extract", "m.att", "--queries", "1000", "--format", "att", "--symbols", file]);
+        assert_eq!(desk.read(file), before);
+    }
+    let table = "<eps>\t0\na\t1\nc\t2\n";
+    for file in ["to-ours", "ours", "empty", "unstamped"] {
+        desk.ok(&export(file));
+        assert_eq!(desk.read(file), table);
+    }
+    assert!(desk.path("to-ours").is_symlink());
+
+    let both = format!("{table}{}", desk.ok(&export("/dev/null")));
+    assert_eq!(desk.ok(&export("/dev/stdout")), both);
+    let redirected = desk.command(&export("/dev/stdout")).stdout(File::create(desk.path("both")).unwrap()).status();
+    assert!(redirected.unwrap().success() && desk.read("both") == both);
+}
+
+#[test]
+fn plot_replaces_only_its_own_unchanged_figures() {
+    let desk = desk(&["[models.ostia]\nkind = \"ostia\"\n"]);
+    let plot = |scenario| {
+        desk.ok(&["run", scenario]);
+        let said = desk.call(&["plot", scenario, "--out", "figures"]);
+        assert_eq!(said.code, 0, "{said:?}");
+        (said.out.lines().map(|path| (path.to_owned(), desk.read(path))).collect::<BTreeMap<_, _>>(), said.err)
+    };
+    let shorten = |from: &str, to: &str| desk.write("study.toml", desk.read("study.toml").replace(from, to));
+    let (first, _) = plot("study.toml");
+    // Translab 0.1.0 wrote no stamps.
+    first.iter().for_each(|(path, svg)| desk.write(path, svg.split("<!--").next().unwrap()));
+    assert_eq!(plot("./study.toml"), (first.clone(), String::new()));
+
+    desk.write("other/study.toml", desk.read("study.toml"));
+    let (others, warning) = plot("other/study.toml");
+    assert!(others.keys().all(|path| !first.contains_key(path)) && warning.contains("another name"), "{warning}");
+
+    shorten("[1, 7]", "[1, 2]");
+    let (second, warning) = plot("study.toml");
+    assert!(second.keys().eq(first.keys()) && second != first && warning.is_empty());
+
+    let path = "figures/length-bits.svg";
+    let edited = second[path].replace("white", "ivory");
+    desk.write(path, &edited);
+    shorten("[1, 2]", "[1, 3]");
+    let (third, warning) = plot("study.toml");
+    assert!(third.contains_key("figures/length-bits-3.svg") && warning.contains(path), "{warning}");
+    assert_eq!((plot("study.toml").0, desk.read(path)), (third, edited));
+    assert!(others.iter().all(|(path, svg)| desk.read(path) == *svg));
 }

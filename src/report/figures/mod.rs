@@ -5,6 +5,7 @@ mod plot;
 mod svg;
 
 use std::collections::HashSet;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 pub use self::diagram::diagram;
@@ -16,25 +17,37 @@ use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::learn::Dynamics;
 use crate::readable::{self, Rules, Sketch};
-use crate::scenario::{Run, short_key};
+use crate::scenario::{Run, Source, short_key, template};
 use crate::store::{History, Status};
 use crate::task::{Dataset, Datasets};
+use crate::{owned, whole};
 
 /// More lines than this hide one another.
 const MAX_COSTS: usize = 5;
 const MAX_NAME_BYTES: usize = 150;
 
 pub struct Figure {
-    /// Fit to be the stem of a file's name.
     name: String,
     svg: String,
 }
 
+/// Where `plot` has put a figure.
+pub struct Plotted {
+    pub path: PathBuf,
+    /// The file that has the figure's usual name, if translab may not replace that.
+    pub spared: Option<PathBuf>,
+}
+
 impl Figure {
     fn new(name: &str, svg: String) -> Self {
-        let words = name.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).filter(|word| !word.is_empty());
-        let name = words.collect::<Vec<_>>().join("-");
-        Self { name: name[..name.floor_char_boundary(MAX_NAME_BYTES)].trim_start_matches('.').to_owned(), svg }
+        Self { name: name.to_owned(), svg }
+    }
+
+    /// Its name, as far as that is fit for a file.
+    fn stem(&self) -> String {
+        let words = self.name.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
+        let stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        stem[..stem.floor_char_boundary(MAX_NAME_BYTES)].trim_start_matches('.').to_owned()
     }
 
     /// `None` if there is nothing in it.
@@ -52,24 +65,51 @@ impl Figure {
         Some(Self::new(&format!("machine {id}"), diagram(id, &Sketch::of(machine), &notes).ok()?))
     }
 
-    /// Writes it in `folder`, under its name or, if that is taken, its name and a number.
-    pub fn save(&self, folder: &Path, is_taken: impl Fn(&Path) -> bool) -> Result<PathBuf, Fault> {
-        let mut path = folder.join(format!("{}.svg", self.name));
+    /// Writes it in `folder` as a new file, which `plot` will not replace.
+    pub fn save(&self, folder: &Path) -> Result<PathBuf, Fault> {
+        self.place(folder, |path| whole::create(path, &owned::stamped_svg(&self.svg, "saved in the lab")))
+    }
+
+    /// Offers `write` the figure's name, and then its name with a number, until it finds one that is not taken.
+    fn place(&self, folder: &Path, mut write: impl FnMut(&Path) -> io::Result<()>) -> Result<PathBuf, Fault> {
+        let unwritable = |path: &Path, error| Fault::new(format!("cannot write `{}`: {error}", path.display()));
+        std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+        let stem = self.stem();
+        let mut path = folder.join(format!("{stem}.svg"));
         let mut number = 1;
-        while is_taken(&path) {
-            number += 1;
-            path = folder.join(format!("{}-{number}.svg", self.name));
+        loop {
+            match write(&path) {
+                Ok(()) => return Ok(path),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+                Err(error) => return Err(unwritable(&path, error)),
+            }
+            path = folder.join(format!("{stem}-{number}.svg"));
         }
-        let written = std::fs::create_dir_all(folder).and_then(|()| crate::whole::write(&path, &self.svg));
-        written.map_err(|error| Fault::new(format!("cannot write `{}`: {error}", path.display())))?;
-        Ok(path)
+    }
+
+    /// Writes it over the scenario's own earlier figure of this name, but over none that is `taken` by this plot.
+    fn plot(&self, scenario: &Source, folder: &Path, taken: &HashSet<PathBuf>) -> Result<Plotted, Fault> {
+        let mut spared = None;
+        let path = self.place(folder, |path| {
+            if taken.contains(path) {
+                return Err(ErrorKind::AlreadyExists.into());
+            }
+            let scenario = match scenario {
+                // As seen from the figures, so that a project can be moved with them.
+                Source::File(file) => template::relative(file, folder)?.display().to_string(),
+                Source::BuiltIn(name) => format!("built-in {name}"),
+            };
+            let written = owned::write_svg(path, &self.svg, &format!("{scenario}\n{}", self.name));
+            written.inspect_err(|_| spared = spared.take().or(Some(path.to_owned())))
+        })?;
+        Ok(Plotted { path, spared })
     }
 }
 
 impl Report<'_> {
-    /// Writes every figure that the runs so far allow, over any earlier ones, and gives their paths.
-    pub fn write_figures(&self, folder: &Path) -> Result<Vec<PathBuf>, ReportError> {
-        let mut paths = Vec::new();
+    /// Writes every figure that the runs so far allow.
+    pub fn write_figures(&self, folder: &Path) -> Result<Vec<Plotted>, ReportError> {
+        let mut written = Vec::new();
         let mut taken = HashSet::new();
         let datasets = Datasets::default();
         let mut tasks = HashSet::new();
@@ -83,12 +123,12 @@ impl Report<'_> {
                 of_task.extend(Figure::chart(&format!("length {label}"), &chart));
             }
             for figure in of_task.into_iter().chain(self.cell_figures(cell, &datasets)?) {
-                let path = figure.save(folder, |path| taken.contains(path))?;
-                taken.insert(path.clone());
-                paths.push(path);
+                let plotted = figure.plot(&self.plan.request.source, folder, &taken)?;
+                taken.insert(plotted.path.clone());
+                written.push(plotted);
             }
         }
-        Ok(paths)
+        Ok(written)
     }
 
     fn task_figures(&self, task: &str) -> Vec<Figure> {
