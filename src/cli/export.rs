@@ -14,7 +14,7 @@ use crate::eval::Seen;
 use crate::fault::Fault;
 use crate::fst::formats;
 use crate::learn::{Model, NoMachine, write_categories};
-use crate::text::shell_word;
+use crate::text::{counted, shell_word};
 use crate::translator::Translator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +119,9 @@ impl Export {
                 }
                 let shown = output::data_filter();
                 let text = formats::write_alignments(&alignments);
+                if let empty @ 1.. = alignments.pairs.len() - text.lines().count() {
+                    output::warn(format_args!("left out {} with an empty source", counted(empty, "pair")));
+                }
                 text.lines().map(|line| shown(line).into_owned() + "\n").collect::<String>().into_bytes()
             }
             Format::Safetensors if std::io::stdout().is_terminal() => {

@@ -1,6 +1,6 @@
 //! Weighted transducers and alignments. They are only handed to other tools, never run here.
 
-use crate::symbol::{Alphabet, Alphabets, Symbol};
+use crate::symbol::{Alphabets, Symbol};
 
 /// A source symbol, or none, with the target symbols that it writes.
 pub struct Link {
@@ -36,23 +36,27 @@ pub struct Alignments {
 
 const NOTHING: &str = "_";
 
-/// As Phonetisaurus writes its corpus: a pair on each line, as in `t}t a}æ x}k|s e}_`.
+/// As Phonetisaurus writes its corpus: a pair on each line, as in `t}t a}æ x}k|s e}_`. Its decoder takes no link that
+/// reads nothing. So what such a link writes joins the link before it, or else the first, and a pair that reads nothing
+/// at all has no line.
 pub fn write_alignments(alignments: &Alignments) -> String {
     let Alignments { alphabets, links, pairs } = alignments;
-    let side = |alphabet: &Alphabet, symbols: &[Symbol]| match symbols {
-        [] => NOTHING.to_owned(),
-        _ => symbols.iter().map(|&symbol| alphabet.shown(symbol)).collect::<Vec<_>>().join("|"),
-    };
-    let spell = |link: &Link| {
-        let is_idle = link.read.is_none() && link.write.is_empty();
-        (!is_idle)
-            .then(|| [side(&alphabets.source, link.read.as_slice()), side(&alphabets.target, &link.write)].join("}"))
-    };
-    let spelled: Vec<Option<String>> = links.iter().map(spell).collect();
-    let line = |pair: &Vec<u32>| {
-        pair.iter().filter_map(|&link| spelled[link as usize].as_deref()).collect::<Vec<_>>().join(" ") + "\n"
-    };
-    pairs.iter().map(line).collect()
+    let mut text = String::new();
+    for pair in pairs {
+        let mut reads = Vec::new();
+        let mut writes = vec![Vec::new()];
+        for Link { read, write } in pair.iter().map(|&link| &links[link as usize]) {
+            reads.extend(*read);
+            writes.resize(reads.len().max(1), Vec::new());
+            writes[reads.len().saturating_sub(1)].extend(write.iter().map(|&symbol| alphabets.target.shown(symbol)));
+        }
+        for (place, (&read, write)) in reads.iter().zip(writes).enumerate() {
+            let write = if write.is_empty() { NOTHING.to_owned() } else { write.join("|") };
+            text += &[&alphabets.source.shown(read), "}", &write].concat();
+            text.push(if place + 1 == reads.len() { '\n' } else { ' ' });
+        }
+    }
+    text
 }
 
 /// A symbol that the form cannot tell from its own marks, if there is one.
