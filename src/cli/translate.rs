@@ -31,7 +31,7 @@ pub struct Translate {
     /// Print up to N answers for each line, best first: the input, a cost and the output, with tabs between them
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_BEST))]
     best: Option<usize>,
-    /// Look each input up in this file first; what it lists costs 0
+    /// Look each input up in this file first, laid out like the training file; what it lists costs 0
     #[arg(long, value_name = "FILE")]
     lexicon: Option<PathBuf>,
     #[command(flatten)]
@@ -77,6 +77,7 @@ impl Translate {
                 output::say(notices.join("\n"));
             }
             if !goes_on? {
+                output::warn_of(translator.unused_lexicon());
                 return Ok(Done::Well);
             }
         }

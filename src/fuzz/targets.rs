@@ -11,7 +11,7 @@ use crate::fst::{Transducer, formats, shortest_difference};
 use crate::input::{File, Files};
 use crate::scenario::{Request, Source};
 use crate::store::Store;
-use crate::symbol::Alphabet;
+use crate::symbol::{Alphabet, Alphabets};
 use crate::task::{Context, Datasets, Draw, GrammarKeys, Subject, Survey, Task, TaskKeys, read_lexicon};
 
 const DRAW: Draw = Draw { seed: 1, fold: None };
@@ -109,13 +109,13 @@ fn surveys_and_corpora() {
 fn predictions_lexicons_and_typed_lines() {
     let tasks = ["file = 'phrases.tsv'", "file = 'nested-tags.tsv', columns = [1, 3], features = 2"].map(|train| {
         let keys = toml::from_str(&format!("train = {{ {train} }}\ntokens.source = 'chars'")).unwrap();
-        task(&keys, &fixtures("cases"), None).unwrap()
+        (task(&keys, &fixtures("cases"), None).unwrap(), keys)
     });
     fuzz(&corpora(), CORPUS_WORDS, |bytes| {
         let mut any_read = false;
-        for task in &tasks {
+        for (task, keys) in &tasks {
             any_read |= task.read_listing(&file("out", bytes)).is_ok();
-            any_read |= read_lexicon(&file("out", bytes), task.tokens()).is_ok();
+            any_read |= read_lexicon(&file("out", bytes), Some(keys), task.tokens(), &Alphabets::default()).is_ok();
             for line in String::from_utf8_lossy(bytes).lines() {
                 let mut alphabet = Alphabet::default();
                 let input = task.tokens().split_source(line, &mut alphabet);

@@ -1,4 +1,4 @@
-//! Files that list outputs for a task's inputs: another program's predictions, and lexicons to look words up in.
+//! Files that list outputs for a task's inputs: another program's predictions.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -87,27 +87,8 @@ pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<L
     best
 }
 
-/// The entries of a lexicon in any form that `new` knows, split as a model's pairs are, and what looked wrong in it.
-pub fn read_lexicon(file: &File, tokens: &Tokens) -> Result<(Corpus, Vec<Fault>), Fault> {
-    let mut keys = plain_columns(tokens);
-    let mut warnings = Vec::new();
-    if tokens.columns() == [1, 1] {
-        keys = SplitKeys::default();
-        warnings = guess_layout(file, &mut keys)?.warnings;
-    }
-    if keys.has_features() != tokens.has_features() {
-        let [has, lacks] =
-            if keys.has_features() { ["the lexicon", "the model"] } else { ["the model", "the lexicon"] };
-        let fault = Fault::new(format!("`{}`: {has} has features, but {lacks} has none", file.path.display()));
-        return Err(fault.help("give the lexicon the columns of the training file"));
-    }
-    let reading = read_file(file, &keys, tokens, false)?;
-    warnings.extend(reading.warnings);
-    Ok((std::sync::Arc::unwrap_or_clone(reading.corpus), warnings))
-}
-
 /// The input's columns, the output's, and then the features, with tabs between them.
-fn plain_columns(tokens: &Tokens) -> SplitKeys {
+pub(super) fn plain_columns(tokens: &Tokens) -> SplitKeys {
     let [inputs, outputs] = tokens.columns();
     let numbered =
         |before: usize, count: usize| Columns::Several((1..=count).map(|it| Column::Number(before + it)).collect());

@@ -12,6 +12,7 @@ mod function;
 mod grammar;
 mod keys;
 mod language;
+mod lexicon;
 mod limits;
 mod listing;
 mod noise;
@@ -29,12 +30,13 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 pub use cache::Datasets;
-pub use corpus::{NoTraces, Traces, first_with_input};
+pub use corpus::{NoTraces, Traces, first_with_input, occurrences};
 pub use dataset::{Dataset, TrainingSet, distinct_inputs};
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
+pub use lexicon::{first_entry, read_lexicon};
 pub use limits::MAX_LINE_BYTES;
-pub use listing::{Listing, read_lexicon};
+pub use listing::Listing;
 pub use sizes::TaskSize;
 pub use survey::{Shape, Subject, Survey};
 pub use tokens::Tokens;
@@ -130,6 +132,19 @@ impl Task {
 
     pub fn has_dev(&self) -> bool {
         self.definition.dev.is_some()
+    }
+
+    /// Whether some pair may occur twice in training. Generated pairs are distinct.
+    pub fn may_repeat_pairs(&self) -> bool {
+        matches!(&self.definition.train.supply, Supply::Written(reading) if reading.repeats_pairs)
+    }
+
+    /// Whether two training pairs may have one input.
+    pub fn may_repeat_inputs(&self) -> bool {
+        match &self.definition.train.supply {
+            Supply::Written(reading) => reading.inputs < reading.corpus.pairs.len(),
+            _ => self.definition.reverse || self.definition.grammar.is_some(),
+        }
     }
 
     /// The same for all draws that give the same pairs.

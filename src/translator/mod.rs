@@ -183,9 +183,16 @@ impl Translator {
 
     /// From now on, what this file lists comes before any guess. Returns what looked wrong in it.
     pub fn consult(&mut self, path: &Path) -> Result<Vec<Fault>, Fault> {
+        let task = self.origin.task_keys()?;
+        let known = self.as_model().alphabets();
         let warnings;
-        (self.lexicon, warnings) = Lexicon::read(&File::read(path)?, &self.tokens)?;
+        (self.lexicon, warnings) = Lexicon::read(&File::read(path)?, task.as_ref(), &self.tokens, known)?;
         Ok(warnings)
+    }
+
+    /// A warning, if a lexicon is consulted and has had none of the inputs so far.
+    pub fn unused_lexicon(&self) -> &[Fault] {
+        self.lexicon.unused.as_slice()
     }
 
     /// Whether [`Self::rank`] gives more than one guess.
@@ -240,7 +247,7 @@ impl Translator {
     }
 
     /// What the lexicon lists, and then the guesses, unless `note` rejects them.
-    fn reply(&self, line: &str, input: &[Symbol], guesses: Vec<Answer>, note: Option<Note>, count: usize) -> Reply {
+    fn reply(&mut self, line: &str, input: &[Symbol], guesses: Vec<Answer>, note: Option<Note>, count: usize) -> Reply {
         let source = &self.alphabets.source;
         if let Some(misfit) = self.tokens.misfit(line).filter(|misfit| !misfit.may_be_meant) {
             return Reply { answers: Err(format!("rejected: {}", misfit.reason)), notice: None };

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::fault::Fault;
 use crate::input::Files;
 use crate::scenario::{Place, Request, Run, Source};
 use crate::store::{Manifest, RunFolder, Store, StoreError};
-use crate::task::{Dataset, Datasets};
+use crate::task::{Dataset, Datasets, TaskKeys};
 
 pub enum Origin {
     Run(Arc<Run>, RunFolder),
@@ -43,6 +45,17 @@ impl Origin {
             Self::Folder(folder) => folder.manifest().map_err(Fault::new)?.and_then(|it| planned_run(folder, it)),
             Self::Unseeded | Self::Machine => None,
         })
+    }
+
+    /// The keys of its task. A folder has them in its manifest, wherever it is copied to.
+    pub fn task_keys(&self) -> Result<Option<TaskKeys>, Fault> {
+        let record = match self {
+            Self::Run(run, _) => Some(run.task.record()),
+            Self::Folder(folder) => folder.manifest().map_err(Fault::new)?.map(|manifest| manifest.task),
+            Self::Unseeded | Self::Machine => None,
+        };
+        let keys = record.map(|mut record| serde_json::from_value(record.get_mut("keys").map(Value::take).into()));
+        keys.transpose().map_err(|error| Fault::new(format!("the run's manifest has no keys of a task: {error}")))
     }
 
     /// The pairs of its run.

@@ -54,6 +54,85 @@ fn the_lexicon_comes_before_the_ranked_guesses() {
     assert_eq!(both, format!("cashe\t0.0000\tk e ʃ\ncashe\t0.0000\t{plain}{}\n", rows[1].join("\t")));
 }
 
+/// A model of this training file, under these keys of `train` and of the task.
+fn trained_on(file: impl AsRef<[u8]>, train: &str, task: &str) -> Desk {
+    let desk = Desk::with_study(&format!(
+        "[tasks.data]\ntrain = {{ file = 'data.txt', {train} }}\ntest = {{ file = 'data.txt' }}\n{task}\n\
+         [models.copy]\nkind = 'copy'"
+    ));
+    desk.write("data.txt", file);
+    desk.ok(&["run", "study.toml"]);
+    desk
+}
+
+fn look_up(desk: &Desk, lexicon: impl AsRef<[u8]>, input: &str) -> (String, String) {
+    desk.write("known.txt", lexicon);
+    let said = translate(desk, "copy", &["--lexicon", "known.txt"], &format!("{input}\n"));
+    (said.out.trim_end().to_owned(), said.err)
+}
+
+const CHARS: &str = "tokens = { source = 'chars', target = 'chars' }";
+
+#[test]
+fn a_lexicon_gives_its_commonest_entry_first() {
+    let desk = trained_on("og\tog\nok\tók\n", "", CHARS);
+    desk.write("known.txt", "og\tóg\nog\tok\nog\tog\nog\tog\n");
+    assert_eq!(translate(&desk, "copy", &["--lexicon", "known.txt"], "og\n").out, "og\n");
+    let ranked = translate(&desk, "copy", &["--lexicon", "known.txt", "--best", "3"], "og\n").out;
+    assert_eq!(ranked, "og\t0.0000\tog\nog\t0.0000\tóg\nog\t0.0000\tok\n");
+}
+
+#[test]
+fn a_lexicon_is_read_like_the_training_file_even_by_a_copy_of_the_run() {
+    let reversed = format!("{CHARS}\nreverse = true");
+    // Each file says that `ab` is `ba`. Both sides have the same letters, so nothing but the keys can tell that.
+    let cases: [(&[u8], &str, &str, &str); 10] = [
+        (b"ba\tab\n", "", &reversed, "ab"),
+        (b"ba\tab\n", "columns = [2, 1]", CHARS, "ab"),
+        (b"ab\taa\tba\n", "columns = [1, 3]", CHARS, "ab"),
+        (b"n,x,y\n7,ab,ba\n", "columns = ['y', 'x']", &reversed, "ab"),
+        (b"a title\nab:bb\nab:ba\n", "separator = ':', skip = 1, header = true", CHARS, "ab"),
+        (b"ba <- ab\n", "pattern = '(?<target>.*) <- (?<source>.*)'", CHARS, "ab"),
+        (b"%ab\tb\nab!\tba~b\n", "comments = ['%'], variants = '~', remove.source = '!'", CHARS, "ab"),
+        (b"\xe9\t\xe9\nab\tba\n", "encoding = 'latin1'", CHARS, "ab"),
+        (b"N;PL\tba\tab\n", "columns = [2, 3], features = 1", &reversed, "ab\tN;PL"),
+        (b"ba\ta\tb\n", "columns = [[2, 3], 1]", CHARS, "a\tb"),
+    ];
+    for (file, train, task, input) in cases {
+        let desk = trained_on(file, train, task);
+        assert_eq!(look_up(&desk, file, input), ("ba".to_owned(), String::new()), "{train} {task}");
+        std::fs::rename(desk.folder("data/copy/1"), desk.path("moved")).unwrap();
+        std::fs::remove_file(desk.path("study.toml")).unwrap();
+        assert_eq!(desk.feed(&["translate", "moved", "--lexicon", "known.txt"], input).out, "ba\n", "{train} {task}");
+    }
+}
+
+#[test]
+fn a_plain_lexicon_serves_whatever_the_training_file_was() {
+    let phones = "tokens.source = 'chars'";
+    let plain = trained_on("ab\tA B\n", "", phones);
+    for lexicon in ["ba\t/B A/\nab\t/A B/\n", "ba\t0.5\tB A\nab\t1.0\tA B\n"] {
+        assert_eq!(look_up(&plain, lexicon, "ba"), ("B A".to_owned(), String::new()));
+    }
+    let headed = trained_on("word\tphones\nab\tA B\n", "header = true", phones);
+    assert_eq!(look_up(&headed, "ba\tB A\nab\tA B\n", "ba"), ("B A".to_owned(), String::new()));
+    for (file, train, task) in
+        [("A B\tab\n", "", "tokens.target = 'chars'\nreverse = true"), ("7\tab\tA B\n", "columns = [2, 3]", phones)]
+    {
+        let (output, said) = look_up(&trained_on(file, train, task), "ba\tB A\nab\tA B\n", "ba");
+        assert!(output == "B A" && said.contains("is not read like the training file"), "{output}: {said}");
+    }
+}
+
+#[test]
+fn a_lexicon_that_has_no_input_says_how_it_was_read() {
+    let (_, said) = look_up(&trained_on("ab\tba\n", "", CHARS), "bb\taa\n", "aa");
+    assert!(
+        said.contains("no line of the input is in the lexicon") && said.contains("`b b` the output `a a`"),
+        "{said}"
+    );
+}
+
 #[test]
 fn no_input_is_lost_in_silence() {
     let desk = trained(LEXICON, "joint", &[]);
@@ -92,6 +171,16 @@ fn alignments_spell_the_training_pairs() {
     let pairs: String = aligned.lines().map(|line| format!("{}\t{}\n", side(line, 0), side(line, 1))).collect();
     assert_eq!(pairs, desk.ok(&["sample", "study.toml", "data"]));
     assert!(aligned.contains("x}k|s") && aligned.contains("e}_"));
+}
+
+#[test]
+fn what_is_written_at_the_end_of_a_word_is_aligned_with_its_last_letter() {
+    let words = ["ab", "ba", "aab", "bab", "bba", "abb", "a", "b", ""];
+    let pair = |word: &str| format!("{word}\t{} 1\n", Vec::from_iter(word.chars().map(String::from)).join(" "));
+    let desk = trained_on(words.map(pair).concat(), "", "tokens.source = 'chars'\n[models.joint]\nkind = 'joint'");
+    let said = desk.call(&["export", "study.toml:data/joint/1", "--format", "alignments"]);
+    assert_eq!(Vec::from_iter(said.out.lines().take(2)), ["a}a b}b|1", "b}b a}a|1"]);
+    assert!(said.out.lines().count() == 8 && said.err.contains("left out 1 pair with an empty source"), "{said:?}");
 }
 
 #[test]

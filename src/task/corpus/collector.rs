@@ -7,7 +7,7 @@ use std::sync::Arc;
 use regex::Regex;
 use serde::{Serialize, Serializer};
 
-use super::pairs::{Corpus, Origin, conflicts, first_with_input};
+use super::pairs::{Corpus, Origin, conflicts, first_with_input, occurrences};
 use super::text::Text;
 use crate::fault::Fault;
 use crate::symbol::Symbol;
@@ -24,6 +24,8 @@ pub struct Reading {
     pub corpus: Arc<Corpus>,
     /// How many distinct inputs it has.
     pub inputs: usize,
+    /// Whether some pair occurs twice.
+    pub repeats_pairs: bool,
     /// The first few inputs with several outputs.
     pub conflicts: Vec<Fault>,
     pub warnings: Vec<Fault>,
@@ -163,8 +165,10 @@ impl<'a> Collector<'a> {
                 None => Fault::new(message).under(b - 1).under("pairs"),
             }
         };
+        let inputs = first.iter().enumerate().filter(|(row, first)| row == *first).count();
         Ok(Reading {
-            inputs: first.iter().enumerate().filter(|(row, first)| row == *first).count(),
+            inputs,
+            repeats_pairs: inputs < first.len() && occurrences(&corpus.pairs).iter().any(|occurs| occurs.count > 1),
             conflicts: clashes.iter().take(if many { 1 } else { SHOWN_CONFLICTS }).map(describe).collect(),
             warnings: self.warnings,
             files: Vec::new(),

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use collector::{Reading, expression};
 pub use lines::Record;
-pub use pairs::{Corpus, NoTraces, Origin, Traces, conflicts, first_with_input};
+pub use pairs::{Corpus, NoTraces, Origin, Traces, conflicts, first_with_input, occurrences};
 pub use table::Row;
 pub use text::{Text, is_comment};
 

@@ -56,6 +56,26 @@ pub fn first_with_input(pairs: &Pairs) -> Vec<usize> {
     pairs.sources().iter().enumerate().map(|(row, source)| *first.entry(source).or_insert(row)).collect()
 }
 
+/// How often a pair occurs, and how often the commonest pair with its input does.
+#[derive(Clone, Copy)]
+pub struct Occurrences {
+    pub count: u32,
+    pub commonest: u32,
+}
+
+/// For each pair.
+pub fn occurrences(pairs: &Pairs) -> Vec<Occurrences> {
+    let mut counts = HashMap::with_capacity(pairs.len());
+    let mut commonest = HashMap::with_capacity(pairs.len());
+    for pair in pairs.iter() {
+        let count = counts.entry(pair).or_insert(0);
+        *count += 1;
+        let most = commonest.entry(pair.source).or_insert(0);
+        *most = (*count).max(*most);
+    }
+    pairs.iter().map(|pair| Occurrences { count: counts[&pair], commonest: commonest[pair.source] }).collect()
+}
+
 /// For each input with several outputs, its first pair and the first that differs from that.
 pub fn conflicts(pairs: &Pairs, first: &[usize]) -> Vec<[usize; 2]> {
     let mut known = vec![false; pairs.len()];
