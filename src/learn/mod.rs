@@ -31,7 +31,7 @@ pub mod view;
 mod visits;
 
 pub use categories::{Categories, load, write_categories};
-pub use earlier::{LearnerVersion, version_with_own_search, versions};
+pub use earlier::{LearnerVersion, RunFacts, version_with_own_search, versions};
 pub use labels::{Column, Convergence, Dynamics, Labels, Term};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
 pub use model::{Answer, Facts, Model, NoMachine, Note, Search, Translation};

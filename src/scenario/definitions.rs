@@ -17,7 +17,7 @@ use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::fst::{Automaton, AutomatonKeys};
 use crate::input::Files;
-use crate::learn::{self, Categories, Keys, Kind, Recipe, Search};
+use crate::learn::{self, Categories, Keys, Kind, Recipe, RunFacts, Search};
 use crate::task::{Context, Grammar, GrammarKeys, Task};
 
 /// A checked model.
@@ -31,6 +31,8 @@ pub struct Model {
     pub categories: Option<Categories>,
     /// With those of its preset.
     pub keys: Node,
+    /// Those that a built-in preset gave it.
+    pub built_in_keys: Vec<String>,
     pub seen_by_prior: Option<Arc<Seen>>,
 }
 
@@ -45,9 +47,15 @@ impl Model {
         format!("{} {} {:?}", self.kind.name, canonical(self.within_categories().settings()), self.search)
     }
 
-    pub fn spellings(&self) -> Spellings {
+    pub fn spellings(&self, task: &Task) -> Spellings {
         let is_given = |key: &str| self.keys.get(key).is_some();
-        let versions = learn::versions(self.kind.name, self.within_categories().settings(), &is_given);
+        let run = RunFacts {
+            settings: self.within_categories().settings(),
+            built_in_keys: self.built_in_keys.clone(),
+            may_repeat_inputs: task.may_repeat_inputs(),
+            may_repeat_pairs: task.may_repeat_pairs(),
+        };
+        let versions = learn::versions(self.kind.name, run, &is_given);
         Spellings::new(self.kind.name, versions, self.search)
     }
 
@@ -131,13 +139,19 @@ impl<'a> Definitions<'a> {
     pub fn model(&mut self, keys: &Node) -> Result<Model, Diagnostics> {
         let kind = keys.text_of("kind").and_then(learn::kind).ok_or_else(|| keys.error("this model has no kind"))?;
         let mut keys = keys.clone();
+        let mut built_in_keys = Vec::new();
         if let Some(name) = keys.get("preset") {
-            keys.fill_from(&self.preset(kind, &name.clone())?);
+            let preset = self.preset(kind, name)?;
+            if !name.text().is_some_and(names_a_file) {
+                let unset = preset.entries().filter(|(key, _)| keys.get(key).is_none());
+                built_in_keys.extend(unset.map(|(key, _)| key.to_owned()));
+            }
+            keys.fill_from(&preset);
             schema::check(&keys, Section::Models.schema())?;
         }
         let (recipe, search) = kind.read(own_keys(&keys)).map_err(|fault| keys.blame(fault))?;
         let categories = keys.get("categories").map(|key| self.categories(key)).transpose()?.flatten();
-        Ok(Model { kind, recipe, search, categories, keys, seen_by_prior: None })
+        Ok(Model { kind, recipe, search, categories, keys, built_in_keys, seen_by_prior: None })
     }
 
     fn categories(&mut self, key: &Node) -> Result<Option<Categories>, Diagnostic> {

@@ -181,10 +181,10 @@ impl<'a> Planner<'a> {
 
     fn add(&mut self, group: &Group<'a>, built: &Built, set: Map<String, Value>) -> Result<(), Diagnostics> {
         let Built { task, model, .. } = built;
-        let shared = (model.within_categories(), model.spellings());
+        let shared = (model.within_categories(), model.spellings(task));
         for (id, draw) in &group.draws {
             let attached = self.attachments.attach(model, group.task.0, task, *draw, &mut self.definitions)?;
-            let own = attached.as_ref().map(|model| (model.within_categories(), model.spellings()));
+            let own = attached.as_ref().map(|model| (model.within_categories(), model.spellings(task)));
             let (recipe, spellings) = own.as_ref().unwrap_or(&shared);
             let places = spellings.places(task.digest(), *draw);
             let extracts = self.extracting.contains(id.as_str());

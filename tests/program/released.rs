@@ -190,3 +190,27 @@ fn an_old_result_with_its_own_beam_outlives_other_beams_and_gives_way_to_fresh()
         );
     }
 }
+
+#[test]
+fn only_the_runs_that_counts_or_a_preset_change_have_a_new_version() {
+    let desk = Desk::with_study(
+        "[tasks]
+        distinct = { train.pairs = [['a', 'x'], ['b', 'y']], test.pairs = [['a b', 'x y']] }
+        variants = { train.pairs = [['a', 'x'], ['a', 'y']], test.pairs = [['a a', 'x x']] }
+        repeats = { train.pairs = [['a', 'x'], ['a', 'x']], test.pairs = [['a a', 'x x']] }
+        [models]
+        joint = { kind = 'joint' }
+        lexicon = { kind = 'dtrnn', trainer = 'lexicon', epochs = 1 }
+        classes = { kind = 'ostia', categories = 'auto' }
+        paper = { kind = 'dtrnn', preset = 'paper', epochs = 1 }
+        own = { kind = 'dtrnn', preset = 'paper', epochs = 1, learn_initial_advance = true }",
+    );
+    desk.ok(&["run", "study.toml"]);
+    let versions = desk.field("learner_version", &[]);
+    let of = |model: &str| ["distinct", "variants", "repeats"].map(|task| &versions[&format!("{task}/{model}/1")]);
+    assert_eq!(
+        json!(["joint", "lexicon", "classes", "paper", "own"].map(of)),
+        json!([[1, 3, 3], [2, 2, 3], [1, 1, 2], [4, 4, 4], [1, 1, 1]])
+    );
+    assert_eq!(desk.field("settings", &[])["distinct/paper/1"]["learn_initial_advance"], true);
+}

@@ -91,6 +91,8 @@ pub struct Gradient {
     setup: Arc<Setup>,
     /// Where the examples of each length start, and where the last end.
     length_starts: Vec<usize>,
+    /// Without `balance_lengths`: what a batch is drawn from.
+    weighted_places: Vec<usize>,
     /// Of the development set or, if there is none, of the training set.
     judge: Judge,
     /// With `keep_best`: an even spread of the judge's inputs, shortest first.
@@ -119,6 +121,7 @@ impl Gradient {
         Self {
             settings,
             length_starts: starts.chain([examples.len()]).collect(),
+            weighted_places: if settings.balance_lengths { Vec::new() } else { examples.weighted_places() },
             judge,
             judged,
             likelihood: Likelihood::default(),
@@ -195,10 +198,11 @@ impl Gradient {
     /// The places of a batch's examples. They come in order of length, so that the lanes end together.
     fn draw(&mut self) -> Vec<usize> {
         let lengths = self.lengths(self.state.attempt.epochs);
+        let admitted = self.weighted_places.partition_point(|&place| place < self.length_starts[lengths]);
         let random = &mut self.state.random;
         let mut draw = || {
             if !self.settings.balance_lengths {
-                return random.below(self.length_starts[lengths]);
+                return self.weighted_places[random.below(admitted)];
             }
             let starts = &self.length_starts[random.below(lengths)..];
             starts[0] + random.below(starts[1] - starts[0])

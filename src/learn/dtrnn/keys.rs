@@ -157,7 +157,7 @@ pub struct GradientSettings {
     /// Gradient: the strings drawn for each epoch.
     #[schemars(range(min = 1, max = 4_096))]
     pub batch: usize,
-    /// Gradient: draws every length of input equally often. Otherwise every string is drawn equally often.
+    /// Gradient: draws every length of input equally often. Otherwise it draws among all strings, and a repeated one more often.
     pub balance_lengths: bool,
     /// Gradient: how many of the inputs' lengths, from the shortest up, an attempt starts with. For `lexicon`, all unless given.
     #[schemars(range(min = 1))]

@@ -8,7 +8,7 @@ use super::network::{Net, Shape};
 use crate::kernel::LANES;
 use crate::random::Random;
 use crate::symbol::Pair;
-use crate::task::TrainingSet;
+use crate::task::{TrainingSet, occurrences};
 
 /// What stays the same throughout training.
 pub struct Setup {
@@ -134,6 +134,14 @@ impl Examples {
 
     pub fn get(&self, place: usize) -> Pair<'_> {
         self.data.pairs.get(self.order[place])
+    }
+
+    /// The places in order, each once more for every doubling of its pair's count. Frequent words then weigh more,
+    /// without crowding out the rare ones that new words resemble.
+    pub fn weighted_places(&self) -> Vec<usize> {
+        let occurrences = occurrences(&self.data.pairs);
+        let copies = |pair: usize| 1 + occurrences[pair].count.ilog2() as usize;
+        self.order.iter().enumerate().flat_map(|(place, &pair)| std::iter::repeat_n(place, copies(pair))).collect()
     }
 
     pub fn batch(&self, shape: &Shape, places: impl Iterator<Item = usize> + Clone) -> Batch {

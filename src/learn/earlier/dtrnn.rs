@@ -1,4 +1,4 @@
-//! Version 1 of the DTRNN. Its `gradient` and `lexicon` were two trainers, on an AdamW that rounded after each
+//! Earlier versions of the DTRNN. In version 1, `gradient` and `lexicon` were two trainers, on an AdamW that rounded after each
 //! operation. Its `prune` counted every training pair, even where several have the same input.
 
 use serde::Deserialize;
@@ -13,6 +13,28 @@ pub const ONE_GRADIENT_TRAINER: Revision = Revision {
     touches: |settings| settings.contains_key("prune") || !is_alopex(settings),
     old_defaults: Vec::new,
     old_spelling,
+};
+
+/// Before it, a trainer without `balance_lengths` drew a repeated pair no more often than any other.
+pub const REPEATS_WEIGH_MORE: Revision = Revision {
+    kinds: &["dtrnn"],
+    touches: |run| {
+        (run.may_repeat_pairs || run.contains_key("categories"))
+            && run.get("balance_lengths").is_some_and(|it| it == false)
+    },
+    old_defaults: Vec::new,
+    old_spelling: Some,
+};
+
+/// Before it, the preset `paper` left the first AdvIn high. No other built-in preset has that key.
+pub const PAPER_LEARNS_FIRST_ADVANCE: Revision = Revision {
+    kinds: &["dtrnn"],
+    touches: |run| run.built_in_keys.iter().any(|key| key == "learn_initial_advance"),
+    old_defaults: Vec::new,
+    old_spelling: |mut settings| {
+        settings.insert("learn_initial_advance".to_owned(), false.into());
+        Some(settings)
+    },
 };
 
 const IGNORED_BY_LEXICON: [&str; 8] = [

@@ -7,18 +7,45 @@
 pub(super) mod dtrnn;
 mod nets;
 
+use std::ops::Deref;
+
 use serde_json::Value;
 
 use super::Keys;
 
 /// Oldest first. Each one raises the version of its kinds by one, from 1.
-static REVISIONS: &[Revision] =
-    &[dtrnn::ONE_GRADIENT_TRAINER, nets::SRN_ON_SHARED_PARTS, nets::DEV_INPUTS_COUNT_ONCE, SEARCH_AFTER_TRAINING];
+static REVISIONS: &[Revision] = &[
+    dtrnn::ONE_GRADIENT_TRAINER,
+    nets::SRN_ON_SHARED_PARTS,
+    nets::DEV_INPUTS_COUNT_ONCE,
+    SEARCH_AFTER_TRAINING,
+    JOINT_COUNTS_PAIRS,
+    dtrnn::REPEATS_WEIGH_MORE,
+    dtrnn::PAPER_LEARNS_FIRST_ADVANCE,
+    CLASSES_FROM_COMMONEST_OUTPUTS,
+];
 
 /// Version 1 of `joint` chose `ngram_weight` with the run's own search, and version 2 does with the default one.
 /// No name changes, since a name has only the default search.
 const SEARCH_AFTER_TRAINING: Revision =
     Revision { kinds: &["joint"], touches: |_| false, old_defaults: Vec::new, old_spelling: Some };
+
+/// Before it, `joint` ignored how often a pair occurs, and might hold out one of an input's outputs without the others.
+/// Categories make pairs alike that were not.
+const JOINT_COUNTS_PAIRS: Revision = Revision {
+    kinds: &["joint"],
+    touches: |run| run.may_repeat_inputs || run.contains_key("categories"),
+    old_defaults: Vec::new,
+    old_spelling: Some,
+};
+
+/// Before it, an input's rarer outputs had a say in which entries the search for classes drops.
+const CLASSES_FROM_COMMONEST_OUTPUTS: Revision = Revision {
+    kinds: &["dtrnn", "srn", "ostia", "rpni", "seq2seq", "transformer", "editor", "stack", "raam", "copy"],
+    touches: |run| run.may_repeat_pairs && run.get("categories").is_some_and(|it| it == "auto"),
+    old_defaults: Vec::new,
+    old_spelling: Some,
+};
 
 /// The version of a run whose model was trained by `version`, and then given another search.
 pub fn version_with_own_search(kind: &str, version: u32) -> u32 {
@@ -28,12 +55,36 @@ pub fn version_with_own_search(kind: &str, version: u32) -> u32 {
 /// A change to what some learners make of the same keys, pairs and seed.
 pub struct Revision {
     kinds: &'static [&'static str],
-    /// Whether it changes a run with these settings. Other runs keep their version, and so their name.
-    touches: fn(&Keys) -> bool,
+    /// Whether it may change this run. Other runs keep their version, and so their name.
+    touches: fn(&RunFacts) -> bool,
     /// The defaults that it changes, as they were before.
     old_defaults: fn() -> Vec<(&'static str, Value)>,
     /// Settings as the version before spelled them; `None` if that version could not train such a model.
     old_spelling: fn(Keys) -> Option<Keys>,
+}
+
+/// What is known of a run when it is named, which is before its pairs are drawn. It derefs to its settings.
+#[derive(Default)]
+pub struct RunFacts {
+    pub settings: Keys,
+    /// The keys whose values come from a built-in preset.
+    pub built_in_keys: Vec<String>,
+    pub may_repeat_inputs: bool,
+    pub may_repeat_pairs: bool,
+}
+
+impl From<Keys> for RunFacts {
+    fn from(settings: Keys) -> Self {
+        Self { settings, ..Self::default() }
+    }
+}
+
+impl Deref for RunFacts {
+    type Target = Keys;
+
+    fn deref(&self) -> &Keys {
+        &self.settings
+    }
 }
 
 /// A version of a learner, with the settings that it makes of some keys.
@@ -43,32 +94,32 @@ pub struct LearnerVersion {
     pub settings: Keys,
 }
 
-/// The versions that may have trained a model with these settings: today's, and then the earlier ones, newest
+/// The versions that may have trained this run: today's, and then the earlier ones, newest
 /// first. `is_given` tells the keys that the scenario sets from those that are left to their defaults.
-pub fn versions(kind: &str, settings: Keys, is_given: &dyn Fn(&str) -> bool) -> Vec<LearnerVersion> {
-    versions_under(REVISIONS, kind, settings, is_given)
+pub fn versions(kind: &str, run: impl Into<RunFacts>, is_given: &dyn Fn(&str) -> bool) -> Vec<LearnerVersion> {
+    versions_under(REVISIONS, kind, run.into(), is_given)
 }
 
 fn versions_under(
     revisions: &[Revision],
     kind: &str,
-    mut settings: Keys,
+    mut run: RunFacts,
     is_given: &dyn Fn(&str) -> bool,
 ) -> Vec<LearnerVersion> {
     let revisions: Vec<_> = revisions.iter().filter(|revision| revision.kinds.contains(&kind)).zip(2..).collect();
     let mut versions = Vec::new();
     for (revision, number) in revisions.into_iter().rev() {
-        if !(revision.touches)(&settings) {
+        if !(revision.touches)(&run) {
             continue;
         }
-        versions.push(LearnerVersion { number, settings: settings.clone() });
-        settings.extend(
+        versions.push(LearnerVersion { number, settings: run.settings.clone() });
+        run.settings.extend(
             (revision.old_defaults)().into_iter().filter(|(key, _)| !is_given(key)).map(|(key, old)| (key.into(), old)),
         );
-        let Some(earlier) = (revision.old_spelling)(settings) else { return versions };
-        settings = earlier;
+        let Some(earlier) = (revision.old_spelling)(run.settings) else { return versions };
+        run.settings = earlier;
     }
-    versions.push(LearnerVersion { number: 1, settings });
+    versions.push(LearnerVersion { number: 1, settings: run.settings });
     versions
 }
 
@@ -97,7 +148,7 @@ mod tests {
             },
         ];
         let found = |settings: Value, given: &str| {
-            let versions = versions_under(&revisions, "net", settings.settings(), &|key| key == given);
+            let versions = versions_under(&revisions, "net", settings.settings().into(), &|key| key == given);
             json!(
                 versions.iter().map(|it| (it.number, &it.settings["hidden"], &it.settings["rate"])).collect::<Vec<_>>()
             )

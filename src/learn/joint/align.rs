@@ -2,6 +2,7 @@
 //! heaviest labelling. Every round narrows the corridors, so only the first few cost much.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::corpus::{Corpus, Letters};
 use super::keys::JointRecipe;
 use super::lattice::{self, Bounds, Lattice};
+use super::repeats::Repeats;
 use super::weights::{Handover, LabelWeights, SymbolWeights};
 use crate::fault::Fault;
 use crate::symbol::Pairs;
@@ -19,14 +21,19 @@ use crate::text::thousands;
 /// How many symbols are read in one step.
 const SYMBOLS_PER_STEP: usize = 100_000;
 
-/// One copy of each training pair, with its source read as letters.
+/// One copy of each training pair, with its source read as letters. Once all are read, an input has only its
+/// commonest outputs: a slip in a frequent word would otherwise teach as much as the word itself.
 #[derive(Default)]
 pub struct DistinctPairs {
     /// How many of the given pairs have been read.
     read: usize,
     pub pairs: Pairs,
-    /// The first of the given pairs with each hash.
-    first: HashMap<u64, usize>,
+    /// How often each was given.
+    counts: Vec<u32>,
+    /// The first pair with each hash: its place among the given ones, and here.
+    first: HashMap<u64, (usize, usize)>,
+    /// Empty until all are read.
+    pub repeats: Arc<Repeats>,
 }
 
 impl DistinctPairs {
@@ -42,16 +49,35 @@ impl DistinctPairs {
         while self.read < given.len() && work < SYMBOLS_PER_STEP {
             let pair = given.get(self.read);
             let hash = FixedState::default().hash_one(pair);
-            let first = *self.first.entry(hash).or_insert(self.read);
+            let (first, distinct) = *self.first.entry(hash).or_insert((self.read, self.pairs.len()));
             if first == self.read || given.get(first) != pair {
                 let order = Letters::order(pair.source, &data.alphabets.source);
                 let source = order.filter_map(|place| letters.of(pair.source[place])).flatten().copied();
                 self.pairs.push(source.chain([letters.end()]), pair.target.iter().copied());
+                self.counts.push(1);
+            } else {
+                self.counts[distinct] += 1;
             }
             self.read += 1;
             work += 1 + pair.source.len() + pair.target.len();
         }
+        if self.read == given.len() && self.pairs.len() < given.len() {
+            self.keep_commonest();
+        }
         self.read == given.len()
+    }
+
+    pub fn drop_pairs(&mut self) {
+        *self = Self { repeats: self.repeats.clone(), ..Self::default() };
+    }
+
+    fn keep_commonest(&mut self) {
+        self.repeats = Arc::new(Repeats::new(&self.pairs, &self.counts));
+        for (pair, count) in std::mem::take(&mut self.pairs).iter().zip(std::mem::take(&mut self.counts)) {
+            if self.repeats.outputs(pair.source).first().is_none_or(|commonest| commonest.count == count) {
+                self.pairs.push(pair.source.iter().copied(), pair.target.iter().copied());
+            }
+        }
     }
 }
 

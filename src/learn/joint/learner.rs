@@ -55,7 +55,7 @@ pub struct JointLearner {
     letters: Arc<Letters>,
     inputs: Inputs,
     stage: JointStage,
-    /// Empty once the pairs are aligned.
+    /// Once the pairs are aligned, it has only their repeats.
     distinct: DistinctPairs,
     /// Only while counting.
     counter: Option<NgramCounter>,
@@ -88,11 +88,21 @@ impl JointLearner {
         {
             return false;
         }
+        if !matches!(self.stage, JointStage::Gathering { .. }) {
+            while !distinct.step(data, letters) {}
+        }
+        if matches!(self.stage, JointStage::Counting { .. } | JointStage::Training { .. }) {
+            distinct.drop_pairs();
+        }
         match &mut self.stage {
             JointStage::Gathering { steps } => !(0..*steps).any(|_| distinct.step(data, letters)),
             JointStage::Aligning(aligner) => {
-                while !distinct.step(data, letters) {}
-                aligner.restore(keys, letters, symbols, &distinct.pairs)
+                let suits = aligner.restore(keys, letters, symbols, &distinct.pairs);
+                // Earlier versions also aligned an input's rarer outputs. There are no weights to lose yet.
+                if !suits {
+                    **aligner = Aligner::new(keys, letters, symbols);
+                }
+                suits || !distinct.repeats.is_empty()
             }
             JointStage::Counting { corpus, steps } => {
                 let counter = self.counter.insert(NgramCounter::new(corpus, corpus.starts()));
@@ -129,10 +139,11 @@ impl JointLearner {
     pub(super) fn joint_model(&self) -> JointModel {
         let keys = self.keys.clone();
         let alphabets = self.data.alphabets.clone();
-        let mut stored =
-            StoredModel { keys, alphabets, corpus: Arc::default(), networks: None, ngram_weight: DEFAULT_WEIGHT };
+        let (corpus, repeats) = Default::default();
+        let mut stored = StoredModel { keys, alphabets, corpus, repeats, networks: None, ngram_weight: DEFAULT_WEIGHT };
         if let JointStage::Training { corpus, trainer, weight } = &self.stage {
             stored.corpus = corpus.clone();
+            stored.repeats = self.distinct.repeats.clone();
             stored.networks = (trainer.epochs_done() > 0.0).then(|| trainer.networks.clone());
             if let NgramWeight::Settled(weight) = *weight {
                 stored.ngram_weight = weight;
@@ -164,7 +175,7 @@ impl JointLearner {
                 Aligned::Wholly(corpus) => {
                     let tokens = corpus.tokens.len();
                     keys.check_weights(inputs.len() + tokens)?;
-                    *distinct = DistinctPairs::default();
+                    distinct.drop_pairs();
                     self.stage = JointStage::Counting { corpus: Arc::new(corpus), steps: 0 };
                     format!("aligned into {}", counted(tokens, "token"))
                 }

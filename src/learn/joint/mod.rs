@@ -5,7 +5,7 @@
 //! tokens are its *candidates*. To translate is to choose a candidate for each letter.
 //!
 //! In training, [`align`] labels the pairs, [`ngram`] counts the tokens and [`trainer`] fits the networks,
-//! pausing once for [`tuning`]. [`decode`] searches with what they made.
+//! pausing once for [`tuning`]. [`decode`] searches with what they made, unless [`repeats`] has the input.
 
 mod align;
 mod corpus;
@@ -17,6 +17,7 @@ mod learner;
 mod model;
 mod network;
 mod ngram;
+mod repeats;
 #[cfg(test)]
 mod tests;
 mod trace;

@@ -23,7 +23,10 @@ impl Model for JointModel {
         let mut reading = Reading::default();
         let translate = |input: &&[Symbol]| {
             self.read(input, alphabets, &mut reading);
-            self.write(&decoder.best(&reading.letters), input, &reading, alphabets).into()
+            match self.stored.repeats.outputs(&reading.letters) {
+                [commonest, ..] => commonest.output.clone().into(),
+                [] => self.write(&decoder.best(&reading.letters), input, &reading, alphabets).into(),
+            }
         };
         inputs.iter().map(translate).collect()
     }
@@ -101,6 +104,8 @@ impl Model for JointModel {
 impl JointModel {
     /// The n-gram, with a state for each history and an arc for each token counted after it. Backing off is
     /// an ε-arc, as is usual, so a path may also back off where it need not.
+    ///
+    /// Each counted pair has a path of its own, which weighs its count where the whole n-gram weighs 1.
     fn ngram_transducer(&self) -> WeightedTransducer {
         let ngram = &self.ngram;
         let mut numbers = vec![0; ngram.len() + 2];
@@ -109,19 +114,37 @@ impl JointModel {
             numbers[history as usize] = end;
             end += 1;
         }
+        let repeats = &self.stored.repeats;
+        let log_total = libm::log(1.0 + repeats.pairs().map(|(_, count)| f64::from(count)).sum::<f64>()) as f32;
+        let mut unused = end;
+        end += repeats.pairs().map(|(pair, _)| pair.source.len() as u32 - 1).sum::<u32>();
+        let mut links = self.links();
         let mut arcs = Vec::new();
+        for (pair, count) in repeats.pairs() {
+            let mut from = 0;
+            for &letter in &pair.source[..pair.source.len() - 1] {
+                arcs.push(WeightedArc { from, to: unused, link: Some(links.len() as u32), cost: 0.0 });
+                links.push(Link { read: Some(letter), write: Vec::new() });
+                from = unused;
+                unused += 1;
+            }
+            let cost = log_total - libm::logf(count as f32);
+            arcs.push(WeightedArc { from, to: end, link: Some(links.len() as u32), cost });
+            links.push(Link { read: None, write: pair.target.to_vec() });
+        }
         for history in ngram.histories() {
             let from = numbers[history as usize];
             for (token, log_probability, next) in ngram.continuations(history) {
                 let closes = token >= self.stored.corpus.first_closing();
-                let to = if closes { end } else { numbers[next as usize] };
-                arcs.push(WeightedArc { from, to, link: Some(token), cost: -log_probability });
+                let (to, log_share) = if closes { (end, -log_total) } else { (numbers[next as usize], 0.0) };
+                arcs.push(WeightedArc { from, to, link: Some(token), cost: -(log_probability + log_share) });
             }
             if let Some((log_backoff, shorter)) = ngram.backoff(history) {
                 arcs.push(WeightedArc { from, to: numbers[shorter as usize], link: None, cost: -log_backoff });
             }
         }
-        WeightedTransducer { alphabets: self.letters_and_symbols(), links: self.links(), arcs, end }
+        arcs.sort_by_key(|arc| arc.from);
+        WeightedTransducer { alphabets: self.letters_and_symbols(), links, arcs, end }
     }
 
     fn letters_and_symbols(&self) -> Alphabets {

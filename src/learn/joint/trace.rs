@@ -1,14 +1,16 @@
 //! A translation letter by letter: what each wrote, and how likely that is to the three scorers.
 
 use super::corpus::UNKNOWN;
-use super::decode::{Decoder, Labelling, Reader};
+use super::decode::{Decoder, Goal, Labelling, Reader};
 use super::inputs::{DIRECTIONS, Direction};
 use super::ngram::{ROOT, START};
-use super::trained::{JointModel, Reading};
+use super::repeats::CountedOutput;
+use super::trained::{JointModel, Reading, WIDE_MARGIN, WIDTH};
 use crate::learn::Term;
 use crate::learn::trace::{Row, Unwritten, strongest};
 use crate::learn::view::{Cell, Trace};
 use crate::symbol::{Alphabet, Alphabets, Symbol};
+use crate::text;
 
 /// How many other labels, and other translations, are shown.
 const RIVALS: usize = 3;
@@ -26,7 +28,13 @@ pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, al
     let mut reading = Reading::default();
     let mut alphabets = alphabets.clone();
     model.read(input, &alphabets, &mut reading);
-    let labellings = Decoder::new(model.scorers()).ranked(&reading.letters);
+    let mut labellings = Decoder::new(model.scorers()).ranked(&reading.letters);
+    let counted = model.stored.repeats.outputs(&reading.letters);
+    if let Some(commonest) = counted.first() {
+        let goal = Goal { target: &commonest.output, copies: model.copies };
+        let mut wide = Decoder::with_beam(model.scorers(), WIDTH, WIDE_MARGIN);
+        labellings.splice(..0, wide.ranked_towards(&reading.letters, Some(goal)).into_iter().take(1));
+    }
     let outputs: Vec<_> =
         labellings.iter().map(|one| model.write(&one.tokens, input, &reading, &mut alphabets)).collect();
     let letters = &reading.letters;
@@ -71,7 +79,19 @@ pub fn trace(model: &JointModel, input: &[Symbol], target: Option<&[Symbol]>, al
         row.levels(OTHERS, strongest(rivals.filter(|&(_, level)| level >= 0.01), RIVALS), name);
         rows.push(row);
     }
-    Trace::new(rows, remarks(&labellings, &outputs, target, &alphabets.target))
+    let remarks = match counted {
+        [] => remarks(&labellings, &outputs, target, &alphabets.target),
+        _ => counts(counted, &alphabets.target),
+    };
+    Trace::new(rows, remarks)
+}
+
+fn counts(counted: &[CountedOutput], names: &Alphabet) -> Vec<String> {
+    let line = |it: &CountedOutput| {
+        format!("{} in training: {}", text::counted(it.count as usize, "time"), spell(&it.output, names))
+    };
+    let heading = "This input is repeated in training, so it gets its commonest output.".to_owned();
+    [heading].into_iter().chain(counted.iter().take(1 + RIVALS).map(line)).collect()
 }
 
 fn spell(string: &[Symbol], alphabet: &Alphabet) -> String {

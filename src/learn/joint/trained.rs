@@ -11,6 +11,7 @@ use super::inputs::Inputs;
 use super::keys::JointRecipe;
 use super::network::Network;
 use super::ngram::Ngram;
+use super::repeats::Repeats;
 use crate::codec::{self, DecodeError};
 use crate::learn::Answer;
 use crate::symbol::{Alphabets, Pair, Symbol};
@@ -22,6 +23,8 @@ pub struct StoredModel {
     pub keys: JointRecipe,
     pub alphabets: Alphabets,
     pub corpus: Arc<Corpus>,
+    #[serde(default, skip_serializing_if = "Repeats::is_empty")]
+    pub repeats: Arc<Repeats>,
     /// Forward, then backward; none until they have had some training.
     pub networks: Option<[Network; 2]>,
     /// As given or as chosen.
@@ -54,11 +57,12 @@ impl JointModel {
 
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
         let mut stored: StoredModel = codec::decode(saved)?;
-        let StoredModel { keys, alphabets, corpus, networks, .. } = &mut stored;
+        let StoredModel { keys, alphabets, corpus, repeats, networks, .. } = &mut stored;
         let letters = Letters::new(alphabets, keys.split_syllables);
         let inputs = Inputs::new(keys, letters.len(), alphabets.target.len());
         let is_sound = keys.is_in_range()
             && Arc::get_mut(corpus).is_some_and(|corpus| corpus.restore(&letters, alphabets.target.len()))
+            && repeats.suits(&letters, alphabets.target.len())
             && networks.iter().flatten().all(|net| net.has_shape(inputs.len(), keys.hidden, corpus.tokens.len()));
         if !is_sound {
             return Err(DecodeError::invalid("its parts do not fit together"));
@@ -119,23 +123,27 @@ impl JointModel {
 }
 
 /// The search keeps at least this many labellings, and this many for each answer, since several write one output.
-const WIDTH: usize = 48;
+pub const WIDTH: usize = 48;
 const WIDTH_FOR_EACH: usize = 4;
 /// On a very long input it keeps fewer, so that they hold no more tokens than this.
 const MAX_TOKENS: usize = 4_000_000;
 /// Rare answers lie far behind the best.
-const WIDE_MARGIN: f32 = 30.0;
+pub const WIDE_MARGIN: f32 = 30.0;
 
 /// Finds several answers for one input, and what any answer costs.
 ///
 /// An output scores as its best labelling does. That score is a weighted sum of log probabilities; their
 /// mean, normalised over the outputs that a wide search finds, gives the cost −ln p(output | input).
+///
+/// For an input with a repeated pair, each output that training had weighs its count, and any other weighs that p.
 pub struct Ranker<'a> {
     model: &'a JointModel,
     narrow: Decoder<'a>,
     wide: Decoder<'a>,
     width: usize,
     reading: Reading,
+    /// For the input last read, what puts the cost of a labelling on the scale of the counts.
+    shift: f32,
 }
 
 impl<'a> Ranker<'a> {
@@ -143,7 +151,7 @@ impl<'a> Ranker<'a> {
         let keys = &model.stored.keys;
         let width = WIDTH.max(WIDTH_FOR_EACH * answers).max(keys.beam);
         let wide = Decoder::with_beam(model.scorers(), width, WIDE_MARGIN.max(keys.margin));
-        Self { model, narrow: Decoder::new(model.scorers()), wide, width, reading: Reading::default() }
+        Self { model, narrow: Decoder::new(model.scorers()), wide, width, reading: Reading::default(), shift: 0.0 }
     }
 
     /// All that the search finds, best first. The first is the model's translation.
@@ -167,7 +175,7 @@ impl<'a> Ranker<'a> {
         if output != pair.target {
             return f32::INFINITY;
         }
-        let cost = self.mean_cost(best.score);
+        let cost = self.mean_cost(best.score) + self.shift;
         answers.push(Answer { output, cost });
         (cost + log_total(&answers)).max(0.0)
     }
@@ -188,7 +196,17 @@ impl<'a> Ranker<'a> {
                 answers.push(Answer { output, cost: self.mean_cost(labelling.score) });
             }
         }
-        answers
+        self.behind_counted(answers)
+    }
+
+    /// Puts first the outputs that were counted for the input last read.
+    fn behind_counted(&mut self, mut found: Vec<Answer>) -> Vec<Answer> {
+        let counted = self.model.stored.repeats.outputs(&self.reading.letters);
+        self.shift = if counted.is_empty() { 0.0 } else { log_total(&found) };
+        found.retain(|answer| counted.iter().all(|it| it.output != answer.output));
+        found.iter_mut().for_each(|answer| answer.cost += self.shift);
+        let known = counted.iter().map(|it| Answer { output: it.output.clone(), cost: -libm::logf(it.count as f32) });
+        known.chain(found).collect()
     }
 
     fn mean_cost(&self, score: f32) -> f32 {

@@ -6,6 +6,8 @@
 //!
 //! This is a likelihood and not an accuracy: each pair asks for its own target, even where its source has others.
 
+use foldhash::HashSet;
+
 use super::corpus::Corpus;
 use super::decode::{Decoder, Labelling, Scorers};
 use super::inputs::Inputs;
@@ -36,13 +38,14 @@ pub fn hold_out(keys: &JointRecipe, corpus: &Corpus) -> (Vec<u32>, Vec<u32>) {
     if keys.ngram_weight.is_some() || keys.epochs < 2 || count < FEWEST_HELD_OUT {
         return (starts, Vec::new());
     }
+    let letters =
+        |&start: &u32| Vec::from_iter(corpus.labelling(start as usize).iter().map(|&it| corpus.token(it).letter));
     // Evenly spaced, since a corpus is often sorted.
-    let mut kept = Vec::new();
-    let mut held_out = Vec::new();
-    for (index, &start) in starts.iter().enumerate() {
-        if index * count % starts.len() < count { &mut held_out } else { &mut kept }.push(start);
-    }
-    (kept, held_out)
+    let chosen = starts.iter().enumerate().filter(|(index, _)| index * count % starts.len() < count);
+    let inputs: HashSet<_> = chosen.map(|(_, start)| letters(start)).collect();
+    // An input goes with all its outputs, or it would not be new to the model.
+    let (held_out, kept): (Vec<u32>, Vec<u32>) = starts.iter().partition(|start| inputs.contains(&letters(start)));
+    if kept.is_empty() { (starts, Vec::new()) } else { (kept, held_out) }
 }
 
 /// How many epochs are over when the weight is chosen.

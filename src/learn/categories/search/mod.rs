@@ -15,8 +15,8 @@ use self::clusters::Clustering;
 use self::links::{Lexicon, WordAligner};
 use super::classes::{Classes, Entry, Token};
 use super::rewriting::{Rewriting, Rewritten};
-use crate::symbol::{Alphabet, Alphabets};
-use crate::task::TrainingSet;
+use crate::symbol::{Alphabet, Alphabets, Pairs};
+use crate::task::{TrainingSet, occurrences};
 
 /// Each clustering but the first sees the classes of the last in place of neighbouring words.
 const CLUSTERINGS: usize = 3;
@@ -62,7 +62,7 @@ impl ClassSearch {
                 if !rewriting.step(&data.pairs) {
                     return None;
                 }
-                let impure = impure_entries(&rewriting.pairs);
+                let impure = impure_entries(&rewriting.pairs, &data.pairs);
                 let mut groups = vec![Vec::new(); rewriting.classes.names.len()];
                 for (_, entry) in rewriting.classes.entries.iter().enumerate().filter(|(at, _)| !impure.contains(at)) {
                     groups[entry.class.index()].push(entry.clone());
@@ -95,10 +95,11 @@ fn named(groups: Vec<Vec<Entry>>, words: &Alphabets) -> Classes {
 }
 
 /// Where one labelled source has several targets, a pair outside the commonest is blamed on its
-/// one entry that the commonest never uses, if there is just one.
-fn impure_entries(pairs: &[Rewritten]) -> BTreeSet<usize> {
+/// one entry that the commonest never uses, if there is just one. An input's rarer outputs have no say,
+/// or they would vouch for the entries that make its commonest go wrong.
+fn impure_entries(rewritten: &[Rewritten], pairs: &Pairs) -> BTreeSet<usize> {
     let mut by_source: BTreeMap<&[Token], BTreeMap<&[Token], Vec<&Rewritten>>> = BTreeMap::new();
-    for pair in pairs {
+    for (pair, _) in rewritten.iter().zip(occurrences(pairs)).filter(|(_, occurs)| occurs.count == occurs.commonest) {
         by_source.entry(&pair.source).or_default().entry(&pair.target).or_default().push(pair);
     }
     let mut impure = BTreeSet::new();
