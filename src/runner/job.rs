@@ -87,7 +87,8 @@ impl Job {
     fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<Slice, Failure>) -> Result<Slice, StoreError> {
         let reason = match panic::catch_unwind(AssertUnwindSafe(|| work(self))) {
             Ok(Ok(slice)) => return Ok(slice),
-            Ok(Err(Failure::Store(StoreError::TakenOver { .. }))) => return Ok(Slice::Parked),
+            // Whatever failed, the run is now another worker's.
+            _ if matches!(self.claim.check(), Err(StoreError::TakenOver { .. })) => return Ok(Slice::Parked),
             Ok(Err(Failure::Store(error))) => return Err(error),
             Ok(Err(failure)) => failure.to_string(),
             Err(panic) => {

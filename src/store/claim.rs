@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use super::derived::is_derived;
 use super::earlier::OLD_LOCK;
-use super::file::{self, Flush};
+use super::file::{self, Flush, Writing};
 use super::hold::Hold;
 use super::run::{
     CHECKPOINT, LOG, MANIFEST, MODEL, ModelHeader, OUTCOME, PREDICTIONS, REPLACEMENT, SEARCH, SETBACK, SUPERSEDED,
@@ -115,6 +115,10 @@ impl Claim {
         self.workplace.path().join(name)
     }
 
+    fn writing(&self, flush: Flush) -> Writing<'_> {
+        Writing { flush, hold: Some(&self.hold) }
+    }
+
     /// Starts training again from the beginning. A result stays until the new one is whole.
     pub fn restart(&mut self) -> Result<(), StoreError> {
         let contents = self.home.contents()?;
@@ -142,47 +146,49 @@ impl Claim {
     }
 
     pub fn write_manifest(&self, manifest: &Manifest) -> Result<(), StoreError> {
-        file::write_json(&self.file(MANIFEST), manifest, Flush::Later)
+        file::write_json(&self.file(MANIFEST), manifest, self.writing(Flush::Later))
     }
 
     /// Opens the log, cut back to a checkpoint's position or else emptied.
     pub fn log(&self, position: Option<LogPosition>) -> Result<Log, StoreError> {
-        Log::open(self.file(LOG), position.unwrap_or_default())
+        let earlier = if position.is_some() { self.workplace.log_bytes()? } else { None };
+        Log::open(
+            self.file(LOG),
+            &earlier.unwrap_or_default(),
+            position.unwrap_or_default(),
+            self.writing(Flush::Later),
+        )
     }
 
     /// Opens a copy of another folder's log, at its end. If that log is missing, so are the curves.
     pub fn log_copied_from(&self, other: &RunFolder) -> Result<Log, StoreError> {
         let bytes = other.log_bytes()?.unwrap_or_default();
-        fs::write(self.file(LOG), &bytes).map_err(StoreError::writing(&self.file(LOG)))?;
-        self.log(Some(LogPosition::after(bytes.len() as u64)))
+        Log::open(self.file(LOG), &bytes, LogPosition::after(bytes.len() as u64), self.writing(Flush::Later))
     }
 
     pub fn write_checkpoint(&self, checkpoint: &Checkpoint, body: &[u8]) -> Result<(), StoreError> {
-        self.check()?;
-        file::write_sealed(&self.file(CHECKPOINT), checkpoint, body, Flush::Now)
+        file::write_sealed(&self.file(CHECKPOINT), checkpoint, body, self.writing(Flush::Now))
     }
 
     /// Waits for the disk only if the run has a checkpoint. A shorter run is cheap to repeat.
-    fn flush(&self) -> Flush {
-        if self.file(CHECKPOINT).exists() { Flush::Now } else { Flush::Later }
+    fn flush(&self) -> Writing<'_> {
+        self.writing(if self.file(CHECKPOINT).exists() { Flush::Now } else { Flush::Later })
     }
 
     pub fn write_model(&self, run: &Run, seen: Seen, saved: &[u8]) -> Result<(), StoreError> {
-        self.check()?;
         let header =
             ModelHeader { kind: run.kind.name.to_owned(), tokens: run.task.tokens().clone(), seen: Some(seen) };
         file::write_sealed(&self.file(MODEL), &header, saved, self.flush())
     }
 
     pub fn write_predictions(&self, predictions: &Predictions) -> Result<(), StoreError> {
-        self.check()?;
         file::write_sealed(&self.file(PREDICTIONS), predictions, &[], self.flush())
     }
 
     pub fn finish(&mut self, outcome: &Outcome) -> Result<(), StoreError> {
-        self.check()?;
         let log = self.workplace.log_bytes()?.map(|bytes| blake3::hash(&bytes).to_string());
         file::write_json(&self.file(OUTCOME), &Outcome { log, ..outcome.clone() }, self.flush())?;
+        self.check()?;
         self.settle(outcome)
     }
 
@@ -205,5 +211,39 @@ impl Claim {
             lookup::if_present(&new, |new| fs::rename(new, &path)).map_err(StoreError::writing(&path))?;
         }
         home.remove_inner(REPLACEMENT)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::Event;
+    use crate::store::hold::is_mark;
+
+    #[test]
+    fn a_worker_that_wakes_after_a_takeover_changes_no_file() {
+        let root = tempfile::tempdir().unwrap();
+        let [(_, sleeper), (_, successor)] = [(); 2].map(|()| Journal::for_tests(root.path()));
+        let run = RunFolder::at(root.path().join("run"));
+        let mut lost = run.claim(&sleeper).unwrap().unwrap();
+        let mut lost_log = lost.log(None).unwrap();
+        lost_log.begin(1, Vec::new());
+        let checkpoint = Checkpoint { live: Default::default(), log: lost_log.flush().unwrap(), split: 0 };
+
+        let names = || lookup::list(run.path()).unwrap().into_iter();
+        names().filter(|name| is_mark(name)).for_each(|mark| fs::remove_file(run.path().join(mark)).unwrap());
+        let claim = run.claim(&successor).unwrap().unwrap();
+        claim.log(Some(checkpoint.log)).unwrap();
+        claim.write_checkpoint(&checkpoint, b"new").unwrap();
+        let files = || names().map(|name| (fs::read(run.path().join(&name)).unwrap(), name)).collect::<Vec<_>>();
+        let before = files();
+
+        // It may have been suspended just after it checked its claim.
+        lost_log.event(Event::Milestone("late".to_owned()), 0.0);
+        lost_log.flush().unwrap();
+        let writes =
+            [lost.log(None).map(drop), lost.write_checkpoint(&checkpoint, b"old"), lost.finish(&Outcome::default())];
+        assert!(writes.iter().all(|write| matches!(write, Err(StoreError::TakenOver { .. }))), "{writes:?}");
+        assert_eq!(files(), before);
     }
 }

@@ -15,6 +15,8 @@ pub enum StoreError {
     Lock { path: PathBuf, source: io::Error },
     #[error("`{}` is gone, so another worker has taken the run over", path.display())]
     TakenOver { path: PathBuf },
+    #[error("`{}` is gone, so other workers take this one for dead; start it again", path.display())]
+    Forgotten { path: PathBuf },
     #[error("`{}` is damaged: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
     #[error("`{}` is damaged: {cause}; it holds only the store's version, so delete it and it is written anew", path.display())]

@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::hold::Hold;
 use super::{FORMAT, StoreError, lookup, process};
-use crate::codec;
+use crate::{codec, whole};
 
 /// When a file's bytes must reach the disk. Killing the process loses nothing either way; only a
 /// power cut tells the two apart, and waiting for the disk would outlast most short runs.
@@ -19,18 +20,34 @@ pub enum Flush {
     Later,
 }
 
+/// How a file is written.
+pub struct Writing<'a> {
+    pub flush: Flush,
+    /// The file is replaced only if this still stands.
+    pub hold: Option<&'a Hold>,
+}
+
+impl From<Flush> for Writing<'_> {
+    fn from(flush: Flush) -> Self {
+        Self { flush, hold: None }
+    }
+}
+
 /// Writes a draft and renames it, so a reader sees the old file or the new, never a part. Each writer has its
 /// own draft, since several may make the same derived file at once.
-fn replace(path: &Path, parts: &[&[u8]], flush: Flush) -> Result<(), StoreError> {
+pub fn replace<'a>(path: &Path, parts: &[&[u8]], how: impl Into<Writing<'a>>) -> Result<(), StoreError> {
+    let Writing { flush, hold } = how.into();
     let draft = path.with_added_extension(format!("{}.draft", process::unique_id()));
-    let written = File::create(&draft).and_then(|mut file| {
+    let write = || {
+        let mut file = File::create(&draft)?;
         parts.iter().try_for_each(|part| file.write_all(part))?;
-        if flush == Flush::Now {
-            file.sync_data()?;
-        }
-        fs::rename(&draft, path)
-    });
-    written.inspect_err(|_| drop(fs::remove_file(&draft))).map_err(StoreError::writing(path))
+        if flush == Flush::Now { whole::sync(&file) } else { Ok(()) }
+    };
+    write()
+        .map_err(StoreError::writing(path))
+        .and_then(|()| hold.map_or(Ok(()), Hold::check))
+        .and_then(|()| fs::rename(&draft, path).map_err(StoreError::writing(path)))
+        .inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
 #[derive(Serialize)]
@@ -65,9 +82,9 @@ fn check_format(path: &Path, format: u32) -> Result<(), StoreError> {
     if format > FORMAT { Err(StoreError::Newer { path: path.to_owned(), format }) } else { Ok(()) }
 }
 
-pub fn write_json(path: &Path, value: &impl Serialize, flush: Flush) -> Result<(), StoreError> {
+pub fn write_json<'a>(path: &Path, value: &impl Serialize, how: impl Into<Writing<'a>>) -> Result<(), StoreError> {
     let text = with_checksum(value);
-    replace(path, &[&text.map_err(|error| StoreError::writing(path)(error.into()))?, b"\n"], flush)
+    replace(path, &[&text.map_err(|error| StoreError::writing(path)(error.into()))?, b"\n"], how)
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
@@ -132,11 +149,16 @@ const MAGIC: &[u8; 8] = b"translab";
 const PREFACE: usize = MAGIC.len() + blake3::OUT_LEN + size_of::<u32>();
 
 /// Writes a MessagePack header and a body of raw bytes under a checksum.
-pub fn write_sealed(path: &Path, header: &impl Serialize, body: &[u8], flush: Flush) -> Result<(), StoreError> {
+pub fn write_sealed<'a>(
+    path: &Path,
+    header: &impl Serialize,
+    body: &[u8],
+    how: impl Into<Writing<'a>>,
+) -> Result<(), StoreError> {
     let format = FORMAT.to_le_bytes();
     let header = codec::encode(header);
     let hash = blake3::Hasher::new().update(&format).update(&header).update(body).finalize();
-    replace(path, &[MAGIC, hash.as_bytes(), &format, &header, body], flush)
+    replace(path, &[MAGIC, hash.as_bytes(), &format, &header, body], how)
 }
 
 pub fn read_sealed<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, Vec<u8>)>, StoreError> {

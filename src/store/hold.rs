@@ -3,6 +3,9 @@
 //! A worker puts a mark with its id in the run's folder, and then lists the folder. If another living
 //! worker's mark is there, it takes its own away again. Of two that come together at least one sees
 //! the other. No two marks have one name, so removing a dead worker's can never remove a new one.
+//!
+//! A worker that was taken for dead may wake at any instruction. So it writes a draft, checks its mark, and only then
+//! renames the draft, while its successor removes first the mark and then all drafts. A late write thus always fails.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;

@@ -32,7 +32,7 @@ impl Journal {
         // The journal gets its name only once the worker holds its lock. Before that, a viewer would take it for dead.
         let draft = files.journal.with_extension("draft");
         let begin = || {
-            let heart = Heart::start(&files.lock)?;
+            let heart = Heart::start(&files)?;
             let file = File::create(&draft).map_err(StoreError::writing(&draft))?;
             let mut journal =
                 Self { store: store.clone(), id: info.id.clone(), files: files.clone(), file, is_torn: false, heart };
@@ -42,7 +42,7 @@ impl Journal {
             fs::rename(&draft, &files.journal).map_err(StoreError::writing(&files.journal))?;
             Ok(journal)
         };
-        begin().inspect_err(|_| drop([&draft, &files.lock].map(fs::remove_file)))
+        begin().inspect_err(|_| drop([&draft, &files.lock, &files.last_words].map(fs::remove_file)))
     }
 
     pub fn id(&self) -> &str {
@@ -71,17 +71,20 @@ impl Journal {
     /// Shows viewers how far the runs in hand are.
     pub fn publish(&self, runs: BTreeMap<RunName, Live>) -> Result<(), StoreError> {
         self.share()?;
-        file::write_json(&self.files.live, &Published { runs }, Flush::Later)
+        file::write_json(&self.files.live, &Published { runs }, Flush::Later)?;
+        // Without its journal, others would take every run from this worker as soon as it held one.
+        let path = &self.files.journal;
+        lookup::open(path)?.map(drop).ok_or_else(|| StoreError::Forgotten { path: path.clone() })
     }
 
-    /// The lock file stays behind a worker that failed, with the reason in it.
+    /// A worker that failed leaves its lock file behind, and the reason.
     pub fn end(mut self, ending: Ending) -> Result<(), StoreError> {
         let written = self.write(&Entry::Ended(ending.clone())).and_then(|()| self.share());
         match ending {
             Ending::Failed(reason) => {
-                self.heart.leave_last_words(&reason).map_err(StoreError::writing(&self.files.lock))?;
+                self.heart.leave_last_words(&reason).map_err(StoreError::writing(&self.files.last_words))?;
             }
-            _ => lookup::remove(&self.files.lock)?,
+            _ => [&self.files.last_words, &self.files.lock].into_iter().try_for_each(|path| lookup::remove(path))?,
         }
         written.and(lookup::remove(&self.files.live))
     }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::file::Tail;
+use super::file::{Tail, Writing};
 use super::{FORMAT, RunFolder, StoreError, file, lookup};
 use crate::learn::{Event, Progress, Sample};
 
@@ -105,13 +105,18 @@ pub struct Log {
 }
 
 impl Log {
-    pub(super) fn open(path: PathBuf, mut position: LogPosition) -> Result<Self, StoreError> {
-        let file = File::options().append(true).create(true).open(&path).and_then(|file| {
-            position.bytes = position.bytes.min(file.metadata()?.len());
-            file.set_len(position.bytes)?;
-            Ok(file)
-        });
-        Ok(Self { file: file.map_err(StoreError::writing(&path))?, path, position, unwritten: Vec::new() })
+    /// Starts a new file with the `earlier` lines up to the position. A worker that was taken for dead may still have
+    /// the old file open, and must not add to this one.
+    pub(super) fn open(
+        path: PathBuf,
+        earlier: &[u8],
+        mut position: LogPosition,
+        how: Writing<'_>,
+    ) -> Result<Self, StoreError> {
+        position.bytes = position.bytes.min(earlier.len() as u64);
+        file::replace(&path, &[&earlier[..position.bytes as usize]], how)?;
+        let file = File::options().append(true).open(&path).map_err(StoreError::writing(&path))?;
+        Ok(Self { file, path, position, unwritten: Vec::new() })
     }
 
     /// Starts the log, unless it has been started.

@@ -7,12 +7,13 @@ use std::time::Duration;
 use super::entry::Published;
 use super::file::{self, Tail};
 use super::pulse::{Pulse, WorkerFiles};
-use super::{Ask, Ending, Entry, Live, Store, StoreError, WorkerInfo, lookup};
+use super::{Ask, Ending, Entry, Live, ProcessState, Store, StoreError, WorkerInfo, lookup};
 use crate::scenario::RunName;
 
 /// How long a dead worker's journal is kept, for viewers to read to its end.
 const KEEP: Duration = Duration::from_secs(600);
-/// One that died badly is kept longer, unless its scenario is started again, for `status` to say why.
+/// One that died badly is kept longer, unless its scenario is started again, for `status` to say why. So is
+/// one that may only be suspended.
 const KEEP_FAILED: Duration = Duration::from_secs(7 * 24 * 3_600);
 
 #[derive(Debug)]
@@ -115,11 +116,12 @@ impl Store {
                 continue;
             }
             let explains_a_death = worker.info.scenario != scenario && worker.files.lock.exists();
-            if worker.silence()? > if explains_a_death { KEEP_FAILED } else { KEEP } {
+            let may_wake = worker.info.process_state() != Some(ProcessState::Gone) && worker.files.lock.exists();
+            if worker.silence()? > if explains_a_death || may_wake { KEEP_FAILED } else { KEEP } {
                 self.withdraw(Ask::Stop, &id)?;
                 self.withdraw(Ask::Replan, &id)?;
-                let WorkerFiles { journal, live, lock } = &worker.files;
-                [live, lock, journal].into_iter().try_for_each(|path| lookup::remove(path))?;
+                let WorkerFiles { journal, live, lock, last_words } = &worker.files;
+                [live, last_words, lock, journal].into_iter().try_for_each(|path| lookup::remove(path))?;
             }
         }
         Ok(())

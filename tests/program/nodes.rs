@@ -6,7 +6,8 @@
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
-use rustix::process::Signal;
+use rustix::fs::{FlockOperation, fcntl_lock};
+use rustix::process::{FlockType, Signal, fcntl_getlk};
 use serde_json::json;
 
 use crate::support::terminal::Terminal;
@@ -58,6 +59,57 @@ fn a_worker_elsewhere_is_believed_until_it_falls_silent() {
     last_heard(&desk, &files, SystemTime::now() - Duration::from_secs(40));
     assert!(worker.wait().unwrap().success());
     assert_eq!(desk.count("done"), 3);
+}
+
+/// NFSv3 keeps a lock until the node that took it comes back.
+#[test]
+fn the_lock_of_a_dead_node_blocks_no_run_for_ever() {
+    let desk = desk(&[QUICK]);
+    let files = worker_elsewhere(&desk);
+    let lock = File::create(desk.path(&files[2])).unwrap();
+    let silent_for = |seconds| {
+        // Closing the file that is touched drops this process's lock on it.
+        last_heard(&desk, &files, SystemTime::now() - Duration::from_secs(seconds));
+        fcntl_lock(&lock, FlockOperation::NonBlockingLockExclusive).unwrap();
+        desk.ok(&["status", "study.toml"])
+    };
+    assert!(silent_for(60).contains("Worker: pid 4711 on node7"));
+    assert!(!silent_for(3_600).contains("Worker: pid 4711 on node7"));
+    desk.ok(&["run", "study.toml"]);
+    assert_eq!(desk.count("done"), 3);
+    assert!(desk.path(&files[0]).exists(), "it may only be suspended, and would need its journal");
+}
+
+#[test]
+fn a_worker_that_is_suspended_on_this_machine_keeps_its_runs() {
+    let desk = desk(&[ENDLESS]);
+    let mut worker = desk.start(&["run", "study.toml"]);
+    eventually("it trains", || desk.count("running") == 1);
+    signal(worker.id(), Signal::STOP);
+    eventually("it is suspended", || desk.ok(&["status", "study.toml"]).contains("it is suspended"));
+    last_heard(&desk, &workers_files(&desk), SystemTime::UNIX_EPOCH);
+    assert_eq!(desk.count("running"), 1);
+
+    // Were it forgotten all the same, it would not go on unseen.
+    workers_files(&desk).iter().for_each(|file| fs::remove_file(file).unwrap());
+    signal(worker.id(), Signal::CONT);
+    assert_eq!(worker.wait().unwrap().code(), Some(2));
+}
+
+fn workers_files(desk: &Desk) -> Vec<String> {
+    let entries = fs::read_dir(desk.path("translab-runs/workers")).unwrap();
+    entries.map(|entry| entry.unwrap().path().display().to_string()).collect()
+}
+
+/// On SMB, a lock keeps others from reading.
+#[test]
+fn a_file_that_is_locked_holds_nothing_to_read() {
+    let desk = desk(&[ENDLESS]);
+    desk.ok(&["run", "study.toml", "--detach"]);
+    eventually("it trains", || desk.count("running") == 1);
+    let files = workers_files(&desk).into_iter().filter_map(|path| File::open(path).ok());
+    let locked = files.filter(|file| fcntl_getlk(file, &FlockType::ReadLock.into()).unwrap().is_some());
+    assert_eq!(locked.map(|file| file.metadata().unwrap().len()).collect::<Vec<_>>(), [0]);
 }
 
 #[test]
