@@ -7,7 +7,7 @@ use clap::Args;
 use super::args::ScenarioArgs;
 use super::{CliError, Done, output};
 use crate::runner::Restarts;
-use crate::slurm::{self, Jobs, Profile, Script, SlurmError};
+use crate::slurm::{self, Jobs, Profile, Resources, Script, SlurmError};
 use crate::text::{counted, printable, shell_word};
 
 /// Train a scenario on Slurm, as a job array whose workers share the store
@@ -32,8 +32,8 @@ pub struct Submit {
 }
 
 /// A limit that is too high does no harm beyond a refusal by sbatch.
-fn array_limit() -> usize {
-    slurm::max_array_tasks().unwrap_or_else(|error| {
+fn array_limit(resources: &Resources) -> usize {
+    slurm::max_array_tasks(resources.clusters().as_deref()).unwrap_or_else(|error| {
         if !matches!(error, SlurmError::Absent(_)) {
             output::warn(format_args!("taking the usual limit on arrays, since {error}"));
         }
@@ -43,13 +43,13 @@ fn array_limit() -> usize {
 
 impl Submit {
     pub fn execute(self) -> Result<Done, CliError> {
-        let profile = self.asked.over(self.profile.as_deref())?;
+        let resources = self.asked.over(self.profile.as_deref())?;
         let (plan, watch) = self.scenario.watch()?;
         output::show(&plan.warnings);
         if !self.dry_run {
             watch.store().prepare()?;
         }
-        let Some(script) = Script::new(&plan, &watch, &profile, array_limit(), self.fresh)? else {
+        let Some(script) = Script::new(&plan, &watch, &resources, array_limit(&resources), self.fresh)? else {
             output::say("Every run is finished, so there is nothing to submit.");
             return Ok(Done::Well);
         };

@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 /// Longer than Slurm itself goes on trying to reach its controller.
 const TIMEOUT: Duration = Duration::from_secs(90);
 
-/// Environment variables that begin so are removed, since they could hide jobs or make `scancel` ask questions.
-const FILTERS: [&str; 2] = ["SQUEUE_", "SCANCEL_"];
+/// Environment variables that begin so are removed. The first two could hide jobs or make `scancel` ask questions.
+/// The others describe the job that translab is called in, and a new job would inherit those that Slurm does not set
+/// for it.
+const UNWANTED: [&str; 5] = ["SQUEUE_", "SCANCEL_", "SLURM_MEM_PER_", "SLURM_CPUS_", "SLURM_ARRAY_"];
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum SlurmError {
@@ -39,10 +41,17 @@ pub struct Printed {
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
-        if FILTERS.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+        if UNWANTED.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             command.env_remove(name);
         }
     }
+    command
+}
+
+/// A command for one cluster. `None` is the one that this machine belongs to.
+pub fn command_on(program: &str, cluster: Option<&str>) -> Command {
+    let mut command = command(program);
+    command.env_remove("SLURM_CLUSTERS").args(cluster.map(|name| format!("--clusters={name}")));
     command
 }
 
@@ -98,9 +107,12 @@ fn text(mut file: File) -> io::Result<String> {
 /// Slurm's own default, for when the cluster cannot be asked.
 pub const USUAL_MAX_ARRAY_SIZE: usize = 1_001;
 
-/// The most tasks that an array may have; 0 if the cluster allows no arrays.
-pub fn max_array_tasks() -> Result<usize, SlurmError> {
-    Ok(array_limit(&call(command("scontrol").args(["show", "config"]), "")?.out))
+/// The most tasks that an array may have on each of these comma-separated clusters; 0 if one allows no arrays.
+pub fn max_array_tasks(clusters: Option<&str>) -> Result<usize, SlurmError> {
+    let on = |cluster| Ok(array_limit(&call(command_on("scontrol", cluster).args(["show", "config"]), "")?.out));
+    let Some(clusters) = clusters else { return on(None) };
+    // Unlike `sbatch`, `scontrol` takes only one.
+    clusters.split(',').try_fold(usize::MAX, |lowest, cluster| Ok(lowest.min(on(Some(cluster))?)))
 }
 
 /// Indices must be under `MaxArraySize`, and `max_array_tasks` may cap their number further.

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::command::{SlurmError, call, command};
+use super::command::{SlurmError, call, command, command_on};
 use crate::runner::Elsewhere;
 use crate::scenario::Source;
 use crate::store::Store;
@@ -104,8 +104,7 @@ impl Jobs {
 
     /// `squeue` or `scancel`, for these jobs on one cluster.
     fn addressed(&self, program: &str, cluster: Option<&str>) -> Command {
-        let mut command = command(program);
-        command.env_remove("SLURM_CLUSTERS").args(cluster.map(|name| format!("--clusters={name}")));
+        let mut command = command_on(program, cluster);
         command.arg(format!("--user={}", rustix::process::getuid().as_raw())).args(["--name", &self.name]);
         command
     }

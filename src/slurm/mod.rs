@@ -3,10 +3,11 @@
 
 mod command;
 mod jobs;
+mod options;
 mod profile;
 mod script;
 
 pub use command::{SlurmError, USUAL_MAX_ARRAY_SIZE, max_array_tasks};
 pub use jobs::{Jobs, Queued};
-pub use profile::Profile;
+pub use profile::{Profile, Resources};
 pub use script::Script;

@@ -6,6 +6,7 @@ use std::path::Path;
 use clap::Args;
 use serde::Deserialize;
 
+use super::options::{CLUSTERS, CORES, CORES_PER_GPU, SbatchOptions};
 use crate::fault::Fault;
 use crate::input::settings;
 
@@ -40,96 +41,48 @@ pub struct Profile {
     pub sbatch: Vec<String>,
 }
 
-/// The options of sbatch that would undo what translab relies on: long name, letter, and why.
-const REFUSED: [(&str, Option<char>, &str); 9] = [
-    ("job-name", Some('J'), "translab finds its jobs by their name; label them with --sbatch=--comment=TEXT"),
-    (
-        "array",
-        Some('a'),
-        "each task has its share of the runs; give their number with --array N, and how many may run at once with --throttle N",
-    ),
-    ("wrap", None, "it would replace the batch script"),
-    ("quiet", Some('Q'), "sbatch would not name the job"),
-    ("test-only", None, NO_JOB),
-    ("help", Some('h'), NO_JOB),
-    ("usage", Some('u'), NO_JOB),
-    ("version", Some('V'), NO_JOB),
-    ("", None, "sbatch would take it for the batch script; write each option as --name=value"),
-];
-const NO_JOB: &str = "no job would be submitted; to see the script, use --dry-run";
-/// sbatch's letters that take no value, and so may have others behind them, as in `-HJname`.
-const SWITCHES: &str = "HOQVWhsuv";
-
-/// Reads the options as sbatch does, which takes any beginning of a long name for the whole.
-fn check(options: &[String]) -> Result<(), Fault> {
-    let mut may_be_value = false;
-    for option in options {
-        let refusal = if let Some(long) = option.strip_prefix("--").filter(|long| !long.is_empty()) {
-            let name = long.split(['=', ' ']).next().unwrap_or(long);
-            REFUSED.iter().find(|(refused, ..)| refused.starts_with(name))
-        } else if let Some(letters) = option.strip_prefix('-').filter(|letters| !["", "-"].contains(letters)) {
-            let switches = letters.chars().take_while(|&letter| SWITCHES.contains(letter)).count();
-            let is_given = |letter| letters.chars().take(switches + 1).any(|given| given == letter);
-            REFUSED.iter().find(|(_, letter, _)| letter.is_some_and(is_given))
-        } else {
-            REFUSED.last().filter(|_| !may_be_value || option == "--")
-        };
-        if let Some((.., why)) = refusal {
-            return Err(Fault::new(format!("`{option}` cannot be passed on to sbatch")).help(why));
-        }
-        may_be_value = option.starts_with('-') && !option.contains('=');
-    }
-    Ok(())
+/// What the flags and the profile's file come to.
+#[derive(Debug)]
+pub struct Resources {
+    pub(super) options: SbatchOptions,
+    /// The most tasks.
+    pub(super) tasks: usize,
+    pub(super) throttle: Option<NonZeroUsize>,
+    /// `None` if no number of cores is asked for. Options such as `--exclusive` may then give a task several.
+    pub(super) threads: Option<NonZeroUsize>,
 }
 
 impl Profile {
-    /// Fills in what is not given from a file, or else from the user's own `slurm.toml`.
-    pub fn over(self, file: Option<&Path>) -> Result<Self, Fault> {
+    /// Fills in what is not given from a file, or else from the user's own `slurm.toml`. Within each of the two,
+    /// an option in `sbatch` wins over a key that sets the same thing.
+    pub fn over(self, file: Option<&Path>) -> Result<Resources, Fault> {
         let kept: Self = settings(file, "slurm.toml")?;
-        let sbatch = [kept.sbatch, self.sbatch].concat();
-        check(&sbatch)?;
-        Ok(Self {
-            partition: self.partition.or(kept.partition),
-            account: self.account.or(kept.account),
-            time: self.time.or(kept.time),
-            cores: self.cores.or(kept.cores),
-            memory: self.memory.or(kept.memory),
-            array: self.array.or(kept.array),
-            throttle: self.throttle.or(kept.throttle),
-            sbatch,
-        })
-    }
-
-    pub fn tasks(&self) -> usize {
-        self.array.map_or(16, NonZeroUsize::get)
-    }
-
-    pub fn threads(&self) -> usize {
-        self.cores.map_or(1, NonZeroUsize::get)
-    }
-
-    pub(super) fn options(&self) -> impl Iterator<Item = String> {
-        let named =
-            [("partition", &self.partition), ("account", &self.account), ("time", &self.time), ("mem", &self.memory)];
-        let named = named.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)));
-        named.chain([format!("--cpus-per-task={}", self.threads())]).chain(self.sbatch.iter().cloned())
+        let tasks = self.array.or(kept.array).map_or(16, NonZeroUsize::get);
+        let throttle = self.throttle.or(kept.throttle);
+        let mut options = SbatchOptions::default();
+        for Self { partition, account, time, cores, memory, sbatch, .. } in [kept, self] {
+            let cores = cores.map(|cores| cores.to_string());
+            let keys =
+                [("partition", partition), ("account", account), ("time", time), ("mem", memory), (CORES, cores)];
+            for (name, value) in keys {
+                value.into_iter().for_each(|value| options.set(name, value));
+            }
+            options.read(&sbatch)?;
+        }
+        let count = |cores: &str| cores.parse().map_err(|_| Fault::new(format!("`{cores}` is no number of cores")));
+        let threads = options.get(CORES).map(count).transpose()?;
+        if threads.is_none() && options.get(CORES_PER_GPU).is_none() {
+            options.set(CORES, "1".to_owned());
+        }
+        Ok(Resources { options, tasks, throttle, threads })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn options_that_would_lose_the_job_are_refused_however_they_are_spelled() {
-        let is_taken = |words: &str| check(&words.split(' ').map(str::to_owned).collect::<Vec<_>>()).is_ok();
-        for words in
-            ["--job-name=x", "--job=x", "-Jx", "-HJ x", "--arr=1-9%2", "-a1", "--test-only", "-Q", "job.sh", "--"]
-        {
-            assert!(!is_taken(words), "{words}");
-        }
-        for words in ["--qos=long", "--qos long", "--account=a", "-Aa", "-pJ", "--hold", "-H", "--wait", "--time=5"] {
-            assert!(is_taken(words), "{words}");
-        }
+impl Resources {
+    /// The clusters among which sbatch will choose, if they are named.
+    pub fn clusters(&self) -> Option<String> {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let given = self.options.get(CLUSTERS).map(str::to_owned);
+        given.or_else(|| variable("SBATCH_CLUSTERS")).or_else(|| variable("SLURM_CLUSTERS"))
     }
 }

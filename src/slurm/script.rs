@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt;
 
-use super::{Jobs, Profile};
+use super::{Jobs, Resources};
 use crate::fault::Fault;
 use crate::runner::{self, Shard};
 use crate::scenario::Plan;
@@ -49,12 +49,12 @@ impl Script {
     pub fn new(
         plan: &Plan,
         watch: &Watch,
-        profile: &Profile,
+        resources: &Resources,
         limit: usize,
         afresh: bool,
     ) -> Result<Option<Self>, Fault> {
         let runs = runner::by_training(plan);
-        let count = profile.tasks().min(limit).min(runs.len()).max(1);
+        let count = resources.tasks.min(limit).min(runs.len()).max(1);
         let has_work = |index: &usize| {
             let mut own = Shard { index: index + 1, count }.of(&runs).flatten();
             own.any(|run| afresh || watch.state(run).has_work_left())
@@ -66,11 +66,11 @@ impl Script {
         let jobs = Jobs::of(watch.store(), &plan.request.source);
         let mut options =
             vec![format!("--job-name={}", jobs.name()), format!("--output={}", logs_in(&plain(jobs.logs())?))];
-        let throttle = profile.throttle.map(|most| format!("%{most}")).unwrap_or_default();
+        let throttle = resources.throttle.map(|most| format!("%{most}")).unwrap_or_default();
         options.extend((limit > 0).then(|| format!("--array={}{throttle}", ranges(&indices))));
         // Where the cluster requeues a pre-empted task, it goes on from its checkpoints.
         options.extend(["--open-mode=append", "--requeue", "--ntasks=1"].map(String::from));
-        options.extend(profile.options().map(plain).collect::<Result<Vec<_>, _>>()?);
+        options.extend(resources.options.words().map(plain).collect::<Result<Vec<_>, _>>()?);
 
         let lost = |error| Fault::new(format!("cannot tell where this program or folder is: {error}"));
         let word = |text: &OsStr| plain(text).map(|text| shell_word(&text).into_owned());
@@ -78,12 +78,14 @@ impl Script {
         let program = word(std::env::current_exe().map_err(lost)?.as_os_str())?;
         let arguments = runner::arguments(&plan.request, watch.store()).map_err(lost)?;
         let arguments = arguments.iter().map(|it| word(it)).collect::<Result<Vec<_>, _>>()?.join(" ");
+        let threads = resources.threads.map_or(r#""${SLURM_CPUS_ON_NODE:-1}""#.to_owned(), |count| count.to_string());
+        // A job that is no array may have inherited an index.
+        let index = if limit > 0 { "$((${SLURM_ARRAY_TASK_ID:-0} + 1))" } else { "1" };
         let commands = format!(
             "# Slurm does not make the folder of --output. `translab submit` does, but not in a dry run.\n\
              cd {folder} || exit 2\n\
              # With exec, the SIGTERM at the time limit reaches the worker, which saves.\n\
-             exec {program} run --jobs {} --shard \"$((${{SLURM_ARRAY_TASK_ID:-0}} + 1))/{count}\" \\\n  {arguments}\n",
-            profile.threads()
+             exec {program} run --jobs {threads} --shard \"{index}/{count}\" \\\n  {arguments}\n"
         );
         Ok(Some(Self { options, commands, tasks: indices.len() }))
     }

@@ -127,3 +127,21 @@ fn a_fresh_job_replaces_the_results() {
     slurm(&desk, &["scontrol", "release", &job]);
     eventually("it is trained again", || std::fs::read(&result).unwrap() != old);
 }
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_job_gets_the_memory_and_cores_of_its_own_options() {
+    let desk = desk(&[QUICK]);
+    desk.write("profile.toml", "memory = '2G'\n");
+    let cores = slurm(&desk, &["sinfo", "--noheader", "--format=%c"]);
+    for (store, option) in [("a", format!("-c {}", cores.trim())), ("b", "--exclusive".to_owned())] {
+        let mut submit = desk.command(&["submit", "study.toml", "--profile", "profile.toml", "--array", "1"]);
+        submit.args(["--store", store, "--sbatch=--mem-per-cpu=20M", "--sbatch", &option]);
+        submit.env("SLURM_MEM_PER_NODE", "1");
+        let submitted = said(submit, "");
+        assert_eq!(submitted.code, 0, "{submitted:?}");
+        eventually("it trains", || desk.field("status", &["--store", store]).values().all(|status| status == "done"));
+        let log = desk.read(&format!("{store}/slurm/{}_0.log", job_id(&submitted.out)));
+        assert!(log.contains(&format!("on {} thread", cores.trim())), "{log}");
+    }
+}

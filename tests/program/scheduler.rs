@@ -121,3 +121,61 @@ fn a_job_has_one_name_before_its_store_exists_and_after() {
     }
     assert!(call(&desk, "submit study.toml --sbatch=--array=1-9%2").err.contains("--throttle"));
 }
+
+#[test]
+fn a_job_inherits_nothing_of_the_job_that_it_is_submitted_in() {
+    let desk = cluster(&[QUICK]);
+    stand_in(&desk, "sbatch", "env >environment; echo 81");
+    let inherited = ["SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU", "SLURM_CPUS_ON_NODE", "SLURM_ARRAY_TASK_ID"];
+    let mut submit = command(&desk, "submit study.toml");
+    submit.envs(inherited.map(|name| (name, "7")));
+    assert_eq!(said(submit, "").code, 0);
+    let environment = desk.read("environment");
+    assert!(!inherited.iter().any(|name| environment.contains(name)) && environment.contains("SLURM_CONF="));
+}
+
+#[test]
+fn options_for_sbatch_replace_the_keys_that_they_clash_with_and_set_the_threads() {
+    let desk = cluster(&[QUICK]);
+    desk.write("keys.toml", "cores = 4\nmemory = '2G'\n");
+    desk.write("options.toml", "sbatch = ['-c', '6', '--mem-per-cpu=1G']\n");
+    for (words, asked, threads) in [
+        ("--sbatch=--cpus-per-task=8", "--cpus-per-task=8", "8 threads"),
+        (
+            "--profile keys.toml --sbatch=-c3 --sbatch=--mem-per-cpu=1G",
+            "--cpus-per-task=3 --mem-per-cpu=1G",
+            "3 threads",
+        ),
+        ("--profile options.toml --cores 2 --memory 3G", "--mem=3G --cpus-per-task=2", "2 threads"),
+        ("--profile keys.toml --sbatch=--cpus-per-gpu=5", "--mem=2G --cpus-per-gpu=5", "5 threads"),
+        ("--sbatch=--exclusive", "--cpus-per-task=1 --exclusive", "5 threads"),
+    ] {
+        stand_in(&desk, "sbatch", "cat >job.sh; echo 81");
+        call(&desk, &format!("submit study.toml --array 1 --fresh {words}"));
+        assert!(desk.read("calls").ends_with(&format!("--ntasks=1 {asked}\n")), "{}", desk.read("calls"));
+        let mut job = desk.program("sh");
+        job.arg("job.sh").env("SLURM_CPUS_ON_NODE", "5");
+        let log = said(job, "").err;
+        assert!(log.contains(threads), "{words}: {log}");
+    }
+}
+
+#[test]
+fn the_limit_on_arrays_is_that_of_the_clusters_that_the_job_may_go_to() {
+    let desk = cluster(&[QUICK]);
+    let limits = "case \"$1\" in *,*) exit 1;; --clusters=small) n=2;; *) n=1001; esac; echo \"MaxArraySize = $n\"";
+    stand_in(&desk, "scontrol", limits);
+    for (words, variable, array) in [
+        ("", "UNRELATED", "0-2"),
+        (" --sbatch=-Msmall", "UNRELATED", "0-1"),
+        (" --sbatch=--clusters=large,small", "UNRELATED", "0-1"),
+        ("", "SBATCH_CLUSTERS", "0-1"),
+        ("", "SLURM_CLUSTERS", "0-1"),
+        (" --sbatch=--cluster=large", "SBATCH_CLUSTERS", "0-2"),
+    ] {
+        let mut submit = command(&desk, &format!("submit study.toml --dry-run{words}"));
+        submit.env(variable, "small");
+        let script = said(submit, "").out;
+        assert!(script.contains(&format!("--array={array}\n")), "{words} {variable}: {script}");
+    }
+}
