@@ -5,9 +5,13 @@ use std::borrow::Cow;
 /// What is done to text on its way out.
 pub type Filter = fn(&str) -> Cow<'_, str>;
 
-/// Text that cannot steer a terminal: control and direction-changing characters are spelled out.
+/// Whether a character is a control character, or changes the direction of what follows.
+pub fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text that cannot steer a terminal: whatever [`steers`] is spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(steers) {
         return Cow::Borrowed(text);
     }

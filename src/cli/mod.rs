@@ -28,6 +28,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub(crate) use self::error::CliError;
 use crate::kernel::Simd;
+use crate::text::steers;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -108,7 +109,16 @@ fn dispatch(cli: Cli) -> Result<Done, CliError> {
 /// The whole program. It is public only for `main.rs`, and no part of the library's promises.
 #[doc(hidden)]
 pub fn main() -> ExitCode {
-    match dispatch(Cli::parse()) {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // clap quotes a wrong argument as it is, and a shell's `*` can make one of any file's name.
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word.to_string_lossy().contains(steers)) => {
+            output::say(error.to_string().trim_end());
+            return ExitCode::from(2);
+        }
+        Err(error) => error.exit(),
+    };
+    match dispatch(cli) {
         Ok(Done::Well) => ExitCode::SUCCESS,
         Ok(Done::WithFinding) => ExitCode::from(1),
         Ok(Done::Signalled(signal)) => ExitCode::from(128 + signal as u8),

@@ -8,10 +8,49 @@ use crate::fault::Fault;
 use crate::locale;
 use crate::report::Table;
 use crate::scenario::Diagnostic;
-use crate::text::{Filter, printable};
+use crate::text::{Filter, printable, steers};
 
+/// Whatever a command prints, nothing in it can steer a terminal. A pipe or a file gets the bytes as they are.
 pub fn stdout() -> impl Write {
-    BufWriter::with_capacity(1 << 16, io::stdout().lock())
+    let out = io::stdout().lock();
+    let out: Box<dyn Write> =
+        if out.is_terminal() { Box::new(Escaping { out, rest: Vec::new() }) } else { Box::new(out) };
+    BufWriter::with_capacity(1 << 16, out)
+}
+
+/// Spells out what [`steers`] a terminal, but for tabs and the ends of lines. The spelling is that of JSON and
+/// TOML, so that these still hold the same data.
+fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers(c) && !matches!(c, '\t' | '\n') {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// Passes text on [`escaped`].
+struct Escaping<W> {
+    out: W,
+    /// The first bytes of a character that the next write will complete.
+    rest: Vec<u8>,
+}
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.rest.extend(bytes);
+        let unfinished = self.rest.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let whole: Vec<u8> = self.rest.drain(..self.rest.len() - unfinished).collect();
+        self.out.write_all(escaped(&String::from_utf8_lossy(&whole)).as_bytes())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 pub fn print(text: impl Display) -> io::Result<()> {
@@ -22,13 +61,18 @@ pub fn print(text: impl Display) -> io::Result<()> {
 
 /// A line on standard error; if nobody is there to read it, the work goes on.
 pub fn say(line: impl Display) {
+    say_in_colour(escaped(&line.to_string()));
+}
+
+/// For a line whose only control characters are translab's own.
+fn say_in_colour(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 pub fn show(diagnostics: &[Diagnostic]) {
     let colour = io::stderr().is_terminal() && !locale::refuses_colour();
     for (place, diagnostic) in diagnostics.iter().enumerate() {
-        say(format_args!("{}{}", if place > 0 { "\n" } else { "" }, diagnostic.render(colour)));
+        say_in_colour(format_args!("{}{}", if place > 0 { "\n" } else { "" }, diagnostic.render(colour)));
     }
 }
 
@@ -79,4 +123,22 @@ pub fn table(table: &Table) -> String {
 /// Users' data goes to a pipe or file as it is, and to a terminal with control characters spelled out.
 pub fn data_filter() -> Filter {
     if io::stdout().is_terminal() { printable } else { |text| Cow::Borrowed(text) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escaped_json_holds_the_same_data_wherever_the_writes_cut_it() {
+        let data = serde_json::json!({ "語\u{9b}": "t͡ʃ\u{7f}\\\u{202e}\u{1b}" });
+        let text = format!("{data:#}");
+        for size in 1..8 {
+            let mut writer = Escaping { out: Vec::new(), rest: Vec::new() };
+            text.as_bytes().chunks(size).for_each(|bytes| writer.write_all(bytes).unwrap());
+            let shown = String::from_utf8(writer.out).unwrap();
+            assert!(shown.lines().all(|line| printable(line) == line) && shown.contains("t͡ʃ"), "{shown}");
+            assert_eq!(serde_json::from_str::<serde_json::Value>(&shown).unwrap(), data);
+        }
+    }
 }

@@ -126,3 +126,34 @@ fn an_open_lab_starts_workers_after_its_program_is_replaced() {
     desk.write("study.toml", desk.read("study.toml").replace("epochs = 3", "epochs = 2"));
     eventually("the edit is trained", || desk.count("done") == 3);
 }
+
+#[test]
+fn no_command_passes_control_characters_to_a_terminal_and_pipes_get_the_data() {
+    const STEERING: [char; 4] = ['\u{9b}', '\u{7f}', '\u{202e}', '\u{2066}'];
+    let odd = String::from_iter(STEERING);
+    let desk = Desk::with_study(
+        "title = \"a\\u009b\\u202e\"\n[tasks.t]\ntrain = { file = \"a\\u009b.tsv\" }\ntest = { file = \"test.tsv\" }\n\
+         [models.ostia]\nkind = 'ostia'\n[models.joint]\nkind = 'joint'\n[[experiments]]\nseeds = 1\n",
+    );
+    desk.write("a\u{9b}.tsv", format!("a{odd}a\tx{odd}x\nb\ty\n"));
+    desk.write("test.tsv", format!("a{odd}a b\tz{odd}z\n"));
+    let formats = ["table", "json", "csv", "markdown", "latex"];
+    let calls = ["run", "check", "status", "store"].map(|command| format!("{command} study.toml")).into_iter();
+    let calls = calls
+        .chain(formats.map(|format| format!("report study.toml --format {format}")))
+        .chain(formats.map(|format| format!("report study.toml --per item --format {format}")))
+        .chain(["dot", "att", "toml"].map(|format| format!("export study.toml:t/ostia/1 --format {format}")))
+        .chain(["export study.toml:t/joint/1 --format alignments", "sample study.toml t"].map(String::from));
+    let wrong = [format!("check {odd}.toml"), format!("check study.toml --set {odd}=1"), format!("check --{odd}")];
+    for (call, code) in calls.map(|call| (call, 0)).chain(wrong.map(|call| (call, 2))) {
+        let mut shell = desk.program("sh");
+        shell.args(["-c", "\"$@\"; echo \"ended with $?\"", "sh", BINARY]).args(call.split(' '));
+        let terminal = Terminal::open(&shell, 200, 50);
+        terminal.shows("ended with");
+        let shown = String::from_utf8_lossy(&terminal.seen().bytes).into_owned();
+        assert!(!shown.contains(STEERING) && shown.contains(&format!("ended with {code}")), "{call:?}: {shown:?}");
+    }
+    for format in ["json", "csv"] {
+        assert!(desk.ok(&["report", "study.toml", "--per", "item", "--format", format]).contains(&odd));
+    }
+}
