@@ -7,6 +7,8 @@ mod categories;
 #[cfg(test)]
 mod contract;
 mod copy;
+#[cfg(test)]
+mod counts;
 mod dtrnn;
 mod earlier;
 mod editor;

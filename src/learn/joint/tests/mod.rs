@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 
 use super::keys::JointRecipe;
 use super::learner::JointLearner;
-use super::trained::JointModel;
+use super::trained::{JointModel, StoredModel};
 use super::tuning::DEFAULT_WEIGHT;
+use crate::fst::WeightedTransducer;
 use crate::learn::view::Cell;
 use crate::learn::{LearnError, Learner, Model, Recipe, Search, Step, contract};
 use crate::random::Random;
-use crate::symbol::Pair;
+use crate::symbol::{Pair, Symbol};
 use crate::task::{TaskSize, TrainingSet};
 
 type Examples = Vec<(String, String)>;
@@ -211,13 +212,14 @@ fn damaged_bytes_never_panic() {
     assert!(refused > 0);
 }
 
-/// `c` is `K` three times in four, and else `S`, whatever stands around it.
+/// `c` is `K` three times in four, and else `S`, whatever stands around it. `a c b c` is new to it, so no counts decide.
 fn unsure() -> JointModel {
     let mut pairs = examples(800, "abc", |word| (word.to_owned(), word.to_uppercase()));
     let mut random = Random::new(1, "unsure");
     for (_, target) in &mut pairs {
         *target = target.chars().map(|c| if c != 'C' { c } else { ['K', 'K', 'K', 'S'][random.below(4)] }).collect();
     }
+    pairs.retain(|(source, _)| source != "a c b c");
     train(json!({ "order": 2, "epochs": 0 }), &pairs)
 }
 
@@ -285,4 +287,84 @@ fn features_choose_the_affixes_and_are_never_written() {
         let output = model.translate(&[&input], &mut alphabets).remove(0).output;
         assert_eq!(alphabets.target.spell(&output), form);
     }
+}
+
+/// A lexicon as running text: its first words are frequent, and each of those has a slip once.
+fn running_text(lexicon: &Examples) -> Examples {
+    let mut text = lexicon.clone();
+    for (source, target) in &lexicon[..40] {
+        text.extend(vec![(source.clone(), target.clone()); 5]);
+        text.push((source.clone(), format!("T {target}")));
+    }
+    text
+}
+
+#[test]
+fn repeats_and_rare_slips_change_nothing_for_new_words() {
+    let words = lexicon(200);
+    let [plain, running] = [&words, &running_text(&words)].map(|pairs| train(json!({}), pairs).stored);
+    let without_repeats = |stored| crate::codec::encode(&StoredModel { repeats: Arc::default(), ..stored });
+    assert!(without_repeats(plain) == without_repeats(running));
+}
+
+#[test]
+fn keeps_the_contract_on_running_text() {
+    let data = Arc::new(TrainingSet::from_words(&running_text(&lexicon(300))));
+    contract::check("joint", json!({ "epochs": 2, "bigrams": 0, "hidden": 16 }), &data);
+}
+
+fn og() -> JointModel {
+    let pairs = [vec![("og", "óg"), ("ok", "ók"), ("or", "ór")], vec![("og", "og"); 99]].concat();
+    train(json!({}), &Vec::from_iter(pairs.into_iter().map(|(source, target)| (spaced(source), spaced(target)))))
+}
+
+#[test]
+fn a_repeated_input_is_ranked_costed_and_traced_by_its_counts() {
+    let model = og();
+    let mut alphabets = model.alphabets().clone();
+    let source = &alphabets.source.intern_words("o g");
+    let answers = model.rank(source, 5, &mut alphabets).unwrap();
+    assert_eq!(Vec::from_iter(answers.iter().map(|it| alphabets.target.spell(&it.output))), ["o g", "ó g"]);
+    for (answer, chance) in answers.iter().zip([0.99, 0.01]) {
+        assert!(((-answer.cost).exp() - chance).abs() < 1e-4, "{answers:?}");
+        assert_eq!(model.costs(&[Pair { source, target: &answer.output }], &alphabets).unwrap(), [answer.cost]);
+    }
+    let trace = model.trace(source, Some(&answers[0].output), &alphabets).unwrap();
+    assert!(trace.steps.iter().all(|step| !step.marked));
+}
+
+#[test]
+fn the_cheapest_path_of_the_transducer_writes_the_commonest_output() {
+    fn cheapest(machine: &WeightedTransducer, state: u32, input: &[Symbol]) -> Option<(f32, Vec<Symbol>)> {
+        if state == machine.end {
+            return input.is_empty().then(Default::default);
+        }
+        let paths = machine.arcs.iter().filter(|arc| arc.from == state).filter_map(|arc| {
+            let link = arc.link.map(|link| &machine.links[link as usize]);
+            let rest = input.strip_prefix(link.and_then(|link| link.read).as_slice())?;
+            let (cost, output) = cheapest(machine, arc.to, rest)?;
+            Some((arc.cost + cost, [link.map_or(Vec::new(), |link| link.write.clone()), output].concat()))
+        });
+        paths.min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+    let machine = og().weighted_transducer().unwrap();
+    let translate = |word: &str| {
+        let input = machine.alphabets.source.clone().intern_words(word);
+        cheapest(&machine, 0, &input).map(|(cost, output)| (machine.alphabets.target.spell(&output), cost)).unwrap()
+    };
+    let (output, cost) = translate("o g");
+    assert!(output == "o g" && ((-cost).exp() - 99.0 / 101.0).abs() < 1e-4);
+    assert_eq!(translate("o k").0, "ó k");
+}
+
+#[test]
+fn no_input_is_both_held_out_and_trained_on() {
+    let variants = |(source, target): (String, String)| [(source.clone(), format!("{target} T")), (source, target)];
+    let model = train(json!({ "epochs": 0 }), &Vec::from_iter(lexicon(400).into_iter().flat_map(variants)));
+    let corpus = &model.stored.corpus;
+    let (kept, held_out) = super::tuning::hold_out(&JointRecipe { held_out: 0.2, ..JointRecipe::default() }, corpus);
+    let letters =
+        |&start: &u32| Vec::from_iter(corpus.labelling(start as usize).iter().map(|&it| corpus.token(it).letter));
+    let kept: Vec<_> = kept.iter().map(letters).collect();
+    assert!(held_out.len() >= 100 && held_out.iter().all(|start| !kept.contains(&letters(start))));
 }
