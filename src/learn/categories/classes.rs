@@ -50,7 +50,7 @@ fn intern_in_any_form(alphabet: &mut Alphabet, name: &str) -> Symbol {
 }
 
 /// The entries of some classes, by their source phrases.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Phrases {
     entries: HashMap<Vec<Symbol>, Vec<usize>>,
     longest: usize,

@@ -18,19 +18,25 @@ use crate::symbol::{Alphabet, Alphabets, Pair, Pairs, Symbol};
 use crate::task::TrainingSet;
 use crate::text::thousands;
 
-enum CategoryStage {
+/// What comes before the learner inside.
+#[derive(Serialize, Deserialize)]
+enum Preparation {
     Searching(ClassSearch),
     Rewriting(Box<Rewriting>),
+}
+
+enum CategoryStage {
+    Preparing(Preparation),
     Started(Arc<Labeller>, Start),
 }
 
-/// The front of a checkpoint; that of the learner inside follows it. The steps before that learner
-/// are few and quick, so they are taken again and not stored.
+/// The front of a checkpoint; that of the learner inside follows it. Once that learner has started only the classes
+/// are kept, since its pairs follow from them as the training pairs do from their task.
 #[derive(Serialize, Deserialize)]
-struct Checkpoint {
-    classes: Option<Classes>,
-    /// Since the stage began; `None` once the learner inside has.
-    steps: Option<u64>,
+struct Checkpoint<P, C> {
+    /// Translab 0.1.0 did not save this, so its preparations begin their stage again.
+    preparation: Option<P>,
+    classes: Option<C>,
 }
 
 pub struct CategoryLearner {
@@ -38,54 +44,44 @@ pub struct CategoryLearner {
     data: Arc<TrainingSet>,
     seed: u64,
     stage: CategoryStage,
-    steps: u64,
 }
 
 impl CategoryLearner {
     /// Without `given` classes it searches for some.
     pub fn new(inner: Arc<dyn Recipe>, given: Option<&Classes>, data: Arc<TrainingSet>, seed: u64) -> Self {
-        let stage = match given {
-            Some(classes) => CategoryStage::Rewriting(Rewriting::new(classes.over(data.alphabets.clone())).into()),
-            None => CategoryStage::Searching(ClassSearch::new(data.clone())),
+        let preparation = match given {
+            Some(classes) => Preparation::Rewriting(Rewriting::new(classes.over(data.alphabets.clone())).into()),
+            None => Preparation::Searching(ClassSearch::new(&data.alphabets)),
         };
-        Self { inner, data, seed, stage, steps: 0 }
+        Self { inner, data, seed, stage: CategoryStage::Preparing(preparation) }
     }
 
     /// Brings a new learner to where a checkpoint was taken.
     pub fn resume(&mut self, saved: &[u8]) -> Result<(), LearnError> {
-        let (Checkpoint { classes, steps }, saved_inner) = codec::decode_front(saved)?;
-        if let Some(classes) = classes {
-            self.stage = CategoryStage::Rewriting(Rewriting::new(classes).into());
-        }
-        while !matches!(self.stage, CategoryStage::Started(..)) && steps.is_none_or(|steps| self.steps < steps) {
-            self.prepare(steps.is_none().then_some(saved_inner), &mut Vec::new())?;
+        let (Checkpoint { preparation, classes }, saved_inner) = codec::decode_front(saved)?;
+        if let Some(preparation) = preparation {
+            self.stage = CategoryStage::Preparing(preparation);
+        } else if let Some(classes) = classes {
+            let mut rewriting = Rewriting::new(classes);
+            while !rewriting.step(&self.data.pairs) {}
+            let saved_inner = Some(saved_inner).filter(|saved| !saved.is_empty());
+            self.stage = started(&*self.inner, &rewriting, &self.data, self.seed, saved_inner)?;
         }
         Ok(())
     }
+}
 
-    /// One step towards the start of the learner inside, which goes on from `saved` if there is that.
-    fn prepare(&mut self, saved: Option<&[u8]>, events: &mut Vec<Event>) -> Result<(), LearnError> {
-        self.steps += 1;
-        match &mut self.stage {
-            CategoryStage::Searching(search) => {
-                if let Some(classes) = search.step() {
-                    events.push(Event::Milestone(format!("categories found: {}", thousands(classes.names.len()))));
-                    self.stage = CategoryStage::Rewriting(Rewriting::new(classes).into());
-                    self.steps = 0;
-                }
-            }
-            CategoryStage::Rewriting(rewriting) => {
-                if rewriting.step(&self.data.pairs) {
-                    let labeller = Labeller::new(usage(rewriting, &self.data));
-                    let data = labelled_set(rewriting, &self.data, &labeller.spelling);
-                    self.stage =
-                        CategoryStage::Started(labeller.into(), self.inner.start(data.into(), self.seed, saved)?);
-                }
-            }
-            CategoryStage::Started(..) => {}
-        }
-        Ok(())
-    }
+/// Starts the learner inside, once the pairs are rewritten.
+fn started(
+    inner: &dyn Recipe,
+    rewriting: &Rewriting,
+    data: &TrainingSet,
+    seed: u64,
+    saved: Option<&[u8]>,
+) -> Result<CategoryStage, LearnError> {
+    let labeller = Labeller::new(usage(rewriting, data));
+    let data = labelled_set(rewriting, data, &labeller.spelling);
+    Ok(CategoryStage::Started(labeller.into(), inner.start(data.into(), seed, saved)?))
 }
 
 fn usage(rewriting: &Rewriting, data: &TrainingSet) -> Usage {
@@ -141,17 +137,28 @@ fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &LabelNames
 impl Learner for CategoryLearner {
     fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
         match &mut self.stage {
-            CategoryStage::Started(_, Start::Training(inner)) => inner.step(events),
-            CategoryStage::Started(_, Start::Ready(_)) => Ok(Step::Finished),
-            _ => self.prepare(None, events).map(|()| Step::More),
+            CategoryStage::Started(_, Start::Training(inner)) => return inner.step(events),
+            CategoryStage::Started(_, Start::Ready(_)) => return Ok(Step::Finished),
+            CategoryStage::Preparing(Preparation::Searching(search)) => {
+                if let Some(classes) = search.step(&self.data) {
+                    events.push(Event::Milestone(format!("categories found: {}", thousands(classes.names.len()))));
+                    self.stage = CategoryStage::Preparing(Preparation::Rewriting(Rewriting::new(classes).into()));
+                }
+            }
+            CategoryStage::Preparing(Preparation::Rewriting(rewriting)) => {
+                if rewriting.step(&self.data.pairs) {
+                    self.stage = started(&*self.inner, rewriting, &self.data, self.seed, None)?;
+                }
+            }
         }
+        Ok(Step::More)
     }
 
     fn progress(&self) -> Progress {
         let preparing = |detail: &str| Progress { detail: detail.to_owned(), ..Progress::default() };
         match &self.stage {
-            CategoryStage::Searching(_) => preparing("finding classes"),
-            CategoryStage::Rewriting(_) => preparing("labelling pairs"),
+            CategoryStage::Preparing(Preparation::Searching(_)) => preparing("finding classes"),
+            CategoryStage::Preparing(Preparation::Rewriting(_)) => preparing("labelling pairs"),
             CategoryStage::Started(_, Start::Training(inner)) => inner.progress(),
             CategoryStage::Started(_, Start::Ready(_)) => Progress::READY,
         }
@@ -163,18 +170,15 @@ impl Learner for CategoryLearner {
     }
 
     fn save(&self) -> Vec<u8> {
-        let steps = Some(self.steps);
-        let (checkpoint, inner) = match &self.stage {
-            CategoryStage::Searching(_) => (Checkpoint { classes: None, steps }, Vec::new()),
-            CategoryStage::Rewriting(rewriting) => {
-                (Checkpoint { classes: Some(rewriting.classes.clone()), steps }, Vec::new())
+        match &self.stage {
+            CategoryStage::Preparing(preparation) => {
+                codec::encode(&Checkpoint { preparation: Some(preparation), classes: None::<()> })
             }
             CategoryStage::Started(labeller, inner) => {
-                let inner = inner.learner().map_or(Vec::new(), Learner::save);
-                (Checkpoint { classes: Some(labeller.usage.classes.clone()), steps: None }, inner)
+                let checkpoint = Checkpoint { preparation: None::<()>, classes: Some(&labeller.usage.classes) };
+                [codec::encode(&checkpoint), inner.learner().map_or(Vec::new(), Learner::save)].concat()
             }
-        };
-        [codec::encode(&checkpoint), inner].concat()
+        }
     }
 
     fn metrics(&self) -> Metrics {

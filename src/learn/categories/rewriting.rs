@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::mem;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::classes::{Classes, Phrases, Token};
 use crate::symbol::{Pair, Pairs, Symbol};
@@ -14,7 +15,7 @@ pub const SLICE: usize = if cfg!(test) { 400 } else { 20_000 };
 const CONTEXT: usize = 6;
 const VOTING_PASSES: usize = 3;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Rewritten {
     pub source: Vec<Token>,
     pub target: Vec<Token>,
@@ -35,6 +36,7 @@ struct Slot {
 type Votes = HashMap<Vec<Token>, Vec<u32>>;
 
 /// Rewrites some pairs: one pass finds the phrases, and the others settle the ranks.
+#[derive(Serialize, Deserialize)]
 pub struct Rewriting {
     pub classes: Classes,
     phrases: Phrases,

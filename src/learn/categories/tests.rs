@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::*;
 use crate::fault::Fault;
 use crate::input::File;
-use crate::learn::{Model, Recipe, contract, kind};
+use crate::learn::{Model, Recipe, Step, contract, kind};
 use crate::random::Random;
-use crate::symbol::Pair;
+use crate::symbol::{Pair, Symbol};
 use crate::task::TrainingSet;
 
 const SHAPES: [[&str; 2]; 3] = [["círculo", "circle"], ["cuadrado", "square"], ["rombo", "diamond"]];
@@ -146,4 +146,50 @@ fn a_feature_is_never_labelled_or_copied() {
     let mut input = vec![alphabets.source.intern_feature("Ana")];
     input.extend(alphabets.source.intern_words("ve un rombo ."));
     assert!(model.translate(&[&input], &mut alphabets)[0].is_rejected());
+}
+
+/// Trains to the end, and gives the model's bytes.
+fn finish(recipe: &dyn Recipe, data: &Arc<TrainingSet>, saved: Option<&[u8]>) -> Vec<u8> {
+    let mut learner = contract::learner(recipe, data.clone(), 1, saved).unwrap();
+    while learner.step(&mut Vec::new()).unwrap() == Step::More {}
+    learner.model().save()
+}
+
+#[test]
+fn a_resumed_search_does_not_look_again_at_the_pairs_that_it_has_passed() {
+    let (recipe, data) = (recipe("ostia", json!({}), &Categories::AUTO), scenes(100));
+    // Gives the last checkpoint of the search, and the number of classes that it then announces.
+    let search = |data: Arc<TrainingSet>, saved: Option<&[u8]>| {
+        let mut learner = contract::learner(&*recipe, data, 1, saved).unwrap();
+        let (mut saved, mut events) = (Vec::new(), Vec::new());
+        while events.is_empty() {
+            saved = learner.save();
+            learner.step(&mut events).unwrap();
+        }
+        (saved, events)
+    };
+    let (saved, found) = search(data.clone(), None);
+
+    // In these a search finds nothing, so only what was saved can give the classes.
+    let mut barren = TrainingSet { alphabets: data.alphabets.clone(), ..TrainingSet::default() };
+    (0..data.pairs.len()).for_each(|_| barren.pairs.push([Symbol(0)], [Symbol(0)]));
+    let barren = Arc::new(barren);
+    assert_ne!(search(barren.clone(), None).1, found);
+    assert_eq!(search(barren, Some(&saved)).1, found);
+}
+
+#[test]
+fn a_checkpoint_that_only_counts_its_steps_goes_on_to_the_same_model() {
+    #[derive(serde::Serialize)]
+    struct Counted {
+        classes: Option<Classes>,
+        steps: Option<u64>,
+    }
+    let (data, given) = (scenes(50), read(CLASSES).unwrap());
+    let classes = given.0.as_ref().map(|classes| classes.over(data.alphabets.clone()));
+    for (categories, classes) in [(Categories::AUTO, None), (given, classes)] {
+        let recipe = recipe("ostia", json!({}), &categories);
+        let saved = codec::encode(&Counted { classes, steps: Some(2) });
+        assert!(finish(&*recipe, &data, Some(&saved)) == finish(&*recipe, &data, None));
+    }
 }

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use foldhash::HashMap;
 use libm::lgamma;
+use serde::{Deserialize, Serialize};
 
 use super::links::Lexicon;
 use crate::learn::categories::rewriting::SLICE;
@@ -24,6 +25,7 @@ enum Neighbour {
     Cluster(usize),
 }
 
+#[derive(Serialize, Deserialize)]
 struct Cluster {
     entries: Vec<usize>,
     words: BTreeSet<Symbol>,
@@ -32,6 +34,7 @@ struct Cluster {
     neighbours: BTreeMap<usize, f64>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Clustering {
     /// Each neighbour's share of all uses.
     shares: Vec<f64>,

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::learn::categories::classes::Entry;
 use crate::learn::categories::rewriting::SLICE;
@@ -25,7 +26,7 @@ const MAX_ENTRIES: usize = 2_000;
 const MIN_SHARE: f64 = 0.1;
 
 /// A source word of one pair, and the stretch of the target that translates it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Link {
     pub pair: usize,
     pub source: usize,
@@ -33,20 +34,26 @@ pub struct Link {
 }
 
 /// The entries worth clustering, most used first and all of class 0, each with its uses.
+#[derive(Serialize, Deserialize)]
 pub struct Lexicon {
     pub entries: Vec<Entry>,
     pub uses: Vec<Vec<Link>>,
 }
 
 /// t(word | origin) for one direction, and the expected counts for the next round.
+#[derive(Serialize, Deserialize)]
 struct TranslationTable {
     estimates: HashMap<(Option<Symbol>, Symbol), Estimate>,
     /// By the origin, with no word first.
     totals: Vec<f64>,
 }
 
+/// A checkpoint may hold millions, each with the names of its fields.
+#[derive(Serialize, Deserialize)]
 struct Estimate {
+    #[serde(rename = "p")]
     probability: f64,
+    #[serde(rename = "n")]
     count: f64,
 }
 
@@ -98,6 +105,7 @@ fn slot(origin: Option<Symbol>) -> usize {
     origin.map_or(0, |word| word.index() + 1)
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct WordAligner {
     forward: TranslationTable,
     backward: TranslationTable,

@@ -9,7 +9,8 @@ mod links;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use self::clusters::Clustering;
 use self::links::{Lexicon, WordAligner};
@@ -22,32 +23,27 @@ use crate::task::{TrainingSet, occurrences};
 const CLUSTERINGS: usize = 3;
 const PURIFICATIONS: usize = 5;
 
-enum SearchStage {
+#[derive(Serialize, Deserialize)]
+pub enum ClassSearch {
     Aligning(WordAligner),
     Clustering { lexicon: Lexicon, clustering: Clustering, round: usize },
     Purifying { rewriting: Box<Rewriting>, round: usize },
 }
 
-pub struct ClassSearch {
-    data: Arc<TrainingSet>,
-    stage: SearchStage,
-}
-
 impl ClassSearch {
-    pub fn new(data: Arc<TrainingSet>) -> Self {
-        Self { stage: SearchStage::Aligning(WordAligner::new(&data.alphabets)), data }
+    pub fn new(alphabets: &Alphabets) -> Self {
+        Self::Aligning(WordAligner::new(alphabets))
     }
 
     /// Does a slice of the work, and gives the classes once they are found.
-    pub fn step(&mut self) -> Option<Classes> {
-        let data = &*self.data;
-        match &mut self.stage {
-            SearchStage::Aligning(aligner) => {
+    pub fn step(&mut self, data: &TrainingSet) -> Option<Classes> {
+        match self {
+            Self::Aligning(aligner) => {
                 let lexicon = aligner.step(data)?;
                 let clustering = Clustering::new(&lexicon, &data.pairs, &[]);
-                self.stage = SearchStage::Clustering { lexicon, clustering, round: 1 };
+                *self = Self::Clustering { lexicon, clustering, round: 1 };
             }
-            SearchStage::Clustering { lexicon, clustering, round } => {
+            Self::Clustering { lexicon, clustering, round } => {
                 let clusters = clustering.step()?;
                 if *round < CLUSTERINGS {
                     *round += 1;
@@ -56,9 +52,9 @@ impl ClassSearch {
                 }
                 let entries = |cluster: &Vec<usize>| cluster.iter().map(|&at| lexicon.entries[at].clone()).collect();
                 let classes = named(clusters.iter().map(entries).collect(), &data.alphabets);
-                self.stage = SearchStage::Purifying { rewriting: Box::new(Rewriting::new(classes)), round: 1 };
+                *self = Self::Purifying { rewriting: Box::new(Rewriting::new(classes)), round: 1 };
             }
-            SearchStage::Purifying { rewriting, round } => {
+            Self::Purifying { rewriting, round } => {
                 if !rewriting.step(&data.pairs) {
                     return None;
                 }
