@@ -1,11 +1,13 @@
 //! The most faithful machine of each size.
 
+use serde::{Deserialize, Serialize};
+
 use super::evidence::Fidelity;
 use super::oracle::Example;
 use crate::fst::Transducer;
 
 /// A minimal machine, with its fidelity on the fresh inputs.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Candidate {
     pub machine: Transducer,
     pub fidelity: Fidelity,
@@ -28,7 +30,7 @@ impl Candidate {
 }
 
 /// Smallest first; each is more faithful than all that are smaller.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Front(pub Vec<Candidate>);
 
 impl Front {

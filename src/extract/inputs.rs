@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::oracle::price;
 use crate::fst::{StateId, Transducer};
@@ -19,7 +20,7 @@ const FEWEST_TO_SPLIT: usize = 200;
 const FRESH_ONE_IN: usize = 5;
 
 /// Inputs drawn with repeats, so that each weighs as it does in the task.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Inputs {
     /// What machines are made from.
     pub fitting: Vec<Vec<Symbol>>,

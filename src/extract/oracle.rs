@@ -1,6 +1,7 @@
 //! The model's answers: each is asked for once, and only within a budget.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::eval::Seen;
 use crate::fst::Transducer;
@@ -13,7 +14,7 @@ const BATCH: usize = 64;
 const SYMBOLS_PER_QUERY: usize = 64;
 
 /// An input with the model's answer; `None` is a rejection.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Example {
     pub input: Vec<Symbol>,
     pub answer: Option<Vec<Symbol>>,
@@ -29,6 +30,7 @@ pub fn price(input: &[Symbol]) -> usize {
     1 + input.len() / SYMBOLS_PER_QUERY
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Oracle {
     /// The model's, with any symbols that it has written since.
     pub alphabets: Alphabets,

@@ -8,6 +8,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::oracle::{Example, Oracle};
 use crate::fst::{Edge, State, StateId, Transducer};
 use crate::random::Random;
@@ -20,6 +22,7 @@ const MEAN_SUFFIX: usize = 5;
 /// Suffixes up to this length are tried even where they make an input longer than any in training.
 const ALWAYS_TRIED: usize = 3;
 
+#[derive(Serialize, Deserialize)]
 pub struct Suffixes {
     /// Shortest first, with repeats: each has one vote.
     strings: Vec<Vec<Symbol>>,
@@ -48,6 +51,7 @@ impl Suffixes {
 /// What the model goes on to write after each suffix; `None` where it rejects, or has written something else.
 type Row = Vec<Option<Vec<Symbol>>>;
 
+#[derive(Serialize, Deserialize)]
 struct Known {
     prefix: Vec<Symbol>,
     /// What has been written on the way here.
@@ -55,6 +59,7 @@ struct Known {
     row: Row,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Guess {
     from: StateId,
     row: Row,
@@ -63,6 +68,7 @@ struct Guess {
     agreement: f64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Probing {
     /// The share of a state's answers that may be outvoted on what it has already written.
     dissent: f64,

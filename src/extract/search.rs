@@ -11,9 +11,10 @@ use super::merging::SAMPLES;
 use super::oracle::{Example, Oracle};
 use super::probing::{Probing, Suffixes};
 use super::voting::Vote;
+use crate::codec;
 use crate::eval::Seen;
 use crate::fst::{State, Transducer};
-use crate::learn::{self, LearnError, Learner, Model, Step};
+use crate::learn::{self, LearnError, Learner, Model, Start, Step};
 use crate::random::Random;
 use crate::symbol::Strings;
 
@@ -32,7 +33,7 @@ const PROMISING: f64 = 10.0;
 const STATE_PRICE: f64 = 0.6;
 const LEAST_STATE_PRICE: f64 = 0.03;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     pub states: usize,
     /// The most inputs that the model is asked to translate.
@@ -80,14 +81,22 @@ pub fn extract(
 }
 
 /// What is proposing machines. Each stage is one turn of the search.
+#[derive(Serialize, Deserialize)]
 enum Stage {
     Drawn(Inputs),
-    Probing { probing: Probing, best: Box<Candidate> },
-    Merging(Box<dyn Learner>),
+    Probing {
+        probing: Probing,
+        best: Box<Candidate>,
+    },
+    /// With the offset at which its sample begins.
+    Merging {
+        offset: usize,
+    },
     Between,
 }
 
 /// The same model, sources and limits give the same machines, on any computer.
+#[derive(Serialize, Deserialize)]
 pub struct Extraction {
     limits: Limits,
     oracle: Oracle,
@@ -99,6 +108,9 @@ pub struct Extraction {
     suffixes: Suffixes,
     front: Front,
     stage: Stage,
+    /// The learner of a merging, which saves itself.
+    #[serde(skip)]
+    merger: Option<Box<dyn Learner>>,
     /// How many probings and mergings have begun.
     turns: usize,
     /// The machine that is being mended or made smaller. That comes before the stage's own work.
@@ -124,9 +136,23 @@ impl Extraction {
             fresh: Vec::new(),
             front: Front::default(),
             stage: Stage::Drawn(inputs),
+            merger: None,
             turns: 0,
             vote: None,
         }
+    }
+
+    pub fn save(&self) -> Vec<u8> {
+        [codec::encode(self), self.merger.as_ref().map_or(Vec::new(), |merger| merger.save())].concat()
+    }
+
+    /// Goes on from where it was saved, and must be given the same model again.
+    pub fn resume(saved: &[u8]) -> Result<Self, LearnError> {
+        let (mut extraction, saved_merger): (Self, _) = codec::decode_front(saved)?;
+        if let Stage::Merging { offset } = extraction.stage {
+            extraction.open_merger(offset, Some(saved_merger))?;
+        }
+        Ok(extraction)
     }
 
     /// What has been found so far.
@@ -157,12 +183,9 @@ impl Extraction {
         match mem::replace(&mut self.stage, Stage::Between) {
             Stage::Drawn(inputs) => self.begin(model, inputs),
             Stage::Probing { probing, best } => self.probe(probing, *best),
-            Stage::Merging(mut learner) => match learner.step(&mut Vec::new())? {
-                Step::More => self.stage = Stage::Merging(learner),
-                Step::Finished => learner.model().machine().iter().for_each(|machine| self.propose(machine)),
-            },
+            Stage::Merging { offset } => self.merge(offset)?,
             Stage::Between if self.turns == Self::TURNS || self.is_perfect() => return Ok(Step::Finished),
-            Stage::Between => self.next_turn(),
+            Stage::Between => self.next_turn()?,
         }
         Ok(Step::More)
     }
@@ -211,18 +234,35 @@ impl Extraction {
         }
     }
 
-    fn next_turn(&mut self) {
-        let best = self.front.0.last().cloned().unwrap_or_else(|| self.nothing());
-        match self.turns.checked_sub(DISSENTS.len()) {
-            None => self.ask_for_state(Probing::new(DISSENTS[self.turns]), self.nothing()),
-            Some(turn) => {
-                let offset = self.random.word() as usize;
-                if let Some(data) = SAMPLES[turn].of(&self.fitting, offset, &best.machine, &self.oracle.alphabets) {
-                    self.stage = Stage::Merging(learn::data_driven_ostia(data, turn as u64));
-                }
-            }
-        }
+    fn next_turn(&mut self) -> Result<(), LearnError> {
         self.turns += 1;
+        if let Some(&dissent) = DISSENTS.get(self.turns - 1) {
+            self.ask_for_state(Probing::new(dissent), self.nothing());
+            return Ok(());
+        }
+        let offset = self.random.word() as usize;
+        self.open_merger(offset, None)
+    }
+
+    /// Begins this turn's merging, or goes on with it, unless its sample is empty.
+    fn open_merger(&mut self, offset: usize, saved: Option<&[u8]>) -> Result<(), LearnError> {
+        let turn = self.turns - 1 - DISSENTS.len();
+        let best = self.front.0.last().cloned().unwrap_or_else(|| self.nothing());
+        if let Some(data) = SAMPLES[turn].of(&self.fitting, offset, &best.machine, &self.oracle.alphabets)
+            && let Start::Training(merger) = learn::data_driven_ostia(data, turn as u64, saved)?
+        {
+            (self.stage, self.merger) = (Stage::Merging { offset }, Some(merger));
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, offset: usize) -> Result<(), LearnError> {
+        let Some(mut merger) = self.merger.take() else { return Ok(()) };
+        match merger.step(&mut Vec::new())? {
+            Step::More => (self.stage, self.merger) = (Stage::Merging { offset }, Some(merger)),
+            Step::Finished => merger.model().machine().iter().for_each(|machine| self.propose(machine)),
+        }
+        Ok(())
     }
 
     /// Goes on with a probing if the limits allow, and otherwise hands in its best machine.

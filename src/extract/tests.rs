@@ -123,3 +123,26 @@ fn the_search_for_a_difference_finds_a_shortest_one_or_says_how_far_it_looked() 
     let Evidence::Tested(right) = search(&truth, 2, 1_000) else { panic!("a search proves nothing") };
     assert_eq!((right.complete_below, right.tried), (9, 508));
 }
+
+#[test]
+fn an_extraction_that_is_saved_and_resumed_ends_as_an_undisturbed_one() {
+    let model = Slipping { machine: machine(3, 2, 1), slips_on: |input: &[Symbol]| dice(input).below(30) == 0 };
+    let (sources, limits) = (sources(2, 60), Limits { states: 4, queries: 1_000, state_price: None });
+    let mut extraction = Extraction::new(&model, &sources, limits);
+    let mut steps = 0;
+    while extraction.step(&model).unwrap() == crate::learn::Step::More {
+        steps += 1;
+        // Tests merge in very thin slices, so it is not resumed at each.
+        if steps < 100 || steps % 37 == 0 {
+            extraction = Extraction::resume(&extraction.save()).unwrap();
+        }
+    }
+    let mut undisturbed_steps = 0;
+    let mut count = |_: &Extraction| {
+        undisturbed_steps += 1;
+        true
+    };
+    let undisturbed = extract(&model, &sources, limits, &mut count).unwrap().unwrap();
+    assert_eq!(steps, undisturbed_steps);
+    assert!(crate::codec::encode(&extraction.result()) == crate::codec::encode(&undisturbed));
+}

@@ -7,6 +7,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::oracle::Example;
 use crate::fst::{Edge, State, StateId, Transducer};
 use crate::symbol::Symbol;
@@ -15,13 +17,14 @@ use crate::symbol::Symbol;
 const VOTERS: usize = 24;
 
 /// An example that reaches a state, with all that has been written on the way still right.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Voter {
     example: usize,
     read: usize,
     written: usize,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Vote {
     old: Transducer,
     /// The old states that stay, in their new order.

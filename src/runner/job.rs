@@ -7,20 +7,23 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::saving::Saving;
+use super::stopping::Stopping;
 use super::training::{Failure, Outset, Training};
 use crate::extract::{Extraction, Limits};
 use crate::kernel::Simd;
 use crate::learn::{Model, Step};
 use crate::scenario::{Request, Run};
 use crate::store::{self, Claim, Live, Location, Manifest, Outcome, StoreError};
-use crate::task::Datasets;
+use crate::task::{Dataset, Datasets};
 
 const SLICE: Duration = Duration::from_millis(20);
 
 /// What all of a worker's runs share.
 pub struct Shared {
-    pub datasets: Datasets,
+    pub datasets: Arc<Datasets>,
     pub request: Request,
+    pub stopping: Stopping,
 }
 
 /// How a slice of work ended.
@@ -39,8 +42,33 @@ enum Stage {
     /// The next stage has yet to be loaded.
     Between,
     Training(Box<Training>),
-    /// It is not saved: it is bounded, and comes out the same when begun again.
-    Extracting(Box<dyn Model>, Box<Extraction>),
+    Extracting(Box<Extracting>),
+}
+
+struct Extracting {
+    model: Box<dyn Model>,
+    fingerprint: String,
+    extraction: Extraction,
+    saving: Saving,
+}
+
+impl Extracting {
+    fn open(claim: &Claim, data: &Dataset, stopping: &Stopping) -> Result<Option<Self>, StoreError> {
+        let model = claim.folder().trained_model()?.model;
+        let fingerprint = store::fingerprint(&model.save());
+        let saved = claim.folder().saved_extraction(&fingerprint);
+        let Some(resumed) = stopping.unless(move || Extraction::resume(&saved?).ok()) else { return Ok(None) };
+        let begin = || Extraction::new(&*model, data.training.pairs.sources(), Limits::default());
+        Ok(Some(Self { extraction: resumed.unwrap_or_else(begin), model, fingerprint, saving: Saving::new(0) }))
+    }
+
+    fn save(&mut self, claim: &Claim) -> Result<(), StoreError> {
+        let start = Instant::now();
+        claim.check()?;
+        claim.folder().save_extraction(&self.fingerprint, &self.extraction)?;
+        self.saving.saved(start.elapsed());
+        Ok(())
+    }
 }
 
 pub struct Job {
@@ -77,8 +105,10 @@ impl Job {
 
     pub fn park(&mut self) -> Result<Slice, StoreError> {
         self.guarded(|job| {
-            if let Stage::Training(training) = &mut job.stage {
-                training.save(&job.claim, &job.live)?;
+            match &mut job.stage {
+                Stage::Between => {}
+                Stage::Training(training) => training.save(&job.claim, &job.live)?,
+                Stage::Extracting(extracting) => extracting.save(&job.claim)?,
             }
             Ok(Slice::Parked)
         })
@@ -131,7 +161,8 @@ impl Job {
                         self.stage = Stage::Between;
                     }
                 }
-                Stage::Extracting(model, extraction) => {
+                Stage::Extracting(extracting) => {
+                    let Extracting { model, extraction, .. } = &mut **extracting;
                     let step = extraction.step(&**model)?;
                     self.live.tested = Some(extraction.fraction());
                     if step == Step::Finished {
@@ -141,13 +172,20 @@ impl Job {
                 }
             }
         }
-        if let Stage::Training(training) = &mut self.stage {
-            training.rest(start.elapsed(), &self.claim, &mut self.live)?;
+        match &mut self.stage {
+            Stage::Between => {}
+            Stage::Training(training) => training.rest(start.elapsed(), &self.claim, &mut self.live)?,
+            Stage::Extracting(extracting) => {
+                extracting.saving.add_work(start.elapsed());
+                if extracting.saving.is_due() {
+                    extracting.save(&self.claim)?;
+                }
+            }
         }
         Ok(Slice::More)
     }
 
-    /// Loads the next stage, or gives the outcome if none is left.
+    /// Loads the next stage, or gives the outcome if none is left. It gives up when the worker is to stop.
     fn load(&mut self, shared: &Shared) -> Result<Option<Outcome>, Failure> {
         let run = self.run.clone();
         let inner_search = self.location.place.inner_search;
@@ -162,18 +200,20 @@ impl Job {
         {
             return Ok(Some(outcome));
         }
-        let data = || shared.datasets.get(&run.task, run.draw);
+        let (datasets, task, draw) = (shared.datasets.clone(), run.task.clone(), run.draw);
+        let Some(data) = shared.stopping.unless(move || datasets.get(&task, draw)).transpose()? else {
+            return Ok(None);
+        };
         if outcome.is_some() {
-            let model = self.claim.folder().trained_model()?.model;
-            let extraction = Extraction::new(&*model, data()?.training.pairs.sources(), Limits::default());
-            self.stage = Stage::Extracting(model, Box::new(extraction));
+            let extracting = Extracting::open(&self.claim, &data, &shared.stopping)?;
+            self.stage = extracting.map_or(Stage::Between, |extracting| Stage::Extracting(extracting.into()));
             return Ok(None);
         }
         // The outer folder of a run with its own search is that of the default search.
         let search = run.search.filter(|_| self.claim.is_inside() || inner_search.is_none());
         self.write_manifest(shared, search.is_some())?;
         let trained = self.claim.is_inside().then_some(&self.location.home);
-        let outset = Outset { data: data()?, run, search, trained };
+        let outset = Outset { data, run, search, trained };
         self.stage = Stage::Training(Box::new(Training::open(outset, &self.claim, &mut self.live)?));
         Ok(None)
     }

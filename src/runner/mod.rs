@@ -9,6 +9,7 @@ mod options;
 mod queue;
 mod saving;
 mod steering;
+mod stopping;
 #[cfg(test)]
 mod tests;
 mod training;

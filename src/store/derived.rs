@@ -7,16 +7,18 @@ use super::file::{self, Flush};
 use super::scores::Scored;
 use super::{Outcome, RunFolder, Scoring, StoreError, lookup};
 use crate::codec;
-use crate::extract::{Extracted, Limits, Onlooker, extract};
+use crate::extract::{Extracted, Extraction, Limits, Onlooker, extract};
 use crate::learn::{LearnError, Model};
 use crate::symbol::Strings;
 
 const MACHINE: &str = "machine.bin";
+/// The checkpoint of a worker's extraction.
+const EXTRACTING: &str = "extracting.bin";
 const EXTRACTION_FAILED: &str = "extraction-failed.json";
 const SCORES: &str = "scores-";
 
 pub fn is_derived(name: &str) -> bool {
-    [MACHINE, EXTRACTION_FAILED, SCORES].iter().any(|start| name.starts_with(start))
+    [MACHINE, EXTRACTING, EXTRACTION_FAILED, SCORES].iter().any(|start| name.starts_with(start))
 }
 
 /// The BLAKE3 hash of a saved model.
@@ -43,7 +45,19 @@ impl RunFolder {
 
     pub fn write_machine(&self, model: &dyn Model, extracted: &Extracted) -> Result<(), StoreError> {
         let made_from = fingerprint(&model.save());
-        file::write_sealed(&self.path().join(MACHINE), &made_from, &codec::encode(extracted), Flush::Later)
+        file::write_sealed(&self.path().join(MACHINE), &made_from, &codec::encode(extracted), Flush::Later)?;
+        lookup::remove(&self.path().join(EXTRACTING))
+    }
+
+    /// `made_from` is the fingerprint of its model.
+    pub fn save_extraction(&self, made_from: &str, extraction: &Extraction) -> Result<(), StoreError> {
+        file::write_sealed(&self.path().join(EXTRACTING), &made_from, &extraction.save(), Flush::Now)
+    }
+
+    /// What was saved of an extraction from this very model. One that cannot be read is begun again, to the same end.
+    pub fn saved_extraction(&self, made_from: &str) -> Option<Vec<u8>> {
+        let (theirs, body) = file::read_sealed::<String>(&self.path().join(EXTRACTING)).ok()??;
+        (theirs == made_from).then_some(body)
     }
 
     pub fn write_extraction_failure(&self, failed: &Outcome) -> Result<(), StoreError> {

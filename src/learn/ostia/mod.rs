@@ -30,7 +30,7 @@ use self::prefix_tree::TreeBuilder;
 use self::tree::Node;
 use crate::fault::Fault;
 use crate::learn::red_blue::{self, Built, Merger};
-use crate::learn::{Kind, Labels, LearnError, Learner, Recipe, Start, from_keys};
+use crate::learn::{Kind, Labels, LearnError, Recipe, Start, from_keys};
 use crate::random::Random;
 use crate::task::{TaskSize, TrainingSet};
 use crate::text::thousands;
@@ -49,8 +49,8 @@ pub const KIND: Kind = Kind {
 };
 
 /// A learner with the order `data-driven`, and every other key at its default.
-pub fn data_driven_ostia(data: Arc<TrainingSet>, seed: u64) -> Box<dyn Learner> {
-    Box::new(Ostia { order: OstiaOrder::DataDriven, ..Ostia::default() }.without_idle_keys().merger(data, seed))
+pub fn data_driven_ostia(data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
+    Ostia { order: OstiaOrder::DataDriven, ..Ostia::default() }.without_idle_keys().start(data, seed, saved)
 }
 
 /// A subsequential transducer, learned by merging the states of a prefix tree.

@@ -4,8 +4,10 @@ mod requests;
 mod state;
 mod turns;
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use state::{Worker, any_needs_training, unfinished};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -30,12 +32,13 @@ pub fn train(
     Simd::chosen()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
-        let signals = signals(options.handles_signals)?;
         let runs = share(plan, options.shard);
         let waiting = unfinished(store, &runs, options.role == Role::Foreground, notify)?;
         if waiting.is_empty() {
             return Ok(Exit::Finished);
         }
+        // Until here there was nothing to save, so a signal could end the process at once.
+        let signals = signals(options.handles_signals)?;
         let trains = any_needs_training(store, &waiting)?;
         let finished = runs.len() - waiting.len();
         notify(Notice::Begun { waiting: waiting.len(), trains, finished, jobs: options.jobs() });
@@ -44,7 +47,14 @@ pub fn train(
             worker.enqueue(waiting);
         }
         worker.work(signals).await;
-        worker.end()
+        let exit = worker.end();
+        if options.handles_signals && matches!(exit, Ok(Exit::Finished) | Err(RunnerError::TooLarge { .. })) {
+            // Tokio never gives a signal back, and the summary that follows may take long.
+            for signal in [SIGINT, SIGTERM] {
+                signal_hook::flag::register_conditional_default(signal, Arc::new(true.into()))?;
+            }
+        }
+        exit
     })
 }
 
@@ -60,7 +70,7 @@ fn signals(are_handled: bool) -> std::io::Result<JoinSet<i32>> {
             });
         }
         // Caught and ignored: training outlives a hang-up, and a file-size limit is a full disk.
-        let _ = (signal(SignalKind::hangup())?, signal(SignalKind::from_raw(signal_hook::consts::SIGXFSZ))?);
+        let _ = (signal(SignalKind::hangup())?, signal(SignalKind::from_raw(SIGXFSZ))?);
     }
     Ok(caught)
 }
@@ -73,6 +83,9 @@ impl Worker<'_> {
         loop {
             let admitted = self.admit();
             self.note(admitted);
+            if self.exit.is_some() {
+                self.shared.stopping.begin();
+            }
             self.dispatch();
             if self.slots.is_empty() && (self.exit.is_some() || self.queue.len() + self.elsewhere() == 0) {
                 return;

@@ -119,7 +119,11 @@ impl<'a> Worker<'a> {
         };
         Ok(Self {
             journal: Journal::create(store, &info, names(runs))?,
-            shared: Arc::new(Shared { datasets: Default::default(), request: plan.request.clone() }),
+            shared: Arc::new(Shared {
+                datasets: Default::default(),
+                request: plan.request.clone(),
+                stopping: Default::default(),
+            }),
             runs: by_name(runs),
             pending: HashMap::new(),
             requests: store.requests()?,
