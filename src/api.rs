@@ -57,7 +57,7 @@ impl Scenario {
         let source = Source::find(name).map_err(|fault| input(Diagnostic::from(fault).render(false)))?;
         let set = set.iter().map(|&it| it.to_owned()).collect();
         let store = Store::open(store.as_ref()).map_err(self::store)?;
-        let plan = Request { source, set, only: Vec::new() }.load(&mut Files::default(), &store).map_err(input)?;
+        let plan = store.load(&Request { source, set, only: Vec::new() }, &mut Files::default()).map_err(input)?;
         Ok(Self { plan, store, scorer: Scorer::default() })
     }
 

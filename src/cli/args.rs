@@ -61,7 +61,7 @@ impl ScenarioArgs {
     pub fn load(&self) -> Result<(Plan, Store), CliError> {
         let request = self.request()?;
         let store = self.selection.setting.store(&request.source)?;
-        Ok((request.load(&mut Files::default(), &store)?, store))
+        Ok((store.load(&request, &mut Files::default())?, store))
     }
 
     /// The plan and how its runs stand, with a warning for each damaged file.

@@ -36,6 +36,5 @@ pub use keys::json_schema;
 pub use naming::{Place, ResultKey, RunName};
 pub use plan::{Plan, Reference, Run, draw_label, short_key, value_label};
 pub use request::{Request, title};
-pub use source::BUILT_IN;
-pub use source::Source;
+pub use source::{BUILT_IN, MAX_SCENARIO_BYTES, Source};
 pub use variant::Variant;

@@ -45,6 +45,13 @@ impl Source {
         }
     }
 
+    /// The same however its folder was named. A link to a file is not followed, since the paths in it start at the link.
+    pub fn absolute(&self) -> Self {
+        let Self::File(path) = self else { return self.clone() };
+        let folder = Path::new(".").join(path.parent().unwrap_or(path)).canonicalize();
+        Self::File(folder.ok().zip(path.file_name()).map_or(path.clone(), |(folder, name)| folder.join(name)))
+    }
+
     /// The text as it is now, with every line end as `\n`.
     pub fn text(&self) -> Result<String, Fault> {
         self.read_text(&mut Files::default())

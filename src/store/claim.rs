@@ -45,6 +45,18 @@ impl RunFolder {
         fs::write(&path, "").map_err(StoreError::writing(&path))
     }
 
+    /// Removes the run's own files, and its folder unless someone has put others there.
+    pub(super) fn remove(&self) -> Result<(), StoreError> {
+        self.take_up()?;
+        self.reset()?;
+        [REPLACEMENT, SETBACK].iter().try_for_each(|name| self.remove_inner(name))?;
+        [LOG, SUPERSEDED, MANIFEST, OLD_LOCK].iter().try_for_each(|name| lookup::remove(&self.path().join(name)))?;
+        match lookup::if_present(self.path(), fs::remove_dir) {
+            Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => Ok(()),
+            removed => removed.map(drop).map_err(StoreError::writing(self.path())),
+        }
+    }
+
     /// Forgets all training. Killed half way, the run is still either whole or unfinished.
     fn reset(&self) -> Result<(), StoreError> {
         self.remove_derived(false)?;
@@ -130,19 +142,6 @@ impl Claim {
             return fs::create_dir(self.workplace.path()).map_err(StoreError::writing(self.workplace.path()));
         }
         self.workplace.reset()
-    }
-
-    /// Removes the run's own files, and its folder unless someone has put others there.
-    pub fn remove(self) -> Result<(), StoreError> {
-        let Self { home, hold, .. } = self;
-        home.reset()?;
-        [REPLACEMENT, SETBACK].iter().try_for_each(|name| home.remove_inner(name))?;
-        [MANIFEST, LOG, SUPERSEDED, OLD_LOCK].iter().try_for_each(|name| lookup::remove(&home.path().join(name)))?;
-        drop(hold);
-        match lookup::if_present(home.path(), fs::remove_dir) {
-            Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => Ok(()),
-            removed => removed.map(drop).map_err(StoreError::writing(home.path())),
-        }
     }
 
     pub fn write_manifest(&self, manifest: &Manifest) -> Result<(), StoreError> {

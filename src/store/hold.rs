@@ -11,12 +11,26 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::{Journal, StoreError, lookup};
+use super::pulse::Pulse;
+use super::{Journal, Store, StoreError, Worker, lookup};
 
 const MARK: &str = "held-by.";
 
 pub fn is_mark(name: &str) -> bool {
     name.starts_with(MARK)
+}
+
+/// Whether no living worker but `own` has a mark in the folder. The marks of dead ones are removed.
+pub fn is_free(folder: &Path, store: &Store, own: Option<&str>) -> Result<bool, StoreError> {
+    for other in lookup::list(folder)?.iter().filter_map(|name| name.strip_prefix(MARK)).filter(|&id| Some(id) != own) {
+        if let Some(worker) = Worker::open(store, other)?
+            && worker.pulse()? != Pulse::Dead
+        {
+            return Ok(false);
+        }
+        lookup::remove(&folder.join(format!("{MARK}{other}")))?;
+    }
+    Ok(true)
 }
 
 #[derive(Debug)]
@@ -40,14 +54,7 @@ impl Hold {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
             Err(error) => return Err(StoreError::writing(&mark)(error)),
         };
-        let names = lookup::list(folder)?;
-        for other in names.iter().filter_map(|name| name.strip_prefix(MARK)).filter(|&id| id != journal.id()) {
-            if journal.peer_lives(other)? {
-                return Ok(None);
-            }
-            lookup::remove(&folder.join(format!("{MARK}{other}")))?;
-        }
-        Ok(Some(hold))
+        Ok(is_free(folder, journal.store(), Some(journal.id()))?.then_some(hold))
     }
 
     /// A worker that was suspended for long may have been taken for dead meanwhile.

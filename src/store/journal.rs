@@ -7,8 +7,8 @@ use std::io::Write;
 
 use super::entry::Published;
 use super::file::{self, Flush};
-use super::pulse::{Heart, Pulse, WorkerFiles};
-use super::{Ending, Entry, Live, Store, StoreError, Worker, WorkerInfo, lookup};
+use super::pulse::{Heart, WorkerFiles};
+use super::{Ending, Entry, Live, Store, StoreError, WorkerInfo, lookup};
 use crate::scenario::RunName;
 
 /// The writing end.
@@ -49,10 +49,8 @@ impl Journal {
         &self.id
     }
 
-    /// Whether the worker that has this id lives.
-    pub(super) fn peer_lives(&self, id: &str) -> Result<bool, StoreError> {
-        let Some(peer) = Worker::open(&self.store, id)? else { return Ok(false) };
-        Ok(peer.pulse()? != Pulse::Dead)
+    pub(super) fn store(&self) -> &Store {
+        &self.store
     }
 
     pub fn write(&mut self, entry: &Entry) -> Result<(), StoreError> {

@@ -33,7 +33,7 @@ pub struct Reading {
 impl Reading {
     pub fn of(request: &Request, store: &Store) -> Self {
         let mut files = Files::default();
-        let plan = request.load(&mut files, store);
+        let plan = store.load(request, &mut files);
         Self { plan, text: request.source.text().unwrap_or_default(), stamps: files.stamps().clone() }
     }
 }

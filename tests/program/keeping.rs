@@ -9,7 +9,7 @@ use rustix::process::Signal;
 
 use crate::support::terminal::Terminal;
 use crate::support::{BINARY, Desk, eventually, said};
-use crate::{QUICK, desk, signal};
+use crate::{QUICK, TASK, desk, signal};
 
 /// Each finished run's result, which names the time at which it ended.
 fn results(desk: &Desk) -> BTreeMap<String, String> {
@@ -57,11 +57,120 @@ fn pruning_lists_and_removes_only_what_no_scenario_uses() {
     desk.ok(&["store", "study.toml"]);
     assert!(old.exists());
 
-    let listed = desk.ok(&["store", "study.toml", "--prune"]);
+    let unasked = desk.call(&["store", "study.toml", "--prune"]);
+    assert!(unasked.code == 2 && unasked.out.contains("epochs=3") && unasked.err.contains("--yes"), "{unasked:?}");
+    assert!(old.exists());
+
+    let mut cramped = desk.program("sh");
+    cramped.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" store study.toml --prune --yes", BINARY]);
+    let listed = said(cramped, "").out;
     for text in ["--set models.net.hidden=5", "epochs=3", "Removed 2 unused runs"] {
         assert!(listed.contains(text), "{listed}");
     }
     assert_eq!((old.exists(), desk.path(&foreign).exists(), desk.count("done")), (false, true, 2));
+}
+
+/// A scenario with one quick run, which its number of hidden units tells from others.
+fn net(hidden: usize) -> String {
+    format!("{TASK}[models.net]\nkind = \"srn\"\nepochs = 1\nhidden = {hidden}\n")
+}
+
+/// With the store beside `study.toml`.
+fn train(desk: &Desk, file: &str, text: &str) {
+    desk.write(file, text);
+    desk.ok(&["run", file, "--store", "translab-runs"]);
+}
+
+/// Prunes `study.toml`, and gives the hidden units of the runs that are left, with all that was said.
+fn prune(desk: &Desk, options: &[&str]) -> (Vec<u64>, String) {
+    let said = desk.call(&[&["store", "study.toml", "--prune", "--yes", "--store", "translab-runs"], options].concat());
+    assert_eq!(said.code, 0, "{said:?}");
+    let hidden = |folder: std::io::Result<fs::DirEntry>| {
+        let manifest = fs::read(folder.unwrap().path().join("run.json")).unwrap();
+        serde_json::from_slice::<serde_json::Value>(&manifest).unwrap()["settings"]["hidden"].as_u64()
+    };
+    let mut left: Vec<_> = fs::read_dir(desk.path("translab-runs/runs")).unwrap().filter_map(hidden).collect();
+    left.sort_unstable();
+    (left, said.out + &said.err)
+}
+
+#[test]
+fn pruning_spares_what_other_scenarios_use_wherever_they_are() {
+    for is_from_first_release in [false, true] {
+        let desk = Desk::new();
+        (2..=5).for_each(|hidden| train(&desk, "study.toml", &net(hidden)));
+        desk.write("copy.toml", net(3));
+        desk.write("pixi.toml", "[tasks]\nbuild = \"make\"\n");
+        train(&desk, "thesis.toml", &net(6));
+        desk.ok(&["run", "thesis.toml", "--set", "model.hidden=7"]);
+        train(&desk, "far/away.toml", &net(8));
+        train(&desk, "old.toml", &net(9));
+        train(&desk, "old.toml", &net(10));
+        fs::rename(desk.path("old.toml"), desk.path("renamed.toml")).unwrap();
+        desk.ok(&["run", "tour", "--only", "long/ostia/1"]);
+        if is_from_first_release {
+            fs::remove_dir_all(desk.path("translab-runs/scenarios")).unwrap();
+        }
+        desk.write("far/study.toml", net(4));
+        desk.ok(&["report", "far/study.toml", "--store", "translab-runs"]);
+
+        let (left, said) = prune(&desk, &["--set", "model.hidden=20"]);
+        if is_from_first_release {
+            assert!(left == [3, 4, 5, 6, 7, 8, 9, 10] && said.contains("--forget old.toml"), "{left:?} {said}");
+            assert_eq!(prune(&desk, &["--forget", "old.toml"]).0, [3, 4, 5, 6, 7, 8, 10]);
+        } else {
+            assert_eq!(left, [3, 4, 5, 6, 7, 8, 10], "{said}");
+        }
+        assert_eq!(prune(&desk, &["thesis.toml"]).0, [3, 4, 5, 6, 8, 10]);
+        assert!(desk.ok(&["status", "tour"]).contains("1 done"));
+    }
+}
+
+#[test]
+fn pruning_spares_what_a_scenario_that_cannot_be_loaded_may_use() {
+    let desk = Desk::new();
+    (2..=4).for_each(|hidden| train(&desk, "study.toml", &net(hidden)));
+    train(&desk, "thesis.toml", &net(3));
+    desk.write("thesis.toml", net(3).replace("epochs", "epoks"));
+    desk.write("never-read.toml", net(2) + "[");
+    let (left, said) = prune(&desk, &[]);
+    assert!(left == [2, 3, 4] && said.contains("`never-read.toml` cannot be loaded"), "{said}");
+    let (left, said) = prune(&desk, &["--forget", "never-read.toml"]);
+    assert!(left == [3, 4] && said.contains("`thesis.toml` cannot be loaded") && said.contains("epoks"), "{said}");
+}
+
+#[test]
+fn pruning_spares_predictions_whose_file_is_missing() {
+    let desk = desk(&["[models.theirs]\nkind = \"predictions\"\nfile = \"theirs.tsv\"\n"]);
+    desk.write("theirs.tsv", desk.ok(&["sample", "study.toml", "bits", "--split", "test"]));
+    desk.ok(&["run", "study.toml"]);
+    let folder = desk.folder("bits/theirs/1");
+    fs::remove_file(desk.path("theirs.tsv")).unwrap();
+    assert!(prune(&desk, &[]).1.contains("cannot be read") && folder.exists());
+}
+
+#[test]
+fn pruning_spares_priors_and_their_priors() {
+    let desk = Desk::new();
+    let heir = |prior: &str| format!("{}prior = '{prior}'\n", net(2));
+    let folder = || desk.folder("bits/net/1").display().to_string();
+    train(&desk, "study.toml", &net(9));
+    train(&desk, "study.toml", &net(2));
+    train(&desk, "study.toml", &heir(&folder()));
+    train(&desk, "study.toml", &heir(&folder()));
+    assert_eq!(prune(&desk, &[]).0, [2, 2, 2]);
+
+    // This heir has a store of its own.
+    desk.write("far/heir.toml", heir(&folder()));
+    desk.ok(&["run", "far/heir.toml"]);
+    train(&desk, "study.toml", &net(3));
+    assert_eq!(prune(&desk, &[]).0, [2, 2, 2, 3]);
+
+    fs::remove_file(desk.path("far/heir.toml")).unwrap();
+    train(&desk, "first.toml", &net(2));
+    desk.write("study.toml", heir("first.toml:bits/net/1").replace("epochs = 1", "epochs = 2"));
+    assert_eq!(prune(&desk, &[]).0, [2]);
+    desk.ok(&["run", "study.toml"]);
 }
 
 #[test]

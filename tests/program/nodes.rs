@@ -48,7 +48,10 @@ fn a_worker_elsewhere_is_believed_until_it_falls_silent() {
     // However slow this test is, it has just been heard.
     last_heard(&desk, &files, SystemTime::now() + Duration::from_secs(3_600));
     assert!(desk.ok(&["status", "study.toml"]).contains("pid 4711 on node7"));
-    desk.ok(&["store", "study.toml", "--prune", "--set", "models.net.epochs=2"]);
+    let scenario = desk.read("study.toml");
+    desk.write("study.toml", scenario.replace("epochs = 3", "epochs = 2"));
+    desk.ok(&["store", "study.toml", "--prune", "--yes"]);
+    desk.write("study.toml", scenario);
     assert!(desk.folder(HELD).exists());
 
     let mut worker = desk.start(&["run", "study.toml"]);
@@ -166,9 +169,10 @@ fn mounts_see_spare_stop_and_succeed_each_others_workers() {
         let status = || desk.ok(&["status", "b/study.toml"]);
         let mut first = desk.start(&["run", "a/study.toml"]);
         eventually("b sees it", || status().contains("1 running"));
-        assert!(
-            desk.ok(&["store", "b/study.toml", "--prune", "--set", "model.hidden=3"]).contains("Every run is in use")
-        );
+        let scenario = desk.read("b/study.toml");
+        desk.write("b/study.toml", scenario.replace("hidden = 8", "hidden = 3"));
+        assert!(desk.ok(&["store", "b/study.toml", "--prune", "--yes"]).contains("Every run is in use"));
+        desk.write("b/study.toml", scenario);
 
         let mut second = desk
             .command(&["run", "b/study.toml"])

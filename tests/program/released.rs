@@ -179,7 +179,7 @@ fn an_old_result_with_its_own_beam_outlives_other_beams_and_gives_way_to_fresh()
         let before = desk.report(&["--only", id]);
         let other_beam = format!("models.{model}.beam=5");
         desk.ok(&["run", "study.toml", "--only", id, "--set", &other_beam]);
-        desk.ok(&["store", "study.toml", "first.toml", "--prune"]);
+        desk.ok(&["store", "study.toml", "first.toml", "--prune", "--yes"]);
         assert_eq!(desk.report(&["--only", id]), before);
 
         desk.ok(&["run", "study.toml", "--only", id, "--fresh"]);

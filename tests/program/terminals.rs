@@ -100,10 +100,10 @@ fn tables_are_ascii_in_the_c_locale_and_files_are_not() {
 #[test]
 fn an_open_lab_sees_runs_pruned_and_its_store_deleted() {
     let desk = desk(&[QUICK]);
-    desk.ok(&["run", "study.toml"]);
-    let lab = Terminal::open(&desk.command(&["study.toml", "--watch"]), 80, 24);
+    desk.ok(&["run", "study.toml", "--set", "models.net.epochs=2"]);
+    let lab = Terminal::open(&desk.command(&["study.toml", "--watch", "--set", "models.net.epochs=2"]), 80, 24);
     lab.shows("3 done");
-    desk.ok(&["store", "study.toml", "--prune", "--set", "models.net.epochs=2"]);
+    desk.ok(&["store", "study.toml", "--prune", "--yes"]);
     lab.shows("2 done, 1 waiting");
     fs::remove_file(desk.folder("bits/ostia/1").join("result.json")).unwrap();
     lab.shows("1 done, 2 waiting");

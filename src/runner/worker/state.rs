@@ -110,6 +110,8 @@ impl<'a> Worker<'a> {
         notify: &'a mut dyn FnMut(Notice<'_>),
     ) -> Result<Self, StoreError> {
         store.prepare()?;
+        // There may have been no store yet when the plan was loaded.
+        store.enrol(plan, &[]);
         let shard = options.shard.map(|shard| (shard.index, shard.count));
         let info = WorkerInfo {
             set: plan.request.set.clone(),

@@ -1,5 +1,7 @@
 //! `translab store`: what a store holds, and with `--prune` removing what is unused.
 
+mod usage;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
@@ -7,13 +9,13 @@ use std::sync::Arc;
 use clap::Args;
 use serde_json::Value;
 
+use self::usage::{Need, Usage};
 use super::args::Setting;
 use super::{CliError, Done, output};
 use crate::fault::Fault;
-use crate::input::Files;
 use crate::report::{Heading, Table};
-use crate::scenario::{Request, Run, RunName, Source, value_label};
-use crate::store::{self, Ending, Holding, Journal, Manifest, Role, StoreError, Watch, WorkerInfo};
+use crate::scenario::{Run, RunName, Source, value_label};
+use crate::store::{self, Holding, Manifest, StoreError, Watch};
 use crate::text::{self, counted, printable};
 
 /// Show what a store holds and check its files; remove the runs that given scenarios no longer use
@@ -23,15 +25,18 @@ use crate::text::{self, counted, printable};
   translab store study.toml mla
   translab store study.toml mla --prune")]
 pub struct Store {
-    /// The scenarios whose runs are in use
+    /// The scenarios whose old runs are to be listed
     #[arg(value_name = "SCENARIO")]
     scenarios: Vec<String>,
-    /// Remove every run that none of these scenarios uses, whichever scenario trained it
+    /// Remove the old runs of these scenarios, and of deleted ones, unless another scenario uses them
     #[arg(long, requires = "scenarios")]
     prune: bool,
-    /// Do not ask before removing; only a terminal is ever asked
+    /// Do not ask before removing; without a terminal, nothing is removed unless this is given
     #[arg(short, long, requires = "prune")]
     yes: bool,
+    /// Spare nothing for the scenario with this file name, which cannot be found or loaded; may be repeated
+    #[arg(long, value_name = "NAME", requires = "scenarios")]
+    forget: Vec<String>,
     #[command(flatten)]
     setting: Setting,
 }
@@ -58,39 +63,42 @@ impl Store {
             }
             output::warn(format_args!("`{place}` has no `store.json`, so it is no translab store"));
         }
-        let mut runs = Vec::new();
-        for source in sources {
-            let plan = Request { source, set: self.setting.set.clone(), only: Vec::new() }
-                .load(&mut Files::default(), &store)?;
-            runs.extend(plan.runs);
-        }
-        let started = store.started_runs()?;
-        let mut used = HashSet::new();
-        for run in &runs {
-            let earlier = store.earlier_locations(run, &started)?.into_iter().filter(|it| !it.is_superseded);
-            used.extend(earlier.chain([store.locate_among(run, &started)?]).map(|location| location.place.name));
-            used.insert(run.name.clone());
-        }
         let holdings = store.inventory()?;
         holdings.iter().filter_map(|holding| holding.damage.as_ref()).for_each(output::warn);
+        let usage = (!sources.is_empty())
+            .then(|| Usage::of(&store, &holdings, &sources, &self.setting.set, &self.forget))
+            .transpose()?;
+        let is_unused = |holding: &&Holding| usage.as_ref().is_some_and(|it| !it.needs.contains_key(&holding.name));
+        let mut unused: Vec<_> = holdings.iter().filter(is_unused).collect();
+        spare_wanted(&store, &mut unused)?;
         output::print(format_args!("{place} holds {}, {}.\n", counted(holdings.len(), "run"), size(&holdings)))?;
         if !holdings.is_empty() {
-            output::print(format_args!("\n{}", output::table(&self.table(&holdings, &used))))?;
+            output::print(format_args!("\n{}", output::table(&self.table(&holdings, &unused))))?;
         }
-        if self.scenarios.is_empty() {
-            return Ok(Done::Well);
-        }
+        let Some(usage) = usage else { return Ok(Done::Well) };
 
-        let mut unused: Vec<_> = holdings.iter().filter(|holding| !used.contains(&holding.name)).collect();
-        spare_wanted(&store, &mut unused)?;
+        output::show(&usage.warnings);
+        let spared = spared(&holdings, &usage);
+        if !spared.rows.is_empty() {
+            output::print(format_args!("\n{}", output::table(&spared)))?;
+        }
         if unused.is_empty() {
-            output::print("\nEvery run is in use.\n")?;
+            output::print(if spared.rows.is_empty() {
+                "\nEvery run is in use.\n"
+            } else {
+                "\nThe others are in use.\n"
+            })?;
             return Ok(Done::Well);
         }
-        output::print(format_args!("\n{}", output::table(&listing(&unused, &runs))))?;
+        output::print(format_args!("\n{}", output::table(&listing(&unused, &usage.runs))))?;
         if !self.prune {
             output::print(format_args!("\n--prune would remove {}.\n", amount(&unused)))?;
         } else if self.yes || is_agreed(&amount(&unused))? {
+            // A scenario may have been edited while the question stood.
+            if !self.yes {
+                let now = Usage::of(&store, &holdings, &sources, &self.setting.set, &self.forget)?;
+                unused.retain(|holding| !now.needs.contains_key(&holding.name));
+            }
             output::print(format_args!("\nRemoved {}.\n", amount(&remove(&store, unused)?)))?;
         } else {
             output::print("Nothing is removed.\n")?;
@@ -112,7 +120,8 @@ impl Store {
         self.setting.store(first)
     }
 
-    fn table(&self, holdings: &[Holding], used: &HashSet<RunName>) -> Table {
+    fn table(&self, holdings: &[Holding], unused: &[&Holding]) -> Table {
+        let unused: HashSet<_> = unused.iter().map(|holding| &holding.name).collect();
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for holding in holdings {
             let origin = holding.manifest.as_ref().map_or(("?", "?"), |it| (it.scenario.as_str(), it.kind.as_str()));
@@ -128,7 +137,7 @@ impl Store {
                 |counts: &dyn Fn(&Holding) -> bool| text::thousands(group.iter().filter(|it| counts(it)).count());
             let mut texts = vec![scenario.to_owned(), kind.to_owned(), count(&|_| true), count(&|it| it.is_finished)];
             texts.extend([count(&|it| it.damage.is_some()), size(group.iter().copied())]);
-            texts.extend((!self.scenarios.is_empty()).then(|| count(&|it| !used.contains(&it.name))));
+            texts.extend((!self.scenarios.is_empty()).then(|| count(&|it| unused.contains(&it.name))));
             table.rows.push(texts.into());
         }
         table
@@ -136,10 +145,27 @@ impl Store {
 }
 
 /// Takes out the runs that a living worker wants.
-pub fn spare_wanted(store: &store::Store, unused: &mut Vec<&Holding>) -> Result<(), StoreError> {
+fn spare_wanted(store: &store::Store, unused: &mut Vec<&Holding>) -> Result<(), StoreError> {
     let watch = Watch::new(store.clone())?;
     unused.retain(|holding| !watch.workers().any(|worker| worker.wants.contains(&holding.name)));
     Ok(())
+}
+
+/// The runs that stay though no scenario is known to use them, with a row for each reason.
+fn spared(holdings: &[Holding], usage: &Usage<'_>) -> Table {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for holding in holdings {
+        if let Some(Need::Spared(reason)) = usage.needs.get(&holding.name) {
+            groups.entry(reason).or_default().push(holding);
+        }
+    }
+    let mut table = Table::default();
+    table.headings.extend(["spared", "size"].map(|title| Heading::figure(title, u8::MAX)));
+    table.headings.push(Heading::label("why"));
+    for (reason, group) in groups {
+        table.rows.push(vec![text::thousands(group.len()), size(group), reason.clone()].into());
+    }
+    table
 }
 
 /// How a stored run differs from the one that has its id now.
@@ -168,7 +194,7 @@ fn difference(name: &RunName, stored: &Manifest, now: Option<&Run>) -> String {
 }
 
 /// The unused runs, with those that differ only by seed in one row.
-pub fn listing(unused: &[&Holding], runs: &[Arc<Run>]) -> Table {
+fn listing(unused: &[&Holding], runs: &[Arc<Run>]) -> Table {
     let by_id: HashMap<_, _> = runs.iter().map(|run| (run.id.as_str(), &**run)).collect();
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for holding in unused {
@@ -197,10 +223,10 @@ pub fn listing(unused: &[&Holding], runs: &[Arc<Run>]) -> Table {
     table
 }
 
-/// A script is not asked, since it has said `--prune`.
-pub fn is_agreed(amount: &str) -> io::Result<bool> {
+fn is_agreed(amount: &str) -> Result<bool, CliError> {
     if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        return Ok(true);
+        let fault = Fault::new("nothing is removed, since there is no terminal on which to ask");
+        return Err(fault.help(format!("add --yes to remove {amount}")).into());
     }
     write!(io::stderr(), "\nRemove {amount}, for good? [y/N] ")?;
     let mut answer = String::new();
@@ -209,16 +235,13 @@ pub fn is_agreed(amount: &str) -> io::Result<bool> {
 }
 
 /// Gives those that were removed: a worker may have come for the others meanwhile.
-pub fn remove<'a>(store: &store::Store, mut unused: Vec<&'a Holding>) -> Result<Vec<&'a Holding>, StoreError> {
+fn remove<'a>(store: &store::Store, mut unused: Vec<&'a Holding>) -> Result<Vec<&'a Holding>, StoreError> {
     spare_wanted(store, &mut unused)?;
-    let info = WorkerInfo::new("store --prune".to_owned(), Role::Foreground, 1);
-    let mut journal = Journal::create(store, &info, Vec::new())?;
     let mut removed = Vec::new();
     for holding in unused {
-        if store.remove(&holding.name, &mut journal)? {
+        if store.remove(&holding.name)? {
             removed.push(holding);
         }
     }
-    journal.end(Ending::Finished)?;
     Ok(removed)
 }

@@ -1,11 +1,13 @@
 //! Everything that a store holds, whichever scenario it came from.
 
+mod users;
+
 use std::collections::HashSet;
 use std::path::Path;
 
 use super::earlier::OLD_LOCK;
 use super::run::{CHECKPOINT, MODEL, PREDICTIONS};
-use super::{Ask, Entry, Journal, Manifest, RunFolder, Store, StoreError, file, lookup};
+use super::{Ask, Manifest, RunFolder, Store, StoreError, file, hold, lookup};
 use crate::scenario::RunName;
 
 /// One run's folder.
@@ -14,6 +16,8 @@ pub struct Holding {
     pub name: RunName,
     pub manifest: Option<Manifest>,
     pub is_finished: bool,
+    /// That of its trained model.
+    pub fingerprint: Option<String>,
     pub bytes: u64,
     /// What is wrong with its files.
     pub damage: Option<StoreError>,
@@ -58,18 +62,23 @@ impl Store {
                 _ => Ok(()),
             });
             let damage = checked.err().or(unreadable);
-            holdings.push(Holding { manifest, is_finished, bytes: bytes_under(folder.path())?, damage, name });
+            let fingerprint = folder.outcome().ok().flatten().and_then(|outcome| outcome.fingerprint);
+            let bytes = bytes_under(folder.path())?;
+            holdings.push(Holding { manifest, is_finished, fingerprint, bytes, damage, name });
         }
         holdings.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         Ok(holdings)
     }
 
-    /// Removes a run, unless a worker holds it. The journal tells open labs.
-    pub fn remove(&self, name: &RunName, journal: &mut Journal) -> Result<bool, StoreError> {
-        let Some(claim) = self.run(name).claim(journal)? else { return Ok(false) };
-        claim.remove()?;
+    /// Removes a run, unless a worker holds it. It takes no claim, since that needs room on the disk. A worker that
+    /// comes for the run at this very moment finds it unfinished or damaged, and trains it again.
+    pub fn remove(&self, name: &RunName) -> Result<bool, StoreError> {
+        let folder = self.run(name);
+        if !hold::is_free(folder.path(), self, None)? {
+            return Ok(false);
+        }
+        folder.remove()?;
         [Ask::Pause, Ask::Restart, Ask::Next].into_iter().try_for_each(|ask| self.withdraw(ask, &name.0))?;
-        journal.write(&Entry::Released(name.clone()))?;
         Ok(true)
     }
 }
