@@ -16,6 +16,12 @@ struct Position {
     word: u64,
 }
 
+/// The first 64 bits of BLAKE3. Stores and stable splits depend on it, so it must never change.
+pub fn short_hash(bytes: &[u8]) -> u64 {
+    let [a, b, c, d, e, f, g, h, ..] = *blake3::hash(bytes).as_bytes();
+    u64::from_le_bytes([a, b, c, d, e, f, g, h])
+}
+
 impl Random {
     /// Each `purpose` has a stream of its own, so that drawing more for one never shifts another.
     pub fn new(seed: u64, purpose: &str) -> Self {

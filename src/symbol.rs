@@ -46,6 +46,11 @@ impl Alphabet {
         self.symbols.get(name).copied()
     }
 
+    /// A string over another alphabet in this one's symbols; `None` if this one lacks any.
+    pub fn respell(&self, string: &[Symbol], other: &Self) -> Option<Vec<Symbol>> {
+        string.iter().map(|&symbol| self.get(other.name(symbol))).collect()
+    }
+
     pub fn name(&self, symbol: Symbol) -> &str {
         self.names.get(symbol.index()).map_or("\u{fffd}", String::as_str)
     }

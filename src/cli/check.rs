@@ -56,7 +56,7 @@ fn describe_tasks(plan: &Plan, datasets: &Datasets) -> Result<Vec<String>, CliEr
     let mut described = HashSet::new();
     let mut descriptions = Vec::new();
     for run in plan.runs.iter().filter(|run| described.insert((&run.task_name, run.task.digest()))) {
-        let data = datasets.get(&run.task, run.draw)?;
+        let data = plan.checked_pairs(run, datasets)?;
         let body: String = data.describe().to_string().lines().map(|line| format!("  {line}\n")).collect();
         descriptions.push(format!("Task {}, seed {}\n{body}", run.task_label(), run.draw.seed));
     }

@@ -49,6 +49,13 @@ fn ending(run: &Run, outcome: &Outcome) -> String {
     let parts = [
         run.labels().has_failed(&outcome.metrics).then(|| "did not converge".to_owned()),
         metric(Metric::SentenceAccuracy).map(|share| format!("{} % right", text::rounded(share, 1))),
+        outcome.basis.has_overlap().then(|| match metric(Metric::UnseenAccuracy) {
+            Some(share) => format!("{} % of unseen inputs", text::rounded(share, 1)),
+            None => "no unseen inputs".to_owned(),
+        }),
+        metric(Metric::PairAccuracy)
+            .filter(|_| outcome.basis.has_repeats())
+            .map(|share| format!("{} % of pairs", text::rounded(share, 1))),
         Some(outcome.progress.detail.clone()).filter(|detail| !detail.is_empty()),
         metric(Metric::CpuSeconds).map(text::duration),
     ];

@@ -26,7 +26,7 @@ enum Per {
     Item,
     /// Each length of input, for each task and model
     Length,
-    /// Every two models of a task: is their difference more than chance?
+    /// Every two models on the same test pairs: is their difference more than chance?
     Comparison,
     /// Each task, with a column for each model and a last row of means
     Task,
@@ -87,11 +87,11 @@ impl Report {
             (Format::Latex, _) => print(Table::latex)?,
             (Format::Json, None | Some(Per::Run)) => output::print(format_args!("{:#}\n", report.json()))?,
             (Format::Json | Format::Csv, _) => {
-                // Rows have no place for a note.
-                report.caveat().into_iter().for_each(output::warn);
+                let sheet = self.sheet(&report, metric)?;
+                sheet.warnings.iter().for_each(output::warn);
                 match self.format {
-                    Format::Json => self.sheet(&report, metric)?.write_json(output::stdout())?,
-                    _ => self.sheet(&report, metric)?.write_csv(output::stdout(), output::data_filter())?,
+                    Format::Json => sheet.write_json(output::stdout())?,
+                    _ => sheet.write_csv(output::stdout(), output::data_filter())?,
                 }
             }
         }

@@ -33,7 +33,8 @@ impl Set {
 
 /// Judges translations of one set of pairs.
 ///
-/// Where the set gives an input several outputs, any of them is right, and the input counts once.
+/// Where the set gives an input several outputs, any of them is right, and the input counts once. Two inputs
+/// that noise has made alike stay two, each with its own outputs.
 /// What the task's `ignore` matches is left out of both the target and the translation.
 #[derive(Debug)]
 pub struct Judge {
@@ -100,9 +101,14 @@ impl Judge {
         }
     }
 
+    /// The pairs as they were before any noise, which say what counts as one input.
+    fn undamaged(&self) -> &Pairs {
+        if let Judged::Test(data) = &self.judged { data.undamaged_test() } else { self.pairs() }
+    }
+
     /// The first pair with each input, in order. Only these count towards a score.
     pub fn inputs(&self) -> &[usize] {
-        self.inputs.get_or_init(|| distinct_inputs(self.pairs()))
+        self.inputs.get_or_init(|| distinct_inputs(self.undamaged()))
     }
 
     /// Judges a translation of the pair `item`. `output` is `None` for a rejection, which is wrong and counts
@@ -114,7 +120,7 @@ impl Judge {
         if own.edits.errors == 0 {
             return own;
         }
-        let next = self.same_input.get_or_init(|| rings(pairs));
+        let next = self.same_input.get_or_init(|| rings(self.undamaged()));
         let start = next[item];
         let ring = std::iter::successors(Some(start), |&other| Some(next[other]).filter(|&after| after != start));
         let verdicts = std::iter::once(own).chain(ring.filter(|&other| other != item).map(against));
@@ -162,13 +168,16 @@ pub struct InputJudge {
 impl InputJudge {
     /// `None` if no right output is known. An input of the test set is judged as it is in the test.
     pub fn new(task: &Task, data: &Arc<Dataset>, input: &[Symbol], alphabets: &mut Alphabets) -> Option<Self> {
-        let targets_in = |pairs: &Pairs| -> Vec<_> {
+        let targets_in = |pairs: &Pairs, input: &[Symbol]| -> Vec<_> {
             pairs.iter().filter(|pair| pair.source == input).map(|pair| pair.target.to_vec()).collect()
         };
-        let mut targets = targets_in(&data.test);
+        let undamaged = data.undamaged_test();
+        let item = data.test.sources().iter().position(|source| source == input);
+        let mut targets = item.map(|item| targets_in(undamaged, undamaged.get(item).source)).unwrap_or_default();
         if targets.is_empty() {
             let known = data.target_of(input, alphabets)?;
-            let mut listed = [&data.training.dev, &data.training.pairs].into_iter().map(targets_in);
+            let mut listed =
+                [&data.training.dev, &data.training.pairs].into_iter().map(|pairs| targets_in(pairs, input));
             targets = listed.find(|targets| targets.first() == Some(&known)).unwrap_or_else(|| vec![known]);
         }
         Some(Self { judge: Judge::new(task, data, Set::Test), targets })

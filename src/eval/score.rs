@@ -24,6 +24,8 @@ pub struct Measure {
     pub of: fn(Score) -> Option<f64>,
     /// One input's part in it; more is better.
     pub merit: fn(Verdict) -> f64,
+    /// What one input adds to its numerator and to its denominator.
+    terms: fn(Verdict) -> [f64; 2],
 }
 
 impl Measure {
@@ -31,18 +33,40 @@ impl Measure {
         metric: Metric::SentenceAccuracy,
         of: Score::sentence_accuracy,
         merit: |verdict| f64::from(verdict.right),
+        terms: |verdict| [100.0 * f64::from(verdict.right), 1.0],
     };
     const EDITS: Self = Self {
         metric: Metric::EditDistance,
         of: Score::edit_distance,
         merit: |verdict| -(verdict.edits.errors as f64),
+        terms: |verdict| [verdict.edits.errors as f64, 1.0],
     };
     pub const ALL: [Self; 4] = [
         Self::SENTENCES,
-        Self { metric: Metric::WordAccuracy, of: Score::word_accuracy, ..Self::EDITS },
-        Self { metric: Metric::SymbolErrorRate, of: Score::symbol_error_rate, ..Self::EDITS },
+        Self {
+            metric: Metric::WordAccuracy,
+            of: Score::word_accuracy,
+            terms: |Verdict { edits, .. }| [100.0 * edits.correct as f64, (edits.correct + edits.errors) as f64],
+            ..Self::EDITS
+        },
+        Self {
+            metric: Metric::SymbolErrorRate,
+            of: Score::symbol_error_rate,
+            terms: |verdict| [100.0 * verdict.edits.errors as f64, verdict.length as f64],
+            ..Self::EDITS
+        },
         Self::EDITS,
     ];
+
+    /// How much the figure would vary over test sets like this one. Each measure is a ratio of two sums over the
+    /// inputs, so the delta method gives that. `None` if the verdicts show no variation.
+    pub fn standard_error(self, verdicts: &[Verdict]) -> Option<f64> {
+        let [count, total] = [verdicts.len() as f64, verdicts.iter().map(|&it| (self.terms)(it)[1]).sum()];
+        let ratio = verdicts.iter().map(|&it| (self.terms)(it)[0]).sum::<f64>() / total;
+        let residuals = verdicts.iter().map(|&it| (self.terms)(it)).map(|[part, whole]| part - ratio * whole);
+        let squares: f64 = residuals.map(|residual| residual * residual).sum();
+        Some((squares * count / (count - 1.0)).sqrt() / total).filter(|error| error.is_normal())
+    }
 
     pub fn of_metric(metric: Metric) -> Option<Self> {
         Self::ALL.into_iter().find(|measure| measure.metric == metric)

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::random::short_hash;
 use crate::symbol::{Alphabet, Symbol};
 use crate::task::Dataset;
 
@@ -14,13 +15,9 @@ pub struct Seen {
     is_partial: bool,
 }
 
-/// Hashes the inputs over one alphabet. Stores keep these hashes, so the function must never change.
-fn hasher(alphabet: &Alphabet) -> impl Fn(&[Symbol]) -> u64 + use<> {
-    let of_name = |name: &String| {
-        let [a, b, c, d, e, f, g, h, ..] = *blake3::hash(name.as_bytes()).as_bytes();
-        u64::from_le_bytes([a, b, c, d, e, f, g, h])
-    };
-    let of_symbol: Vec<u64> = alphabet.names().iter().map(of_name).collect();
+/// Hashes the strings over one alphabet. Stores keep these hashes, so the function must never change.
+pub(super) fn hasher(alphabet: &Alphabet) -> impl Fn(&[Symbol]) -> u64 + use<> {
+    let of_symbol: Vec<u64> = alphabet.names().iter().map(|name| short_hash(name.as_bytes())).collect();
     move |input| {
         input.iter().fold(0, |hash, symbol| {
             let mixed = (hash ^ of_symbol[symbol.index()]).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -19,8 +19,15 @@ use crate::task::Datasets;
 const LEAST_POINTS: f64 = 20.0;
 
 /// The metrics that are worth a curve.
-const CHARTED: [Metric; 5] =
-    [Metric::SentenceAccuracy, Metric::WordAccuracy, Metric::Converged, Metric::Equivalent, Metric::CpuSeconds];
+const CHARTED: [Metric; 7] = [
+    Metric::SentenceAccuracy,
+    Metric::UnseenAccuracy,
+    Metric::PairAccuracy,
+    Metric::WordAccuracy,
+    Metric::Converged,
+    Metric::Equivalent,
+    Metric::CpuSeconds,
+];
 
 /// The cells of one task.
 pub struct Sweep<'a> {
@@ -79,7 +86,10 @@ impl<'a> Sweep<'a> {
 
     /// Those that some cell has.
     pub fn metrics(&self) -> Vec<Metric> {
-        CHARTED.into_iter().filter(|&metric| self.cells.iter().any(|cell| charted(cell, metric).is_some())).collect()
+        CHARTED
+            .into_iter()
+            .filter(|&metric| self.cells.iter().any(|cell| cell.needs(metric) && charted(cell, metric).is_some()))
+            .collect()
     }
 
     /// A metric against a varied key or, with none, the models side by side.
@@ -128,11 +138,13 @@ impl<'a> Sweep<'a> {
             key => key.map_or("model", short_key),
         };
         let is_share = metric.is_share();
+        let counts_seen = Measure::of_metric(metric).is_some() || metric == Metric::PairAccuracy;
+        let has_seen = counts_seen && self.cells.iter().any(|cell| cell.needs(Metric::Overlap));
         Chart {
             title: self.cells.first().map(|cell| cell.first().task_name.clone()).unwrap_or_default(),
             x: Axis { title: x_title.to_owned(), is_log: is_wide, ticks, ..Axis::default() },
             y: Axis {
-                title: metric.caption(),
+                title: metric.caption() + if has_seen { ", with seen inputs" } else { "" },
                 is_log: !is_share,
                 ceiling: is_share.then_some(100.0),
                 least_length: if is_share { LEAST_POINTS } else { 0.0 },

@@ -38,6 +38,7 @@ impl Report<'_> {
         if let Some(manifest) = manifest.as_ref().filter(|_| state.earlier_version(run).is_some()) {
             settings = manifest.settings.clone();
         }
+        let basis = scored.as_ref().filter(|scored| !scored.metrics.is_empty()).map(|scored| &scored.basis);
         json!({
             "id": run.id,
             "task": run.task_name,
@@ -52,7 +53,9 @@ impl Report<'_> {
             "path": folder.path().to_string_lossy(),
             "fingerprint": outcome.and_then(|outcome| outcome.fingerprint.as_ref()),
             "simd": outcome.map(|outcome| &outcome.simd),
-            "metrics": scored.map_or(json!({}), |scored| json!(scored.metrics)),
+            "test_pairs": basis.map(|basis| basis.pairs),
+            "test_inputs": basis.map(|basis| basis.inputs),
+            "metrics": scored.as_ref().map_or(json!({}), |scored| json!(scored.metrics)),
             "kind": run.kind.name,
             "learner_version": state.version(run),
             "settings": settings,

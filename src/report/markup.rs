@@ -82,12 +82,17 @@ impl Table {
         row.entries.iter().enumerate().map(cell).collect()
     }
 
+    fn all_notes(&self) -> Vec<String> {
+        let of_columns = self.headings.iter().filter_map(|heading| heading.note).map(str::to_owned);
+        of_columns.chain(self.notes_with_legend(LEGEND)).collect()
+    }
+
     pub fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
         let rules = self.headings.iter().map(|heading| if heading.is_figure { "--:" } else { ":--" }.to_owned());
         let mut text = line(self.titles(&MARKDOWN)) + &line(rules.collect());
         text.extend((0..self.rows.len()).map(|row| line(self.cells(row, &MARKDOWN))));
-        text.extend(self.notes_with_legend(LEGEND).iter().map(|note| format!("\n{}\n", markdown(note))));
+        text.extend(self.all_notes().iter().map(|note| format!("\n{}\n", markdown(note))));
         text
     }
 
@@ -104,8 +109,8 @@ impl Table {
             text += &line(self.cells(row, &LATEX));
         }
         text += "  \\bottomrule\n\\end{tabular}\n";
-        if !self.notes.is_empty() {
-            let notes: Vec<_> = self.notes_with_legend(LEGEND).iter().map(|note| latex(note)).collect();
+        let notes: Vec<_> = self.all_notes().iter().map(|note| latex(note)).collect();
+        if !notes.is_empty() {
             text += &format!("\\par\\smallskip{{\\footnotesize {}\\par}}\n", notes.join("\n"));
         }
         if text.chars().all(|c| c.is_ascii() || PLAIN_LETTERS.contains(c)) {

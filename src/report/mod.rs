@@ -3,6 +3,7 @@
 mod breakdown;
 pub mod chart;
 pub mod charts;
+mod choice;
 mod confusion;
 mod figures;
 mod json;

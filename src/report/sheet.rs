@@ -20,6 +20,8 @@ pub struct Sheet<'a> {
     pub fields: Vec<Field>,
     pub rows: Box<dyn Iterator<Item = Values> + 'a>,
     pub notes: Vec<String>,
+    /// The notes that must be said even where the rows have no place for them.
+    pub warnings: Vec<String>,
 }
 
 pub struct Field {

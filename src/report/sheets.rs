@@ -17,12 +17,23 @@ use crate::task::Datasets;
 const LEADING: [(Metric, u8); 4] =
     [(Metric::SentenceAccuracy, 9), (Metric::WordAccuracy, 8), (Metric::TrainAccuracy, 5), (Metric::CpuSeconds, 6)];
 
-const STATISTICS: [&str; 7] = ["", "_n", "_sd", "_ci95_low", "_ci95_high", "_min", "_max"];
+const STATISTICS: [&str; 9] =
+    ["", "_n", "_sd", "_ci95_low", "_ci95_high", "_min", "_max", "_interval95_low", "_interval95_high"];
 
 fn statistics(spread: Option<&Spread>) -> [Value; STATISTICS.len()] {
-    let Some(Spread { mean, n, sd, ci95, min, max, .. }) = spread else { return Default::default() };
-    let [low, high] = [0, 1].map(|end| json!(ci95.map(|ends| ends[end])));
-    [json!(mean), json!(n), json!(sd), low, high, json!(min), json!(max)]
+    let Some(Spread { mean, n, sd, ci95, interval95, min, max, .. }) = spread else { return Default::default() };
+    let end = |interval: &Option<[f64; 2]>, end: usize| json!(interval.map(|ends| ends[end]));
+    [
+        json!(mean),
+        json!(n),
+        json!(sd),
+        end(ci95, 0),
+        end(ci95, 1),
+        json!(min),
+        json!(max),
+        end(interval95, 0),
+        end(interval95, 1),
+    ]
 }
 
 impl Report<'_> {
@@ -39,7 +50,9 @@ impl Report<'_> {
         let is_declared = self.cells.iter().any(|cell| cell.first().labels().columns.contains(&metric));
         match LEADING.into_iter().find(|&(leading, _)| leading == metric) {
             Some((_, need)) => Field::metric(metric, need),
-            None if metric == Metric::DevSentenceAccuracy => Field::metric(metric, 7),
+            None if !self.cells.iter().any(|cell| cell.needs(metric)) => Field::hidden(metric),
+            None if matches!(metric, Metric::UnseenAccuracy | Metric::PairAccuracy) => Field::metric(metric, 9),
+            None if matches!(metric, Metric::DevSentenceAccuracy | Metric::Overlap) => Field::metric(metric, 7),
             None if metric == Metric::Equivalent || is_declared => Field::figure(metric.name(), metric.name(), 4),
             None => Field::hidden(metric),
         }
@@ -51,7 +64,10 @@ impl Report<'_> {
         fields: Vec<Field>,
         rows: impl Iterator<Item = Values> + 's,
     ) -> Sheet<'s> {
-        Sheet { name, fields, rows: Box::new(rows), notes: self.notes() }
+        let has_every_metric = fields.iter().any(|field| field.name == Metric::PairAccuracy.name());
+        let figures = if has_every_metric { Vec::from_iter(self.overlap()) } else { self.missing_figures() };
+        let warnings = self.overlap().into_iter().chain(self.caveat()).collect();
+        Sheet { name, fields, rows: Box::new(rows), notes: [figures, self.notes()].concat(), warnings }
     }
 
     /// With some rows for each cell.

@@ -1,19 +1,19 @@
-//! Whether two models differ on a task by more than chance.
+//! Whether two models differ on the same test pairs by more than chance.
 //!
 //! Chance enters twice: in which inputs are tested, and in the runs. Each has a test, and a difference
 //! must pass both. `docs/reports.md` says how to cite this.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexSet;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::sheet::{Field, Sheet};
 use super::statistics::{holm, paired_t_test, sign_test, welch_test};
 use super::summary::gathered;
 use super::table::Notation;
 use super::{Cell, Report, ReportError, Spread, TestResults};
-use crate::eval::Measure;
+use crate::eval::{Measure, TestId};
 use crate::scenario::Run;
 use crate::store::Store;
 use crate::task::{Datasets, Draw};
@@ -25,15 +25,20 @@ struct Evaluation {
     draw: Draw,
     /// The same for runs that met the same pairs.
     dataset: Draw,
+    test: TestId,
     score: f64,
     /// The number of each input, and the run's merit on it.
     inputs: Vec<(u32, f32)>,
 }
 
-/// One model's finished runs on a task.
+/// One cell's finished runs.
 struct ModelRuns {
     evaluations: Vec<Evaluation>,
     uses_seed: bool,
+    /// Whether every seed would meet the same pairs.
+    is_fixed: bool,
+    /// As [`Task::held_out_ratio`](crate::task::Task::held_out_ratio).
+    overlap: f64,
 }
 
 /// Why there is no telling.
@@ -61,8 +66,8 @@ pub struct Comparison {
 }
 
 impl ModelRuns {
-    fn datasets(&self) -> HashSet<Draw> {
-        self.evaluations.iter().map(|evaluation| evaluation.dataset).collect()
+    fn test_sets(&self) -> HashSet<TestId> {
+        self.evaluations.iter().map(|evaluation| evaluation.test).collect()
     }
 
     /// The mean score of the runs that agree on `key`, in the order of the keys.
@@ -77,10 +82,10 @@ impl ModelRuns {
         totals.into_iter().map(|(key, (sum, runs))| (key, sum / runs)).unzip()
     }
 
-    /// For each input, its mean merit over the runs on these datasets; not a number if none had it.
-    fn merits(&self, datasets: &HashSet<Draw>, inputs: usize) -> Vec<f64> {
+    /// For each input, its mean merit over the runs on these test sets; not a number if none had it.
+    fn merits(&self, tests: &HashSet<TestId>, inputs: usize) -> Vec<f64> {
         let mut totals = vec![(0.0, 0.0); inputs];
-        for evaluation in self.evaluations.iter().filter(|evaluation| datasets.contains(&evaluation.dataset)) {
+        for evaluation in self.evaluations.iter().filter(|evaluation| tests.contains(&evaluation.test)) {
             for &(input, merit) in &evaluation.inputs {
                 totals[input as usize].0 += f64::from(merit);
                 totals[input as usize].1 += 1.0;
@@ -90,30 +95,28 @@ impl ModelRuns {
     }
 }
 
-/// What the comparisons on one task share.
-struct TaskTest {
+/// What some comparisons share.
+struct Family {
     measure: Measure,
-    overlap: f64,
-    /// Whether every run meets the same pairs.
-    is_fixed: bool,
+    /// How many distinct inputs their runs were tested on.
     inputs: usize,
 }
 
-impl TaskTest {
+impl Family {
     fn compare(&self, sides: &[ModelRuns], cells: [usize; 2]) -> Option<Comparison> {
         let [a, b] = cells.map(|place| &sides[place]);
         let spread = |side: &ModelRuns| {
-            Spread::overlapping(&side.evaluations.iter().map(|it| it.score).collect::<Vec<_>>(), self.overlap)
+            Spread::overlapping(&side.evaluations.iter().map(|it| it.score).collect::<Vec<_>>(), side.overlap)
         };
         let scores = [spread(a)?, spread(b)?];
-        let shared = &a.datasets() & &b.datasets();
+        let shared = &a.test_sets() & &b.test_sets();
         let mut wins = [0, 0];
         for (ours, theirs) in a.merits(&shared, self.inputs).into_iter().zip(b.merits(&shared, self.inputs)) {
             wins[0] += usize::from(ours > theirs);
             wins[1] += usize::from(ours < theirs);
         }
         let p_inputs = sign_test(wins[0], wins[1]);
-        let p_runs = if shared.is_empty() { Err(NoVerdict::NothingShared) } else { self.test_runs([a, b], &scores) };
+        let p_runs = if shared.is_empty() { Err(NoVerdict::NothingShared) } else { Self::test_runs([a, b], &scores) };
         let tests_agree =
             (wins[0] > wins[1]) == (self.measure.metric.better().sign() * (scores[0].mean - scores[1].mean) > 0.0);
         let p = p_runs.map(|p_runs| if tests_agree { p_inputs.max(p_runs.unwrap_or(0.0)) } else { 1.0 });
@@ -121,21 +124,23 @@ impl TaskTest {
     }
 
     /// `None` for two single runs in which the seed has no part: the test over inputs is then enough.
-    fn test_runs(&self, sides: [&ModelRuns; 2], scores: &[Spread; 2]) -> Result<Option<f64>, NoVerdict> {
+    fn test_runs(sides: [&ModelRuns; 2], scores: &[Spread; 2]) -> Result<Option<f64>, NoVerdict> {
         let singles: Vec<_> = sides.into_iter().filter(|side| side.evaluations.len() == 1).collect();
         if singles.iter().any(|side| side.uses_seed) {
             return Err(NoVerdict::OneSeed);
         }
         match singles.len() {
             2 => return Ok(None),
-            1 if !self.is_fixed => return Err(NoVerdict::OneDraw),
+            1 if !singles[0].is_fixed => return Err(NoVerdict::OneDraw),
             _ => {}
         }
         let pairings: [fn(&Evaluation) -> Draw; 2] = [|evaluation| evaluation.draw, |evaluation| evaluation.dataset];
         for key in pairings {
             let [(our_keys, ours), (their_keys, theirs)] = sides.map(|side| side.scores_by(key));
             let differences: Vec<_> = ours.iter().zip(theirs).map(|(ours, theirs)| ours - theirs).collect();
-            if let Some(p) = paired_t_test(&differences, self.overlap).filter(|_| our_keys == their_keys) {
+            if let Some(p) =
+                paired_t_test(&differences, sides[0].overlap.max(sides[1].overlap)).filter(|_| our_keys == their_keys)
+            {
                 return Ok(Some(p));
             }
         }
@@ -144,41 +149,52 @@ impl TaskTest {
 }
 
 impl Comparison {
-    /// Every two of one task's cells that have results, with Holm's correction among them.
+    /// Every two cells that have results and are `wanted`, with Holm's correction among them.
     pub fn all(
         cells: &[&Cell],
+        is_wanted: impl Fn([&Cell; 2]) -> bool,
         measure: Measure,
         store: &Store,
         datasets: &Datasets,
     ) -> Result<Vec<Self>, ReportError> {
-        let [first, _, ..] = cells else { return Ok(Vec::new()) };
-        let task = &first.first().task;
+        let twos = (0..cells.len()).flat_map(|a| (a + 1..cells.len()).map(move |b| [a, b]));
+        let twos: Vec<_> = twos.filter(|two| is_wanted(two.map(|place| cells[place]))).collect();
+        if twos.is_empty() {
+            return Ok(Vec::new());
+        }
         // Each seed has alphabets of its own, so inputs are matched by their spelling.
         let mut numbers = HashMap::new();
         let mut sides = Vec::new();
         for cell in cells {
             let mut evaluations = Vec::new();
-            for run in &cell.done {
+            let task = &cell.first().task;
+            for (run, basis) in cell.done.iter().zip(&cell.bases) {
                 let results = TestResults::stored(store, run, datasets)?;
                 let Some(score) = (measure.of)(results.score()) else { continue };
                 let mut inputs = Vec::new();
                 for &item in &results.inputs {
                     let next = numbers.len() as u32;
-                    let spelled = results.data.alphabets.source.spell(results.data.test.get(item).source);
+                    let spelled = results.data.alphabets.source.spell(results.data.undamaged_test().get(item).source);
                     inputs.push((
                         *numbers.entry(spelled).or_insert(next),
                         (measure.merit)(results.verdicts[item]) as f32,
                     ));
                 }
-                evaluations.push(Evaluation { draw: run.draw, dataset: task.dataset_of(run.draw), score, inputs });
+                evaluations.push(Evaluation {
+                    draw: run.draw,
+                    dataset: task.dataset_of(run.draw),
+                    test: basis.test,
+                    score,
+                    inputs,
+                });
             }
-            sides.push(ModelRuns { evaluations, uses_seed: cell.first().recipe.uses_seed() });
+            let [one, another] = [1, 2].map(|seed| task.dataset_of(Draw { seed, fold: None }));
+            let is_fixed = one == another && task.folds().is_none();
+            let uses_seed = cell.runs.iter().any(|run| run.recipe.uses_seed());
+            sides.push(ModelRuns { evaluations, uses_seed, is_fixed, overlap: task.held_out_ratio() });
         }
-        let [one, another] = [1, 2].map(|seed| task.dataset_of(Draw { seed, fold: None }));
-        let is_fixed = one == another && task.folds().is_none();
-        let test = TaskTest { measure, overlap: task.overlap(), is_fixed, inputs: numbers.len() };
-        let twos = (0..cells.len()).flat_map(|a| (a + 1..cells.len()).map(move |b| [a, b]));
-        let mut found: Vec<_> = twos.filter_map(|two| test.compare(&sides, two)).collect();
+        let family = Family { measure, inputs: numbers.len() };
+        let mut found: Vec<_> = twos.into_iter().filter_map(|two| family.compare(&sides, two)).collect();
         let corrected = holm(&found.iter().flat_map(|comparison| comparison.p).collect::<Vec<_>>());
         for (comparison, p_holm) in found.iter_mut().filter(|comparison| comparison.p.is_ok()).zip(corrected) {
             comparison.p_holm = Some(p_holm);
@@ -201,7 +217,35 @@ pub fn no_verdict_notes<'a>(comparisons: impl IntoIterator<Item = &'a Comparison
     notes
 }
 
+/// The cells, gathered by the test sets that they share.
+fn by_test_set(cells: &[Cell]) -> Vec<Vec<&Cell>> {
+    let mut groups: Vec<(BTreeSet<TestId>, Vec<&Cell>)> = Vec::new();
+    for cell in cells {
+        let (mut tests, mut members) = (cell.test_sets(), Vec::new());
+        for (theirs, others) in groups.extract_if(.., |(theirs, _)| !theirs.is_disjoint(&cell.test_sets())) {
+            tests.extend(theirs);
+            members.extend(others);
+        }
+        members.push(cell);
+        groups.push((tests, members));
+    }
+    groups.into_iter().map(|(_, members)| members).collect()
+}
+
+/// What two cells have in common, and then what tells each apart.
+fn names([a, b]: [&Run; 2]) -> [String; 3] {
+    if a.task_label() == b.task_label() {
+        [a.task_label(), a.model_label(), b.model_label()]
+    } else if a.task_name == b.task_name {
+        [a.task_name.clone(), a.label_in_task(), b.label_in_task()]
+    } else {
+        [format!("{} and {}", a.task_name, b.task_name), a.group(), b.group()]
+    }
+}
+
 impl Report<'_> {
+    /// First the models of each task, and then those that met the same test pairs in different tasks or under
+    /// different varied keys of one.
     pub fn per_comparison(&self, measure: Measure) -> Result<Sheet<'_>, ReportError> {
         let mut fields = Vec::from(["task", "a", "b"].map(Field::label));
         fields.extend([
@@ -218,11 +262,19 @@ impl Report<'_> {
         let datasets = Datasets::default();
         let mut rows = Vec::new();
         let mut all = Vec::new();
-        for (task, cells) in gathered(&self.cells, Run::task_label) {
-            for it in Comparison::all(&cells, measure, self.watch.store(), &datasets)? {
+        let mut alone: IndexSet<_> =
+            self.cells.iter().filter(|it| !it.done.is_empty()).map(|it| it.first().group()).collect();
+        let is_across = |[a, b]: [&Cell; 2]| {
+            a.first().task_label() != b.first().task_label() && !a.test_sets().is_disjoint(&b.test_sets())
+        };
+        let within = gathered(&self.cells, Run::task_label).into_values().map(|cells| (cells, true));
+        for (cells, is_within) in within.chain(by_test_set(&self.cells).into_iter().map(|cells| (cells, false))) {
+            let is_wanted = |two: [&Cell; 2]| is_within || is_across(two);
+            for it in Comparison::all(&cells, is_wanted, measure, self.watch.store(), &datasets)? {
                 let [a, b] = it.scores;
-                let mut row = vec![json!(task)];
-                row.extend(it.cells.map(|place| json!(cells[place].first().model_label())));
+                let runs = it.cells.map(|place| cells[place].first());
+                runs.iter().for_each(|run| _ = alone.shift_remove(&run.group()));
+                let mut row = Vec::from(names(runs).map(Value::from));
                 row.extend([json!(a.n.max(b.n)), json!(a.mean), json!(b.mean), json!(a.mean - b.mean)]);
                 row.extend(it.wins.map(Into::into));
                 row.extend([Some(it.p_inputs), it.p_runs, it.p.ok(), it.p_holm].map(Into::into));
@@ -237,7 +289,14 @@ impl Report<'_> {
             format!("Means of {} over n runs. p is the larger of an exact sign (McNemar) test", measure.metric),
             "over test inputs and a t-test over runs, with Holm's correction within each task.".to_owned(),
         ];
-        sheet.notes.splice(0..0, method.into_iter().chain(no_verdict_notes(&all)));
+        let alone = (!alone.is_empty()).then(|| {
+            format!(
+                "Not compared, since no other result is on the same test pairs: {}.",
+                Vec::from_iter(alone).join(", ")
+            )
+        });
+        sheet.notes.splice(0..0, method.into_iter().chain(no_verdict_notes(&all)).chain(alone.clone()));
+        sheet.warnings.extend(alone);
         Ok(sheet)
     }
 }
@@ -251,15 +310,20 @@ mod tests {
         let evaluation = |(&right, seed): (&u32, u64)| Evaluation {
             draw: Draw { seed, fold: None },
             dataset: Draw { seed: 0, fold: None },
+            test: TestId::default(),
             score: right.into(),
             inputs: (0..100).map(|input| (input, f32::from(input < right))).collect(),
         };
-        ModelRuns { evaluations: rights.iter().zip(1..).map(evaluation).collect(), uses_seed }
+        ModelRuns {
+            evaluations: rights.iter().zip(1..).map(evaluation).collect(),
+            uses_seed,
+            is_fixed: true,
+            overlap: 0.0,
+        }
     }
 
     fn p(a: ModelRuns, b: ModelRuns) -> Result<f64, NoVerdict> {
-        let test = TaskTest { measure: Measure::SENTENCES, overlap: 0.0, is_fixed: true, inputs: 100 };
-        test.compare(&[a, b], [0, 1]).unwrap().p
+        Family { measure: Measure::SENTENCES, inputs: 100 }.compare(&[a, b], [0, 1]).unwrap().p
     }
 
     #[test]

@@ -3,6 +3,11 @@
 use serde::Serialize;
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
+use crate::eval::Sampling;
+
+/// The normal deviate whose two tails hold 5 %.
+const NORMAL_CRITICAL: f64 = 1.959_963_984_540_054;
+
 /// A metric over the runs of one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Spread {
@@ -12,8 +17,10 @@ pub struct Spread {
     pub sd: Option<f64>,
     pub min: f64,
     pub max: f64,
-    /// Student's 95 % interval for the mean.
+    /// Student's 95 % interval for the mean, which covers what varies from run to run. Runs that all agree have none.
     pub ci95: Option<[f64; 2]>,
+    /// The 95 % interval that also covers which inputs happen to be tested.
+    pub interval95: Option<[f64; 2]>,
     /// The variance of the mean.
     #[serde(skip)]
     variance: Option<f64>,
@@ -25,8 +32,8 @@ impl Spread {
         Self::overlapping(values, 0.0)
     }
 
-    /// Of runs with a task's [`overlap`](crate::task::Task::overlap). The variance of their mean is not
-    /// s²/n but s²(1/n + overlap): Nadeau and Bengio's correction.
+    /// Of runs with a task's [`held_out_ratio`](crate::task::Task::held_out_ratio). It is the `overlap` by which the variance of
+    /// their mean is not s²/n but s²(1/n + overlap): Nadeau and Bengio's correction.
     pub fn overlapping(values: &[f64], overlap: f64) -> Option<Self> {
         let n = values.len();
         let min = values.iter().copied().reduce(f64::min)?;
@@ -36,14 +43,38 @@ impl Spread {
         let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
         let sd = (n > 1).then(|| (squares / (n - 1) as f64).sqrt());
         let variance = sd.map(|sd| sd * sd * (1.0 / n as f64 + overlap));
-        let margin = variance.map(|variance| student_critical(n - 1) * variance.sqrt());
-        Some(Self { n, mean, sd, min, max, ci95: margin.map(|margin| [mean - margin, mean + margin]), variance })
+        let margin = variance.filter(|_| min < max).map(|variance| student_critical(n - 1) * variance.sqrt());
+        let ci95 = margin.map(|margin| [mean - margin, mean + margin]);
+        Some(Self { n, mean, sd, min, max, ci95, interval95: None, variance })
     }
 
-    /// With its interval cut to the values that the metric can have.
-    pub fn within(self, least: f64, most: f64) -> Self {
-        Self { ci95: self.ci95.map(|ends| ends.map(|end| end.clamp(least, most))), ..self }
+    /// With the interval that the size of its runs' test sets allows. `sets` of those differ, and `overlap` is as above.
+    pub fn on_test_sets(self, sampling: Sampling, sets: usize, overlap: f64) -> Self {
+        // The variance of the mean over the sets, as a share of that of one.
+        let shrink = (1.0 / sets as f64 + overlap).min(1.0);
+        let of_test = match sampling {
+            Sampling::Cases(cases) => wilson(self.mean / 100.0, cases / shrink).map(|end| 100.0 * end - self.mean),
+            Sampling::StandardError(error) => [-1.0, 1.0].map(|side| side * NORMAL_CRITICAL * error * shrink.sqrt()),
+        };
+        let of_runs = self.ci95.map_or(0.0, |[_, high]| high - self.mean);
+        // Runs on one test set vary for reasons of their own. Runs on several already vary with the sets.
+        let [below, above] = of_test.map(|it| if sets == 1 { it.hypot(of_runs) } else { it.abs().max(of_runs) });
+        Self { interval95: Some([self.mean - below, self.mean + above]), ..self }
     }
+
+    /// With its intervals cut to the values that the metric can have.
+    pub fn within(self, least: f64, most: f64) -> Self {
+        let cut = |ends: [f64; 2]| ends.map(|end| end.clamp(least, most));
+        Self { ci95: self.ci95.map(cut), interval95: self.interval95.map(cut), ..self }
+    }
+}
+
+/// Wilson's 95 % interval for a share of so many cases.
+fn wilson(share: f64, cases: f64) -> [f64; 2] {
+    let extra = NORMAL_CRITICAL.powi(2);
+    let centre = (share * cases + extra / 2.0) / (cases + extra);
+    let margin = NORMAL_CRITICAL * (cases * share * (1.0 - share) + extra / 4.0).sqrt() / (cases + extra);
+    [centre - margin, centre + margin]
 }
 
 fn student(freedom: f64) -> StudentsT {
@@ -139,6 +170,34 @@ mod tests {
         let second = Spread::of(&[1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]).unwrap();
         assert!((welch_test(&first, &second) - 0.079_39).abs() < 1e-5);
         assert!((welch_test(&first, &Spread::of(&[0.0]).unwrap()) - 0.217_6).abs() < 1e-4);
+    }
+
+    /// Newcombe (1998), "Two-sided confidence intervals for the single proportion", gives these.
+    #[test]
+    fn one_run_has_wilsons_interval() {
+        for (right, cases, printed) in
+            [(81.0, 263.0, [25.53, 36.62]), (0.0, 20.0, [0.0, 16.11]), (1.0, 29.0, [0.61, 17.18])]
+        {
+            let spread = Spread::of(&[100.0 * right / cases]).unwrap().on_test_sets(Sampling::Cases(cases), 1, 0.0);
+            let ends = spread.interval95.unwrap();
+            assert!((0..2).all(|end| (ends[end] - printed[end]).abs() < 0.005), "{ends:?}");
+        }
+    }
+
+    /// Each trial draws a test set of 100 inputs, on which five seeds differ by a few points more.
+    #[test]
+    fn the_interval_holds_the_true_accuracy_95_times_in_100() {
+        let mut random = crate::random::Random::new(1, "coverage");
+        let mut held = [0, 0];
+        for _ in 0..1000 {
+            let tested = (0..100).filter(|_| random.unit() < 0.7).count() as f64;
+            let runs = [0; 5].map(|_| tested + f64::from(random.within(8.0)));
+            let spread = Spread::of(&runs).unwrap().on_test_sets(Sampling::Cases(100.0), 1, 0.0);
+            for (held, [low, high]) in held.iter_mut().zip([spread.interval95.unwrap(), spread.ci95.unwrap()]) {
+                *held += usize::from(low <= 70.0 && 70.0 <= high);
+            }
+        }
+        assert!((935..985).contains(&held[0]) && held[1] < 800, "{held:?}");
     }
 
     #[test]

@@ -1,16 +1,15 @@
 //! A plan's runs, gathered over their seeds and folds.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::Spread;
-use crate::eval::Metric;
-use crate::fault::Fault;
+use crate::eval::{Basis, Metric, Sampling, TestId};
 use crate::scenario::{Plan, Reference, Run};
 use crate::store::{Counts, Status, Watch};
-use crate::text::counted;
+use crate::text::{counted, rounded};
 
 /// A plan, as its store stands.
 pub struct Report<'a> {
@@ -24,13 +23,16 @@ pub struct Report<'a> {
     pub is_chosen: bool,
 }
 
-/// The runs that differ only by seed or fold.
+/// The runs that differ only by seed or fold, and by the keys that were chosen on dev for each.
 #[derive(Clone, Debug)]
 pub struct Cell {
     /// Never empty.
     pub runs: Vec<Arc<Run>>,
+    heading: Arc<Run>,
     /// Those of them that are done.
     pub done: Vec<Arc<Run>>,
+    /// What the figures of each of those rest on.
+    pub bases: Vec<Arc<Basis>>,
     pub counts: Counts,
     /// For each version of the learner, how many of the runs that are done it trained.
     pub versions: BTreeMap<u32, usize>,
@@ -94,17 +96,6 @@ impl<'a> Report<'a> {
         Self { plan, watch, cells, runs: plan.runs.clone(), is_chosen: false }
     }
 
-    /// Keeps, of each task and model, the cell whose model keys did best on the dev pairs.
-    pub fn best_on_dev(mut self) -> Result<Self, Fault> {
-        let mut kept = HashSet::new();
-        for (_, rivals) in gathered(&self.cells, |run| format!("{}\n{}", run.task_label(), run.model_name)) {
-            kept.extend(winners(rivals)?.into_iter().map(|cell| cell.first().group()));
-        }
-        self.cells.retain(|cell| kept.contains(&cell.first().group()));
-        self.runs.retain(|run| kept.contains(&run.group()));
-        Ok(Self { is_chosen: true, ..self })
-    }
-
     /// Says so if the figures leave runs out, or are from an earlier version of a learner.
     pub fn caveat(&self) -> Option<String> {
         let counts = self.watch.counts(self.plan);
@@ -145,6 +136,41 @@ impl<'a> Report<'a> {
         (!sentences.is_empty()).then(|| format!("{} `run --fresh` trains them with today's.", sentences.join(" ")))
     }
 
+    /// Says how many of each task's test inputs its models have seen, if any.
+    pub(super) fn overlap(&self) -> Option<String> {
+        let mut tasks: IndexMap<String, Vec<_>> = IndexMap::new();
+        for (task, cells) in gathered(&self.cells, |run| run.task_name.clone()) {
+            let cells: Vec<_> = cells.into_iter().filter(|cell| !cell.done.is_empty()).collect();
+            if !cells.iter().any(|cell| cell.needs(Metric::Overlap)) {
+                continue;
+            }
+            let shares: Option<Vec<f64>> = cells.iter().map(|cell| cell.mean(Metric::Overlap)).collect();
+            let ends =
+                shares.and_then(|shares| Spread::of(&shares)).map(|it| [it.min, it.max].map(|end| rounded(end, 1)));
+            let share = match ends {
+                Some([least, most]) if least == most => format!("{most} %"),
+                Some([least, most]) => format!("{least} to {most} %"),
+                None => "an unknown share".to_owned(),
+            };
+            tasks.entry(share).or_default().push(task);
+        }
+        let parts: Vec<_> = tasks.iter().map(|(share, tasks)| format!("{share} in {}", tasks.join(", "))).collect();
+        (!parts.is_empty()).then(|| format!("Overlap: test inputs seen in training are {}.", parts.join("; ")))
+    }
+
+    /// The overlap, and then the figures that a table has no place for: those on unseen inputs, and of repeated pairs.
+    pub(super) fn missing_figures(&self) -> Vec<String> {
+        let list = |metric: Metric, lead: &str| {
+            let cells = self.cells.iter().filter(|cell| cell.needs(metric));
+            let figure = |cell: &Cell| Some(format!("{} for {}", rounded(cell.mean(metric)?, 1), cell.first().group()));
+            let figures: Vec<_> = cells.filter_map(figure).collect();
+            (!figures.is_empty()).then(|| format!("{lead} {}.", figures.join(", ")))
+        };
+        let unseen = list(Metric::UnseenAccuracy, "On the unseen inputs, sentence accuracy is");
+        let of_pairs = list(Metric::PairAccuracy, "Test inputs repeat. With every pair counted, pair accuracy is");
+        [self.overlap(), unseen, of_pairs].into_iter().flatten().collect()
+    }
+
     /// What a reader of any table must know: how it was scored and chosen, and what it lacks.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
@@ -155,45 +181,32 @@ impl<'a> Report<'a> {
                 notes.push(note);
             }
         }
-        notes.extend(self.is_chosen.then(|| "Each model has the varied keys that did best on dev.".to_owned()));
+        if self.is_chosen {
+            let is_anew = self.cells.iter().any(|cell| cell.runs.len() > 1 && cell.first().task.splits_anew());
+            let how = if is_anew { ", chosen anew for each split of a corpus" } else { "" };
+            notes.push(format!("Each model has the varied keys that did best on dev{how}."));
+        }
         notes.extend(self.caveat());
         notes
     }
 }
 
-/// The rival with the best mean on dev, the first on a tie; or all of them, while none has a result.
-fn winners(rivals: Vec<&Cell>) -> Result<Vec<&Cell>, Fault> {
-    let run = rivals[0].first();
-    if rivals.len() > 1 && !run.task.has_dev() {
-        let fault = Fault::new(format!("the task `{}` has no `dev` pairs to choose on", run.task_name));
-        return Err(fault.help("give it some, such as `dev = { share = 0.1 }`, and train again"));
-    }
-    if rivals.len() == 1 || rivals.iter().all(|cell| cell.done.is_empty()) {
-        return Ok(rivals);
-    }
-    let mut best = None;
-    for cell in rivals.into_iter().filter(|cell| !cell.done.is_empty()) {
-        let Some(accuracy) = cell.mean(Metric::DevSentenceAccuracy) else {
-            return Err(Fault::new(format!("`{}` has no score on the `dev` pairs to choose by", cell.first().group())));
-        };
-        let merit = (accuracy, cell.mean(Metric::DevSymbolErrorRate).map(|rate| -rate));
-        if best.is_none_or(|(_, most)| merit > most) {
-            best = Some((cell, merit));
-        }
-    }
-    Ok(best.into_iter().map(|(cell, _)| cell).collect())
+fn test_sets(bases: &[Arc<Basis>]) -> BTreeSet<TestId> {
+    bases.iter().map(|basis| basis.test).collect()
 }
 
 impl Cell {
-    fn new(runs: Vec<Arc<Run>>, plan: &Plan, watch: &Watch) -> Self {
-        let first = &runs[0];
+    pub(super) fn new(runs: Vec<Arc<Run>>, plan: &Plan, watch: &Watch) -> Self {
+        let first = Run::heading(&runs);
         let labels = first.labels();
         let mut done = Vec::new();
+        let mut bases = Vec::new();
         let mut versions = BTreeMap::new();
         let mut values: BTreeMap<Metric, Vec<f64>> = BTreeMap::new();
         for run in &runs {
             let Some(scored) = watch.scored(run).filter(|scored| !scored.metrics.is_empty()) else { continue };
             done.push(run.clone());
+            bases.push(scored.basis.clone());
             *versions.entry(watch.state(run).version(run)).or_default() += 1;
             let has_failed = labels.has_failed(&scored.metrics);
             for (&metric, value) in &scored.metrics {
@@ -203,8 +216,13 @@ impl Cell {
             }
         }
         let mut metrics = BTreeMap::new();
+        let overlap = first.task.held_out_ratio();
+        let sets = test_sets(&bases).len();
         for (&metric, values) in &values {
-            let Some(spread) = Spread::overlapping(values, first.task.overlap()) else { continue };
+            let Some(mut spread) = Spread::overlapping(values, overlap) else { continue };
+            if let Some(sampling) = Sampling::mean(bases.iter().filter_map(|basis| basis.sampling(metric))) {
+                spread = spread.on_test_sets(sampling, sets.min(values.len()), overlap);
+            }
             let least = if spread.min < 0.0 { f64::MIN } else { 0.0 };
             metrics.insert(metric, spread.within(least, if metric.is_share() { 100.0 } else { f64::MAX }));
         }
@@ -216,13 +234,35 @@ impl Cell {
             values,
             versions,
             done,
+            bases,
+            heading: first,
             runs,
         }
     }
 
     /// It has the cell's task, model, kind and varied keys.
     pub fn first(&self) -> &Run {
-        &self.runs[0]
+        &self.heading
+    }
+
+    pub fn test_sets(&self) -> BTreeSet<TestId> {
+        test_sets(&self.bases)
+    }
+
+    /// Whether the figures of an earlier cell are of the very test pairs that this one's are, or will be.
+    pub fn has_test_of(&self, earlier: &Self) -> bool {
+        let [ours, theirs] =
+            [&self.runs, &earlier.done].map(|runs| runs.iter().map(|run| run.pairs_key()).collect::<HashSet<_>>());
+        ours == theirs || self.test_sets() == earlier.test_sets()
+    }
+
+    /// False for a figure that here can only repeat the sentence accuracy.
+    pub fn needs(&self, metric: Metric) -> bool {
+        match metric {
+            Metric::UnseenAccuracy | Metric::Overlap => self.bases.iter().any(|basis| basis.has_overlap()),
+            Metric::PairAccuracy => self.bases.iter().any(|basis| basis.has_repeats()),
+            _ => true,
+        }
     }
 
     pub fn mean(&self, metric: Metric) -> Option<f64> {

@@ -30,15 +30,19 @@ enum Column {
     Seconds,
 }
 
-/// Each column comes with its [need](Heading::need). This one is never left out.
+/// Each column comes with its [need](Heading::need). These are never left out for lack of room.
 const SENTENCES: (Column, u8) = (Column::Mean(Metric::SentenceAccuracy), u8::MAX);
+const UNSEEN: (Column, u8) = (Column::Mean(Metric::UnseenAccuracy), u8::MAX);
+const PAIRS: (Column, u8) = (Column::Mean(Metric::PairAccuracy), u8::MAX);
 
 /// For any learner.
-const ACCURACY: [(Column, u8); 9] = [
+const ACCURACY: [(Column, u8); 11] = [
     (Column::Runs, 8),
     (Column::Mean(Metric::DevSentenceAccuracy), 5),
     SENTENCES,
-    (Column::Interval, 1),
+    (Column::Interval, 5),
+    UNSEEN,
+    PAIRS,
     (Column::Mean(Metric::WordAccuracy), 7),
     (Column::Mean(Metric::SymbolErrorRate), 0),
     (Column::Equivalent, 5),
@@ -47,9 +51,11 @@ const ACCURACY: [(Column, u8); 9] = [
 ];
 
 /// For runs with `extract = true`: the model beside the machine extracted from it.
-const EXTRACTION: [(Column, u8); 6] = [
+const EXTRACTION: [(Column, u8); 8] = [
     (Column::Runs, 4),
     (Column::ModelAccuracy, 9),
+    UNSEEN,
+    PAIRS,
     (Column::Mean(Metric::ExtractedAccuracy), 9),
     (Column::Mean(Metric::Fidelity), 8),
     (Column::Mean(Metric::ExtractedStates), 7),
@@ -66,7 +72,7 @@ fn convergence_columns(convergence: &Convergence, has_accuracy_table: bool) -> V
             own.need,
         ));
     }
-    columns.extend((!has_accuracy_table).then_some(SENTENCES));
+    columns.extend([SENTENCES, UNSEEN, PAIRS].into_iter().filter(|_| !has_accuracy_table));
     columns.extend([(Column::Equivalent, 3), (Column::Seconds, 2)]);
     columns
 }
@@ -92,6 +98,21 @@ impl Column {
         title.to_owned()
     }
 
+    fn note(self) -> Option<&'static str> {
+        match self {
+            Self::Interval => {
+                Some("The interval covers the luck of which inputs are tested, and of the seeds if n > 1.")
+            }
+            Self::Mean(Metric::UnseenAccuracy) => {
+                Some("unseen % is sentence % on the test inputs not seen in training.")
+            }
+            Self::Mean(Metric::PairAccuracy) => {
+                Some("Test inputs repeat: sentence % counts each once, and pair % counts every pair.")
+            }
+            _ => None,
+        }
+    }
+
     fn measured(self, cell: &Cell) -> Option<Entry> {
         let spread = |metric| cell.metrics.get(&metric);
         let count = |runs: usize| Entry::Number(runs as f64, Notation::Exact);
@@ -103,10 +124,13 @@ impl Column {
             Self::Runs if cell.done.len() == cell.counts.total() => Some(count(cell.done.len())),
             Self::Runs => Some(Entry::OutOf { part: cell.done.len(), whole: cell.counts.total() }),
             Self::Failed(flag) => spread(flag).map(|flag| count(flag.n - set_in(flag))),
+            Self::Mean(Metric::UnseenAccuracy) if !cell.done.is_empty() => {
+                mean(Metric::UnseenAccuracy, 1.0).or(Some(Entry::Text("none".to_owned())))
+            }
             Self::Mean(metric) => mean(metric, 1.0),
             Self::MeanInThousands(metric) => mean(metric, 1e3),
             Self::ModelAccuracy => mean(Metric::SentenceAccuracy, 1.0),
-            Self::Interval => spread(Metric::SentenceAccuracy)?.ci95.map(Entry::Interval),
+            Self::Interval => spread(Metric::SentenceAccuracy)?.interval95.map(Entry::Interval),
             Self::Equivalent => {
                 spread(Metric::Equivalent).map(|flag| Entry::OutOf { part: set_in(flag), whole: flag.n })
             }
@@ -142,7 +166,7 @@ pub fn summary_tables(report: &Report<'_>) -> Vec<Table> {
     summary_tables_beside(report, &HashMap::new())
 }
 
-/// With the cells from before an edit, by their groups, under those that replaced them.
+/// With the cells from before an edit, by their groups, under those that replaced them on the same test pairs.
 pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell>) -> Vec<Table> {
     let all: Vec<_> = report.cells.iter().enumerate().collect();
     let convergence_of = |cell: &Cell| cell.first().labels().convergence;
@@ -169,12 +193,17 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
     }
     if let Some((last, others)) = tables.split_last_mut() {
         // Any one table may be copied into a paper.
-        others.iter_mut().for_each(|table| table.notes.extend(report.earlier_versions()));
+        let overlap = report.overlap();
+        others
+            .iter_mut()
+            .for_each(|table| table.notes.extend(overlap.iter().cloned().chain(report.earlier_versions())));
+        last.notes.extend(overlap);
         let has_spread = report.cells.iter().flat_map(|cell| cell.metrics.values()).any(|spread| spread.n > 1);
         last.notes.extend(has_spread.then(|| "Mean ± standard deviation over n runs.".to_owned()));
-        if report.cells.iter().any(|cell| cell.done.len() > 1 && cell.first().task.overlap() > 0.0) {
-            last.notes
-                .push("Runs that split one corpus overlap: intervals have Nadeau and Bengio's correction.".to_owned());
+        if report.cells.iter().any(|cell| cell.done.len() > 1 && cell.first().task.held_out_ratio() > 0.0) {
+            last.notes.push(
+                "Runs that split one corpus share pairs: intervals have Nadeau and Bengio's correction.".to_owned(),
+            );
         }
         last.notes.extend(report.notes());
     }
@@ -186,15 +215,22 @@ fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<S
     let has_figure = |column: Column, cell: &Cell| {
         column.measured(cell).is_some() || cell.published.iter().any(|it| column.published(cell, it).is_some())
     };
+    let is_needed = |column: Column| match column {
+        Column::Mean(metric) => cells.iter().any(|(_, cell)| cell.needs(metric)),
+        _ => true,
+    };
     let columns: Vec<_> = columns
         .iter()
+        .filter(|(column, _)| is_needed(*column))
         .filter(|(column, need)| *need > 5 || cells.iter().any(|(_, cell)| has_figure(*column, cell)))
         .collect();
 
     let mut table = Table { is_sectioned: true, ..Table::default() };
     table.headings.extend(["task", "model"].map(Heading::label));
     table.headings.extend(keys.iter().map(|key| Heading::figure(short_key(key), u8::MAX)));
-    table.headings.extend(columns.iter().map(|(column, need)| Heading::figure(column.title(), *need)));
+    table.headings.extend(
+        columns.iter().map(|(column, need)| Heading { note: column.note(), ..Heading::figure(column.title(), *need) }),
+    );
     let mut sources = IndexSet::new();
     for &(place, cell) in cells {
         let run = cell.first();
@@ -206,7 +242,7 @@ fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<S
             table.rows.push(Row { entries, cell: place, is_aside, ..Row::default() });
         };
         add_row(run.model_name.clone(), false, &|column| column.measured(cell));
-        if let Some(before) = earlier.get(&run.group()) {
+        if let Some(before) = earlier.get(&run.group()).filter(|before| cell.has_test_of(before)) {
             add_row("before edit".to_owned(), true, &|column| column.measured(before));
         }
         for published in &cell.published {

@@ -1,5 +1,7 @@
 //! A table of typed values for people to read, and its layout in fixed-width cells.
 
+use std::cmp::Reverse;
+
 use unicode_width::UnicodeWidthStr;
 
 use crate::eval::{Metric, Unit};
@@ -24,6 +26,8 @@ pub struct Heading {
     pub is_figure: bool,
     /// Where room is short, the lowest goes first; `u8::MAX` never does.
     pub need: u8,
+    /// Goes under the table whenever the column is shown.
+    pub note: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -136,11 +140,11 @@ impl Row {
 
 impl Heading {
     pub fn label(title: impl ToString) -> Self {
-        Self { title: title.to_string(), is_figure: false, need: u8::MAX }
+        Self { title: title.to_string(), is_figure: false, need: u8::MAX, note: None }
     }
 
     pub fn figure(title: impl ToString, need: u8) -> Self {
-        Self { title: title.to_string(), is_figure: true, need }
+        Self { title: title.to_string(), is_figure: true, need, note: None }
     }
 }
 
@@ -157,6 +161,8 @@ pub enum Line {
     Section(String),
     /// With its place in [`Table::rows`].
     Row(usize, String),
+    /// That of a column that is shown.
+    Note(&'static str),
 }
 
 fn padded(text: &str, width: usize, to_the_right: bool) -> String {
@@ -198,18 +204,19 @@ impl Table {
         texts.iter().map(|text| padded(text, width, heading.is_figure)).collect()
     }
 
-    /// Leaves out the least needed columns until the rest fit in `width`. `spell` puts text into the
+    /// Keeps the columns that fit in `width`, the most needed first. `spell` puts text into the
     /// characters that the terminal has.
     pub fn lines(&self, width: usize, spell: Filter) -> Vec<Line> {
         let (first, indent) = if self.is_sectioned { (1, " ") } else { (0, "") };
-        let mut columns: Vec<_> =
-            (first..self.headings.len()).map(|at| (self.headings[at].need, self.column(at, spell))).collect();
-        while indent.len() + columns.iter().map(|(_, texts)| texts[0].width() + GAP).sum::<usize>() - GAP > width
-            && let Some(least) =
-                (0..columns.len()).filter(|&at| columns[at].0 < u8::MAX).min_by_key(|&at| columns[at].0)
-        {
-            columns.remove(least);
-        }
+        let mut columns: Vec<_> = (first..self.headings.len()).map(|at| (at, self.column(at, spell))).collect();
+        columns.sort_by_key(|&(at, _)| Reverse((self.headings[at].need, at)));
+        let mut taken = indent.len();
+        columns.retain(|(at, texts)| {
+            let is_kept = self.headings[*at].need == u8::MAX || taken + texts[0].width() <= width;
+            taken += if is_kept { texts[0].width() + GAP } else { 0 };
+            is_kept
+        });
+        columns.sort_by_key(|&(at, _)| at);
         let line = |row: usize| {
             let texts: Vec<_> = columns.iter().map(|(_, texts)| texts[row].as_str()).collect();
             format!("{indent}{}", texts.join(&" ".repeat(GAP)).trim_end())
@@ -221,6 +228,7 @@ impl Table {
             }
             lines.push(Line::Row(place, line(place + 1)));
         }
+        lines.extend(columns.iter().filter_map(|&(at, _)| self.headings[at].note).map(Line::Note));
         lines
     }
 
@@ -244,13 +252,16 @@ impl Table {
     }
 
     pub fn text(&self, width: usize, spell: Filter) -> String {
-        let lines = self
-            .lines(width, spell)
-            .into_iter()
-            .map(|(Line::Headings(text) | Line::Section(text) | Line::Row(_, text))| text);
-        let gap = (!self.notes.is_empty()).then(String::new);
-        let notes = self.notes_with_legend(["*", "<"]).into_iter().map(|note| shown(&note, spell));
-        lines.chain(gap).chain(notes).map(|line| line + "\n").collect()
+        let (mut lines, mut notes) = (Vec::new(), Vec::new());
+        for line in self.lines(width, spell) {
+            match line {
+                Line::Headings(text) | Line::Section(text) | Line::Row(_, text) => lines.push(text),
+                Line::Note(note) => notes.push(note.to_owned()),
+            }
+        }
+        notes.extend(self.notes_with_legend(["*", "<"]));
+        lines.extend((!notes.is_empty()).then(String::new));
+        lines.into_iter().chain(notes.iter().map(|note| shown(note, spell))).map(|line| line + "\n").collect()
     }
 }
 

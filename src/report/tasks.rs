@@ -103,7 +103,7 @@ impl Report<'_> {
             if let (Some(measure), Some(best)) = (Measure::of_metric(metric), best.first()) {
                 let (models, cells): (Vec<_>, Vec<_>) =
                     cells.iter().enumerate().filter_map(|(model, &cell)| Some((model, cell?))).unzip();
-                for comparison in Comparison::all(&cells, measure, self.watch.store(), &datasets)? {
+                for comparison in Comparison::all(&cells, |_| true, measure, self.watch.store(), &datasets)? {
                     let two = comparison.cells.map(|place| models[place]);
                     let Some(place) = two.iter().position(|model| model == best) else { continue };
                     if comparison.is_significant() == Some(true) {
@@ -113,6 +113,7 @@ impl Report<'_> {
                 }
             }
             table.rows.push(row);
+            table.rows.extend(asides(cells).filter(|_| Measure::of_metric(metric).is_some()));
         }
         let means = grid.means();
         let entries = means.iter().map(|mean| mean.map(|mean| Entry::Number(mean, Notation::Decimals(decimals))));
@@ -122,9 +123,19 @@ impl Report<'_> {
         table.notes.push(format!("{metric}{}.", if has_spread { ": mean ± standard deviation over runs" } else { "" }));
         table.notes.extend(means.contains(&None).then(|| "A model that lacks a task has no mean.".to_owned()));
         table.notes.extend(no_verdict_notes(&against_best));
-        table.notes.extend(self.notes());
+        table.notes.extend(self.overlap().into_iter().chain(self.notes()));
         Ok(table)
     }
+}
+
+/// The rows that go under a task's own if its models have seen test inputs, or if those repeat.
+fn asides(cells: &[Option<&Cell>]) -> impl Iterator<Item = Row> {
+    let metrics = [Metric::UnseenAccuracy, Metric::PairAccuracy].into_iter();
+    metrics.filter(|&metric| cells.iter().flatten().any(|cell| cell.needs(metric))).map(|metric| {
+        let spreads = cells.iter().map(|&cell| cell?.metrics.get(&metric));
+        let entries = spreads.map(|it| it.map(|it| Entry::Mean { mean: it.mean, sd: it.sd, decimals: 1 }));
+        Row { is_aside: true, ..marked_row(&format!("({})", metric.name().replace('_', " ")), entries, &[]) }
+    })
 }
 
 fn marked_row(name: &str, figures: impl Iterator<Item = Option<Entry>>, best: &[usize]) -> Row {

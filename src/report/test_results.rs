@@ -31,8 +31,8 @@ pub struct TestResults {
 impl TestResults {
     /// Those of a run that is done.
     pub fn stored(store: &Store, run: &Run, datasets: &Datasets) -> Result<Self, ReportError> {
-        let predictions = store.folder_of(run)?.predictions()?;
         let data = datasets.get(&run.task, run.draw)?;
+        let predictions = store.folder_of(run)?.predictions_of(&data)?;
         Ok(Self::new(&run.task, data.test.len(), data, predictions))
     }
 

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::eval::{Metric, MetricValue, Metrics, Set, percent};
+use crate::eval::{Basis, Metric, MetricValue, Metrics, Set, percent};
 use crate::learn::Model;
 use crate::scenario::Run;
 use crate::store::{Grader, Predictions};
 use crate::symbol::Alphabets;
-use crate::task::{Dataset, distinct_inputs, first_with_input};
+use crate::task::{Dataset, first_with_input};
 
 /// The batch doubles while it takes less than this, and otherwise halves.
 const BATCH_TIME: Duration = Duration::from_millis(4);
@@ -54,17 +54,18 @@ pub struct Evaluation {
     model: Arc<dyn Model>,
     data: Arc<Dataset>,
     findings: Findings,
-    /// For each pair of each set, the first pair of that set with the same input.
+    /// For each pair of each set, the first pair of that set with the same input before any noise.
     firsts: [Vec<usize>; 3],
     batch: usize,
 }
 
 impl Evaluation {
     pub fn new(model: Arc<dyn Model>, data: Arc<Dataset>, mut findings: Findings) -> Self {
-        if findings.translated == 0 {
-            findings = Findings { alphabets: data.alphabets.clone(), ..Findings::new(findings.metrics) };
+        if findings.translated == 0 || !findings.predictions.are_of(&data) {
+            let (alphabets, predictions) = (data.alphabets.clone(), Predictions::of(&data));
+            findings = Findings { alphabets, predictions, ..Findings::new(findings.metrics) };
         }
-        let firsts = Set::ALL.map(|set| first_with_input(set.of(&data)));
+        let firsts = [data.undamaged_test(), &data.training.dev, &data.training.pairs].map(first_with_input);
         Self { model, firsts, data, findings, batch: SMALLEST_BATCH }
     }
 
@@ -104,7 +105,8 @@ impl Evaluation {
         Ok(())
     }
 
-    /// Each input is translated once; a pair that repeats it gets the same translation.
+    /// Each input is translated once; a pair that repeats it gets the same translation, unless noise
+    /// has made the two differ.
     fn translate(&mut self, set: Set, items: Range<usize>) -> Result<(), Uncovered> {
         let found = &mut self.findings;
         let pairs = set.of(&self.data);
@@ -112,7 +114,7 @@ impl Evaluation {
         let first = &self.firsts[set as usize];
         let new: Vec<usize> = items.clone().filter(|&item| first[item] == item).collect();
         let translations = if set == Set::Test {
-            if let Some(&item) = new.iter().find(|&&item| !self.model.covers(pairs.get(item).source, &found.alphabets))
+            if let Some(item) = items.clone().find(|&item| !self.model.covers(pairs.get(item).source, &found.alphabets))
             {
                 let input = found.alphabets.source.spell(pairs.get(item).source);
                 return Err(Uncovered { number: item + 1, input });
@@ -132,23 +134,25 @@ impl Evaluation {
         for item in items {
             let translation = match translations.next_if(|(new, _)| *new == item) {
                 Some((_, translation)) => translation,
-                None => found.predictions.get(offset + first[item], pairs.get(first[item]).target),
+                None if pairs.get(item).source == pairs.get(first[item]).source => {
+                    found.predictions.get(offset + first[item], pairs.get(first[item]).target)
+                }
+                None => self.model.translate(&[pairs.get(item).source], &mut found.alphabets).remove(0),
             };
             found.predictions.push(offset + item, pairs.get(item).target, translation);
         }
         Ok(())
     }
 
-    pub fn results(&mut self, run: &Run) -> (Metrics, Predictions) {
+    pub fn results(&mut self, run: &Run) -> (Metrics, Basis, Predictions) {
         let Findings { mut metrics, alphabets, criteria, mut predictions, .. } = std::mem::take(&mut self.findings);
         predictions.alphabet = alphabets.target;
         let grader = Grader { run, data: &self.data, predictions: &predictions };
-        metrics.extend(grader.all());
+        let basis = grader.all(&mut metrics);
         metrics.extend(grader.own_machine(&*self.model));
-        let inputs = distinct_inputs(&self.data.test).len() as u64;
         for (metric, count) in criteria {
-            metrics.extend(percent(count, inputs).map(|share| (metric, MetricValue::Real(share))));
+            metrics.extend(percent(count, basis.inputs).map(|share| (metric, MetricValue::Real(share))));
         }
-        (metrics, predictions)
+        (metrics, basis, predictions)
     }
 }

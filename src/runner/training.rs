@@ -7,7 +7,7 @@ use super::evaluation::{Evaluation, Findings, Uncovered};
 use super::monitor::{Monitor, thread_seconds};
 use super::saving::Saving;
 use crate::codec::{self, DecodeError};
-use crate::eval::{Metric, MetricValue, Metrics};
+use crate::eval::{Metric, MetricValue};
 use crate::fault::Fault;
 use crate::learn::{self, LearnError, Learner, Model, Progress, Search, Start, Step};
 use crate::scenario::Run;
@@ -100,16 +100,17 @@ impl Training {
                 (phase, claim.log(Some(checkpoint.log))?)
             }
             (None, Some(trained)) => {
-                let Outcome { mut metrics, progress, .. } = trained.outcome()?.unwrap_or_default();
+                let Outcome { metrics, progress, .. } = trained.outcome()?.unwrap_or_default();
                 let cpu_seconds = metrics.get(&Metric::CpuSeconds).map_or(0.0, |seconds| seconds.number());
-                // The evaluation replaces the others, but it may find no unseen inputs.
-                metrics.remove(&Metric::UnseenAccuracy);
                 *live = Live { progress, cpu_seconds, ..Live::default() };
                 is_new_model = true;
                 let model = searching(trained.trained_model()?.model.into(), search);
                 (evaluating(model, Findings::new(metrics)), claim.log_copied_from(trained)?)
             }
             (None, None) => {
+                if run.chooses_on_dev() {
+                    data.check_dev()?;
+                }
                 let before = thread_seconds();
                 let start = start(None)?;
                 *live = Live { cpu_seconds: thread_seconds() - before, ..Live::default() };
@@ -170,11 +171,16 @@ impl Training {
                 Ok(None)
             }
             Phase::Evaluating(evaluation) if evaluation.is_over() => {
-                let (mut metrics, predictions): (Metrics, _) = evaluation.results(&self.run);
+                let (mut metrics, basis, predictions) = evaluation.results(&self.run);
                 metrics.insert(Metric::CpuSeconds, MetricValue::Real((live.cpu_seconds * 1e6).round() / 1e6));
                 self.flush(claim)?;
                 claim.write_predictions(&predictions)?;
-                Ok(Some(Outcome { metrics, scoring: Some(Scoring::at_end(&self.run)), ..Outcome::default() }))
+                Ok(Some(Outcome {
+                    metrics,
+                    basis: basis.into(),
+                    scoring: Some(Scoring::at_end(&self.run)),
+                    ..Outcome::default()
+                }))
             }
             Phase::Evaluating(evaluation) => {
                 evaluation.step()?;

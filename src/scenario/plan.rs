@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use super::definitions::Definitions;
@@ -30,7 +31,7 @@ pub struct Plan {
 }
 
 /// One model on one task with one seed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Run {
     /// What users call it: `hotel/sst/train.size=500/3`.
     pub id: String,
@@ -88,6 +89,34 @@ impl Run {
         self.seen_by_prior.as_ref().map(|prior| own.and(prior)).unwrap_or(own)
     }
 
+    /// Whether its learner picks weights or units by the dev pairs, given some.
+    pub fn chooses_on_dev(&self) -> bool {
+        let settings = self.recipe.settings();
+        ["patience", "prune", "keep_best"].iter().any(|&key| settings.get(key).is_some_and(|value| value != false))
+    }
+
+    /// Equal for runs that are known, without drawing them, to have the same pairs and to score them alike.
+    pub fn pairs_key(&self) -> (blake3::Hash, Draw, Option<&str>) {
+        (self.task.digest(), self.task.dataset_of(self.draw), self.task.ignored().map(|pattern| pattern.as_str()))
+    }
+
+    /// The first of some runs, to name them all by. A key on which they differ gets each value: "8 or 16".
+    pub fn heading(runs: &[Arc<Self>]) -> Arc<Self> {
+        if runs.iter().all(|run| run.keys().eq(runs[0].keys())) {
+            return runs[0].clone();
+        }
+        let merged = |keys: fn(&Self) -> &Map<String, Value>| {
+            let mut merged = Map::new();
+            for (key, value) in runs.iter().flat_map(|run| keys(run)) {
+                let label = |run: &Arc<Self>| run.key(key).map_or("default".to_owned(), value_label);
+                let labels = Vec::from_iter(runs.iter().map(label).collect::<IndexSet<_>>());
+                merged.insert(key.clone(), if labels.len() > 1 { labels.join(" or ").into() } else { value.clone() });
+            }
+            merged
+        };
+        Arc::new(Self { varied: merged(|run| &run.varied), set: merged(|run| &run.set), ..Self::clone(&runs[0]) })
+    }
+
     /// What its figures are called.
     pub fn labels(&self) -> Labels {
         self.recipe.labels()
@@ -116,6 +145,11 @@ impl Run {
     /// The model with its own varied keys, such as `net/hidden=80`.
     pub fn model_label(&self) -> String {
         self.label(&self.model_name, "model.")
+    }
+
+    /// The model with all varied keys, such as `net/train.size=500/hidden=80`.
+    pub fn label_in_task(&self) -> String {
+        labelled(&self.model_name, self.keys())
     }
 
     fn label(&self, name: &str, prefix: &str) -> String {
@@ -237,6 +271,12 @@ impl Plan {
 }
 
 impl Plan {
+    /// A run's pairs, if any model can be trained on them.
+    pub fn checked_pairs(&self, run: &Run, datasets: &Datasets) -> Result<Arc<Dataset>, Diagnostics> {
+        let checked = datasets.get(&run.task, run.draw).and_then(|data| data.check_dev().map(|()| data));
+        Ok(checked.map_err(|fault| self.scenario.deepest(&[Section::Tasks.key(), &run.task_name]).blame(fault))?)
+    }
+
     /// What tasks and models warn of in the pairs of each group's first run.
     pub fn data_warnings(&self, datasets: &Datasets) -> Vec<Diagnostic> {
         let mut groups = HashSet::new();
@@ -252,11 +292,12 @@ impl Plan {
                     continue;
                 }
             };
-            let of_task = run.task.starved_lengths(run.draw, &data).map(|fault| task.blame(fault));
+            let of_task = [run.task.starved_lengths(run.draw, &data), data.check_dev().err()];
+            let of_task = of_task.into_iter().flatten().map(|fault| task.blame(fault));
             let mut faults = run.recipe.warnings(&data.training);
             faults.extend(run.recipe.length_warning(&data.training, data.test.sources().longest()));
             let of_model = faults.into_iter().map(|fault| model.blame(fault).also(&task.key, "on this task"));
-            for warning in of_task.into_iter().chain(of_model) {
+            for warning in of_task.chain(of_model) {
                 if !warnings.contains(&warning) {
                     warnings.push(warning);
                 }

@@ -35,20 +35,23 @@ pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
 # Read this way, the data has {pairs}, with {sources} source and {targets} target symbols. It begins:
 {first_pairs}# To see them all: translab sample THIS-FILE {name}
 [tasks.{name}]
-{train}
+{train}{shuffle:40} # so that a `train.size` is a random sample
+
 # A symbol is one of "words", "chars" and "graphemes", or lies between {{ split = ";" }}.
 {tokens}
 # Held out of training, by distinct input. Or: {{ file = "test.tsv" }}, {{ folds = 10 }}.
-test = {{ share = {share} }}
+# With `stable`, an input stays on its side when the file grows.
+test = {{ share = {share}, stable = true }}
 {models}
 [[experiments]]
 # Each seed holds out other pairs. Use 5 or more before you trust a small difference.
 seeds = 1
-# vary = {{ "task.train.size" = [{smaller}, {larger}] }}   # a learning curve; add train.shuffle = true
+# vary = {{ "task.train.size" = [{smaller}, {larger}] }}   # a learning curve
 "#,
         first_pairs = first_pairs(survey, "#   "),
         name = task_name(&data),
         train = commented("train", &train),
+        shuffle = "train.shuffle = true",
         tokens = commented("tokens", &tokens),
         share = if survey.pairs < FEW_PAIRS { 0.2 } else { 0.1 },
         models = models(survey),

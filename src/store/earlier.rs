@@ -7,7 +7,7 @@ use super::{Grader, Location, Outcome, Predictions, RunFolder, StoreError};
 use crate::eval::{Judge, Metric, MetricValue, Metrics, Seen, Set, percent};
 use crate::learn::Model;
 use crate::symbol::Alphabets;
-use crate::task::first_with_input;
+use crate::task::{Dataset, first_with_input};
 
 /// An empty file that it left in every run's folder.
 pub const OLD_LOCK: &str = "lock";
@@ -19,23 +19,55 @@ impl Location {
     }
 }
 
+/// Whether the outcome is of other test inputs than the task has now. Drawn ones could be training inputs, and
+/// those that noise had made alike were taken for one.
+pub fn had_other_inputs(data: &Dataset, outcome: &Outcome) -> bool {
+    (data.avoids_training || data.has_damaged_test()) && outcome.scoring.as_ref().is_none_or(|it| it.rules < 2)
+}
+
+impl RunFolder {
+    /// A finished run's translations of these pairs. If it was tested on another draw, its model translates them now.
+    pub fn predictions_of(&self, data: &Dataset) -> Result<Predictions, StoreError> {
+        let stored = self.predictions()?;
+        if stored.are_of(data) {
+            return Ok(stored);
+        }
+        let mut predictions = Predictions::of(data);
+        predictions.alphabet = data.alphabets.target.clone();
+        translate(&*self.trained_model()?.model, data, Set::ALL, &mut predictions);
+        Ok(predictions)
+    }
+}
+
+fn translate(model: &dyn Model, data: &Dataset, sets: impl IntoIterator<Item = Set>, predictions: &mut Predictions) {
+    let mut alphabets = Alphabets { source: data.alphabets.source.clone(), target: predictions.alphabet.clone() };
+    for set in sets {
+        let pairs = set.of(data);
+        let inputs: Vec<_> = pairs.sources().iter().collect();
+        for (item, translation) in model.translate(&inputs, &mut alphabets).into_iter().enumerate() {
+            predictions.push(Predictions::offset(data, set) + item, pairs.get(item).target, translation);
+        }
+    }
+    predictions.alphabet = alphabets.target;
+}
+
 /// Stands in for the checksum: says so if a metric is not what the run's predictions give.
 pub fn check_by_pair(folder: &RunFolder, grader: Grader<'_>, outcome: &Outcome) -> Option<String> {
     let data = grader.data;
     let every_pair: Vec<usize> = (0..data.test.len()).collect();
     let seen = Seen::of(data.training.pairs.sources().iter(), &data.alphabets.source);
-    let mut expected = grader.test_by(&Judge::strict(data, Set::Test), &every_pair, &seen);
-    expected.remove(&Metric::SymbolErrorRate);
+    let mut expected = Metrics::new();
+    grader.test_by(&Judge::strict(data, Set::Test), &every_pair, &seen, &mut expected);
+    expected.retain(|metric, _| ![Metric::SymbolErrorRate, Metric::Overlap].contains(metric));
     let stored = |metric: &Metric| outcome.metrics.get(metric).map(|value| value.number());
     let (changed, _) = expected.into_iter().find(|(metric, value)| stored(metric) != Some(value.number()))?;
     let damage = folder.damaged_outcome(format!("its `{changed}` is not what the run's predictions give"));
     Some(format!("{damage}. The test scores shown are from the predictions; `run --fresh` renews the rest"))
 }
 
-/// Scores such a result by distinct inputs. The model translates what the predictions lack.
+/// Scores the rest of such a result by distinct inputs. The model translates what the predictions lack.
 pub fn count_by_input(folder: &RunFolder, grader: Grader<'_>, metrics: &mut Metrics) -> Result<(), StoreError> {
     let data = grader.data;
-    metrics.extend(grader.test());
     let test = Judge::strict(data, Set::Test);
     let first = first_with_input(&data.training.pairs);
     let repeats: Vec<usize> = (0..first.len()).filter(|&item| first[item] != item).collect();
@@ -46,30 +78,27 @@ pub fn count_by_input(folder: &RunFolder, grader: Grader<'_>, metrics: &mut Metr
     }
 
     let model = &*folder.trained_model()?.model;
-    let mut predictions = grader.predictions.clone();
-    let mut alphabets = Alphabets { source: data.alphabets.source.clone(), target: predictions.alphabet.clone() };
     if test_repeats {
-        recount_criteria(model, &test, &mut alphabets, metrics);
+        recount_criteria(model, grader, metrics);
     }
-    for set in [Set::Dev].into_iter().chain(ignores.then_some(Set::Training)) {
-        let pairs = set.of(data);
-        let inputs: Vec<_> = pairs.sources().iter().collect();
-        for (item, translation) in model.translate(&inputs, &mut alphabets).into_iter().enumerate() {
-            predictions.push(Predictions::offset(data, set) + item, pairs.get(item).target, translation);
-        }
+    let mut predictions = grader.predictions.clone();
+    if !data.avoids_training {
+        translate(model, data, [Set::Dev].into_iter().chain(ignores.then_some(Set::Training)), &mut predictions);
     }
-    predictions.alphabet = alphabets.target.clone();
     let grader = Grader { predictions: &predictions, ..grader };
     if ignores {
-        metrics.extend(grader.all());
+        grader.all(metrics);
     } else {
-        metrics.extend(grader.dev());
-        discount_repeats(model, &Judge::strict(data, Set::Training), &repeats, &mut alphabets, metrics);
+        grader.dev(metrics);
+        discount_repeats(model, &Judge::strict(data, Set::Training), &repeats, &mut data.alphabets.clone(), metrics);
     }
     Ok(())
 }
 
-fn recount_criteria(model: &dyn Model, test: &Judge, alphabets: &mut Alphabets, metrics: &mut Metrics) {
+/// Counts the test inputs that meet the model's own criteria.
+pub fn recount_criteria(model: &dyn Model, grader: Grader<'_>, metrics: &mut Metrics) {
+    let test = Judge::strict(grader.data, Set::Test);
+    let alphabets = &mut grader.data.alphabets.clone();
     let pairs: Vec<_> = test.inputs().iter().map(|&item| test.pairs().get(item)).collect();
     // Most kinds have no criteria of their own, which one pair is enough to show.
     if model.examine(&pairs[..1], alphabets).1.is_empty() {

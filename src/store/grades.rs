@@ -1,13 +1,16 @@
-//! A run's metrics, worked out from its pairs and its predictions. Each is over distinct inputs.
+//! A run's metrics, worked out from its pairs and its predictions.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Predictions;
-use crate::eval::{Judge, Measure, Metric, MetricValue, Metrics, Score, Seen, Set, Verdict, percent};
+use crate::eval::{Basis, Judge, Measure, Metric, MetricValue, Metrics, Score, Seen, Set, TestId, Verdict, percent};
 use crate::extract::{Evidence, Fidelity};
 use crate::fst::{Rejection, Transducer};
 use crate::learn::{Model, NoMachine, Note};
 use crate::scenario::Run;
+use crate::symbol::Symbol;
 use crate::task::Dataset;
 
 /// The metrics that [`Grader::machine`] and [`Grader::own_machine`] decide.
@@ -21,59 +24,88 @@ pub struct Grader<'a> {
     pub predictions: &'a Predictions,
 }
 
-/// A figure about no pairs at all is left out.
-fn known(figures: impl IntoIterator<Item = (Metric, Option<f64>)>) -> Metrics {
-    figures.into_iter().filter_map(|(metric, value)| Some((metric, MetricValue::Real(value?)))).collect()
+/// A figure about no pairs at all is taken out.
+fn put(metrics: &mut Metrics, figures: impl IntoIterator<Item = (Metric, Option<f64>)>) {
+    for (metric, figure) in figures {
+        metrics.remove(&metric);
+        metrics.extend(figure.map(|figure| (metric, MetricValue::Real(figure))));
+    }
 }
 
 impl Grader<'_> {
-    /// Those of the test, dev and training pairs.
-    pub fn all(&self) -> Metrics {
-        let mut metrics = self.test();
-        metrics.extend(self.dev());
-        metrics.extend(known([(Metric::TrainAccuracy, self.score(Set::Training).and_then(Score::sentence_accuracy))]));
-        metrics
+    /// Puts in the figures of the test, dev and training pairs.
+    pub fn all(&self, metrics: &mut Metrics) -> Basis {
+        self.dev(metrics);
+        let training = self.score(Set::Training, |_| true);
+        put(metrics, [(Metric::TrainAccuracy, training.and_then(Score::sentence_accuracy))]);
+        self.test(metrics)
     }
 
-    pub fn test(&self) -> Metrics {
+    pub(super) fn test(&self, metrics: &mut Metrics) -> Basis {
         let judge = Judge::new(&self.run.task, self.data, Set::Test);
-        self.test_by(&judge, judge.inputs(), &self.run.seen(self.data))
+        let basis = self.test_by(&judge, judge.inputs(), &self.run.seen(self.data), metrics);
+        let of_pairs = if basis.has_repeats() {
+            let is_own_target = |&(item, target): &(usize, _)| {
+                let translation = self.predictions.get(item, target);
+                judge.against(target, translation.accepted(), &self.predictions.alphabet).right
+            };
+            percent(self.data.test.targets().iter().enumerate().filter(is_own_target).count() as u64, basis.pairs)
+        } else {
+            metrics.get(&Metric::SentenceAccuracy).map(|share| share.number())
+        };
+        put(metrics, [(Metric::PairAccuracy, of_pairs)]);
+        basis
     }
 
     /// Over some test pairs.
-    pub(super) fn test_by(&self, judge: &Judge, items: &[usize], seen: &Seen) -> Metrics {
+    pub(super) fn test_by(&self, judge: &Judge, items: &[usize], seen: &Seen, metrics: &mut Metrics) -> Basis {
         let is_unseen = seen.lacks(&self.data.alphabets.source);
-        let mut all = Score::default();
+        let forms = [&self.data.test, self.data.undamaged_test()];
+        let mut verdicts = Vec::with_capacity(items.len());
         let mut unseen = Score::default();
         let mut rejected = 0;
         for &item in items {
             let (verdict, note) = self.verdict(judge, Set::Test, item);
-            all.add(verdict);
-            if is_unseen(self.data.test.get(item).source) {
+            verdicts.push(verdict);
+            if forms.iter().all(|pairs| is_unseen(pairs.get(item).source)) {
                 unseen.add(verdict);
             }
             rejected += u64::from(matches!(note, Some(Note::Rejected(_))));
         }
+        let all: Score = verdicts.iter().copied().collect();
         let others = [
             (Metric::UnseenAccuracy, unseen.sentence_accuracy()),
+            (Metric::Overlap, percent(all.sentences - unseen.sentences, all.sentences).filter(|_| !seen.is_partial())),
             (Metric::Rejected, percent(rejected, all.sentences)),
         ];
-        known(Measure::ALL.map(|measure| (measure.metric, (measure.of)(all))).into_iter().chain(others))
+        put(metrics, Measure::ALL.map(|measure| (measure.metric, (measure.of)(all))).into_iter().chain(others));
+        let standard_error = |measure: &Measure| Some((measure.metric, measure.standard_error(&verdicts)?));
+        Basis {
+            test: TestId::of(&self.run.task, self.data),
+            pairs: self.data.test.len() as u64,
+            inputs: all.sentences,
+            unseen: unseen.sentences,
+            standard_errors: Measure::ALL[1..].iter().filter_map(standard_error).collect(),
+        }
     }
 
-    pub(super) fn dev(&self) -> Metrics {
-        let score = self.score(Set::Dev);
-        known([
+    /// Keys are chosen by these figures, so they leave out the dev inputs that are also test inputs.
+    pub(super) fn dev(&self, metrics: &mut Metrics) {
+        let tested = LazyCell::new(|| self.data.undamaged_test().sources().iter().collect::<HashSet<_>>());
+        let score = self.score(Set::Dev, |input| !tested.contains(input));
+        let figures = [
             (Metric::DevSentenceAccuracy, score.and_then(Score::sentence_accuracy)),
             (Metric::DevSymbolErrorRate, score.and_then(Score::symbol_error_rate)),
-        ])
+        ];
+        put(metrics, figures);
     }
 
-    /// `None` if the model is a list of translations that lacks some of these.
-    fn score(&self, set: Set) -> Option<Score> {
+    /// Over the inputs that `count`. `None` if the model is a list of translations that lacks some of them.
+    pub(super) fn score(&self, set: Set, counts: impl Fn(&[Symbol]) -> bool) -> Option<Score> {
         let unlisted = Some(Note::Rejected(Rejection::Unlisted));
         let judge = Judge::new(&self.run.task, self.data, set);
-        let verdicts = judge.inputs().iter().map(|&item| self.verdict(&judge, set, item));
+        let items = judge.inputs().iter().filter(|&&item| counts(judge.pairs().get(item).source));
+        let verdicts = items.map(|&item| self.verdict(&judge, set, item));
         verdicts.map(|(verdict, note)| (note != unlisted).then_some(verdict)).collect()
     }
 
@@ -109,10 +141,13 @@ impl Grader<'_> {
             fidelity.add(output.as_deref() == self.predictions.get(item, pair.target).accepted());
         }
         metrics.insert(Metric::ExtractedStates, machine.states.len().into());
-        metrics.extend(known([
-            (Metric::Fidelity, (fidelity.inputs > 0).then(|| fidelity.percent())),
-            (Metric::ExtractedAccuracy, score.sentence_accuracy()),
-        ]));
+        put(
+            &mut metrics,
+            [
+                (Metric::Fidelity, (fidelity.inputs > 0).then(|| fidelity.percent())),
+                (Metric::ExtractedAccuracy, score.sentence_accuracy()),
+            ],
+        );
         metrics
     }
 

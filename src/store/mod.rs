@@ -42,7 +42,7 @@ pub use record::{Checkpoint, Live, Manifest, Outcome, Predictions, StoredModel};
 pub use requests::{Ask, Requests};
 pub use root::Store;
 pub use run::RunFolder;
-pub use scores::{Extent, Scorer, Scoring};
+pub use scores::{Extent, Scored, Scorer, Scoring};
 pub use state::{Counts, RunState, Status};
 pub use watch::Watch;
 pub use worker::Worker;

@@ -1,10 +1,12 @@
 //! What is kept about a run. A later release may add fields with `#[serde(default)]`, and no more.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{LogPosition, Scoring, Snapshot};
-use crate::eval::{Metrics, Seen, Set};
+use crate::eval::{Basis, Metrics, Seen, Set};
 use crate::learn::{Keys, Model, Note, Progress, Translation};
 use crate::scenario::{Request, Run};
 use crate::symbol::{Alphabet, Symbol};
@@ -53,6 +55,8 @@ pub struct Outcome {
     /// Why it ended in an error, if it did; it then has no metrics, and a model only if training had ended.
     pub error: Option<String>,
     pub metrics: Metrics,
+    #[serde(default)]
+    pub basis: Arc<Basis>,
     pub fingerprint: Option<String>,
     pub simd: String,
     pub progress: Progress,
@@ -122,9 +126,21 @@ pub struct Predictions {
     pub alphabet: Alphabet,
     outputs: Vec<(u32, Vec<Symbol>)>,
     notes: Vec<(u32, Note)>,
+    /// As in the [`Dataset`] that was translated.
+    #[serde(default)]
+    avoids_training: bool,
 }
 
 impl Predictions {
+    pub fn of(data: &Dataset) -> Self {
+        Self { avoids_training: data.avoids_training, ..Self::default() }
+    }
+
+    /// False if they are of the test pairs that translab 0.1.0 drew in place of these.
+    pub fn are_of(&self, data: &Dataset) -> bool {
+        self.avoids_training == data.avoids_training
+    }
+
     /// The number of a set's first pair.
     pub fn offset(data: &Dataset, set: Set) -> usize {
         Set::ALL[..set as usize].iter().map(|earlier| earlier.of(data).len()).sum()

@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use super::grades::OF_MACHINE;
 use super::{Grader, Location, Outcome, RunFolder, StoreError, earlier};
-use crate::eval::{Metric, Metrics};
+use crate::eval::{Basis, Metric, Metrics, Set};
 use crate::fault::Fault;
 use crate::learn::LearnError;
 use crate::scenario::{ResultKey, Run};
 use crate::task::Datasets;
 
 /// Raised when the same predictions give other metrics, so that stored results are scored again.
-const RULES: u32 = 1;
+const RULES: u32 = 2;
 
 /// How a run's metrics are worked out from its predictions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -46,6 +46,7 @@ impl Scoring {
 pub struct Scored {
     /// Empty if they cannot be worked out.
     pub metrics: Metrics,
+    pub basis: Arc<Basis>,
     /// What is wrong with the run's files, and what was done about it.
     #[serde(skip)]
     pub trouble: Option<String>,
@@ -96,8 +97,8 @@ impl Scorer {
             return known.scored.clone();
         }
         let scored = Arc::new(self.work_out(location, run, outcome, extent).unwrap_or_else(|error| Scored {
-            metrics: Metrics::new(),
             trouble: Some(format!("it cannot be scored, and is left out: {error}")),
+            ..Scored::default()
         }));
         known.insert(key, Known { ended: outcome.ended, scored: scored.clone() });
         scored
@@ -111,28 +112,33 @@ impl Scorer {
         extent: Extent,
     ) -> Result<Scored, Unscorable> {
         let wanted = Scoring::wanted(run);
+        let mut scored = Scored { metrics: outcome.metrics.clone(), basis: outcome.basis.clone(), trouble: None };
         if outcome.scoring.as_ref() == Some(&wanted) {
-            return Ok(Scored { metrics: outcome.metrics.clone(), trouble: None });
+            return Ok(scored);
         }
         let folder = location.folder();
         if let Some(scored) = folder.scores(outcome, &wanted) {
             return Ok(scored);
         }
         let data = self.datasets.get(&run.task, run.draw)?;
-        let predictions = folder.predictions()?;
+        let predictions = folder.predictions_of(&data)?;
         let grader = Grader { run, data: &data, predictions: &predictions };
-        let mut scored = Scored { metrics: outcome.metrics.clone(), trouble: None };
-        // It may have no inputs left.
-        scored.metrics.remove(&Metric::UnseenAccuracy);
+        let had_other_inputs = earlier::had_other_inputs(&data, outcome);
+        if had_other_inputs {
+            if grader.score(Set::Test, |_| true).is_none() {
+                return Err(Fault::new("its file of predictions lacks test inputs that are now drawn").into());
+            }
+            earlier::recount_criteria(&*folder.trained_model()?.model, grader, &mut scored.metrics);
+        }
         if outcome.scoring.is_some() {
-            scored.metrics.extend(grader.all());
+            scored.basis = grader.all(&mut scored.metrics).into();
         } else {
-            scored.trouble = earlier::check_by_pair(&folder, grader, outcome);
+            scored.trouble = earlier::check_by_pair(&folder, grader, outcome).filter(|_| !had_other_inputs);
+            let is_sure =
+                |metric: &Metric| [Metric::Equivalent, Metric::Converged, Metric::CpuSeconds].contains(metric);
+            scored.metrics.retain(|metric, _| extent == Extent::All || is_sure(metric));
+            scored.basis = grader.test(&mut scored.metrics).into();
             if extent == Extent::Test {
-                scored
-                    .metrics
-                    .retain(|metric, _| [Metric::Equivalent, Metric::Converged, Metric::CpuSeconds].contains(metric));
-                scored.metrics.extend(grader.test());
                 return Ok(scored);
             }
             earlier::count_by_input(&folder, grader, &mut scored.metrics)?;
@@ -140,8 +146,8 @@ impl Scorer {
 
         let was_extracted = location.has_extracted(outcome);
         let ignored = outcome.scoring.as_ref().and_then(|scoring| scoring.ignore.as_ref());
-        let is_judged_anew =
-            ignored != wanted.ignore.as_ref() && outcome.metrics.contains_key(&Metric::ExtractedAccuracy);
+        let is_judged_anew = (had_other_inputs || ignored != wanted.ignore.as_ref())
+            && outcome.metrics.contains_key(&Metric::ExtractedAccuracy);
         if was_extracted != run.extracts || is_judged_anew {
             scored.metrics.retain(|metric, _| !OF_MACHINE.contains(metric));
             let must_extract = run.extracts && folder.extraction()?.is_none();

@@ -39,6 +39,10 @@ pub struct Dataset {
     pub alphabets: Alphabets,
     /// Where it gives one input several outputs, any of them is right.
     pub test: Pairs,
+    /// The test pairs before noise damaged their inputs, if it did.
+    undamaged: Option<Pairs>,
+    /// Whether the test pairs were drawn so as to avoid a list of training pairs, which translab 0.1.0 did not do.
+    pub avoids_training: bool,
     pub(super) function: Option<Function>,
 }
 
@@ -49,6 +53,31 @@ pub fn distinct_inputs(pairs: &Pairs) -> Vec<usize> {
 }
 
 impl Dataset {
+    pub fn undamaged_test(&self) -> &Pairs {
+        self.undamaged.as_ref().unwrap_or(&self.test)
+    }
+
+    pub fn has_damaged_test(&self) -> bool {
+        self.undamaged.is_some()
+    }
+
+    /// Refuses a dev set that holds the whole test set, since learners choose their epochs and weights by it.
+    pub fn check_dev(&self) -> Result<(), Fault> {
+        let [dev, test] = [&self.training.dev, self.undamaged_test()];
+        if dev.len() < test.len() {
+            return Ok(());
+        }
+        // Repeats are counted, since two running texts may well have the same few words.
+        let mut missing = HashMap::new();
+        test.sources().iter().for_each(|input| *missing.entry(input).or_insert(0i64) += 1);
+        dev.sources().iter().for_each(|input| *missing.entry(input).or_insert(0) -= 1);
+        if missing.values().any(|&count| count > 0) {
+            return Ok(());
+        }
+        let fault = Fault::new("every test input is in `dev`, so models would be tuned on what they are tested on");
+        Err(fault.help("remove `dev`, or hold it out of training with `dev = { share = 0.1 }`").under("dev"))
+    }
+
     /// The right output for any input: the function's or the automaton's, or else the one that a pair gives.
     /// `alphabets` extends the dataset's own.
     pub fn target_of(&self, input: &[Symbol], alphabets: &mut Alphabets) -> Option<Vec<Symbol>> {
@@ -131,6 +160,7 @@ impl Dataset {
         if on_conflict == Conflicts::Error {
             refuse_conflicts(&train, train_names)?;
         }
+        let mut undamaged = None;
         if let Some(noise) = task.noise {
             let damage =
                 |share, names: &Alphabet, purpose| Damage::new(share, noise.edits, names, Random::new(seed, purpose));
@@ -140,6 +170,7 @@ impl Dataset {
                 1,
                 damage(noise.train_targets, &train_names.target, "task: noisy targets"),
             );
+            undamaged = (noise.test_inputs > 0.0).then(|| test.clone());
             test = damaged(&test, test_names, 0, damage(noise.test_inputs, &test_names.source, "task: noisy inputs"));
         }
         let known = Alphabets {
@@ -150,19 +181,28 @@ impl Dataset {
         let pairs = renumbered(&train, train_names, &mut alphabets);
         let dev = renumbered(&dev.unwrap_or_default(), dev_names, &mut alphabets);
         let test = renumbered(&test, test_names, &mut alphabets);
+        let undamaged = undamaged.map(|pairs| renumbered(&pairs, test_names, &mut alphabets));
         let automaton = pool.machine.clone().filter(|_| !task.reverse);
         let origin = pool.train.corpus.origin.as_ref().map(|Origin { file, lines }| Origin {
             file: file.clone(),
             lines: pool.train.rows[..pairs.len()].iter().map(|&row| lines[row]).collect(),
         });
         let training = Arc::new(TrainingSet { alphabets: known, pairs, dev, automaton, origin });
-        Ok(Self { training, alphabets, test, function: task.function.filter(|_| !task.reverse) })
+        let function = task.function.filter(|_| !task.reverse);
+        Ok(Self {
+            training,
+            alphabets,
+            test,
+            undamaged,
+            avoids_training: task.must_avoid_training(&task.test),
+            function,
+        })
     }
 
     /// Roughly its memory.
     pub(super) fn bytes(&self) -> usize {
         let splits = [&self.training.pairs, &self.training.dev, &self.test];
-        splits.iter().map(|pairs| 4 * pairs.symbol_count() + 8 * pairs.len()).sum()
+        splits.into_iter().chain(&self.undamaged).map(|pairs| 4 * pairs.symbol_count() + 8 * pairs.len()).sum()
     }
 }
 

@@ -14,12 +14,10 @@ use super::{Context, Grammar, Tokens};
 use crate::fault::Fault;
 use crate::fst::Automaton;
 
-/// Raised whenever the same definition and seed would give other pairs.
-const GENERATOR_VERSION: u32 = 1;
-
 /// Its JSON names stored runs. Nulls are left out of that, so a new field must be an `Option`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Definition {
+    /// Raised for those definitions that come to give learners other pairs.
     generator: u32,
     pub function: Option<Function>,
     /// With a function, the machine that accepts its inputs.
@@ -72,7 +70,7 @@ impl Definition {
             return Err(Fault::new("`train` has pairs of its own, so nothing uses this pool").under("pool"));
         }
         let mut definition = Self {
-            generator: GENERATOR_VERSION,
+            generator: 1,
             function: keys.function.map(|name| Function::new(name, keys.symbols)),
             automaton: context.automaton.clone(),
             grammar: context.grammar.clone(),
@@ -84,6 +82,9 @@ impl Definition {
             seed: keys.seed,
             noise: keys.noise.filter(|noise| noise.train_targets > 0.0 || noise.test_inputs > 0.0),
         };
+        if definition.dev.as_ref().is_some_and(|dev| definition.is_drawn_around_training(dev)) {
+            definition.generator = 2;
+        }
         at_most(definition.longest_input(), MAX_LENGTH, "symbols in an input")?;
         if let Some(function) = definition.function {
             definition.automaton = Some(Arc::new(function.machine(definition.longest_input())?.into()));
@@ -109,7 +110,25 @@ impl Definition {
     }
 
     pub fn folds(&self) -> Option<usize> {
-        if let Supply::HeldOut(HeldOut::Folds(folds)) = self.test.supply { Some(folds) } else { None }
+        match self.test.supply {
+            Supply::HeldOut(HeldOut::Folds(folds) | HeldOut::StableFolds(folds)) => Some(folds),
+            _ => None,
+        }
+    }
+
+    /// Whether a split is drawn from among inputs that a list of training pairs may have. Drawn training pairs
+    /// come last, and avoid the others instead.
+    pub fn must_avoid_training(&self, split: &Split) -> bool {
+        match (&self.train.supply, &split.supply) {
+            (Supply::Every([from, to]), Supply::RandomInputs([shortest, longest])) => from <= longest && shortest <= to,
+            (Supply::Written(_) | Supply::Covering, supply) => supply.is_drawn(),
+            _ => false,
+        }
+    }
+
+    /// Whether avoiding the training pairs changes the dev pairs, which are drawn after the test pairs.
+    fn is_drawn_around_training(&self, dev: &Split) -> bool {
+        dev.supply.is_drawn() && (self.must_avoid_training(dev) || self.must_avoid_training(&self.test))
     }
 
     /// The longest input asked of the automaton.
@@ -171,6 +190,9 @@ const DEFAULT_LENGTHS: [usize; 2] = [1, 20];
 pub struct Split {
     pub supply: Supply,
     pub shuffle: bool,
+    /// Whether the scenario says `shuffle` either way.
+    #[serde(skip)]
+    pub is_order_chosen: bool,
     /// Only the first so many. Drawn pairs always have one, once their defaults are filled in.
     pub size: Option<usize>,
     /// The shortest and the longest input, for sentences of a grammar.
@@ -204,16 +226,24 @@ pub enum HeldOut {
     Inputs(usize),
     Share(f64),
     Folds(usize),
+    /// As the last two, but each input's hash decides its side.
+    StableShare(f64),
+    StableFolds(usize),
 }
 
 impl HeldOut {
-    /// How many it takes of these distinct inputs; for folds, the fewest that any takes.
+    /// How many it takes of these distinct inputs; for folds, the fewest that any takes. For a stable
+    /// split this is only the number to expect.
     pub fn of(self, inputs: usize) -> usize {
         match self {
             Self::Back(count) | Self::Inputs(count) => count,
-            Self::Share(share) => ((share * inputs as f64).round() as usize).max(1),
-            Self::Folds(folds) => inputs / folds,
+            Self::Share(share) | Self::StableShare(share) => ((share * inputs as f64).round() as usize).max(1),
+            Self::Folds(folds) | Self::StableFolds(folds) => inputs / folds,
         }
+    }
+
+    pub fn is_stable(self) -> bool {
+        matches!(self, Self::StableShare(_) | Self::StableFolds(_))
     }
 }
 
@@ -240,8 +270,8 @@ const WAYS: [(&str, &[&str]); 8] = [
         &["columns", "features", "separator", "header", "quotes", "skip", "comments", "variants", "remove", "encoding"],
     ),
     ("source", &["target", "skip", "variants", "remove", "encoding"]),
-    ("share", &[]),
-    ("folds", &[]),
+    ("share", &["stable"]),
+    ("folds", &["stable"]),
     ("covering", &[]),
     ("lengths", &[]),
 ];
@@ -285,7 +315,13 @@ impl Split {
         let counted = matches!(supply, Supply::HeldOut(HeldOut::Back(_) | HeldOut::Inputs(_)));
         // Drawn pairs are in no order already, and shuffling them would make each size another list.
         let shuffle = keys.shuffle == Some(true) && !supply.is_drawn();
-        Ok(Self { supply, shuffle, size: keys.size.filter(|_| !counted), lengths })
+        Ok(Self {
+            supply,
+            shuffle,
+            is_order_chosen: keys.shuffle.is_some(),
+            size: keys.size.filter(|_| !counted),
+            lengths,
+        })
     }
 }
 
@@ -306,19 +342,27 @@ fn way(keys: &SplitKeys) -> Result<Option<&'static str>, Fault> {
         (Some(key), Some((way, _))) => {
             Err(Fault::new(format!("`{key}` does not go with `{way}`")).help("remove one of them").under(key))
         }
+        (Some(key), None) if key == "stable" => {
+            Err(Fault::new("`stable` needs a `share` or `folds` beside it").under(key))
+        }
         (Some(key), None) => Err(Fault::new(format!("`{key}` needs a `file` beside it")).under(key)),
     }
 }
 
 fn held_out(keys: &SplitKeys, train: Option<&Supply>) -> Result<Supply, Fault> {
+    let is_stable = keys.stable == Some(true);
     match (train, keys.share, keys.folds) {
         (None, ..) => Err(Fault::new("pairs are held out of `train`, not for it").help("move this to `test`")),
         (Some(train), ..) if train.is_drawn() => {
             Err(Fault::new("pairs can be held out of a list, but the training pairs are drawn one by one")
                 .help("give a `size` in its place, or give a grammar's task a `pool`"))
         }
-        (_, Some(share), _) if share > 0.0 && share < 1.0 => Ok(Supply::HeldOut(HeldOut::Share(share))),
-        (_, _, Some(folds @ 2..)) => Ok(Supply::HeldOut(HeldOut::Folds(folds))),
+        (_, Some(share), _) if share > 0.0 && share < 1.0 => {
+            Ok(Supply::HeldOut(if is_stable { HeldOut::StableShare(share) } else { HeldOut::Share(share) }))
+        }
+        (_, _, Some(folds @ 2..)) => {
+            Ok(Supply::HeldOut(if is_stable { HeldOut::StableFolds(folds) } else { HeldOut::Folds(folds) }))
+        }
         _ => Err(Fault::new("this leaves no pairs on one side").help("a share is between 0 and 1, such as 0.1")),
     }
 }
@@ -330,6 +374,8 @@ fn implied(size: Option<usize>, task: &TaskKeys, train: Option<&Supply>) -> Resu
             Supply::HeldOut(HeldOut::Share(DEFAULT_SHARE))
         }
         (Some(Supply::Pool(_)), Some(size), _) => Supply::HeldOut(HeldOut::Back(size)),
+        // Training has every input of the only lengths that are named, so a draw would find none left.
+        (Some(Supply::Every(_)), Some(size), _) => Supply::HeldOut(HeldOut::Inputs(size)),
         (None, _, Some(pool)) => Supply::Pool(pool),
         _ if task.grammar.is_some() => Supply::RandomSentences,
         _ if task.has_machine() => Supply::RandomInputs(train.and_then(Supply::lengths).unwrap_or(DEFAULT_LENGTHS)),

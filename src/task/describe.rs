@@ -30,6 +30,7 @@ pub struct Description {
     pub conflicts: usize,
     /// The distinct test inputs that are also training inputs.
     pub test_inputs_in_training: usize,
+    pub test_inputs_in_dev: usize,
 }
 
 /// The sources or the targets.
@@ -48,7 +49,8 @@ impl Dataset {
     pub fn describe(&self) -> Description {
         let pairs = &self.training.pairs;
         let known = &self.training.alphabets;
-        let inputs: HashSet<&[Symbol]> = pairs.sources().iter().collect();
+        let tested: HashSet<&[Symbol]> = self.test.sources().iter().collect();
+        let tested_in = |pairs: &Pairs| tested.intersection(&pairs.sources().iter().collect()).count();
         Description {
             train: pairs.len(),
             dev: self.training.dev.len(),
@@ -56,7 +58,8 @@ impl Dataset {
             source: Side::new(pairs.sources(), self.test.sources(), known.source.len(), &self.alphabets.source),
             target: Side::new(pairs.targets(), self.test.targets(), known.target.len(), &self.alphabets.target),
             conflicts: conflicts(pairs, &first_with_input(pairs)).len(),
-            test_inputs_in_training: inputs.intersection(&self.test.sources().iter().collect()).count(),
+            test_inputs_in_training: tested_in(pairs),
+            test_inputs_in_dev: tested_in(&self.training.dev),
         }
     }
 }
@@ -89,7 +92,10 @@ impl Description {
             lines.push((name, listed(start, &side.alphabet)));
         }
         lines.push(("conflicts", format!("{} with several outputs", counted(self.conflicts, "training input"))));
-        lines.push(("overlap", format!("{} also in training", counted(self.test_inputs_in_training, "test input"))));
+        let in_dev =
+            if self.dev > 0 { format!(", {} in dev", thousands(self.test_inputs_in_dev)) } else { String::new() };
+        let in_training = counted(self.test_inputs_in_training, "test input");
+        lines.push(("overlap", format!("{in_training} also in training{in_dev}")));
         if sides.iter().all(|(_, side)| side.unseen.is_empty()) {
             lines.push(("unseen", "0 test symbols never seen in training".to_owned()));
         }

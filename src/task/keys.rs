@@ -69,7 +69,7 @@ pub struct SplitKeys {
     /// How many pairs: drawn at random from an automaton, a function or a grammar, or else the first so many.
     #[schemars(range(min = 1, max = MAX_PAIRS))]
     pub size: Option<usize>,
-    /// Shuffles the pairs before `size` takes the first of them.
+    /// Shuffles the pairs before `size` takes the first of them. A sorted file must say true or false.
     pub shuffle: Option<bool>,
     /// The shortest and the longest input. Without `size`, an automaton or a function gives every one.
     #[schemars(inner(range(max = MAX_LENGTH)))]
@@ -82,6 +82,9 @@ pub struct SplitKeys {
     /// Cross-validation: each distinct input of `train` is tested in one of this many runs.
     #[schemars(range(min = 2, max = MAX_FOLDS))]
     pub folds: Option<usize>,
+    /// With `share` or `folds`: an input's side follows from a hash of it and the seed, so it keeps
+    /// its side when the file grows. The share is then approximate.
+    pub stable: Option<bool>,
     /// The pairs themselves, each as `[source, target]` or `[source, target, features]`.
     #[schemars(inner(length(min = 2, max = 3)))]
     pub pairs: Option<Vec<Vec<String>>>,

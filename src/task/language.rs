@@ -117,6 +117,25 @@ impl<'a> Sampler<'a> {
         Self { language, random: Random::new(seed, "task: inputs"), seen: HashSet::default(), left }
     }
 
+    /// No input of these lengths will be drawn.
+    pub fn avoid_lengths(&mut self, [shortest, longest]: [usize; 2]) {
+        self.left[shortest..=longest].fill(0);
+    }
+
+    /// None of these pairs' inputs will be drawn. They may have an alphabet of their own.
+    pub fn avoid(&mut self, corpus: &Corpus) {
+        let machine = self.language.machine;
+        for input in corpus.pairs.sources().iter() {
+            if let Some(input) = machine.alphabets.source.respell(input, &corpus.alphabets.source)
+                && let Some(left) = self.left.get_mut(input.len())
+                && machine.translate(&input).is_ok()
+                && self.seen.insert(input)
+            {
+                *left -= 1;
+            }
+        }
+    }
+
     /// Fewer than `size` only if these lengths have no more.
     pub fn draw(&mut self, size: usize, [shortest, longest]: [usize; 2]) -> Result<Corpus, Fault> {
         let mut lengths: Vec<usize> = (shortest..=longest).filter(|&length| self.left[length] > 0).collect();

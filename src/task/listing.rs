@@ -1,18 +1,27 @@
-//! Files that list outputs for a task's inputs: another program's predictions.
+//! Reading another program's translations of a task's inputs.
+//!
+//! The manual allows a few layouts. Only the inputs tell them apart: how well the outputs would score has no say.
+//! A layout must also account for all that the file holds, since a column that it passed over might be the
+//! predictions, and the one that it read the right answers.
 
 use std::collections::{BTreeMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::corpus::{Corpus, read_file};
+use super::corpus::{Corpus, Reading, Text, infer, read_file};
 use super::definition::{Definition, Supply};
 use super::keys::{Column, Columns, SplitKeys, TaskKeys};
 use super::limits::MAX_LINE_BYTES;
-use super::survey::guess_layout;
 use super::tokens::Tokens;
 use crate::fault::Fault;
 use crate::input::File;
+use crate::symbol::Alphabet;
 use crate::text;
+
+/// How a file was read. These words are a part of stored runs' names.
+const AS_TASK: &str = "as the task's file";
+const IN_COLUMNS: &str = "in plain columns";
+const AS_LEXICON: &str = "as a survey found it";
 
 /// An output for each source, both with single spaces between their symbols.
 #[derive(Debug, Default)]
@@ -39,59 +48,130 @@ impl Listing {
     }
 }
 
-/// The file in whichever form lists most of the task's test inputs, with symbols that the task has.
+/// A file as one layout reads it.
+struct Candidate {
+    listing: Listing,
+    /// The first line that holds something for which the layout has no place.
+    surplus: Option<usize>,
+}
+
 pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
     let spelled = read_spelled(file);
     let train = keys.train.clone().unwrap_or_default();
-    let (corpus, own) = match (&task.test.supply, &task.train.supply) {
-        (Supply::Written(test), _) => (&test.corpus, keys.test.clone().unwrap_or_default().laid_out_like(&train)),
-        (_, Supply::Written(written)) => (&written.corpus, train),
+    let (reading, own) = match (&task.test.supply, &task.train.supply) {
+        (Supply::Written(test), _) => (test, keys.test.clone().unwrap_or_default().laid_out_like(&train)),
+        (_, Supply::Written(written)) => (written, train),
         _ => return spelled,
     };
-    let mut listings = Vec::new();
-    let mut guessed = SplitKeys::default();
-    if let Ok(draft) = guess_layout(file, &mut guessed) {
-        // One of them may be the right output, which would score 100 %.
-        let found = 2 + usize::from(guessed.has_features()) + draft.unread;
-        let read = task.tokens.columns().iter().sum::<usize>() + usize::from(task.tokens.has_features());
-        if found > read && spelled.is_err() {
-            let fault = Fault::new(format!("`{}` has more columns of text than the task reads", file.path.display()));
-            return Err(fault.help("keep only the input and the predicted output, as with `cut -f1,3`"));
-        }
-        listings.push((guessed, task.tokens.clone(), false, "as a survey found it"));
-    }
-    let files_tokens = if task.reverse { task.tokens.clone().reversed() } else { task.tokens.clone() };
-    listings.insert(0, (own, files_tokens, task.reverse, "as the task's file"));
-    listings.push((plain_columns(&task.tokens), task.tokens.clone(), false, "in plain columns"));
-
+    let corpus = &reading.corpus;
     let inputs: HashSet<String> =
         corpus.pairs.sources().iter().map(|it| Listing::key(&corpus.alphabets.source.spell(it))).collect();
-    let is_known =
-        |symbol: &str| [symbol, &symbol.replace('␣', " ")].iter().any(|it| corpus.alphabets.target.get(it).is_some());
-    let fit = |listing: &Listing| {
-        let listed = listing.outputs.iter().filter(|(source, _)| inputs.contains(*source));
-        (listed.clone().count(), listed.filter(|(_, output)| output.split_terminator(' ').all(is_known)).count())
+    let listed = |listing: &Listing| listing.outputs.keys().filter(|source| inputs.contains(*source)).count();
+
+    let mut candidates = Vec::from_iter(as_task(file, &own, reading, task));
+    candidates.extend(as_plain(file, &own, &task.tokens));
+    let most = candidates.iter().map(|it| listed(&it.listing)).max().unwrap_or(0);
+    let as_spelled = spelled.as_ref().map_or(0, listed);
+    if most == 0 || as_spelled > most {
+        return spelled;
+    }
+    candidates.retain(|it| listed(&it.listing) == most);
+    let whole = candidates.iter().position(|it| it.surplus.is_none());
+    let Candidate { listing, surplus } = candidates.swap_remove(whole.unwrap_or(0));
+    if let Some(line) = surplus {
+        let name = file.path.display();
+        let fault = Fault::new(format!("`{name}` has more columns than an input and one output, first on line {line}"))
+            .help(
+                "one of them may be the right answer, so keep only the input and the prediction, as with `cut -f1,3`",
+            );
+        return Err(Text::decode(file, "file", &own)?.show(line, fault));
+    }
+    match spelled {
+        Ok(spelled) if as_spelled == most && is_spelled(&spelled, &listing, &task.tokens) => Ok(spelled),
+        _ => Ok(listing),
+    }
+}
+
+/// Whether outputs have spaces between their symbols, where the inputs would fit either way.
+fn is_spelled(spelled: &Listing, split: &Listing, tokens: &Tokens) -> bool {
+    let mut pieces = spelled.outputs.values().flat_map(|output| output.split_terminator(' '));
+    spelled.outputs == split.outputs || !has_word_targets(tokens) && pieces.all(|it| symbols_in(it, tokens) <= 1)
+}
+
+fn symbols_in(target: &str, tokens: &Tokens) -> usize {
+    let mut symbols = Vec::new();
+    tokens.split(1, [target], &mut Alphabet::default(), &mut symbols);
+    symbols.len()
+}
+
+fn has_word_targets(tokens: &Tokens) -> bool {
+    symbols_in("a b", tokens) == 2
+}
+
+/// Laid out like the task's own file. It may have further columns only where that has the very same.
+fn as_task(file: &File, keys: &SplitKeys, theirs: &Reading, task: &Definition) -> Option<Candidate> {
+    let tokens = if task.reverse { task.tokens.clone().reversed() } else { task.tokens.clone() };
+    let reading = read_file(file, keys, &tokens, task.reverse).ok()?;
+    let surplus = if keys.pattern.is_some() {
+        // A pattern may pass over a column, or take two for one.
+        let is_wide = |line: &str| line.trim().matches('\t').count() > 1 + usize::from(tokens.has_features());
+        Text::decode(file, "file", keys).ok()?.lines().find(|(_, line)| is_wide(line)).map(|(number, _)| number)
+    } else {
+        let known: HashSet<u64> = theirs.unread.iter().map(|&(_, rest)| rest).collect();
+        reading.unread.iter().find(|(_, rest)| !known.contains(rest)).map(|&(line, _)| line)
     };
-    let mut best_fit = spelled.as_ref().map_or((0, 0), fit);
-    let mut best = spelled;
-    for (keys, tokens, reverse, form) in listings {
-        // A form that cannot read the file is not the file's form.
-        let Ok(reading) = read_file(file, &keys, &tokens, reverse) else { continue };
-        let listing = Listing::of(&reading.corpus, form);
-        let fit = fit(&listing);
-        if fit > best_fit {
-            best_fit = fit;
-            best = Ok(listing);
+    Some(Candidate { listing: Listing::of(&reading.corpus, AS_TASK), surplus })
+}
+
+/// With the input first: in columns, perhaps with a cost as `translate --best` prints it, or as a word and its output.
+fn as_plain(file: &File, own: &SplitKeys, tokens: &Tokens) -> Vec<Candidate> {
+    let base = SplitKeys { encoding: own.encoding.clone(), comments: own.comments.clone(), ..SplitKeys::default() };
+    let Ok(text) = Text::decode(file, "file", &base) else { return Vec::new() };
+    let [inputs, outputs] = tokens.columns();
+    let features = usize::from(tokens.has_features());
+    let read = |keys: &SplitKeys, form, surplus| {
+        Some(Candidate { listing: Listing::of(&read_file(file, keys, tokens, false).ok()?.corpus, form), surplus })
+    };
+    let mut candidates = Vec::new();
+    if let Ok(table) = infer::table(&text, &base) {
+        let skip = infer::first_row(&table).map(|row| row.line - 1).filter(|_| table.rows().any(|row| row.len < 2));
+        let rows = table.rows().filter(|row| row.line > skip.unwrap_or(0));
+        let is_cost = |field: &str| field == "inf" || field.contains('.') && infer::is_number(field);
+        let costs = usize::from(rows.clone().all(|row| is_cost(row.field(inputs + features))));
+        let surplus = rows.clone().find(|row| row.filled() > inputs + features + costs + outputs).map(|row| row.line);
+        let base =
+            SplitKeys { separator: Some(table.separator.to_string()), skip, header: Some(false), ..base.clone() };
+        let after_features = SplitKeys {
+            columns: Some([numbered(0, inputs), numbered(inputs + features + costs, outputs)]),
+            features: tokens.has_features().then_some(Columns::Number(inputs + 1)),
+            ..base.clone()
+        };
+        candidates.extend(read(&after_features, if inputs + outputs == 2 { AS_LEXICON } else { IN_COLUMNS }, surplus));
+        if features > 0 && costs == 0 {
+            let SplitKeys { columns, features, .. } = plain_columns(tokens);
+            candidates.extend(read(&SplitKeys { columns, features, ..base }, AS_LEXICON, surplus));
         }
     }
-    best
+    let is_whole = candidates.iter().all(|it| it.surplus.is_none());
+    if is_whole
+        && inputs + features + outputs == 2
+        && !text.text.contains('\t')
+        && own.separator.as_deref() != Some(" ")
+    {
+        let output = if has_word_targets(tokens) { ".*" } else { r"\S*" };
+        let pattern = Some(format!(r"^(?<source>\S+)\s+(?<target>{output})$"));
+        candidates.extend(read(&SplitKeys { pattern, ..base }, AS_LEXICON, None));
+    }
+    candidates
+}
+
+fn numbered(before: usize, count: usize) -> Columns {
+    Columns::Several((1..=count).map(|it| Column::Number(before + it)).collect())
 }
 
 /// The input's columns, the output's, and then the features, with tabs between them.
 pub(super) fn plain_columns(tokens: &Tokens) -> SplitKeys {
     let [inputs, outputs] = tokens.columns();
-    let numbered =
-        |before: usize, count: usize| Columns::Several((1..=count).map(|it| Column::Number(before + it)).collect());
     SplitKeys {
         columns: Some([numbered(0, inputs), numbered(inputs, outputs)]),
         features: tokens.has_features().then_some(Columns::Number(inputs + outputs + 1)),

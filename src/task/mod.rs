@@ -16,6 +16,7 @@ mod lexicon;
 mod limits;
 mod listing;
 mod noise;
+mod order;
 mod pool;
 mod sizes;
 mod survey;
@@ -41,7 +42,7 @@ pub use sizes::TaskSize;
 pub use survey::{Shape, Subject, Survey};
 pub use tokens::Tokens;
 
-use self::definition::{Definition, HeldOut, Supply};
+use self::definition::{Definition, Split, Supply};
 use self::keys::{Conflicts, digest, json};
 use crate::fault::Fault;
 use crate::fst::Automaton;
@@ -154,15 +155,24 @@ impl Task {
 
     /// Where runs split one corpus in different ways, the inputs held out for each that is not; or else 0.
     /// Such runs share pairs, and so are not independent.
-    pub fn overlap(&self) -> f64 {
-        let share = match (&self.definition.test.supply, &self.definition.train.supply) {
-            (&Supply::HeldOut(HeldOut::Folds(folds)), _) => 1.0 / folds as f64,
-            (Supply::HeldOut(held_out), Supply::Written(corpus)) if self.definition.seed.is_none() => {
+    pub fn held_out_ratio(&self) -> f64 {
+        let share = match (self.folds(), &self.definition.test.supply, &self.definition.train.supply) {
+            (Some(folds), ..) => 1.0 / folds as f64,
+            (_, Supply::HeldOut(held_out), Supply::Written(corpus)) if self.definition.seed.is_none() => {
                 held_out.of(corpus.inputs) as f64 / corpus.inputs as f64
             }
             _ => 0.0,
         };
         share / (1.0 - share)
+    }
+
+    /// Whether each fold or seed splits one list of pairs in its own way, so that one run's dev pairs may be
+    /// another's test pairs.
+    pub fn splits_anew(&self) -> bool {
+        let Definition { train, dev, test, .. } = &self.definition;
+        let is_held_out = |split: &Split| matches!(split.supply, Supply::HeldOut(_));
+        let shares_a_list = !matches!(train.supply, Supply::Pool(_));
+        self.folds().is_some() || shares_a_list && is_held_out(test) && dev.as_ref().is_some_and(is_held_out)
     }
 
     /// Warns if the test pairs of this draw leave training no input of some lengths.

@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::corpus::{Corpus, first_with_input};
 use super::definition::{HeldOut, Split, Supply};
 use super::function::Function;
@@ -10,7 +12,7 @@ use super::language::{self, Language};
 use super::{Definition, Draw, grammar};
 use crate::fault::Fault;
 use crate::fst::Transducer;
-use crate::random::Random;
+use crate::random::{Random, short_hash};
 use crate::text::thousands;
 
 #[derive(Debug)]
@@ -41,6 +43,9 @@ impl Pool {
             reverse: task.reverse,
             seed,
         };
+        if task.splits().any(|(_, split)| task.must_avoid_training(split)) {
+            source.avoid(&task.train).map_err(|fault| fault.under("train"))?;
+        }
         // In this order, so that neither the training size nor a development set changes the test set.
         let splits = [("test", Some(&task.test)), ("dev", task.dev.as_ref()), ("train", Some(&task.train))];
         let mut parts: [Selection; 3] = Default::default();
@@ -52,7 +57,7 @@ impl Pool {
         let [test, dev, train] = &mut parts;
         for ((name, split), part) in splits.iter().zip([test, dev]) {
             if let Some(Split { supply: Supply::HeldOut(held_out), .. }) = split {
-                *part = train.hold_out(*held_out, seed, fold.unwrap_or(1));
+                *part = train.hold_out(*held_out, seed, fold.unwrap_or(1), *name == "dev");
                 if part.rows.is_empty() || train.rows.is_empty() {
                     return Err(Fault::new("there are too few distinct inputs to hold these out").under(name));
                 }
@@ -86,6 +91,20 @@ struct Generators<'a> {
 }
 
 impl Generators<'_> {
+    /// Keeps later draws from repeating the pairs of a split that is not drawn.
+    fn avoid(&mut self, split: &Split) -> Result<(), Fault> {
+        if let Supply::Every(lengths) = split.supply {
+            self.inputs.iter_mut().for_each(|sampler| sampler.avoid_lengths(lengths));
+            return Ok(());
+        }
+        let corpus = Arc::unwrap_or_clone(self.part(split)?.corpus);
+        // The samplers draw in the generator's own direction.
+        let corpus = if self.reverse { corpus.reversed() } else { corpus };
+        self.inputs.iter_mut().for_each(|sampler| sampler.avoid(&corpus));
+        self.sentences.iter_mut().for_each(|sampler| sampler.avoid(&corpus));
+        Ok(())
+    }
+
     /// A split's own pairs; none if they are held out of another's.
     fn part(&mut self, split: &Split) -> Result<Selection, Fault> {
         let size = split.size.unwrap_or(0);
@@ -107,7 +126,10 @@ impl Generators<'_> {
         if corpus.pairs.len() < wanted {
             let found = thousands(corpus.pairs.len());
             let wanted = thousands(wanted);
-            return Err(Fault::new(format!("only {found} distinct pairs could be drawn, too few for {wanted}")));
+            let others = if split.supply.is_drawn() { " that the task's other sets lack" } else { "" };
+            return Err(Fault::new(format!(
+                "only {found} distinct pairs{others} could be drawn, too few for {wanted}"
+            )));
         }
         let mut part = Selection::all(Arc::new(if self.reverse { corpus.reversed() } else { corpus }));
         if let Supply::Pool(_) = split.supply {
@@ -123,30 +145,51 @@ impl Selection {
         Self { rows: (0..corpus.pairs.len()).collect(), corpus }
     }
 
-    fn hold_out(&mut self, held_out: HeldOut, seed: u64, fold: usize) -> Self {
+    fn hold_out(&mut self, held_out: HeldOut, seed: u64, fold: usize, is_dev: bool) -> Self {
         let rows = match held_out {
             HeldOut::Back(count) => self.rows.split_off(self.rows.len().saturating_sub(count)),
             _ => {
+                // Each input is known by the first row that has it.
                 let input = first_with_input(&self.corpus.pairs);
-                let chosen = self.choose_inputs(&input, held_out, seed, fold);
-                self.rows.extract_if(.., |row| chosen[input[*row]]).collect()
+                let mut is_chosen = vec![false; input.len()];
+                self.choose_inputs(&input, held_out, seed, fold, is_dev)
+                    .into_iter()
+                    .for_each(|it| is_chosen[it] = true);
+                self.rows.extract_if(.., |row| is_chosen[input[*row]]).collect()
             }
         };
         Self { corpus: self.corpus.clone(), rows }
     }
 
-    /// Marks the inputs to hold out, each of which is known by the first row that has it.
-    fn choose_inputs(&self, input: &[usize], held_out: HeldOut, seed: u64, fold: usize) -> Vec<bool> {
-        let mut order: Vec<usize> = (0..input.len()).filter(|&row| input[row] == row).collect();
-        Random::new(seed, "task: held out").shuffle(&mut order);
-        let count = held_out.of(order.len());
-        let mut present = vec![false; input.len()];
-        let mut chosen = vec![false; input.len()];
-        self.rows.iter().for_each(|&row| present[input[row]] = true);
-        for (place, first) in order.into_iter().filter(|&first| present[first]).enumerate() {
-            chosen[first] =
-                if let HeldOut::Folds(folds) = held_out { place % folds + 1 == fold } else { place < count };
+    fn choose_inputs(&self, input: &[usize], held_out: HeldOut, seed: u64, fold: usize, is_dev: bool) -> Vec<usize> {
+        let mut inputs: Vec<usize> = (0..input.len()).filter(|&row| input[row] == row).collect();
+        Random::new(seed, "task: held out").shuffle(&mut inputs);
+        let count = held_out.of(inputs.len());
+        let mut is_present = vec![false; input.len()];
+        self.rows.iter().for_each(|&row| is_present[input[row]] = true);
+        inputs.retain(|&row| is_present[row]);
+        match held_out {
+            HeldOut::Folds(folds) => return inputs.into_iter().skip(fold - 1).step_by(folds).collect(),
+            HeldOut::StableFolds(folds) => {
+                inputs.retain(|&row| self.input_hash(row, seed) % folds as u64 + 1 == fold as u64);
+            }
+            HeldOut::StableShare(share) => {
+                // Test inputs have the lowest hashes and dev inputs the highest, so neither share moves the other.
+                let rank = |&row: &usize| if is_dev { !self.input_hash(row, seed) } else { self.input_hash(row, seed) };
+                inputs.sort_by_cached_key(rank);
+                let below = inputs.partition_point(|row| (rank(row) as f64) < share * u64::MAX as f64);
+                // In a very short list all hashes may fall on one side.
+                inputs.truncate(below.min(inputs.len().saturating_sub(1)).max(1));
+            }
+            _ => inputs.truncate(count),
         }
-        chosen
+        inputs
+    }
+
+    /// Of the input's text alone, however that is split into symbols.
+    fn input_hash(&self, row: usize, seed: u64) -> u64 {
+        let names = self.corpus.pairs.get(row).source.iter().map(|&symbol| self.corpus.alphabets.source.name(symbol));
+        let text: String = names.flat_map(str::chars).filter(|c| !c.is_whitespace()).nfc().collect();
+        short_hash(format!("{seed} {text}").as_bytes())
     }
 }

@@ -7,6 +7,7 @@ use super::grammar::Lengths;
 use super::keys::digest;
 use super::language::{self, Language};
 use super::limits::{MAX_PAIRS, MAX_SYMBOLS, at_most};
+use super::order;
 use crate::fault::Fault;
 use crate::input::Files;
 use crate::symbol::{Alphabets, Symbol};
@@ -63,7 +64,7 @@ struct Counter<'a> {
     /// What has the inputs, for messages.
     source: &'static str,
     covering: Stock,
-    /// The lengths and the sizes of the splits drawn so far.
+    /// The lengths and the sizes of the splits that the next draw must avoid.
     drawn: Vec<(Option<[usize; 2]>, usize)>,
 }
 
@@ -81,6 +82,9 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
         covering,
         drawn: Vec::new(),
     };
+    if let (Supply::Every(lengths), Some(language)) = (&task.train.supply, &counter.language) {
+        counter.drawn.push((Some(*lengths), language.count(*lengths)));
+    }
     let mut held = Vec::new();
     let mut memory = 0;
     for (name, split) in [("test", Some(&mut task.test)), ("dev", task.dev.as_mut())] {
@@ -89,6 +93,7 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
             Some(split) => {
                 let stock = counter.stock(split, 10).map_err(|fault| fault.under(name))?;
                 first(split, stock.pairs).map_err(|fault| fault.under(name))?;
+                check_order(split, split, stock.pairs).map_err(|fault| fault.under(name))?;
                 memory += stock.memory(split);
             }
             None => {}
@@ -97,7 +102,18 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
     let key = if matches!(task.train.supply, Supply::Pool(_)) { "pool" } else { "train" };
     let blame = |fault: Fault| if fault.key.is_empty() { fault.under(key) } else { fault.under("train") };
     let stock = counter.stock(&mut task.train, 1).map_err(blame)?;
-    let pairs = first(&task.train, left_for_training(stock, &held)?).map_err(|fault| fault.under("train"))?;
+    let left = left_for_training(stock, &held)?;
+    // A stable split may leave more than expected, which only drawing it shows.
+    let most = if held.iter().any(|(_, held_out)| held_out.is_stable()) { stock.pairs } else { left };
+    let pairs = first(&task.train, most).map_err(|fault| fault.under("train"))?.min(left);
+    for (name, split) in task.splits() {
+        let available = match split.supply {
+            Supply::HeldOut(held_out) => held_out.of(stock.inputs),
+            _ if name == "train" => left,
+            _ => continue,
+        };
+        check_order(split, &task.train, available).map_err(|fault| fault.under(name))?;
+    }
 
     let sizes = |alphabets: &Alphabets| [alphabets.source.len(), alphabets.target.len()];
     let generated = machine.as_ref().map(|machine| &machine.alphabets).or(counter.grammar.map(Grammar::alphabets));
@@ -196,10 +212,10 @@ impl Counter<'_> {
         if size > left {
             let taken = match count - left {
                 0 => String::new(),
-                taken => format!(", and the sets drawn before it take {}", thousands(taken)),
+                taken => format!(", and the task's other sets take {}", thousands(taken)),
             };
             let fault = Fault::new(format!("cannot draw {}: {has}{taken}", counted(size, "distinct pair")));
-            return Err(fault.help("ask for fewer").under("size"));
+            return Err(fault.help("ask for fewer, or for other `lengths`").under("size"));
         }
         self.drawn.push((split.supply.lengths().or(split.lengths), size));
         Ok(size)
@@ -242,6 +258,20 @@ fn left_for_training(stock: Stock, held: &[(&str, HeldOut)]) -> Result<usize, Fa
         }
     }
     Ok(stock.pairs - taken)
+}
+
+/// Refuses to take the top of a sorted file unless the scenario says so. `owner` is the split that reads the file.
+fn check_order(split: &Split, owner: &Split, available: usize) -> Result<(), Fault> {
+    let Some(size) = split.size.filter(|&size| size < available && !split.is_order_chosen) else { return Ok(()) };
+    let Supply::Written(reading) = &owner.supply else { return Ok(()) };
+    let Some((origin, order)) = reading.corpus.origin.as_ref().zip(order::sorted_by(&reading.corpus)) else {
+        return Ok(());
+    };
+    let (file, first) = (origin.file.display(), counted(size, "pair"));
+    let fault = Fault::new(format!("`{file}` is sorted by {order}, so its first {first} would be no fair sample"));
+    Err(fault
+        .help("say `shuffle = true` beside `size` for a random sample, or `shuffle = false` for the top")
+        .under("size"))
 }
 
 /// How many pairs a split takes of the `available` ones.

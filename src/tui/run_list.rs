@@ -41,6 +41,13 @@ pub fn accuracy(study: &Study, run: &Run) -> Option<f64> {
     Some(study.watch.tested(run)?.metrics.get(&Metric::SentenceAccuracy)?.number())
 }
 
+/// As a column shows it; `None` unless the run has seen some of its test inputs.
+pub fn unseen_accuracy(study: &Study, run: &Run) -> Option<String> {
+    let scored = study.watch.tested(run).filter(|scored| scored.basis.has_overlap())?;
+    let share = scored.metrics.get(&Metric::UnseenAccuracy);
+    Some(share.map_or("none".to_owned(), |share| format!("{} %", crate::text::rounded(share.number(), 1))))
+}
+
 impl RunList {
     pub fn new(study: &Study) -> Self {
         // Notes tell a story, in the order in which they were written.

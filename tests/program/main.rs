@@ -24,6 +24,7 @@ mod support;
 mod survival;
 mod tables;
 mod terminals;
+mod test_sets;
 mod warnings;
 
 use rustix::process::{Pid, Signal, kill_process};

@@ -50,9 +50,12 @@ fn every_finished_run_keeps_its_folder_fingerprint_figures_and_translations() {
     let report = desk.report(&[]);
     let now = runs(&report);
     for (id, then) in runs(&printed) {
-        for field in ["status", "fingerprint", "metrics", "settings", "data", "version"] {
+        for field in ["status", "fingerprint", "settings", "data", "version"] {
             assert_eq!(now[id][field], then[field], "{field} of {id}");
         }
+        let mut metrics = now[id]["metrics"].clone();
+        metrics.as_object_mut().unwrap().retain(|name, _| !["overlap", "pair_accuracy"].contains(&name.as_str()));
+        assert_eq!(metrics, then["metrics"], "{id}");
         let folder = |run: &Value| run["path"].as_str().unwrap().split_once("runs/").unwrap().1.replace("runs/", "");
         assert_eq!((folder(now[id]), &now[id]["learner_version"]), (folder(then), &json!(1)), "{id}");
         for (input, output) in translations[id].as_object().unwrap() {

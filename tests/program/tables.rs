@@ -6,9 +6,9 @@ use serde_json::json;
 
 use crate::support::{Desk, said};
 
-type Row = BTreeMap<String, String>;
+pub type Row = BTreeMap<String, String>;
 
-fn number(row: &Row, column: &str) -> f64 {
+pub fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap_or_else(|_| panic!("no number in {column} of {row:?}"))
 }
 
@@ -26,7 +26,7 @@ fn trained(scenario: &str) -> Desk {
 }
 
 const COPY: &str = "[models.copy]\nkind = \"copy\"\n";
-const FIXED: &str = "[tasks.a]\ntrain = { file = \"a.tsv\" }\ntest = { file = \"a.tsv\" }\n";
+const FIXED: &str = "[tasks.a]\ntrain = { file = \"a.tsv\", shuffle = false }\ntest = { file = \"a.tsv\" }\n";
 const THEIRS: &str = "[models.theirs]\nkind = \"predictions\"\nfile = \"out-{seed}.tsv\"\n";
 
 #[test]
@@ -93,7 +93,7 @@ fn one_seed_of_a_net_gets_no_verdict() {
 
 #[test]
 fn a_table_of_tasks_has_means_and_marks() {
-    let few = "[tasks.few]\ntrain = { file = \"a.tsv\" }\ntest = { file = \"a.tsv\", size = 50 }\n";
+    let few = "[tasks.few]\ntrain = { file = \"a.tsv\" }\ntest = { file = \"a.tsv\", size = 50, shuffle = false }\n";
     let desk = trained(&format!("{FIXED}{few}{COPY}{THEIRS}[[experiments]]\nseeds = 3"));
     let rows = desk.rows(&["--per", "task", "--metric", "symbol_error_rate"]);
     let found: Vec<_> = rows.iter().map(|row| ["task", "copy", "theirs"].map(|it| row[it].as_str())).collect();

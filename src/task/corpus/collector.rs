@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 use super::pairs::{Corpus, Origin, conflicts, first_with_input, occurrences};
 use super::text::Text;
 use crate::fault::Fault;
+use crate::random::short_hash;
 use crate::symbol::Symbol;
 use crate::task::keys::{self, SplitKeys};
 use crate::task::tokens::{Form, Tokens, trim};
@@ -29,6 +30,8 @@ pub struct Reading {
     /// The first few inputs with several outputs.
     pub conflicts: Vec<Fault>,
     pub warnings: Vec<Fault>,
+    /// The lines that hold more than their pair, each with a hash of its input and of that rest.
+    pub unread: Vec<(usize, u64)>,
     /// Each file's path, and the hash of its bytes.
     pub files: Vec<(PathBuf, blake3::Hash)>,
     /// Of the pairs alone, so that saving a file another way retrains nothing.
@@ -67,6 +70,7 @@ pub struct Collector<'a> {
     pub warnings: Vec<Fault>,
     /// The line of each pair's source and target; for inline pairs, their place from 1.
     pub lines: Vec<[usize; 2]>,
+    unread: Vec<(usize, u64)>,
 }
 
 impl<'a> Collector<'a> {
@@ -90,6 +94,7 @@ impl<'a> Collector<'a> {
             corpus: Corpus::default(),
             warnings: Vec::new(),
             lines: Vec::new(),
+            unread: Vec::new(),
         })
     }
 
@@ -114,6 +119,16 @@ impl<'a> Collector<'a> {
             self.add_one(lines, &fields)?;
         }
         Ok(())
+    }
+
+    /// Takes note of the fields that a line has besides these.
+    pub fn pass_over(&mut self, line: usize, read: &Fields, others: impl Iterator<Item = impl AsRef<str>>) {
+        let others: String =
+            others.filter(|it| !it.as_ref().is_empty()).map(|it| format!("\t{}", it.as_ref())).collect();
+        if !others.is_empty() {
+            let input = read.sides[usize::from(self.reverse)].concat();
+            self.unread.push((line, short_hash((input + &others).as_bytes())));
+        }
     }
 
     fn add_one(&mut self, lines: [usize; 2], fields: &Fields) -> Result<(), Fault> {
@@ -171,6 +186,7 @@ impl<'a> Collector<'a> {
             repeats_pairs: inputs < first.len() && occurrences(&corpus.pairs).iter().any(|occurs| occurs.count > 1),
             conflicts: clashes.iter().take(if many { 1 } else { SHOWN_CONFLICTS }).map(describe).collect(),
             warnings: self.warnings,
+            unread: self.unread,
             files: Vec::new(),
             digest: digest(&corpus),
             corpus: Arc::new(corpus),

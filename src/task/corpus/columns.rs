@@ -31,9 +31,10 @@ pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<R
         }
         let [sources, targets, features] =
             places.each_ref().map(|part| part.iter().map(|&column| row.field(column).into()).collect());
-        collector
-            .add([row.line; 2], Fields { sides: [sources, targets], features })
-            .map_err(|fault| text.at(row.line, fault))?;
+        let fields = Fields { sides: [sources, targets], features };
+        let others = (0..row.len).filter(|column| !places.iter().any(|part| part.contains(column)));
+        collector.pass_over(row.line, &fields, others.map(|column| row.field(column)));
+        collector.add([row.line; 2], fields).map_err(|fault| text.at(row.line, fault))?;
     }
     collector.warnings.extend(long_rows(text, rows.clone(), needed.max(header.map_or(0, Row::filled))));
     collector.warnings.extend(half_empty_rows(text, &collector));

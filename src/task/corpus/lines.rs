@@ -95,12 +95,17 @@ pub fn json(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<R
     let named = |name: &str| Columns::Name(name.to_owned());
     let [sources, targets] = keys.columns.clone().unwrap_or([named("source"), named("target")]).map(|side| side.list());
     let features = keys.features.as_ref().map(Columns::list).unwrap_or_default();
+    let columns = [&sources, &targets, &features].into_iter().flatten();
+    let named: Vec<_> = columns.filter_map(|it| if let Column::Name(name) = it { Some(name) } else { None }).collect();
     for (number, line) in text.lines() {
         let mut add = || {
             let record = Record::parse(line)?;
             let sides = [record.texts(&sources, " ")?, record.texts(&targets, " ")?];
             let features = record.texts(&features, collector.between_features())?;
-            collector.add([number; 2], Fields { sides, features })
+            let fields = Fields { sides, features };
+            let others = record.0.iter().filter(|(name, _)| !named.contains(&name));
+            collector.pass_over(number, &fields, others.map(|(name, value)| format!("{name} {value}")));
+            collector.add([number; 2], fields)
         };
         add().map_err(|fault| {
             text.at(number, Fault { message: format!("line {number}: {}", fault.message), ..fault })

@@ -24,13 +24,18 @@ pub struct Sampler<'a> {
     symbols: &'a [Nonterminal],
     alphabets: &'a Alphabets,
     random: Random,
-    /// Each pair as the source's length, the source and the target.
+    /// Each pair by its [`key`].
     seen: HashSet<Vec<Symbol>>,
     untried: Option<Untried>,
     /// Both sides of every part of the present derivation, and where the unused parts lie.
     written: [Vec<Symbol>; 2],
     parts: Vec<[Range<usize>; 2]>,
     steps: usize,
+}
+
+/// A pair as one string: the source's length, the source and the target.
+fn key(source: &[Symbol], target: &[Symbol]) -> Vec<Symbol> {
+    [&[Symbol::from_index(source.len())], source, target].concat()
 }
 
 /// The length that a derivation must write.
@@ -52,6 +57,15 @@ impl<'a> Sampler<'a> {
             written: Default::default(),
             parts: Vec::new(),
             steps: 0,
+        }
+    }
+
+    /// None of these pairs will be drawn. They may have alphabets of their own.
+    pub fn avoid(&mut self, corpus: &Corpus) {
+        for pair in corpus.pairs.iter() {
+            let source = self.alphabets.source.respell(pair.source, &corpus.alphabets.source);
+            let target = self.alphabets.target.respell(pair.target, &corpus.alphabets.target);
+            self.seen.extend(source.zip(target).map(|(source, target)| key(&source, &target)));
         }
     }
 
@@ -107,11 +121,10 @@ impl<'a> Sampler<'a> {
             self.steps = 0;
             let derived = self.derive(0, 1, goal);
             self.untried.iter_mut().for_each(Untried::strike_out);
-            if let Some([source, target]) = derived {
-                let sides = [&self.written[0][source.clone()], &self.written[1][target.clone()]];
-                if self.seen.insert([&[Symbol::from_index(source.len())], sides[0], sides[1]].concat()) {
-                    return Some([source, target]);
-                }
+            if let Some([source, target]) = derived
+                && self.seen.insert(key(&self.written[0][source.clone()], &self.written[1][target.clone()]))
+            {
+                return Some([source, target]);
             }
             repeats += 1;
             work += 10 * self.steps + self.written[0].len() + self.written[1].len();

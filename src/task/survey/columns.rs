@@ -69,7 +69,7 @@ fn choose(mut columns: Vec<Candidate>, keys: &mut SplitKeys) -> RawPairs {
     let (source, target) = by_name.unwrap_or((texts[0], texts[1]));
     texts.retain(|&column| column != source && column != target);
 
-    let mut raw = RawPairs { unread: texts.len(), ..RawPairs::default() };
+    let mut raw = RawPairs::default();
     if by_name.is_none() && !texts.is_empty() {
         let unread: Vec<String> = texts.iter().map(|&column| columns[column].shown()).collect();
         let [source, target] = [source, target].map(|column| columns[column].shown());

@@ -16,8 +16,6 @@ pub struct RawPairs {
     pub spaced: bool,
     /// Whether the targets stood between slashes or brackets, as transcriptions do.
     pub transcribed: bool,
-    /// The columns that hold text but are not read.
-    pub unread: usize,
     pub warnings: Vec<Fault>,
 }
 

@@ -117,3 +117,98 @@ fn a_description_counts_what_could_mislead() {
     unseen     2 test source symbols never seen in training: d e
     ");
 }
+
+#[test]
+fn a_stable_split_keeps_each_input_on_its_side() {
+    let bench = |rows: &mut dyn Iterator<Item = usize>| {
+        Bench::new().file("a.tsv", String::from_iter(rows.map(|row| format!("w{row}\tx\n"))))
+    };
+    let [small, large] = [bench(&mut (0..1000)), bench(&mut (0..2000).rev())];
+    let keys = "train.file = 'a.tsv'\ntest = { share = 0.1, stable = true }\ndev = { share = 0.2, stable = true }";
+    let [before, after] = [&small, &large].map(|bench| bench.lines(keys, 1));
+    for (before, after, expected) in [(&before.test, &after.test, 200), (&before.dev, &after.dev, 400)] {
+        assert!(inputs(before).is_subset(&inputs(after)) && after.len().abs_diff(expected) < 50, "{}", after.len());
+    }
+    assert!(inputs(&before.train).is_subset(&inputs(&after.train)));
+    assert_ne!(small.lines(keys, 2).test, before.test);
+    let by_letters = small.lines(&format!("{keys}\ntokens.source = 'chars'"), 1).test;
+    assert_eq!(by_letters.concat().replace(' ', ""), before.test.concat());
+
+    let folds = "train.file = 'a.tsv'\ntest = { folds = 3, stable = true }";
+    let tested = |bench: &Bench| {
+        [1, 2, 3].map(|fold| lines(&bench.task(folds).unwrap(), Draw { seed: 1, fold: Some(fold) }).test)
+    };
+    let [before, after] = [&small, &large].map(tested);
+    assert!(before.iter().zip(&after).all(|(before, after)| inputs(before).is_subset(&inputs(after))));
+    assert_eq!((after.concat().len(), inputs(&after.concat()).len()), (2000, 2000));
+
+    for seed in 1..20 {
+        let drawn = bench(&mut (0..2)).lines("train.file = 'a.tsv'\ntest = { share = 0.5, stable = true }", seed);
+        assert_eq!([drawn.train.len(), drawn.test.len()], [1, 1]);
+    }
+    small.refuses("train.file = 'a.tsv'\ntest.stable = true", "test.stable", "needs a `share`");
+}
+
+#[test]
+fn the_top_of_a_sorted_file_is_taken_only_on_request() {
+    let mut random = crate::random::Random::new(1, "words");
+    let mut word = |letters: &[char]| String::from_iter((0..2 + random.below(7)).map(|_| letters[random.below(6)]));
+    let words: Vec<_> =
+        (0..300).map(|row| [word(&['a', 'B', 'c', 'd', 'É', 'f']), format!("{}", row * 7 % 3)]).collect();
+    let bench = |key: fn(&[String; 2]) -> String| {
+        let mut words = words.clone();
+        words.sort_by_key(key);
+        words
+    };
+    let by_input = bench(|[input, _]| input.to_lowercase());
+    let halves = [0, 1].map(|half| by_input.iter().skip(half).step_by(2).cloned().collect::<Vec<_>>()).concat();
+    let file = |rows: &[[String; 2]]| {
+        Bench::new().file("a.tsv", String::from_iter(rows.iter().map(|it| it.join("\t") + "\n")))
+    };
+    let keys = "tokens.source = 'chars'\ntrain.file = 'a.tsv'";
+    for (rows, order) in [
+        (by_input.iter().rev().cloned().collect(), "its inputs"),
+        (bench(|[input, _]| input.clone()), "its inputs"),
+        (halves, "its inputs"),
+        (bench(|[_, label]| label.clone()), "its outputs"),
+        (bench(|[input, _]| input.chars().count().to_string()), "the length"),
+    ] {
+        let sorted = file(&rows);
+        sorted.refuses(&format!("{keys}\ntrain.size = 50"), "train.size", &format!("is sorted by {order}"));
+        sorted.refuses(&format!("{keys}\ntest = {{ file = 'a.tsv', size = 50 }}"), "test.size", "is sorted");
+        sorted.refuses(&format!("{keys}\ntest = {{ share = 0.5, size = 50 }}"), "test.size", "is sorted");
+        for said in
+            ["size = 50\ntrain.shuffle = false", "size = 50\ntrain.shuffle = true", "size = 300\ntest.file = 'a.tsv'"]
+        {
+            sorted.task(&format!("{keys}\ntrain.{said}")).unwrap();
+        }
+    }
+    for rows in [&words[..], &by_input[..6]] {
+        file(rows).task(&format!("{keys}\ntrain.size = 2")).unwrap();
+    }
+}
+
+#[test]
+fn drawn_pairs_avoid_any_list_of_training_pairs() {
+    let drawn = "test = { size = 6, lengths = [1, 3] }\ndev = { size = 2, lengths = [1, 3] }";
+    let listed = "train.pairs = [['0', '0'], ['1', '1'], ['0 0', '0'], ['0 1 1', '1'], ['2', '0']]";
+    for (train, drawn) in [
+        ("train.lengths = [1, 2]", drawn),
+        (listed, drawn),
+        ("train.covering = true", "test = { size = 20, lengths = [1, 5] }"),
+    ] {
+        let lines = Bench::new().lines(&format!("function = 'parity'\n{train}\n{drawn}"), 1);
+        assert!(inputs(&lines.train).is_disjoint(&inputs(&[lines.dev, lines.test].concat())), "{train}");
+    }
+    let every = "function = 'parity'\ntrain.lengths = [1, 3]";
+    Bench::new().refuses(
+        &format!("{every}\ntest = {{ size = 17, lengths = [1, 4] }}"),
+        "test.size",
+        "other sets take 14",
+    );
+    let held_out = Bench::new().lines(&format!("{every}\ntest.size = 4"), 1);
+    assert_eq!((held_out.test.len(), inputs(&[held_out.train, held_out.test.clone()].concat()).len()), (4, 14));
+
+    let grammar = Bench::grammar("rules.S = ['a => x', 'b => y', 'c => z']");
+    assert_eq!(grammar.lines("train.pairs = [['a', 'x'], ['c', 'z']]\ntest.size = 1", 1).test, ["b\ty"]);
+}

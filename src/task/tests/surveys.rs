@@ -142,8 +142,35 @@ fn predictions_are_read_in_the_form_of_the_task_or_of_a_sample() {
     for text in ["ev\teve\n", "e v\te v e\n", "ev eve\n", "ev\t0.5\teve\nev\t2.5\tevd\n"] {
         assert_eq!(read("header = true", text).unwrap(), listed("e v"), "{text}");
     }
-    let with_gold = read("header = true", "ev\tevde\teve\nat\tatı\tata\n").unwrap_err();
-    assert!(with_gold.message.contains("more columns"));
+}
+
+#[test]
+fn predictions_are_never_read_from_beside_another_column() {
+    let json = "{\"source\": \"ev\", \"target\": \"evde\", \"id\": 1}\n";
+    let tasks = [
+        ("ev\tevde\nat\tatı\n", ""),
+        ("ev\tevde\t7\nat\tatı\t1\n", ""),
+        ("word,form\nev,evde\nat,atı\n", "columns = ['word', 'form']"),
+        ("ev evde\nat atı\n", r"pattern = '^(?<source>\S+)\s+(?<target>\S+)'"),
+        (json, ""),
+    ];
+    for (own, keys) in tasks {
+        let read = |text: &str| {
+            let bench = Bench::new().file("a", own).file("b", text);
+            let tokens = "tokens = { source = 'chars', target = 'chars' }";
+            let task = bench.task(&format!("{tokens}\ntest.file = 'a'\n[train]\nfile = 'a'\n{keys}")).unwrap();
+            task.read_listing(&File::read(&bench.folder.path().join("b")).unwrap())
+        };
+        assert_eq!(read(&own.replace("evde", "eve")).unwrap().outputs["e v"], "e v e", "{own}");
+        assert_eq!(read("My outputs\r\nev;eve\r\nat;ata\r\n").unwrap().outputs["e v"], "e v e", "{own}");
+        for [first, second] in [["eve", "ata"], ["x", "x"], ["1", "1"], ["0.5", "0.25"], ["", "ata"]] {
+            for between in ["\t", ","] {
+                let text = format!("ev {0}evde{0}{first}\nat{0}atı{0}{second}\n", between);
+                assert!(read(&text).unwrap_err().message.contains("more columns"), "{own} {text}");
+            }
+        }
+        assert!(read(&json.replace("1}", "1, \"prediction\": \"x\"}")).is_err(), "{own}");
+    }
 }
 
 #[test]

@@ -67,15 +67,21 @@ impl Results {
         for table in &self.tables {
             let headings = entries.len();
             let entry = |text, cell| TableLine { text, cell, headings };
-            entries.extend(table.lines(usize::from(width).saturating_sub(1), printable).into_iter().map(|line| {
-                match line {
+            let mut notes = Vec::new();
+            for line in table.lines(usize::from(width).saturating_sub(1), printable) {
+                entries.push(match line {
+                    Line::Note(note) => {
+                        notes.push(note);
+                        continue;
+                    }
                     Line::Headings(text) => entry(Text::new(text, Ink::Dim), None),
                     Line::Section(text) => entry(Text::new(text, Ink::Accent), None),
                     Line::Row(place, text) if table.rows[place].is_aside => entry(Text::new(text, Ink::Warn), None),
                     Line::Row(place, text) => entry(Text::new(text, Ink::Plain), Some(table.rows[place].cell)),
-                }
-            }));
-            let notes = table.notes.iter().flat_map(|note| canvas.wrapped(note, width.saturating_sub(1), Ink::Dim));
+                });
+            }
+            notes.extend(table.notes.iter().map(String::as_str));
+            let notes = notes.into_iter().flat_map(|note| canvas.wrapped(note, width.saturating_sub(1), Ink::Dim));
             entries.extend(notes.chain([Text::default()]).map(|text| entry(text, None)));
         }
         entries.pop();
@@ -244,7 +250,10 @@ impl Page for Results {
                         Metric::SymbolErrorRate.title(),
                         "Symbol error rate: the edits that the outputs need, for 100 symbols of target.",
                     ),
-                    Term(Metric::DevSentenceAccuracy.title(), "As sentence %, on the pairs held back from training."),
+                    Term(
+                        Metric::DevSentenceAccuracy.title(),
+                        "As sentence %, on the dev inputs that are not test inputs.",
+                    ),
                     Term(
                         Metric::Equivalent.title(),
                         "How many of the runs found a machine that is exactly the task's.",

@@ -268,6 +268,8 @@ fn mistake((mistake, tally): &(Mistake, Tally)) -> Text {
 fn mistake_lines(look: Look, compared: &PeerResults, width: usize) -> (Text, Vec<Text>) {
     let names = compared.peers.iter().map(|peer| look.width(&peer.run.model_label()));
     let label = names.max().unwrap_or(0).clamp("model".len(), 28);
+    let has_overlap = compared.peers.iter().any(|peer| peer.unseen.is_some());
+    let unseen = |text: &str| if has_overlap { format!("{text:>SCORE$}  ") } else { String::new() };
     let row = |peer: &Peer| {
         let name = Text::new(look.fit(&peer.run.model_label(), label), Ink::Hue(peer.hue));
         let tested = match &peer.tested {
@@ -276,10 +278,12 @@ fn mistake_lines(look: Look, compared: &PeerResults, width: usize) -> (Text, Vec
         };
         let sign = if peer.status == Status::Done { "" } else { "~" };
         let score = tested.accuracy.map(|share| format!("{sign}{} %", rounded(share, 1))).unwrap_or_default();
-        let room = width.saturating_sub(label + SCORE + 3);
+        let room = width.saturating_sub(label + SCORE + 3 + unseen("").len());
         let mistakes = flow(look, tested.mistakes.iter().map(mistake), " · ", room).into_iter().next();
-        name.and(format!("{score:>SCORE$}  "), Ink::Strong).then(mistakes.unwrap_or(Text::new("nothing", Ink::Good)))
+        name.and(format!("{score:>SCORE$}  "), Ink::Strong)
+            .and(unseen(peer.unseen.as_deref().unwrap_or_default()), Ink::Warn)
+            .then(mistakes.unwrap_or(Text::new("nothing", Ink::Good)))
     };
-    let headings = format!(" {:label$}{:>SCORE$}  most often wrong", "model", "right");
+    let headings = format!(" {:label$}{:>SCORE$}  {}most often wrong", "model", "right", unseen("unseen"));
     (Text::new(headings, Ink::Dim), compared.peers.iter().map(row).collect())
 }

@@ -11,6 +11,7 @@ use crate::symbol::Symbol;
 use crate::task::{Dataset, Datasets, Task};
 use crate::translator::notice;
 use crate::tui::draw::alignment::{Answer, Block};
+use crate::tui::run_list::unseen_accuracy;
 use crate::tui::study::Study;
 
 /// How many test pairs a model that is still training translates.
@@ -24,6 +25,8 @@ pub struct Peer {
     pub run: Arc<Run>,
     pub hue: usize,
     pub status: Status,
+    /// How its accuracy on unseen inputs reads, if it has seen any test input.
+    pub unseen: Option<String>,
     version: u64,
     /// Or else why it has no results.
     pub tested: Result<Arc<Tested>, String>,
@@ -82,7 +85,7 @@ impl PeerResults {
             let mut known = last.into_iter().flat_map(|last| &last.peers);
             let known = known.find(|known| known.run.result_key == run.result_key && known.version == version);
             let tested = known.map_or(Err(String::new()), |known| known.tested.clone());
-            Peer { hue: study.hue(&run), run, status, version, tested }
+            Peer { hue: study.hue(&run), unseen: unseen_accuracy(study, &run), run, status, version, tested }
         };
         let store = study.watch.store().clone();
         let datasets = study.datasets.clone();

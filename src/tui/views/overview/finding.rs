@@ -4,7 +4,7 @@ use crate::eval::{Metric, Metrics, Score};
 use crate::learn::{Dynamics, Labels};
 use crate::report::{ReportError, TestResults};
 use crate::scenario::Run;
-use crate::store::{Point, Status, Store};
+use crate::store::{Point, Scored, Status, Store};
 use crate::task::Datasets;
 use crate::text::{compact, counted, rounded, thousands};
 use crate::tui::logs::Log;
@@ -55,6 +55,24 @@ fn accuracy(score: Score) -> Option<f64> {
     score.sentence_accuracy().filter(|_| score.sentences >= FEWEST)
 }
 
+/// What the test figure leaves unsaid: that the model has seen some of the inputs, or that they repeat.
+fn qualification(scored: &Scored) -> String {
+    let share = |metric| scored.metrics.get(&metric).map(|share| percent(share.number()));
+    let overlap = match (share(Metric::Overlap), share(Metric::UnseenAccuracy)) {
+        _ if !scored.basis.has_overlap() => String::new(),
+        (Some(seen), Some(right)) => {
+            format!(" It has seen {seen} of the test inputs, and is right on {right} of the rest.")
+        }
+        (Some(_), None) => " It has seen every test input in training.".to_owned(),
+        (None, _) => " Nothing says which test inputs its prior has seen.".to_owned(),
+    };
+    let of_pairs = share(Metric::PairAccuracy).filter(|_| scored.basis.has_repeats());
+    overlap
+        + &of_pairs
+            .map(|right| format!(" With repeats counted, {right} of the test pairs are right."))
+            .unwrap_or_default()
+}
+
 /// Each sentence lacks its subject, the run.
 pub struct Finding<'a> {
     pub labels: Labels,
@@ -77,7 +95,8 @@ impl Finding<'_> {
         }
         match (scored, state.status, &state.live) {
             (Some(scored), ..) => {
-                let sentence = self.ended(&scored.metrics, breakdown.and_then(|it| it.as_ref().ok()));
+                let sentence =
+                    self.ended(&scored.metrics, breakdown.and_then(|it| it.as_ref().ok())) + &qualification(&scored);
                 match self.log.points.first().zip(state.outcome.as_ref()) {
                     Some((first, outcome)) if self.labels.dynamics == Dynamics::Shrinking => {
                         format!("went from {} to {}, and {sentence}", first.size, outcome.progress.detail)
@@ -233,9 +252,7 @@ impl Finding<'_> {
     fn perfect(&self, metrics: &Metrics, breakdown: Option<&Breakdown>) -> String {
         let longer = breakdown.map_or(0, |breakdown| breakdown.beyond.sentences);
         let mut sentence = "is right on every test input".to_owned();
-        if !metrics.contains_key(&Metric::UnseenAccuracy) {
-            sentence += ", but it trained on them all";
-        } else if longer > 0 {
+        if longer > 0 {
             sentence += &format!(", including {} longer than any it trained on", thousands(longer));
         }
         sentence += match metrics.get(&Metric::Equivalent).map(|flag| flag.number() > 0.0) {

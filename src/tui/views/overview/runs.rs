@@ -8,7 +8,7 @@ use crate::store::{Live, RunState, Status};
 use crate::text::{compact, duration, rounded, thousands};
 use crate::tui::draw::{Canvas, Frame, Text, below, beyond, gauges, row};
 use crate::tui::look::{Ink, Look};
-use crate::tui::run_list::{Order, RunList, accuracy};
+use crate::tui::run_list::{Order, RunList, accuracy, unseen_accuracy};
 use crate::tui::study::Study;
 use crate::tui::views::help::Explanation;
 
@@ -27,12 +27,13 @@ pub fn explain() -> Explanation {
         &[
             Term("left", "The time left at the present pace. With < the run may well end sooner."),
             Term("CPU", "The processor time that its training took."),
-            Term("right", "The share of the test inputs whose whole output is right. No run trains on the test set."),
+            Term("right", "The share of the test inputs whose whole output is right."),
+            Term("unseen", "The same on the test inputs that the model has not seen, if it has seen any."),
             Term("~81 %", "While it trains, the same on a sample of the dev pairs."),
             Term("75/90", "While it trains on a working set, how much of that is right."),
             Term("at limit", "Training used all it was allowed, and did not converge. It may be right all the same."),
             Term("v1", "That earlier version of the learner trained it. `run --fresh` trains it with today's."),
-            Term("was 81.2", "Its result before the last edit of the scenario."),
+            Term("was 81.2", "Its result before the last edit of the scenario, if that was on the same test pairs."),
             Term("┃", "The scenario's own note on what the run is there to show."),
         ],
     )
@@ -46,12 +47,13 @@ struct Columns {
     rate: usize,
     left: usize,
     cpu: usize,
+    unseen: usize,
     version: usize,
     earlier: usize,
 }
 
 impl Columns {
-    fn new(width: usize, study: &Study) -> Self {
+    fn new(width: usize, study: &Study, has_overlap: bool) -> Self {
         let mut free = width.saturating_sub(1 + PROGRESS + SCORE);
         let mut take = |wanted: usize, is_wanted: bool| {
             let taken = if is_wanted && free >= wanted { wanted } else { 0 };
@@ -59,9 +61,10 @@ impl Columns {
             taken
         };
         let is_running = study.counts.of(Status::Running) > 0;
+        let unseen = take(SCORE, has_overlap);
         let version = take(VERSION, study.has_earlier_versions);
         let earlier = take(EARLIER, !study.earlier_runs.is_empty());
-        let most = width.saturating_sub(1 + PROGRESS + SCORE + version + earlier.max(TIME));
+        let most = width.saturating_sub(1 + PROGRESS + SCORE + unseen + version + earlier.max(TIME));
         let id = take((study.ids.brief + 1).min(most), true);
         let left = take(TIME, is_running);
         let first_cpu = take(TIME, !is_running);
@@ -69,12 +72,13 @@ impl Columns {
         let cpu = first_cpu + take(TIME + 1, is_running);
         let rate = take(RATE, is_running);
         let id = id + take((study.ids.whole + 1).saturating_sub(id), true);
-        Self { id, progress: PROGRESS + free.saturating_sub(1), detail, rate, left, cpu, version, earlier }
+        Self { id, progress: PROGRESS + free.saturating_sub(1), detail, rate, left, cpu, unseen, version, earlier }
     }
 
     fn headings(&self, look: Look) -> Text {
         let start = look.fit("run", self.id) + &look.fit("progress", self.progress + self.detail);
-        let rest = [("pace ", self.rate), ("left", self.left), ("CPU", self.cpu), ("right", SCORE)];
+        let rest =
+            [("pace ", self.rate), ("left", self.left), ("CPU", self.cpu), ("right", SCORE), ("unseen", self.unseen)];
         Text::new(start + &rest.map(|(title, width)| right(title, width)).concat(), Ink::Dim)
     }
 }
@@ -99,6 +103,12 @@ fn standing(look: Look, study: &Study, run: &Run, width: usize) -> Text {
         (Status::Waiting, ..) if state.is_next => word("next", Ink::Accent),
         (status, ..) => word(status.name(), Ink::Dim),
     }
+}
+
+/// Runs of different tasks are known to have the same test pairs only once both are scored.
+fn have_one_test(study: &Study, [a, b]: [&Run; 2]) -> bool {
+    let test = |run| study.watch.tested(run).map(|scored| scored.basis.test);
+    a.pairs_key() == b.pairs_key() || test(a) == test(b)
 }
 
 fn detail(state: &RunState) -> &str {
@@ -152,8 +162,9 @@ impl Overview {
             Some(share) => (Some(format!("{} %", rounded(share, 1))), Ink::Strong),
             None => (state.live.as_ref().and_then(|live| self.so_far(run, live)), Ink::Dim),
         };
-        let earlier = study.earlier_runs.get(&run.id).and_then(|earlier| accuracy(study, earlier));
-        let earlier = earlier.map(|share| format!("was {}", rounded(share, 1)));
+        let earlier = study.earlier_runs.get(&run.id).filter(|earlier| have_one_test(study, [run, earlier]));
+        let earlier =
+            earlier.and_then(|earlier| accuracy(study, earlier)).map(|share| format!("was {}", rounded(share, 1)));
         let version = state.earlier_version(run).map(|version| format!("v{version}"));
         let figure = |text: Option<String>, width| right(&text.unwrap_or_default(), width);
         let detail = Some(detail(state)).filter(|detail| detail.len() < columns.detail).unwrap_or_default();
@@ -162,6 +173,7 @@ impl Overview {
             .and(figure(left, columns.left), Ink::Plain)
             .and(figure(cpu, columns.cpu), Ink::Dim)
             .and(figure(score, SCORE), ink)
+            .and(figure(unseen_accuracy(study, run), columns.unseen), Ink::Warn)
             .and(figure(version, columns.version), Ink::Warn)
             .and(figure(earlier, columns.earlier), Ink::Warn)
     }
@@ -175,10 +187,11 @@ impl Overview {
         };
         let subject = if run_list.filter.is_empty() { order.to_owned() } else { format!("/{}", run_list.filter) };
         let inner = canvas.open(frame, &subject);
-        let columns = Columns::new(inner.width.into(), study);
-        canvas.write(beyond(inner, 1), &columns.headings(look));
         let list = below(inner, 1);
         let shown = run_list.cursor.window(run_list.listed.len(), list.height.into());
+        let has_overlap = run_list.listed[shown.clone()].iter().any(|run| unseen_accuracy(study, run).is_some());
+        let columns = Columns::new(inner.width.into(), study, has_overlap);
+        canvas.write(beyond(inner, 1), &columns.headings(look));
         let training = run_list.listed[shown.clone()].iter().filter(|run| study.state(run).live.is_some());
         self.histories.load(study, &training.cloned().collect::<Vec<_>>());
         for (place, at) in shown.clone().enumerate() {

@@ -6,7 +6,7 @@ use ratatui::layout::Margin;
 
 use super::Overview;
 use crate::scenario::Run;
-use crate::store::{Snapshot, Status};
+use crate::store::{Probe, Snapshot, Status};
 use crate::text::thousands;
 use crate::tui::draw::alignment::{Answer, Block, MARKS, side_by_side};
 use crate::tui::draw::{Canvas, Frame, Text};
@@ -27,8 +27,11 @@ impl Overview {
         live.and_then(|live| live.snapshot.as_ref()).or(self.log(run_list, run).snapshots.last())
     }
 
-    fn answer(&self, study: &Study, run_list: &RunList, run: &Run, probe: usize) -> Answer {
+    fn answer(&self, study: &Study, run_list: &RunList, run: &Run, probe: usize, pair: &Probe) -> Answer {
         let answer = Answer { model: run.model_label(), hue: study.hue(run), ..Answer::default() };
+        if self.histories.of(run).probes.get(probe).is_some_and(|own| own != pair) {
+            return Answer { note: Some("its log is of other test pairs".to_owned()), ..answer };
+        }
         let Some(said) = self.snapshot(study, run_list, run).and_then(|snapshot| snapshot.said.get(probe)) else {
             let note = match study.state(run).status {
                 Status::Running | Status::Done => "nothing yet",
@@ -66,7 +69,11 @@ impl Overview {
         let block = |probe: usize| Block {
             source: history.probes[probe].source.clone(),
             target: Some(history.probes[probe].target.clone()),
-            answers: shown.iter().take(room).map(|peer| self.answer(study, run_list, peer, probe)).collect(),
+            answers: shown
+                .iter()
+                .take(room)
+                .map(|peer| self.answer(study, run_list, peer, probe, &history.probes[probe]))
+                .collect(),
             task: Some(run.task.clone()),
             reading: None,
         };
