@@ -217,7 +217,7 @@ impl Cell {
         }
         let mut metrics = BTreeMap::new();
         let overlap = first.task.held_out_ratio();
-        let sets = test_sets(&bases).len();
+        let sets = test_sets(&bases).len().min(first.task.disjoint_test_sets());
         for (&metric, values) in &values {
             let Some(mut spread) = Spread::overlapping(values, overlap) else { continue };
             if let Some(sampling) = Sampling::mean(bases.iter().filter_map(|basis| basis.sampling(metric))) {

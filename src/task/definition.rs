@@ -117,7 +117,7 @@ impl Definition {
     }
 
     /// Whether a split is drawn from among inputs that a list of training pairs may have. Drawn training pairs
-    /// come last, and avoid the others instead.
+    /// come last, and it is they that avoid the other draws.
     pub fn must_avoid_training(&self, split: &Split) -> bool {
         match (&self.train.supply, &split.supply) {
             (Supply::Every([from, to]), Supply::RandomInputs([shortest, longest])) => from <= longest && shortest <= to,

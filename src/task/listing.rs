@@ -53,15 +53,24 @@ struct Candidate {
     listing: Listing,
     /// The first line that holds something for which the layout has no place.
     surplus: Option<usize>,
+    /// Whether it passed over columns that the task's own file has too.
+    has_known_rest: bool,
 }
 
 pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
     let spelled = read_spelled(file);
+    // Spreadsheets leave such a column, but so does a program that wrote nothing beside the right answers.
+    let has_blank_column = file.text(encoding_rs::UTF_8).is_ok_and(|text| {
+        let mut rows = text.lines().filter(|line| !line.trim().is_empty());
+        rows.all(|row| {
+            ['\t', ',', ';'].iter().any(|&between| row.ends_with(between) && row.matches(between).count() > 1)
+        })
+    });
     let train = keys.train.clone().unwrap_or_default();
     let (reading, own) = match (&task.test.supply, &task.train.supply) {
         (Supply::Written(test), _) => (test, keys.test.clone().unwrap_or_default().laid_out_like(&train)),
         (_, Supply::Written(written)) => (written, train),
-        _ => return spelled,
+        _ => return spelled.and_then(|listing| if has_blank_column { Err(too_wide(file, 1)) } else { Ok(listing) }),
     };
     let corpus = &reading.corpus;
     let inputs: HashSet<String> =
@@ -77,19 +86,24 @@ pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<L
     }
     candidates.retain(|it| listed(&it.listing) == most);
     let whole = candidates.iter().position(|it| it.surplus.is_none());
-    let Candidate { listing, surplus } = candidates.swap_remove(whole.unwrap_or(0));
-    if let Some(line) = surplus {
-        let name = file.path.display();
-        let fault = Fault::new(format!("`{name}` has more columns than an input and one output, first on line {line}"))
-            .help(
-                "one of them may be the right answer, so keep only the input and the prediction, as with `cut -f1,3`",
-            );
-        return Err(Text::decode(file, "file", &own)?.show(line, fault));
+    let Candidate { listing, surplus, has_known_rest } = candidates.swap_remove(whole.unwrap_or(0));
+    let is_the_answers = || {
+        let answers = Listing::of(corpus, AS_TASK).outputs;
+        listing.outputs.iter().all(|(input, output)| answers.get(input).is_none_or(|answer| answer == output))
+    };
+    if let Some(line) = surplus.or(((has_blank_column || has_known_rest) && is_the_answers()).then_some(1)) {
+        return Err(Text::decode(file, "file", &own)?.show(line, too_wide(file, line)));
     }
     match spelled {
         Ok(spelled) if as_spelled == most && is_spelled(&spelled, &listing, &task.tokens) => Ok(spelled),
         _ => Ok(listing),
     }
+}
+
+fn too_wide(file: &File, line: usize) -> Fault {
+    let name = file.path.display();
+    Fault::new(format!("`{name}` has more columns than an input and one output, first on line {line}"))
+        .help("one of them may be the right answer, so keep only the input and the prediction, as with `cut -f1,3`")
 }
 
 /// Whether outputs have spaces between their symbols, where the inputs would fit either way.
@@ -120,7 +134,11 @@ fn as_task(file: &File, keys: &SplitKeys, theirs: &Reading, task: &Definition) -
         let known: HashSet<u64> = theirs.unread.iter().map(|&(_, rest)| rest).collect();
         reading.unread.iter().find(|(_, rest)| !known.contains(rest)).map(|&(line, _)| line)
     };
-    Some(Candidate { listing: Listing::of(&reading.corpus, AS_TASK), surplus })
+    Some(Candidate {
+        listing: Listing::of(&reading.corpus, AS_TASK),
+        surplus,
+        has_known_rest: !reading.unread.is_empty(),
+    })
 }
 
 /// With the input first: in columns, perhaps with a cost as `translate --best` prints it, or as a word and its output.
@@ -130,7 +148,11 @@ fn as_plain(file: &File, own: &SplitKeys, tokens: &Tokens) -> Vec<Candidate> {
     let [inputs, outputs] = tokens.columns();
     let features = usize::from(tokens.has_features());
     let read = |keys: &SplitKeys, form, surplus| {
-        Some(Candidate { listing: Listing::of(&read_file(file, keys, tokens, false).ok()?.corpus, form), surplus })
+        Some(Candidate {
+            listing: Listing::of(&read_file(file, keys, tokens, false).ok()?.corpus, form),
+            surplus,
+            has_known_rest: false,
+        })
     };
     let mut candidates = Vec::new();
     if let Ok(table) = infer::table(&text, &base) {

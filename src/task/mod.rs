@@ -166,6 +166,16 @@ impl Task {
         share / (1.0 - share)
     }
 
+    /// How many test sets there can be that share no pair. Noise and shuffling make more, but no new evidence.
+    pub fn disjoint_test_sets(&self) -> usize {
+        let Split { supply, size, .. } = &self.definition.test;
+        match supply {
+            Supply::Written(reading) => size.map_or(1, |size| reading.corpus.pairs.len() / size),
+            Supply::Every(_) | Supply::Covering => 1,
+            _ => usize::MAX,
+        }
+    }
+
     /// Whether each fold or seed splits one list of pairs in its own way, so that one run's dev pairs may be
     /// another's test pairs.
     pub fn splits_anew(&self) -> bool {

@@ -151,6 +151,17 @@ fn an_interval_is_no_narrower_than_the_test_set_allows() {
 }
 
 #[test]
+fn seeds_that_disturb_one_test_file_do_not_narrow_its_interval() {
+    for keys in ["noise.test_inputs = 0.01", "test.size = 99\ntest.shuffle = true"] {
+        let task = format!("[tasks.t]\ntrain.pairs = [['a', 'a']]\ntest.file = 'a.tsv'\n{keys}\n");
+        let desk = Desk::with_study(&format!("{task}{COPY}[[experiments]]\nseeds = 10"));
+        desk.write("a.tsv", words(100));
+        desk.ok(&["run", "study.toml"]);
+        assert!(number(&desk.rows(&[])[0], "sentence_accuracy_interval95_low") < 62.0, "{keys}");
+    }
+}
+
+#[test]
 fn results_on_the_same_test_pairs_are_compared_whatever_else_differs() {
     let task = |name: &str, test: &str| format!("[tasks.{name}]\ntrain.file = 'a.tsv'\ntest.file = '{test}'\n");
     let sizes = "[[experiments]]\ntasks = ['t']\nvary = { 'task.train.size' = [10, 30] }\n";

@@ -163,12 +163,15 @@ fn predictions_are_never_read_from_beside_another_column() {
         };
         assert_eq!(read(&own.replace("evde", "eve")).unwrap().outputs["e v"], "e v e", "{own}");
         assert_eq!(read("My outputs\r\nev;eve\r\nat;ata\r\n").unwrap().outputs["e v"], "e v e", "{own}");
-        for [first, second] in [["eve", "ata"], ["x", "x"], ["1", "1"], ["0.5", "0.25"], ["", "ata"]] {
+        for [first, second] in [["eve", "ata"], ["x", "x"], ["1", "1"], ["0.5", "0.25"], ["", "ata"], ["", ""]] {
             for between in ["\t", ","] {
                 let text = format!("ev {0}evde{0}{first}\nat{0}atı{0}{second}\n", between);
                 assert!(read(&text).unwrap_err().message.contains("more columns"), "{own} {text}");
             }
         }
+        assert_eq!(read("ev\teve\t\nat\tata\t\n").unwrap().outputs["e v"], "e v e", "{own}");
+        // The task's own third column may be the predictions.
+        assert_eq!(read(own).is_err(), own.contains(['7', '1']), "{own}");
         assert!(read(&json.replace("1}", "1, \"prediction\": \"x\"}")).is_err(), "{own}");
     }
 }
