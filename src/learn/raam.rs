@@ -25,7 +25,7 @@ use crate::nn::epochs::Tally;
 use crate::nn::network::target_loss;
 use crate::nn::{
     Blueprint, END, Embedding, Example, Init, Linear, Loss, Network, Sequences, Steps, Tape, Token, TrainingSettings,
-    Var,
+    Var, matrix_bytes,
 };
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
@@ -103,6 +103,15 @@ impl Architecture for Raam {
             agreement: keys.agreement,
         });
         Net { push_source, pop_target, dual }
+    }
+
+    /// A move keeps several vectors on the tape. In order 2 it also [spreads one out](spread_out).
+    fn pair_bytes(&self, vocabulary: Vocabulary, source: usize, target: usize) -> u64 {
+        let Resolved { dual, second_order, hidden, .. } = self.resolved(vocabulary);
+        let spread = matrix_bytes(source, vocabulary.source_tokens() * hidden)
+            + matrix_bytes(target, vocabulary.target_tokens() * hidden);
+        let moves = matrix_bytes(4 * (source + target), hidden) + u64::from(second_order) * spread;
+        if dual { 3 * moves } else { moves }
     }
 
     fn epochs(&self, vocabulary: Vocabulary, pairs: f64, batch: usize) -> f64 {

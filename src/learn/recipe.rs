@@ -97,8 +97,14 @@ pub trait Recipe: Settings + Debug + Send + Sync {
         Ok(())
     }
 
-    /// About how many bytes training holds, beside the pairs.
+    /// About how many bytes the learner holds, beside the pairs. `tests/memory.rs` checks this and the next.
     fn memory(&self, _size: &TaskSize) -> u64 {
+        0
+    }
+
+    /// About how many more it takes to train on the [longest](Task::longest) pairs, and to translate them with this
+    /// search or else the default.
+    fn working_memory(&self, _size: &TaskSize, _longest: [usize; 2], _search: Option<Search>) -> u64 {
         0
     }
 

@@ -20,7 +20,9 @@ use super::view::Trace;
 use super::{Kind, Term};
 use crate::kernel::units::add;
 use crate::kernel::{Block, LANES, Lanes, kernel};
-use crate::nn::{Blueprint, Embedding, Linear, Network, Sequences, Steps, Tape, Token, TrainingSettings, Var};
+use crate::nn::{
+    Blueprint, Embedding, Linear, Network, Sequences, Steps, Tape, Token, TrainingSettings, Var, matrix_bytes,
+};
 
 pub const KIND: Kind = neural::kind::<Stack>();
 
@@ -66,6 +68,16 @@ impl Architecture for Stack {
         let layers = (0..layers).map(layer).collect();
         let output = Linear::new(plan, "output", hidden, vocabulary.target_tokens());
         Net { keys: self.clone(), source, blank, layers, output }
+    }
+
+    /// The tape keeps the stacks of every step, and they grow by a cell at each. It also keeps the partial sums.
+    fn pair_bytes(&self, _vocabulary: Vocabulary, source: usize, target: usize) -> u64 {
+        let sums = u64::from(self.layers) * matrix_bytes(4 * (source + target), self.hidden);
+        self.state_bytes(source, target) * (source + target) as u64 / 2 + sums
+    }
+
+    fn state_bytes(&self, source: usize, target: usize) -> u64 {
+        u64::from(self.layers) * matrix_bytes(source + target, self.embedding)
     }
 
     fn epochs(&self, _vocabulary: Vocabulary, pairs: f64, batch: usize) -> f64 {

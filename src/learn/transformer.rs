@@ -20,7 +20,7 @@ use super::neural::{self, Architecture, MAX_LAYERS, MAX_UNITS, Plain, Vocabulary
 use crate::fault::Fault;
 use crate::nn::{
     Attention, Blueprint, Embedding, Layout, Linear, Matrix, Network, Norm, Sequences, Steps, Tape, Token,
-    TrainingSettings, Var,
+    TrainingSettings, Var, matrix_bytes,
 };
 
 pub const KIND: Kind = neural::kind::<Transformer>();
@@ -76,6 +76,17 @@ impl Architecture for Transformer {
         }
         let message = format!("{} heads cannot each take an even share of {} numbers", self.heads, self.embedding);
         Err(Fault::new(message).help("make `embedding` a multiple of twice `heads`").under("embedding"))
+    }
+
+    /// The weights of each head of the three attentions.
+    fn pair_bytes(&self, _vocabulary: Vocabulary, source: usize, target: usize) -> u64 {
+        let head = matrix_bytes(source + target, source) + matrix_bytes(target, target);
+        u64::from(self.layers) * u64::from(self.heads) * head
+    }
+
+    /// The keys and values.
+    fn state_bytes(&self, _source: usize, target: usize) -> u64 {
+        2 * u64::from(self.layers) * matrix_bytes(target, self.embedding)
     }
 
     fn build(&self, vocabulary: Vocabulary, plan: &mut Blueprint) -> Net {

@@ -1,31 +1,29 @@
 //! Which runs fit in a worker's memory, alone and together.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use crate::memory::{self, Limit};
-use crate::scenario::Run;
+use crate::scenario::{Run, RunName};
 use crate::text::bytes;
 
 /// Runs' needs are estimates, so together they are given only this share of what there is.
 const SHARE: f64 = 0.8;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct Budget {
     limit: Option<Limit>,
     together: u64,
+    /// By the task's digest. This and the next are kept, because a worker asks at every turn.
+    longest: RefCell<HashMap<blake3::Hash, [usize; 2]>>,
+    /// What a run's model needs, by its name and its beam.
+    of_models: RefCell<HashMap<(RunName, Option<usize>), u64>>,
 }
 
-/// Runs that meet the same pairs share them.
-fn need<'a>(runs: impl IntoIterator<Item = &'a Run>) -> u64 {
-    let mut datasets = HashSet::new();
-    let mut total = 0u64;
-    for run in runs {
-        total = total.saturating_add(run.recipe.memory(&run.task.size()));
-        if datasets.insert((run.task.digest(), run.draw)) {
-            total = total.saturating_add(run.task.memory());
-        }
-    }
-    total
+/// What a run's evaluation keeps: its translations, and an index of the inputs.
+fn of_evaluation(run: &Run) -> u64 {
+    const BYTES_PER_PAIR: u64 = 64;
+    run.task.memory() + BYTES_PER_PAIR * run.task.size().pairs as u64
 }
 
 impl Budget {
@@ -33,18 +31,42 @@ impl Budget {
         let limit =
             memory::tightest().map(|limit| Limit { bytes: limit.bytes.saturating_sub(memory::held()), ..limit });
         let room = limit.map(|limit| limit.bytes).into_iter().chain(memory::available()).min();
-        Self { limit, together: room.map_or(u64::MAX, |room| (room as f64 * SHARE) as u64) }
+        let together = room.map_or(u64::MAX, |room| (room as f64 * SHARE) as u64);
+        Self { limit, together, longest: RefCell::default(), of_models: RefCell::default() }
+    }
+
+    fn of_model(&self, run: &Run) -> u64 {
+        let estimate = || {
+            let size = run.task.size();
+            let longest = *self.longest.borrow_mut().entry(run.task.digest()).or_insert_with(|| run.task.longest());
+            run.recipe.memory(&size).saturating_add(run.recipe.working_memory(&size, longest, run.search))
+        };
+        let key = (run.name.clone(), run.search.map(|search| search.beam));
+        *self.of_models.borrow_mut().entry(key).or_insert_with(estimate)
+    }
+
+    /// Runs that meet the same pairs share them.
+    fn need<'a>(&self, runs: impl IntoIterator<Item = &'a Run>) -> u64 {
+        let mut datasets = HashSet::new();
+        let mut total = 0u64;
+        for run in runs {
+            total = total.saturating_add(self.of_model(run)).saturating_add(of_evaluation(run));
+            if datasets.insert((run.task.digest(), run.draw)) {
+                total = total.saturating_add(run.task.memory());
+            }
+        }
+        total
     }
 
     /// Why a run cannot be trained here even alone.
     pub fn refusal(&self, run: &Run) -> Option<String> {
-        let need = need([run]);
+        let need = self.need([run]);
         let limit = self.limit.filter(|limit| need > limit.bytes)?;
         Some(format!(
             "{} needs about {} of memory, {} of it for its pairs, and {} leaves {}",
             run.id,
             bytes(need),
-            bytes(run.task.memory()),
+            bytes(run.task.memory() + of_evaluation(run)),
             limit.setter,
             bytes(limit.bytes)
         ))
@@ -52,6 +74,6 @@ impl Budget {
 
     /// Whether a run may join those in hand. Alone, any may that is not refused.
     pub(super) fn admits<'a>(&self, run: &'a Run, in_hand: impl ExactSizeIterator<Item = &'a Run>) -> bool {
-        in_hand.len() == 0 || need(in_hand.chain([run])) <= self.together
+        in_hand.len() == 0 || self.need(in_hand.chain([run])) <= self.together
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::definitions::{Definitions, Model};
-use super::{Diagnostic, Diagnostics, Run, Source};
+use super::{Diagnostic, Diagnostics, Run, RunName, Source};
 use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::input::Files;
@@ -155,6 +155,9 @@ impl Recipe for Unusable {
 pub trait Shelf {
     /// The folders in which a run of that scenario may be, the likeliest first.
     fn folders(&self, scenario: &Source, run: &Run) -> Result<Vec<PathBuf>, Fault>;
+
+    /// Whether a run of this name has been begun.
+    fn has(&self, name: &RunName) -> bool;
 
     /// The model in a run's folder; `None` until the run has finished.
     fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault>;

@@ -49,6 +49,7 @@ struct Planner<'a> {
     tasks: HashMap<*const Variant, Result<Arc<Task>, Diagnostics>>,
     models: HashMap<*const Variant, Result<Model, Diagnostics>>,
     attachments: Attachments<'a>,
+    shelf: &'a dyn Shelf,
     runs: Vec<Arc<Run>>,
     /// Each id's run, and the experiment that made it.
     ids: HashMap<String, (Arc<Run>, &'a Node)>,
@@ -111,7 +112,8 @@ pub fn plan(
     let (tasks, models, ids) = Default::default();
     let extracts = |group: &&Group<'_>| group.experiment.keys.get("extract").is_some_and(|it| it.json() == true);
     let extracting = groups.iter().filter(extracts).flat_map(|group| &group.draws).map(|(id, _)| id.as_str()).collect();
-    let mut planner = Planner { definitions, tasks, models, attachments, runs: Vec::new(), ids, extracting, warnings };
+    let mut planner =
+        Planner { definitions, tasks, models, attachments, shelf, runs: Vec::new(), ids, extracting, warnings };
     let used: HashSet<&str> = experiments.iter().flat_map(|e| &e.models).map(|model| model.name).collect();
     let unused = Section::Models.definitions(&scenario).filter(|(name, _)| !used.contains(name));
     let unused = diagnostic::all(unused.map(|(_, keys)| planner.definitions.model(keys)));
@@ -174,7 +176,13 @@ impl<'a> Planner<'a> {
     fn build(&mut self, group: &Group<'a>) -> Result<Built, Diagnostics> {
         let (task, model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
-        model.recipe.fits(&task.size()).map_err(unfit)?;
+        // An earlier release may have estimated less, and what it trained must still open.
+        let is_begun = || {
+            let spellings = model.spellings(&task);
+            let mut places = group.draws.iter().flat_map(|(_, draw)| spellings.places(task.digest(), *draw));
+            places.any(|place| self.shelf.has(&place.name))
+        };
+        model.recipe.fits(&task.size()).or_else(|fault| if is_begun() { Ok(()) } else { Err(unfit(fault)) })?;
         let contents = [format!("{} {:?}", task.digest(), task.ignored()), model.identity()];
         Ok(Built { task, model, contents })
     }
@@ -275,4 +283,38 @@ fn idle_parts(scenario: &Node, references: &[Reference], groups: &[Group<'_>]) -
         }
     }
     warnings.into_iter().map(Diagnostic::into_warning).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::{RunName, TrainedPrior};
+
+    /// A store that has every run, or none.
+    struct Has(bool);
+
+    impl Shelf for Has {
+        fn folders(&self, _: &Source, _: &Run) -> Result<Vec<std::path::PathBuf>, crate::fault::Fault> {
+            Ok(Vec::new())
+        }
+
+        fn has(&self, _: &RunName) -> bool {
+            self.0
+        }
+
+        fn prior(&self, _: &std::path::Path) -> Result<Option<TrainedPrior>, crate::fault::Fault> {
+            Ok(None)
+        }
+    }
+
+    #[test]
+    fn a_net_past_the_limit_on_memory_is_planned_only_if_it_was_begun() {
+        let file = tempfile::Builder::new().suffix(".toml").tempfile().unwrap();
+        let scenario = "[tasks.t]\nfunction = 'reverse'\ntrain = { size = 8, lengths = [1000, 1000] }\n\
+            test = { size = 2, lengths = [4, 4] }\n[models.m]\nkind = 'stack'\nembedding = 32\nlayers = 8\n\
+            [[experiments]]\nseeds = 1\n";
+        std::fs::write(&file, scenario).unwrap();
+        let request = Request { source: Source::File(file.path().to_owned()), set: Vec::new(), only: Vec::new() };
+        assert_eq!([false, true].map(|has| request.load(&mut Files::default(), &Has(has)).is_ok()), [false, true]);
+    }
 }

@@ -106,6 +106,10 @@ impl Shelf for Store {
         stores.iter().map(|store| Ok(store.folder_of(run).map_err(Fault::new)?.path().to_owned())).collect()
     }
 
+    fn has(&self, name: &RunName) -> bool {
+        self.run(name).path().exists()
+    }
+
     fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault> {
         let stored = RunFolder::at(folder.to_owned()).model().map_err(Fault::new)?;
         Ok(stored.map(|stored| TrainedPrior { model: stored.model, seen: stored.seen }))

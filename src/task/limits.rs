@@ -1,5 +1,7 @@
-//! How large a task may be. Each limit is far above real use, and `docs/data.md` lists them.
+//! How large a task may be, and how long its strings are. Each limit is far above real use, and `docs/data.md` lists them.
 
+use super::Task;
+use super::definition::{Split, Supply};
 use crate::fault::Fault;
 use crate::text::thousands;
 
@@ -34,4 +36,20 @@ pub fn at_most(amount: usize, limit: usize, things: &str) -> Result<(), Fault> {
         return Ok(());
     }
     Err(Fault::new(format!("this is past the limit of {} {things}", thousands(limit))))
+}
+
+impl Task {
+    /// The most symbols on one side of a training pair, and of any pair. It goes through the files' pairs. For pairs
+    /// that are yet to be drawn it is a guess, which takes no output to be longer than its input.
+    pub fn longest(&self) -> [usize; 2] {
+        let of = |split: &Split| match &split.supply {
+            Supply::Written(reading) => {
+                let pairs = &reading.corpus.pairs;
+                pairs.sources().longest().max(pairs.targets().longest())
+            }
+            Supply::HeldOut(_) => 0,
+            drawn => drawn.lengths().or(split.lengths).map_or(2 * self.size.mean_length as usize, |[_, most]| most),
+        };
+        [of(&self.definition.train), self.definition.splits().map(|(_, split)| of(split)).max().unwrap_or(0)]
+    }
 }

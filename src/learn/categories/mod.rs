@@ -81,7 +81,17 @@ impl Recipe for WithCategories {
     }
 
     fn memory(&self, size: &TaskSize) -> u64 {
-        self.inner.memory(size)
+        const BYTES_PER_SYMBOL: f64 = 32.0;
+        // For each source word and target word that meet, in both directions and in a checkpoint.
+        const BYTES_PER_ESTIMATE: f64 = 200.0;
+        let symbols = size.pairs as f64 * size.mean_length;
+        let meetings = (symbols * size.mean_length).min(size.source_symbols as f64 * size.target_symbols as f64);
+        let search = if self.given.is_none() { BYTES_PER_ESTIMATE * meetings } else { 0.0 };
+        self.inner.memory(size).saturating_add((BYTES_PER_SYMBOL * symbols + search) as u64)
+    }
+
+    fn working_memory(&self, size: &TaskSize, longest: [usize; 2], search: Option<super::Search>) -> u64 {
+        self.inner.working_memory(size, longest, search)
     }
 
     /// Those of the learner inside are about pairs that it will not see.

@@ -16,7 +16,8 @@ use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::learn::neural::{Cut, Prunable, Pruner};
 use crate::learn::{
-    Attachment, Column, Convergence, Dynamics, Kind, Labels, LearnError, Learner, Model, Recipe, Start, Take, Term,
+    Attachment, Column, Convergence, Dynamics, Kind, Labels, LearnError, Learner, Model, Recipe, Search, Start, Take,
+    Term,
 };
 use crate::task::{TaskSize, TrainingSet};
 
@@ -98,11 +99,15 @@ impl Recipe for Dtrnn {
     }
 
     fn memory(&self, size: &TaskSize) -> u64 {
-        // The net, its moments or correlations, its gradient, the best net, and their checkpoint.
-        const COPIES: usize = 10;
-        let long = (2.0 * size.mean_length) as usize;
+        // The net, its moments or correlations, its gradient, the best net, their checkpoint, and a model to show.
+        const COPIES: usize = 12;
         let shape = self.least_shape(size.source_symbols, size.target_symbols);
-        shape.map_or(0, |shape| COPIES * shape.parameters() * size_of::<f32>() + Likelihood::bytes(&shape, long, long))
+        shape.map_or(0, |shape| COPIES * shape.parameters() * size_of::<f32>()) as u64
+    }
+
+    fn working_memory(&self, size: &TaskSize, [longest, _]: [usize; 2], _: Option<Search>) -> u64 {
+        let shape = self.least_shape(size.source_symbols, size.target_symbols).ok();
+        shape.filter(|_| self.gradient().is_some()).map_or(0, |shape| Likelihood::bytes(&shape, longest, longest))
             as u64
     }
 

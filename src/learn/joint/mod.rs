@@ -35,9 +35,10 @@ use self::keys::JointRecipe;
 use self::learner::JointLearner;
 use self::network::TILE;
 use self::trained::JointModel;
+use self::weights::SymbolWeights;
 use crate::eval::Metric;
 use crate::fault::Fault;
-use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Start, Term, from_keys};
+use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Search, Start, Term, from_keys};
 use crate::nn::matrix_bytes;
 use crate::task::{TaskSize, TrainingSet};
 
@@ -85,10 +86,21 @@ impl Recipe for JointRecipe {
 
     fn memory(&self, size: &TaskSize) -> u64 {
         const BYTES_PER_NGRAM: f64 = 16.0;
-        let rows = Inputs::new(self, size.source_symbols, size.target_symbols).len();
-        // Two networks, and a copy of each for a checkpoint and for a model to show.
-        6 * matrix_bytes(rows, self.hidden.next_multiple_of(TILE))
-            + (tokens(size) * self.order as f64 * BYTES_PER_NGRAM) as u64
+        const LABELS_PER_LETTER: usize = 30;
+        let outputs = (LABELS_PER_LETTER * size.source_symbols).min(tokens(size) as usize);
+        let rows = Inputs::new(self, size.source_symbols, size.target_symbols).len() + outputs;
+        // Two networks, and a copy of each for a checkpoint, for a model to show and for another search.
+        let networks = 8 * matrix_bytes(rows, self.hidden.next_multiple_of(TILE));
+        // Alignment is over before the networks are made. It too is copied for a checkpoint.
+        let alignment = 2 * SymbolWeights::bytes(size.source_symbols, size.target_symbols);
+        networks.max(alignment) + (tokens(size) * self.order as f64 * BYTES_PER_NGRAM) as u64
+    }
+
+    /// Each hypothesis has its hidden units, and a trail of its tokens.
+    fn working_memory(&self, _: &TaskSize, [_, longest]: [usize; 2], search: Option<Search>) -> u64 {
+        const BYTES_PER_TOKEN: u64 = 64;
+        let units = matrix_bytes(2, self.hidden.next_multiple_of(TILE));
+        search.map_or(self.beam, |search| search.beam) as u64 * (units + BYTES_PER_TOKEN * longest as u64)
     }
 
     fn effort(&self, size: &TaskSize) -> f64 {

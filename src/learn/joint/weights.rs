@@ -38,9 +38,18 @@ pub struct SymbolWeights {
 }
 
 impl SymbolWeights {
+    fn columns(rows: usize, symbols: usize) -> usize {
+        symbols.min(MAX_LINKS / rows).next_power_of_two()
+    }
+
+    /// About the memory that it takes for so many letters and symbols.
+    pub fn bytes(letters: usize, symbols: usize) -> u64 {
+        (2 * (letters + 1) * Self::columns(letters + 1, symbols) * size_of::<f64>()) as u64
+    }
+
     pub fn new(keys: &JointRecipe, letters: &Letters, symbols: usize) -> Self {
         let rows = letters.len() + 1;
-        let columns = symbols.min(MAX_LINKS / rows).next_power_of_two();
+        let columns = Self::columns(rows, symbols);
         let mut weights = Self {
             columns,
             links: vec![1.0 / symbols.max(1) as f64; rows * columns],

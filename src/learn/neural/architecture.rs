@@ -10,7 +10,7 @@ use super::tokenizer::{Tokenizer, Vocabulary};
 use super::trace::Decoding;
 use crate::fault::Fault;
 use crate::learn::view::Trace;
-use crate::nn::{Blueprint, Network, TrainingSettings};
+use crate::nn::{Blueprint, Network, TrainingSettings, matrix_bytes};
 use crate::text::{bytes, thousands};
 
 /// The largest value of a key that counts units.
@@ -47,6 +47,17 @@ pub trait Architecture:
 
     fn build(&self, vocabulary: Vocabulary, blueprint: &mut Blueprint) -> Self::Network;
 
+    /// The bytes that the tape holds for a pair with so many tokens, beyond a row of each matrix of weights for each
+    /// token. The default is enough for one attention.
+    fn pair_bytes(&self, _vocabulary: Vocabulary, source: usize, target: usize) -> u64 {
+        2 * matrix_bytes(target, source)
+    }
+
+    /// The bytes of one hypothesis's state in a search, if that grows with the tokens read and written.
+    fn state_bytes(&self, _source: usize, _target: usize) -> u64 {
+        0
+    }
+
     /// The default for `epochs`.
     fn epochs(&self, _vocabulary: Vocabulary, pairs: f64, _batch: usize) -> f64 {
         1000.0 / pairs.sqrt()
@@ -64,25 +75,29 @@ pub const MAX_LENGTH: usize = 1_000;
 /// The most memory that training one may hold, in bytes.
 const MAX_MEMORY: u64 = 2_000_000_000;
 
-fn refusal(message: String, key: &str) -> Fault {
-    Fault::new(message).help(format!("make `{key}` smaller")).under(key)
+pub fn excess_of_weights(weights: usize) -> Option<Fault> {
+    let [count, limit] = [weights, MAX_WEIGHTS].map(thousands);
+    (weights > MAX_WEIGHTS)
+        .then(|| Fault::new(format!("this net would have {count} weights, and the limit is {limit}")))
+}
+
+pub fn excess_of_memory(needed: u64) -> Option<Fault> {
+    let [amount, limit] = [needed, MAX_MEMORY].map(bytes);
+    let message = format!("training this net would take {amount} of memory, and the limit is {limit}");
+    (needed > MAX_MEMORY).then(|| Fault::new(message))
+}
+
+pub fn blame(fault: Fault, key: &str) -> Fault {
+    fault.help(format!("make `{key}` smaller")).under(key)
 }
 
 /// Refuses too many weights, at the key that is most to blame.
 pub fn within_weights(weights: usize, key: &str) -> Result<(), Fault> {
-    if weights <= MAX_WEIGHTS {
-        return Ok(());
-    }
-    let [weights, limit] = [weights, MAX_WEIGHTS].map(thousands);
-    Err(refusal(format!("this net would have {weights} weights, and the limit is {limit}"), key))
+    excess_of_weights(weights).map_or(Ok(()), |fault| Err(blame(fault, key)))
 }
 
 pub fn within_memory(needed: u64, key: &str) -> Result<(), Fault> {
-    if needed <= MAX_MEMORY {
-        return Ok(());
-    }
-    let [needed, limit] = [needed, MAX_MEMORY].map(bytes);
-    Err(refusal(format!("training this net would take {needed} of memory, and the limit is {limit}"), key))
+    excess_of_memory(needed).map_or(Ok(()), |fault| Err(blame(fault, key)))
 }
 
 /// Refuses a `hidden` that a bidirectional encoder cannot split.

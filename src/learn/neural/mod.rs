@@ -6,6 +6,7 @@
 mod architecture;
 #[cfg(test)]
 mod benchmark;
+mod footprint;
 mod learner;
 mod model;
 mod pruning;

@@ -5,16 +5,17 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
-use super::architecture::{Architecture, MAX_BEAM, MAX_LENGTH, within_memory, within_weights};
+use super::architecture::{Architecture, MAX_BEAM, MAX_LENGTH};
+use super::footprint::Footprint;
 use super::learner::{NetLearner, idle_patience};
 use super::model::{Design, NetModel};
-use super::tokenizer::{Tokenizer, Vocabulary};
+use super::tokenizer::Vocabulary;
 use crate::eval::Metric;
 use crate::fault::Fault;
-use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Settings, Start, Term, over_preset};
-use crate::nn::descent::{Descent, PART_WORK, work};
+use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Search, Settings, Start, Term, over_preset};
+use crate::nn::descent::{Descent, work};
 use crate::nn::epochs::{EpochSettings, Epochs};
-use crate::nn::{Blueprint, TrainingSettings, matrix_bytes};
+use crate::nn::{Blueprint, TrainingSettings};
 use crate::symbol::Pair;
 use crate::task::{TaskSize, TrainingSet};
 use crate::text::thousands;
@@ -86,13 +87,18 @@ impl<A: Architecture> Recipe for Neural<A> {
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
-        self.within_limits(Vocabulary::estimated(size), size.mean_length as usize)
+        // The longest pair may yet be held out, so here only the mean is ground for a refusal.
+        self.footprint(Vocabulary::estimated(size), size.pairs, size.mean_length as usize).within_limits()
     }
 
     fn memory(&self, size: &TaskSize) -> u64 {
-        let vocabulary = Vocabulary::estimated(size);
-        // A checkpoint and a model to show are each made from a copy.
-        self.bytes(vocabulary, size.mean_length as usize).saturating_add(4 * self.blueprint(vocabulary).bytes())
+        self.footprint(Vocabulary::estimated(size), size.pairs, 0).learner()
+    }
+
+    fn working_memory(&self, size: &TaskSize, longest: [usize; 2], search: Option<Search>) -> u64 {
+        let [trained, translated] =
+            longest.map(|length| self.footprint(Vocabulary::estimated(size), size.pairs, length));
+        trained.pool().saturating_add(translated.search(search.map_or(self.beam.into(), |search| search.beam)))
     }
 
     fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
@@ -104,12 +110,15 @@ impl<A: Architecture> Recipe for Neural<A> {
     fn effort(&self, size: &TaskSize) -> f64 {
         const SECONDS_PER_WORK: f64 = 1e-10;
         let vocabulary = Vocabulary::estimated(size);
-        let pair = work(self.blueprint(vocabulary).count(), 2 * (size.mean_length as usize + 1));
+        let pair = work(self.footprint(vocabulary, 0, 0).blueprint().count(), 2 * (size.mean_length as usize + 1));
         SECONDS_PER_WORK * pair as f64 * size.pairs as f64 * self.epochs(vocabulary, size.pairs) as f64
     }
 
     fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
-        self.check(&data)?;
+        // A run that has begun goes on, even if its memory is estimated higher now than it was then.
+        if saved.is_none() {
+            self.check(&data)?;
+        }
         let vocabulary = Vocabulary::of(&data.alphabets);
         let mut blueprint = Blueprint::default();
         let network = Arc::new(self.architecture.build(vocabulary, &mut blueprint));
@@ -136,36 +145,15 @@ impl<A: Architecture> Recipe for Neural<A> {
 }
 
 impl<A: Architecture> Neural<A> {
-    fn blueprint(&self, vocabulary: Vocabulary) -> Blueprint {
-        let mut blueprint = Blueprint::default();
-        self.architecture.build(vocabulary, &mut blueprint);
-        blueprint
+    /// On so many pairs, with `length` symbols on each side.
+    fn footprint(&self, vocabulary: Vocabulary, pairs: usize, length: usize) -> Footprint<A> {
+        let (batch, keeps_best) = (self.training.batch.min(pairs), self.training.patience.is_some());
+        Footprint { architecture: self.architecture.clone(), vocabulary, batch, length, keeps_best }
     }
 
     fn epochs(&self, vocabulary: Vocabulary, pairs: usize) -> usize {
         let usual = || self.architecture.epochs(vocabulary, pairs.max(1) as f64, self.training.batch);
         self.training.epochs.unwrap_or_else(|| (usual().round() as usize).max(1))
-    }
-
-    /// The memory of training, on pairs with `length` symbols on each side.
-    fn bytes(&self, vocabulary: Vocabulary, length: usize) -> u64 {
-        let blueprint = self.blueprint(vocabulary);
-        // The weights, their two moments, their gradient, their transposes, and perhaps the best so far.
-        let copies = 5 + u64::from(self.training.patience.is_some());
-        // Each matrix of weights makes about one row for each token, and attention one number for each other token.
-        let token: u64 = blueprint.parts.iter().map(|part| matrix_bytes(1, part.columns)).sum();
-        let tokens = 2 * (length + 1);
-        let pairs = self.training.batch.min(1 + PART_WORK / work(blueprint.count(), tokens));
-        let tape = (pairs * tokens) as u64 * (token + 128 * tokens as u64);
-        blueprint.bytes().saturating_mul(copies).saturating_add(tape).saturating_add(A::Tokenizer::bytes(vocabulary))
-    }
-
-    fn within_limits(&self, vocabulary: Vocabulary, length: usize) -> Result<(), Fault> {
-        let blueprint = self.blueprint(vocabulary);
-        let largest = blueprint.parts.iter().max_by_key(|part| part.rows.saturating_mul(part.columns));
-        let key = if largest.is_some_and(|part| part.name.ends_with("embedding")) { "embedding" } else { "hidden" };
-        within_weights(blueprint.count(), key)?;
-        within_memory(self.bytes(vocabulary, length.min(MAX_LENGTH)), key)
     }
 
     fn check(&self, data: &TrainingSet) -> Result<(), Fault> {
@@ -176,6 +164,6 @@ impl<A: Architecture> Neural<A> {
                 format!("a training string has {longest} symbols, and this kind of net takes at most {limit}");
             return Err(Fault::new(message).help("split the long pairs, or use `srn` or `joint`").under("kind"));
         }
-        self.within_limits(Vocabulary::of(&data.alphabets), longest)
+        self.footprint(Vocabulary::of(&data.alphabets), data.pairs.len(), longest).within_limits()
     }
 }

@@ -80,6 +80,10 @@ impl Recipe for Rpni {
         false
     }
 
+    fn memory(&self, size: &TaskSize) -> u64 {
+        (size.prefixes() as u64).saturating_mul(Tree::BYTES_PER_NODE as u64)
+    }
+
     fn effort(&self, size: &TaskSize) -> f64 {
         size.pairs as f64 * size.mean_length * 3e-7
     }

@@ -72,6 +72,9 @@ pub struct Tree {
 }
 
 impl Tree {
+    /// The memory of a node, and of what a fold notes about it.
+    pub const BYTES_PER_NODE: usize = size_of::<Node>() + size_of::<(NodeId, Node)>() + size_of::<[NodeId; 2]>();
+
     pub fn new(alphabets: Alphabets, traces: Traces, compared: Option<usize>) -> Self {
         let root = Node { red: Some(StateId::START), ..Node::new(Symbol(0), None, 0) };
         Self {
