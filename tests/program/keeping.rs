@@ -127,6 +127,18 @@ fn pruning_spares_what_other_scenarios_use_wherever_they_are() {
 }
 
 #[test]
+fn pruning_spares_the_runs_of_a_namesake_that_an_older_store_has_no_record_of() {
+    let desk = Desk::new();
+    train(&desk, "a/study.toml", &net(2));
+    train(&desk, "b/study.toml", &net(3));
+    fs::remove_dir_all(desk.path("translab-runs/scenarios")).unwrap();
+    let prune = ["store", "a/study.toml", "--prune", "--yes", "--store", "translab-runs"];
+    assert!(desk.ok(&prune).contains("another `study.toml` may use them"));
+    assert_eq!(fs::read_dir(desk.path("translab-runs/runs")).unwrap().count(), 2);
+    assert!(desk.ok(&[&prune[..], &["--forget", "study.toml"]].concat()).contains("Removed 1 unused run"));
+}
+
+#[test]
 fn pruning_spares_what_a_scenario_that_cannot_be_loaded_may_use() {
     let desk = Desk::new();
     (2..=4).for_each(|hidden| train(&desk, "study.toml", &net(hidden)));

@@ -112,6 +112,14 @@ impl<'a> Usage<'a> {
                 usage.spare(&reason, |holding| trained_for(holding) == Some(label));
             }
         }
+        // A store that lies elsewhere may be shared with a namesake, and 0.1.0 kept no record of whose a run is.
+        let is_recorded = |holding: &Holding| users.iter().any(|user| user.runs.contains(&holding.name));
+        let is_far =
+            |source: &&Source| matches!(source, Source::File(path) if path.parent() != Some(&store.surroundings()));
+        for label in named.iter().filter(is_far).map(Source::label).filter(|label| !forgotten.contains(label)) {
+            let reason = format!("another `{label}` may use them; if none does, add `--forget {label}`");
+            usage.spare(&reason, |holding| trained_for(holding) == Some(&label) && !is_recorded(holding));
+        }
         usage.spare_priors();
         unloadable.retain(|(need, _)| usage.needs.values().any(|it| it == need));
         usage.warnings.extend(unloadable.into_iter().flat_map(|(_, warnings)| warnings));

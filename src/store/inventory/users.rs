@@ -49,6 +49,10 @@ impl Shelf for Lender<'_> {
         self.0.folders(scenario, run)
     }
 
+    fn has(&self, name: &RunName) -> bool {
+        self.0.has(name)
+    }
+
     fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault> {
         self.1.borrow_mut().push(real(folder));
         self.0.prior(folder)
