@@ -59,13 +59,7 @@ struct Candidate {
 
 pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
     let spelled = read_spelled(file);
-    // Spreadsheets leave such a column, but so does a program that wrote nothing beside the right answers.
-    let has_blank_column = file.text(encoding_rs::UTF_8).is_ok_and(|text| {
-        let mut rows = text.lines().filter(|line| !line.trim().is_empty());
-        rows.all(|row| {
-            ['\t', ',', ';'].iter().any(|&between| row.ends_with(between) && row.matches(between).count() > 1)
-        })
-    });
+    let has_blank_column = file.text(encoding_rs::UTF_8).is_ok_and(|text| ends_in_blank_column(&text));
     let train = keys.train.clone().unwrap_or_default();
     let (reading, own) = match (&task.test.supply, &task.train.supply) {
         (Supply::Written(test), _) => (test, keys.test.clone().unwrap_or_default().laid_out_like(&train)),
@@ -98,6 +92,15 @@ pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<L
         Ok(spelled) if as_spelled == most && is_spelled(&spelled, &listing, &task.tokens) => Ok(spelled),
         _ => Ok(listing),
     }
+}
+
+/// Spreadsheets leave such a column, but so does a program that wrote nothing beside the right answers.
+fn ends_in_blank_column(text: &str) -> bool {
+    let Some(separator) = ['\t', ';', ','].into_iter().find(|&separator| text.contains(separator)) else {
+        return false;
+    };
+    let mut rows = text.lines().filter(|line| !line.trim().is_empty()).peekable();
+    rows.peek().is_some() && rows.all(|row| row.ends_with(separator) && row.matches(separator).count() > 1)
 }
 
 fn too_wide(file: &File, line: usize) -> Fault {
