@@ -80,6 +80,13 @@ def transformer(ours: Weights, args: argparse.Namespace) -> Weights:
     return state
 
 
+def calibrated(scores: torch.Tensor, smoothing: float, sharpness: float) -> torch.Tensor:
+    """The probabilities behind translab's costs: see "Costs" in docs/networks.md."""
+    softmax, even = scores.double().softmax(0), 1 / len(scores)
+    head = (softmax - smoothing * even - min(even, 0.02)).clamp(min=0) ** sharpness
+    return 0.999 * head / head.sum() + 0.001 * softmax if head.any() else softmax
+
+
 def main() -> None:
     if not hasattr(F, "scaled_dot_product_attention"):  # It came with PyTorch 2.
         F.scaled_dot_product_attention = attend
@@ -100,7 +107,8 @@ def main() -> None:
         memory = net.encode(Rows.of([[numbers.get(symbol, UNKNOWN) for symbol in source.split()]], END))
         written, cost = [END], 0.0
         while len(written) == 1 or written[-1] != END:
-            chances = net(memory, torch.tensor([written]))[0, -1].log_softmax(0).detach()
+            scores = net(memory, torch.tensor([written]))[0, -1].detach()
+            chances = calibrated(scores, float(keys["smoothing"]), float(keys["sharpness"])).log()
             written.append(END if len(written) > int(limit or LONGEST) else int(chances.argmax()))
             cost -= float(chances[written[-1]])
         print(cost, " ".join(targets[token - 1] for token in written if token != END), sep="\t")

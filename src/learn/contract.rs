@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Event, Kind, LearnError, Learner, Model, Recipe, Resolved, Settings, Start, Step, Translation};
 use crate::kernel::Simd;
 use crate::random::Random;
-use crate::symbol::Symbol;
+use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
 
 pub fn resolve(kind: &str, keys: Value) -> Resolved {
@@ -124,10 +124,27 @@ pub fn check_model(kind: &Kind, model: &dyn Model, data: &TrainingSet) {
 
     let mut alphabets = data.alphabets.clone();
     let odd = [vec![], vec![alphabets.source.intern("never seen")], inputs[inputs.len() - 1].repeat(100)];
+    for input in [inputs[0], inputs[inputs.len() - 1], &odd[0], &odd[1]] {
+        check_answers(&*loaded, input, &mut alphabets);
+    }
     for input in &odd {
         assert_eq!(loaded.translate(&[input], &mut alphabets).len(), 1);
         if let Some(trace) = loaded.trace(input, None, &alphabets) {
             assert!(trace.steps.iter().all(|step| step.cells.len() == trace.columns.len()));
         }
+    }
+}
+
+/// Checks that a model that ranks gives its translation first, and one cost for one answer however it is asked.
+pub fn check_answers(model: &dyn Model, input: &[Symbol], alphabets: &mut Alphabets) {
+    let Some(answers) = model.rank(input, 14, alphabets) else { return };
+    let translation = model.translate(&[input], alphabets).remove(0);
+    assert_eq!(answers.first().map(|answer| &answer.output[..]), translation.accepted());
+    assert!(answers.iter().skip(1).is_sorted_by_key(|answer| answer.cost), "{answers:?}");
+    assert!(answers.iter().map(|answer| (-answer.cost).exp()).sum::<f32>() < 1.01, "{answers:?}");
+    let first = model.rank(input, 1, alphabets).unwrap();
+    for answer in first.iter().chain(answers.iter().step_by(4)) {
+        let alone = model.costs(&[Pair { source: input, target: &answer.output }], alphabets).unwrap();
+        assert_eq!(alone, [answer.cost]);
     }
 }

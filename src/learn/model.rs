@@ -1,5 +1,7 @@
 //! What a learner has learned.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::view::{Category, StateSpace, Trace};
@@ -8,7 +10,7 @@ use crate::eval::Metric;
 use crate::fst::{Alignments, Rejection, StateId, Transducer, WeightedTransducer};
 use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
-use crate::task::Dataset;
+use crate::task::{Dataset, TrainingSet};
 
 /// Names with their values.
 pub type Facts = Vec<(&'static str, String)>;
@@ -22,14 +24,21 @@ pub trait Model: Send + Sync {
     /// model's own; a model that writes symbols it was not trained on adds them there.
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation>;
 
-    /// Up to `count` distinct translations of one input, best first; `None` if this kind cannot rank.
-    fn rank(&self, _input: &[Symbol], _count: usize, _alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
+    /// Outputs among which the `count` cheapest other than the translation should be, in any order and perhaps
+    /// with repeats; `None` if this kind cannot rank. The input is not one that the model rejects.
+    fn rivals(&self, _input: &[Symbol], _count: usize, _alphabets: &mut Alphabets) -> Option<Vec<Vec<Symbol>>> {
         None
     }
 
-    /// For each pair, the cost that its target would have as an [`Answer`], or infinity if the model
-    /// cannot write it; `None` if this kind has no costs.
+    /// For each pair, −ln p(target | source), or infinity if the model cannot write it; `None` if this kind has
+    /// no costs. Every cost that is shown comes from here, and depends on its pair alone.
     fn costs(&self, _pairs: &[Pair<'_>], _alphabets: &Alphabets) -> Option<Vec<f32>> {
+        None
+    }
+
+    /// The same model with its costs fitted to the pairs that it was trained on, with this label smoothing;
+    /// `None` if this kind needs no such fit.
+    fn calibrated(&self, _smoothing: f32, _data: &Arc<TrainingSet>) -> Option<Box<dyn Model>> {
         None
     }
 
@@ -97,6 +106,31 @@ pub trait Model: Send + Sync {
     }
 }
 
+impl dyn Model + '_ {
+    /// Up to `count` distinct answers for one input: its translation, and then the others, cheapest first. A
+    /// rejected input has none. `None` if this kind cannot rank.
+    pub fn rank(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
+        self.costs(&[], alphabets)?;
+        let translation = self.translate(&[input], alphabets).pop()?;
+        if translation.is_rejected() {
+            return Some(Vec::new());
+        }
+        let mut outputs = vec![translation.output];
+        for rival in self.rivals(input, count.saturating_sub(1), alphabets)? {
+            if !outputs.contains(&rival) {
+                outputs.push(rival);
+            }
+        }
+        let pairs: Vec<_> = outputs.iter().map(|target| Pair { source: input, target }).collect();
+        let costs = self.costs(&pairs, alphabets)?;
+        let mut answers = outputs.into_iter().zip(costs).map(|(output, cost)| Answer { output, cost });
+        let own = answers.next();
+        let mut others: Vec<_> = answers.filter(|answer| answer.cost.is_finite()).collect();
+        others.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        Some(own.into_iter().chain(others).take(count).collect())
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Translation {
     /// Empty if the input was rejected.
@@ -116,8 +150,18 @@ pub struct Search {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answer {
     pub output: Vec<Symbol>,
-    /// Lower is better. For a model of probabilities it is −ln p.
+    /// As [`Model::costs`] gives it.
     pub cost: f32,
+}
+
+/// The cost of an output that can be written in ways of these costs: −ln Σ e^−cost.
+pub fn cost_of_any(ways: &[f32]) -> f32 {
+    let least = ways.iter().copied().fold(f32::INFINITY, f32::min);
+    if least.is_infinite() {
+        return least;
+    }
+    let cost = least - libm::logf(ways.iter().map(|cost| libm::expf(least - cost)).sum());
+    if cost <= 0.0 { 0.0 } else { cost }
 }
 
 /// What was unusual about a translation.

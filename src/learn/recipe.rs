@@ -128,6 +128,11 @@ pub trait Recipe: Settings + Debug + Send + Sync {
         true
     }
 
+    /// Whether it picks weights or units by the dev pairs, given some.
+    fn chooses_on_dev(&self) -> bool {
+        false
+    }
+
     /// Starts training, or goes on from what [`Learner::save`] gave.
     fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError>;
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::adam::{AdamW, Moments, clipping};
-use super::epochs::{EpochSettings, Tally, Trainer};
+use super::epochs::{EpochSettings, Pace, Tally, Trainer};
 use super::matrix::Pool;
 use super::network::{Example, Loss, Network};
 use super::tape::{Tape, TrainingMode};
@@ -40,8 +40,8 @@ pub struct TrainingSettings {
     /// Passes over the training pairs. By default there are fewer, the more pairs there are.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub epochs: Option<usize>,
-    /// Stop after this many epochs without fewer edit errors on the task's `dev` set, and keep the best
-    /// epoch's weights. Without it, all epochs run and the last weights are kept.
+    /// After this many epochs without fewer edit errors on the task's `dev` set, halve the epochs that are left.
+    /// The best epoch's weights are kept. Without it, all epochs run and the last weights are kept.
     #[schemars(range(min = 1))]
     pub patience: Option<usize>,
     /// The pairs in each update.
@@ -77,6 +77,7 @@ pub struct Descent<N> {
     network: Arc<N>,
     settings: TrainingSettings,
     run: EpochSettings,
+    pace: Pace,
     /// Whether to start with the short pairs, and let longer ones in over the first half of training.
     short_first: bool,
     data: Arc<TrainingSet>,
@@ -99,15 +100,20 @@ impl<N: Network> Descent<N> {
     ) -> Self {
         let gradient = Weights::zeros(&run.blueprint);
         let tokenize = Box::new(tokenize);
-        let (pool, partial) = Default::default();
-        Self { network, settings, run, short_first, data, tokenize, pool, gradient, partial }
+        let (pace, pool, partial) = Default::default();
+        Self { network, settings, run, pace, short_first, data, tokenize, pool, gradient, partial }
+    }
+
+    fn epoch_updates(&self) -> u64 {
+        self.data.pairs.len().div_ceil(self.settings.batch) as u64
     }
 
     fn all_updates(&self) -> u64 {
-        self.run.epochs as u64 * self.data.pairs.len().div_ceil(self.settings.batch) as u64
+        self.run.epochs as u64 * self.epoch_updates()
     }
 
     fn rate(&self, done: u64) -> f32 {
+        let done = self.pace.place(done, self.epoch_updates()).min(self.all_updates());
         let all = self.all_updates() as f64;
         let rising = 10.0 * (done + 1) as f64 / all;
         let falling = (all - done as f64) / all / 0.9;
@@ -166,7 +172,10 @@ impl<N: Network> Descent<N> {
         let shortest = length(&sorted[sorted.len() / 50]);
         let growth = (length(&sorted[sorted.len() - 1]) - shortest) as f64;
         let draw = |position: usize| {
-            let done = (epoch as f64 + position as f64 / sorted.len() as f64) / self.run.epochs as f64;
+            let pairs = sorted.len() as u64;
+            let place = self.pace.place(epoch as u64 * pairs + position as u64, pairs);
+            let done =
+                (((place / pairs) as f64 + (place % pairs) as f64 / pairs as f64) / self.run.epochs as f64).min(1.0);
             let longest = shortest + (growth * 2.0 * done) as usize;
             sorted[random.below(sorted.partition_point(|index| length(index) <= longest))]
         };
@@ -183,6 +192,18 @@ impl<N: Network> Trainer for Descent<N> {
 
     fn fits(&self, state: &Moments) -> bool {
         state.fit(&self.run.blueprint, self.all_updates())
+    }
+
+    fn curriculum(&self) -> f64 {
+        if self.short_first { 0.5 } else { 0.0 }
+    }
+
+    fn smoothing(&self) -> Option<f32> {
+        Some(self.settings.smoothing)
+    }
+
+    fn set_pace(&mut self, pace: Pace) {
+        self.pace = pace;
     }
 
     fn order(&self, epoch: usize) -> Vec<u32> {

@@ -1,5 +1,8 @@
 //! The epoch loop, cut into small steps. It draws the first weights, passes over the pairs, and with
 //! early stopping keeps the weights that did best on the development set.
+//!
+//! A net makes its last gains as the rate falls, so early stopping does not break off the schedule. Each
+//! time that patience runs out, the rest of the schedule goes twice as fast: see [`Pace`].
 
 use std::iter::Sum;
 use std::ops::AddAssign;
@@ -26,6 +29,24 @@ pub trait Trainer: Send {
     /// Whether a state read from a checkpoint is valid for this trainer.
     fn fits(&self, state: &Self::State) -> bool;
 
+    /// Whether its rate falls to zero. If not, training ends as soon as patience runs out.
+    fn anneals(&self) -> bool {
+        true
+    }
+
+    /// The share of the schedule in which it holds back some pairs. Patience does not run out then.
+    fn curriculum(&self) -> f64 {
+        0.0
+    }
+
+    /// Its label smoothing, if the net's costs have to undo that.
+    fn smoothing(&self) -> Option<f32> {
+        None
+    }
+
+    /// From now on, its schedules follow this pace.
+    fn set_pace(&mut self, pace: Pace);
+
     /// May change the random starting weights, as a prior does.
     fn prepare(&self, _weights: &mut Weights) {}
 
@@ -51,8 +72,25 @@ pub struct EpochSettings {
     pub stream: String,
     pub pairs: usize,
     pub epochs: usize,
-    /// Stop after this many epochs without fewer errors on the development set, and keep the best.
+    /// How many epochs may pass without fewer errors on the development set before the [`Pace`] doubles.
     pub patience: Option<usize>,
+}
+
+/// How fast training goes through its schedule.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Pace {
+    /// The epochs after which it doubled, in order.
+    doublings: Vec<usize>,
+}
+
+impl Pace {
+    /// The place in the schedule after `done` updates, of which an epoch has `per_epoch`. It may be past the end.
+    pub fn place(&self, done: u64, per_epoch: u64) -> u64 {
+        let since = |&epoch: &usize| done.saturating_sub((epoch as u64).saturating_mul(per_epoch));
+        let gained =
+            self.doublings.iter().rev().fold(0u64, |later, epoch| later.saturating_mul(2).saturating_add(since(epoch)));
+        done.saturating_add(gained)
+    }
 }
 
 /// How some pairs fared as they were trained on.
@@ -135,6 +173,11 @@ struct EarlyStopping {
     #[serde(default)]
     evaluation: Evaluation,
     best: Option<Best>,
+    /// The epochs since the errors last fell, or the pace last doubled.
+    #[serde(default)]
+    waited: usize,
+    #[serde(default)]
+    pace: Pace,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -156,7 +199,7 @@ pub struct Epochs<T: Trainer> {
 
 impl<T: Trainer> Epochs<T> {
     /// Starts training, or goes on from what was saved.
-    pub fn open(settings: EpochSettings, trainer: T, saved: Option<&[u8]>) -> Result<Self, DecodeError> {
+    pub fn open(settings: EpochSettings, mut trainer: T, saved: Option<&[u8]>) -> Result<Self, DecodeError> {
         let state = match saved {
             Some(saved) => codec::decode(saved)?,
             None => Checkpoint {
@@ -176,6 +219,7 @@ impl<T: Trainer> Epochs<T> {
             && state.weights.fit(&settings.blueprint)
             && state.early_stopping.best.as_ref().is_none_or(|best| best.weights.fit(&settings.blueprint))
             && trainer.fits(&state.trainer);
+        trainer.set_pace(state.early_stopping.pace.clone());
         if fits { Ok(Self { settings, trainer, order: Vec::new(), state }) } else { Err(mismatch()) }
     }
 
@@ -189,6 +233,17 @@ impl<T: Trainer> Epochs<T> {
 
     pub fn done(&self) -> f64 {
         self.state.epoch as f64 + self.state.position as f64 / self.settings.pairs as f64
+    }
+
+    /// The share of the schedule that is done.
+    pub fn fraction(&self) -> f64 {
+        let [pairs, epochs] = [self.settings.pairs, self.settings.epochs].map(|count| count as u64);
+        let done = self.state.epoch as u64 * pairs + self.state.position as u64;
+        (self.state.early_stopping.pace.place(done, pairs) as f64 / (epochs * pairs) as f64).min(1.0)
+    }
+
+    pub fn smoothing(&self) -> Option<f32> {
+        self.trainer.smoothing()
     }
 
     pub fn word_steps(&self) -> u64 {
@@ -261,22 +316,26 @@ impl<T: Trainer> Epochs<T> {
     }
 
     fn end_epoch(&mut self) -> Result<(), Diverged> {
-        let Self { settings, trainer, order, state } = self;
+        let Self { trainer, order, state, .. } = self;
         trainer.end_epoch(&mut state.trainer, &mut state.weights, state.epoch);
         state.epoch += 1;
         state.position = 0;
         order.clear();
-        if state.epoch == settings.epochs {
+        if self.is_schedule_over() {
             // No cost is computed after the last update, so only the weights can show that it diverged.
-            if !state.weights.norm().is_finite() {
+            if !self.state.weights.norm().is_finite() {
                 return Err(Diverged);
             }
-            state.phase = Phase::Finished;
+            self.state.phase = Phase::Finished;
         }
-        if settings.patience.is_some() {
-            state.phase = Phase::Evaluating;
+        if self.settings.patience.is_some() {
+            self.state.phase = Phase::Evaluating;
         }
         Ok(())
+    }
+
+    fn is_schedule_over(&self) -> bool {
+        self.state.early_stopping.pace.place(self.state.epoch as u64, 1) >= self.settings.epochs as u64
     }
 
     /// The weights whose errors on the development set are being counted.
@@ -289,7 +348,7 @@ impl<T: Trainer> Epochs<T> {
         &mut self.state.early_stopping.evaluation
     }
 
-    /// Keeps the latest weights if they made the fewest errors so far, and ends training if patience has run out.
+    /// Keeps the latest weights unless earlier ones made fewer errors, and hurries if patience has run out.
     pub fn conclude_evaluation(&mut self) {
         let errors = std::mem::take(self.evaluation()).errors;
         if let Some(Best { dev_errors: uncounted @ None, .. }) = &mut self.state.early_stopping.best {
@@ -297,15 +356,83 @@ impl<T: Trainer> Epochs<T> {
             return;
         }
         let epoch = self.state.epoch;
-        let best = self.state.early_stopping.best.take().filter(|best| best.dev_errors <= Some(errors));
-        let best = best.unwrap_or_else(|| Best { epoch, dev_errors: Some(errors), weights: self.weights() });
-        let is_stale = Some(epoch.saturating_sub(best.epoch)) >= self.settings.patience;
-        self.state.phase = if is_stale || epoch == self.settings.epochs { Phase::Finished } else { Phase::Training };
-        self.state.early_stopping.best = Some(best);
+        let fewest = self.state.early_stopping.best.as_ref().and_then(|best| best.dev_errors).unwrap_or(u64::MAX);
+        // The later weights win a tie. A small development set is often wholly right long before the net is.
+        if errors <= fewest {
+            self.state.early_stopping.best = Some(Best { epoch, dev_errors: Some(errors), weights: self.weights() });
+        }
+        let mut is_over = self.is_schedule_over();
+        let is_in_curriculum = self.fraction() < self.trainer.curriculum();
+        let EarlyStopping { waited, pace, .. } = &mut self.state.early_stopping;
+        *waited = if errors < fewest || is_in_curriculum { 0 } else { waited.saturating_add(1) };
+        if Some(*waited) >= self.settings.patience {
+            *waited = 0;
+            pace.doublings.push(epoch);
+            self.trainer.set_pace(pace.clone());
+            is_over |= !self.trainer.anneals();
+        }
+        self.state.phase = if is_over { Phase::Finished } else { Phase::Training };
     }
 }
 
 /// The error for stored bytes that decode, but whose parts disagree.
 pub fn mismatch() -> DecodeError {
     DecodeError::invalid("the weights do not fit the shape of the net")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::Block;
+    use crate::nn::{Init, Var};
+
+    /// Its one weight counts the epochs.
+    struct Counter;
+
+    impl Trainer for Counter {
+        type State = ();
+
+        fn start(&self) {}
+
+        fn fits(&self, (): &()) -> bool {
+            true
+        }
+
+        fn set_pace(&mut self, _: Pace) {}
+
+        fn order(&self, _: usize) -> Vec<u32> {
+            vec![0]
+        }
+
+        fn learn(&mut self, (): &mut (), weights: &mut Weights, _: usize, _: &[u32]) -> Tally {
+            Block::flat_mut(weights[Var(0)].row_mut(0))[0] += 1.0;
+            Tally { pairs: 1, ..Tally::default() }
+        }
+    }
+
+    #[test]
+    fn early_stopping_finishes_the_schedule_and_keeps_the_last_of_the_best_epochs() {
+        let mut blueprint = Blueprint::default();
+        blueprint.add("count".to_owned(), 1, 1, Init::Within(0.0));
+        let settings =
+            EpochSettings { blueprint, seed: 1, stream: String::new(), pairs: 1, epochs: 20, patience: Some(2) };
+        let mut epochs = Epochs::open(settings, Counter, None).unwrap();
+        let mut errors = [5, 3, 3].into_iter();
+        while epochs.phase() != Phase::Finished {
+            epochs.step().unwrap();
+            if epochs.phase() == Phase::Evaluating {
+                epochs.evaluation().errors = errors.next().unwrap_or(4);
+                epochs.conclude_evaluation();
+            }
+        }
+        // The pace doubles after epochs 4, 6 and 8, when the schedule is at 4, 8 and 16 of its 20.
+        assert_eq!((epochs.done(), epochs.best_epoch()), (9.0, Some(3)));
+        assert_eq!(epochs.weights()[Var(0)].values(0)[0], 3.0);
+    }
+
+    #[test]
+    fn each_doubling_makes_the_rest_of_the_schedule_go_twice_as_fast() {
+        let pace = Pace { doublings: vec![2, 4] };
+        assert_eq!([0, 20, 21, 40, 41, 50].map(|done| pace.place(done, 10)), [0, 20, 22, 60, 64, 100]);
+    }
 }

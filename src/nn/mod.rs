@@ -7,6 +7,7 @@
 
 pub mod adam;
 mod attention;
+pub mod calibration;
 mod cell;
 pub mod descent;
 pub mod epochs;

@@ -1,5 +1,6 @@
 //! Beam search, over a batch of sources. With a beam of 1 it is greedy.
 
+use super::calibration::Calibration;
 use super::matrix::Pool;
 use super::network::{END, Network, Sequences, Steps, Token};
 use super::tape::Tape;
@@ -23,8 +24,8 @@ pub struct BeamSearch<'a, N> {
     pub beam: usize,
     /// How many complete hypotheses are wanted.
     pub count: usize,
-    /// A complete hypothesis that costs less than this is dropped.
-    pub floor: f32,
+    /// Without it, the search goes by the net's own softmax.
+    pub calibration: Option<Calibration>,
     /// Gives the most steps for a source.
     pub cap: &'a dyn Fn(&[Token]) -> usize,
     pub forbid: Forbid<'a>,
@@ -74,8 +75,12 @@ impl<N: Network> BeamSearch<'_, N> {
         let mut extensions = Vec::new();
         for (live, row) in beam.iter().zip(first_row..) {
             let mut scores = tape[scores].row(row).to_vec();
-            let total = log_total(&scores, tokens);
+            let mut total = log_total(&scores, tokens);
             (self.forbid)(source, &live.hypothesis.tokens, &mut Block::flat_mut(&mut scores)[..tokens]);
+            if let Some(calibration) = self.calibration {
+                calibration.apply(&mut Block::flat_mut(&mut scores)[..tokens], total);
+                total = 0.0;
+            }
             for _ in 0..self.beam.min(tokens) {
                 let token = strongest(&scores, tokens).min(tokens - 1);
                 let score = std::mem::replace(&mut Block::flat_mut(&mut scores)[token], f32::NEG_INFINITY);
@@ -97,7 +102,7 @@ impl<N: Network> BeamSearch<'_, N> {
     fn sift(&self, source: &[Token], extensions: Vec<Live>, found: &mut Vec<Hypothesis>) -> Vec<Live> {
         let (complete, mut growing): (Vec<_>, Vec<_>) =
             extensions.into_iter().partition(|live| live.hypothesis.tokens.last() == Some(&END));
-        found.extend(complete.into_iter().map(|live| live.hypothesis).filter(|one| one.cost >= self.floor));
+        found.extend(complete.into_iter().map(|live| live.hypothesis));
         found.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         found.truncate(self.count);
         if let Some(worst) = found.get(self.count - 1) {

@@ -108,7 +108,7 @@ impl Training {
                 (evaluating(model, Findings::new(metrics)), claim.log_copied_from(trained)?)
             }
             (None, None) => {
-                if run.chooses_on_dev() {
+                if run.recipe.chooses_on_dev() {
                     data.check_dev()?;
                 }
                 let before = thread_seconds();

@@ -89,12 +89,6 @@ impl Run {
         self.seen_by_prior.as_ref().map(|prior| own.and(prior)).unwrap_or(own)
     }
 
-    /// Whether its learner picks weights or units by the dev pairs, given some.
-    pub fn chooses_on_dev(&self) -> bool {
-        let settings = self.recipe.settings();
-        ["patience", "prune", "keep_best"].iter().any(|&key| settings.get(key).is_some_and(|value| value != false))
-    }
-
     /// Equal for runs that are known, without drawing them, to have the same pairs and to score them alike.
     pub fn pairs_key(&self) -> (blake3::Hash, Draw, Option<&str>) {
         (self.task.digest(), self.task.dataset_of(self.draw), self.task.ignored().map(|pattern| pattern.as_str()))

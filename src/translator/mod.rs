@@ -57,7 +57,7 @@ pub struct Translator {
 
 /// What came of one line.
 pub struct Reply {
-    /// Outputs with their costs, best first, or why there is none.
+    /// Outputs with their costs, the translation first, or why there is none.
     pub answers: Result<Vec<(f32, String)>, String>,
     /// What to know before trusting the answers.
     pub notice: Option<String>,
@@ -196,8 +196,8 @@ impl Translator {
     }
 
     /// Whether [`Self::rank`] gives more than one guess.
-    pub fn can_rank(&mut self) -> bool {
-        matches!(&self.engine, Engine::Trained(model) if model.rank(&[], 1, &mut self.alphabets).is_some())
+    pub fn can_rank(&self) -> bool {
+        matches!(&self.engine, Engine::Trained(model) if model.costs(&[], &self.alphabets).is_some())
     }
 
     /// One answer for each line, at no cost.
@@ -224,10 +224,10 @@ impl Translator {
         for (line, input) in lines.iter().zip(self.split(lines)) {
             let (ranked, translation) = match &self.engine {
                 Engine::Machine(machine) => (None, machine.translate_any(&input, &mut self.alphabets).into()),
-                Engine::Trained(model) => match model.rank(&input, count, &mut self.alphabets) {
-                    Some(answers) if !answers.is_empty() => (Some(answers), Translation::default()),
-                    _ => (None, model.translate(&[&input], &mut self.alphabets).pop().unwrap_or_default()),
-                },
+                Engine::Trained(model) => (
+                    model.rank(&input, count, &mut self.alphabets),
+                    model.translate(&[&input], &mut self.alphabets).pop().unwrap_or_default(),
+                ),
             };
             let guesses = ranked.unwrap_or(vec![Answer { output: translation.output, cost: 0.0 }]);
             replies.push(self.reply(line.as_ref(), &input, guesses, translation.note, count));

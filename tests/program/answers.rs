@@ -140,7 +140,7 @@ fn no_input_is_lost_in_silence() {
     assert_eq!(said.out.lines().count(), 4);
     assert_eq!(
         said.err,
-        "line 2: never seen in training: `東`, `京`\nline 3: never seen in training: `2`\n\
+        "line 2: rejected: `東` (symbol 1) is not in the model's alphabet\nline 3: never seen in training: `2`\n\
          line 4: rejected: it has 2 columns, but the model reads 1\n"
     );
 }
@@ -210,4 +210,15 @@ fn the_shortest_path_through_the_transducer_is_the_ngrams_answer() {
     let ours = translate(&desk, "joint", &set, &words.replace(' ', "")).out;
     let agreed = ours.lines().zip(theirs.out.lines()).filter(|(ours, theirs)| *ours == theirs.trim_end()).count();
     assert!(agreed > 0 && 100 * agreed >= 95 * ours.lines().count(), "{agreed}");
+}
+
+#[test]
+fn ranked_answers_keep_the_notice_that_an_output_was_cut_off() {
+    let desk = Desk::new();
+    let task = "train = { pairs = [['a', 'x'], ['t a', 'y z']] }\ntest = { pairs = [['t', 'y']] }";
+    desk.write("study.toml", format!("[tasks.data]\n{task}\n[models.net]\nkind = 'stack'\nepochs = 1\nrate = 0"));
+    desk.ok(&["run", "study.toml"]);
+    let [plain, ranked] =
+        [&[][..], &["--best", "3"]].map(|options| translate(&desk, "net", options, "a\nt a\na t a\n").err);
+    assert!(plain.contains("cut off") && ranked == plain, "{plain}\n{ranked}");
 }

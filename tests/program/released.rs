@@ -132,8 +132,24 @@ fn a_learner_whose_version_has_not_risen_trains_the_bits_that_it_did() {
     desk.ok(&["run", "first.toml"]);
     desk.ok(&["run", "study.toml", "--store", "anew"]);
     let report = desk.report(&["--store", "anew"]);
-    let unchanged: Vec<_> = runs(&report).into_iter().filter(|(_, run)| run["learner_version"] == 1).collect();
-    assert!(unchanged.len() > 10);
+    let of_version = |version: u32| -> Vec<_> {
+        runs(&report).into_iter().filter(|(_, run)| run["learner_version"] == version).collect()
+    };
+    // Version 4 of the nets added fitted costs to the same weights.
+    let [unchanged, mut nets] = [1, 4].map(of_version);
+    nets.retain(|(_, run)| {
+        !["dtrnn", "srn"].contains(&run["kind"].as_str().unwrap()) && run["settings"]["patience"].is_null()
+    });
+    assert!(unchanged.len() + nets.len() > 10 && !nets.is_empty());
+    for (id, _) in nets {
+        let [old, new] = [&[][..], &["--store", "anew"]].map(|store| {
+            let model = format!("study.toml:{id}");
+            let export = [&["export", &model, "--format", "safetensors"], store].concat();
+            let bytes = desk.command(&export).output().unwrap().stdout;
+            bytes[8 + u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize..].to_vec()
+        });
+        assert!(old == new, "{id} trains other weights, so its learner needs a revision");
+    }
     for (id, run) in unchanged {
         assert_eq!(run["fingerprint"], then[id], "{id} trains other bits, so its learner needs a revision");
     }
@@ -177,7 +193,7 @@ fn an_old_result_is_scored_again_once_or_at_each_read_if_it_cannot_be_kept() {
 
 #[test]
 fn an_old_result_with_its_own_beam_outlives_other_beams_and_gives_way_to_fresh() {
-    for (id, model, version) in [("words/joint/1", "joint", 2), ("nouns/editor/1", "editor", 1)] {
+    for (id, model, version) in [("words/joint/1", "joint", 2), ("nouns/editor/1", "editor", 4)] {
         let desk = every_kind("finished");
         let before = desk.report(&["--only", id]);
         let other_beam = format!("models.{model}.beam=5");

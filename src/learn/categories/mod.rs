@@ -76,6 +76,10 @@ impl Recipe for WithCategories {
         self.inner.labels()
     }
 
+    fn chooses_on_dev(&self) -> bool {
+        self.inner.chooses_on_dev()
+    }
+
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
         self.inner.fits(size)
     }

@@ -7,15 +7,18 @@ use super::labeller::{Labeller, Piece, Usage};
 use crate::codec::{self, DecodeError};
 use crate::eval::Metric;
 use crate::fst::{Rejection, Transducer};
+use crate::learn::model::cost_of_any;
 use crate::learn::view::{Category, CategoryEntry, Trace};
-use crate::learn::{Answer, Kind, Model, NoMachine, Note, Search, Translation};
+use crate::learn::{Kind, Model, NoMachine, Note, Search, Translation};
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::text::thousands;
 
 /// Begins a saved model with categories. MessagePack never uses its first byte, so no other begins so.
 const MARK: &[u8] = b"\xc1categories";
-/// The most ways of writing one target with labels whose costs are compared.
+/// The most ways of writing one target with labels that are listed to find its cost.
 const MAX_WAYS: usize = 16;
+/// How many answers of the model inside are looked through for more ways.
+const OWN_WAYS: usize = 4;
 
 /// Reads what [`Model::save`] gave for a model of this kind, with categories or without.
 pub fn load(kind: &Kind, saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
@@ -158,33 +161,41 @@ impl Model for CategoryModel {
             .collect()
     }
 
-    fn rank(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
+    fn rivals(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Vec<Symbol>>> {
         let mut converter = self.converter(alphabets);
         let input = converter.label(input);
-        let mut answers: Vec<Answer> = Vec::new();
-        // Answers that differ only in their labels may be filled in alike, so more are asked for.
-        for Answer { output, cost } in self.inner.rank(&input.symbols, count.saturating_mul(2), &mut converter.inner)? {
-            let output = converter.fill(&input, &output);
-            if answers.len() < count && answers.iter().all(|earlier| earlier.output != output) {
-                answers.push(Answer { output, cost });
-            }
-        }
-        Some(answers)
+        // Outputs that differ only in their labels may be filled in alike, so more are asked for.
+        let rivals = self.inner.rivals(&input.symbols, count.saturating_mul(2), &mut converter.inner)?;
+        Some(rivals.iter().map(|output| converter.fill(&input, output)).collect())
     }
 
     fn with_search(&self, search: Search) -> Option<Box<dyn Model>> {
         Some(Box::new(Self { labeller: self.labeller.clone(), inner: self.inner.with_search(search)?.into() }))
     }
 
+    /// Sums over the outputs of the model inside that are filled in to give the target.
     fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
         let mut alphabets = alphabets.clone();
         let mut converter = self.converter(&mut alphabets);
+        self.inner.costs(&[], &converter.inner)?;
         let mut costs = Vec::with_capacity(pairs.len());
-        for pair in pairs {
-            let input = converter.label(pair.source);
-            let ways = converter.ways_to_write(&input, pair.target, MAX_WAYS);
-            let ways: Vec<_> = ways.iter().map(|target| Pair { source: &input.symbols, target }).collect();
-            costs.push(self.inner.costs(&ways, &converter.inner)?.into_iter().fold(f32::INFINITY, f32::min));
+        for pairs in pairs.chunk_by(|a, b| a.source == b.source) {
+            let input = converter.label(pairs[0].source);
+            // Its own answers may use labels in ways that are not listed, such as one with nothing to fill it.
+            let answers = self.inner.rank(&input.symbols, OWN_WAYS, &mut converter.inner)?;
+            let filled: Vec<_> = answers.iter().map(|answer| converter.fill(&input, &answer.output)).collect();
+            let mut ways_of_each = Vec::new();
+            for pair in pairs {
+                let mut ways = converter.ways_to_write(&input, pair.target, MAX_WAYS);
+                let own = answers.iter().zip(&filled).filter(|(_, filled)| *filled == pair.target);
+                ways.extend(own.map(|(answer, _)| answer.output.clone()));
+                ways.sort();
+                ways.dedup();
+                ways_of_each.push(ways);
+            }
+            let all = ways_of_each.iter().flatten().map(|target| Pair { source: &input.symbols, target });
+            let mut inner = self.inner.costs(&all.collect::<Vec<_>>(), &converter.inner)?.into_iter();
+            costs.extend(ways_of_each.iter().map(|ways| cost_of_any(&Vec::from_iter(inner.by_ref().take(ways.len())))));
         }
         Some(costs)
     }

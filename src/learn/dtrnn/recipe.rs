@@ -94,6 +94,10 @@ impl Recipe for Dtrnn {
         if self.prune { Labels { size: "state units", dynamics: Dynamics::Shrinking, ..labels } } else { labels }
     }
 
+    fn chooses_on_dev(&self) -> bool {
+        self.prune || self.gradient().is_some_and(|own| own.keep_best)
+    }
+
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
         self.least_shape(size.source_symbols, size.target_symbols).map(drop)
     }

@@ -10,7 +10,7 @@ use crate::random::Random;
 
 pub const ONE_GRADIENT_TRAINER: Revision = Revision {
     kinds: &["dtrnn"],
-    touches: |settings| settings.contains_key("prune") || !is_alopex(settings),
+    touches: |run| run.settings.contains_key("prune") || !is_alopex(&run.settings),
     old_defaults: Vec::new,
     old_spelling,
 };
@@ -19,8 +19,8 @@ pub const ONE_GRADIENT_TRAINER: Revision = Revision {
 pub const REPEATS_WEIGH_MORE: Revision = Revision {
     kinds: &["dtrnn"],
     touches: |run| {
-        (run.may_repeat_pairs || run.contains_key("categories"))
-            && run.get("balance_lengths").is_some_and(|it| it == false)
+        (run.may_repeat_pairs || run.settings.contains_key("categories"))
+            && run.settings.get("balance_lengths").is_some_and(|it| it == false)
     },
     old_defaults: Vec::new,
     old_spelling: Some,
@@ -103,12 +103,12 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::learn::{Settings, contract, versions};
+    use crate::learn::{RunFacts, Settings, contract, versions};
 
     /// Each version's number and settings.
     fn found(keys: Value) -> Vec<(u32, Keys)> {
         let settings = contract::resolve("dtrnn", keys.clone()).unwrap().settings();
-        let versions = versions("dtrnn", settings, &|key| keys.get(key).is_some());
+        let versions = versions("dtrnn", RunFacts { settings, ..RunFacts::default() }, &|key| keys.get(key).is_some());
         versions.into_iter().map(|version| (version.number, version.settings)).collect()
     }
 

@@ -7,8 +7,6 @@
 pub(super) mod dtrnn;
 mod nets;
 
-use std::ops::Deref;
-
 use serde_json::Value;
 
 use super::Keys;
@@ -23,6 +21,8 @@ static REVISIONS: &[Revision] = &[
     dtrnn::REPEATS_WEIGH_MORE,
     dtrnn::PAPER_LEARNS_FIRST_ADVANCE,
     CLASSES_FROM_COMMONEST_OUTPUTS,
+    nets::CALIBRATED_COSTS,
+    nets::SRN_FINISHES_ITS_SCHEDULE,
 ];
 
 /// Version 1 of `joint` chose `ngram_weight` with the run's own search, and version 2 does with the default one.
@@ -34,7 +34,7 @@ const SEARCH_AFTER_TRAINING: Revision =
 /// Categories make pairs alike that were not.
 const JOINT_COUNTS_PAIRS: Revision = Revision {
     kinds: &["joint"],
-    touches: |run| run.may_repeat_inputs || run.contains_key("categories"),
+    touches: |run| run.may_repeat_inputs || run.settings.contains_key("categories"),
     old_defaults: Vec::new,
     old_spelling: Some,
 };
@@ -42,7 +42,7 @@ const JOINT_COUNTS_PAIRS: Revision = Revision {
 /// Before it, an input's rarer outputs had a say in which entries the search for classes drops.
 const CLASSES_FROM_COMMONEST_OUTPUTS: Revision = Revision {
     kinds: &["dtrnn", "srn", "ostia", "rpni", "seq2seq", "transformer", "editor", "stack", "raam", "copy"],
-    touches: |run| run.may_repeat_pairs && run.get("categories").is_some_and(|it| it == "auto"),
+    touches: |run| run.may_repeat_pairs && run.settings.get("categories").is_some_and(|it| it == "auto"),
     old_defaults: Vec::new,
     old_spelling: Some,
 };
@@ -63,7 +63,7 @@ pub struct Revision {
     old_spelling: fn(Keys) -> Option<Keys>,
 }
 
-/// What is known of a run when it is named, which is before its pairs are drawn. It derefs to its settings.
+/// What is known of a run when it is named, which is before its pairs are drawn.
 #[derive(Default)]
 pub struct RunFacts {
     pub settings: Keys,
@@ -71,20 +71,6 @@ pub struct RunFacts {
     pub built_in_keys: Vec<String>,
     pub may_repeat_inputs: bool,
     pub may_repeat_pairs: bool,
-}
-
-impl From<Keys> for RunFacts {
-    fn from(settings: Keys) -> Self {
-        Self { settings, ..Self::default() }
-    }
-}
-
-impl Deref for RunFacts {
-    type Target = Keys;
-
-    fn deref(&self) -> &Keys {
-        &self.settings
-    }
 }
 
 /// A version of a learner, with the settings that it makes of some keys.
@@ -96,8 +82,8 @@ pub struct LearnerVersion {
 
 /// The versions that may have trained this run: today's, and then the earlier ones, newest
 /// first. `is_given` tells the keys that the scenario sets from those that are left to their defaults.
-pub fn versions(kind: &str, run: impl Into<RunFacts>, is_given: &dyn Fn(&str) -> bool) -> Vec<LearnerVersion> {
-    versions_under(REVISIONS, kind, run.into(), is_given)
+pub fn versions(kind: &str, run: RunFacts, is_given: &dyn Fn(&str) -> bool) -> Vec<LearnerVersion> {
+    versions_under(REVISIONS, kind, run, is_given)
 }
 
 fn versions_under(
@@ -142,13 +128,14 @@ mod tests {
             Revision { kinds: &["other"], touches: |_| true, old_defaults: Vec::new, old_spelling: Some },
             Revision {
                 kinds: &["net"],
-                touches: |settings| settings["hidden"] == 128,
+                touches: |run| run.settings["hidden"] == 128,
                 old_defaults: || vec![("hidden", json!(64))],
                 old_spelling: Some,
             },
         ];
         let found = |settings: Value, given: &str| {
-            let versions = versions_under(&revisions, "net", settings.settings().into(), &|key| key == given);
+            let run = RunFacts { settings: settings.settings(), ..RunFacts::default() };
+            let versions = versions_under(&revisions, "net", run, &|key| key == given);
             json!(
                 versions.iter().map(|it| (it.number, &it.settings["hidden"], &it.settings["rate"])).collect::<Vec<_>>()
             )

@@ -102,6 +102,8 @@ fn letters_of<'a>(pair: Pair<'a>, alphabets: &Alphabets) -> Pair<'a> {
 }
 
 impl Tokenizer for EditTokenizer {
+    const HAS_SEVERAL_WAYS: bool = true;
+
     fn new(TrainingSet { alphabets, pairs, .. }: &TrainingSet) -> Self {
         let vocabulary = Vocabulary::of(alphabets);
         let namesakes: Vec<_> = alphabets.source.names().iter().map(|name| alphabets.target.get(name)).collect();
@@ -115,6 +117,10 @@ impl Tokenizer for EditTokenizer {
         let copied = surveyed.flat_map(|&pair| edits.actions(pair, alphabets)).filter(|&action| action == Action::Copy);
         edits.copies = 2 * copied.count() > letters.len() && 100 * named >= 99 * letters.len();
         edits
+    }
+
+    fn copies_unknown(&self) -> bool {
+        self.copies
     }
 
     fn bytes(vocabulary: Vocabulary) -> u64 {

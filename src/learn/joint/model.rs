@@ -8,7 +8,7 @@ use super::trained::{JointModel, Ranker, Reading, StoredModel};
 use crate::codec;
 use crate::fst::{Alignments, Link, WeightedArc, WeightedTransducer};
 use crate::learn::view::Trace;
-use crate::learn::{Answer, Model, Search, Translation};
+use crate::learn::{Model, Search, Translation};
 use crate::nn::Export;
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::text::thousands;
@@ -23,6 +23,9 @@ impl Model for JointModel {
         let mut reading = Reading::default();
         let translate = |input: &&[Symbol]| {
             self.read(input, alphabets, &mut reading);
+            if let Some(why) = self.rejection(input, &reading, alphabets) {
+                return Err(why).into();
+            }
             match self.stored.repeats.outputs(&reading.letters) {
                 [commonest, ..] => commonest.output.clone().into(),
                 [] => self.write(&decoder.best(&reading.letters), input, &reading, alphabets).into(),
@@ -31,16 +34,19 @@ impl Model for JointModel {
         inputs.iter().map(translate).collect()
     }
 
-    fn rank(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
-        let mut answers = Ranker::new(self, count).answers(input, alphabets);
-        answers.truncate(count);
-        Some(answers)
+    fn rivals(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Vec<Symbol>>> {
+        if count == 0 {
+            return Some(Vec::new());
+        }
+        let found = Ranker::new(self, count).found(input, alphabets);
+        Some(found.into_iter().take(count.saturating_add(1)).map(|answer| answer.output).collect())
     }
 
     fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
         let mut ranker = Ranker::new(self, 1);
         let mut alphabets = alphabets.clone();
-        Some(pairs.iter().map(|&pair| ranker.cost(pair, &mut alphabets)).collect())
+        let inputs = pairs.chunk_by(|a, b| a.source == b.source);
+        Some(inputs.flat_map(|pairs| ranker.costs(pairs, &mut alphabets)).collect())
     }
 
     fn with_search(&self, search: Search) -> Option<Box<dyn Model>> {

@@ -13,7 +13,9 @@ use super::network::Network;
 use super::ngram::Ngram;
 use super::repeats::Repeats;
 use crate::codec::{self, DecodeError};
+use crate::fst::Rejection;
 use crate::learn::Answer;
+use crate::learn::model::cost_of_any;
 use crate::symbol::{Alphabets, Pair, Symbol};
 
 /// All that is stored. The n-gram is counted again on loading: the labellings are a twentieth of
@@ -102,6 +104,15 @@ impl JointModel {
         places.push(input.len());
     }
 
+    /// An input has no translation if all its letters are skipped.
+    pub fn rejection(&self, input: &[Symbol], reading: &Reading, alphabets: &Alphabets) -> Option<Rejection> {
+        let (features, letters) = alphabets.source.split_features(input);
+        let places = features.len()..input.len();
+        let mut read = reading.letters.iter().zip(&reading.places).filter(|(_, place)| places.contains(place));
+        (!self.copies && !letters.is_empty() && read.all(|(&letter, _)| letter == UNKNOWN))
+            .then_some(Rejection::UnknownSymbol { position: places.start })
+    }
+
     /// What a labelling writes.
     pub fn write(
         &self,
@@ -154,19 +165,26 @@ impl<'a> Ranker<'a> {
         Self { model, narrow: Decoder::new(model.scorers()), wide, width, reading: Reading::default(), shift: 0.0 }
     }
 
-    /// All that the search finds, best first. The first is the model's translation.
-    pub fn answers(&mut self, input: &[Symbol], alphabets: &mut Alphabets) -> Vec<Answer> {
-        let mut answers = self.unnormalised(input, alphabets);
-        let total = log_total(&answers);
-        answers.iter_mut().for_each(|answer| answer.cost = (answer.cost + total).max(0.0));
-        answers
+    /// The costs of some pairs that all have one input.
+    pub fn costs(&mut self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> Vec<f32> {
+        let found = self.found(pairs[0].source, alphabets);
+        if self.model.rejection(pairs[0].source, &self.reading, alphabets).is_some() {
+            return vec![f32::INFINITY; pairs.len()];
+        }
+        let total = log_total(&found);
+        let cost = |&pair: &Pair<'_>| match found.iter().find(|answer| answer.output == pair.target) {
+            Some(answer) => cost_of_any(&[answer.cost + total]),
+            // An output that the search missed is not in the total yet: its p is x / (1 + x).
+            None => {
+                let cost = self.missed(pair, alphabets) + total;
+                cost.max(0.0) + libm::log1pf(libm::expf(-cost.abs()))
+            }
+        };
+        pairs.iter().map(cost).collect()
     }
 
-    pub fn cost(&mut self, pair: Pair<'_>, alphabets: &mut Alphabets) -> f32 {
-        let mut answers = self.unnormalised(pair.source, alphabets);
-        if let Some(answer) = answers.iter().find(|answer| answer.output == pair.target) {
-            return (answer.cost + log_total(&answers)).max(0.0);
-        }
+    /// The cost, not normalised, of a target of the input last read.
+    fn missed(&mut self, pair: Pair<'_>, alphabets: &mut Alphabets) -> f32 {
         let goal = Goal { target: pair.target, copies: self.model.copies };
         let labellings = self.wide.ranked_towards(&self.reading.letters, Some(goal));
         let Some(best) = labellings.first() else { return f32::INFINITY };
@@ -175,19 +193,17 @@ impl<'a> Ranker<'a> {
         if output != pair.target {
             return f32::INFINITY;
         }
-        let cost = self.mean_cost(best.score) + self.shift;
-        answers.push(Answer { output, cost });
-        (cost + log_total(&answers)).max(0.0)
+        self.mean_cost(best.score) + self.shift
     }
 
-    fn unnormalised(&mut self, input: &[Symbol], alphabets: &mut Alphabets) -> Vec<Answer> {
+    /// All that the search finds, best first, with costs that are not normalised.
+    pub fn found(&mut self, input: &[Symbol], alphabets: &mut Alphabets) -> Vec<Answer> {
         self.model.read(input, alphabets, &mut self.reading);
         self.wide.width = self.width.min(MAX_TOKENS / self.reading.letters.len()).max(1);
         let mut labellings = self.narrow.ranked(&self.reading.letters);
         labellings.truncate(1);
         labellings.extend(self.wide.ranked(&self.reading.letters));
-        // Now and then the wider search finds a better labelling. The translation stays first, and ties with it.
-        labellings[0].score = labellings[0].score.max(labellings[1].score);
+        labellings.sort_by(|a, b| b.score.total_cmp(&a.score));
         let mut seen = HashSet::new();
         let mut answers = Vec::new();
         for labelling in labellings {

@@ -17,6 +17,7 @@ type Builder = Box<dyn Fn(Weights) -> Box<dyn Model> + Send>;
 
 pub struct NetLearner<T: Trainer> {
     epochs: Epochs<T>,
+    data: Arc<TrainingSet>,
     dev: Judge,
     build: Builder,
     /// The key to blame if the numbers overflow.
@@ -33,7 +34,14 @@ impl<T: Trainer> NetLearner<T> {
         blamed_key: &'static str,
         build: impl Fn(Weights) -> Box<dyn Model> + Send + 'static,
     ) -> Self {
-        Self { epochs, dev: Judge::of_dev(data), build: Box::new(build), blamed_key, candidate: None }
+        Self {
+            epochs,
+            data: data.clone(),
+            dev: Judge::of_dev(data),
+            build: Box::new(build),
+            blamed_key,
+            candidate: None,
+        }
     }
 
     fn evaluate(&mut self, events: &mut Vec<Event>) {
@@ -98,14 +106,16 @@ impl<T: Trainer> Learner for NetLearner<T> {
         let step = self.epochs.done();
         let epochs = self.epochs.settings.epochs as f64;
         Progress {
-            fraction: if self.epochs.phase() == Phase::Finished { 1.0 } else { (step / epochs) as f32 },
+            fraction: if self.epochs.phase() == Phase::Finished { 1.0 } else { self.epochs.fraction() as f32 },
             step,
             detail: format!("ep {}/{}", compact(step.ceil()), compact(epochs)),
         }
     }
 
     fn model(&self) -> Box<dyn Model> {
-        (self.build)(self.epochs.weights())
+        let model = (self.build)(self.epochs.weights());
+        let smoothing = self.epochs.smoothing().filter(|_| self.epochs.phase() == Phase::Finished);
+        smoothing.and_then(|smoothing| model.calibrated(smoothing, &self.data)).unwrap_or(model)
     }
 
     fn save(&self) -> Vec<u8> {

@@ -86,6 +86,10 @@ impl<A: Architecture> Recipe for Neural<A> {
         }
     }
 
+    fn chooses_on_dev(&self) -> bool {
+        self.training.patience.is_some()
+    }
+
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
         // The longest pair may yet be held out, so here only the mean is ground for a refusal.
         self.footprint(Vocabulary::estimated(size), size.pairs, size.mean_length as usize).within_limits()

@@ -7,8 +7,12 @@ use serde_json::{Value, json};
 use super::architecture::{Architecture, MAX_LENGTH};
 use super::tokenizer::Vocabulary;
 use crate::eval::Metric;
+use crate::input::File;
 use crate::learn::contract::{self, relabelling};
-use crate::learn::{Event, KINDS, Kind, LearnError, Search, Step, editor, raam, seq2seq, stack, transformer, versions};
+use crate::learn::{
+    Categories, Event, KINDS, Kind, LearnError, RunFacts, Search, Step, editor, raam, seq2seq, stack, transformer,
+    versions,
+};
 use crate::nn::tests::check_network;
 use crate::random::Random;
 use crate::symbol::{Pair, Symbol};
@@ -83,13 +87,18 @@ fn another_search_gives_the_model_that_training_with_that_beam_would() {
 }
 
 #[test]
-fn only_a_net_with_patience_has_a_second_version() {
+fn a_net_is_found_under_each_version_that_it_has_had() {
     for kind in nets() {
         let numbers = |keys| {
             let settings = contract::resolve(kind.name, keys).unwrap().settings();
-            Vec::from_iter(versions(kind.name, settings, &|_| false).iter().map(|version| version.number))
+            Vec::from_iter(
+                versions(kind.name, RunFacts { settings, ..RunFacts::default() }, &|_| false)
+                    .iter()
+                    .map(|version| version.number),
+            )
         };
-        assert_eq!((numbers(json!({})), numbers(json!({ "patience": 2 }))), (vec![1], vec![2, 1]), "{}", kind.name);
+        assert_eq!(numbers(json!({}))[1..], [1], "{}", kind.name);
+        assert_eq!(numbers(json!({ "patience": 2 }))[1..], [2, 1], "{}", kind.name);
     }
 }
 
@@ -101,21 +110,87 @@ fn agreement_draws_a_warning_unless_the_memory_is_dual() {
 }
 
 #[test]
-fn ranked_answers_start_with_the_translation_and_cost_what_the_net_gives_them_in_one_pass() {
+fn a_weak_net_gives_one_cost_for_one_answer_and_withholds_no_cheaper_one() {
     let data = relabelling();
+    let mut cheaper = 0;
     for kind in nets() {
-        let model = contract::train(kind.name, small(json!({ "epochs": 12, "batch": 8 })), &data, 1).model();
+        let model = contract::train(kind.name, small(json!({ "epochs": 3, "batch": 8 })), &data, 1).model();
         let mut alphabets = data.alphabets.clone();
-        let source = data.pairs.get(8).source;
-        let answers = model.rank(source, 4, &mut alphabets).unwrap();
-        assert_eq!(answers[0].output, model.translate(&[source], &mut alphabets)[0].output, "{}", kind.name);
-        assert!(answers.len() > 1 && answers.is_sorted_by_key(|answer| answer.cost), "{}: {answers:?}", kind.name);
-        assert!(answers.iter().map(|answer| (-answer.cost).exp()).sum::<f32>() <= 1.0);
-        let cost = model.costs(&[Pair { source, target: &answers[0].output }], &alphabets).unwrap()[0];
-        assert!((cost - answers[0].cost).abs() < 1e-4, "{}: {cost} against {answers:?}", kind.name);
-        let unwritable = [alphabets.target.intern("new")];
-        assert_eq!(model.costs(&[Pair { source, target: &unwritable }], &alphabets).unwrap(), [f32::INFINITY]);
+        for source in data.pairs.sources().iter().step_by(12) {
+            contract::check_answers(&*model, source, &mut alphabets);
+            let answers = model.rank(source, 10, &mut alphabets).unwrap();
+            assert!(answers.len() > 1, "{}", kind.name);
+            cheaper += usize::from(answers[1].cost < answers[0].cost);
+        }
+        let unwritable = Pair { source: data.pairs.get(8).source, target: &[alphabets.target.intern("new")] };
+        assert_eq!(model.costs(&[unwritable], &alphabets).unwrap(), [f32::INFINITY]);
     }
+    assert!(cheaper > 0);
+}
+
+#[test]
+fn every_kind_that_ranks_rejects_an_input_that_it_cannot_read_and_has_one_cost_inside_categories() {
+    let data = relabelling();
+    let text = "A\ta\tx\nA\tb b\ty y\n";
+    let file = File { path: "classes.tsv".into(), bytes: text.into(), digest: blake3::hash(text.as_bytes()) };
+    let categories = Categories::read(&file).unwrap();
+    for (kind, keys) in nets().map(|kind| (kind.name, small(json!({})))).chain([("joint", json!({}))]) {
+        let recipe = contract::resolve(kind, keys).unwrap();
+        let plain = contract::train_by(&*recipe, &data, 1).model();
+        let labelled = contract::train_by(&*categories.around(recipe), &data, 1).model();
+        let mut alphabets = data.alphabets.clone();
+        let source = &alphabets.source.intern_words("7 8");
+        assert!(plain.translate(&[source], &mut alphabets)[0].is_rejected(), "{kind}");
+        assert_eq!(plain.costs(&[Pair { source, target: &[] }], &alphabets).unwrap(), [f32::INFINITY]);
+        for input in ["a", "b a a", "a 7", "7 8"] {
+            contract::check_answers(&*labelled, &alphabets.source.intern_words(input), &mut alphabets);
+        }
+    }
+}
+
+/// Words in which `a` and `b` are always `x` and `y`. Every other one ends in `c`, which is `k` three times in four.
+fn uncertain_pairs(count: usize, random: &mut Random) -> Vec<(String, String)> {
+    let pair = |number: usize| {
+        let mut symbols: Vec<_> = (0..2 + random.below(4)).map(|_| [("a", "x"), ("b", "y")][random.below(2)]).collect();
+        symbols.extend(number.is_multiple_of(2).then(|| ("c", if random.below(4) == 0 { "s" } else { "k" })));
+        let (source, target): (Vec<_>, Vec<_>) = symbols.into_iter().unzip();
+        (source.join(" "), target.join(" "))
+    };
+    (0..count).map(pair).collect()
+}
+
+#[test]
+fn costs_are_probabilities_whatever_the_smoothing() {
+    let data = Arc::new(TrainingSet::from_words(&uncertain_pairs(600, &mut Random::new(1, "pairs"))));
+    for smoothing in [0.0, 0.1, 0.3] {
+        let keys =
+            json!({ "nets": 1, "hidden": 16, "embedding": 4, "epochs": 8, "rate": 0.03, "smoothing": smoothing });
+        let model = contract::train("editor", keys, &data, 1).model();
+        let mut alphabets = data.alphabets.clone();
+        let [sure, unsure] = ["a b b a", "a b c"].map(|input| {
+            let input = alphabets.source.intern_words(input);
+            (-model.rank(&input, 1, &mut alphabets).unwrap()[0].cost).exp()
+        });
+        assert!(sure > 0.94 && (0.55..0.9).contains(&unsure), "with {smoothing}: {sure} and {unsure}");
+    }
+}
+
+#[test]
+fn the_dev_pairs_set_how_sure_a_net_is_and_change_no_translation() {
+    let pairs = uncertain_pairs(600, &mut Random::new(1, "pairs"));
+    let answer = |sound_of_c: &str| {
+        let mut data = TrainingSet::from_words(&pairs);
+        for (source, target) in &pairs {
+            let target = data.alphabets.target.intern_words(&target.replace(['k', 's'], sound_of_c));
+            data.dev.push(data.alphabets.source.intern_words(source), target);
+        }
+        let keys = json!({ "nets": 1, "hidden": 16, "embedding": 4, "epochs": 6, "rate": 0.03 });
+        let model = contract::train("editor", keys, &Arc::new(data), 1).model();
+        let mut alphabets = model.alphabets().clone();
+        model.rank(&alphabets.source.intern_words("a b c"), 1, &mut alphabets).unwrap().remove(0)
+    };
+    let [borne_out, belied] = ["k", "s"].map(answer);
+    assert!(borne_out.output == belied.output && borne_out.cost + 0.15 < belied.cost, "{borne_out:?} {belied:?}");
 }
 
 #[test]
@@ -144,7 +219,7 @@ fn a_diverging_net_names_its_rate_and_can_still_be_shown() {
 }
 
 #[test]
-fn patience_ends_training_early_with_the_best_weights() {
+fn patience_ends_training_early() {
     let mut data = Arc::into_inner(relabelling()).unwrap();
     data.dev.push(data.alphabets.source.intern_words("a"), data.alphabets.target.intern_words("x"));
     let data = Arc::new(data);
@@ -154,8 +229,28 @@ fn patience_ends_training_early_with_the_best_weights() {
         let mut events = Vec::new();
         while learner.step(&mut events).unwrap() == Step::More {}
         let [epochs, best] = [Metric::Epochs, Metric::BestEpoch].map(|name| learner.metrics()[&name].number());
-        assert_eq!(epochs, best + 2.0, "{}", kind.name);
+        assert!(
+            best <= epochs && epochs < if ["stack", "raam"].contains(&kind.name) { 120.0 } else { 40.0 },
+            "{}: {best} of {epochs}",
+            kind.name
+        );
         assert_eq!(events.last(), Some(&Event::Milestone(format!("stopped early, kept epoch {best}"))));
+    }
+}
+
+#[test]
+fn a_dev_set_that_is_soon_right_does_not_end_training_before_the_net_has_learned() {
+    let mut data = Arc::into_inner(relabelling()).unwrap();
+    data.dev.push(data.alphabets.source.intern_words("a"), data.alphabets.target.intern_words("x"));
+    let data = Arc::new(data);
+    let inputs: Vec<_> = data.pairs.sources().iter().collect();
+    let seq2seq = json!({ "hidden": 16, "embedding": 4, "epochs": 60, "batch": 4, "rate": 0.03, "patience": 5 });
+    let raam = json!({ "hidden": 16, "epochs": 100, "batch": 2, "rate": 0.02, "patience": 5 });
+    let srn = json!({ "hidden": 16, "window": [1, 1], "rate": 0.1, "patience": 5 });
+    for (kind, keys) in [("seq2seq", seq2seq), ("raam", raam), ("srn", srn)] {
+        let outputs = contract::train(kind, keys, &data, 1).model().translate(&inputs, &mut data.alphabets.clone());
+        let right = outputs.iter().zip(data.pairs.iter()).filter(|(got, pair)| got.output == pair.target).count();
+        assert!(right >= 60, "{kind}: {right} of 62");
     }
 }
 

@@ -46,7 +46,15 @@ impl Vocabulary {
 
 /// The `alphabets` that these functions are given extend those of training.
 pub trait Tokenizer: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// Whether different tokens can stand for the same output.
+    const HAS_SEVERAL_WAYS: bool = false;
+
     fn new(data: &TrainingSet) -> Self;
+
+    /// Whether a source symbol that training did not meet is written as it is.
+    fn copies_unknown(&self) -> bool {
+        false
+    }
 
     /// About how much memory it takes to make.
     fn bytes(_vocabulary: Vocabulary) -> u64 {

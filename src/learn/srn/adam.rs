@@ -15,7 +15,7 @@ use super::network::INPUT;
 use super::settings::{AdamSettings, Setup};
 use crate::kernel::units::sum_of_squares;
 use crate::nn::adam::{AdamW, Slices, Update, clipping, shrink};
-use crate::nn::epochs::{Tally, Trainer};
+use crate::nn::epochs::{Pace, Tally, Trainer};
 use crate::nn::{Matrix, Var, Weights};
 use crate::symbol::Pair;
 
@@ -25,6 +25,7 @@ const MAX_LAG: usize = 64;
 pub struct Adam {
     setup: Arc<Setup>,
     settings: AdamSettings,
+    pace: Pace,
     optimiser: AdamW,
     backprop: Backprop,
     /// For a net with codes.
@@ -72,6 +73,14 @@ impl Trainer for Adam {
             && state.lags.iter().all(|lag| allowed.contains(&lag.updates))
     }
 
+    fn anneals(&self) -> bool {
+        self.setup.anneals()
+    }
+
+    fn set_pace(&mut self, pace: Pace) {
+        self.pace = pace;
+    }
+
     fn prepare(&self, weights: &mut Weights) {
         self.setup.prepare(weights);
     }
@@ -116,6 +125,7 @@ impl Adam {
             gradient: Weights::zeros(&setup.shape.blueprint(0.0)),
             multiplied_out: setup.shape.code.map(|_| MultipliedOut::new(setup.shape)),
             recent: Vec::new(),
+            pace: Pace::default(),
             setup,
             settings,
         }
@@ -134,7 +144,7 @@ impl Adam {
 
     /// The constants of the next update, when `done` have been made.
     fn update(&self, done: u64) -> Update {
-        let rate = self.setup.rate(done, self.setup.updates());
+        let rate = self.setup.rate(self.pace.place(done, self.setup.epoch_updates()), self.setup.updates());
         Update {
             shrinkage: self.settings.sparsity.map_or(0.0, |sparsity| sparsity * rate),
             ..self.optimiser.update(done + 1, rate)

@@ -14,7 +14,7 @@ use crate::kernel::softmax::strongest;
 use crate::kernel::units::{add, logistic, logistic_derivative, one_hot, padded, through_logistic};
 use crate::kernel::{Block, LANES, Lanes, kernel};
 use crate::nn::adam::{power, shrink};
-use crate::nn::epochs::{Tally, Trainer};
+use crate::nn::epochs::{Pace, Tally, Trainer};
 use crate::nn::{Matrix, Var, Weights};
 use crate::symbol::Pair;
 
@@ -24,6 +24,7 @@ const OUTPUTS_AT_ONCE: usize = 2 * LANES;
 pub struct Online {
     setup: Arc<Setup>,
     settings: OnlineSettings,
+    pace: Pace,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,11 +57,11 @@ impl Momentum {
 
 impl Online {
     pub fn new(setup: Arc<Setup>, settings: OnlineSettings) -> Self {
-        Self { setup, settings }
+        Self { setup, settings, pace: Pace::default() }
     }
 
     fn rate(&self, epoch: usize) -> f32 {
-        self.setup.rate(epoch as u64, self.setup.settings.epochs as u64)
+        self.setup.rate(self.pace.place(epoch as u64, 1), self.setup.settings.epochs as u64)
     }
 }
 
@@ -83,6 +84,14 @@ impl Trainer for Online {
             moves.fit(&shape.blueprint(0.0)) && moved_at.len() == shape.inputs()
         };
         state.momentum.as_ref().is_none_or(fits)
+    }
+
+    fn anneals(&self) -> bool {
+        self.setup.anneals()
+    }
+
+    fn set_pace(&mut self, pace: Pace) {
+        self.pace = pace;
     }
 
     fn prepare(&self, weights: &mut Weights) {

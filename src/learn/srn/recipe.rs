@@ -56,6 +56,10 @@ impl Recipe for Srn {
         if self.prune { Labels { size: "hidden units", dynamics: Dynamics::Shrinking, ..LABELS } } else { LABELS }
     }
 
+    fn chooses_on_dev(&self) -> bool {
+        self.prune || self.patience.is_some()
+    }
+
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
         self.within_limits(&self.shape(size.source_symbols, size.target_symbols), self.batch_steps(size))
     }

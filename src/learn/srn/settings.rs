@@ -51,8 +51,9 @@ pub struct Srn {
     #[schemars(range(min = 1, max = 10_000_000))]
     #[default = 100]
     pub epochs: usize,
-    /// Stop after this many epochs without fewer edit errors on the task's `dev` set, and keep the
-    /// best epoch's weights. Without it, all epochs run and the last weights are kept.
+    /// After this many epochs without fewer edit errors on the task's `dev` set, halve the epochs that are left,
+    /// or stop if the rate is constant. The best epoch's weights are kept. Without it, all epochs run and the
+    /// last weights are kept.
     #[schemars(range(min = 1))]
     pub patience: Option<usize>,
     /// The learning rate at the start. For `online` it is 0.5 by default.
@@ -208,15 +209,23 @@ impl Setup {
         }
     }
 
+    pub fn epoch_updates(&self) -> u64 {
+        self.data.pairs.len().div_ceil(self.settings.batch()) as u64
+    }
+
     /// The number of updates in the whole training.
     pub fn updates(&self) -> u64 {
-        self.settings.epochs as u64 * self.data.pairs.len().div_ceil(self.settings.batch()) as u64
+        self.settings.epochs as u64 * self.epoch_updates()
+    }
+
+    pub fn anneals(&self) -> bool {
+        matches!(self.settings.schedule, Schedule::Linear)
     }
 
     /// The rate when `done` of `all` the epochs, or updates, are done.
     pub fn rate(&self, done: u64, all: u64) -> f32 {
         let left = match self.settings.schedule {
-            Schedule::Linear => 1.0 - done as f64 / all as f64,
+            Schedule::Linear => 1.0 - done.min(all) as f64 / all as f64,
             Schedule::Constant => 1.0,
         };
         (f64::from(self.settings.rate) * left) as f32

@@ -12,6 +12,7 @@ use crate::readable::Rules;
 use crate::report::Projection;
 use crate::scenario::{ResultKey, Run};
 use crate::store::RunFolder;
+use crate::symbol::Pair;
 use crate::task::{Dataset, distinct_inputs};
 use crate::text::{counted, rounded, thousands};
 use crate::translator::notice;
@@ -141,7 +142,9 @@ impl Inspection {
         let translation = self.model.translate(&[&source], &mut alphabets).pop().unwrap_or_default();
         let is_right =
             target.and(judge.as_ref()).map(|judge| judge.is_right(translation.accepted(), &alphabets.target));
-        let blank = Answer { model: "output".to_owned(), hue, is_right, ..Answer::default() };
+        let own = translation.accepted().map(|target| [Pair { source: &source, target }]);
+        let cost = own.and_then(|own| self.model.costs(&own, &alphabets)?.pop());
+        let blank = Answer { model: "output".to_owned(), hue, is_right, cost, ..Answer::default() };
         let mut answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]);
         // A trace marks each step that leaves its target, so a right output is traced against itself.
         let followed = if is_right == Some(true) { translation.accepted() } else { target };

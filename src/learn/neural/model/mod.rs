@@ -1,5 +1,7 @@
 //! A trained net on the tape as a translator.
 
+mod costs;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -7,23 +9,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::architecture::{Architecture, MAX_BEAM, MAX_LENGTH};
+use super::footprint::BATCH_TOKENS;
 use super::tokenizer::{Tokenizer, Vocabulary};
 use super::trace::Decoding;
 use crate::codec::{self, DecodeError};
 use crate::fst::Rejection;
 use crate::learn::view::Trace;
-use crate::learn::{Answer, Facts, Model, Note, Search, Translation};
+use crate::learn::{Facts, Model, Note, Search, Translation};
+use crate::nn::calibration::Calibration;
 use crate::nn::epochs::mismatch;
-use crate::nn::network::{target_loss, teacher_forced};
+use crate::nn::network::teacher_forced;
 use crate::nn::search::{BeamSearch, Hypothesis};
-use crate::nn::{Blueprint, END, Example, Export, Loss, Pool, Tape, Token, Weights};
+use crate::nn::{Blueprint, END, Example, Export, Pool, Tape, Token, Weights};
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
 use crate::text::thousands;
-
-/// The size of a search's batch: its sources' tokens, times the beam.
-const BATCH_TOKENS: usize = 1024;
-const TOO_LONG: Rejection = Rejection::TooLong { limit: MAX_LENGTH };
 
 /// All of a model but its weights.
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,6 +37,9 @@ pub struct Design<A: Architecture> {
     /// An output is cut off after `stretch` steps for each of its source's, and `longest_target` more.
     stretch: u16,
     longest_target: u16,
+    /// None until training is over, and in older models, which must be saved as they were.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    calibration: Option<Calibration>,
 }
 
 impl<A: Architecture> Design<A> {
@@ -45,7 +48,19 @@ impl<A: Architecture> Design<A> {
         let stretch = 2 + targets.symbols().len().div_ceil(sources.symbols().len() + sources.len()) as u16;
         let alphabets = data.alphabets.clone();
         let longest_target = targets.longest() as u16;
-        Self { architecture, alphabets, tokenizer: Tokenizer::new(data), beam, stretch, longest_target }
+        Self {
+            architecture,
+            alphabets,
+            tokenizer: Tokenizer::new(data),
+            beam,
+            stretch,
+            longest_target,
+            calibration: None,
+        }
+    }
+
+    fn calibration(&self) -> Calibration {
+        self.calibration.unwrap_or_default()
     }
 
     pub fn example(&self, pair: Pair<'_>, alphabets: &Alphabets) -> Option<Example> {
@@ -71,7 +86,8 @@ impl<A: Architecture> NetModel<A> {
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
         let Stored::<A> { design, weights } = codec::decode(saved)?;
         let vocabulary = Vocabulary::of(&design.alphabets);
-        if design.architecture.check().is_err() || design.beam == 0 || !design.tokenizer.fits(vocabulary) {
+        let is_in_range = design.architecture.check().is_ok() && design.beam > 0 && design.calibration().is_in_range();
+        if !is_in_range || !design.tokenizer.fits(vocabulary) {
             return Err(mismatch());
         }
         let mut blueprint = Blueprint::default();
@@ -88,31 +104,48 @@ impl<A: Architecture> NetModel<A> {
         sources: &[Vec<Token>],
         beam: usize,
         count: usize,
-        floor: f32,
+        calibration: Option<Calibration>,
         pool: &Pool,
     ) -> Vec<Vec<Hypothesis>> {
         let Design { tokenizer, stretch, longest_target, .. } = &*self.design;
         let cap = &|source: &[Token]| usize::from(*stretch) * source.len() + usize::from(*longest_target);
         let forbid =
             &|source: &[Token], written: &[Token], scores: &mut [f32]| tokenizer.forbid(source, written, scores);
-        BeamSearch { network: &*self.network, weights: &self.weights, beam, count, floor, cap, forbid }
+        BeamSearch { network: &*self.network, weights: &self.weights, beam, count, calibration, cap, forbid }
             .run(sources, pool)
     }
 
-    /// The output that each input is translated as; `None` for one that is too long.
-    fn best(&self, inputs: &[&[Symbol]], alphabets: &Alphabets) -> Vec<Option<Hypothesis>> {
-        let beam = usize::from(self.design.beam);
+    /// The `count` likeliest ways to translate a source, by their calibrated probabilities.
+    fn likeliest(&self, source: &[Token], count: usize) -> Vec<Hypothesis> {
+        self.search(&[source.to_vec()], count, count, Some(self.design.calibration()), &Pool::default()).concat()
+    }
+
+    fn rejection(&self, input: &[Symbol], alphabets: &Alphabets) -> Option<Rejection> {
+        if input.len() > MAX_LENGTH {
+            return Some(Rejection::TooLong { limit: MAX_LENGTH });
+        }
+        // Training never shows the net an unknown symbol, so with nothing else to read it has nothing to go by.
+        let (features, letters) = alphabets.source.split_features(input);
+        let is_unread = letters.iter().all(|letter| letter.index() >= self.design.alphabets.source.len());
+        (is_unread && !letters.is_empty() && !self.design.tokenizer.copies_unknown())
+            .then_some(Rejection::UnknownSymbol { position: features.len() })
+    }
+
+    /// The output that each input is translated as.
+    fn best(&self, inputs: &[&[Symbol]], beam: u8, alphabets: &Alphabets) -> Vec<Result<Hypothesis, Rejection>> {
+        let beam = usize::from(beam);
         let pool = Pool::default();
-        let mut best = vec![None; inputs.len()];
-        let mut waiting: Vec<usize> = (0..inputs.len()).filter(|&input| inputs[input].len() <= MAX_LENGTH).collect();
+        let unsearched = |input: &&[Symbol]| self.rejection(input, alphabets).map_or(Ok(Hypothesis::default()), Err);
+        let mut best: Vec<_> = inputs.iter().map(unsearched).collect();
+        let mut waiting: Vec<usize> = (0..inputs.len()).filter(|&input| best[input].is_ok()).collect();
         waiting.sort_by_key(|&input| inputs[input].len());
         while let Some(&longest) = waiting.last() {
             let batch_size = (BATCH_TOKENS / beam / (inputs[longest].len() + 1)).max(1);
             let batch = waiting.split_off(waiting.len().saturating_sub(batch_size));
             let sources: Vec<_> =
                 batch.iter().map(|&input| self.design.tokenizer.source(inputs[input], alphabets)).collect();
-            for (input, found) in batch.into_iter().zip(self.search(&sources, beam, 1, f32::NEG_INFINITY, &pool)) {
-                best[input] = Some(found.into_iter().next().unwrap_or_default());
+            for (input, found) in batch.into_iter().zip(self.search(&sources, beam, 1, None, &pool)) {
+                best[input] = Ok(found.into_iter().next().unwrap_or_default());
             }
         }
         best
@@ -137,60 +170,45 @@ impl<A: Architecture> Model for NetModel<A> {
 
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
         let mut translations = Vec::with_capacity(inputs.len());
-        for (best, input) in self.best(inputs, alphabets).into_iter().zip(inputs) {
+        for (best, input) in self.best(inputs, self.design.beam, alphabets).into_iter().zip(inputs) {
             translations.push(match best {
-                Some(best) => Translation {
+                Ok(best) => Translation {
                     output: self.design.tokenizer.output(&best.tokens, input, alphabets),
                     note: note(&best),
                 },
-                None => Err(TOO_LONG).into(),
+                Err(why) => Err(why).into(),
             });
         }
         translations
     }
 
-    /// The model's own translation always comes first, and a wider search finds those that cost more. Cheaper
-    /// ones are left out. They are mostly truncated outputs, since every symbol adds to the cost.
-    fn rank(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Answer>> {
+    fn rivals(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Vec<Symbol>>> {
         const WIDEST: usize = 400;
-        let Some(Some(best)) = self.best(&[input], alphabets).pop() else { return Some(Vec::new()) };
-        let tokenizer = &self.design.tokenizer;
-        let output = tokenizer.output(&best.tokens, input, alphabets);
-        // The search has not charged an output that it cut off for ending there.
-        let cost = match note(&best) {
-            Some(_) => self.costs(&[Pair { source: input, target: &output }], alphabets)?[0],
-            None => best.cost,
-        };
-        let mut answers = vec![Answer { output, cost }];
-        if count > 1 {
-            // Twice as many, since several ways of writing may come to one output.
-            let beam = count.saturating_mul(2).clamp(self.design.beam.into(), WIDEST);
-            let source = [tokenizer.source(input, alphabets)];
-            for other in self.search(&source, beam, beam, cost, &Pool::default()).concat() {
-                let output = tokenizer.output(&other.tokens, input, alphabets);
-                if other.cost >= cost && note(&other).is_none() && answers.iter().all(|answer| answer.output != output)
-                {
-                    answers.push(Answer { output, cost: other.cost });
-                }
-            }
+        if count == 0 {
+            return Some(Vec::new());
         }
-        answers.truncate(count);
-        Some(answers)
+        let tokenizer = &self.design.tokenizer;
+        // Twice as many, since several ways of writing may come to one output.
+        let beam = count.saturating_add(1).saturating_mul(2).clamp(self.design.beam.into(), WIDEST);
+        let found = self.likeliest(&tokenizer.source(input, alphabets), beam);
+        let ended = found.iter().filter(|found| note(found).is_none());
+        Some(ended.map(|found| tokenizer.output(&found.tokens, input, alphabets)).collect())
     }
 
     fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
-        let pool = Pool::default();
-        let cost = |&pair: &Pair<'_>| {
-            let is_short = pair.source.len().max(pair.target.len()) <= MAX_LENGTH;
-            let example = [self.design.example(Some(pair).filter(|_| is_short)?, alphabets)?];
-            let mut tape = Tape::new(&self.weights, &pool, None);
-            let scores = teacher_forced(&*self.network, &mut tape, &example);
-            Some(
-                target_loss(&mut tape, scores, [&example[0].target[..]], Loss { smoothing: 0.0, scale: 1.0 }).cost
-                    as f32,
-            )
+        let mut alphabets = alphabets.clone();
+        let of_one_input = |pairs: &[Pair<'_>]| {
+            let outputs: Vec<_> = pairs.iter().map(|pair| pair.target).collect();
+            self.costs_of(pairs[0].source, &outputs, &mut alphabets)
         };
-        Some(pairs.iter().map(|pair| cost(pair).unwrap_or(f32::INFINITY)).collect())
+        Some(pairs.chunk_by(|a, b| a.source == b.source).flat_map(of_one_input).collect())
+    }
+
+    fn calibrated(&self, smoothing: f32, data: &Arc<TrainingSet>) -> Option<Box<dyn Model>> {
+        let mut model =
+            Self { design: self.design.clone(), network: self.network.clone(), weights: self.weights.clone() };
+        model.calibrate(smoothing, data);
+        Some(Box::new(model))
     }
 
     fn with_search(&self, search: Search) -> Option<Box<dyn Model>> {
@@ -211,9 +229,12 @@ impl<A: Architecture> Model for NetModel<A> {
 
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
         let tokenizer = &self.design.tokenizer;
-        let Some(best) = self.best(&[input], alphabets).pop().flatten().filter(|best| !best.tokens.is_empty()) else {
-            let remarks = vec![Note::Rejected(TOO_LONG).explain(input, &alphabets.source)];
-            return (input.len() > MAX_LENGTH).then(|| Trace { remarks, ..Trace::default() });
+        let best = match self.best(&[input], self.design.beam, alphabets).pop()? {
+            Ok(best) => Some(best).filter(|best| !best.tokens.is_empty())?,
+            Err(why) => {
+                let remarks = vec![Note::Rejected(why).explain(input, &alphabets.source)];
+                return Some(Trace { remarks, ..Trace::default() });
+            }
         };
         let pool = Pool::default();
         let mut tape = Tape::new(&self.weights, &pool, None);
@@ -237,7 +258,6 @@ impl<A: Architecture> Model for NetModel<A> {
         });
 
         trace.remarks.extend(note(&best).map(|note| note.explain(input, &alphabets.source)));
-        trace.remarks.push(format!("the net gives this output a probability of {:.2}", libm::expf(-best.cost)));
         if target.is_some() && wanted.is_none() {
             trace
                 .remarks
@@ -255,6 +275,9 @@ impl<A: Architecture> Model for NetModel<A> {
         let mut export = Export::of(&self.weights);
         export.setting("kind", A::KIND);
         export.settings.extend(self.keys());
+        let Calibration { smoothing, sharpness } = self.design.calibration();
+        export.setting("smoothing", smoothing);
+        export.setting("sharpness", sharpness);
         Some(export)
     }
 }

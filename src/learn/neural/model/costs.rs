@@ -1,0 +1,130 @@
+//! What a net's outputs cost, and the fitting of the [`Calibration`] that makes those costs probabilities.
+
+use std::sync::Arc;
+
+use super::{BATCH_TOKENS, NetModel};
+use crate::eval::Judge;
+use crate::kernel::softmax::log_total;
+use crate::learn::model::cost_of_any;
+use crate::learn::neural::architecture::{Architecture, MAX_LENGTH};
+use crate::learn::neural::tokenizer::Tokenizer;
+use crate::nn::calibration::{Calibration, Choice, log_probability};
+use crate::nn::network::teacher_forced;
+use crate::nn::{END, Example, Layout, Pool, Tape, Token};
+use crate::symbol::{Alphabets, Pair, Symbol};
+use crate::task::TrainingSet;
+
+/// The beam of the search for other ways to write an output.
+const WAYS: usize = 8;
+/// A fit uses at most this many inputs of a set, and fewer if they would have more than this many symbols.
+const FITTED_INPUTS: usize = 1000;
+const FITTED_SYMBOLS: usize = 20_000;
+/// A fit to this many dev inputs has as much say as the estimate without them.
+const DEV_FOR_HALF: f32 = 100.0;
+/// A net that gets under this share of its training inputs right does about as well on new ones. The more it gets
+/// right beyond that, the more it has learned them by heart, and the less they say about new ones.
+const UNDERFITTED: f64 = 0.7;
+/// What suits a net that gets all its training inputs right. It was chosen on the dev files of lexicons of 800 words.
+const SHARPNESS_BY_HEART: f32 = 0.5;
+
+/// The calibration that suits a net's translations of some inputs.
+struct Fit {
+    calibration: Calibration,
+    inputs: usize,
+    accuracy: f64,
+}
+
+impl<A: Architecture> NetModel<A> {
+    /// The cost of each of these outputs of one input. It sums over the ways to write that output: the one that
+    /// training would teach, and those that a search finds.
+    pub(super) fn costs_of(&self, input: &[Symbol], outputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<f32> {
+        if self.rejection(input, alphabets).is_some() {
+            return vec![f32::INFINITY; outputs.len()];
+        }
+        let tokenizer = &self.design.tokenizer;
+        let source = tokenizer.source(input, alphabets);
+        let mut found = if A::Tokenizer::HAS_SEVERAL_WAYS { self.likeliest(&source, WAYS) } else { Vec::new() };
+        found.retain(|way| way.tokens.last() == Some(&END));
+        let spelled: Vec<_> = found.iter().map(|way| tokenizer.output(&way.tokens, input, alphabets)).collect();
+        let mut owners = Vec::new();
+        let mut examples = Vec::new();
+        for (owner, &target) in outputs.iter().enumerate().filter(|(_, output)| output.len() <= MAX_LENGTH) {
+            let spelling = found.iter().zip(&spelled).filter(|(_, output)| *output == target);
+            let mut ways: Vec<_> = spelling.map(|(way, _)| way.tokens.clone()).collect();
+            let taught = tokenizer.target(Pair { source: input, target }, alphabets).filter(|way| !ways.contains(way));
+            ways.extend(taught);
+            owners.extend(ways.iter().map(|_| owner));
+            examples.extend(ways.into_iter().map(|target| Example { source: source.clone(), target }));
+        }
+        let mut costs = vec![Vec::new(); outputs.len()];
+        for (owner, choices) in owners.into_iter().zip(self.choices(&examples)) {
+            costs[owner].push(-log_probability(&choices, self.design.calibration().sharpness) as f32);
+        }
+        costs.iter().map(|ways| cost_of_any(ways)).collect()
+    }
+
+    /// The choices that write each example's target.
+    fn choices(&self, examples: &[Example]) -> Vec<Vec<Choice>> {
+        let longest = examples.iter().map(|example| example.source.len().max(example.target.len())).max();
+        let pool = Pool::default();
+        let mut all = Vec::with_capacity(examples.len());
+        for batch in examples.chunks((BATCH_TOKENS / longest.unwrap_or(1)).max(1)) {
+            let mut tape = Tape::new(&self.weights, &pool, None);
+            let scores = teacher_forced(&*self.network, &mut tape, batch);
+            let scores = &tape[scores];
+            let layout = Layout::new(batch.iter().map(|example| example.target.len()));
+            for (sequence, Example { source, target }) in batch.iter().enumerate() {
+                let choice = |(step, &token): (usize, &Token)| {
+                    let row = layout.row(sequence, step);
+                    let mut allowed = scores.values(row).to_vec();
+                    self.design.tokenizer.forbid(source, &target[..step], &mut allowed);
+                    self.design.calibration().choice(&allowed, log_total(scores.row(row), allowed.len()), token)
+                };
+                all.push(target.iter().enumerate().map(choice).collect());
+            }
+        }
+        all
+    }
+
+    /// Fits the sharpness to the dev pairs, and to the training pairs as far as they can tell.
+    pub(super) fn calibrate(&mut self, smoothing: f32, data: &Arc<TrainingSet>) {
+        let mut calibration = Calibration { smoothing, sharpness: SHARPNESS_BY_HEART };
+        Arc::make_mut(&mut self.design).calibration = Some(calibration);
+        if let Some(fit) = self.fit(&Judge::of_training(data)) {
+            let trust = ((1.0 - fit.accuracy) / (1.0 - UNDERFITTED)).min(1.0);
+            calibration = calibration.towards(fit.calibration, trust as f32);
+        }
+        if let Some(Fit { calibration: fitted, inputs, .. }) = self.fit(&Judge::of_dev(data)) {
+            calibration = calibration.towards(fitted, inputs as f32 / (inputs as f32 + DEV_FOR_HALF));
+        }
+        Arc::make_mut(&mut self.design).calibration = Some(calibration);
+    }
+
+    /// `None` if the net translates none of the judge's inputs.
+    fn fit(&self, judge: &Judge) -> Option<Fit> {
+        let pairs = judge.pairs();
+        let all = judge.inputs().len();
+        let symbols = pairs.sources().symbols().len() + pairs.targets().symbols().len();
+        let count = all.min(FITTED_INPUTS).min((FITTED_SYMBOLS * pairs.len()).div_ceil(symbols.max(1)));
+        let items: Vec<_> = (0..count).map(|place| judge.inputs()[place * all / count]).collect();
+        let inputs: Vec<_> = items.iter().map(|&item| pairs.get(item).source).collect();
+        let mut alphabets = self.design.alphabets.clone();
+        let tokenizer = &self.design.tokenizer;
+        let mut examples = Vec::new();
+        let mut right = 0;
+        // The kind's own beam, since a run's `beam` must train nothing.
+        for ((&item, input), best) in items.iter().zip(&inputs).zip(self.best(&inputs, A::BEAM, &alphabets)) {
+            let Some(best) = best.ok().filter(|best| best.tokens.last() == Some(&END)) else { continue };
+            let output = tokenizer.output(&best.tokens, input, &mut alphabets);
+            right += usize::from(judge.verdict(item, Some(&output), &alphabets.target).right);
+            examples.push(Example { source: tokenizer.source(input, &alphabets), target: best.tokens });
+        }
+        let inputs = Some(examples.len()).filter(|&inputs| inputs > 0)?;
+        let accuracy = right as f64 / inputs as f64;
+        Some(Fit {
+            calibration: self.design.calibration().fitted(&self.choices(&examples), accuracy),
+            inputs,
+            accuracy,
+        })
+    }
+}
