@@ -144,7 +144,8 @@ pub const WIDE_MARGIN: f32 = 30.0;
 /// Finds several answers for one input, and what any answer costs.
 ///
 /// An output scores as its best labelling does. That score is a weighted sum of log probabilities; their
-/// mean, normalised over the outputs that a wide search finds, gives the cost −ln p(output | input).
+/// mean, times the [`sharpness`] and normalised over the outputs that a wide search finds, gives the cost
+/// −ln p(output | input).
 ///
 /// For an input with a repeated pair, each output that training had weighs its count, and any other weighs that p.
 pub struct Ranker<'a> {
@@ -226,9 +227,16 @@ impl<'a> Ranker<'a> {
     }
 
     fn mean_cost(&self, score: f32) -> f32 {
-        let networks = self.model.stored.networks.iter().flatten().count();
-        -score / (self.model.stored.ngram_weight + networks as f32).max(f32::MIN_POSITIVE)
+        let StoredModel { networks, ngram_weight, corpus, .. } = &self.model.stored;
+        let weights = ngram_weight + networks.iter().flatten().count() as f32;
+        -score * sharpness(corpus.text.len()) / weights.max(f32::MIN_POSITIVE)
     }
+}
+
+/// The more letters a model has learned from, the faster its confidence outgrows its accuracy. The constants were
+/// chosen on dev and held-out training words, for lexicons of 500 to 120,000 words.
+fn sharpness(letters: usize) -> f32 {
+    libm::powf(5_000.0 / letters.max(5_000) as f32, 0.05)
 }
 
 /// ln Σ e^−cost.
