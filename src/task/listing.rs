@@ -4,7 +4,7 @@
 //! A layout must also account for all that the file holds, since a column that it passed over might be the
 //! predictions, and the one that it read the right answers.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -53,18 +53,20 @@ struct Candidate {
     listing: Listing,
     /// The first line that holds something for which the layout has no place.
     surplus: Option<usize>,
-    /// Whether it passed over columns that the task's own file has too.
-    has_known_rest: bool,
+    /// The first line on which it passed over something that is harmless, unless the outputs are the right answers.
+    doubtful: Option<usize>,
 }
 
 pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
     let spelled = read_spelled(file);
-    let has_blank_column = file.text(encoding_rs::UTF_8).is_ok_and(|text| ends_in_blank_column(&text));
     let train = keys.train.clone().unwrap_or_default();
     let (reading, own) = match (&task.test.supply, &task.train.supply) {
         (Supply::Written(test), _) => (test, keys.test.clone().unwrap_or_default().laid_out_like(&train)),
         (_, Supply::Written(written)) => (written, train),
-        _ => return spelled.and_then(|listing| if has_blank_column { Err(too_wide(file, 1)) } else { Ok(listing) }),
+        _ => {
+            let (listing, own) = (spelled?, SplitKeys::default());
+            return blank_column(file, &own).map_or(Ok(listing), |line| Err(too_wide(file, &own, line)));
+        }
     };
     let corpus = &reading.corpus;
     let inputs: HashSet<String> =
@@ -75,38 +77,57 @@ pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<L
     candidates.extend(as_plain(file, &own, &task.tokens));
     let most = candidates.iter().map(|it| listed(&it.listing)).max().unwrap_or(0);
     let as_spelled = spelled.as_ref().map_or(0, listed);
-    if most == 0 || as_spelled > most {
-        return spelled;
-    }
-    candidates.retain(|it| listed(&it.listing) == most);
-    let whole = candidates.iter().position(|it| it.surplus.is_none());
-    let Candidate { listing, surplus, has_known_rest } = candidates.swap_remove(whole.unwrap_or(0));
-    let is_the_answers = || {
-        let answers = Listing::of(corpus, AS_TASK).outputs;
-        listing.outputs.iter().all(|(input, output)| answers.get(input).is_none_or(|answer| answer == output))
+    let (listing, doubtful) = if most == 0 || as_spelled > most {
+        (spelled?, None)
+    } else {
+        candidates.retain(|it| listed(&it.listing) == most);
+        let whole = candidates.iter().position(|it| it.surplus.is_none());
+        let Candidate { listing, surplus, doubtful } = candidates.swap_remove(whole.unwrap_or(0));
+        if let Some(line) = surplus {
+            return Err(too_wide(file, &own, line));
+        }
+        let spelled = spelled.ok().filter(|it| as_spelled == most && is_spelled(it, &listing, &task.tokens));
+        (spelled.unwrap_or(listing), doubtful)
     };
-    if let Some(line) = surplus.or(((has_blank_column || has_known_rest) && is_the_answers()).then_some(1)) {
-        return Err(Text::decode(file, "file", &own)?.show(line, too_wide(file, line)));
-    }
-    match spelled {
-        Ok(spelled) if as_spelled == most && is_spelled(&spelled, &listing, &task.tokens) => Ok(spelled),
+    match doubtful.or_else(|| blank_column(file, &own)) {
+        Some(line) if is_all_right(&listing, corpus) => Err(too_wide(file, &own, line)),
         _ => Ok(listing),
     }
 }
 
-/// Spreadsheets leave such a column, but so does a program that wrote nothing beside the right answers.
-fn ends_in_blank_column(text: &str) -> bool {
-    let Some(separator) = ['\t', ';', ','].into_iter().find(|&separator| text.contains(separator)) else {
-        return false;
-    };
-    let mut rows = text.lines().filter(|line| !line.trim().is_empty()).peekable();
-    rows.peek().is_some() && rows.all(|row| row.ends_with(separator) && row.matches(separator).count() > 1)
+/// Whether it has a right output for each input that it shares with the corpus, and for at least one.
+fn is_all_right(listing: &Listing, corpus: &Corpus) -> bool {
+    let mut verdicts = HashMap::new();
+    for pair in corpus.pairs.iter() {
+        let input = Listing::key(&corpus.alphabets.source.spell(pair.source));
+        if let Some(output) = listing.outputs.get(&input) {
+            let is_right = Listing::key(output) == Listing::key(&corpus.alphabets.target.spell(pair.target));
+            *verdicts.entry(input).or_insert(false) |= is_right;
+        }
+    }
+    !verdicts.is_empty() && verdicts.into_values().all(|is_right| is_right)
 }
 
-fn too_wide(file: &File, line: usize) -> Fault {
+/// The first line with a blank last column, if most have one. Spreadsheets leave such a column, but so does a program
+/// that wrote nothing beside the right answers.
+fn blank_column(file: &File, own: &SplitKeys) -> Option<usize> {
+    let keys = text_keys(own);
+    let text = Text::decode(file, "file", &keys).ok()?;
+    let table = infer::table(&text, &keys).ok()?;
+    let blank: Vec<_> = table.rows().filter(|row| row.len > row.filled().max(2)).map(|row| row.line).collect();
+    blank.first().copied().filter(|_| 2 * blank.len() >= table.rows().count())
+}
+
+/// The keys that hold for a file of any layout.
+fn text_keys(own: &SplitKeys) -> SplitKeys {
+    SplitKeys { encoding: own.encoding.clone(), comments: own.comments.clone(), ..SplitKeys::default() }
+}
+
+fn too_wide(file: &File, keys: &SplitKeys, line: usize) -> Fault {
     let name = file.path.display();
-    Fault::new(format!("`{name}` has more columns than an input and one output, first on line {line}"))
-        .help("one of them may be the right answer, so keep only the input and the prediction, as with `cut -f1,3`")
+    let fault = Fault::new(format!("`{name}` has more columns than an input and one output, first on line {line}"))
+        .help("one of them may be the right answer, so keep only the input and the prediction, as with `cut -f1,3`");
+    Text::decode(file, "file", keys).map_or_else(|unreadable| unreadable, |text| text.show(line, fault))
 }
 
 /// Whether outputs have spaces between their symbols, where the inputs would fit either way.
@@ -137,16 +158,13 @@ fn as_task(file: &File, keys: &SplitKeys, theirs: &Reading, task: &Definition) -
         let known: HashSet<u64> = theirs.unread.iter().map(|&(_, rest)| rest).collect();
         reading.unread.iter().find(|(_, rest)| !known.contains(rest)).map(|&(line, _)| line)
     };
-    Some(Candidate {
-        listing: Listing::of(&reading.corpus, AS_TASK),
-        surplus,
-        has_known_rest: !reading.unread.is_empty(),
-    })
+    let doubtful = reading.unread.first().map(|&(line, _)| line).or(reading.discarded.first_beyond(&theirs.discarded));
+    Some(Candidate { listing: Listing::of(&reading.corpus, AS_TASK), surplus, doubtful })
 }
 
 /// With the input first: in columns, perhaps with a cost as `translate --best` prints it, or as a word and its output.
 fn as_plain(file: &File, own: &SplitKeys, tokens: &Tokens) -> Vec<Candidate> {
-    let base = SplitKeys { encoding: own.encoding.clone(), comments: own.comments.clone(), ..SplitKeys::default() };
+    let base = text_keys(own);
     let Ok(text) = Text::decode(file, "file", &base) else { return Vec::new() };
     let [inputs, outputs] = tokens.columns();
     let features = usize::from(tokens.has_features());
@@ -154,7 +172,7 @@ fn as_plain(file: &File, own: &SplitKeys, tokens: &Tokens) -> Vec<Candidate> {
         Some(Candidate {
             listing: Listing::of(&read_file(file, keys, tokens, false).ok()?.corpus, form),
             surplus,
-            has_known_rest: false,
+            doubtful: None,
         })
     };
     let mut candidates = Vec::new();

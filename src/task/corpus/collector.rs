@@ -1,6 +1,8 @@
 //! Turns the fields that a reader finds into a corpus, remembering where each pair stood.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -32,6 +34,7 @@ pub struct Reading {
     pub warnings: Vec<Fault>,
     /// The lines that hold more than their pair, each with a hash of its input and of that rest.
     pub unread: Vec<(usize, u64)>,
+    pub discarded: Discarded,
     /// Each file's path, and the hash of its bytes.
     pub files: Vec<(PathBuf, blake3::Hash)>,
     /// Of the pairs alone, so that saving a file another way retrains nothing.
@@ -41,6 +44,23 @@ pub struct Reading {
 impl Serialize for Reading {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.digest.to_hex())
+    }
+}
+
+/// The texts that a `pattern` or `remove` took out of a file: a hash of each, with the first line that has it.
+#[derive(Debug, Default)]
+pub struct Discarded(HashMap<u64, usize>);
+
+impl Discarded {
+    pub(super) fn note(&mut self, line: usize, text: &str) {
+        if !trim(text).is_empty() {
+            self.0.entry(BuildHasherDefault::<DefaultHasher>::default().hash_one(trim(text))).or_insert(line);
+        }
+    }
+
+    /// The first line with a text that was not taken out of the other file too.
+    pub fn first_beyond(&self, other: &Self) -> Option<usize> {
+        self.0.iter().filter(|(text, _)| !other.0.contains_key(text)).map(|(_, &line)| line).min()
     }
 }
 
@@ -71,6 +91,7 @@ pub struct Collector<'a> {
     /// The line of each pair's source and target; for inline pairs, their place from 1.
     pub lines: Vec<[usize; 2]>,
     unread: Vec<(usize, u64)>,
+    pub discarded: Discarded,
 }
 
 impl<'a> Collector<'a> {
@@ -95,6 +116,7 @@ impl<'a> Collector<'a> {
             warnings: Vec::new(),
             lines: Vec::new(),
             unread: Vec::new(),
+            discarded: Discarded::default(),
         })
     }
 
@@ -141,7 +163,11 @@ impl<'a> Collector<'a> {
         let alphabets = [&mut alphabets.source, &mut alphabets.target];
         for ((side, alphabet), string) in sides.into_iter().zip(alphabets).zip(&mut strings) {
             let columns = fields.sides[side].iter().map(|text| match &self.remove[side] {
-                Some(unwanted) => Cow::Owned(unwanted.replace_all(&Form::Nfc.apply(trim(text)), "").into_owned()),
+                Some(unwanted) => {
+                    let text = Form::Nfc.apply(trim(text));
+                    unwanted.find_iter(&text).for_each(|found| self.discarded.note(lines[side], found.as_str()));
+                    Cow::Owned(unwanted.replace_all(&text, "").into_owned())
+                }
                 None => Cow::Borrowed(&**text),
             });
             self.tokens.split(side, columns, alphabet, string);
@@ -187,6 +213,7 @@ impl<'a> Collector<'a> {
             conflicts: clashes.iter().take(if many { 1 } else { SHOWN_CONFLICTS }).map(describe).collect(),
             warnings: self.warnings,
             unread: self.unread,
+            discarded: self.discarded,
             files: Vec::new(),
             digest: digest(&corpus),
             corpus: Arc::new(corpus),

@@ -58,8 +58,18 @@ pub fn matching(text: &Text, pattern: &str, mut collector: Collector) -> Result<
                 let found = |group| places.get(group).map_or("", |(start, end)| &line[start..end]);
                 let fields = Fields::new(found(groups[0]), found(groups[1]), features.map(found));
                 collector.add([number; 2], fields).map_err(|fault| text.at(number, fault))?;
+                let mut read: Vec<_> = groups.into_iter().chain(features).filter_map(|it| places.get(it)).collect();
+                read.sort_unstable();
+                let mut from = 0;
+                for (start, end) in read.into_iter().chain([(line.len(), line.len())]) {
+                    collector.discarded.note(number, line.get(from..start).unwrap_or(""));
+                    from = from.max(end);
+                }
             }
-            None => unmatched.push(number),
+            None => {
+                collector.discarded.note(number, &line);
+                unmatched.push(number);
+            }
         }
     }
     if !unmatched.is_empty() {

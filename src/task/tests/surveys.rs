@@ -170,9 +170,33 @@ fn predictions_are_never_read_from_beside_another_column() {
             }
         }
         assert_eq!(read("ev\teve\t\nat\tata\t\n").unwrap().outputs["e v"], "e v e", "{own}");
+        for text in
+            ["ev\tevde\t \nat\tatı\t \n", "ev\tevde\t\nat\tatı", "ev,evde,\"\"\nat,atı,\"\"\n", "e v\te v d e\t\n"]
+        {
+            assert!(read(text).unwrap_err().message.contains("more columns"), "{own} {text}");
+        }
         // The task's own third column may be the predictions.
         assert_eq!(read(own).is_err(), own.contains(['7', '1']), "{own}");
         assert!(read(&json.replace("1}", "1, \"prediction\": \"x\"}")).is_err(), "{own}");
+    }
+}
+
+#[test]
+fn the_right_answers_are_not_taken_for_predictions_that_a_pattern_or_remove_would_drop() {
+    let labelled = r"pattern = 'IN: (?<source>\w+) OUT: (?<target>\w+)'";
+    for (own, keys, rest) in [
+        ("IN: ev OUT: evde", labelled, " PRED: eve"),
+        ("IN: ev OUT: evde", labelled, "\nPRED: eve"),
+        ("ev\tevde", "remove.target = '#.*'", " # eve"),
+    ] {
+        let read = |text: &str| {
+            let bench = Bench::new().file("a", own).file("b", text);
+            let task = bench.task(&format!("test.file = 'a'\n[train]\nfile = 'a'\n{keys}")).unwrap();
+            task.read_listing(&File::read(&bench.folder.path().join("b")).unwrap())
+        };
+        assert_eq!(read(own).unwrap().outputs["ev"], "evde");
+        assert!(read(&format!("{own}{rest}")).unwrap_err().message.contains("more columns"), "{own}{rest}");
+        assert_eq!(read(&format!("{own}{rest}").replace("evde", "evd")).unwrap().outputs["ev"], "evd");
     }
 }
 
