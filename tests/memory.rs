@@ -143,3 +143,16 @@ fn a_net_past_the_limit_is_refused_with_what_takes_the_memory() {
     assert_eq!(advice("transformer", "embedding = 4096", [2; 4]), "make `embedding` smaller");
     assert_eq!(advice("seq2seq", "hidden = 8192", [2; 4]), "make `hidden` smaller");
 }
+
+#[test]
+fn a_long_pair_that_is_left_out_blocks_no_run() {
+    let desk = study("dtrnn", "epochs = 1, trainer = 'lexicon'", [20, 6, 4, 6]);
+    write_pairs(&desk, ["train.tsv", "all.tsv"], 1, 8_000, 4);
+    let run = |size: &str| {
+        let mut run = desk.command(&["run", "study.toml", "--set", size, "--set", "task.train.shuffle=false"]);
+        run.env("SLURM_MEM_PER_NODE", "1000");
+        run
+    };
+    peak(&desk, &mut run("task.train.size=20"), 0);
+    assert!(peak(&desk, &mut run("task.train.size=21"), 2).1.contains("of up to 8,000 symbols"));
+}

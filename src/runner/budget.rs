@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use crate::memory::{self, Limit};
 use crate::scenario::{Run, RunName};
-use crate::text::bytes;
+use crate::symbol::Pairs;
+use crate::task::Datasets;
+use crate::text::{bytes, counted};
 
 /// Runs' needs are estimates, so together they are given only this share of what there is.
 const SHARE: f64 = 0.8;
@@ -26,6 +28,15 @@ fn of_evaluation(run: &Run) -> u64 {
     run.task.memory() + BYTES_PER_PAIR * run.task.size().pairs as u64
 }
 
+fn key(run: &Run) -> (RunName, Option<usize>) {
+    (run.name.clone(), run.search.map(|search| search.beam))
+}
+
+fn estimate(run: &Run, longest: [usize; 2]) -> u64 {
+    let size = run.task.size();
+    run.recipe.memory(&size).saturating_add(run.recipe.working_memory(&size, longest, run.search))
+}
+
 impl Budget {
     pub fn of_this_process() -> Self {
         let limit =
@@ -36,13 +47,19 @@ impl Budget {
     }
 
     fn of_model(&self, run: &Run) -> u64 {
-        let estimate = || {
-            let size = run.task.size();
-            let longest = *self.longest.borrow_mut().entry(run.task.digest()).or_insert_with(|| run.task.longest());
-            run.recipe.memory(&size).saturating_add(run.recipe.working_memory(&size, longest, run.search))
-        };
-        let key = (run.name.clone(), run.search.map(|search| search.beam));
-        *self.of_models.borrow_mut().entry(key).or_insert_with(estimate)
+        let longest = || *self.longest.borrow_mut().entry(run.task.digest()).or_insert_with(|| run.task.longest());
+        *self.of_models.borrow_mut().entry(key(run)).or_insert_with(|| estimate(run, longest()))
+    }
+
+    /// Estimates again from the run's own pairs, since a file's longest may be left out by `size` or held out. Gives
+    /// the length of the longest, or `None` if they cannot be drawn.
+    fn refine(&self, run: &Run) -> Option<usize> {
+        let data = Datasets::default().get(&run.task, run.draw).ok()?;
+        let of = |pairs: &Pairs| pairs.sources().longest().max(pairs.targets().longest());
+        let trained = of(&data.training.pairs);
+        let any = trained.max(of(&data.training.dev)).max(of(&data.test));
+        self.of_models.borrow_mut().insert(key(run), estimate(run, [trained, any]));
+        Some(any)
     }
 
     /// Runs that meet the same pairs share them.
@@ -60,13 +77,16 @@ impl Budget {
 
     /// Why a run cannot be trained here even alone.
     pub fn refusal(&self, run: &Run) -> Option<String> {
-        let need = self.need([run]);
-        let limit = self.limit.filter(|limit| need > limit.bytes)?;
+        let limit = self.limit.filter(|limit| self.need([run]) > limit.bytes)?;
+        let of_pairs = run.task.memory() + of_evaluation(run);
+        let longest = if of_pairs < limit.bytes { self.refine(run) } else { None };
+        let need = Some(self.need([run])).filter(|&need| need > limit.bytes)?;
         Some(format!(
-            "{} needs about {} of memory, {} of it for its pairs, and {} leaves {}",
+            "{} needs about {} of memory, {} of it for its pairs{}, and {} leaves {}",
             run.id,
             bytes(need),
-            bytes(run.task.memory() + of_evaluation(run)),
+            bytes(of_pairs),
+            longest.map_or(String::new(), |longest| format!(" of up to {}", counted(longest, "symbol"))),
             limit.setter,
             bytes(limit.bytes)
         ))
