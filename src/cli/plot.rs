@@ -37,7 +37,7 @@ impl Plot {
             figures.iter().filter_map(|figure| Some((figure.spared.as_ref()?, &figure.path))).collect();
         if let Some((usual, path)) = spared.first() {
             let message = format!(
-                "wrote {} under another name, such as `{}`: `{}` is not this scenario's figure as translab left it",
+                "wrote {} under another name, such as `{}`: `{}` is not as this same command left it",
                 counted(spared.len(), "figure"),
                 path.display(),
                 usual.display()

@@ -119,7 +119,10 @@ fn pruning_spares_what_other_scenarios_use_wherever_they_are() {
             assert!(left == [3, 4, 5, 6, 7, 8, 9, 10] && said.contains("--forget old.toml"), "{left:?} {said}");
             assert_eq!(prune(&desk, &["--forget", "old.toml"]).0, [3, 4, 5, 6, 7, 8, 10]);
         } else {
-            assert_eq!(left, [3, 4, 5, 6, 7, 8, 10], "{said}");
+            assert!(
+                left == [3, 4, 5, 6, 7, 8, 10] && said.contains("its scenario has been moved or deleted"),
+                "{said}"
+            );
         }
         assert_eq!(prune(&desk, &["thesis.toml"]).0, [3, 4, 5, 6, 8, 10]);
         assert!(desk.ok(&["status", "tour"]).contains("1 done"));
@@ -277,6 +280,12 @@ fn plot_replaces_only_its_own_unchanged_figures() {
     desk.write("other/study.toml", desk.read("study.toml"));
     let (others, warning) = plot("other/study.toml");
     assert!(others.keys().all(|path| !first.contains_key(path)) && warning.contains("another name"), "{warning}");
+
+    desk.ok(&["run", "study.toml", "--set", "task.train.size=9"]);
+    desk.ok(&["plot", "study.toml", "--set", "task.train.size=9", "--out", "figures"]).lines().for_each(|path| {
+        assert!(!first.contains_key(path));
+        fs::remove_file(desk.path(path)).unwrap();
+    });
 
     shorten("[1, 7]", "[1, 2]");
     let (second, warning) = plot("study.toml");

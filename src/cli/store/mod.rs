@@ -4,7 +4,6 @@ mod usage;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
-use std::sync::Arc;
 
 use clap::Args;
 use serde_json::Value;
@@ -90,7 +89,7 @@ impl Store {
             })?;
             return Ok(Done::Well);
         }
-        output::print(format_args!("\n{}", output::table(&listing(&unused, &usage.runs))))?;
+        output::print(format_args!("\n{}", output::table(&listing(&unused, &usage))))?;
         if !self.prune {
             output::print(format_args!("\n--prune would remove {}.\n", amount(&unused)))?;
         } else if self.yes || is_agreed(&amount(&unused))? {
@@ -194,18 +193,19 @@ fn difference(name: &RunName, stored: &Manifest, now: Option<&Run>) -> String {
 }
 
 /// The unused runs, with those that differ only by seed in one row.
-fn listing(unused: &[&Holding], runs: &[Arc<Run>]) -> Table {
-    let by_id: HashMap<_, _> = runs.iter().map(|run| (run.id.as_str(), &**run)).collect();
+fn listing(unused: &[&Holding], usage: &Usage<'_>) -> Table {
+    let by_id: HashMap<_, _> = usage.runs.iter().map(|run| (run.id.as_str(), &**run)).collect();
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for holding in unused {
         let key = match &holding.manifest {
             Some(stored) => {
                 let group = stored.id.rsplit_once('/').map_or(stored.id.as_str(), |(group, _seed)| group);
-                (
-                    stored.scenario.as_str(),
-                    group,
-                    difference(&holding.name, stored, by_id.get(stored.id.as_str()).copied()),
-                )
+                let why = if usage.gone.contains(&stored.scenario) {
+                    "its scenario has been moved or deleted".to_owned()
+                } else {
+                    difference(&holding.name, stored, by_id.get(stored.id.as_str()).copied())
+                };
+                (stored.scenario.as_str(), group, why)
             }
             None => ("?", "?", "its run.json cannot be read".to_owned()),
         };

@@ -27,6 +27,8 @@ pub struct Usage<'a> {
     /// The runs of the named scenarios.
     pub runs: Vec<Arc<Run>>,
     pub needs: HashMap<RunName, Need>,
+    /// The names of the scenarios that are no longer where they were.
+    pub gone: HashSet<String>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -61,8 +63,8 @@ impl<'a> Usage<'a> {
         forgotten: &[String],
     ) -> Result<Self, CliError> {
         let started = store.started_runs()?;
-        let mut usage =
-            Self { store, holdings, started, runs: Vec::new(), needs: HashMap::new(), warnings: Vec::new() };
+        let (runs, needs, gone, warnings) = Default::default();
+        let mut usage = Self { store, holdings, started, runs, needs, gone, warnings };
         for source in named {
             let runs = usage.add(source, set)?;
             usage.runs.extend(runs);
@@ -76,7 +78,9 @@ impl<'a> Usage<'a> {
 
         // A run's own record has only the name of its scenario's file.
         let mut prunable: HashSet<_> = gone.iter().map(Source::label).collect();
-        prunable.extend(forgotten.iter().cloned().chain(named.iter().map(Source::label)));
+        prunable.extend(forgotten.iter().cloned());
+        usage.gone = prunable.iter().filter(|&label| named.iter().all(|it| it.label() != *label)).cloned().collect();
+        prunable.extend(named.iter().map(Source::label));
         let mut unloadable = Vec::new();
         for source in usage.scenarios(&named, &known, &gone) {
             let label = source.label();

@@ -17,7 +17,7 @@ use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::learn::Dynamics;
 use crate::readable::{self, Rules, Sketch};
-use crate::scenario::{Run, Source, short_key, template};
+use crate::scenario::{Request, Run, Source, short_key, template};
 use crate::store::{History, Status};
 use crate::task::{Dataset, Datasets};
 use crate::{owned, whole};
@@ -87,19 +87,20 @@ impl Figure {
         }
     }
 
-    /// Writes it over the scenario's own earlier figure of this name, but over none that is `taken` by this plot.
-    fn plot(&self, scenario: &Source, folder: &Path, taken: &HashSet<PathBuf>) -> Result<Plotted, Fault> {
+    /// Writes it over the same request's earlier figure of this name, but over none that is `taken` by this plot.
+    fn plot(&self, request: &Request, folder: &Path, taken: &HashSet<PathBuf>) -> Result<Plotted, Fault> {
+        let Request { only, set, .. } = request;
         let mut spared = None;
         let path = self.place(folder, |path| {
             if taken.contains(path) {
                 return Err(ErrorKind::AlreadyExists.into());
             }
-            let scenario = match scenario {
+            let scenario = match &request.source {
                 // As seen from the figures, so that a project can be moved with them.
                 Source::File(file) => template::relative(file, folder)?.display().to_string(),
                 Source::BuiltIn(name) => format!("built-in {name}"),
             };
-            let written = owned::write_svg(path, &self.svg, &format!("{scenario}\n{}", self.name));
+            let written = owned::write_svg(path, &self.svg, &format!("{scenario}\n{}\n{only:?}\n{set:?}", self.name));
             written.inspect_err(|_| spared = spared.take().or(Some(path.to_owned())))
         })?;
         Ok(Plotted { path, spared })
@@ -123,7 +124,7 @@ impl Report<'_> {
                 of_task.extend(Figure::chart(&format!("length {label}"), &chart));
             }
             for figure in of_task.into_iter().chain(self.cell_figures(cell, &datasets)?) {
-                let plotted = figure.plot(&self.plan.request.source, folder, &taken)?;
+                let plotted = figure.plot(&self.plan.request, folder, &taken)?;
                 taken.insert(plotted.path.clone());
                 written.push(plotted);
             }
