@@ -108,7 +108,7 @@ def main() -> None:
         written, cost = [END], 0.0
         while len(written) == 1 or written[-1] != END:
             scores = net(memory, torch.tensor([written]))[0, -1].detach()
-            chances = calibrated(scores, float(keys["smoothing"]), float(keys["sharpness"])).log()
+            chances = calibrated(scores, float(keys["assumed_smoothing"]), float(keys["sharpness"])).log()
             written.append(END if len(written) > int(limit or LONGEST) else int(chances.argmax()))
             cost -= float(chances[written[-1]])
         print(cost, " ".join(targets[token - 1] for token in written if token != END), sep="\t")

@@ -128,7 +128,7 @@ pub trait Recipe: Settings + Debug + Send + Sync {
         true
     }
 
-    /// Whether it picks weights or units by the dev pairs, given some.
+    /// Whether it tunes anything on the dev pairs, given some.
     fn chooses_on_dev(&self) -> bool {
         false
     }

@@ -164,7 +164,10 @@ impl Training {
                     self.monitor.observe(&**learner, live, &mut self.log);
                     return Ok(None);
                 }
+                // A net fits its costs here.
+                let start = thread_seconds();
                 let model = searching(learner.model().into(), self.search);
+                live.cpu_seconds += thread_seconds() - start;
                 let evaluation = Evaluation::new(model, self.data.clone(), Findings::new(learner.metrics()));
                 self.phase = Phase::Evaluating(Box::new(evaluation));
                 self.keep_model(claim, live, true)?;

@@ -17,6 +17,8 @@ use crate::text::thousands;
 const MARK: &[u8] = b"\xc1categories";
 /// The most ways of writing one target with labels that are listed to find its cost.
 const MAX_WAYS: usize = 16;
+/// A long target has fewer, so that they have about this many symbols in all.
+const MAX_WAYS_SYMBOLS: usize = 1_000;
 /// How many answers of the model inside are looked through for more ways.
 const OWN_WAYS: usize = 4;
 
@@ -186,7 +188,8 @@ impl Model for CategoryModel {
             let filled: Vec<_> = answers.iter().map(|answer| converter.fill(&input, &answer.output)).collect();
             let mut ways_of_each = Vec::new();
             for pair in pairs {
-                let mut ways = converter.ways_to_write(&input, pair.target, MAX_WAYS);
+                let most = (MAX_WAYS_SYMBOLS / pair.target.len().max(1)).clamp(1, MAX_WAYS);
+                let mut ways = converter.ways_to_write(&input, pair.target, most);
                 let own = answers.iter().zip(&filled).filter(|(_, filled)| *filled == pair.target);
                 ways.extend(own.map(|(answer, _)| answer.output.clone()));
                 ways.sort();

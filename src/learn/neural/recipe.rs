@@ -86,8 +86,9 @@ impl<A: Architecture> Recipe for Neural<A> {
         }
     }
 
+    /// Even without `patience`, its costs are fitted to them.
     fn chooses_on_dev(&self) -> bool {
-        self.training.patience.is_some()
+        true
     }
 
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {

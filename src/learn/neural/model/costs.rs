@@ -19,6 +19,8 @@ const WAYS: usize = 8;
 /// A fit uses at most this many inputs of a set, and fewer if they would have more than this many symbols.
 const FITTED_INPUTS: usize = 1000;
 const FITTED_SYMBOLS: usize = 20_000;
+/// They are translated in parts. A part whose outputs mostly do not end is the last, since those are slow and tell nothing.
+const FITTED_PARTS: usize = 8;
 /// A fit to this many dev inputs has as much say as the estimate without them.
 const DEV_FOR_HALF: f32 = 100.0;
 /// A net that gets under this share of its training inputs right does about as well on new ones. The more it gets
@@ -107,17 +109,28 @@ impl<A: Architecture> NetModel<A> {
         let symbols = pairs.sources().symbols().len() + pairs.targets().symbols().len();
         let count = all.min(FITTED_INPUTS).min((FITTED_SYMBOLS * pairs.len()).div_ceil(symbols.max(1)));
         let items: Vec<_> = (0..count).map(|place| judge.inputs()[place * all / count]).collect();
-        let inputs: Vec<_> = items.iter().map(|&item| pairs.get(item).source).collect();
         let mut alphabets = self.design.alphabets.clone();
         let tokenizer = &self.design.tokenizer;
         let mut examples = Vec::new();
         let mut right = 0;
-        // The kind's own beam, since a run's `beam` must train nothing.
-        for ((&item, input), best) in items.iter().zip(&inputs).zip(self.best(&inputs, A::BEAM, &alphabets)) {
-            let Some(best) = best.ok().filter(|best| best.tokens.last() == Some(&END)) else { continue };
-            let output = tokenizer.output(&best.tokens, input, &mut alphabets);
-            right += usize::from(judge.verdict(item, Some(&output), &alphabets.target).right);
-            examples.push(Example { source: tokenizer.source(input, &alphabets), target: best.tokens });
+        for part in 0..FITTED_PARTS {
+            let items = items.iter().copied().skip(part).step_by(FITTED_PARTS);
+            let inputs: Vec<_> = items.clone().map(|item| pairs.get(item).source).collect();
+            let mut cut_off = 0;
+            // The kind's own beam, since a run's `beam` must train nothing.
+            for ((item, input), best) in items.zip(&inputs).zip(self.best(&inputs, A::BEAM, &alphabets)) {
+                let Ok(best) = best else { continue };
+                if best.tokens.last() != Some(&END) {
+                    cut_off += 1;
+                    continue;
+                }
+                let output = tokenizer.output(&best.tokens, input, &mut alphabets);
+                right += usize::from(judge.verdict(item, Some(&output), &alphabets.target).right);
+                examples.push(Example { source: tokenizer.source(input, &alphabets), target: best.tokens });
+            }
+            if 2 * cut_off > inputs.len() {
+                break;
+            }
         }
         let inputs = Some(examples.len()).filter(|&inputs| inputs > 0)?;
         let accuracy = right as f64 / inputs as f64;

@@ -183,13 +183,14 @@ impl<A: Architecture> Model for NetModel<A> {
     }
 
     fn rivals(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Vec<Symbol>>> {
+        const NARROWEST: usize = 16;
         const WIDEST: usize = 400;
         if count == 0 {
             return Some(Vec::new());
         }
         let tokenizer = &self.design.tokenizer;
         // Twice as many, since several ways of writing may come to one output.
-        let beam = count.saturating_add(1).saturating_mul(2).clamp(self.design.beam.into(), WIDEST);
+        let beam = count.saturating_add(1).saturating_mul(2).clamp(NARROWEST.max(self.design.beam.into()), WIDEST);
         let found = self.likeliest(&tokenizer.source(input, alphabets), beam);
         let ended = found.iter().filter(|found| note(found).is_none());
         Some(ended.map(|found| tokenizer.output(&found.tokens, input, alphabets)).collect())
@@ -276,7 +277,7 @@ impl<A: Architecture> Model for NetModel<A> {
         export.setting("kind", A::KIND);
         export.settings.extend(self.keys());
         let Calibration { smoothing, sharpness } = self.design.calibration();
-        export.setting("smoothing", smoothing);
+        export.setting("assumed_smoothing", smoothing);
         export.setting("sharpness", sharpness);
         Some(export)
     }
