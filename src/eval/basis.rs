@@ -30,6 +30,8 @@ impl TestId {
 pub struct Basis {
     pub test: TestId,
     pub pairs: u64,
+    /// How many independent pairs those are worth.
+    pub effective_pairs: f64,
     /// The distinct inputs of those pairs, and how many of them the model has not seen.
     pub inputs: u64,
     pub unseen: u64,
@@ -70,7 +72,7 @@ impl Basis {
         use Metric::{ExtractedAccuracy, Fidelity, Loose, PairAccuracy, Rejected, SentenceAccuracy, Tight};
         let cases = match metric {
             SentenceAccuracy | Rejected | ExtractedAccuracy | Fidelity | Tight | Loose => self.inputs,
-            PairAccuracy => self.pairs,
+            PairAccuracy => return Some(Sampling::Cases(self.effective_pairs)),
             Metric::UnseenAccuracy => self.unseen,
             _ => return self.standard_errors.get(&metric).copied().map(Sampling::StandardError),
         };

@@ -144,7 +144,7 @@ impl<'a> Sweep<'a> {
             title: self.cells.first().map(|cell| cell.first().task_name.clone()).unwrap_or_default(),
             x: Axis { title: x_title.to_owned(), is_log: is_wide, ticks, ..Axis::default() },
             y: Axis {
-                title: metric.caption() + if has_seen { ", with seen inputs" } else { "" },
+                title: caption(metric, has_seen),
                 is_log: !is_share,
                 ceiling: is_share.then_some(100.0),
                 least_length: if is_share { LEAST_POINTS } else { 0.0 },
@@ -184,8 +184,13 @@ pub fn by_length(all: &[Cell], task: &str, store: &Store, datasets: &Datasets) -
         // An axis this long has ticks at whole numbers only.
         x.spans = vec![shortest as f64, longest.max(shortest + 7) as f64];
     }
-    let y = Axis { title: Measure::SENTENCES.metric.caption(), spans: vec![0.0, 100.0], ..Axis::default() };
+    let has_seen = all.iter().any(|cell| cell.first().task_label() == task && cell.needs(Metric::Overlap));
+    let y = Axis { title: caption(Measure::SENTENCES.metric, has_seen), spans: vec![0.0, 100.0], ..Axis::default() };
     Ok(Chart { title: task.to_owned(), x, y, series })
+}
+
+fn caption(metric: Metric, has_seen: bool) -> String {
+    metric.caption() + if has_seen { ", with seen inputs" } else { "" }
 }
 
 fn step_axis(labels: &Labels) -> Axis {

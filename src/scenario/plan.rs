@@ -16,7 +16,7 @@ use crate::fst::Transducer;
 use crate::input::Files;
 use crate::learn::{Keys, Kind, Labels, Recipe, Search, Settings};
 use crate::task::{Dataset, Datasets, Draw, Task};
-use crate::text::printable;
+use crate::text::{counted, printable};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -87,6 +87,15 @@ impl Run {
     pub fn seen(&self, data: &Dataset) -> Seen {
         let own = Seen::in_training(data);
         self.seen_by_prior.as_ref().map(|prior| own.and(prior)).unwrap_or(own)
+    }
+
+    /// Warns of test inputs that only its prior has seen, since the task's own overlap does not show those.
+    fn prior_overlap(&self, data: &Dataset) -> Option<Fault> {
+        let seen = [self.seen_by_prior.as_ref().filter(|prior| !prior.is_partial())?, &Seen::in_training(data)];
+        let [prior_lacks, task_lacks] = seen.map(|seen| seen.lacks(&data.alphabets.source));
+        let inputs: HashSet<_> = data.test.sources().iter().filter(|it| task_lacks(it) && !prior_lacks(it)).collect();
+        let fault = Fault::new(format!("this prior has seen {}", counted(inputs.len(), "test input")));
+        (!inputs.is_empty()).then(|| fault.help("they count as overlap, so report `unseen_accuracy`").under("prior"))
     }
 
     /// Equal for runs that are known, without drawing them, to have the same pairs and to score them alike.
@@ -290,6 +299,7 @@ impl Plan {
             let of_task = of_task.into_iter().flatten().map(|fault| task.blame(fault));
             let mut faults = run.recipe.warnings(&data.training);
             faults.extend(run.recipe.length_warning(&data.training, data.test.sources().longest()));
+            faults.extend(run.prior_overlap(&data));
             let of_model = faults.into_iter().map(|fault| model.blame(fault).also(&task.key, "on this task"));
             for warning in of_task.chain(of_model) {
                 if !warnings.contains(&warning) {

@@ -1,7 +1,7 @@
 //! A run's metrics, worked out from its pairs and its predictions.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Predictions;
@@ -83,10 +83,22 @@ impl Grader<'_> {
         Basis {
             test: TestId::of(&self.run.task, self.data),
             pairs: self.data.test.len() as u64,
+            effective_pairs: self.effective_pairs(),
             inputs: all.sentences,
             unseen: unseen.sentences,
             standard_errors: Measure::ALL[1..].iter().filter_map(standard_error).collect(),
         }
+    }
+
+    /// Where inputs are held out, each brings all its pairs with it, so Kish's effective sample size holds.
+    fn effective_pairs(&self) -> f64 {
+        let inputs = self.data.undamaged_test().sources();
+        if !self.run.task.holds_out_test() {
+            return inputs.len() as f64;
+        }
+        let mut counts = HashMap::new();
+        inputs.iter().for_each(|input| *counts.entry(input).or_insert(0u64) += 1);
+        (inputs.len() as f64).powi(2) / counts.values().map(|count| count * count).sum::<u64>().max(1) as f64
     }
 
     /// Keys are chosen by these figures, so they leave out the dev inputs that are also test inputs.

@@ -182,7 +182,14 @@ impl Task {
         let Definition { train, dev, test, .. } = &self.definition;
         let is_held_out = |split: &Split| matches!(split.supply, Supply::HeldOut(_));
         let shares_a_list = !matches!(train.supply, Supply::Pool(_));
-        self.folds().is_some() || shares_a_list && is_held_out(test) && dev.as_ref().is_some_and(is_held_out)
+        let samples_a_file = matches!(test.supply, Supply::Written(_)) && test.shuffle && test.size.is_some();
+        self.folds().is_some()
+            || samples_a_file
+            || shares_a_list && is_held_out(test) && dev.as_ref().is_some_and(is_held_out)
+    }
+
+    pub fn holds_out_test(&self) -> bool {
+        matches!(self.definition.test.supply, Supply::HeldOut(_))
     }
 
     /// Warns if the test pairs of this draw leave training no input of some lengths.

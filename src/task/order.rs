@@ -27,6 +27,7 @@ pub fn sorted_by(corpus: &Corpus) -> Option<&'static str> {
     let far = rows / 2;
     let orders = [
         ("its inputs", is_sorted(rows, 1, input) || is_sorted(rows, far, input)),
+        ("the endings of its inputs", is_sorted(rows, 1, |row| input(row).chars().rev().collect::<String>())),
         ("its outputs", is_sorted(rows, 1, output) || is_sorted(rows, far, output)),
         ("the length of its inputs", is_sorted(rows, far, |row| letters(row).len())),
         ("its features", is_sorted(rows, far, features)),

@@ -1,6 +1,7 @@
 //! One seed's pairs, dealt out to the three splits but not yet cut to size: what all the runs of a
 //! sweep over sizes and noise have in common.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
@@ -64,8 +65,10 @@ impl Pool {
             }
         }
         for ((name, split), part) in splits.iter().zip(&mut parts) {
-            if split.is_some_and(|split| split.shuffle) {
-                Random::new(seed, &format!("task: order of {name}")).shuffle(&mut part.rows);
+            match split.filter(|split| split.shuffle).map(|split| &split.supply) {
+                Some(Supply::HeldOut(held_out)) if held_out.is_stable() => part.shuffle_stably(seed),
+                Some(_) => Random::new(seed, &format!("task: order of {name}")).shuffle(&mut part.rows),
+                None => {}
             }
         }
         let [test, dev, train] = parts;
@@ -184,6 +187,19 @@ impl Selection {
             _ => inputs.truncate(count),
         }
         inputs
+    }
+
+    /// Rows keep their order among themselves when others are added, so that a `size` takes mostly the same ones.
+    fn shuffle_stably(&mut self, seed: u64) {
+        let mut occurrences = HashMap::new();
+        let place = |&row: &usize| {
+            let input = self.input_hash(row, seed);
+            let occurrence = occurrences.entry(input).and_modify(|count| *count += 1).or_insert(0u64);
+            (short_hash(&[input.to_le_bytes(), occurrence.to_le_bytes()].concat()), row)
+        };
+        let mut placed: Vec<_> = self.rows.iter().map(place).collect();
+        placed.sort_unstable();
+        self.rows = placed.into_iter().map(|(_, row)| row).collect();
     }
 
     /// Of the input's text alone, however that is split into symbols.

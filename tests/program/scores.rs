@@ -144,6 +144,8 @@ fn what_a_prior_or_the_dev_set_has_shown_is_not_unseen() {
     assert!(has_unseen("models.m.epochs=1"));
     assert!(!has_unseen("tasks.t.dev={ file = \"test.tsv\" }"));
     assert!(!has_unseen("models.m.prior=\"first.toml:t/m/1\""));
+    let checked = desk.call(&["check", "study.toml", "--set", "models.m.prior=\"first.toml:t/m/1\""]);
+    assert!(checked.err.contains("this prior has seen 2 test inputs"), "{checked:?}");
     // The record travels with the model, even once its scenario is gone.
     fs::rename(desk.path(&prior), desk.path("kept")).unwrap();
     fs::remove_file(desk.path("first.toml")).unwrap();

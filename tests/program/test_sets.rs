@@ -94,7 +94,8 @@ fn dev_inputs_that_are_test_inputs_have_no_part_in_the_choice() {
 
 #[test]
 fn each_split_of_a_corpus_chooses_by_its_own_dev_pairs() {
-    for (test, seeds) in [("folds = 8", 1), ("share = 0.2", 8)] {
+    let sampled = "file = 'a.tsv'\ntest.size = 1\ntest.shuffle = true";
+    for (test, seeds) in [("folds = 8", 1), ("share = 0.2", 8), (sampled, 8)] {
         let task = format!("[tasks.t]\ntrain.file = 'a.tsv'\ndev.share = 0.1\ntest.{test}\n");
         let desk = Desk::with_study(&format!("{task}{RIVALS}seeds = {seeds}"));
         // One file is right on the even words, and the other on the odd ones.
@@ -102,7 +103,8 @@ fn each_split_of_a_corpus_chooses_by_its_own_dev_pairs() {
         [("a.tsv", 2), ("x.tsv", 0), ("y.tsv", 1)].into_iter().for_each(|(name, wrong)| desk.write(name, file(wrong)));
         desk.ok(&["run", "study.toml"]);
         let mut winners = desk.rows(&["--per", "run"]);
-        winners.retain(|run| number(run, "dev_sentence_accuracy") > 50.0);
+        // On a tie the first file wins.
+        winners.retain(|run| (number(run, "dev_sentence_accuracy"), run["model.file"] == "x.tsv") > (50.0, false));
         assert_eq!((winners.len(), &desk.rows(&["--per", "run", "--best-on-dev"])), (8, &winners));
         let rows = desk.rows(&["--best-on-dev"]);
         assert_eq!(BTreeSet::from_iter(rows[0]["model.file"].split(" or ")), ["x.tsv", "y.tsv"].into());
@@ -148,6 +150,15 @@ fn an_interval_is_no_narrower_than_the_test_set_allows() {
         assert!((number(row, "symbol_error_rate_interval95_high") - 29.0 - margin).abs() < 1e-4, "{row:?}");
         assert_eq!(row["sentence_accuracy_ci95_low"], "");
     }
+}
+
+#[test]
+fn a_held_out_input_is_one_draw_however_often_it_occurs() {
+    let desk = Desk::with_study(&format!("[tasks.t]\ntrain.file = 'a.tsv'\ntest.share = 0.5\n{COPY}"));
+    desk.write("a.tsv", words(100).repeat(20));
+    desk.ok(&["run", "study.toml"]);
+    let row = &desk.rows(&[])[0];
+    assert_eq!(row["pair_accuracy_interval95_low"], row["sentence_accuracy_interval95_low"]);
 }
 
 #[test]

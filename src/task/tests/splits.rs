@@ -134,6 +134,11 @@ fn a_stable_split_keeps_each_input_on_its_side() {
     let by_letters = small.lines(&format!("{keys}\ntokens.source = 'chars'"), 1).test;
     assert_eq!(by_letters.concat().replace(' ', ""), before.test.concat());
 
+    let sample = "train.file = 'a.tsv'\ntest = { share = 0.2, stable = true, size = 50, shuffle = true }";
+    let [before, mut after] = [&small, &large].map(|bench| bench.lines(sample, 1).test);
+    after.retain(|line| line.len() < "w1000\tx".len());
+    assert!(after.len() > 10 && before.starts_with(&after), "{after:?}");
+
     let folds = "train.file = 'a.tsv'\ntest = { folds = 3, stable = true }";
     let tested = |bench: &Bench| {
         [1, 2, 3].map(|fold| lines(&bench.task(folds).unwrap(), Draw { seed: 1, fold: Some(fold) }).test)
