@@ -36,6 +36,8 @@ pub fn plan(models: &str) -> Plan {
 enum Vice {
     PanicsInTraining,
     PanicsInTheTest,
+    /// What the last becomes once training is over. Progress may reach 1 a step before that.
+    PanicsInTranslating,
     /// Claims so many bytes.
     Greed(u64),
 }
@@ -68,7 +70,11 @@ impl Recipe for With<Arc<dyn Recipe>> {
 impl Learner for With<Box<dyn Learner>> {
     fn step(&mut self, events: &mut Vec<Event>) -> Result<Step, LearnError> {
         assert!(!matches!(self.1, Vice::PanicsInTraining), "a bug in training");
-        self.0.step(events)
+        let step = self.0.step(events)?;
+        if step == Step::Finished && matches!(self.1, Vice::PanicsInTheTest) {
+            self.1 = Vice::PanicsInTranslating;
+        }
+        Ok(step)
     }
 
     fn progress(&self) -> Progress {
@@ -76,9 +82,8 @@ impl Learner for With<Box<dyn Learner>> {
     }
 
     fn model(&self) -> Box<dyn Model> {
-        let is_trained = self.0.progress().fraction >= 1.0;
         match self.1 {
-            Vice::PanicsInTheTest if is_trained => Box::new(With(self.0.model(), self.1)),
+            Vice::PanicsInTranslating => Box::new(With(self.0.model(), self.1)),
             _ => self.0.model(),
         }
     }
