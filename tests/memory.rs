@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::process::Command;
+use std::sync::Mutex;
+use std::{iter, thread};
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -110,16 +112,16 @@ fn measure(desk: &Desk) -> [f64; 3] {
 #[test]
 #[ignore = "takes minutes"]
 fn each_estimate_covers_the_peak_and_is_not_far_above_it() {
-    let mut wrong = Vec::new();
     println!("| kind | keys | pairs, length, symbols, test length | estimate | idle | peak |");
-    for &(kind, keys, shape) in TRIALS {
+    let trials = Mutex::new(TRIALS.iter());
+    let fault = |&(kind, keys, shape): &(&str, &str, Shape)| {
         let [estimate, idle, peak] = measure(&study(kind, keys, shape));
         let row = format!("| {kind} | {keys} | {shape:?} | {estimate:.0} | {idle:.0} | {peak:.0} |");
         println!("{row}");
-        if peak > idle + estimate + FIXED || estimate > MOST_EXCESS * peak {
-            wrong.push(row);
-        }
-    }
+        (peak > idle + estimate + FIXED || estimate > MOST_EXCESS * peak).then_some(row)
+    };
+    let faults = || Vec::from_iter(iter::from_fn(|| trials.lock().unwrap().next()).filter_map(fault));
+    let wrong = thread::scope(|scope| [(); 2].map(|()| scope.spawn(faults)).map(|it| it.join().unwrap()).concat());
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 

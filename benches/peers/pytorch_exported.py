@@ -83,7 +83,8 @@ def transformer(ours: Weights, args: argparse.Namespace) -> Weights:
 def calibrated(scores: torch.Tensor, smoothing: float, sharpness: float) -> torch.Tensor:
     """The probabilities behind translab's costs: see "Costs" in docs/networks.md."""
     softmax, even = scores.double().softmax(0), 1 / len(scores)
-    head = (softmax - smoothing * even - min(even, 0.02)).clamp(min=0) ** sharpness
+    floor = max([smoothing * even + min(even, 0.02), *softmax.sort(descending=True).values[64:65].tolist()])
+    head = (softmax - floor).clamp(min=0) ** sharpness
     return 0.999 * head / head.sum() + 0.001 * softmax if head.any() else softmax
 
 

@@ -11,6 +11,8 @@ use super::network::Token;
 
 /// A net meets its floor only roughly, so an even share of the step is taken off too, but no more than this.
 const MAX_MARGIN: f64 = 0.02;
+/// The floor rises so that no more tokens are above it, since a fit holds them for every step of every output.
+const MAX_ABOVE: usize = 64;
 /// The weight that the softmax itself keeps, so that tokens under the floor stay possible and in order.
 const TAIL: f64 = 1e-3;
 /// The bounds of a fitted sharpness.
@@ -99,13 +101,15 @@ struct Distribution {
 impl Distribution {
     fn new(smoothing: f32, scores: &[f32], log_total: f32) -> Self {
         let even = 1.0 / scores.len() as f64;
-        let floor = f64::from(smoothing) * even + even.min(MAX_MARGIN);
-        let mut step = Self { floor, excesses: Vec::new(), allowed: 0.0 };
-        for share in scores.iter().map(|&score| softmax(score, log_total)) {
-            step.allowed += share;
-            step.excesses.extend((share > floor).then_some(share - floor));
+        let mut floor = f64::from(smoothing) * even + even.min(MAX_MARGIN);
+        let shares = scores.iter().map(|&score| softmax(score, log_total));
+        let mut allowed = 0.0;
+        let mut above: Vec<_> = shares.inspect(|share| allowed += share).filter(|&share| share > floor).collect();
+        if above.len() > MAX_ABOVE {
+            floor = *above.select_nth_unstable_by(MAX_ABOVE, |a, b| b.total_cmp(a)).1;
         }
-        step
+        let excesses = above.iter().filter(|&&share| share > floor).map(|share| share - floor).collect();
+        Self { floor, excesses, allowed }
     }
 
     /// The function from a token's softmax to its probability.

@@ -87,6 +87,13 @@ impl<A: Architecture> Footprint<A> {
         sources.saturating_mul(encoded + beam as u64 * hypothesis)
     }
 
+    /// The peak of working out costs, which puts a whole batch on the tape.
+    pub fn costs(&self) -> u64 {
+        let tokens = self.tokens();
+        let pair = tokens as u64 * self.row_bytes() + self.architecture.pair_bytes(self.vocabulary, tokens, tokens);
+        pair.saturating_mul((BATCH_TOKENS / tokens).max(1) as u64)
+    }
+
     pub fn within_limits(&self) -> Result<(), Fault> {
         let weights = |it: &Self| it.blueprint().count() as u64;
         let of_weights = excess_of_weights(self.blueprint().count()).map(|fault| self.advise(fault, weights));

@@ -103,7 +103,8 @@ impl<A: Architecture> Recipe for Neural<A> {
     fn working_memory(&self, size: &TaskSize, longest: [usize; 2], search: Option<Search>) -> u64 {
         let [trained, translated] =
             longest.map(|length| self.footprint(Vocabulary::estimated(size), size.pairs, length));
-        trained.pool().saturating_add(translated.search(search.map_or(self.beam.into(), |search| search.beam)))
+        let search = translated.search(search.map_or(self.beam.into(), |search| search.beam));
+        trained.pool().saturating_add(search.max(trained.costs()))
     }
 
     fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
