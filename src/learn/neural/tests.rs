@@ -97,8 +97,8 @@ fn a_net_is_found_under_each_version_that_it_has_had() {
                     .map(|version| version.number),
             )
         };
-        assert_eq!(numbers(json!({}))[1..], [1], "{}", kind.name);
-        assert_eq!(numbers(json!({ "patience": 2 }))[1..], [2, 1], "{}", kind.name);
+        assert_eq!(numbers(json!({})), [4, 1], "{}", kind.name);
+        assert_eq!(numbers(json!({ "patience": 2 })), [4, 2, 1], "{}", kind.name);
     }
 }
 
@@ -120,6 +120,7 @@ fn a_weak_net_gives_one_cost_for_one_answer_and_withholds_no_cheaper_one() {
             contract::check_answers(&*model, source, &mut alphabets);
             let answers = model.rank(source, 10, &mut alphabets).unwrap();
             assert!(answers.len() > 1, "{}", kind.name);
+            assert!(answers.iter().map(|answer| (-answer.cost).exp()).sum::<f32>() <= 1.0, "{}", kind.name);
             cheaper += usize::from(answers[1].cost < answers[0].cost);
         }
         let unwritable = Pair { source: data.pairs.get(8).source, target: &[alphabets.target.intern("new")] };
