@@ -6,10 +6,12 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
 use super::{CliError, output};
+use crate::fault::Fault;
 use crate::input::Files;
 use crate::runner::MAX_JOBS;
-use crate::scenario::{Plan, Request, Source};
+use crate::scenario::{PairsFile, Plan, Request, Source};
 use crate::store::{Store, Watch};
+use crate::text::shell_word;
 use crate::translator::Translator;
 
 /// Where runs are kept, and what to change about the scenario.
@@ -55,7 +57,14 @@ pub struct ScenarioArgs {
 impl ScenarioArgs {
     pub fn request(&self) -> Result<Request, CliError> {
         let Selection { setting, only } = &self.selection;
-        Ok(Request { source: Source::find(&self.scenario)?, set: setting.set.clone(), only: only.clone() })
+        let source = Source::find(&self.scenario)?;
+        if PairsFile::of(&source).is_some() {
+            let file = shell_word(&self.scenario);
+            let help =
+                format!("if it holds pairs, `translab {file}` or `translab new study.toml --train {file}` writes one");
+            return Err(Fault::new(format!("`{}` is not a scenario", self.scenario)).help(help).into());
+        }
+        Ok(Request { source, set: setting.set.clone(), only: only.clone() })
     }
 
     pub fn load(&self) -> Result<(Plan, Store), CliError> {

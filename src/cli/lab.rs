@@ -15,7 +15,7 @@ use crate::tui::{self, Launch, Preferences};
 
 #[derive(Args, Debug)]
 pub struct Lab {
-    /// A scenario file, or the name of a built-in scenario; with none, the lab offers a choice
+    /// A scenario file, the name of a built-in scenario, or a file of pairs; with none, the lab offers a choice
     scenario: Option<String>,
     #[command(flatten)]
     selection: Selection,

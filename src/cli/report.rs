@@ -1,12 +1,11 @@
 //! `translab report`.
 
 use clap::{Args, ValueEnum};
-use strum::VariantArray;
 
 use super::args::ScenarioArgs;
 use super::{CliError, Done, output};
 use crate::eval::{Measure, Metric};
-use crate::fault::{Fault, suggest};
+use crate::fault::Fault;
 use crate::report::{self, Sheet, Table, summary_tables};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -99,11 +98,7 @@ impl Report {
     }
 
     fn metric(&self) -> Result<Metric, Fault> {
-        let Some(name) = &self.metric else { return Ok(Metric::SentenceAccuracy) };
-        name.parse().map_err(|_| {
-            let known = Metric::VARIANTS.iter().map(|metric| metric.name());
-            Fault::new(format!("there is no metric `{name}`")).help(suggest(name, known))
-        })
+        self.metric.as_deref().map_or(Ok(Metric::SentenceAccuracy), Metric::named)
     }
 
     fn sheet<'a>(&self, report: &'a report::Report<'_>, metric: Metric) -> Result<Sheet<'a>, CliError> {

@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use crate::fault::{Fault, suggest};
+
 pub type Metrics = BTreeMap<Metric, MetricValue>;
 
 /// Something that is measured of a run. Stores and reports spell it in snake case, so a variant is never renamed.
@@ -119,6 +121,14 @@ impl Metric {
     }
 
     /// As JSON, CSV and `--metric` spell it.
+    /// As a user has written it.
+    pub fn named(name: &str) -> Result<Self, Fault> {
+        name.parse().map_err(|_| {
+            let known = Self::VARIANTS.iter().map(|metric| metric.name());
+            Fault::new(format!("there is no metric `{name}`")).help(suggest(name, known))
+        })
+    }
+
     pub fn name(self) -> &'static str {
         self.into()
     }

@@ -14,9 +14,9 @@ pub struct Labels {
     pub step: &'static str,
     /// What [`Sample::size`](super::Sample::size) counts, in the plural: "strings".
     pub size: &'static str,
-    /// What [`Sample::cost`](super::Sample::cost) measures: "squared error".
+    /// What [`Sample::cost`](super::Sample::cost) measures: "squared error". Costs of one name share a scale.
     pub cost: &'static str,
-    /// What [`Sample::right`](super::Sample::right) is a share of, in a word for a legend: "train".
+    /// What [`Sample::right`](super::Sample::right) is a share of, in a word for a legend: "batches".
     pub right: &'static str,
     /// The metric that says how big the model is.
     pub bulk: Option<Metric>,
@@ -29,6 +29,15 @@ pub struct Labels {
 /// A word or mark, and what it means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Term(pub &'static str, pub &'static str);
+
+impl Term {
+    /// It is not called `train`, which is the trained model's accuracy, and is often far higher.
+    pub const BATCHES: Self = Self(
+        "batches",
+        "The share of the latest pairs that came out right as they were trained on, with the weights still moving and \
+        any dropout on.",
+    );
+}
 
 /// What in a run's samples says most about how it is going.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +61,9 @@ pub enum Dynamics {
 pub struct Convergence {
     /// The metric that is true for a run that converged.
     pub flag: Metric,
-    /// The metrics that are averaged only over such runs.
+    /// The key for the number of units, which its paper gives for each row as N.
+    pub units_key: &'static str,
+    /// The metrics that are averaged only over the runs that converged.
     pub columns: &'static [Column],
     /// Says so, under the table.
     pub note: &'static str,
@@ -78,7 +89,7 @@ impl Labels {
             step: "pass",
             size: "pairs",
             cost: "cost",
-            right: "train",
+            right: "",
             bulk: None,
             columns: &[],
             convergence: None,

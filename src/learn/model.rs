@@ -107,6 +107,12 @@ pub trait Model: Send + Sync {
 }
 
 impl dyn Model + '_ {
+    /// Its states on strings of the training lengths and then, if there are any, on longer ones.
+    pub fn state_spaces(&self, data: &Dataset) -> Vec<StateSpace> {
+        let space = |longer| self.state_space(data, longer).filter(|space| !space.points.is_empty());
+        [false, true].into_iter().map_while(space).collect()
+    }
+
     /// Up to `count` distinct answers for one input: its translation, and then the others, cheapest first. A
     /// rejected input has none. `None` if this kind cannot rank.
     pub fn rank(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Answer>> {

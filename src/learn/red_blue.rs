@@ -28,7 +28,7 @@ pub const LABELS: Labels = Labels {
     about: "",
     terms: &[Term("decision", "One state is merged into another, or else kept.")],
     dynamics: Dynamics::Merging,
-    right: "train",
+    right: "settled",
     step: "decision",
     size: "kept states",
     cost: "states left",

@@ -21,6 +21,8 @@ pub struct Axis {
     pub ceiling: Option<f64>,
     /// It is at least this long, so that a small difference looks small.
     pub least_length: f64,
+    /// Its very ends, in place of round numbers around the data.
+    pub ends: Option<[f64; 2]>,
     /// Its own ticks, in place of round numbers.
     pub ticks: Vec<(f64, String)>,
     /// A stretch of the horizontal axis to shade, and its name in the legend.
@@ -31,16 +33,39 @@ pub struct Axis {
 pub struct Series {
     /// With an empty one it stays out of the legend.
     pub name: String,
-    /// Its place in a palette. One model has one hue everywhere.
-    pub hue: usize,
+    /// Its place in a palette, or `None` for grey. One model has one hue everywhere.
+    pub hue: Option<usize>,
+    /// Which marker it has. This tells series apart where colour does not.
+    pub shape: usize,
     pub form: Form,
     pub marks: Vec<Mark>,
+}
+
+impl Series {
+    pub fn new(name: impl Into<String>, hue: usize, form: Form, marks: Vec<Mark>) -> Self {
+        Self { name: name.into(), hue: Some(hue), shape: hue, form, marks }
+    }
+
+    pub fn is_line(&self) -> bool {
+        matches!(self.form, Form::Line | Form::Median)
+    }
+}
+
+/// How many different markers there are.
+pub const SHAPES: usize = 8;
+
+/// The hue's own shape, or the next that none of the `others` has.
+pub fn free_shape(hue: usize, others: &[Series]) -> usize {
+    let is_free = |shape: &usize| others.iter().all(|other| other.shape % SHAPES != shape % SHAPES);
+    (hue..hue + SHAPES).find(is_free).unwrap_or(hue)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// Through every mark's `low` and `high`, so that no spike is lost.
     Line,
+    /// Medians joined by a line, in a band from each mark's `low` to its `high`.
+    Median,
     /// Means joined by a line, with their spread.
     Curve,
     /// Means with their spread.
@@ -94,6 +119,13 @@ impl Chart {
         self.series.iter().all(|series| series.marks.is_empty())
     }
 
+    /// What each kind of mark stands for, beside the series' own names.
+    pub fn keys(&self) -> Vec<(Form, &'static str)> {
+        let has = |form| self.series.iter().any(|series| series.form == form);
+        let keys = [(Form::Median, "middle half"), (Form::Seeds, "one run"), (Form::Published, "published")];
+        keys.into_iter().filter(|&(form, _)| has(form)).collect()
+    }
+
     pub fn scales(&self) -> [Scale; 2] {
         let marks = || self.series.iter().flat_map(|series| &series.marks);
         let ys = marks().flat_map(|mark| [mark.low, mark.high]);
@@ -127,6 +159,7 @@ impl Scale {
         let high = values.iter().copied().reduce(f64::max).unwrap_or(1.0);
         let [low, high] = if is_log { [low, high] } else { axis.lengthened(low, high) };
         let [low, high] = match (is_log, axis.ticks.is_empty()) {
+            _ if let Some(ends) = axis.ends => ends,
             (true, true) if low == 1.0 && high > low => [low, round_step(high)],
             (true, true) => [10f64.powf((low * 0.999_999).log10().floor()), round_step(high)],
             (true, false) => [low / 1.1, high * 1.1],
@@ -172,7 +205,12 @@ impl Scale {
         if values.len() < 2 {
             values = vec![self.low, self.high];
         }
-        values.into_iter().map(|value| (value, tick_label(value))).collect()
+        let mut ticks: Vec<_> = values.into_iter().map(|value| (value, tick_label(value))).collect();
+        // On a short stretch of a long axis, a short label would not be the tick's own value.
+        if !self.is_log && self.high >= 10_000.0 && self.high - self.low < self.high / 20.0 {
+            ticks.iter_mut().for_each(|(value, label)| *label = format!("{value:.0}"));
+        }
+        ticks
     }
 }
 

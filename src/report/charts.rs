@@ -1,25 +1,26 @@
-//! The charts that are made of results, logs and state spaces.
+//! The charts that are made of results and of state spaces.
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use serde_json::Value;
+use strum::VariantArray;
 
-use super::chart::{Axis, Chart, Form, Mark, Series};
+use super::chart::{Axis, Chart, Form, Mark, Series, free_shape};
 use super::projection::Projection;
 use super::summary::varied_keys;
 use super::{Cell, ReportError, Spread, breakdown};
-use crate::eval::{Measure, Metric};
+use crate::eval::{Measure, Metric, Unit};
 use crate::learn::view::StateSpace;
-use crate::learn::{Dynamics, Labels};
 use crate::scenario::{Run, short_key, value_label};
-use crate::store::{Point, Snapshot, Store};
+use crate::store::Store;
 use crate::task::Datasets;
 
 /// The points that an axis of percentages spans at least.
 const LEAST_POINTS: f64 = 20.0;
 
-/// The metrics that are worth a curve.
-const CHARTED: [Metric; 7] = [
+/// The metrics that are charted without being asked for.
+const USUAL: [Metric; 7] = [
     Metric::SentenceAccuracy,
     Metric::UnseenAccuracy,
     Metric::PairAccuracy,
@@ -31,9 +32,8 @@ const CHARTED: [Metric; 7] = [
 
 /// The cells of one task.
 pub struct Sweep<'a> {
+    task: &'a str,
     cells: Vec<&'a Cell>,
-    /// Every model of the scenario, so that each keeps its hue from task to task.
-    models: Vec<&'a str>,
 }
 
 fn place_of<T: PartialEq>(known: &mut Vec<T>, item: T) -> usize {
@@ -48,6 +48,19 @@ fn series_name(run: &Run, key: Option<&str>) -> String {
     let others = run.keys().filter(|(other, _)| Some(other.as_str()) != key);
     let others = others.map(|(other, value)| format!(", {}={}", short_key(other), value_label(value)));
     run.model_name.clone() + &others.collect::<String>()
+}
+
+/// With no marks yet. It has its model's hue, and a shape that none of the `others` has.
+fn series_of(cell: &Cell, name: String, form: Form, others: &[Series]) -> Series {
+    let hue = cell.first().hue;
+    Series { shape: free_shape(hue, others), ..Series::new(name, hue, form, Vec::new()) }
+}
+
+/// A task's name, with what its experiments are called and whether they have runs to go.
+fn titled(task: &str, cells: &[&Cell]) -> String {
+    let mut remarks: IndexSet<_> = cells.iter().filter_map(|cell| cell.title.as_deref()).collect();
+    remarks.extend(cells.iter().any(|cell| cell.counts.unfinished() > 0).then_some("unfinished"));
+    if remarks.is_empty() { task.to_owned() } else { format!("{task} ({})", Vec::from_iter(remarks).join(", ")) }
 }
 
 /// One standard deviation each way, but not past what any run gave.
@@ -72,24 +85,32 @@ fn charted(cell: &Cell, metric: Metric) -> Option<(&Spread, &[f64])> {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(all: &'a [Cell], task: &str) -> Self {
-        let mut models = Vec::new();
-        for cell in all {
-            place_of(&mut models, cell.first().model_name.as_str());
-        }
-        Self { cells: all.iter().filter(|cell| cell.first().task_name == task).collect(), models }
+    pub fn new(all: &'a [Cell], task: &'a str) -> Self {
+        Self { task, cells: all.iter().filter(|cell| cell.first().task_name == task).collect() }
     }
 
     pub fn keys(&self) -> Vec<&'a str> {
         varied_keys(self.cells.iter().copied())
     }
 
-    /// Those that some cell has.
+    /// All that some cell has, the [usual](Self::is_usual) ones first.
     pub fn metrics(&self) -> Vec<Metric> {
-        CHARTED
-            .into_iter()
-            .filter(|&metric| self.cells.iter().any(|cell| cell.needs(metric) && charted(cell, metric).is_some()))
-            .collect()
+        let all: IndexSet<_> = USUAL.iter().chain(Metric::VARIANTS).copied().collect();
+        let is_had = |&metric: &Metric| self.cells.iter().any(|it| it.needs(metric) && charted(it, metric).is_some());
+        let mut metrics: Vec<_> = all.into_iter().filter(is_had).collect();
+        metrics.sort_by_key(|&metric| !self.is_usual(metric));
+        metrics
+    }
+
+    /// Whether it is one of a few that suit any study, or has a published figure to stand beside.
+    pub fn is_usual(&self, metric: Metric) -> bool {
+        let mut published = self.cells.iter().flat_map(|cell| &cell.published);
+        USUAL.contains(&metric) || published.any(|published| published.metrics.contains_key(&metric))
+    }
+
+    /// What the file of a [chart](Self::chart) is called.
+    pub fn name(&self, key: Option<&str>, metric: Metric) -> String {
+        format!("{metric} {} {}", self.task, key.map_or("", short_key))
     }
 
     /// A metric against a varied key or, with none, the models side by side.
@@ -109,19 +130,18 @@ impl<'a> Sweep<'a> {
             place_of(&mut ticks, (x, value_label(value)));
             let name = series_name(cell.first(), key);
             let place = series.iter().position(|known| known.name == name).unwrap_or_else(|| {
-                let own = self.models.iter().position(|model| *model == name);
                 let form = if is_numeric { Form::Curve } else { Form::Means };
-                series.push(Series { hue: own.unwrap_or(series.len()), name, form, marks: Vec::new() });
+                series.push(series_of(cell, name, form, &series));
                 series.len() - 1
             });
             let (spread, values) = charted(cell, metric).unzip();
             series[place].marks.extend(spread.map(|spread| mean_mark(x, spread)));
             let figures = cell.published.iter().filter_map(|published| published.metrics.get(&metric));
-            let marks: Vec<_> = figures.map(|&y| Mark::at(x, y)).collect();
-            let hue = series[place].hue;
-            beside.push(Series { name: String::new(), hue, form: Form::Published, marks });
-            let marks = seed_marks(x, if is_numeric { 0.0 } else { 0.6 }, values.unwrap_or_default());
-            beside.push(Series { name: String::new(), hue, form: Form::Seeds, marks });
+            let Series { hue, shape, .. } = series[place];
+            let mut add = |form, marks| beside.push(Series { name: String::new(), hue, shape, form, marks });
+            // Where there is room, a published figure stands to the side, lest an equal one of ours hide it.
+            add(Form::Published, figures.map(|&y| Mark::at(if is_numeric { x } else { x + 0.35 }, y)).collect());
+            add(Form::Seeds, seed_marks(x, if is_numeric { 0.0 } else { 0.5 }, values.unwrap_or_default()));
         }
         ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
         for series in &mut series {
@@ -140,12 +160,15 @@ impl<'a> Sweep<'a> {
         let is_share = metric.is_share();
         let counts_seen = Measure::of_metric(metric).is_some() || metric == Metric::PairAccuracy;
         let has_seen = counts_seen && self.cells.iter().any(|cell| cell.needs(Metric::Overlap));
+        let is_partial = |cell: &&Cell| cell.first().labels().column_if_converged(metric).is_some();
+        let among = if self.cells.iter().any(is_partial) { ", if converged" } else { "" };
         Chart {
-            title: self.cells.first().map(|cell| cell.first().task_name.clone()).unwrap_or_default(),
+            title: titled(self.task, &self.cells),
             x: Axis { title: x_title.to_owned(), is_log: is_wide, ticks, ..Axis::default() },
             y: Axis {
-                title: caption(metric, has_seen),
-                is_log: !is_share,
+                title: caption(metric, has_seen) + among,
+                is_log: metric.unit() == Unit::Seconds,
+                spans: if is_share { Vec::new() } else { vec![0.0] },
                 ceiling: is_share.then_some(100.0),
                 least_length: if is_share { LEAST_POINTS } else { 0.0 },
                 ..Axis::default()
@@ -158,20 +181,17 @@ impl<'a> Sweep<'a> {
 /// Sentence accuracy against the input's length, of the cells that have this [`Run::task_label`], with the
 /// training lengths shaded. It reads every run's predictions, so the lab makes it off the screen's thread.
 pub fn by_length(all: &[Cell], task: &str, store: &Store, datasets: &Datasets) -> Result<Chart, ReportError> {
-    let mut models = Vec::new();
+    let cells: Vec<_> = all.iter().filter(|cell| cell.first().task_label() == task).collect();
     let mut series = Vec::new();
     let mut trained = BTreeSet::new();
-    for cell in all {
-        let name = cell.first().model_label();
-        let hue = place_of(&mut models, name.clone());
-        if cell.first().task_label() != task {
-            continue;
-        }
+    for cell in &cells {
         let mut marks = Vec::new();
         for (length, scores) in breakdown::by_length(cell, store, datasets)? {
             marks.extend(breakdown::spread(&scores, Measure::SENTENCES).map(|it| mean_mark(length as f64, &it)));
         }
-        series.extend((!marks.is_empty()).then_some(Series { name, hue, form: Form::Curve, marks }));
+        if !marks.is_empty() {
+            series.push(Series { marks, ..series_of(cell, cell.first().model_label(), Form::Curve, &series) });
+        }
         for run in &cell.done {
             let training = &datasets.get(&run.task, run.draw)?.training;
             let letters = |input| training.alphabets.source.split_features(input).1.len();
@@ -184,7 +204,7 @@ pub fn by_length(all: &[Cell], task: &str, store: &Store, datasets: &Datasets) -
         // An axis this long has ticks at whole numbers only.
         x.spans = vec![shortest as f64, longest.max(shortest + 7) as f64];
     }
-    let has_seen = all.iter().any(|cell| cell.first().task_label() == task && cell.needs(Metric::Overlap));
+    let has_seen = cells.iter().any(|cell| cell.needs(Metric::Overlap));
     let y = Axis { title: caption(Measure::SENTENCES.metric, has_seen), spans: vec![0.0, 100.0], ..Axis::default() };
     Ok(Chart { title: task.to_owned(), x, y, series })
 }
@@ -193,69 +213,25 @@ fn caption(metric: Metric, has_seen: bool) -> String {
     metric.caption() + if has_seen { ", with seen inputs" } else { "" }
 }
 
-fn step_axis(labels: &Labels) -> Axis {
-    Axis { title: labels.step.to_owned(), spans: vec![0.0], ..Axis::default() }
-}
-
-fn line(name: &str, hue: usize, points: &[Point], y: fn(&Point) -> Option<f64>) -> Series {
-    let marks = points.iter().filter_map(|point| Some(Mark::at(point.step, y(point)?))).collect();
-    Series { name: name.to_owned(), hue, form: Form::Line, marks }
-}
-
-/// The cost of some runs of one kind, each with its name and hue.
-pub fn cost<'a>(title: &str, labels: &Labels, runs: impl IntoIterator<Item = (String, usize, &'a [Point])>) -> Chart {
-    let mark = |it: &Point| Mark { x: it.step, y: it.cost.into(), low: it.low.into(), high: it.high.into() };
-    let line = |(name, hue, points): (_, _, &[Point])| Series {
-        name,
-        hue,
-        form: Form::Line,
-        marks: points.iter().map(mark).collect(),
+/// A net's states on one plane: on training lengths, and on longer strings. The charts have the same axes, and a
+/// class has the same marker in both.
+pub fn state_spaces(title: &str, spaces: &[StateSpace], projection: &Projection) -> Vec<Chart> {
+    let classes: IndexSet<_> = spaces.iter().flat_map(|space| &space.classes).collect();
+    let marks = || spaces.iter().flat_map(|space| &space.points).map(|point| projection.mark(&point.units));
+    let [mut x, mut y] = projection.axes();
+    let reach = |values: Vec<f64>| Spread::of(&values).map(|it| [it.min, it.max]).into_iter().flatten();
+    let (xs, ys) = marks().map(|mark| (mark.x, mark.y)).unzip();
+    x.spans.extend(reach(xs));
+    y.spans.extend(reach(ys));
+    let chart = |space: &StateSpace| {
+        let class = |name| Series::new(name, classes.get_index_of(name).unwrap_or(0), Form::Scatter, Vec::new());
+        let mut series: Vec<_> = space.classes.iter().map(class).collect();
+        for point in &space.points {
+            series[point.class].marks.push(projection.mark(&point.units));
+        }
+        series.retain(|series| !series.marks.is_empty());
+        let title = format!("{title}, strings of length {} to {}", space.lengths[0], space.lengths[1]);
+        Chart { title, x: x.clone(), y: y.clone(), series }
     };
-    Chart {
-        title: title.to_owned(),
-        x: step_axis(labels),
-        y: Axis { title: labels.cost.to_owned(), is_log: true, ..Axis::default() },
-        series: runs.into_iter().map(line).collect(),
-    }
-}
-
-/// What says most about how a run's training goes. Its labels choose that, and name it.
-pub fn training(title: &str, labels: &Labels, points: &[Point], snapshots: &[Snapshot]) -> Chart {
-    let axis = |title: &str, spans: &[f64]| Axis { title: title.to_owned(), spans: spans.into(), ..Axis::default() };
-    let size = |name| line(name, 0, points, |point| Some(point.size as f64));
-    let (y, mut series) = match labels.dynamics {
-        Dynamics::Fitting => {
-            let right = line(labels.right, 0, points, |point| Some(100.0 * f64::from(point.right?)));
-            let mark = |it: &Snapshot| Some(Mark::at(it.progress.step, it.dev_accuracy?.into()));
-            let marks = snapshots.iter().filter_map(mark).collect();
-            let dev = Series { name: "dev".to_owned(), hue: 1, form: Form::Curve, marks };
-            (axis("right (%)", &[0.0, 100.0]), vec![right, dev])
-        }
-        Dynamics::WorkingSet | Dynamics::Lengthening => {
-            let right = line("right", 2, points, |point| Some(f64::from(point.right?) * point.size as f64));
-            let grew = line("grew", 1, points, |point| point.grew.then_some(point.size as f64));
-            (axis(labels.size, &[0.0]), vec![right, size(labels.size), Series { form: Form::Events, ..grew }])
-        }
-        Dynamics::Shrinking => (axis(labels.size, &[0.0]), vec![size(labels.size)]),
-        Dynamics::Merging => {
-            let left = line("left", 1, points, |point| Some(point.cost.into()));
-            (Axis { is_log: true, ..axis(Metric::States.title(), &[10.0]) }, vec![left, size("kept")])
-        }
-        Dynamics::None => Default::default(),
-    };
-    series.retain(|series| !series.marks.is_empty());
-    Chart { title: title.to_owned(), x: step_axis(labels), y, series }
-}
-
-/// A net's states on a plane, one series for each class.
-pub fn state_space(title: &str, space: &StateSpace, projection: &Projection) -> Chart {
-    let class = |(hue, name): (usize, &String)| Series { name: name.clone(), hue, form: Form::Scatter, marks: vec![] };
-    let mut series: Vec<_> = space.classes.iter().enumerate().map(class).collect();
-    for point in &space.points {
-        series[point.class].marks.push(projection.mark(&point.units));
-    }
-    series.retain(|series| !series.marks.is_empty());
-    let [x, y] = projection.axes();
-    let title = format!("{title}, strings of length {} to {}", space.lengths[0], space.lengths[1]);
-    Chart { title, x, y, series }
+    spaces.iter().map(chart).collect()
 }

@@ -8,6 +8,14 @@ use crate::eval::Sampling;
 /// The normal deviate whose two tails hold 5 %.
 const NORMAL_CRITICAL: f64 = 1.959_963_984_540_054;
 
+/// The value under which this share of the others lies, interpolated as NumPy and R do. There must be one.
+pub fn quantile(values: &mut [f64], share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    let place = share * (values.len() - 1) as f64;
+    let [below, above] = [place.floor(), place.ceil()].map(|place| values[place as usize]);
+    below + place.fract() * (above - below)
+}
+
 /// A metric over the runs of one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Spread {

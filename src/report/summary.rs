@@ -29,6 +29,8 @@ pub struct Cell {
     /// Never empty.
     pub runs: Vec<Arc<Run>>,
     heading: Arc<Run>,
+    /// What their experiment is called.
+    pub title: Option<String>,
     /// Those of them that are done.
     pub done: Vec<Arc<Run>>,
     /// What the figures of each of those rest on.
@@ -64,6 +66,16 @@ impl Published {
             failed: figures.get("failed").copied(),
             reference: reference.clone(),
         }
+    }
+
+    /// How many of its runs lack this flag of convergence.
+    pub fn failed_count(&self, flag: Metric) -> Option<f64> {
+        self.failed.or_else(|| Some((100.0 - self.metrics.get(&flag)?) * self.runs? / 100.0))
+    }
+
+    /// The same in percent.
+    pub fn failed_share(&self, flag: Metric) -> Option<f64> {
+        self.metrics.get(&flag).map(|share| 100.0 - share).or_else(|| Some(100.0 * self.failed? / self.runs?))
     }
 }
 
@@ -230,6 +242,7 @@ impl Cell {
         Self {
             counts: runs.iter().map(|run| watch.state(run).status).collect(),
             published: plan.references.iter().filter(is_ours).map(Published::new).collect(),
+            title: plan.experiment_title(&first).map(str::to_owned),
             metrics,
             values,
             versions,

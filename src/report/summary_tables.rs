@@ -18,6 +18,10 @@ enum Column {
     Runs,
     /// The runs in which this flag of convergence is false.
     Failed(Metric),
+    /// The same in percent, for a table with a published share that cannot be made a count.
+    FailedShare(Metric),
+    /// The net's units: as pruning has left them, or else as this key has them.
+    N(&'static str),
     Mean(Metric),
     MeanInThousands(Metric),
     /// The sentence accuracy, beside that of the model's extracted machine.
@@ -64,15 +68,25 @@ const EXTRACTION: [(Column, u8); 8] = [
 
 /// For a learner that converges or fails. A run that fails may still be mostly right, so these show the
 /// accuracy unless another table does.
-fn convergence_columns(convergence: &Convergence, has_accuracy_table: bool) -> Vec<(Column, u8)> {
-    let mut columns = vec![(Column::Runs, 8), (Column::Failed(convergence.flag), 9)];
+fn convergence_columns(
+    convergence: &Convergence,
+    cells: &[(usize, &Cell)],
+    has_accuracy_table: bool,
+) -> Vec<(Column, u8)> {
+    let Convergence { flag, units_key, .. } = *convergence;
+    let mut published = cells.iter().flat_map(|(_, cell)| &cell.published);
+    let lacks_count = published.any(|it| it.failed_share(flag).is_some() && it.failed_count(flag).is_none());
+    let failed = if lacks_count { Column::FailedShare(flag) } else { Column::Failed(flag) };
+    let mut columns = vec![(Column::N(units_key), 8), (Column::Runs, 8), (failed, 9)];
     for own in convergence.columns {
         columns.push((
             if own.in_thousands { Column::MeanInThousands(own.metric) } else { Column::Mean(own.metric) },
             own.need,
         ));
     }
-    columns.extend([SENTENCES, UNSEEN, PAIRS].into_iter().filter(|_| !has_accuracy_table));
+    // Where room is short the paper's own columns stay, and sentence % never stays without what qualifies it.
+    let accuracies = [(SENTENCES.0, 4), (UNSEEN.0, 5), (PAIRS.0, 5)];
+    columns.extend(accuracies.into_iter().filter(|_| !has_accuracy_table));
     columns.extend([(Column::Equivalent, 3), (Column::Seconds, 2)]);
     columns
 }
@@ -87,6 +101,8 @@ impl Column {
         let title = match self {
             Self::Runs => "n",
             Self::Failed(_) => "failed",
+            Self::FailedShare(_) => "failed %",
+            Self::N(_) => "N",
             Self::Mean(metric) => metric.title(),
             Self::MeanInThousands(metric) => return format!("k {}", metric.title()),
             Self::ModelAccuracy => "model %",
@@ -124,6 +140,16 @@ impl Column {
             Self::Runs if cell.done.len() == cell.counts.total() => Some(count(cell.done.len())),
             Self::Runs => Some(Entry::OutOf { part: cell.done.len(), whole: cell.counts.total() }),
             Self::Failed(flag) => spread(flag).map(|flag| count(flag.n - set_in(flag))),
+            Self::FailedShare(flag) => cell.mean(flag).map(|share| Entry::Number(100.0 - share, Notation::Decimals(1))),
+            Self::N(key) => match spread(Metric::Units) {
+                Some(units) if units.min < units.max => Some(Entry::Text(format!("{}–{}", units.min, units.max))),
+                Some(units) => Some(Entry::Number(units.min, Notation::Exact)),
+                None => {
+                    let values: IndexSet<_> =
+                        cell.runs.iter().filter_map(|run| run.settings().get(key).map(value_label)).collect();
+                    Some(Entry::Text(Vec::from_iter(values).join(" or ")))
+                }
+            },
             Self::Mean(Metric::UnseenAccuracy) if !cell.done.is_empty() => {
                 mean(Metric::UnseenAccuracy, 1.0).or(Some(Entry::Text("none".to_owned())))
             }
@@ -145,11 +171,13 @@ impl Column {
         let number = |metric, notation| figure(metric).map(|figure| Entry::Number(figure, notation));
         match self {
             Self::Runs => published.runs.map(plain),
-            Self::Failed(flag) => published.failed.map(plain).or_else(|| {
-                let share = 100.0 - figure(flag)?;
-                let count = published.runs.map(|runs| plain(share * runs / 100.0));
-                Some(count.unwrap_or(Entry::Number(share, Notation::PublishedShare)))
-            }),
+            Self::Failed(flag) => published.failed_count(flag).map(plain),
+            // A count of failures that says not of how many runs can only be shown as what it is.
+            Self::FailedShare(flag) => published
+                .failed_share(flag)
+                .map(plain)
+                .or(published.failed.map(|count| Entry::Text(format!("{count} runs")))),
+            Self::N(_) => figure(Metric::Units).map(plain),
             Self::Mean(metric) => figure(metric).map(plain),
             Self::MeanInThousands(metric) => figure(metric).map(|figure| plain(figure / 1e3)),
             Self::ModelAccuracy => figure(Metric::SentenceAccuracy).map(plain),
@@ -179,7 +207,7 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
         }
         tabled.push(convergence);
         let cells: Vec<_> = all.iter().copied().filter(|(_, cell)| convergence_of(cell) == Some(convergence)).collect();
-        let mut table = table(&cells, &convergence_columns(convergence, has_accuracy_table), earlier);
+        let mut table = table(&cells, &convergence_columns(convergence, &cells, has_accuracy_table), earlier);
         table.notes.insert(0, convergence.note.to_owned());
         tables.push(table);
     }
@@ -239,7 +267,7 @@ fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<S
             let rest = keys.iter().map(key).chain(columns.iter().map(|(column, _)| figure(*column)));
             let mut entries = vec![Entry::Text(run.task_name.clone()), Entry::Text(name)];
             entries.extend(rest.map(Option::unwrap_or_default));
-            table.rows.push(Row { entries, cell: place, is_aside, ..Row::default() });
+            table.rows.push(Row { entries, cell: place, title: cell.title.clone(), is_aside, ..Row::default() });
         };
         add_row(run.model_name.clone(), false, &|column| column.measured(cell));
         if let Some(before) = earlier.get(&run.group()).filter(|before| cell.has_test_of(before)) {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use indexmap::IndexSet;
 use unicode_width::UnicodeWidthStr;
 
 use crate::eval::{Metric, Unit};
@@ -35,6 +36,8 @@ pub struct Row {
     pub entries: Vec<Entry>,
     /// In a summary, its place in [`Report::cells`](super::Report::cells).
     pub cell: usize,
+    /// What its experiment is called, which the heading of its section says.
+    pub title: Option<String>,
     /// It holds other figures to set beside the row above: published ones, or those before an edit.
     pub is_aside: bool,
     /// It sums up the rows above.
@@ -224,12 +227,22 @@ impl Table {
         let mut lines = vec![Line::Headings(line(0))];
         for (place, row) in self.rows.iter().enumerate() {
             if self.starts_section(place) {
-                lines.push(Line::Section(shown(&row.entries[0].text(), spell)));
+                let section = self.rows[place..].iter().take_while(|later| later.entries[0] == row.entries[0]);
+                let titles = Vec::from_iter(section.filter_map(|row| row.title.as_deref()).collect::<IndexSet<_>>());
+                let titles = if titles.is_empty() { String::new() } else { format!(" ({})", titles.join(", ")) };
+                lines.push(Line::Section(shown(&(row.entries[0].text() + &titles), spell)));
             }
             lines.push(Line::Row(place, line(place + 1)));
         }
         lines.extend(columns.iter().filter_map(|&(at, _)| self.headings[at].note).map(Line::Note));
         lines
+    }
+
+    /// The width in which no column is left out.
+    pub fn full_width(&self, spell: Filter) -> usize {
+        let first = usize::from(self.is_sectioned);
+        let widths = (first..self.headings.len()).map(|at| self.column(at, spell)[0].width() + GAP);
+        (first + widths.sum::<usize>()).saturating_sub(GAP)
     }
 
     pub fn starts_section(&self, row: usize) -> bool {

@@ -1,4 +1,4 @@
-//! What a worker shows of a run as it trains: a few translations, and its pace.
+//! What a worker shows of a run as it trains: a few translations, its accuracy on held-out pairs, and its pace.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,16 +11,16 @@ use crate::symbol::{Alphabets, Pairs};
 use crate::task::{Dataset, Task};
 
 const PROBES: usize = 8;
-const DEV_PROBES: usize = 100;
-/// Longer texts are cut, which bounds the log.
+/// The inputs on which held-out accuracy is measured.
+const SAMPLE: usize = 100;
+/// Longer texts are cut, which bounds the log. A pair is logged once, and an output in every snapshot.
+const MAX_PAIR_CHARS: usize = 4_000;
 const MAX_CHARS: usize = 300;
 
-/// Snapshots may take this share of the training time.
+/// Translating the probes may take this share of the training time, and so may translating the sample.
 const SHARE: f64 = 0.02;
-/// They may take so many seconds more, so that even the shortest run has a few to replay.
+/// Each may take so many seconds more, so that even the shortest run has a few snapshots to replay.
 const ALLOWANCE: f64 = 0.002;
-/// A snapshot is logged whenever the training time has grown by this factor.
-const GROWTH: f64 = 1.25;
 const SHOW_EVERY: Duration = Duration::from_millis(250);
 const PACE_WINDOW: Duration = Duration::from_secs(5);
 
@@ -42,8 +42,20 @@ fn probe_items(test: &Pairs) -> Vec<usize> {
     spread(test.len(), PROBES).into_iter().map(|item| item + offset).collect()
 }
 
-fn cut(text: String) -> String {
-    text.char_indices().nth(MAX_CHARS).map(|(end, _)| format!("{}…", &text[..end])).unwrap_or(text)
+/// The training time at which a snapshot is next logged: a second later, but after 5 to 25 % more training.
+fn next_logging(seconds: f64) -> f64 {
+    (seconds + 1.0).clamp(1.05 * seconds, 1.25 * seconds)
+}
+
+fn cut(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// Of a long output, the part that tells: from where it leaves the target.
+fn said(output: &str, target: &str, right: bool, note: Option<String>) -> Said {
+    let same = output.chars().zip(target.chars()).take(MAX_PAIR_CHARS).take_while(|(a, b)| a == b);
+    let agreed = (output.len() > MAX_CHARS).then(|| same.map(|(c, _)| c.len_utf8()).sum());
+    Said { output: cut(&output[agreed.unwrap_or(0)..], MAX_CHARS), agreed, right, note }
 }
 
 /// The translations of some of a judge's pairs, each with whether it is right.
@@ -61,8 +73,9 @@ pub struct Monitor {
     alphabets: Alphabets,
     test: Judge,
     dev: Judge,
-    /// The CPU seconds that snapshots have taken. A resumed run counts its earlier share as used up.
-    spent: f64,
+    /// The CPU seconds that the probes have taken, and the sample. A resumed run counts its earlier share as used up.
+    on_probes: f64,
+    on_sample: f64,
     /// The training time at which the next one is logged.
     log_at: f64,
     shown: Instant,
@@ -77,51 +90,78 @@ impl Monitor {
             let pair = data.test.get(item);
             let source = alphabets.source.spell(pair.source);
             let target = alphabets.target.spell(pair.target);
-            Probe { item, source: cut(source), target: cut(target) }
+            Probe { item, source: cut(&source, MAX_PAIR_CHARS), target: cut(&target, MAX_PAIR_CHARS) }
         };
         log.begin(data.test.len(), probe_items(&data.test).into_iter().map(probe).collect());
         let spent = SHARE * cpu_seconds;
-        let log_at = GROWTH * cpu_seconds;
+        let log_at = next_logging(cpu_seconds);
         let [test, dev] = [Set::Test, Set::Dev].map(|set| Judge::new(task, data, set));
-        Self { alphabets, test, dev, spent, log_at, shown: Instant::now(), marks: VecDeque::new() }
+        let (shown, marks) = (Instant::now(), VecDeque::new());
+        Self { alphabets, test, dev, on_probes: spent, on_sample: spent, log_at, shown, marks }
     }
 
     /// Takes a snapshot, if one is due and there is time for it.
     pub fn observe(&mut self, learner: &dyn Learner, live: &mut Live, log: &mut Log) {
         let is_logged = live.cpu_seconds >= self.log_at;
-        if !(is_logged || self.shown.elapsed() >= SHOW_EVERY) || self.spent > ALLOWANCE + SHARE * live.cpu_seconds {
+        let budget = ALLOWANCE + SHARE * live.cpu_seconds;
+        if !(is_logged || self.shown.elapsed() >= SHOW_EVERY) || self.on_probes > budget {
             return;
         }
         let start = thread_seconds();
         live.progress = learner.progress();
-        let snapshot = self.snapshot(&*learner.model(), live, is_logged);
+        let model = learner.model();
+        let built = thread_seconds();
+        let mut snapshot = self.probe(&*model, live);
+        let probed = thread_seconds();
+        self.on_probes += probed - start;
         if is_logged {
-            self.log_at = GROWTH * live.cpu_seconds;
+            // An untrained net can be slow to translate. Were it not kept waiting, it would use up the time for long.
+            if self.on_sample + (probed - built) * (SAMPLE / PROBES) as f64 <= budget {
+                self.measure(&*model, &mut snapshot);
+                self.on_sample += thread_seconds() - probed;
+            }
+            self.log_at = next_logging(live.cpu_seconds);
             log.snapshot(snapshot.clone());
+        }
+        // What is live keeps the latest accuracy. The log has each only at the step where it was measured.
+        if let Some(earlier) = live.snapshot.as_ref().filter(|_| snapshot.held_out().is_none()) {
+            (snapshot.dev_accuracy, snapshot.test_accuracy) = (earlier.dev_accuracy, earlier.test_accuracy);
         }
         live.snapshot = Some(snapshot);
         self.shown = Instant::now();
-        self.spent += thread_seconds() - start;
     }
 
-    pub fn snapshot(&mut self, model: &dyn Model, live: &Live, with_dev: bool) -> Snapshot {
+    /// Of the trained model, whatever time it takes.
+    pub fn last_snapshot(&mut self, model: &dyn Model, live: &Live) -> Snapshot {
+        let mut snapshot = self.probe(model, live);
+        self.measure(model, &mut snapshot);
+        snapshot
+    }
+
+    fn probe(&mut self, model: &dyn Model, live: &Live) -> Snapshot {
         let test = self.test.pairs();
         let items = probe_items(test);
         let judged = translate(model, &self.test, &items, &mut self.alphabets);
         let said = judged.into_iter().zip(items).map(|((got, right), item)| {
-            let note = got.note.map(|note| cut(note.explain(test.get(item).source, &self.alphabets.source)));
-            Said { output: cut(self.alphabets.target.spell(&got.output)), right, note }
+            let pair = test.get(item);
+            let note = got.note.map(|note| cut(&note.explain(pair.source, &self.alphabets.source), MAX_CHARS));
+            let [output, target] = [&got.output[..], pair.target].map(|string| self.alphabets.target.spell(string));
+            said(&output, &target, right, note)
         });
-        let said = said.collect();
-        let dev_accuracy = if with_dev {
-            let inputs = self.dev.inputs();
-            let items: Vec<_> = spread(inputs.len(), DEV_PROBES).into_iter().map(|place| inputs[place]).collect();
-            let dev = translate(model, &self.dev, &items, &mut self.alphabets);
-            percent(dev.iter().filter(|(_, right)| *right).count() as u64, dev.len() as u64).map(|share| share as f32)
-        } else {
-            live.snapshot.as_ref().and_then(|earlier| earlier.dev_accuracy)
+        let (progress, cpu) = (live.progress.clone(), live.cpu_seconds as f32);
+        Snapshot { progress, cpu, said: said.collect(), dev_accuracy: None, test_accuracy: None }
+    }
+
+    /// On the dev set, or on the test set if there is none. No learner hears of the result.
+    fn measure(&mut self, model: &dyn Model, snapshot: &mut Snapshot) {
+        let (judge, accuracy) = match self.dev.inputs().is_empty() {
+            false => (&self.dev, &mut snapshot.dev_accuracy),
+            true => (&self.test, &mut snapshot.test_accuracy),
         };
-        Snapshot { progress: live.progress.clone(), cpu: live.cpu_seconds as f32, said, dev_accuracy }
+        let inputs = judge.inputs();
+        let items: Vec<_> = spread(inputs.len(), SAMPLE).into_iter().map(|place| inputs[place]).collect();
+        let right = translate(model, judge, &items, &mut self.alphabets).iter().filter(|(_, right)| *right).count();
+        *accuracy = percent(right as u64, items.len() as u64).map(|share| share as f32);
     }
 
     /// Sets the rate and the time left from the last few seconds.
@@ -142,5 +182,20 @@ impl Monitor {
         let is_known = seconds > 0.1 && live.tested.is_none();
         live.rate = is_known.then(|| (progress.step - step) / seconds);
         live.seconds_left = (is_known && gained > 0.0).then(|| f64::from(1.0 - progress.fraction) * seconds / gained);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_output_is_kept_as_far_as_its_first_mistake_and_beyond() {
+        let target = "é b ".repeat(200) + "c " + &"d ".repeat(200);
+        let output = target.replace('c', "x");
+        let said = said(&output, &target, false, None);
+        let whole = said.whole(&Probe { item: 0, source: String::new(), target });
+        assert!(said.output.starts_with("x d") && said.output.chars().count() == MAX_CHARS + 1);
+        assert!(output.starts_with(whole.trim_end_matches('…')) && whole.contains("é b x d"));
     }
 }

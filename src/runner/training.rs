@@ -142,7 +142,7 @@ impl Training {
         self.fingerprint = Some(fingerprint(&saved));
         live.tested = Some(evaluation.fraction());
         if is_new {
-            let snapshot = self.monitor.snapshot(evaluation.model(), live, true);
+            let snapshot = self.monitor.last_snapshot(evaluation.model(), live);
             self.log.close_bucket();
             self.log.snapshot(snapshot.clone());
             live.snapshot = Some(snapshot);

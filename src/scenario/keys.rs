@@ -42,6 +42,8 @@ struct ScenarioKeys {
 #[schemars(deny_unknown_fields)]
 #[expect(dead_code, reason = "only its schema is used")]
 struct ExperimentKeys {
+    /// What it is called, such as "Table 1". Tables and charts show it beside the names of its tasks.
+    title: Option<String>,
     /// What its runs are there to show, in a sentence or two. The lab prints it with each of them.
     note: Option<String>,
     /// The names of tasks; by default, all.

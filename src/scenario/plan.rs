@@ -24,6 +24,8 @@ pub struct Plan {
     pub title: Option<String>,
     /// In the scenario's order: by experiment, task, model, varied keys, fold and seed.
     pub runs: Vec<Arc<Run>>,
+    /// How many more the scenario asks for, which `--only` leaves out.
+    pub hidden: usize,
     pub references: Vec<Reference>,
     pub warnings: Vec<Diagnostic>,
     /// The keys as they were written, with includes and `--set` merged in.
@@ -42,6 +44,8 @@ pub struct Run {
     pub places: Vec<Place>,
     pub task_name: String,
     pub model_name: String,
+    /// Its model's colour in every view and figure, as a place in a palette.
+    pub hue: usize,
     /// Keys such as `task.train.size`, in the scenario's order.
     pub varied: Map<String, Value>,
     /// The keys of experiments' `set` that tell it from unlike runs with the same names and varied keys.
@@ -215,7 +219,7 @@ impl Reference {
 }
 
 impl Plan {
-    /// By its id, or by its short id as the lab shows it, which may have lost its middle to a `…`.
+    /// By its id, or by its short id which may have lost its middle to a `…`.
     pub fn run(&self, id: &str) -> Result<&Arc<Run>, Fault> {
         if let Some(run) = self.runs.iter().find(|run| run.id == id) {
             return Ok(run);
@@ -234,6 +238,11 @@ impl Plan {
     /// What the scenario says that the run is there to show.
     pub fn note(&self, run: &Run) -> Option<&str> {
         self.scenario.items_of("experiments").get(run.experiment)?.text_of("note")
+    }
+
+    /// What the scenario calls the run's experiment, such as "Table 1".
+    pub fn experiment_title(&self, run: &Run) -> Option<&str> {
+        self.scenario.items_of("experiments").get(run.experiment)?.text_of("title")
     }
 
     /// The rules of the run's grammar as they were written, each symbol with its own.

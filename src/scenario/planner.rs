@@ -55,6 +55,7 @@ struct Planner<'a> {
     ids: HashMap<String, (Arc<Run>, &'a Node)>,
     /// The ids that some experiment wants a machine extracted from.
     extracting: HashSet<&'a str>,
+    hues: HashMap<&'a str, usize>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -94,7 +95,7 @@ pub fn plan(
     let mut groups: Vec<Group<'_>> = experiments.iter().enumerate().flat_map(groups).collect();
     // `--set` may well leave a reference without its runs, and that is no mistake.
     let warnings = if given.is_empty() { idle_parts(&scenario, &references, &groups) } else { Vec::new() };
-    keep_only(&request.only, &mut groups)?;
+    let hidden = keep_only(&request.only, &mut groups)?;
 
     let find_prior = |source: Source, id: &str, files: &mut Files| {
         // What `--set` changes here, it changes in a prior of this same scenario.
@@ -112,9 +113,12 @@ pub fn plan(
     let (tasks, models, ids) = Default::default();
     let extracts = |group: &&Group<'_>| group.experiment.keys.get("extract").is_some_and(|it| it.json() == true);
     let extracting = groups.iter().filter(extracts).flat_map(|group| &group.draws).map(|(id, _)| id.as_str()).collect();
-    let mut planner =
-        Planner { definitions, tasks, models, attachments, shelf, runs: Vec::new(), ids, extracting, warnings };
     let used: HashSet<&str> = experiments.iter().flat_map(|e| &e.models).map(|model| model.name).collect();
+    // In the order of their definitions, so that neither `--only` nor a new model changes another's colour.
+    let hues = Section::Models.definitions(&scenario).map(|(name, _)| name).filter(|name| used.contains(name));
+    let hues = hues.zip(0..).collect();
+    let mut planner =
+        Planner { definitions, tasks, models, attachments, shelf, runs: Vec::new(), ids, extracting, hues, warnings };
     let unused = Section::Models.definitions(&scenario).filter(|(name, _)| !used.contains(name));
     let unused = diagnostic::all(unused.map(|(_, keys)| planner.definitions.model(keys)));
     let (built, _) = diagnostic::both(diagnostic::all(groups.iter().map(|group| planner.build(group))), unused)?;
@@ -124,7 +128,7 @@ pub fn plan(
     let runs = planner.runs;
     let warnings = diagnostic::distinct([planner.warnings, planner.attachments.warnings].concat());
     let title = scenario.text_of("title").map(str::to_owned);
-    Ok(Plan { request: request.clone(), title, runs, references, warnings, scenario })
+    Ok(Plan { request: request.clone(), title, runs, hidden, references, warnings, scenario })
 }
 
 fn groups<'a>((place, experiment): (usize, &'a Experiment<'a>)) -> Vec<Group<'a>> {
@@ -143,18 +147,21 @@ fn groups<'a>((place, experiment): (usize, &'a Experiment<'a>)) -> Vec<Group<'a>
     groups
 }
 
-fn keep_only(globs: &[String], groups: &mut Vec<Group<'_>>) -> Result<(), Diagnostics> {
+/// Gives how many runs it has left out.
+fn keep_only(globs: &[String], groups: &mut Vec<Group<'_>>) -> Result<usize, Diagnostics> {
     let ids: Vec<&str> = groups.iter().flat_map(|group| &group.draws).map(|(id, _)| id.as_str()).collect();
     let short = || {
         let runs = groups.iter().flat_map(|group| group.draws.iter().map(move |&(_, draw)| (group, draw)));
         runs.map(|(group, draw)| short_id(group.task.0, group.model.0, &group.varied, draw)).collect()
     };
-    let mut chosen = only::choose(globs, &ids, short)?.into_iter();
+    let chosen = only::choose(globs, &ids, short)?;
+    let left_out = chosen.iter().filter(|&&is_chosen| !is_chosen).count();
+    let mut chosen = chosen.into_iter();
     groups.retain_mut(|group| {
         group.draws.retain(|_| chosen.next() == Some(true));
         !group.draws.is_empty()
     });
-    Ok(())
+    Ok(left_out)
 }
 
 /// For each group, its [`Run::set`]. A task is told apart wherever it is used, and a model on one task.
@@ -206,6 +213,7 @@ impl<'a> Planner<'a> {
                 seen_by_prior: attached.and_then(|model| model.seen_by_prior),
                 task_name: group.task.0.to_owned(),
                 model_name: group.model.0.to_owned(),
+                hue: self.hues[group.model.0],
                 varied: group.varied.clone(),
                 set: set.clone(),
                 experiment: group.place,

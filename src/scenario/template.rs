@@ -96,10 +96,15 @@ fn commented(table: &str, keys: &Table) -> String {
 
 /// A name from the file's that needs no quotes, in TOML or in a shell.
 fn task_name(file: &Path) -> String {
-    let unpacked = if file.extension().is_some_and(|it| it == "gz") { &file.with_extension("") } else { file };
-    let stem = unpacked.file_stem().unwrap_or_default().to_string_lossy();
+    let stem = stem(file);
     let words: Vec<&str> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     if words.is_empty() { "data".to_owned() } else { words.join("-") }
+}
+
+/// `words`, of `data/words.tsv.gz`.
+pub(super) fn stem(file: &Path) -> String {
+    let unpacked = if file.extension().is_some_and(|it| it == "gz") { &file.with_extension("") } else { file };
+    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The way from `folder` to `file`. Links to folders are resolved, because `..` would follow them.

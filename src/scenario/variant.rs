@@ -1,10 +1,11 @@
-//! The lab's edit to a scenario: a run again, with one value changed.
+//! The lab's edit to a scenario: a run again, with some values changed.
 //!
-//! A model's key makes a copy of the model, which joins the original wherever that is used. Where an
-//! experiment would override the key, and for every other key, the run gets an experiment of its own.
+//! A model's keys make copies of the model, which join the original wherever that is used. Where an
+//! experiment would override one of the keys, and for every other key, the run gets an experiment of its own.
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
@@ -15,7 +16,8 @@ use super::document::Document;
 use super::plan::value_label;
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Diagnostics, Plan, Request, Run, Shelf, Source, planner, schema};
+use super::wish::{self, Wish};
+use super::{Diagnostic, Diagnostics, Plan, Request, Run, Shelf, Source, planner};
 use crate::fault::Fault;
 use crate::input::{File, Files};
 use crate::text::counted;
@@ -26,44 +28,49 @@ pub struct Variant {
     text: String,
     /// What it adds: "the model net-hidden-80".
     pub summary: String,
+    /// For each combination of its values, the id of the new run that is nearest to the original.
+    pub nearest: Vec<String>,
 }
 
 impl Variant {
-    /// `key` and `value` are written as for `--set`. The key is the model's or the task's, with or without
-    /// `model.` or `task.`; one of the task's `automaton.` or `grammar.`; or `seeds`.
-    pub fn draft(plan: &Plan, run: &Run, key: &str, value: &str, shelf: &dyn Shelf) -> Result<Self, Diagnostics> {
+    /// `line` is as in `hidden=[8,16] rate=0.01`: see [`wish::parse`].
+    pub fn draft(plan: &Plan, run: &Run, line: &str, shelf: &dyn Shelf) -> Result<Self, Diagnostics> {
         let document = &plan.scenario.origin.document;
         let before = match &plan.request.source {
             Source::File(path) => unchanged_text(path, document)?,
             Source::BuiltIn(_) => document.text.clone(),
         };
         let mut additions = Additions::to(&before, document)?;
-        let mut change = Change::typed("new variant", "", &format!("{key}={value}"), &document.folder)?;
-        let mut copy = None;
-        let experiment = match owner(plan, run, &mut change)? {
-            None => Some(experiment(plan, run, None, Some(&change.value))?),
-            Some(Section::Models) if !is_overridden(plan, run, &change)? => {
-                let name = define_copy(plan, Section::Models, &run.model_name, &change, &mut additions)?;
-                additions.name_beside(&run.model_name, &name);
-                copy = Some(name);
-                None
-            }
-            Some(section @ (Section::Models | Section::Tasks)) => {
-                let key = format!("{}.{}", section.noun(), change.key());
-                Some(experiment(plan, run, Some((key, change.value.json())), None)?)
-            }
-            Some(section) => {
-                let none = || Fault::new(format!("the task `{}` has no {}", run.task_name, section.noun()));
-                let original = run.task.record()["keys"][section.noun()].as_str().ok_or_else(none)?.to_owned();
-                let name = define_copy(plan, section, &original, &change, &mut additions)?;
-                Some(experiment(plan, run, Some((format!("task.{}", section.noun()), json!(name))), None)?)
-            }
-        };
-        experiment.iter().try_for_each(|keys| additions.experiment(keys))?;
+        let wishes = wish::parse(plan, run, line)?;
+        let mut needs_experiment = false;
+        for wish in &wishes {
+            needs_experiment |= wish.owner != Some(Section::Models) || is_overridden(plan, run, &wish.values[0])?;
+        }
+        let mut copies = Vec::new();
+        if needs_experiment {
+            let keys = experiment(plan, run, &wishes, &mut additions)?;
+            additions.experiment(&keys)?;
+        } else {
+            copies = define_copies(plan, Section::Models, &run.model_name, &wishes, &mut additions)?;
+            copies.iter().for_each(|name| additions.name_beside(&run.model_name, name));
+        }
         let text = additions.finish();
-        let runs = new_runs(plan, &text, run, shelf)?;
-        let summary = copy.map_or(counted(runs, "run"), |name| format!("the model {name}"));
-        Ok(Self { text, summary })
+        let added = new_runs(plan, &text, run, shelf)?;
+        let nearest = nearest(run, &added, needs_experiment);
+        // What only the search and the scoring depend on is no part of a name.
+        let scoring = |run: &Run| (run.search, run.task.ignored().map(ToString::to_string));
+        let (same, new): (Vec<_>, Vec<_>) =
+            nearest.into_iter().partition(|it| it.name == run.name && scoring(it) == scoring(run));
+        if new.is_empty() {
+            let help = "the key has that value already or has no effect, or `--set` overrides it";
+            return Err(Fault::new(format!("this variant would add nothing to `{}`", run.group())).help(help).into());
+        }
+        let summary = match &copies[..] {
+            [] => counted(added.len(), "run"),
+            [name] => format!("the model {name}"),
+            _ => counted(copies.len(), "model"),
+        };
+        Ok(Self { text, summary, nearest: new.into_iter().chain(same).map(|run| run.id.clone()).collect() })
     }
 
     /// The file is left alone if it has changed since the plan was read.
@@ -75,20 +82,6 @@ impl Variant {
         crate::whole::write(path, &self.text)
             .map_err(|error| Fault::new(format!("cannot write `{}`: {error}", path.display())))
     }
-}
-
-/// What the key belongs to, with none for the experiment's `seeds`. The change loses any prefix that says so.
-fn owner(plan: &Plan, run: &Run, change: &mut Change) -> Result<Option<Section>, Fault> {
-    let first = change.path[0].clone();
-    if let Some(section) = Section::ALL.into_iter().find(|section| change.path.len() > 1 && first == section.noun()) {
-        change.path.remove(0);
-        return Ok(Some(section));
-    }
-    let has_key = |section: Section, name| {
-        section.find(&plan.scenario, name).map(|keys| schema::known_keys(keys, section.schema()).contains(&&*first))
-    };
-    let is_the_tasks = !has_key(Section::Models, &run.model_name)? && has_key(Section::Tasks, &run.task_name)?;
-    Ok((change.key() != "seeds").then_some(if is_the_tasks { Section::Tasks } else { Section::Models }))
 }
 
 /// Whether an experiment that runs the model gives the key a value of its own.
@@ -105,30 +98,41 @@ fn is_overridden(plan: &Plan, run: &Run, change: &Change) -> Result<bool, Diagno
     Ok(false)
 }
 
-/// The run's experiment, narrowed to its task, model and varied values, with one more of those or other seeds.
-fn experiment(
-    plan: &Plan,
-    run: &Run,
-    varied: Option<(String, Value)>,
-    seeds: Option<&Node>,
-) -> Result<Value, Diagnostic> {
+/// The run's experiment, narrowed to its task, model and varied values, with the wishes in it. Any automaton or
+/// grammar that they change is copied.
+fn experiment(plan: &Plan, run: &Run, wishes: &[Wish], additions: &mut Additions<'_>) -> Result<Value, Diagnostics> {
     let original = &plan.scenario.items_of("experiments")[run.experiment];
-    let mut values = run.varied.clone();
-    values.extend(varied);
+    let mut vary: Map<_, _> = run.varied.iter().map(|(key, value)| (key.clone(), json!([value]))).collect();
+    let mut seeds = original.get("seeds");
+    for wish in wishes {
+        match wish.owner {
+            None => seeds = Some(&wish.values[0].value),
+            Some(section @ (Section::Models | Section::Tasks)) => {
+                let values = wish.values.iter().map(|change| change.value.json()).collect();
+                vary.insert(format!("{}.{}", section.noun(), wish.values[0].key()), values);
+            }
+            Some(_) => {}
+        }
+    }
+    for section in [Section::Automata, Section::Grammars] {
+        if wishes.iter().any(|wish| wish.owner == Some(section)) {
+            let names = define_copies(plan, section, &wish::origin_of(run, section)?, wishes, additions)?;
+            vary.insert(format!("task.{}", section.noun()), json!(names));
+        }
+    }
     let mut set = Map::new();
     for change in Change::entries(original.get("set"))? {
         let change = change.aimed_at(Section::Models.definitions(&plan.scenario));
         for (section, name) in [(Section::Tasks, &run.task_name), (Section::Models, &run.model_name)] {
             let applies = change.within(section, name, section.find(&plan.scenario, name)?).is_some();
-            if applies && !values.contains_key(&change.key()) {
+            if applies && !vary.contains_key(&change.key()) {
                 set.insert(change.key(), change.value.json());
             }
         }
     }
-    let vary: Map<_, _> = values.into_iter().map(|(key, value)| (key, json!([value]))).collect();
 
     let mut keys = json!({ "tasks": [run.task_name], "models": [run.model_name] });
-    if let Some(seeds) = seeds.or(original.get("seeds")) {
+    if let Some(seeds) = seeds {
         keys["seeds"] = seeds.json();
     }
     for (name, table) in [("set", set), ("vary", vary)].into_iter().filter(|(_, table)| !table.is_empty()) {
@@ -137,17 +141,27 @@ fn experiment(
     Ok(keys)
 }
 
-/// Gives the copy's name.
-fn define_copy(
+/// One for each combination of the values that are wished for in this section. Gives their names.
+fn define_copies(
     plan: &Plan,
     section: Section,
     original: &str,
-    change: &Change,
+    wishes: &[Wish],
     additions: &mut Additions<'_>,
-) -> Result<String, Diagnostics> {
-    let name = fresh_name(&plan.scenario, section, original, change);
-    additions.define(section, &name, &changed_keys(plan, section, original, change)?)?;
-    Ok(name)
+) -> Result<Vec<String>, Diagnostics> {
+    let mut combinations = vec![Vec::new()];
+    for wish in wishes.iter().filter(|wish| wish.owner == Some(section)) {
+        let longer = |start: Vec<_>| wish.values.iter().map(move |change| [&start[..], &[change]].concat());
+        combinations = combinations.into_iter().flat_map(longer).collect();
+    }
+    let mut names = Vec::new();
+    for changes in combinations {
+        let is_free = |name: &String| section.find(&plan.scenario, name).is_err() && !names.contains(name);
+        let name = fresh_name(original, &changes, is_free);
+        additions.define(section, &name, &changed_keys(plan, section, original, &changes)?)?;
+        names.push(name);
+    }
+    Ok(names)
 }
 
 /// The file byte for byte, provided that it still says what `document` does.
@@ -161,22 +175,22 @@ fn unchanged_text(path: &Path, document: &Document) -> Result<String, Fault> {
 }
 
 /// Such as `elman-hidden-80`.
-fn fresh_name(scenario: &Node, section: Section, original: &str, change: &Change) -> String {
-    let label = format!("{} {}", change.key(), value_label(&change.value.json()));
+fn fresh_name(original: &str, changes: &[&Change], is_free: impl Fn(&String) -> bool) -> String {
+    let label: String = changes.iter().map(|it| format!("{} {} ", it.key(), value_label(&it.value.json()))).collect();
     let words = label.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).filter(|word| !word.is_empty());
     let stem = [original].into_iter().chain(words).collect::<Vec<_>>().join("-");
     let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-    names.find(|name| section.find(scenario, name).is_err()).unwrap_or(stem)
+    names.find(is_free).unwrap_or(stem)
 }
 
-/// A definition's keys after the change, with its paths as the scenario's own file must spell them.
-fn changed_keys(plan: &Plan, section: Section, name: &str, change: &Change) -> Result<Value, Diagnostics> {
+/// A definition's keys after the changes, with its paths as the scenario's own file must spell them.
+fn changed_keys(plan: &Plan, section: Section, name: &str, changes: &[&Change]) -> Result<Value, Diagnostics> {
     // What `--set` does to every model it will do to the copy too, and need not be written down.
     let set = plan.request.set.iter().filter(|argument| !argument.starts_with("model.")).cloned().collect();
     let request = Request { set, ..plan.request.clone() };
     let (scenario, _) = request.assemble(plan.scenario.origin.document.clone(), &mut Files::default())?;
     let mut keys = section.find(&scenario, name)?.clone();
-    change::put(&mut keys, &change.path, &change.value)?;
+    changes.iter().try_for_each(|change| change::put(&mut keys, &change.path, &change.value))?;
     let respelled = |key: &str, value: &Node| match value.text() {
         Some(text)
             if key == "file"
@@ -191,8 +205,8 @@ fn changed_keys(plan: &Plan, section: Section, name: &str, change: &Change) -> R
     Ok(keys.entries().map(|(key, value)| (key, respelled(key, value))).collect())
 }
 
-/// How many runs the text adds. It is refused if it does not load, or would only repeat `original`.
-fn new_runs(plan: &Plan, text: &str, original: &Run, shelf: &dyn Shelf) -> Result<usize, Diagnostics> {
+/// The runs that the text adds, if it loads. Under `--only`, they are those of the original's task.
+fn new_runs(plan: &Plan, text: &str, original: &Run, shelf: &dyn Shelf) -> Result<Vec<Arc<Run>>, Diagnostics> {
     let mut request = plan.request.clone();
     if !request.only.is_empty() {
         request.only.push(format!("{}/{}*", original.task_name, original.model_name));
@@ -209,11 +223,14 @@ fn new_runs(plan: &Plan, text: &str, original: &Run, shelf: &dyn Shelf) -> Resul
     let known: HashSet<_> = before.iter().map(|run| &run.id).collect();
     let mut added = load(text)?;
     added.retain(|run| !known.contains(&run.id));
-    // What only the search and the scoring depend on is no part of a name.
-    let scoring = |run: &Run| (run.search, run.task.ignored().map(ToString::to_string));
-    if added.is_empty() || added.iter().any(|run| run.name == original.name && scoring(run) == scoring(original)) {
-        let help = "the key has that value already or has no effect, or `--set` overrides it";
-        return Err(Fault::new(format!("this variant would add nothing to `{}`", original.group())).help(help).into());
-    }
-    Ok(added.len())
+    Ok(added)
+}
+
+/// Of each new group that stands beside the original, the run with its seed, or else the first. A copy of a model
+/// also joins the original on other tasks and with other varied values.
+fn nearest<'a>(original: &Run, added: &'a [Arc<Run>], has_own_experiment: bool) -> Vec<&'a Run> {
+    let is_beside = |run: &Run| run.task_name == original.task_name && run.varied == original.varied;
+    let groups = added.chunk_by(|a, b| a.group() == b.group());
+    let groups = groups.filter(|runs| has_own_experiment || is_beside(&runs[0]));
+    groups.map(|runs| &**runs.iter().find(|run| run.draw == original.draw).unwrap_or(&runs[0])).collect()
 }

@@ -48,6 +48,15 @@ pub struct Probe {
     pub target: String,
 }
 
+impl Probe {
+    /// Whether both are of one pair, though their logs may have cut it at different lengths.
+    pub fn is(&self, other: &Self) -> bool {
+        let starts = |a: &str, b: &str| a == b || b.strip_suffix('…').is_some_and(|start| a.starts_with(start));
+        let agree = |a, b| starts(a, b) || starts(b, a);
+        self.item == other.item && agree(&self.source, &other.source) && agree(&self.target, &other.target)
+    }
+}
+
 /// What the model made of the probes at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -57,15 +66,36 @@ pub struct Snapshot {
     pub said: Vec<Said>,
     /// Sentence accuracy in percent on a sample of the dev set, if the task has one.
     pub dev_accuracy: Option<f32>,
+    /// The same on a sample of the test set, if it has none. This is only ever shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test_accuracy: Option<f32>,
+}
+
+impl Snapshot {
+    /// The accuracy on pairs that are not trained on, with the name of its sample.
+    pub fn held_out(&self) -> Option<(f64, &'static str)> {
+        let named = |share: Option<f32>, name| Some((share?.into(), name));
+        named(self.dev_accuracy, "dev sample").or(named(self.test_accuracy, "test sample"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Said {
     pub output: String,
+    /// A long output is kept from its first mistake on. It begins with this many bytes of the probe's target.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agreed: Option<usize>,
     pub right: bool,
     /// Why it was rejected or cut off, or how it was corrected.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+}
+
+impl Said {
+    /// The output from its start.
+    pub fn whole(&self, probe: &Probe) -> String {
+        probe.target.get(..self.agreed.unwrap_or(0)).unwrap_or_default().to_owned() + &self.output
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::LabError;
 use super::cursor::Cursor;
 use super::keys::{self, Action, Scope, View, Whom};
-use super::lab::{Dialogue, Effect, Lab, Purpose};
+use super::lab::{Awaited, Dialogue, Effect, Lab, Purpose};
 use super::prompt::Prompt;
 use super::views::{Input, help};
 use crate::scenario::{Run, RunName, Source, Variant};
@@ -15,11 +15,13 @@ use crate::store::{Ask, RunState, Status};
 use crate::text::counted;
 
 const FIGURES: &str = "figures";
+/// The cells by which a key scrolls sideways.
+const SIDEWAYS: usize = 16;
 
 type Outcome = Result<Option<Effect>, LabError>;
 
 impl Lab {
-    /// A key as [`keys::name`] gives it.
+    /// A key as [`keys::names`] gives it.
     pub fn press(&mut self, key: &str) -> Option<Effect> {
         self.notice = None;
         let outcome = match self.dialogue.take() {
@@ -49,9 +51,22 @@ impl Lab {
             }
             (Dialogue::Typing(_, Purpose::Filter), "esc" | "^c") => self.filter(String::new()),
             (Dialogue::Typing(..), "esc" | "^c") => {}
-            (Dialogue::Typing(prompt, purpose), "enter") => self.enter(prompt.text(), purpose)?,
+            (Dialogue::Typing(prompt, Purpose::Variant(run, keys)), "enter") => {
+                let added = self.add_variant(&run.id, prompt.text());
+                self.dialogue = added.is_err().then_some(Dialogue::Typing(prompt, Purpose::Variant(run, keys)));
+                added?;
+            }
+            (Dialogue::Typing(prompt, Purpose::Filter), "enter") => self.filter(prompt.text()),
+            (Dialogue::Typing(prompt, _), "enter") if self.view == View::Compare => {
+                self.pages.compare.typed = Some(prompt.text());
+            }
+            (Dialogue::Typing(prompt, _), "enter") => self.pages.inside.follow(Input::Typed(prompt.text())),
             (Dialogue::Typing(mut prompt, purpose), _) => {
-                prompt.key(key);
+                match (&purpose, key) {
+                    (Purpose::Variant(_, keys), "tab") => prompt.complete(keys.iter().map(|(key, _)| key.as_str())),
+                    (Purpose::Variant(..), "up" | "down") => prompt.recall(&self.typed_variants, key == "up"),
+                    _ => prompt.key(key),
+                }
                 if let Purpose::Filter = purpose {
                     self.filter(prompt.text());
                 }
@@ -68,36 +83,25 @@ impl Lab {
         Ok(None)
     }
 
-    fn filter(&mut self, text: String) {
-        if self.view == View::Compare {
-            self.pages.compare.seek(text);
-        } else {
-            self.run_list.filter = text;
-            self.run_list.list(&self.study);
-        }
+    fn sought(&mut self) -> &mut String {
+        self.pages.of(self.view).sought().unwrap_or(&mut self.run_list.filter)
     }
 
-    fn enter(&mut self, text: String, purpose: Purpose) -> Result<(), LabError> {
-        match purpose {
-            Purpose::Filter => self.filter(text),
-            Purpose::Sentence if self.view == View::Compare => self.pages.compare.typed = Some(text),
-            Purpose::Sentence => self.pages.inside.follow(Input::Typed(text)),
-            Purpose::Variant(run, _) => match text.split_once('=') {
-                None => self.say(Err("Write the key and its new value, as in hidden=80.".to_owned())),
-                Some((key, value)) => self.add_variant(&run.id, key.trim(), value.trim())?,
-            },
-        }
-        Ok(())
+    fn filter(&mut self, text: String) {
+        *self.sought() = text;
+        self.run_list.list(&self.study);
     }
 
     /// A built-in scenario is saved as a file only once the variant is known to be good.
-    fn add_variant(&mut self, id: &str, key: &str, value: &str) -> Result<(), LabError> {
-        let variant = Variant::draft(&self.study.plan, self.study.plan.run(id)?, key, value, self.study.watch.store())?;
+    fn add_variant(&mut self, id: &str, line: String) -> Result<(), LabError> {
+        self.typed_variants.retain(|earlier| *earlier != line);
+        self.typed_variants.extend((!line.trim().is_empty()).then(|| line.clone()));
+        let run = self.study.plan.run(id)?.clone();
+        let variant = Variant::draft(&self.study.plan, &run, &line, self.study.watch.store())?;
         self.study.own_file()?;
-        let plan = &self.study.plan;
-        variant.write(plan)?;
-        let caveat = if plan.request.only.is_empty() { "" } else { " Only what --only matches is listed." };
-        self.say(Ok(format!("Added {} to {}.{caveat}", variant.summary, plan.request.source.label())));
+        variant.write(&self.study.plan)?;
+        self.say(Ok(format!("Adding {}…", variant.summary)));
+        self.awaited = Some(Awaited { variant, original: run.group() });
         Ok(())
     }
 
@@ -106,9 +110,14 @@ impl Lab {
     }
 
     fn act(&mut self, action: Action) -> Outcome {
+        if matches!(action, Action::Show(_) | Action::Open | Action::Pane(_) | Action::Zoom) {
+            self.sideways = 0;
+        }
         match (action, self.view) {
+            (Action::Sideways(step), _) if step.is_back() => self.sideways = self.sideways.saturating_sub(SIDEWAYS),
+            (Action::Sideways(_), _) => self.sideways = (self.sideways + SIDEWAYS).min(self.overflow),
             (Action::Show(view), _) => self.view = view,
-            (Action::Run(step), _) => self.run_list.go(step),
+            (Action::Run(step), _) => self.run_list.step(step),
             (Action::Replay, _) => self.run_list.toggle_replay(&self.study),
             (Action::Play | Action::Wind(_) | Action::Faster | Action::Slower, _) => {
                 self.run_list.replay.iter_mut().for_each(|replay| replay.act(action));
@@ -125,19 +134,16 @@ impl Lab {
                 self.ask(Ask::Next, &self.names(whom, RunState::has_work_left), "Putting first")?
             }
             (Action::Restart(whom), _) => self.dialogue = Some(Dialogue::Restart(self.names(whom, |_| true))),
-            (Action::Filter, View::Compare) => {
-                let sought = self.pages.compare.sought().to_owned();
-                self.prompt(Purpose::Filter, "find", &sought, "text in a source, a target or a translation");
+            (Action::Filter, view) => {
+                let example = match view {
+                    View::Overview | View::Results => "parts of a run's id, a kind or a status",
+                    View::Compare => "text in a source, a target or a translation",
+                    _ => "some text",
+                };
+                let sought = self.sought().clone();
+                self.prompt(Purpose::Filter, "find", &sought, example);
             }
-            (Action::Filter, _) => {
-                self.prompt(
-                    Purpose::Filter,
-                    "filter",
-                    &self.run_list.filter.clone(),
-                    "parts of an id, a kind or a status",
-                );
-            }
-            (Action::Back, View::Overview) if !self.pages.overview.is_zoomed() => self.filter(String::new()),
+            (Action::Back, _) if !self.pages.of(self.view).offers(action) => self.filter(String::new()),
             (Action::Type, View::Compare) => {
                 let typed = self.pages.compare.typed.clone().unwrap_or_default();
                 self.prompt(Purpose::Sentence, "translate", &typed, "a source, as the task's files would have it");
@@ -152,8 +158,9 @@ impl Lab {
             }
             (Action::Variant, _) => {
                 if let Some(run) = self.run_list.selected().cloned() {
-                    let keys = help::variant_keys(&run);
-                    self.prompt(Purpose::Variant(run, keys), "variant", "", "key=value; enter adds it, esc leaves");
+                    let keys = help::variant_keys(&self.study.plan, &run);
+                    let example = "as in hidden=[8,16] rate=0.01; enter adds it, esc leaves";
+                    self.prompt(Purpose::Variant(run, keys), "variant", "", example);
                 }
             }
             _ => self.pages.of(self.view).act(action, &self.study, &mut self.run_list),
@@ -163,7 +170,7 @@ impl Lab {
 
     fn names(&self, whom: Whom, is_meant: impl Fn(&RunState) -> bool) -> Vec<RunName> {
         let runs: &[Arc<Run>] = match whom {
-            Whom::Selected => self.run_list.selected().map(std::slice::from_ref).unwrap_or_default(),
+            Whom::Selected => self.run_list.selected_runs(),
             Whom::Listed => &self.run_list.listed,
         };
         runs.iter().filter(|run| is_meant(self.study.state(run))).map(|run| run.name.clone()).collect()

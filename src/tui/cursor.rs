@@ -8,15 +8,21 @@ pub enum Move {
     Down,
     PageUp,
     PageDown,
+    HalfUp,
+    HalfDown,
     Start,
     End,
 }
 
 impl Move {
+    pub fn is_back(self) -> bool {
+        matches!(self, Self::Up | Self::PageUp | Self::HalfUp | Self::Start)
+    }
+
     /// One on or back, around the ends.
     pub fn around(self, at: usize, len: usize) -> usize {
         let len = len.max(1);
-        (at + if self == Self::Up { len - 1 } else { 1 }) % len
+        (at + if self.is_back() { len - 1 } else { 1 }) % len
     }
 }
 
@@ -35,6 +41,8 @@ impl Cursor {
             Move::Down => self.at + 1,
             Move::PageUp => self.at.saturating_sub(self.page.max(1)),
             Move::PageDown => self.at + self.page.max(1),
+            Move::HalfUp => self.at.saturating_sub((self.page / 2).max(1)),
+            Move::HalfDown => self.at + (self.page / 2).max(1),
             Move::Start => 0,
             Move::End => len,
         };

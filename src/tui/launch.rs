@@ -1,24 +1,20 @@
-//! Starting the lab: what the command line asks, the look, and choosing a scenario if none is named.
+//! Starting the lab: what the command line asks, and the look.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use crossterm::event::{self, Event};
-use ratatui::layout::{Constraint, Layout};
 use serde::Deserialize;
 
 use super::LabError;
-use super::cursor::Cursor;
-use super::draw::{Canvas, Text, row};
-use super::keys::{self, Action, Scope};
-use super::look::{Glyphs, Ink, Look, Theme};
+use super::lab::Lab;
+use super::look::{Glyphs, Look, Theme};
 use super::study::{Reading, Study};
-use super::terminal::Screen;
-use super::views::frame;
 use crate::fault::Fault;
 use crate::input::settings;
-use crate::scenario::{self, BUILT_IN, Request, Source};
+use crate::scenario::{PairsFile, Request, Source};
 use crate::store::Store;
+use crate::task::Survey;
+use crate::text::counted;
 use crate::{locale, runner};
 
 #[derive(Debug)]
@@ -36,7 +32,17 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub(super) fn study(&self, source: Source) -> Result<Study, LabError> {
+    /// On a scenario, or on the one that stands for a file of pairs.
+    pub(super) fn lab(&self, source: Source) -> Result<Lab, LabError> {
+        let Some(pairs) = PairsFile::of(&source) else { return self.study(source).map(Lab::new) };
+        let (scenario, survey) = pairs.scenario()?;
+        let news = greeting(&scenario.label(), survey);
+        let mut lab = Lab::new(self.study(scenario)?);
+        lab.say(news);
+        Ok(lab)
+    }
+
+    fn study(&self, source: Source) -> Result<Study, LabError> {
         let store = Store::open(self.store.clone().unwrap_or_else(|| Store::default_path(&source)))?;
         let reading = Reading::of(&Request { source, set: self.set.clone(), only: self.only.clone() }, &store);
         if let (Ok(plan), true) = (&reading.plan, self.fresh) {
@@ -44,6 +50,16 @@ impl Launch {
         }
         Study::open(reading, store, self.jobs, !self.only_watches)
     }
+}
+
+/// Doubts about how a file was read stay on screen until a key is pressed.
+fn greeting(scenario: &str, survey: Option<Survey>) -> Result<String, String> {
+    let Some(survey) = survey else { return Ok(format!("This is {scenario}, which was already there for that file.")) };
+    let comments = (survey.comments > 0).then(|| format!(", without {}", counted(survey.comments, "comment line")));
+    let pairs = counted(survey.pairs, "pair") + &comments.unwrap_or_default();
+    let said = format!("Wrote {scenario}, for {pairs}. 6 shows how they were read.");
+    let doubts: String = survey.warnings.iter().map(|fault| format!(" Note that {}.", fault.message)).collect();
+    if doubts.is_empty() { Ok(said) } else { Err(said + &doubts) }
 }
 
 #[derive(Args, Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -68,89 +84,6 @@ impl Preferences {
             theme: self.theme.or(kept.theme).unwrap_or(theme),
             glyphs: self.glyphs.or(kept.glyphs).unwrap_or(glyphs),
         })
-    }
-}
-
-struct Picker {
-    /// Each with its title.
-    choices: Vec<(Source, String)>,
-    cursor: Cursor,
-    /// The chosen scenario's text, or why it did not open.
-    preview: Result<String, String>,
-}
-
-impl Picker {
-    fn new() -> Self {
-        let entries = std::fs::read_dir(".").into_iter().flatten().flatten();
-        let mut files: Vec<std::path::PathBuf> = entries.map(|entry| entry.file_name().into()).collect();
-        files.retain(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")));
-        files.sort();
-        let built_in = BUILT_IN.iter().map(|scenario| Source::BuiltIn(scenario.name.to_owned()));
-        let sources = files.into_iter().map(Source::File).chain(built_in);
-        let choices = sources.filter_map(|source| scenario::title(&source).map(|title| (source, title))).collect();
-        let mut picker = Self { choices, cursor: Cursor::default(), preview: Ok(String::new()) };
-        picker.look_at();
-        picker
-    }
-
-    fn source(&self) -> &Source {
-        &self.choices[self.cursor.at].0
-    }
-
-    fn look_at(&mut self) {
-        self.preview = self.source().text().map_err(|fault| fault.message);
-    }
-
-    fn draw(&mut self, canvas: &mut Canvas<'_>) {
-        let area = canvas.area();
-        let look = canvas.look;
-        let rows = (self.choices.len() + 2).min(usize::from(area.height) / 2) as u16;
-        let parts = [Constraint::Length(1), Constraint::Length(rows), Constraint::Fill(1), Constraint::Length(1)];
-        let [header, list, preview, foot] = Layout::vertical(parts).areas(area);
-        let advice = "  For your own data: translab new study.toml --train FILE";
-        canvas.write(header, &Text::new(" translab", Ink::Accent).and(advice, Ink::Dim));
-
-        let inner = canvas.pane(list, "Scenarios", "", true);
-        let width = self.choices.iter().map(|(source, _)| look.width(&source.label())).max().unwrap_or(0).min(30);
-        for (place, at) in self.cursor.window(self.choices.len(), inner.height.into()).enumerate() {
-            let (source, title) = &self.choices[at];
-            let line = Text::new(look.fit(&source.label(), width + 2), Ink::Strong).and(title, Ink::Plain);
-            canvas.item(row(inner, place), line, at == self.cursor.at);
-        }
-
-        let origin = if let Source::File(_) = self.source() { "in this folder" } else { "built in" };
-        let inner = canvas.pane(preview, "Text", origin, false);
-        let line =
-            |line: &str| Text::new(format!(" {line}"), if line.starts_with('#') { Ink::Dim } else { Ink::Plain });
-        let lines = match &self.preview {
-            Ok(text) => text.lines().take(inner.height.into()).map(line).collect(),
-            Err(why) => canvas.wrapped(why, inner.width, Ink::Bad),
-        };
-        canvas.lines(inner, &lines);
-        frame::hints(canvas, foot, &[("↑ ↓", "choose"), ("enter", "open and train"), ("q", "quit")]);
-    }
-}
-
-/// `None` if the user would rather quit.
-pub fn choose(screen: &mut Screen, launch: &Launch) -> Result<Option<Study>, LabError> {
-    let mut picker = Picker::new();
-    loop {
-        screen.draw(|buffer| picker.draw(&mut Canvas::new(buffer, launch.look)))?;
-        let Event::Key(key) = event::read()? else { continue };
-        let key = keys::name(key);
-        match keys::action(&key, &[Scope::Everywhere]) {
-            Some(Action::Quit | Action::Back) => return Ok(None),
-            Some(Action::Suspend) => screen.suspend()?,
-            Some(Action::Go(step)) => {
-                picker.cursor.go(step, picker.choices.len());
-                picker.look_at();
-            }
-            _ if key == "enter" => match launch.study(picker.source().clone()) {
-                Ok(study) => return Ok(Some(study)),
-                Err(error) => picker.preview = Err(error.to_string()),
-            },
-            _ => {}
-        }
     }
 }
 

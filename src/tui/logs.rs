@@ -1,32 +1,20 @@
 //! The logs of the runs that are on screen, and playing one of them again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::cursor::Move;
 use super::draw::{Text, gauges};
 use super::keys::Action;
 use super::look::Ink;
 use super::study::Study;
+use crate::report::curves::Excerpt;
 use crate::scenario::{ResultKey, Run};
-use crate::store::{History, Point, Snapshot, StoreError};
+use crate::store::{History, Status, StoreError};
 
-/// Past this many, the logs that are not on screen are dropped.
+/// Past this many that are not on screen, those are dropped.
 const KEPT: usize = 96;
-
-/// A log up to some moment.
-#[derive(Clone, Copy)]
-pub struct Log<'a> {
-    pub points: &'a [Point],
-    pub snapshots: &'a [Snapshot],
-}
-
-impl<'a> From<&'a History> for Log<'a> {
-    fn from(history: &'a History) -> Self {
-        Self { points: &history.points, snapshots: &history.snapshots }
-    }
-}
 
 #[derive(Default)]
 pub struct Histories {
@@ -38,18 +26,25 @@ pub struct Histories {
 }
 
 impl Histories {
-    /// Catches up with these runs' logs.
-    pub fn load(&mut self, study: &Study, runs: &[Arc<Run>]) {
-        if self.read.len() > KEPT {
-            self.read.retain(|name, _| runs.iter().any(|run| run.result_key == *name));
+    /// Catches up with these runs' logs, in order, for about as long as `patience`. True if it has with all.
+    pub fn load(&mut self, study: &Study, runs: &[Arc<Run>], patience: Duration) -> bool {
+        if self.read.len() > runs.len() + KEPT {
+            let wanted: HashSet<_> = runs.iter().map(|run| &run.result_key).collect();
+            self.read.retain(|name, _| wanted.contains(name));
         }
+        let start = Instant::now();
+        let mut has_read = false;
         for run in runs {
             let (history, seen) = self.read.entry(run.result_key.clone()).or_default();
             let version = Some(study.version(std::slice::from_ref(run)));
             let state = study.state(run);
             if state.outcome.is_none() && state.live.is_none() && !state.is_trained {
                 *history = History::default();
-            } else if *seen != version || !state.status.is_finished() {
+            } else if *seen != version || state.status == Status::Running {
+                if *seen != version && has_read && start.elapsed() > patience {
+                    return false;
+                }
+                has_read |= *seen != version;
                 let done = state.outcome.as_ref().filter(|outcome| outcome.error.is_none());
                 let folder = match &state.location {
                     Some(location) if state.outcome.is_none() => location.home.workplace(),
@@ -67,6 +62,7 @@ impl Histories {
             }
             *seen = version;
         }
+        true
     }
 
     pub fn damage(&self, run: &Run) -> Option<&str> {
@@ -144,9 +140,9 @@ impl Replay {
         if self.at >= self.end() { f64::INFINITY } else { self.history.points[self.at as usize].step }
     }
 
-    pub fn log(&self) -> Log<'_> {
+    pub fn log(&self) -> Excerpt<'_> {
         let History { points, snapshots, .. } = &self.history;
         let taken = snapshots.partition_point(|snapshot| snapshot.progress.step <= self.step());
-        Log { points: &points[..points.len().min(self.at as usize + 1)], snapshots: &snapshots[..taken] }
+        Excerpt { points: &points[..points.len().min(self.at as usize + 1)], snapshots: &snapshots[..taken] }
     }
 }

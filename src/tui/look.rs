@@ -8,6 +8,7 @@ use serde::Deserialize;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::report::chart::SHAPES;
 use crate::text::printable;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum)]
@@ -52,13 +53,12 @@ pub enum Ink {
 }
 
 /// The characters that the lab draws with, and under each the one that stands for it in ASCII.
-const DRAWN: &str = "╭╮╰╯─│┤├┬┴┼└━╸▸◂▶◀✓✗·•…–↑↓←→↺▁▂▃▄▅▆▇█░▒▓●▲■◆▼○△□◇▽×▴◎␣┃╔╗╚╝═║";
-const PLAIN: &str = "++++-|++++++==><><+x.,~-^v<>@_.,-~=*#:+*o^#*vOAH%Vx^@_|####=#";
-const MARKERS: [char; 10] = ['●', '▲', '■', '◆', '▼', '○', '△', '□', '◇', '▽'];
+const DRAWN: &str = "╭╮╰╯─│┤├┬┴┼└━╸▸◂▶◀✓✗·•…–↑↓←→↺▁▂▃▄▅▆▇█░▒▓●▲■◆▼○△□×▴◎␣┃╔╗╚╝═║┊⋮";
+const PLAIN: &str = "++++-|++++++==><><+x.,~-^v<>@_.,-~=*#:+*o^#*vOAHx+@_|####=#|:";
+const MARKERS: [char; SHAPES] = ['●', '▲', '■', '◆', '▼', '○', '△', '□'];
 
-/// The shape of a series' points.
-pub fn marker(hue: usize) -> char {
-    MARKERS[hue % MARKERS.len()]
+pub fn marker(shape: usize) -> char {
+    MARKERS[shape % SHAPES]
 }
 
 fn in_ascii(text: &str) -> String {
@@ -101,7 +101,7 @@ impl Look {
             Ink::Bad => (203, 160),
             Ink::Warn => (215, 130),
             Ink::Hue(hue) => {
-                [(75, 25), (215, 166), (78, 29), (176, 127), (186, 100), (80, 31), (209, 124), (147, 61)][hue % 8]
+                [(75, 25), (215, 166), (78, 29), (176, 127), (209, 124), (80, 31), (186, 100), (147, 61)][hue % 8]
             }
         };
         match (self.theme, ink) {
@@ -158,20 +158,8 @@ impl Look {
 
     /// Lines of at most `width` cells, broken at spaces where there are any.
     pub fn wrap(self, text: &str, width: usize) -> Vec<String> {
-        let mut lines = Vec::new();
-        let mut line = String::new();
-        for word in self.text(text).split_inclusive(' ') {
-            if !line.is_empty() && line.width() + word.trim_end().width() > width {
-                lines.push(std::mem::take(&mut line));
-            }
-            for grapheme in word.graphemes(true) {
-                if grapheme != " " && !line.is_empty() && line.width() + grapheme.width() > width {
-                    lines.push(std::mem::take(&mut line));
-                }
-                line.push_str(grapheme);
-            }
-        }
-        lines.into_iter().chain([line]).map(|line| line.trim_end().to_owned()).collect()
+        let options = textwrap::Options::new(width.max(1)).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        textwrap::wrap(&self.text(text), options).into_iter().map(Cow::into_owned).collect()
     }
 }
 

@@ -4,15 +4,18 @@ mod actions;
 mod background;
 mod cursor;
 mod draw;
+mod forecast;
 mod keys;
 mod lab;
 mod launch;
 mod logs;
 mod look;
 mod panes;
+mod picker;
 mod prompt;
 mod run_list;
 mod study;
+mod tally;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -70,10 +73,10 @@ const GLANCE: Duration = Duration::from_millis(5);
 
 /// Runs the lab until the user quits. Gives the scenario, if its training goes on.
 pub fn open(launch: Launch) -> Result<Option<Source>, LabError> {
-    let given = launch.source.clone().map(|source| launch.study(source)).transpose()?;
+    let given = launch.source.clone().map(|source| launch.lab(source)).transpose()?;
     let mut screen = Screen::open()?;
-    let study = if given.is_some() { given } else { launch::choose(&mut screen, &launch)? };
-    let Some(mut lab) = study.map(Lab::new) else { return Ok(None) };
+    let lab = if given.is_some() { given } else { picker::choose(&mut screen, &launch)? };
+    let Some(mut lab) = lab else { return Ok(None) };
     attend(&mut lab, &mut screen, launch.look)?;
     Ok(lab.is_training().then(|| lab.study.plan.request.source.clone()))
 }
@@ -106,7 +109,7 @@ fn attend(lab: &mut Lab, screen: &mut Screen, look: Look) -> Result<(), LabError
             is_asked = true;
             key_at = Instant::now();
             let effect = match event::read()? {
-                Event::Key(key) => lab.press(&keys::name(key)),
+                Event::Key(key) => keys::names(key).iter().filter_map(|key| lab.press(key)).last(),
                 Event::Paste(text) => {
                     lab.paste(&text);
                     None

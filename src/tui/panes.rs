@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::draw::Frame;
+use super::draw::{Behind, Frame};
 use super::keys::Action;
 
 /// A pane as its view lays it out: what it is, its title, and its area. Panes that are given the
@@ -73,11 +73,16 @@ impl<P: Copy + PartialEq> Panes<P> {
     pub fn arrange(&mut self, whole: Rect, areas: Vec<PaneArea<P>>) -> Vec<(P, Frame)> {
         self.areas = areas;
         let focus = self.foremost(|_| true);
+        let next = focus.map(|at| (at + 1) % self.areas.len());
         let mut shown = Vec::new();
         for (place, &(pane, title, area)) in self.areas.iter().enumerate() {
             let has_focus = Some(place) == focus;
-            let later = self.areas.iter().cycle().skip(place + 1).take(self.areas.len() - 1);
-            let behind = later.filter(|it| self.is_zoomed || it.2 == area).map(|it| it.1).next();
+            let sharing = (0..self.areas.len()).filter(|&other| self.is_zoomed || self.areas[other].2 == area);
+            let sharing: Vec<_> = sharing.collect();
+            let behind = match next.filter(|next| *next != place && sharing.contains(next)) {
+                Some(next) => Behind::Next(self.areas[next].1),
+                None => Behind::Others(sharing.len() - 1),
+            };
             let is_shown = if self.is_zoomed { has_focus } else { self.foremost(|it| it.2 == area) == Some(place) };
             let area = if self.is_zoomed { whole } else { area };
             shown.extend(is_shown.then_some((pane, Frame { area, title, has_focus, behind })));

@@ -6,17 +6,17 @@ use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use unicode_width::UnicodeWidthStr;
+use indexmap::IndexMap;
 
 use super::LabError;
 use super::background::Later;
-use super::look::Look;
+use super::forecast::Forecast;
 use crate::input::{Files, Stamps};
 use crate::report::{Cell, Report};
 use crate::runner::{RunnerError, Steering};
-use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, Source, draw_label, value_label};
+use crate::scenario::{Diagnostic, Diagnostics, Plan, Request, Run, Source};
 use crate::slurm::{Jobs, Queued};
-use crate::store::{Counts, RunState, Store, StoreError, Watch};
+use crate::store::{Counts, RunState, Status, Store, StoreError, Watch};
 use crate::task::Datasets;
 use crate::text::counted;
 
@@ -62,7 +62,10 @@ pub struct Study {
     pub earlier_text: Option<String>,
     /// What that save did to the runs.
     pub last_save: Option<String>,
-    pub ids: Ids,
+    /// By task, the groups of runs that differ only by seed or fold.
+    pub tree: Vec<Vec<Vec<Arc<Run>>>>,
+    pub running: Vec<Arc<Run>>,
+    pub forecast: Forecast,
     /// The distinct notes of the plan's runs.
     pub notes: HashSet<String>,
     /// The most [peers](Self::peers) that a run has.
@@ -80,7 +83,6 @@ pub struct Study {
     trains: bool,
     /// Kept with `counts`, so that an idle lab does not look at every run at each tick.
     has_work_left: bool,
-    models: Vec<String>,
     stamps: Stamps,
     reading: Option<JoinHandle<Reading>>,
 }
@@ -102,7 +104,9 @@ impl Study {
             text: reading.text,
             earlier_text: None,
             last_save: None,
-            ids: Ids::default(),
+            tree: Vec::new(),
+            running: Vec::new(),
+            forecast: Forecast::default(),
             notes: HashSet::new(),
             most_peers: 0,
             earlier_cells: HashMap::new(),
@@ -112,7 +116,6 @@ impl Study {
             readings: 0,
             trains,
             has_work_left: false,
-            models: Vec::new(),
             stamps: reading.stamps,
             reading: None,
         };
@@ -124,9 +127,15 @@ impl Study {
         self.watch.state(run)
     }
 
-    /// A model keeps its colour in every view.
-    pub fn hue(&self, run: &Run) -> usize {
-        self.models.iter().position(|model| *model == run.model_name).unwrap_or(0)
+    /// Those of these runs that are being trained now.
+    pub fn running_among<'a>(&'a self, runs: &'a [Arc<Run>]) -> impl Iterator<Item = &'a Arc<Run>> {
+        self.running.iter().filter(|running| runs.iter().any(|run| Arc::ptr_eq(run, running)))
+    }
+
+    /// How many whole runs their progress adds up to.
+    pub fn running_share(&self, runs: &[Arc<Run>]) -> f32 {
+        let lives = self.running_among(runs).filter_map(|run| self.state(run).live.as_ref());
+        lives.map(|live| live.progress.fraction).sum()
     }
 
     /// The runs that meet the same pairs as this one, itself among them.
@@ -207,6 +216,8 @@ impl Study {
             let elsewhere = self.queued.update(self.jobs())?;
             self.steering.tend(&self.plan, &self.watch, elsewhere)?;
         }
+        let threads = self.watch.workers_of(&self.plan).map(|worker| worker.info.jobs).sum();
+        self.forecast.update(self.tree.iter().flatten(), &self.watch, threads);
         news.has_changed |= was_working;
         Ok(())
     }
@@ -214,6 +225,7 @@ impl Study {
     fn recount(&mut self) {
         self.counts = self.watch.counts(&self.plan);
         self.has_work_left = self.watch.work_left(&self.plan) > 0;
+        self.running = self.plan.runs.iter().filter(|run| self.state(run).status == Status::Running).cloned().collect();
     }
 
     /// True if some have arrived.
@@ -244,6 +256,7 @@ impl Study {
             Ok(plan) => Arc::new(plan),
             Err(mistakes) => {
                 self.mistakes = mistakes.0;
+                self.last_save = None;
                 return Ok(None);
             }
         };
@@ -265,6 +278,7 @@ impl Study {
             (known.len(), "back from the store"),
             (before.len() - unchanged, "no longer wanted"),
             (unchanged, "unchanged"),
+            (plan.hidden.saturating_sub(self.plan.hidden), "added that --only hides"),
         ];
         let parts =
             parts.iter().filter(|part| part.0 > 0).map(|(runs, what)| format!("{} {what}", counted(*runs, "run")));
@@ -292,10 +306,12 @@ impl Study {
 
     fn adopt(&mut self) -> Result<(), StoreError> {
         self.has_earlier_versions = self.plan.runs.iter().any(|run| self.state(run).earlier_version(run).is_some());
-        let mut seen = HashSet::new();
-        let models = self.plan.runs.iter().map(|run| &run.model_name);
-        self.models = models.filter(|model| seen.insert(*model)).cloned().collect();
-        self.ids = Ids::of(&self.plan);
+        let mut tree: IndexMap<_, IndexMap<_, Vec<_>>> = IndexMap::new();
+        for run in &self.plan.runs {
+            tree.entry(&run.task_name).or_default().entry(run.group()).or_default().push(run.clone());
+        }
+        self.tree = tree.into_values().map(|groups| groups.into_values().collect()).collect();
+        self.forecast = Forecast::default();
         self.notes = self.plan.runs.iter().filter_map(|run| self.plan.note(run)).map(str::to_owned).collect();
         let mut peers: HashMap<_, usize> = HashMap::new();
         for run in &self.plan.runs {
@@ -316,41 +332,5 @@ impl Study {
         self.steering.dismiss(&self.plan, &self.watch)?;
         self.take(reading)?;
         Ok(true)
-    }
-}
-
-/// The widths of a plan's longest ids.
-#[derive(Clone, Copy, Default)]
-pub struct Ids {
-    pub whole: usize,
-    /// Without the varied keys' names.
-    pub brief: usize,
-}
-
-/// What follows the task in a brief id: the model with the varied values, and the fold with the seed.
-fn tail(run: &Run) -> (String, String) {
-    let values: String = run.varied.values().map(|value| format!("/{}", value_label(value))).collect();
-    (format!("/{}{values}", run.model_name), draw_label(run.draw))
-}
-
-impl Ids {
-    pub fn of(plan: &Plan) -> Self {
-        plan.runs.iter().fold(Self::default(), |ids, run| Self {
-            whole: ids.whole.max(run.id.width()),
-            brief: ids.brief.max(run.short_id().width()),
-        })
-    }
-
-    /// An id in `width` cells: whole if every id fits, or else brief, and cut in the middle if need be.
-    pub fn fit(self, look: Look, run: &Run, width: usize) -> String {
-        if self.whole <= width {
-            return look.fit(&run.id, width);
-        }
-        let (model, draw) = tail(run);
-        let (start, end) = match model.clone() + &draw {
-            end if look.width(&end) < width => (run.task_name.clone(), end),
-            _ => (run.task_name.clone() + &model, draw),
-        };
-        look.fit(&(look.cut(&start, width.saturating_sub(look.width(&end))) + &end), width)
     }
 }

@@ -32,12 +32,17 @@ fn lab() -> Lab {
 }
 
 fn frame(lab: &mut Lab, look: Look, width: u16, height: u16) -> Buffer {
-    while lab.refresh() || lab.is_busy() {
-        std::thread::yield_now();
+    loop {
+        while lab.refresh() || lab.is_busy() {
+            std::thread::yield_now();
+        }
+        let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+        lab.draw(&mut Canvas::new(&mut buffer, look));
+        // A frame may find that it needs logs which it has no time to read.
+        if !lab.is_busy() {
+            return buffer;
+        }
     }
-    let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-    lab.draw(&mut Canvas::new(&mut buffer, look));
-    buffer
 }
 
 fn text(buffer: &Buffer) -> String {

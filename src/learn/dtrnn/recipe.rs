@@ -27,12 +27,13 @@ const PRUNING_TRIES: usize = 3;
 /// The columns of Ñeco and Forcada's Table 1.
 const TABLE_1: Convergence = Convergence {
     flag: Metric::Converged,
+    units_key: "states",
     columns: &[
         Column { metric: Metric::Epochs, in_thousands: true, need: 7 },
         Column { metric: Metric::Tight, in_thousands: false, need: 9 },
         Column { metric: Metric::Loose, in_thousands: false, need: 6 },
     ],
-    note: "Epochs, tight and loose are over the runs that converged.",
+    note: "N is the number of state units. Epochs, tight and loose are over the runs that converged.",
 };
 
 pub const KIND: Kind = Kind {
@@ -48,6 +49,8 @@ const COST: Term = Term(
     "cost per string",
     "How far the net's noisy output is from the target, with penalties for signals that are neither 0 nor 1.",
 );
+const LOSS: Term = Term("loss per string", "How unlikely the net finds each target, over every way of writing it.");
+const JUDGED: Term = Term("judged", "The share that is right of the inputs by which the best weights are kept.");
 const CONVERGED: Term = Term(
     "converged",
     "Every training string is tightly right: its output is right, and every signal is near 0 or 1. A net can be \
@@ -59,7 +62,7 @@ const LABELS: Labels = Labels {
             to write.",
     terms: &[EPOCH, COST, CONVERGED],
     dynamics: Dynamics::WorkingSet,
-    right: "train",
+    right: Term::BATCHES.0,
     step: "epoch",
     size: "strings",
     cost: "cost per string",
@@ -82,13 +85,15 @@ impl Recipe for Dtrnn {
         if let Some(own) = self.gradient() {
             let shows_lengths = own.first_lengths.is_some() && !own.keep_best;
             labels.dynamics = if shows_lengths { Dynamics::Lengthening } else { Dynamics::Fitting };
+            labels.cost = LOSS.0;
+            labels.terms = &[EPOCH, LOSS, Term::BATCHES, JUDGED, CONVERGED];
             if own.keep_best {
-                labels.right = "judged";
+                labels.right = JUDGED.0;
             }
             // A run that does not try to converge has not failed when it does not.
             if own.check_every.is_none() {
                 let columns = &[Metric::Epochs, Metric::Units];
-                labels = Labels { terms: &[EPOCH, COST], columns, convergence: None, ..labels };
+                labels = Labels { terms: &labels.terms[..4], columns, convergence: None, ..labels };
             }
         }
         if self.prune { Labels { size: "state units", dynamics: Dynamics::Shrinking, ..labels } } else { labels }

@@ -8,7 +8,7 @@ use super::model::SrnModel;
 use super::network::Shape;
 use super::online::Online;
 use super::pretrained::{Pretrained, Prior};
-use super::settings::{Setup, Srn, WarmStart};
+use super::settings::{Setup, Srn, TrainerName, WarmStart};
 use crate::eval::Metric;
 use crate::fault::Fault;
 use crate::learn::neural::{
@@ -34,10 +34,12 @@ const LABELS: Labels = Labels {
             step.",
     terms: &[
         Term("epoch", "One pass over the training pairs."),
-        Term("cost per word", "The net's error on each symbol that it should write. Training makes it smaller."),
+        Term("squared error", "The cost of the trainer `online`, for each symbol that the net should write."),
+        Term("cost per word", "That of `adam`, which is cross-entropy: how surprised the net is by each symbol."),
+        Term::BATCHES,
     ],
     dynamics: Dynamics::Fitting,
-    right: "train",
+    right: Term::BATCHES.0,
     step: "epoch",
     size: "pairs",
     cost: "cost per word",
@@ -53,7 +55,11 @@ impl Recipe for Srn {
     }
 
     fn labels(&self) -> Labels {
-        if self.prune { Labels { size: "hidden units", dynamics: Dynamics::Shrinking, ..LABELS } } else { LABELS }
+        let labels = match self.trainer {
+            TrainerName::Adam => LABELS,
+            TrainerName::Online => Labels { cost: "squared error", ..LABELS },
+        };
+        if self.prune { Labels { size: "hidden units", dynamics: Dynamics::Shrinking, ..labels } } else { labels }
     }
 
     fn chooses_on_dev(&self) -> bool {

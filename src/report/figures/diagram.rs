@@ -104,21 +104,10 @@ pub fn diagram(title: &str, sketch: &Sketch, notes: &[String]) -> Result<String,
     svg.turned_text([left, top - 20.0], "start", 0.0, title, "font-weight=\"bold\"");
     right = right.max(left + 1.1 * text_width(title));
     bottom += LINE_HEIGHT / 2.0;
-    for line in sketch.legend.iter().chain(notes).flat_map(|note| wrapped(note)) {
+    for line in sketch.legend.iter().chain(notes).flat_map(|note| textwrap::wrap(note, NOTE_WIDTH)) {
         bottom += 1.2 * LINE_HEIGHT;
         svg.text([left, bottom], "start", &line);
         right = right.max(left + text_width(&line));
     }
     Ok(svg.finish(title, [left - MARGIN, top - 24.0 - MARGIN], [right + MARGIN, bottom + MARGIN]))
-}
-
-fn wrapped(text: &str) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < NOTE_WIDTH) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(word.to_owned()),
-        }
-    }
-    lines
 }

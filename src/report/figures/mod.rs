@@ -7,23 +7,23 @@ mod svg;
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use self::diagram::diagram;
 use super::charts::{self, Sweep};
+use super::curves::{self, Curve, Frame, Strand};
 use super::{Cell, Chart, Projection, Report, ReportError};
-use crate::eval::Seen;
+use crate::eval::{Metric, Seen};
 use crate::extract::Fidelity;
 use crate::fault::Fault;
 use crate::fst::Transducer;
-use crate::learn::Dynamics;
+use crate::learn::Labels;
 use crate::readable::{self, Rules, Sketch};
-use crate::scenario::{Request, Run, Source, short_key, template};
+use crate::scenario::{Request, Run, Source, template};
 use crate::store::{History, Status};
 use crate::task::{Dataset, Datasets};
 use crate::{owned, whole};
 
-/// More lines than this hide one another.
-const MAX_COSTS: usize = 5;
 const MAX_NAME_BYTES: usize = 150;
 
 pub struct Figure {
@@ -53,6 +53,22 @@ impl Figure {
     /// `None` if there is nothing in it.
     pub fn chart(name: &str, chart: &Chart) -> Option<Self> {
         (!chart.is_empty()).then(|| Self::new(name, plot::plot(chart)))
+    }
+
+    /// Of [`Curve::chart`], for the runs that have this name.
+    pub fn curve(curve: Curve, labels: &Labels, name: &str, chart: &Chart) -> Option<Self> {
+        Self::chart(&format!("{} {name}", curve.title(labels)?.to_lowercase()), chart)
+    }
+
+    /// Of [`charts::by_length`].
+    pub fn by_length(chart: &Chart) -> Option<Self> {
+        Self::chart(&format!("length {}", chart.title), chart)
+    }
+
+    /// One of the charts of [`charts::state_spaces`].
+    pub fn state_space(id: &str, charts: &[Chart], is_longer: bool) -> Option<Self> {
+        let name = if is_longer { "state-space-longer" } else { "state-space" };
+        Self::chart(&format!("{name} {id}"), charts.get(usize::from(is_longer))?)
     }
 
     /// With its rules, if a few say what it does to the training inputs. `None` if it is too large to draw.
@@ -108,8 +124,8 @@ impl Figure {
 }
 
 impl Report<'_> {
-    /// Writes every figure that the runs so far allow.
-    pub fn write_figures(&self, folder: &Path) -> Result<Vec<Plotted>, ReportError> {
+    /// Writes every figure that the runs so far allow. Beside the usual metrics, it charts the `wanted` ones.
+    pub fn write_figures(&self, folder: &Path, wanted: &[Metric]) -> Result<Vec<Plotted>, ReportError> {
         let mut written = Vec::new();
         let mut taken = HashSet::new();
         let datasets = Datasets::default();
@@ -117,11 +133,11 @@ impl Report<'_> {
         let mut labels = HashSet::new();
         for cell in &self.cells {
             let task = &cell.first().task_name;
-            let mut of_task = if tasks.insert(task) { self.task_figures(task) } else { Vec::new() };
+            let mut of_task = if tasks.insert(task) { self.task_figures(task, wanted) } else { Vec::new() };
             let label = cell.first().task_label();
             if labels.insert(label.clone()) {
                 let chart = charts::by_length(&self.cells, &label, self.watch.store(), &datasets)?;
-                of_task.extend(Figure::chart(&format!("length {label}"), &chart));
+                of_task.extend(Figure::by_length(&chart));
             }
             for figure in of_task.into_iter().chain(self.cell_figures(cell, &datasets)?) {
                 let plotted = figure.plot(&self.plan.request, folder, &taken)?;
@@ -132,37 +148,35 @@ impl Report<'_> {
         Ok(written)
     }
 
-    fn task_figures(&self, task: &str) -> Vec<Figure> {
+    fn task_figures(&self, task: &str, wanted: &[Metric]) -> Vec<Figure> {
         let sweep = Sweep::new(&self.cells, task);
         let keys: Vec<_> = sweep.keys().into_iter().map(Some).collect();
         let mut figures = Vec::new();
         for key in if keys.is_empty() { vec![None] } else { keys } {
-            for metric in sweep.metrics() {
-                let mut chart = sweep.chart(key, metric);
-                if self.cells.iter().any(|cell| cell.first().task_name == task && cell.counts.unfinished() > 0) {
-                    chart.title += " (unfinished)";
-                }
-                figures.extend(Figure::chart(&format!("{metric} {task} {}", key.map_or("", short_key)), &chart));
+            for metric in sweep.metrics().into_iter().filter(|&it| sweep.is_usual(it) || wanted.contains(&it)) {
+                figures.extend(Figure::chart(&sweep.name(key, metric), &sweep.chart(key, metric)));
             }
         }
         figures
     }
 
-    /// The cost of a cell's first runs, and the rest for one run: the first that converged.
+    /// The curves of a cell's runs together, and the rest for one run: the first that converged.
     fn cell_figures(&self, cell: &Cell, datasets: &Datasets) -> Result<Vec<Figure>, ReportError> {
         let labels = &cell.first().labels();
-        let group = cell.first().group();
-        let history = |run: &Run| {
-            let mut history = History::default();
-            history.update(&self.watch.folder(run)).map(|_| history.points)
+        let curves = |runs: &[Arc<Run>], name: &str, wanted: &[Curve]| {
+            let runs = curves::drawn(runs, self.watch);
+            let mut histories = Vec::new();
+            for run in &runs {
+                let mut history = History::default();
+                history.update(&self.watch.folder(run))?;
+                histories.push(history);
+            }
+            let strands = [Strand::new(&runs, histories.iter().map(Into::into).collect())];
+            let figure = |&curve: &Curve| Figure::curve(curve, labels, name, &curve.chart(&strands, Frame::default()));
+            Ok::<_, ReportError>(Vec::from_iter(wanted.iter().filter_map(figure)))
         };
-        let logs = cell.runs.iter().take(MAX_COSTS).map(|run| Ok((run, history(run)?)));
-        let logs = logs.collect::<Result<Vec<_>, ReportError>>()?;
-        let lines = logs.iter().enumerate().filter(|(_, (_, points))| points.len() > 1).map(|(hue, (run, points))| {
-            let fold = run.draw.fold.map(|fold| format!("fold {fold}, ")).unwrap_or_default();
-            (format!("{fold}seed {}", run.draw.seed), hue, &points[..])
-        });
-        let mut figures = Vec::from_iter(Figure::chart(&format!("cost {group}"), &charts::cost(&group, labels, lines)));
+        let together = if cell.runs.len() > 1 { &Curve::ALL[..] } else { &[Curve::Accuracy, Curve::Cost] };
+        let mut figures = curves(&cell.runs, &cell.first().group(), together)?;
 
         let done = cell.runs.iter().map(|run| (run, self.watch.state(run)));
         let done = done.filter(|(_, state)| state.status == Status::Done);
@@ -170,14 +184,7 @@ impl Report<'_> {
             done.min_by_key(|(_, state)| state.outcome.as_ref().is_some_and(|it| labels.has_failed(&it.metrics)));
         let Some((run, _)) = best else { return Ok(figures) };
         let id = &run.id;
-        let name = match labels.dynamics {
-            Dynamics::WorkingSet | Dynamics::Lengthening => Some("working-set"),
-            Dynamics::Shrinking => Some("pruning"),
-            Dynamics::Fitting | Dynamics::Merging | Dynamics::None => None,
-        };
-        if let Some(name) = name {
-            figures.extend(Figure::chart(&format!("{name} {id}"), &charts::training(id, labels, &history(run)?, &[])));
-        }
+        figures.extend(curves(std::slice::from_ref(run), id, &[Curve::Size])?);
         let folder = self.watch.folder(run);
         let Some(stored) = folder.model()? else { return Ok(figures) };
         let data = datasets.get(&run.task, run.draw)?;
@@ -194,11 +201,10 @@ impl Report<'_> {
                 (run.extracts || !model.is_machine()).then(|| Fidelity::on_test(&machine, &fitted, model, &data));
             figures.extend(Figure::machine(id, &machine, fidelity, &data));
         }
-        for (name, longer) in [("state-space", false), ("state-space-longer", true)] {
-            if let Some(space) = stored.model.state_space(&data, longer) {
-                let chart = charts::state_space(id, &space, &Projection::fitting(&space));
-                figures.extend(Figure::chart(&format!("{name} {id}"), &chart));
-            }
+        let spaces = model.state_spaces(&data);
+        if let Some(first) = spaces.first() {
+            let charts = charts::state_spaces(id, &spaces, &Projection::fitting(first));
+            figures.extend([false, true].into_iter().filter_map(|longer| Figure::state_space(id, &charts, longer)));
         }
         Ok(figures)
     }

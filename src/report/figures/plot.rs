@@ -3,23 +3,28 @@
 use std::collections::HashSet;
 
 use super::svg::{At, INK, Svg, colour, text_width};
-use crate::report::chart::{Chart, Form, Mark, Scale, Series};
+use crate::report::chart::{Chart, Form, Mark, SHAPES, Scale, Series};
 
 const HEIGHT: f64 = 260.0;
 /// Keeps marks at the ends of an axis off the frame.
 const INSET: f64 = 8.0;
 const LINE_HEIGHT: f64 = 18.0;
 const MAX_LEGEND: usize = 24;
+const MARKER_GAP: f64 = 80.0;
 
 struct Plot {
     svg: Svg,
     scales: [Scale; 2],
     width: f64,
+    /// Whether there are several lines, which then carry markers, for printing in grey.
+    has_rivals: bool,
 }
 
 pub fn plot(chart: &Chart) -> String {
     let is_scatter = chart.series.iter().any(|series| series.form == Form::Scatter);
-    let mut plot = Plot { svg: Svg::default(), scales: chart.scales(), width: if is_scatter { HEIGHT } else { 380.0 } };
+    let width = if is_scatter { HEIGHT } else { 380.0 };
+    let has_rivals = chart.series.iter().filter(|series| series.is_line()).count() > 1;
+    let mut plot = Plot { svg: Svg::default(), scales: chart.scales(), width, has_rivals };
     if let Some((ends, _)) = chart.x.shaded {
         let [left, right] = ends.map(|end| plot.x(end));
         plot.shade([left, 0.0], [right, HEIGHT]);
@@ -92,13 +97,13 @@ impl Plot {
         marks.iter().map(|mark| [self.x(mark.x), self.y(y(mark))]).collect()
     }
 
-    fn series(&mut self, Series { hue, form, marks, .. }: &Series) {
-        let hue = *hue;
-        let ink = colour(hue);
+    fn series(&mut self, series: &Series) {
+        let Series { form, marks, .. } = series;
+        let ink = colour(series.hue);
         let points = self.points(marks, |mark| mark.y);
         let lows = self.points(marks, |mark| mark.low);
         let highs = self.points(marks, |mark| mark.high);
-        if matches!(form, Form::Line | Form::Curve) && !marks.is_empty() {
+        if (series.is_line() || *form == Form::Curve) && !marks.is_empty() {
             if lows != highs {
                 let band: Vec<At> = lows.iter().chain(highs.iter().rev()).copied().collect();
                 self.svg.polygon(&band, &format!("fill=\"{ink}\" fill-opacity=\"0.2\""));
@@ -111,22 +116,32 @@ impl Plot {
                 self.svg.line(&bar, &stroke(ink, 1.2));
             }
         }
-        if *form != Form::Line || points.len() == 1 {
+        if series.is_line() && points.len() > 1 {
+            // Each line's markers start at a place of their own, so that lines which coincide all show.
+            let mut next = points[0][0] + MARKER_GAP * (series.shape % SHAPES + 1) as f64 / SHAPES as f64;
+            let last = points.len() - 1;
+            for (place, at) in points.into_iter().enumerate() {
+                if self.has_rivals && (at[0] >= next || place == last) {
+                    next = at[0] + MARKER_GAP;
+                    self.symbol(at, series);
+                }
+            }
+        } else {
             // A trained net's states fall on one another, and need be drawn only once.
             let mut drawn = HashSet::new();
             for at in points.into_iter().filter(|at| drawn.insert(at.map(|value| value.round() as i64))) {
-                self.symbol(at, hue, *form);
+                self.symbol(at, series);
             }
         }
     }
 
-    fn symbol(&mut self, at: At, hue: usize, form: Form) {
+    fn symbol(&mut self, at: At, &Series { hue, shape, form, .. }: &Series) {
         let ink = colour(hue);
         match form {
-            Form::Published => self.svg.marker(at, hue, 5.0, &format!("fill=\"none\" {}", stroke(ink, 1.3))),
+            Form::Published => self.svg.marker(at, shape, 5.0, &format!("fill=\"none\" {}", stroke(ink, 1.3))),
             Form::Seeds => self.svg.circle(at, 1.6, &format!("fill=\"{ink}\" fill-opacity=\"0.55\"")),
-            Form::Scatter => self.svg.marker(at, hue, 2.6, &format!("fill=\"{ink}\" fill-opacity=\"0.75\"")),
-            _ => self.svg.marker(at, hue, 3.2, &format!("fill=\"{ink}\"")),
+            Form::Scatter => self.svg.marker(at, shape, 2.6, &format!("fill=\"{ink}\" fill-opacity=\"0.75\"")),
+            _ => self.svg.marker(at, shape, 3.2, &format!("fill=\"{ink}\"")),
         }
     }
 
@@ -144,23 +159,23 @@ impl Plot {
         };
         for series in named.iter().take(MAX_LEGEND) {
             let [x, y] = entry(self, &series.name);
-            if matches!(series.form, Form::Line | Form::Curve) {
+            if series.is_line() || series.form == Form::Curve {
                 self.svg.line(&[[x - 10.0, y], [x + 10.0, y]], &stroke(colour(series.hue), 1.6));
             }
-            if series.form != Form::Line {
-                self.symbol([x, y], series.hue, series.form);
+            if !series.is_line() || self.has_rivals {
+                self.symbol([x, y], series);
             }
         }
         if named.len() > MAX_LEGEND {
             entry(self, &format!("and {} more", named.len() - MAX_LEGEND));
         }
-        if chart.series.iter().any(|series| series.form == Form::Published) {
-            let at = entry(self, "published");
-            self.svg.circle(at, 5.0, &format!("fill=\"none\" {}", stroke(INK, 1.3)));
-        }
-        if chart.series.iter().any(|series| series.form == Form::Seeds) {
-            let at = entry(self, "one run");
-            self.svg.circle(at, 1.6, &format!("fill=\"{INK}\""));
+        for (form, name) in chart.keys() {
+            let [x, y] = entry(self, name);
+            match form {
+                Form::Published => self.svg.circle([x, y], 5.0, &format!("fill=\"none\" {}", stroke(INK, 1.3))),
+                Form::Seeds => self.svg.circle([x, y], 1.6, &format!("fill=\"{INK}\"")),
+                _ => self.shade([x - 10.0, y - 6.0], [x + 10.0, y + 6.0]),
+            }
         }
         if let Some((_, name)) = chart.x.shaded {
             let [x, y] = entry(self, name);

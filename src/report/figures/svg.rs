@@ -2,17 +2,20 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::report::chart::SHAPES;
 use crate::text::printable;
 
 pub type At = [f64; 2];
 
 pub const INK: &str = "#222222";
-/// Okabe and Ito's colours, which stay apart under every kind of colour blindness.
-const PALETTE: [&str; 7] = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000"];
+/// Six of Okabe and Ito's colours and two of Tol's, which were chosen for colour-blind readers. The lab has the
+/// same hues in the same order.
+const PALETTE: [&str; 8] = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#999933", "#332288"];
+const GREY: &str = "#777777";
 const FONT_SIZE: f64 = 12.0;
 
-pub fn colour(hue: usize) -> &'static str {
-    PALETTE[hue % PALETTE.len()]
+pub fn colour(hue: Option<usize>) -> &'static str {
+    hue.map_or(GREY, |hue| PALETTE[hue % PALETTE.len()])
 }
 
 /// A generous guess, since the reader's program chooses the font.
@@ -50,15 +53,16 @@ impl Svg {
         self.0 += &format!("<ellipse cx=\"{x:.1}\" cy=\"{y:.1}\" rx=\"{across:.1}\" ry=\"{down:.1}\" {style}/>\n");
     }
 
-    /// Each hue has a shape too, for printing in grey.
-    pub fn marker(&mut self, [x, y]: At, hue: usize, radius: f64, style: &str) {
-        let (corners, turn, size) = match hue % 6 {
+    pub fn marker(&mut self, [x, y]: At, shape: usize, radius: f64, style: &str) {
+        let (corners, turn, size) = match shape % SHAPES {
             0 => return self.circle([x, y], radius, style),
-            1 => (4, 45.0, 1.25),
-            2 => (3, -90.0, 1.4),
+            1 => (3, -90.0, 1.4),
+            2 => (4, 45.0, 1.25),
             3 => (4, 0.0, 1.3),
             4 => (3, 90.0, 1.4),
-            _ => (5, -90.0, 1.15),
+            5 => (5, -90.0, 1.15),
+            6 => (3, 0.0, 1.4),
+            _ => (3, 180.0, 1.4),
         };
         let corner = |place: i32| {
             let (sin, cos) = f64::to_radians(turn + 360.0 * f64::from(place) / f64::from(corners)).sin_cos();

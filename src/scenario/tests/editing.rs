@@ -6,7 +6,7 @@ use super::*;
 /// Of the model's first run. Gives what was added.
 fn add_variant(plan: &Plan, model: &str, key: &str, value: &str) -> Result<String, Diagnostics> {
     let run = plan.runs.iter().find(|run| run.model_name == model).unwrap();
-    let variant = Variant::draft(plan, run, key, value, &shelf())?;
+    let variant = Variant::draft(plan, run, &format!("{key}={value}"), &shelf())?;
     variant.write(plan)?;
     Ok(variant.summary)
 }
@@ -82,6 +82,44 @@ fn the_task_its_automaton_and_the_seeds_can_be_changed_and_no_run_is_lost() {
         add_variant(&folder.load(text, &[]).unwrap(), "sst", key, value).unwrap();
         assert_eq!(ids(&folder.load(&folder.read("s.toml"), &[]).unwrap()), ["t/sst/1", id]);
     }
+}
+
+#[test]
+fn a_variant_may_have_several_keys_and_lists() {
+    let text = "automata.m.random = { states = 3, inputs = 2, outputs = 2 }\nmodels.net = { kind = 'srn', hidden = 8 }\n\
+        tasks.t = { automaton = 'm', train = { size = 9, lengths = [1, 5] }, test = { lengths = [6, 6] } }";
+    for (line, added) in [
+        ("hidden=[8,16] rate=0.01", &["t/net-hidden-8-rate-0.01/1", "t/net-hidden-16-rate-0.01/1"][..]),
+        ("hidden = [8, 16]", &["t/net-hidden-16/1", "t/net-hidden-8/1"]),
+        ("window=[2, 3], hidden=4", &["t/net-window-2-3-hidden-4/1"]),
+        ("window=[[1,1],[2,2]]", &["t/net-window-1-1/1", "t/net-window-2-2/1"]),
+        ("trainer=[online]", &["t/net-trainer-online/1"]),
+        (
+            "train.lengths=[1,4] hidden=[4,5]",
+            &["t/net/train.lengths=[1,4]/hidden=4/1", "t/net/train.lengths=[1,4]/hidden=5/1"],
+        ),
+        ("seeds=[7,8] hidden=4", &["t/net/hidden=4/7"]),
+        (
+            "automaton.random.states=[4,5]",
+            &["t/net/automaton=m-random.states-4/1", "t/net/automaton=m-random.states-5/1"],
+        ),
+    ] {
+        let folder = Folder::new();
+        let plan = folder.load(text, &[]).unwrap();
+        let variant = Variant::draft(&plan, &plan.runs[0], line, &shelf()).unwrap();
+        assert_eq!(variant.nearest, added, "{line}");
+        variant.write(&plan).unwrap();
+        let after = folder.load(&folder.read("s.toml"), &[]).unwrap();
+        assert!(added.iter().chain(&["t/net/1"]).all(|id| ids(&after).contains(id)), "{line}");
+        assert_eq!(run(&after, "t/net/1").hue, 0);
+    }
+
+    let plan = Folder::new().load(text, &[]).unwrap();
+    let refusal = |line| wish::parse(&plan, &plan.runs[0], line).err().unwrap().0.remove(0).message;
+    assert_eq!(refusal("hidden=4 model.hidden=5"), "`hidden` is given twice");
+    assert_eq!(refusal("hidden=[]"), "`hidden` has no value");
+    assert_eq!(refusal("hidden"), "write a key and its new value, as in hidden=80");
+    assert!(refusal("hidden=[1,2,3,4,5,6,7,8,9] epochs=[1,2,3,4,5,6,7,8]").contains("more than 64"));
 }
 
 #[test]

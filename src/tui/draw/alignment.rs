@@ -1,5 +1,6 @@
 //! A source, its target and several translations, set symbol under symbol.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -17,7 +18,7 @@ pub const MARKS: &[Term] = &[
     Term("✓ ✗", "The whole output is right, or wrong."),
     Term("~x", "The model wrote x in place of the symbol above."),
     Term("+x", "It wrote an x too many."),
-    Term("-x", "It left out the target's x."),
+    Term("_", "A gap: it left out the symbol above."),
     Term("ε", "The empty string."),
     Term("rejected", "The model has no translation for this input. That counts as wrong."),
 ];
@@ -43,6 +44,8 @@ pub struct Answer {
     pub output: Option<String>,
     pub is_right: Option<bool>,
     pub note: Option<String>,
+    /// Where a pair is cut short, this one's first mistake is shown before any other's.
+    pub is_selected: bool,
     /// As one of a model's ranked answers.
     pub cost: Option<f32>,
 }
@@ -82,6 +85,8 @@ struct Word<'a> {
     scored: Option<Symbol>,
 }
 
+const GAP: Word<'_> = Word { name: "_", scored: None };
+
 /// An output that `is_right` has no mistakes to mark, though it may be another variant than this target.
 fn cells(target: &[Word], output: &[Word], is_right: bool, most_inserted: usize) -> Cells {
     let scored = |words: &[Word]| words.iter().filter_map(|word| word.scored).collect::<Vec<_>>();
@@ -100,7 +105,7 @@ fn cells(target: &[Word], output: &[Word], is_right: bool, most_inserted: usize)
             Some(Edit::Inserted(_)) => ("+", Ink::Bad, written.next(), true),
             Some(Edit::Correct(_)) => ("", Ink::Plain, wanted.next().and(written.next()), false),
             Some(Edit::Substituted { .. }) => ("~", Ink::Bad, wanted.next().and(written.next()), false),
-            Some(Edit::Deleted(_)) => ("-", Ink::Warn, wanted.next().filter(|_| !is_right), false),
+            Some(Edit::Deleted(_)) => ("", Ink::Warn, wanted.next().filter(|_| !is_right).map(|_| &GAP), false),
         };
         let (sign, ink) = if is_right { ("", Ink::Plain) } else { (sign, ink) };
         let name = word.map_or("", |word| word.name);
@@ -116,25 +121,41 @@ fn cells(target: &[Word], output: &[Word], is_right: bool, most_inserted: usize)
     }
 }
 
-/// The columns with their widths, in bands that each fit in `room`.
-fn bands(look: Look, rows: &[Option<Cells>], room: usize) -> Vec<Vec<(Column, usize)>> {
+/// Every column, with its width.
+fn columns(look: Look, rows: &[Option<Cells>], room: usize) -> Vec<(Column, usize)> {
     let mut widths = std::collections::BTreeMap::new();
     for (column, text, _) in rows.iter().flatten().flatten() {
         let width: &mut usize = widths.entry(*column).or_default();
         *width = look.width(text).max(*width).min(room);
     }
-    let mut bands = Vec::new();
-    let mut band = Vec::new();
+    widths.into_iter().collect()
+}
+
+/// As many things of these widths as fit in `room` with a space between them, from `start` on; and at least one.
+fn stretch(widths: &[usize], start: usize, room: usize) -> Range<usize> {
     let mut used = 0;
-    for (column, width) in widths {
-        if used + width > room && !band.is_empty() {
-            bands.push(std::mem::take(&mut band));
-            used = 0;
-        }
-        band.push((column, width));
-        used += width + 1;
-    }
-    bands.into_iter().chain([band]).collect()
+    let fits = |width: &&usize| {
+        used += *width + 1;
+        used <= room + 1
+    };
+    start..widths.len().min(start + widths[start..].iter().take_while(fits).count().max(1))
+}
+
+/// A [`stretch`] that has `focus` in its first half, unless it reaches the end.
+fn around(widths: &[usize], focus: usize, room: usize) -> Range<usize> {
+    let back = |end: usize, room: usize| {
+        let before: Vec<_> = widths[..end].iter().rev().copied().collect();
+        end - stretch(&before, 0, room).len()
+    };
+    let focus = widths.len().min(focus + 1);
+    stretch(widths, back(focus, room / 2).min(back(widths.len(), room)), room)
+}
+
+/// With ellipses where a stretch leaves some of `count` things out.
+fn elided(text: Text, shown: &Range<usize>, count: usize) -> Text {
+    let [before, after] =
+        [(shown.start > 0, "… "), (shown.end < count, "…")].map(|(is_cut, mark)| if is_cut { mark } else { "" });
+    Text::new(before, Ink::Dim).then(text).and(after, Ink::Dim)
 }
 
 fn in_band(look: Look, cells: &Cells, band: &[(Column, usize)]) -> Text {
@@ -168,22 +189,31 @@ impl Block {
         1 + usize::from(self.target.is_some()) + self.answers.len()
     }
 
-    /// If `is_brief`, only the line that has the symbol being read.
-    pub fn source_lines(&self, look: Look, room: usize, is_brief: bool) -> Vec<Text> {
+    /// With a `focus`, only one line, around that symbol.
+    pub fn source_lines(&self, look: Look, room: usize, focus: Option<usize>) -> Vec<Text> {
         let source = if self.source.is_empty() { "ε" } else { &self.source };
         let symbol =
             |(place, symbol)| Text::new(symbol, if Some(place) == self.reading { Ink::Lit } else { Ink::Strong });
-        let mut lines = flow(look, source.split(' ').enumerate().map(symbol), " ", room.saturating_sub(2));
-        if !is_brief || lines.len() == 1 {
-            return lines;
-        }
-        let place = lines.iter().position(|line| line.0.iter().any(|part| part.1 == Ink::Lit)).unwrap_or(0);
-        let after = if place + 1 < lines.len() { " …" } else { "" };
-        vec![Text::new(if place > 0 { "… " } else { "" }, Ink::Dim).then(lines.swap_remove(place)).and(after, Ink::Dim)]
+        let symbols: Vec<_> = source.split(' ').enumerate().map(symbol).collect();
+        let Some(focus) = focus.filter(|_| look.width(source) > room) else { return flow(look, symbols, " ", room) };
+        let widths: Vec<_> = symbols.iter().map(|symbol| symbol.width(look)).collect();
+        let shown = around(&widths, focus, room.saturating_sub(ELLIPSES));
+        let line =
+            symbols[shown.clone()].iter().fold(Text::default(), |line, it| line.then(it.clone()).and(" ", Ink::Plain));
+        vec![elided(line, &shown, symbols.len())]
     }
 
-    /// Rows that are too long wrap together, so that the columns hold. If `is_brief`, only the stretch
-    /// with the first mistake is shown.
+    /// The place among the columns of the first mistake of the selected answer, or else of any.
+    fn first_mistake(&self, rows: &[Option<Cells>], columns: &[(Column, usize)]) -> Option<usize> {
+        let first = |(answer, cells): (&Answer, &Option<Cells>)| {
+            Some((!answer.is_selected, cells.as_ref()?.iter().find(|cell| cell.2 != Ink::Plain)?.0))
+        };
+        let (_, first) = self.answers.iter().zip(&rows[1..]).filter_map(first).min()?;
+        columns.iter().position(|column| column.0 == first)
+    }
+
+    /// Rows that are too long wrap together, so that the columns hold. If `is_brief`, only a stretch
+    /// around the first mistake is shown.
     pub fn lines(&self, look: Look, width: usize, is_brief: bool) -> Vec<Text> {
         let label = self.label_width(look);
         let room = width.saturating_sub(label + 3).max(8);
@@ -192,28 +222,30 @@ impl Block {
 
         let rows = self.rows(if is_brief { 2 } else { MAX_SYMBOLS });
         let costs = if self.answers.iter().any(|answer| answer.cost.is_some()) { COST } else { 0 };
-        let mut bands = bands(look, &rows, room.saturating_sub(costs).max(1));
-        if bands.len() > 1 {
-            bands = self::bands(look, &rows, room.saturating_sub(costs + ELLIPSES).max(1));
-        }
-        let mistakes = rows.iter().flatten().flatten().filter(|cell| cell.2 != Ink::Plain);
-        let first = mistakes.map(|cell| cell.0).min();
-        let telling = bands.iter().position(|band| band.iter().any(|it| Some(it.0) == first)).unwrap_or(0);
-        let shown = if is_brief { telling..telling + 1 } else { 0..bands.len() };
+        let narrow = room.saturating_sub(costs + ELLIPSES).max(1);
+        let columns = columns(look, &rows, narrow);
+        let widths: Vec<_> = columns.iter().map(|column| column.1).collect();
+        let mistake = self.first_mistake(&rows, &columns).unwrap_or(0);
+        let bands: Vec<_> = match stretch(&widths, 0, room.saturating_sub(costs + 1)) {
+            whole if whole.end == widths.len() => vec![whole],
+            _ if is_brief => vec![around(&widths, mistake, narrow)],
+            _ => {
+                let next = |last: &Range<usize>| (last.end < widths.len()).then(|| stretch(&widths, last.end, narrow));
+                std::iter::successors(Some(stretch(&widths, 0, narrow)), next).collect()
+            }
+        };
 
+        // Nothing says which source symbols a mistake is about, so it is shown as far along as the mistake is.
+        let along = mistake * self.source.split(' ').count() / widths.len().max(1);
+        let source = self.source_lines(look, room, is_brief.then_some(self.reading.unwrap_or(along)));
         let titles = std::iter::once("source").chain(std::iter::repeat(""));
-        let source = titles.zip(self.source_lines(look, room, is_brief));
-        let mut lines: Vec<_> = source.map(|(title, line)| aside(title, line)).collect();
-        for place in shown.clone() {
-            let is_first = place == shown.start;
-            let is_last = place + 1 == shown.end;
-            let body = |cells: &Cells| {
-                if cells.is_empty() {
-                    return Text::new("ε ", Ink::Dim);
-                }
-                let before = if place > 0 { "… " } else { "" };
-                let after = if place + 1 < bands.len() { "…" } else { "" };
-                Text::new(before, Ink::Dim).then(in_band(look, cells, &bands[place])).and(after, Ink::Dim)
+        let mut lines: Vec<_> = titles.zip(source).map(|(title, line)| aside(title, line)).collect();
+        for (place, band) in bands.iter().enumerate() {
+            let is_first = place == 0;
+            let is_last = place + 1 == bands.len();
+            let body = |cells: &Cells| match cells.is_empty() {
+                true => Text::new("ε ", Ink::Dim),
+                false => elided(in_band(look, cells, &columns[band.clone()]), band, columns.len()),
             };
             lines.extend((!is_first).then(Text::default));
             lines.extend(rows[0].as_ref().map(|cells| aside("target", body(cells))));
@@ -280,6 +312,25 @@ mod tests {
         };
         for word in target.iter().filter(|word| !["w74", "w740"].contains(&word.as_str())) {
             assert_eq!(column_of("net", word).unwrap(), column_of("target", word).unwrap(), "{word}");
+        }
+    }
+
+    #[test]
+    fn a_brief_pair_shows_the_selected_mistake_wherever_it_is_and_a_missing_symbol_as_a_gap() {
+        let look = Look::default();
+        let target: Vec<String> = (0..60).map(|number| format!("w{number}")).collect();
+        let without = |place: usize, is_selected| {
+            let output = [&target[..place], &target[place + 1..]].concat().join(" ");
+            Answer { model: "net".to_owned(), output: Some(output), is_selected, ..Answer::default() }
+        };
+        for place in 0..60 {
+            let answers = vec![without(3, false), without(place, true)];
+            let block = Block { source: target.join(" "), target: Some(target.join(" ")), answers, ..Block::default() };
+            let lines = block.lines(look, 50, true);
+            assert!(lines.iter().all(|line| line.width(look) <= 50));
+            let missing = format!(" w{place} ");
+            assert!(lines[0].contains(&missing) && lines[1].contains(&missing), "{place}");
+            assert!(lines[3].contains(" _ ") && !lines[3].contains(&missing), "{place}");
         }
     }
 }

@@ -1,8 +1,11 @@
 //! A chart set in cells, with dots finer than cells.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
+use ratatui::symbols::Marker;
+use ratatui::widgets::Widget;
+use ratatui::widgets::canvas::{self, Context, Line};
 
-use super::{Canvas, Text, beyond, row};
+use super::{Canvas, Text, below, beyond, flow, row};
 use crate::report::Chart;
 use crate::report::chart::{Form, Mark, Scale, Series};
 use crate::tui::look::{Glyphs, Ink, Look, marker};
@@ -10,67 +13,217 @@ use crate::tui::look::{Glyphs, Ink, Look, marker};
 /// Room for ticks' labels, so that a live chart does not shift as they change.
 const LEAST_GUTTER: usize = 3;
 const SHADE: char = '·';
+const BAND: char = '░';
+const RULER: char = '┊';
+/// More bands than this would hide the lines.
+const MOST_BANDS: usize = 3;
+/// The cells between the markers that tell lines apart.
+const MARKER_GAP: usize = 24;
 
-fn glyph(series: &Series) -> char {
-    match series.form {
-        Form::Line => '━',
-        Form::Curve | Form::Means | Form::Scatter => marker(series.hue),
+/// What a chart points at.
+#[derive(Clone, Default)]
+pub enum Pointer {
+    #[default]
+    None,
+    Mark(Mark),
+    /// A place along the horizontal axis, with its name, which takes the place of the ticks.
+    Ruler(f64, String),
+}
+
+fn ink(series: &Series) -> Ink {
+    series.hue.map_or(Ink::Dim, Ink::Hue)
+}
+
+/// Lines that have a chart to themselves need no markers, unless they are drawn with them.
+fn has_marked_lines(look: Look, chart: &Chart) -> bool {
+    look.glyphs == Glyphs::Ascii || chart.series.iter().filter(|series| series.is_line()).count() > 1
+}
+
+fn glyph(form: Form, shape: usize) -> char {
+    match form {
         Form::Seeds => '•',
         Form::Published => '×',
         Form::Events => '▴',
+        _ => marker(shape),
     }
 }
 
-/// As many entries as fit whole.
-fn legend(look: Look, chart: &Chart, width: usize) -> Text {
-    let named = chart.series.iter().filter(|series| !series.name.is_empty() && !series.marks.is_empty());
-    let mut entries: Vec<_> = named.map(|series| (glyph(series), Ink::Hue(series.hue), series.name.as_str())).collect();
-    for (form, name) in [(Form::Seeds, "one run"), (Form::Published, "published")] {
-        let any = chart.series.iter().find(|series| series.form == form);
-        entries.extend(any.map(|series| (glyph(series), Ink::Plain, name)));
+/// In at most so many lines. If some entries must go, those stay that explain the most marks.
+fn legend(look: Look, chart: &Chart, width: usize, most: usize) -> Vec<Text> {
+    let mut entries = Vec::new();
+    for series in chart.series.iter().filter(|series| !series.name.is_empty() && !series.marks.is_empty()) {
+        let is_plain = series.is_line() && !has_marked_lines(look, chart);
+        let glyph = if is_plain { '━' } else { glyph(series.form, series.shape) };
+        entries.push((
+            glyph,
+            ink(series),
+            series.name.as_str(),
+            if series.is_line() { usize::MAX } else { series.marks.len() },
+        ));
     }
-    entries.extend(chart.x.shaded.map(|(_, name)| (SHADE, Ink::Frame, name)));
-    let mut text = Text::default();
-    for (place, (glyph, ink, name)) in entries.into_iter().enumerate() {
-        let entry = Text::new(format!("{}{glyph} ", if place == 0 { "" } else { " " }), ink).and(name, Ink::Dim);
-        if place > 0 && text.width(look) + entry.width(look) > width {
-            return text.and(" …", Ink::Dim);
+    for (form, name) in chart.keys() {
+        let marks = chart.series.iter().filter(|series| series.form == form).map(|series| series.marks.len());
+        entries.push((if form == Form::Median { BAND } else { glyph(form, 0) }, Ink::Plain, name, marks.sum()));
+    }
+    entries.extend(chart.x.shaded.map(|(_, name)| (SHADE, Ink::Frame, name, usize::MAX)));
+    let mut dropped = 0;
+    loop {
+        // A long name may break after a comma.
+        let parts = entries.iter().flat_map(|&(glyph, ink, name, _)| {
+            let start = move |place| Text::new(if place == 0 { format!("{glyph} ") } else { String::new() }, ink);
+            name.split_inclusive(", ").enumerate().map(move |(place, part)| start(place).and(part.trim_end(), Ink::Dim))
+        });
+        let more = (dropped > 0).then(|| Text::new(format!("+{dropped}"), Ink::Dim));
+        let lines = flow(look, parts.chain(more), " ", width);
+        let rarest = (0..entries.len()).rev().min_by_key(|&place| entries[place].3);
+        let Some(rarest) = rarest.filter(|_| lines.len() > most && entries.len() > 1) else { return lines };
+        entries.remove(rarest);
+        dropped += 1;
+    }
+}
+
+/// The cells inside a chart's axes.
+struct Plot {
+    area: Rect,
+    scales: [Scale; 2],
+    /// The dots in a cell, across and down.
+    dots: [u16; 2],
+}
+
+impl Plot {
+    /// As ratatui's canvas has it.
+    fn cell(&self, x: f64, y: f64) -> (u16, u16) {
+        let along = |share: f64, cells: u16, dots: u16| (share * f64::from(cells * dots - 1)).round() as u16 / dots;
+        let across = along(self.scales[0].place(x), self.area.width, self.dots[0]);
+        let down = along(1.0 - self.scales[1].place(y), self.area.height, self.dots[1]);
+        (self.area.x + across, self.area.y + down)
+    }
+
+    /// The last of a line's marks in each column, or else in the column before.
+    fn by_column(&self, series: &Series) -> Vec<(u16, Mark)> {
+        let mut columns: Vec<(u16, Mark)> = Vec::new();
+        for &mark in &series.marks {
+            let (x, _) = self.cell(mark.x, mark.y);
+            columns.pop_if(|last| last.0 == x);
+            if let Some(&(last, before)) = columns.last() {
+                columns.extend((last + 1..x).map(|x| (x, before)));
+            }
+            columns.push((x, mark));
         }
-        text = text.then(entry);
+        columns
     }
-    text
-}
 
-fn trace(raster: &mut Raster, series: &Series, place: impl Fn(f64, f64) -> Place) {
-    let ink = Ink::Hue(series.hue);
-    if matches!(series.form, Form::Line | Form::Curve | Form::Means) {
-        let spread = series.marks.iter().filter(|mark| series.form == Form::Line || mark.low < mark.high);
-        spread.for_each(|mark| raster.line(place(mark.x, mark.low), place(mark.x, mark.high), ink));
-    }
-    if matches!(series.form, Form::Line | Form::Curve) {
-        for pair in series.marks.windows(2) {
-            raster.line(place(pair[0].x, pair[0].y), place(pair[1].x, pair[1].y), ink);
+    fn trace(&self, context: &mut Context<'_>, look: Look, series: &Series) {
+        if look.glyphs == Glyphs::Ascii {
+            let own = look.text(&marker(series.shape).to_string()).chars().next().filter(|_| series.is_line());
+            context.marker(Marker::Custom(own.unwrap_or('.')));
+        }
+        let [across, up] = &self.scales;
+        let color = look.style(ink(series)).fg.unwrap_or_default();
+        let mut line = |[x1, y1]: [f64; 2], [x2, y2]: [f64; 2]| {
+            context.draw(&Line::new(across.place(x1), up.place(y1), across.place(x2), up.place(y2), color));
+        };
+        if matches!(series.form, Form::Line | Form::Curve | Form::Means) {
+            series.marks.iter().for_each(|mark| line([mark.x, mark.low], [mark.x, mark.high]));
+        }
+        if series.is_line() || series.form == Form::Curve {
+            let befores = series.marks.first().into_iter().chain(&series.marks);
+            befores.zip(&series.marks).for_each(|(from, to)| line([from.x, from.y], [to.x, to.y]));
         }
     }
 }
 
 impl Canvas<'_> {
-    /// Draws inside a pane, with the legend on the pane's edge, and rings the `current` mark.
-    pub fn chart(&mut self, pane: Rect, area: Rect, chart: &Chart, current: Option<Mark>) {
-        let [across, up] = chart.scales();
-        let height = area.height.saturating_sub(if area.height >= 10 { 3 } else { 1 });
-        let ticks = up.ticks(usize::from(height / 3 + 2).min(6));
-        let gutter = ticks.iter().map(|tick| tick.1.len()).max().unwrap_or(0).max(LEAST_GUTTER);
+    /// Draws inside a pane, with the legend on the pane's lower edge and, if it is long, above that.
+    pub fn chart(&mut self, pane: Rect, area: Rect, chart: &Chart, pointer: &Pointer) {
+        let most = 1 + usize::from(area.height) / 3;
+        let mut legend = legend(self.look, chart, usize::from(pane.width).saturating_sub(6), most);
+        legend.truncate(most);
+        self.footnote(pane, legend.pop().unwrap_or_default());
+        let area = Rect { height: area.height - legend.len() as u16, ..area };
+        let under = below(Rect { height: area.height + legend.len() as u16, ..area }, area.height.into());
+        for (place, line) in legend.iter().enumerate() {
+            self.write_right(row(under, place).inner(Margin::new(2, 0)), line);
+        }
+        let Some(plot) = self.axes(area, chart) else { return };
+        let (top, bottom) = (plot.area.y, plot.area.bottom() - 1);
+        if let Some((ends, _)) = chart.x.shaded {
+            let [left, right] = ends.map(|end| plot.cell(end, 0.0).0);
+            (left..=right).for_each(|x| self.column(x, top..=bottom, SHADE, Ink::Frame));
+        }
+        let banded: Vec<_> = chart.series.iter().filter(|it| it.form == Form::Median).take(MOST_BANDS).collect();
+        for series in banded.into_iter().rev() {
+            for (x, mark) in plot.by_column(series) {
+                self.column(x, plot.cell(0.0, mark.high).1..=plot.cell(0.0, mark.low).1, BAND, ink(series));
+            }
+        }
+        if let Pointer::Ruler(x, name) = pointer {
+            let (x, _) = plot.cell(*x, 0.0);
+            self.column(x, top..=bottom, RULER, Ink::Accent);
+            let (name, width) = (format!("{RULER} {name}"), usize::from(area.width));
+            let indent = usize::from(x - area.x).min(width.saturating_sub(self.look.width(&name)));
+            let line = self.look.fit(&(" ".repeat(indent) + &name), width);
+            self.write(row(area, usize::from(area.height) - 1), &Text::new(line, Ink::Accent));
+        }
+        self.series(&plot, chart);
+        if let Pointer::Mark(mark) = pointer {
+            let (x, y) = plot.cell(mark.x, mark.y);
+            self.put(x, y, '◎', Ink::Strong);
+            self.reverse(Rect::new(x, y, 1, 1));
+        }
+    }
+
+    fn column(&mut self, x: u16, rows: std::ops::RangeInclusive<u16>, glyph: char, ink: Ink) {
+        rows.for_each(|y| self.put(x, y, glyph, ink));
+    }
+
+    /// The first series goes over the others, and so the means over the single runs and the published figures.
+    fn series(&mut self, plot: &Plot, chart: &Chart) {
+        let look = self.look;
+        canvas::Canvas::default()
+            .marker(if look.glyphs == Glyphs::Braille { Marker::Braille } else { Marker::Quadrant })
+            .x_bounds([0.0, 1.0])
+            .y_bounds([0.0, 1.0])
+            .paint(|context| chart.series.iter().rev().for_each(|series| plot.trace(context, look, series)))
+            .render(plot.area, self.buffer);
+        for (place, series) in chart.series.iter().enumerate().rev() {
+            let mut cells: Vec<_> = series.marks.iter().map(|mark| plot.cell(mark.x, mark.y)).collect();
+            cells.dedup();
+            if series.is_line() {
+                // Each line's markers are in columns of their own, so that lines which coincide all show.
+                cells.dedup_by_key(|cell| cell.0);
+                let mut next = cells.last().map_or(0, |last| last.0.saturating_sub(2 * place as u16).max(cells[0].0));
+                cells.reverse();
+                cells.retain(|&(x, _)| {
+                    let is_due = x <= next && has_marked_lines(look, chart);
+                    next = if is_due { x.saturating_sub(MARKER_GAP as u16) } else { next };
+                    is_due
+                });
+            }
+            cells.into_iter().for_each(|(x, y)| self.put(x, y, glyph(series.form, series.shape), ink(series)));
+        }
+    }
+
+    /// Gives the room inside them, if there is any.
+    fn axes(&mut self, area: Rect, chart: &Chart) -> Option<Plot> {
+        let scales = chart.scales();
         let has_titles = area.height >= 10;
+        let height = area.height.saturating_sub(if has_titles { 3 } else { 1 });
+        let ticks = scales[1].ticks(usize::from(height / 3 + 2).min(6));
+        let gutter = ticks.iter().map(|tick| tick.1.len()).max().unwrap_or(0).max(LEAST_GUTTER);
         let plot = Rect { y: area.y + u16::from(has_titles), height, ..beyond(area, gutter + 1) };
         if plot.width < 2 || plot.height == 0 {
-            return;
+            return None;
         }
-        let place = |x: f64, y: f64| [across.place(x), up.place(y)];
-        let mut raster = Raster::new(plot, self.look.glyphs);
-        (plot.y..plot.bottom()).for_each(|y| self.put(plot.x - 1, y, '│', Ink::Frame));
+        let dots = match self.look.glyphs {
+            Glyphs::Braille => [2, 4],
+            Glyphs::Blocks => [2, 2],
+            Glyphs::Ascii => [1, 1],
+        };
+        let inside = Plot { area: plot, scales, dots };
+        self.column(plot.x - 1, plot.y..=plot.bottom() - 1, '│', Ink::Frame);
         for (value, label) in &ticks {
-            let (_, y) = raster.cell([0.0, up.place(*value)]);
+            let (_, y) = inside.cell(0.0, *value);
             self.write(Rect::new(area.x, y, gutter as u16, 1), &Text::new(format!("{label:>gutter$}"), Ink::Dim));
             self.put(plot.x - 1, y, '┤', Ink::Frame);
         }
@@ -86,35 +239,15 @@ impl Canvas<'_> {
             self.write_right(foot, &title);
             foot.width -= title.width(self.look) as u16;
         }
-        self.ticks_across(foot, &across, &raster);
-
-        if let Some((ends, _)) = chart.x.shaded {
-            let [left, right] = ends.map(|end| raster.cell([across.place(end), 0.0]).0);
-            for y in plot.y..plot.bottom() {
-                (left..=right).for_each(|x| self.put(x, y, SHADE, Ink::Frame));
-            }
-        }
-        chart.series.iter().for_each(|series| trace(&mut raster, series, place));
-        raster.show(self);
-        // The means go over the single runs and the published figures.
-        for series in chart.series.iter().rev().filter(|series| series.form != Form::Line) {
-            let mut cells: Vec<_> = series.marks.iter().map(|mark| raster.cell(place(mark.x, mark.y))).collect();
-            cells.sort_unstable();
-            cells.dedup();
-            cells.into_iter().for_each(|(x, y)| self.put(x, y, glyph(series), Ink::Hue(series.hue)));
-        }
-        if let Some((x, y)) = current.map(|mark| raster.cell(place(mark.x, mark.y))) {
-            self.put(x, y, '◎', Ink::Strong);
-            self.reverse(Rect::new(x, y, 1, 1));
-        }
-        self.footnote(pane, legend(self.look, chart, usize::from(pane.width).saturating_sub(6)));
+        self.ticks_across(foot, &inside);
+        Some(inside)
     }
 
-    fn ticks_across(&mut self, line: Rect, scale: &Scale, raster: &Raster) {
+    fn ticks_across(&mut self, line: Rect, plot: &Plot) {
         let mut free = line.x;
-        for (value, label) in scale.ticks(usize::from(line.width / 12 + 2).min(8)) {
+        for (value, label) in plot.scales[0].ticks(usize::from(line.width / 12 + 2).min(8)) {
             let width = self.look.width(&label).min(line.width.into()) as u16;
-            let (middle, _) = raster.cell([scale.place(value), 0.0]);
+            let (middle, _) = plot.cell(value, 0.0);
             let start = middle.saturating_sub(width / 2).clamp(line.x, line.right() - width);
             if start >= free && middle < line.right() {
                 self.write(Rect { x: start, width, ..line }, &Text::new(label, Ink::Dim));
@@ -124,68 +257,16 @@ impl Canvas<'_> {
     }
 }
 
-/// Places run from 0 to 1, rightwards and upwards.
-type Place = [f64; 2];
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-struct Raster {
-    area: Rect,
-    glyphs: Glyphs,
-    /// Each cell's dots as bits, row by row from the top, and the ink last used in it.
-    cells: Vec<(u8, Ink)>,
-}
-
-/// Unicode numbers Braille's dots down the columns, and the lowest two last.
-const BRAILLE: [u32; 8] = [0x01, 0x08, 0x02, 0x10, 0x04, 0x20, 0x40, 0x80];
-
-impl Raster {
-    /// The area must not be empty.
-    fn new(area: Rect, glyphs: Glyphs) -> Self {
-        Self { area, glyphs, cells: vec![(0, Ink::Plain); area.area() as usize] }
-    }
-
-    fn dots_per_cell(&self) -> [usize; 2] {
-        if self.glyphs == Glyphs::Braille { [2, 4] } else { [1, 2] }
-    }
-
-    fn dot(&self, [x, y]: Place) -> [usize; 2] {
-        let [across, down] = self.dots_per_cell();
-        let along = |share: f64, dots: usize| (share * (dots - 1) as f64).round() as usize;
-        [along(x, across * usize::from(self.area.width)), along(1.0 - y, down * usize::from(self.area.height))]
-    }
-
-    /// The cell that a place falls in.
-    fn cell(&self, place: Place) -> (u16, u16) {
-        let [x, y] = self.dot(place);
-        let [across, down] = self.dots_per_cell();
-        (self.area.x + (x / across) as u16, self.area.y + (y / down) as u16)
-    }
-
-    fn line(&mut self, from: Place, to: Place, ink: Ink) {
-        let from = self.dot(from);
-        let to = self.dot(to);
-        let [across, down] = self.dots_per_cell();
-        let steps = from[0].abs_diff(to[0]).max(from[1].abs_diff(to[1])).max(1);
-        for step in 0..=steps {
-            let [x, y] = [0, 1].map(|axis| (from[axis] * (steps - step) + to[axis] * step + steps / 2) / steps);
-            let cell = &mut self.cells[y / down * usize::from(self.area.width) + x / across];
-            *cell = (cell.0 | 1 << (y % down * across + x % across), ink);
-        }
-    }
-
-    fn glyph(&self, dots: u8) -> char {
-        match self.glyphs {
-            Glyphs::Braille => {
-                let raised = BRAILLE.iter().enumerate().filter(|(bit, _)| dots >> bit & 1 == 1);
-                char::from_u32(0x2800 + raised.map(|(_, dot)| dot).sum::<u32>()).unwrap_or(' ')
-            }
-            Glyphs::Blocks => [' ', '▀', '▄', '█'][usize::from(dots)],
-            Glyphs::Ascii => [' ', '\'', '.', ':'][usize::from(dots)],
-        }
-    }
-
-    fn show(&self, canvas: &mut Canvas<'_>) {
-        for (at, &(dots, ink)) in self.area.positions().zip(&self.cells).filter(|(_, cell)| cell.0 != 0) {
-            canvas.put(at.x, at.y, self.glyph(dots), ink);
-        }
+    #[test]
+    fn a_legend_that_is_cut_keeps_the_commonest_marks() {
+        let class =
+            |(hue, count)| Series::new(format!("class{hue}"), hue, Form::Scatter, vec![Mark::at(0.0, 0.0); count]);
+        let chart = Chart { series: [3, 1, 2, 90].into_iter().enumerate().map(class).collect(), ..Chart::default() };
+        let lines = legend(Look::default(), &chart, 22, 1);
+        assert!(lines.len() == 1 && lines[0].contains("● class0 ◆ class3 +2"), "{lines:?}");
     }
 }

@@ -1,6 +1,7 @@
 //! Figures that fit in one row.
 
 use super::Text;
+use crate::report::quantile;
 use crate::store::Point;
 use crate::tui::look::Ink;
 
@@ -17,19 +18,29 @@ pub fn progress(share: f32, width: usize, ink: Ink) -> Text {
     Text::new(done, ink).and("─".repeat(width - halves.div_ceil(2)), Ink::Frame)
 }
 
-/// The cost over a run. Each column has the highest of its points, so that no spike is lost.
-pub fn sparkline(points: &[Point], width: usize, is_log: bool) -> String {
-    let columns = width.min(points.len());
-    let highest = |column: usize| {
-        let own = &points[column * points.len() / columns..(column + 1) * points.len() / columns];
-        own.iter().map(|point| point.high).fold(f32::MIN, f32::max)
+/// The cost over some runs, each from its start to its end: the median over the runs of the highest cost in each
+/// column, so that no spike of a single run is lost.
+pub fn profile<'a>(runs: impl Iterator<Item = &'a [Point]> + Clone, width: usize) -> Vec<f64> {
+    let column = |column: usize| {
+        let highest = |points: &[Point]| {
+            let first = column * points.len() / width;
+            let own = points.get(first..((column + 1) * points.len() / width).max(first + 1))?;
+            own.iter().map(|point| f64::from(point.high)).reduce(f64::max)
+        };
+        let mut highs: Vec<_> = runs.clone().filter_map(highest).collect();
+        (!highs.is_empty()).then(|| quantile(&mut highs, 0.5))
     };
-    let highs: Vec<f32> = (0..columns).map(highest).collect();
-    let top = highs.iter().copied().fold(f32::MIN, f32::max);
+    (0..width).map_while(column).collect()
+}
+
+/// A profile on a scale that holds all the `shared` costs. It reaches far below the highest, so that a cost which
+/// hardly falls is drawn so.
+pub fn sparkline(profile: &[f64], shared: &[f64], is_log: bool) -> String {
+    let top = shared.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
     // Five decades leave the rest of the curve a shape when the cost reaches zero.
-    let warp = |cost: f32| if is_log && top > 0.0 { cost.max(top * 1e-5).ln() } else { cost };
-    let bottom = warp(highs.iter().copied().fold(f32::MAX, f32::min));
-    highs.iter().map(|&high| level((warp(high) - bottom) / (warp(top) - bottom))).collect()
+    let bottom = shared.iter().copied().fold(top / 10.0, f64::min).max(top * 1e-5);
+    let share = |cost: f64| if is_log { (cost.max(bottom) / bottom).ln() / (top / bottom).ln() } else { cost / top };
+    profile.iter().map(|&cost| level(share(cost) as f32)).collect()
 }
 
 /// A cost in at most six cells.
@@ -51,6 +62,15 @@ mod tests {
     fn one_spike_in_a_thousand_points_is_drawn() {
         let point = |high| Point { step: 0.0, cpu: 0.0, cost: 0.1, low: 0.1, high, size: 1, right: None, grew: false };
         let points: Vec<_> = (0..1_000).map(|place| point(if place == 617 { 9.0 } else { 0.1 })).collect();
-        assert_eq!(sparkline(&points, 10, true), "▁▁▁▁▁▁█▁▁▁");
+        let costs = profile([&points[..]].into_iter(), 10);
+        assert_eq!(sparkline(&costs, &costs, true), "▁▁▁▁▁▁█▁▁▁");
+    }
+
+    #[test]
+    fn a_cost_that_hardly_falls_stays_high_alone_and_beside_one_that_does() {
+        let [stalled, learning] = [[8.0, 7.0, 6.9, 6.8], [8.0, 1.0, 0.1, 0.02]];
+        let both = [stalled, learning].concat();
+        assert_eq!([&stalled[..], &both].map(|shared| sparkline(&stalled, shared, true)), ["████"; 2]);
+        assert_eq!(sparkline(&learning, &both, true), "█▆▃▁");
     }
 }

@@ -5,11 +5,26 @@ mod chart;
 pub mod gauges;
 pub mod machine;
 
+pub use chart::Pointer;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::{Modifier, Style};
+use ratatui::symbols::border;
+use ratatui::widgets::{Block, Clear, Widget};
+use unicode_segmentation::UnicodeSegmentation;
 
-use super::look::{Ink, Look};
+use super::look::{Glyphs, Ink, Look};
+
+const ASCII_BORDER: border::Set<'_> = border::Set {
+    top_left: "+",
+    top_right: "+",
+    bottom_left: "+",
+    bottom_right: "+",
+    vertical_left: "|",
+    vertical_right: "|",
+    horizontal_top: "-",
+    horizontal_bottom: "-",
+};
 
 /// A line of text in several inks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,6 +51,21 @@ impl Text {
 
     pub fn width(&self, look: Look) -> usize {
         self.0.iter().map(|(text, _)| look.width(text)).sum()
+    }
+
+    /// Whether it holds some text, in any letter case.
+    pub fn contains(&self, sought: &str) -> bool {
+        self.0.iter().map(|part| part.0.to_lowercase()).collect::<String>().contains(&sought.to_lowercase())
+    }
+
+    fn without_first(&self, look: Look, cells: usize) -> Self {
+        let mut passed = 0;
+        let mut is_past = |grapheme: &&str| {
+            passed += look.width(grapheme);
+            passed > cells
+        };
+        let rest = |(text, ink): &(String, Ink)| (look.text(text).graphemes(true).filter(&mut is_past).collect(), *ink);
+        Self(self.0.iter().map(rest).collect())
     }
 }
 
@@ -65,13 +95,26 @@ pub struct Frame {
     pub area: Rect,
     pub title: &'static str,
     pub has_focus: bool,
-    /// The title of the next pane that takes turns with it in this area.
-    pub behind: Option<&'static str>,
+    pub behind: Behind,
+}
+
+/// The panes that take turns with one in its area.
+#[derive(Clone, Copy)]
+pub enum Behind {
+    /// The title of the one that `tab` brings forward now.
+    Next(&'static str),
+    /// How many there are, if `tab` goes elsewhere first.
+    Others(usize),
 }
 
 pub struct Canvas<'a> {
     pub look: Look,
     buffer: &'a mut Buffer,
+    /// The cells by which the lines of the pane in focus are scrolled sideways.
+    pub sideways: usize,
+    /// By how many the longest of those lines is too long.
+    pub overflow: usize,
+    focus: Rect,
 }
 
 pub fn rows<const N: usize>(area: Rect, heights: [Constraint; N]) -> [Rect; N] {
@@ -101,7 +144,7 @@ pub fn beyond(area: Rect, columns: usize) -> Rect {
 
 impl<'a> Canvas<'a> {
     pub fn new(buffer: &'a mut Buffer, look: Look) -> Self {
-        Self { look, buffer }
+        Self { look, buffer, sideways: 0, overflow: 0, focus: Rect::ZERO }
     }
 
     pub fn area(&self) -> Rect {
@@ -132,7 +175,18 @@ impl<'a> Canvas<'a> {
 
     pub fn lines<'t>(&mut self, area: Rect, lines: impl IntoIterator<Item = &'t Text>) {
         for (place, line) in lines.into_iter().take(area.height.into()).enumerate() {
-            self.write(row(area, place), line);
+            self.scrolled(row(area, place), line);
+        }
+    }
+
+    fn scrolled(&mut self, area: Rect, line: &Text) {
+        if !self.focus.intersects(area) {
+            return self.write(area, line);
+        }
+        self.overflow = self.overflow.max(line.width(self.look).saturating_sub(area.width.into()));
+        match self.sideways {
+            0 => self.write(area, line),
+            cells => self.write(area, &line.without_first(self.look, cells)),
         }
     }
 
@@ -164,10 +218,15 @@ impl<'a> Canvas<'a> {
 
     /// A row of a list, after a cell for the pointer.
     pub fn item(&mut self, line: Rect, text: Text, is_selected: bool) {
-        self.write(line, &Text::new(if is_selected { "▸" } else { " " }, Ink::Accent).then(text));
+        self.write(line, &Text::new(if is_selected { "▸" } else { " " }, Ink::Accent));
+        self.scrolled(beyond(line, 1), &text);
         if is_selected {
             self.select(line);
         }
+    }
+
+    pub fn embolden(&mut self, area: Rect) {
+        self.buffer.set_style(area, Style::new().add_modifier(Modifier::BOLD));
     }
 
     pub fn reverse(&mut self, area: Rect) {
@@ -181,23 +240,15 @@ impl<'a> Canvas<'a> {
         if area.width < 4 || area.height < 2 {
             return Rect::ZERO;
         }
-        let left = area.x;
-        let right = area.right() - 1;
-        let top = area.y;
-        let bottom = area.bottom() - 1;
-        for at in area.positions() {
-            match (at.x == left || at.x == right, at.y == top || at.y == bottom) {
-                (false, false) => self.buffer[at].reset(),
-                (true, _) => self.put(at.x, at.y, '│', ink),
-                (false, true) => self.put(at.x, at.y, '─', ink),
-            }
+        if has_focus {
+            (self.focus, self.overflow) = (area, 0);
         }
-        for (x, y, corner) in [(left, top, '╭'), (right, top, '╮'), (left, bottom, '╰'), (right, bottom, '╯')] {
-            self.put(x, y, corner, ink);
-        }
+        let border = if self.look.glyphs == Glyphs::Ascii { ASCII_BORDER } else { border::ROUNDED };
+        Clear.render(area, self.buffer);
+        Block::bordered().border_set(border).border_style(self.look.style(ink)).render(area, self.buffer);
         let room = usize::from(area.width).saturating_sub(title.len() + 7);
         let subject = if subject.is_empty() { String::new() } else { format!(" {} ", self.look.cut(subject, room)) };
-        let heading = Rect { x: left + 1, width: area.width - 2, height: 1, ..area };
+        let heading = Rect { x: area.x + 1, width: area.width - 2, height: 1, ..area };
         let title = Text::new(format!(" {title} "), if has_focus { Ink::Accent } else { Ink::Strong });
         self.write(heading, &title.and(subject, Ink::Dim));
         area.inner(Margin::new(1, 1))
@@ -205,11 +256,15 @@ impl<'a> Canvas<'a> {
 
     /// As [`Self::pane`], and says what is behind it.
     pub fn open(&mut self, frame: Frame, subject: &str) -> Rect {
-        let behind = frame.behind.map(|title| Text::new(" tab", Ink::Accent).and(format!(" {title} "), Ink::Dim));
+        let behind = match frame.behind {
+            Behind::Next(title) => Some(Text::new(" tab", Ink::Accent).and(format!(" {title} "), Ink::Dim)),
+            Behind::Others(0) => None,
+            Behind::Others(count) => Some(Text::new(format!(" +{count} "), Ink::Dim)),
+        };
         let room = usize::from(frame.area.width).saturating_sub(frame.title.len() + 6);
         let behind = behind.filter(|behind| behind.width(self.look) <= room).unwrap_or_default();
         let room = (room - behind.width(self.look)).saturating_sub(1);
-        let subject = if room < 8 { String::new() } else { self.look.cut(subject, room) };
+        let subject = if room < self.look.width(subject).min(8) { String::new() } else { self.look.cut(subject, room) };
         let inner = self.pane(frame.area, frame.title, &subject, frame.has_focus);
         self.write_right(row(frame.area, 0).inner(Margin::new(2, 0)), &behind);
         inner

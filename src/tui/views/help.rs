@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Margin, Rect};
 use serde_json::Value;
 
 use crate::learn::Term;
-use crate::scenario::{Run, value_label};
+use crate::scenario::{Plan, Run, value_label, variable_keys};
 use crate::tui::cursor::Cursor;
 use crate::tui::draw::{Canvas, Text, below, flow};
 use crate::tui::keys::{Binding, Scope};
@@ -69,6 +69,7 @@ fn key_lines(look: Look, keys: &[&Binding], width: usize) -> Vec<Text> {
     for keys in keys.chunk_by(|a, b| a.scope == b.scope) {
         let title = match keys[0].scope {
             Scope::Replay => "Keys of the replay",
+            Scope::Chart => "Keys of the chart",
             Scope::In(_) => "Keys here",
             Scope::Everywhere => "Keys in every view",
         };
@@ -115,23 +116,30 @@ pub fn flattened(prefix: &str, value: &Value) -> Vec<(String, String)> {
     }
 }
 
-/// The run's settings and its task's, as they would be typed.
-pub fn variant_keys(run: &Run) -> Vec<(String, String)> {
-    [flattened("", &run.settings().into()), flattened("task", &run.task.record()["keys"])].concat()
+/// The run's settings and its task's, as they would be typed, and then the keys that have no value yet.
+pub fn variant_keys(plan: &Plan, run: &Run) -> Vec<(String, String)> {
+    let mut keys = [flattened("", &run.settings().into()), flattened("task", &run.task.record()["keys"])].concat();
+    for other in variable_keys(plan, run) {
+        if !keys.iter().any(|(key, _)| key.trim_start_matches("task.").split('.').next() == Some(other)) {
+            keys.push((other.to_owned(), String::new()));
+        }
+    }
+    keys
 }
 
-/// At the foot of `area`, those of the keys that hold what has been typed.
-pub fn draw_variant_keys(canvas: &mut Canvas<'_>, area: Rect, run: &Run, keys: &[(String, String)], typed: &str) {
+/// At the foot of `area`, those of the keys that hold the word being typed.
+pub fn draw_variant_keys(canvas: &mut Canvas<'_>, area: Rect, run: &Run, keys: &[(String, String)], word: &str) {
     let look = canvas.look;
-    let sought = typed.split('=').next().unwrap_or_default().trim().trim_start_matches("model.");
+    let sought = word.split('=').next().unwrap_or_default().trim_start_matches("model.");
     let entry = |(key, value): &(String, String)| {
-        Text::new(key, Ink::Plain).and(format!("={}", look.cut(value, MAX_VALUE)), Ink::Dim)
+        let ink = if value.is_empty() { Ink::Dim } else { Ink::Plain };
+        Text::new(key, ink).and(format!("={}", look.cut(value, MAX_VALUE)), Ink::Dim)
     };
     let entries = keys.iter().filter(|(key, _)| key.contains(sought)).map(entry);
     let mut lines = flow(look, entries, "  ", usize::from(area.width).saturating_sub(4));
-    let others = "Keys that have no value yet work too, as do seeds, automaton.… and grammar.…";
+    let others = "tab completes a key, ↑ recalls a line. Also automaton.… and grammar.…";
     lines.push(Text::new(others, Ink::Dim));
     let pane = below(area, usize::from(area.height).saturating_sub(lines.len() + 2));
-    let inner = canvas.pane(pane, "Keys", &run.id, true);
+    let inner = canvas.pane(pane, "Keys", &run.group(), true);
     canvas.lines(inner.inner(Margin::new(1, 0)), &lines);
 }

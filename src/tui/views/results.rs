@@ -1,5 +1,8 @@
 //! Results: means over seeds beside the published figures, and learning curves.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use ratatui::layout::{Constraint, Rect};
 
 use super::Page;
@@ -7,12 +10,12 @@ use super::help::Explanation;
 use crate::eval::Metric;
 use crate::learn::Term;
 use crate::report::charts::{self, Sweep};
-use crate::report::{Cell, Chart, Figure, Line, Report, Table, summary_tables_beside};
+use crate::report::{Cell, Chart, Figure, Line, Report, Row, Table, summary_tables_beside};
 use crate::scenario::Run;
 use crate::text::printable;
 use crate::tui::background::Later;
 use crate::tui::cursor::{Cursor, Move};
-use crate::tui::draw::{Canvas, Frame, Text, below, columns, row, rows};
+use crate::tui::draw::{Canvas, Frame, Pointer, Text, below, columns, row, rows};
 use crate::tui::keys::Action;
 use crate::tui::look::Ink;
 use crate::tui::panes::{PaneArea, Panes};
@@ -21,7 +24,8 @@ use crate::tui::study::Study;
 
 /// From this width on, the charts stand beside the tables; and from that one, beside each other.
 const WIDE: u16 = 170;
-const TWO_CHARTS: u16 = 110;
+const TWO_CHARTS: u16 = 100;
+const LEAST_CHART: u16 = 9;
 /// The least height of a chart that is there only because there is room.
 const SPARE_CHART: u16 = 14;
 
@@ -46,11 +50,14 @@ pub struct Results {
     panes: Panes<ResultsPane>,
     /// Accuracy by length, for a task's label.
     lengths: Later<String, Result<Chart, String>>,
-    revision: Option<u64>,
+    /// The study's revision and the filter when the tables were made.
+    made_for: Option<(u64, String)>,
     cells: Vec<Cell>,
     tables: Vec<Table>,
     /// The tables laid out, and for what width.
-    entries: (Vec<TableLine>, u16),
+    entries: (Vec<TableLine>, usize),
+    /// The width that they take with every column.
+    full_width: usize,
     /// Among the entries; it rests only on those that have a cell.
     cursor: Cursor,
     /// The selected run's group, when it was last looked for.
@@ -62,13 +69,14 @@ pub struct Results {
 }
 
 impl Results {
-    fn lay_out(&mut self, canvas: &Canvas<'_>, width: u16) {
+    /// The notes keep to the pane's width.
+    fn lay_out(&mut self, canvas: &Canvas<'_>, pane: u16, width: usize) {
         let mut entries = Vec::new();
         for table in &self.tables {
             let headings = entries.len();
             let entry = |text, cell| TableLine { text, cell, headings };
             let mut notes = Vec::new();
-            for line in table.lines(usize::from(width).saturating_sub(1), printable) {
+            for line in table.lines(width, printable) {
                 entries.push(match line {
                     Line::Note(note) => {
                         notes.push(note);
@@ -81,7 +89,7 @@ impl Results {
                 });
             }
             notes.extend(table.notes.iter().map(String::as_str));
-            let notes = notes.into_iter().flat_map(|note| canvas.wrapped(note, width.saturating_sub(1), Ink::Dim));
+            let notes = notes.into_iter().flat_map(|note| canvas.wrapped(note, pane.saturating_sub(1), Ink::Dim));
             entries.extend(notes.chain([Text::default()]).map(|text| entry(text, None)));
         }
         entries.pop();
@@ -100,25 +108,38 @@ impl Results {
         let is_row = |at: &usize| entries[*at].cell.is_some();
         let mut above = (0..entries.len().min(self.cursor.at + 1)).rev();
         let mut below = self.cursor.at..entries.len();
-        let found = if step == Move::Up { above.find(is_row) } else { None };
+        let found = if step.is_back() { above.find(is_row) } else { None };
         self.cursor.at = found.or_else(|| below.find(is_row)).unwrap_or(self.cursor.at);
     }
 
-    fn chart(&self, further: usize) -> Option<(Metric, Chart)> {
+    /// What a chart is of: a task's cells, a varied key and a metric.
+    fn charted(&self, further: usize) -> Option<(Sweep<'_>, Option<&str>, Metric)> {
         let sweep = Sweep::new(&self.cells, &self.cell()?.first().task_name);
         let keys = sweep.keys();
         let metrics = sweep.metrics();
         let metric = *metrics.get((self.metric + further) % metrics.len().max(1))?;
-        let mut chart = sweep.chart(keys.get(self.key % (keys.len() + 1)).copied(), metric);
+        Some((sweep, keys.get(self.key % (keys.len() + 1)).copied(), metric))
+    }
+
+    fn chart(&self, further: usize) -> Option<Chart> {
+        let (sweep, key, metric) = self.charted(further)?;
+        let mut chart = sweep.chart(key, metric);
         chart.x.is_log ^= self.is_flipped[0] && chart.x.ticks.iter().all(|tick| tick.0 > 0.0);
         chart.y.is_log ^= self.is_flipped[1];
-        Some((metric, chart))
+        Some(chart)
     }
 
     fn draw_tables(&mut self, canvas: &mut Canvas<'_>, frame: Frame, run_list: &RunList) {
-        let inner = canvas.open(frame, "mean ± standard deviation over seeds");
-        if self.entries.0.is_empty() || self.entries.1 != inner.width {
-            self.lay_out(canvas, inner.width);
+        let filter = if run_list.filter.is_empty() { String::new() } else { format!("/{}, ", run_list.filter) };
+        let inner = canvas.open(frame, &(filter + "mean ± standard deviation over seeds"));
+        // Scrolling sideways brings the columns that there was no room for.
+        let room = usize::from(inner.width).saturating_sub(1);
+        let width = if frame.has_focus && canvas.sideways > 0 { self.full_width.max(room) } else { room };
+        if self.entries.0.is_empty() || self.entries.1 != width {
+            self.lay_out(canvas, inner.width, width);
+        }
+        if frame.has_focus {
+            canvas.overflow = self.full_width.saturating_sub(room);
         }
         let entries = &self.entries.0;
         if let Some(group) = run_list.selected().map(|run| run.group()).filter(|group| *group != self.group) {
@@ -136,9 +157,9 @@ impl Results {
             let is_selected = at == self.cursor.at && entries[at].cell.is_some();
             canvas.item(row(inner, place), entries[at].text.clone(), is_selected);
         }
-        if shown.end + 1 < entries.len() {
-            canvas.footnote(frame.area, Text::new("↓ more", Ink::Dim));
-        }
+        let more = [(shown.end + 1 < entries.len(), "↓ more"), (self.full_width > width, "→ more columns")];
+        let more: Vec<_> = more.into_iter().filter_map(|(is_true, words)| is_true.then_some(words)).collect();
+        canvas.footnote(frame.area, Text::new(more.join("  "), Ink::Dim));
     }
 
     fn areas(&self, area: Rect) -> Vec<PaneArea<ResultsPane>> {
@@ -154,7 +175,12 @@ impl Results {
             (if spare.is_some() { tables } else { left }, rows(right, halves))
         } else {
             let [tables, under] = rows(area, [Constraint::Length(height.min(area.height / 2)), Constraint::Fill(1)]);
-            (tables, if area.width >= TWO_CHARTS { columns(under, halves) } else { [under; 2] })
+            let charts = match (area.width >= TWO_CHARTS, under.height >= 2 * LEAST_CHART) {
+                (true, _) => columns(under, halves),
+                (_, true) => rows(under, halves),
+                _ => [under; 2],
+            };
+            (tables, charts)
         };
         let mut areas = vec![(ResultsPane::Tables, "Results", tables), (ResultsPane::Chart(0), "Chart", chart)];
         areas.push((ResultsPane::Lengths, "By length", lengths));
@@ -163,13 +189,20 @@ impl Results {
     }
 
     /// Takes the tables afresh, if a run has ended since. True if it did.
-    fn tabulate(&mut self, study: &Study) -> bool {
-        if self.revision.replace(study.revision) == Some(study.revision) {
+    /// The filter keeps or drops a row whole, so that it changes no figure.
+    fn tabulate(&mut self, study: &Study, run_list: &RunList) -> bool {
+        let now = Some((study.revision, run_list.filter.clone()));
+        if std::mem::replace(&mut self.made_for, now) == self.made_for {
             return false;
         }
         let report = Report::new(&study.plan, &study.watch);
         self.tables = summary_tables_beside(&report, &study.earlier_cells);
         self.cells = report.cells;
+        let listed: HashSet<_> = run_list.listed.iter().map(Arc::as_ptr).collect();
+        let is_listed = |row: &Row| self.cells[row.cell].runs.iter().any(|run| listed.contains(&Arc::as_ptr(run)));
+        self.tables.iter_mut().for_each(|table| table.rows.retain(is_listed));
+        self.tables.retain(|table| !table.rows.is_empty());
+        self.full_width = self.tables.iter().map(|table| table.full_width(printable)).max().unwrap_or(0);
         if self.entries.0.get(self.cursor.at).is_some_and(|entry| entry.cell.is_some()) {
             self.group.clear();
         }
@@ -179,8 +212,8 @@ impl Results {
 }
 
 impl Page for Results {
-    fn refresh(&mut self, study: &Study, _: &RunList) -> bool {
-        let has_news = self.tabulate(study);
+    fn refresh(&mut self, study: &Study, run_list: &RunList) -> bool {
+        let has_news = self.tabulate(study, run_list);
         let Some(task) = self.cell().map(|cell| cell.first().task_label()) else { return has_news };
         let has_arrived = self.lengths.want(task.clone(), study.revision, |_| {
             let cells = self.cells.clone();
@@ -204,7 +237,9 @@ impl Page for Results {
                 run_list.select(|run| runs.iter().any(|own| std::ptr::eq(&**own, run)));
                 self.group = run_list.selected().map(|run| run.group()).unwrap_or_default();
             }
-            Action::Metric => self.metric += 1,
+            Action::Metric(step) => {
+                self.metric = step.around(self.metric, self.charted(0).map_or(1, |(sweep, ..)| sweep.metrics().len()));
+            }
             Action::AxisX => self.key += 1,
             Action::LogX => self.is_flipped[0] ^= true,
             Action::LogY => self.is_flipped[1] ^= true,
@@ -216,7 +251,7 @@ impl Page for Results {
         let Some(cell) = self.cell() else { return false };
         let sweep = || Sweep::new(&self.cells, &cell.first().task_name);
         match action {
-            Action::Metric => sweep().metrics().len() > 1,
+            Action::Metric(_) => sweep().metrics().len() > 1,
             Action::AxisX => !sweep().keys().is_empty(),
             Action::LogY | Action::Save => !sweep().metrics().is_empty(),
             _ => self.panes.offers(action),
@@ -258,7 +293,8 @@ impl Page for Results {
                         Metric::Equivalent.title(),
                         "How many of the runs found a machine that is exactly the task's.",
                     ),
-                    Term("failed", "How many did not converge."),
+                    Term("N", "The net's number of state units."),
+                    Term("failed", "How many of the n runs did not converge."),
                     Term("tight, loose", "Loose is a right output. Tight also has every signal near 0 or 1."),
                     Term("published", "A figure from the source that is named under the table."),
                 ],
@@ -274,7 +310,7 @@ impl Page for Results {
                     self.draw_tables(canvas, frame, run_list);
                     continue;
                 }
-                ResultsPane::Chart(further) => Ok(self.chart(further).map(|(_, chart)| chart).unwrap_or_default()),
+                ResultsPane::Chart(further) => Ok(self.chart(further).unwrap_or_default()),
                 ResultsPane::Lengths => self.lengths.last().cloned().unwrap_or(Err("Reading…".to_owned())),
             };
             let chart = chart.and_then(|chart| {
@@ -283,19 +319,19 @@ impl Page for Results {
             let subject = chart.as_ref().map(|it| format!("{}: {} by {}", it.title, it.y.title, it.x.title));
             let inner = canvas.open(frame, &subject.unwrap_or_default());
             match chart {
-                Ok(chart) => canvas.chart(frame.area, inner, &chart, None),
+                Ok(chart) => canvas.chart(frame.area, inner, &chart, &Pointer::None),
                 Err(why) => canvas.placeholder(inner, &why),
             }
         }
     }
 
-    fn figure(&self, _: &Study, _: &RunList) -> Option<Figure> {
-        let named = |(metric, chart): (Metric, Chart)| (metric.name(), chart);
-        let (name, chart) = match self.panes.focus()? {
-            ResultsPane::Lengths => ("length", self.lengths.last()?.clone().ok()?),
-            ResultsPane::Chart(further) => named(self.chart(further)?),
-            ResultsPane::Tables => named(self.chart(0)?),
+    fn figure(&mut self, _: &Study, _: &RunList) -> Option<Figure> {
+        let further = match self.panes.focus()? {
+            ResultsPane::Lengths => return Figure::by_length(self.lengths.last()?.as_ref().ok()?),
+            ResultsPane::Chart(further) => further,
+            ResultsPane::Tables => 0,
         };
-        Figure::chart(&format!("{}-{name}", chart.title), &chart)
+        let (sweep, key, metric) = self.charted(further)?;
+        Figure::chart(&sweep.name(key, metric), &self.chart(further)?)
     }
 }

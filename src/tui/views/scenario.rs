@@ -31,6 +31,8 @@ pub struct ScenarioText {
     rows: Vec<Row>,
     readings: Option<u64>,
     cursor: Cursor,
+    /// Only the lines that hold it are shown.
+    sought: String,
 }
 
 fn rows(before: &str, now: &str) -> Vec<Row> {
@@ -103,6 +105,11 @@ impl Page for ScenarioText {
         false
     }
 
+    fn sought(&mut self) -> Option<&mut String> {
+        self.cursor.at = 0;
+        Some(&mut self.sought)
+    }
+
     fn explain(&self, _: Option<&Run>) -> Explanation {
         let about = "The scenario is the file that says what to train. Save it in any editor, and the lab trains the \
             runs that have changed. Undoing an edit brings the old results back.";
@@ -144,9 +151,11 @@ impl Page for ScenarioText {
                 remarks.iter().find(|remark| row.number.is_some() && line_of(study, remark) == row.number),
             )
         };
-        let lines: Vec<_> =
-            self.rows[self.cursor.scrolled(self.rows.len(), inner.height.into())].iter().map(line).collect();
-        canvas.lines(inner, &lines);
-        canvas.footnote(file, Text::new(study.last_save.clone().unwrap_or_default(), Ink::Dim));
+        let sought = self.sought.to_lowercase();
+        let rows: Vec<_> = self.rows.iter().filter(|row| row.text.to_lowercase().contains(&sought)).collect();
+        let shown = &rows[self.cursor.scrolled(rows.len(), inner.height.into())];
+        canvas.lines(inner, &shown.iter().copied().map(line).collect::<Vec<_>>());
+        let filter = (!sought.is_empty()).then(|| format!("/{}: {}", self.sought, counted(rows.len(), "line")));
+        canvas.footnote(file, Text::new(filter.or(study.last_save.clone()).unwrap_or_default(), Ink::Dim));
     }
 }

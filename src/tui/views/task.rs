@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ratatui::layout::{Constraint, Margin, Rect};
 
 use super::help::Explanation;
-use super::{NO_RUN, Page, help};
+use super::{NO_RUN, Page, help, squeezed};
 use crate::learn::Term;
 use crate::report::chart::{Axis, Form, Mark, Series};
 use crate::report::{Chart, Figure};
@@ -17,7 +17,7 @@ use crate::text::{counted, thousands};
 use crate::tui::background::Later;
 use crate::tui::cursor::Cursor;
 use crate::tui::draw::machine::{self, MachinePicture, Viewport};
-use crate::tui::draw::{Canvas, Text, columns, flow, rows};
+use crate::tui::draw::{Canvas, Pointer, Text, columns, flow, rows};
 use crate::tui::keys::Action;
 use crate::tui::look::{Ink, Look};
 use crate::tui::panes::{PaneArea, Panes};
@@ -25,7 +25,7 @@ use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 
 /// From this width on, the pairs stand beside the rest.
-const WIDE: u16 = 150;
+const WIDE: u16 = 110;
 const LABEL: usize = 11;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +56,10 @@ pub struct TaskView {
     viewport: Viewport,
     /// The first line of the facts, of the grammar and of the pairs.
     cursors: [Cursor; 3],
+    /// Only the pairs and rules that hold it are shown.
+    sought: String,
+    /// Some pairs, each with the name of its set.
+    pairs: Later<(u64, String), Vec<(&'static str, [String; 2])>>,
 }
 
 fn sets(data: &Dataset) -> impl Iterator<Item = (&'static str, &Pairs)> {
@@ -70,7 +74,7 @@ fn lengths(title: String, data: &Dataset) -> Chart {
             *counts.entry(data.alphabets.source.split_features(source).1.len()).or_default() += 1.0;
         }
         let marks = counts.into_iter().map(|(length, count)| Mark::at(length as f64, count)).collect();
-        Series { name: name.to_owned(), hue, form: Form::Curve, marks }
+        Series::new(name, hue, Form::Curve, marks)
     };
     let axis = |title: &str| Axis { title: title.to_owned(), spans: vec![0.0, 7.0], ..Axis::default() };
     Chart { title, x: axis("input length"), y: axis("pairs"), series: sets(data).enumerate().map(series).collect() }
@@ -98,7 +102,7 @@ impl TaskSummary {
         self.facts.iter().map(fact).chain(keys).collect()
     }
 
-    fn grammar_lines(&self, look: Look, width: usize) -> Vec<Text> {
+    fn grammar_lines(&self, look: Look, sought: &str, width: usize) -> Vec<Text> {
         let grammar = self.grammar.as_deref().unwrap_or_default();
         let label = grammar.iter().map(|(symbol, _)| look.width(symbol) + 2).max().unwrap_or(0);
         let rule = |rule: &String| match rule.split_once("=>") {
@@ -106,25 +110,16 @@ impl TaskSummary {
             None => Text::new(rule, Ink::Plain),
         };
         let lines = |(symbol, rules): &(String, Vec<String>)| {
-            labelled(look, symbol, label, Ink::Accent, rules.iter().map(rule), width)
+            labelled(
+                look,
+                symbol,
+                label,
+                Ink::Accent,
+                rules.iter().map(rule).filter(|rule| rule.contains(sought)),
+                width,
+            )
         };
         grammar.iter().flat_map(lines).collect()
-    }
-
-    /// The sets take turns, and each is crossed in strides, since its pairs may run from short to long.
-    fn pair_lines(&self, look: Look, width: usize) -> Vec<Text> {
-        const STRIDES: usize = 40;
-        let alphabets = &self.data.alphabets;
-        let turns = (0..STRIDES).flat_map(|stride| sets(&self.data).map(move |set| (stride, set)));
-        let mut lines = Vec::new();
-        for (stride, (name, pairs)) in turns.filter(|(stride, set)| *stride < set.1.len()) {
-            let pair = pairs.get(stride * pairs.len().max(STRIDES) / STRIDES);
-            let spelled = |text: String| if text.is_empty() { "ε".to_owned() } else { text };
-            let source = Text::new(spelled(alphabets.source.spell(pair.source)), Ink::Strong);
-            let target = Text::new("→ ", Ink::Dim).and(spelled(alphabets.target.spell(pair.target)), Ink::Plain);
-            lines.extend(labelled(look, name, "train ".len(), Ink::Dim, [source, target].into_iter(), width));
-        }
-        lines
     }
 
     fn areas(&self, look: Look, area: Rect) -> Vec<PaneArea<TaskPane>> {
@@ -162,6 +157,35 @@ impl TaskSummary {
     }
 }
 
+/// Of those that hold some text, whatever its spaces and letter case. The sets take turns, and each is crossed in
+/// strides, since its pairs may run from short to long.
+fn some_pairs(data: &Dataset, sought: &str) -> Vec<(&'static str, [String; 2])> {
+    const STRIDES: usize = 40;
+    let sought = squeezed(sought);
+    let mut chosen = Vec::new();
+    for (name, pairs) in sets(data) {
+        let spelled = |item| {
+            let pair = pairs.get(item);
+            [data.alphabets.source.spell(pair.source), data.alphabets.target.spell(pair.target)]
+        };
+        let holds = |&item: &usize| sought.is_empty() || spelled(item).iter().any(|it| squeezed(it).contains(&sought));
+        let items: Vec<_> = (0..pairs.len()).filter(holds).collect();
+        let item = |stride: usize| items[stride * items.len().max(STRIDES) / STRIDES];
+        chosen.extend((0..STRIDES.min(items.len())).map(|stride| (stride, name, spelled(item(stride)))));
+    }
+    chosen.sort_by_key(|&(stride, ..)| stride);
+    chosen.into_iter().map(|(_, name, pair)| (name, pair)).collect()
+}
+
+fn pair_lines(look: Look, pairs: &[(&str, [String; 2])], width: usize) -> Vec<Text> {
+    let lines = |(name, pair): &(&str, [String; 2])| {
+        let [source, target] = pair.each_ref().map(|text| if text.is_empty() { "ε" } else { text });
+        let sides = [Text::new(source, Ink::Strong), Text::new("→ ", Ink::Dim).and(target, Ink::Plain)];
+        labelled(look, name, "train ".len(), Ink::Dim, sides.into_iter(), width)
+    };
+    pairs.iter().flat_map(lines).collect()
+}
+
 /// Entries in as many lines as they need, after a label that is `indent` cells wide.
 fn labelled(
     look: Look,
@@ -184,8 +208,8 @@ impl TaskView {
 
 impl Page for TaskView {
     fn refresh(&mut self, study: &Study, run_list: &RunList) -> bool {
-        let Some(run) = run_list.selected() else { return self.summary.settle() };
-        self.summary.want((study.readings, run.task_label(), run.draw), 0, |_| {
+        let Some(run) = run_list.selected() else { return self.summary.settle() | self.pairs.settle() };
+        let has_news = self.summary.want((study.readings, run.task_label(), run.draw), 0, |_| {
             let datasets = study.datasets.clone();
             let grammar = study.plan.grammar(run);
             let run = run.clone();
@@ -193,11 +217,16 @@ impl Page for TaskView {
                 let data = datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
                 Ok(Arc::new(TaskSummary::new(run, data, grammar)))
             }
-        })
+        });
+        let Some(data) = self.summary().map(|summary| summary.data.clone()) else {
+            return has_news | self.pairs.settle();
+        };
+        let sought = self.sought.clone();
+        has_news | self.pairs.want((self.summary.count(), sought.clone()), 0, |_| move || some_pairs(&data, &sought))
     }
 
     fn is_busy(&self) -> bool {
-        self.summary.is_busy()
+        self.summary.is_busy() || self.pairs.is_busy()
     }
 
     fn act(&mut self, action: Action, _: &Study, _: &mut RunList) {
@@ -223,6 +252,11 @@ impl Page for TaskView {
             Action::Save => self.summary().is_some(),
             _ => self.panes.offers(action),
         }
+    }
+
+    fn sought(&mut self) -> Option<&mut String> {
+        self.cursors = Default::default();
+        Some(&mut self.sought)
     }
 
     fn explain(&self, _: Option<&Run>) -> Explanation {
@@ -272,26 +306,32 @@ impl Page for TaskView {
             let subject = match part {
                 TaskPane::Facts => format!("{}, seed {}", summary.run.task_label(), summary.run.draw.seed),
                 TaskPane::Machine => summary.picture.as_ref().map(MachinePicture::size).unwrap_or_default(),
-                TaskPane::Grammar => {
+                TaskPane::Grammar if self.sought.is_empty() => {
                     counted(summary.grammar.iter().flatten().map(|it| it.1.len()).sum::<usize>(), "rule")
                 }
-                TaskPane::Pairs => {
+                TaskPane::Pairs if self.sought.is_empty() => {
                     format!("some of {}", thousands(sets(&summary.data).map(|set| set.1.len()).sum::<usize>()))
                 }
+                TaskPane::Pairs | TaskPane::Grammar => format!("/{}", self.sought),
                 TaskPane::Lengths => String::new(),
             };
             let inner = canvas.open(frame, &subject);
             let text = inner.inner(Margin::new(1, 0));
             let (lines, cursor) = match (part, &summary.picture) {
                 (TaskPane::Facts, _) => (summary.fact_lines(look, text.width.into()), &mut self.cursors[0]),
-                (TaskPane::Grammar, _) => (summary.grammar_lines(look, text.width.into()), &mut self.cursors[1]),
-                (TaskPane::Pairs, _) => (summary.pair_lines(look, text.width.into()), &mut self.cursors[2]),
+                (TaskPane::Grammar, _) => {
+                    (summary.grammar_lines(look, &self.sought, text.width.into()), &mut self.cursors[1])
+                }
+                (TaskPane::Pairs, _) => (
+                    pair_lines(look, self.pairs.last().map_or(&[], Vec::as_slice), text.width.into()),
+                    &mut self.cursors[2],
+                ),
                 (TaskPane::Machine, Some(picture)) => {
                     picture.draw(canvas, inner, None, &mut self.viewport);
                     continue;
                 }
                 _ => {
-                    canvas.chart(frame.area, inner, &summary.lengths, None);
+                    canvas.chart(frame.area, inner, &summary.lengths, &Pointer::None);
                     continue;
                 }
             };
@@ -301,7 +341,7 @@ impl Page for TaskView {
         }
     }
 
-    fn figure(&self, _: &Study, _: &RunList) -> Option<Figure> {
+    fn figure(&mut self, _: &Study, _: &RunList) -> Option<Figure> {
         let TaskSummary { run, data, picture, lengths, .. } = &**self.summary()?;
         match picture.as_ref().filter(|_| self.panes.focus() != Some(TaskPane::Lengths)) {
             Some(picture) => Figure::machine(&run.task_name, &picture.machine, None, data),

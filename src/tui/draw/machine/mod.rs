@@ -51,12 +51,22 @@ impl Viewport {
         self.anchor.go(step, states);
         self.is_loose = true;
     }
+
+    pub fn show(&mut self, state: usize) {
+        (self.anchor.at, self.is_loose) = (state, true);
+    }
 }
 
 impl MachinePicture {
     pub fn new(machine: Transducer) -> Self {
         let sketch = Sketch::compact(&machine);
         Self { placement: Placement::of(&machine, &sketch), sketch, machine }
+    }
+
+    /// In any letter case.
+    pub fn state_called(&self, name: &str) -> Option<usize> {
+        (0..self.machine.states.len())
+            .find(|&it| self.machine.state_label(StateId(it as u32)).eq_ignore_ascii_case(name))
     }
 
     pub fn can_be_drawn(&self) -> bool {

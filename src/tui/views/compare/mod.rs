@@ -53,16 +53,6 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn sought(&self) -> &str {
-        &self.filter.text
-    }
-
-    pub fn seek(&mut self, text: String) {
-        self.filter.text = text;
-        self.cursor.at = 0;
-        self.skipped = 0;
-    }
-
     /// The typed sentence, or else the pair at the top.
     pub fn input(&self) -> Option<Input> {
         let pair = || self.filtered.last()?.1.get(self.cursor.at).copied().map(Input::Pair);
@@ -202,10 +192,15 @@ impl Page for Compare {
     fn offers(&self, action: Action) -> bool {
         match action {
             Action::Disagree => self.compared.last().is_some_and(|compared| compared.peers.len() > 1),
-            Action::Wrong | Action::Filter | Action::Type | Action::Back => true,
+            Action::Wrong | Action::Type | Action::Back => true,
             Action::Open => self.input().is_some(),
             _ => self.panes.offers(action),
         }
+    }
+
+    fn sought(&mut self) -> Option<&mut String> {
+        (self.cursor.at, self.skipped) = (0, 0);
+        Some(&mut self.filter.text)
     }
 
     fn explain(&self, _: Option<&Run>) -> Explanation {
@@ -271,7 +266,7 @@ fn mistake_lines(look: Look, compared: &PeerResults, width: usize) -> (Text, Vec
     let has_overlap = compared.peers.iter().any(|peer| peer.unseen.is_some());
     let unseen = |text: &str| if has_overlap { format!("{text:>SCORE$}  ") } else { String::new() };
     let row = |peer: &Peer| {
-        let name = Text::new(look.fit(&peer.run.model_label(), label), Ink::Hue(peer.hue));
+        let name = Text::new(look.fit(&peer.run.model_label(), label), Ink::Hue(peer.run.hue));
         let tested = match &peer.tested {
             Ok(tested) => tested,
             Err(why) => return name.and(format!("{:SCORE$}  {why}", ""), Ink::Dim),

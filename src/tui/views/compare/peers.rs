@@ -11,8 +11,9 @@ use crate::symbol::Symbol;
 use crate::task::{Dataset, Datasets, Task};
 use crate::translator::notice;
 use crate::tui::draw::alignment::{Answer, Block};
-use crate::tui::run_list::unseen_accuracy;
 use crate::tui::study::Study;
+use crate::tui::tally;
+use crate::tui::views::squeezed;
 
 /// How many test pairs a model that is still training translates.
 pub const FRESH_PAIRS: usize = 500;
@@ -23,7 +24,6 @@ const ANSWERS: usize = 3;
 #[derive(Clone)]
 pub struct Peer {
     pub run: Arc<Run>,
-    pub hue: usize,
     pub status: Status,
     /// How its accuracy on unseen inputs reads, if it has seen any test input.
     pub unseen: Option<String>,
@@ -64,7 +64,7 @@ pub struct PeerResults {
 
 impl Peer {
     fn blank(&self) -> Answer {
-        Answer { model: self.run.model_label(), hue: self.hue, ..Answer::default() }
+        Answer { model: self.run.model_label(), hue: self.run.hue, ..Answer::default() }
     }
 
     fn results(&self) -> Option<&TestResults> {
@@ -85,7 +85,7 @@ impl PeerResults {
             let mut known = last.into_iter().flat_map(|last| &last.peers);
             let known = known.find(|known| known.run.result_key == run.result_key && known.version == version);
             let tested = known.map_or(Err(String::new()), |known| known.tested.clone());
-            Peer { hue: study.hue(&run), unseen: unseen_accuracy(study, &run), run, status, version, tested }
+            Peer { unseen: tally::Tally::of(study, std::slice::from_ref(&run)).unseen, run, status, version, tested }
         };
         let store = study.watch.store().clone();
         let datasets = study.datasets.clone();
@@ -126,7 +126,6 @@ impl PeerResults {
     /// The test pairs that pass.
     pub fn passing(&self, filter: &PairFilter) -> Vec<usize> {
         let Some(data) = self.data() else { return Vec::new() };
-        let squeezed = |text: &str| text.to_lowercase().replace(' ', "");
         let wanted = squeezed(&filter.text);
         let passes = |&item: &usize| {
             let results = || self.peers.iter().filter_map(|peer| peer.results_of(item));

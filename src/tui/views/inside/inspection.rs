@@ -70,8 +70,9 @@ pub struct Inspection {
     /// The task's automaton.
     pub truth: Option<MachinePicture>,
     pub categories: Option<Vec<Category>>,
-    /// With its principal components.
-    pub space: Option<(StateSpace, Projection)>,
+    /// Its states on training lengths and on longer strings, and the principal components of the first.
+    pub spaces: Vec<StateSpace>,
+    pub components: Option<Projection>,
 }
 
 /// One input's way through a model.
@@ -84,7 +85,7 @@ pub struct TracedInput {
 }
 
 impl Inspection {
-    pub fn new(run: Arc<Run>, data: Arc<Dataset>, model: Arc<dyn Model>, is_longer: bool) -> Self {
+    pub fn new(run: Arc<Run>, data: Arc<Dataset>, model: Arc<dyn Model>) -> Self {
         let facts: Vec<_> = model.facts().into_iter().map(|(name, value)| format!("{name} {value}")).collect();
         let (categories, inner) = model.categories().unzip();
         let machine = match inner.unwrap_or(&*model).machine() {
@@ -102,18 +103,27 @@ impl Inspection {
             }
         };
         let truth = data.training.automaton.as_deref().cloned().map(MachinePicture::new);
-        let space = model.state_space(&data, is_longer).filter(|space| !space.points.is_empty()).map(|space| {
-            let components = Projection::components(&space);
-            (space, components)
-        });
-        Self { facts: facts.join(" · "), folder: None, run, data, machine, truth, categories, space, model }
+        let spaces = model.state_spaces(&data);
+        let components = spaces.first().map(Projection::components);
+        Self {
+            facts: facts.join(" · "),
+            folder: None,
+            run,
+            data,
+            machine,
+            truth,
+            categories,
+            spaces,
+            components,
+            model,
+        }
     }
 
     pub fn shown_machine(&self) -> Option<&ShownMachine> {
         self.machine.as_ref()?.as_ref().ok()
     }
 
-    pub fn trace(&self, input: &Input, hue: usize) -> TracedInput {
+    pub fn trace(&self, input: &Input) -> TracedInput {
         let mut alphabets = self.data.alphabets.clone();
         let test = &self.data.test;
         let mut typed_notice = None;
@@ -144,7 +154,7 @@ impl Inspection {
             target.and(judge.as_ref()).map(|judge| judge.is_right(translation.accepted(), &alphabets.target));
         let own = translation.accepted().map(|target| [Pair { source: &source, target }]);
         let cost = own.and_then(|own| self.model.costs(&own, &alphabets)?.pop());
-        let blank = Answer { model: "output".to_owned(), hue, is_right, cost, ..Answer::default() };
+        let blank = Answer { model: "output".to_owned(), hue: self.run.hue, is_right, cost, ..Answer::default() };
         let mut answer = blank.saying(&translation, &source, [&alphabets.source, &alphabets.target]);
         // A trace marks each step that leaves its target, so a right output is traced against itself.
         let followed = if is_right == Some(true) { translation.accepted() } else { target };

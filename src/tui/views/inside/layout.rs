@@ -12,6 +12,8 @@ const LARGE: [u16; 2] = [140, 30];
 /// The least height of the trace, and the least width of a picture that can shrink.
 const TRACE: u16 = 8;
 const NARROWEST: u16 = 22;
+/// No picture need take turns with another where each could have this width.
+const ROOMY: u16 = 28;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum InsidePane {
@@ -24,6 +26,8 @@ pub enum InsidePane {
     /// The task's own machine.
     Truth,
     Space,
+    /// The same on longer strings.
+    Longer,
 }
 
 /// With the size that it needs inside its frame, unless any will do.
@@ -40,6 +44,7 @@ impl InsidePane {
             Self::Machine => "Machine",
             Self::Truth => "Task's machine",
             Self::Space => "States",
+            Self::Longer => "Longer",
         };
         (self, title, area)
     }
@@ -82,7 +87,7 @@ impl InsidePane {
                 ],
             ),
             Self::Truth => ("This is the machine that made the task's pairs. No learner sees it.", &[]),
-            Self::Space => (
+            Self::Space | Self::Longer => (
                 "Each mark is the net's hidden state at one step of some input. Tight clusters of one shape mean that \
                 the net has found something like a machine's states.",
                 &[
@@ -93,6 +98,7 @@ impl InsidePane {
                         "A direction in which the states differ most, with its share of all the variance.",
                     ),
                     Term("lengths", "Those of the inputs that were run."),
+                    Term("Longer", "After l, the same on inputs longer than any in training, on the same axes."),
                 ],
             ),
         };
@@ -110,6 +116,11 @@ pub fn areas(area: Rect, pictures: &[Picture]) -> Vec<PaneArea<InsidePane>> {
     let framed = |(_, extent): &Picture| extent.map(|extent| extent.map(|cells| cells + 2));
     match pictures {
         [] => return vec![InsidePane::Trace.at(area)],
+        [(InsidePane::Space, _), (InsidePane::Longer, _), rest @ ..] => {
+            let [upper, trace] = rows(area, [Constraint::Fill(1), Constraint::Length(TRACE.max(area.height / 3))]);
+            let others = [&[(InsidePane::Trace, None)], rest].concat();
+            return [side_by_side(upper, &pictures[..2], 1), side_by_side(trace, &others, 2 * ROOMY)].concat();
+        }
         _ if is_large(area) => return large(area, pictures),
         // Two drawings that cannot stand side by side take the trace's room.
         [first, second @ (InsidePane::Truth, _), rest @ ..]
@@ -139,8 +150,15 @@ pub fn areas(area: Rect, pictures: &[Picture]) -> Vec<PaneArea<InsidePane>> {
     let [left, right] =
         if is_shared { columns(upper, [Constraint::Length(width), Constraint::Fill(1)]) } else { [upper; 2] };
     let mut areas = vec![InsidePane::Trace.at(trace), pictures[0].0.at(left)];
-    areas.extend(pictures[1..].iter().map(|picture| picture.0.at(right)));
+    areas.extend(side_by_side(right, &pictures[1..], if is_shared { ROOMY } else { u16::MAX }));
     areas
+}
+
+/// As many as can have this width stand side by side, and the rest take turns with the last of those.
+fn side_by_side(area: Rect, pictures: &[Picture], width: u16) -> Vec<PaneArea<InsidePane>> {
+    let count = usize::from(area.width / width).min(pictures.len()).max(1);
+    let places = Layout::horizontal(vec![Constraint::Fill(1); count]).split(area);
+    pictures.iter().enumerate().map(|(place, picture)| picture.0.at(places[place.min(count - 1)])).collect()
 }
 
 /// The trace on the left, over the last picture if there are several, and the others on the right.

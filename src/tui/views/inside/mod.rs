@@ -16,6 +16,7 @@ use self::inspection::{Extractor, Inspection, ShownMachine, TracedInput};
 use self::layout::InsidePane;
 use self::rerun::Rerun;
 use crate::learn::Term;
+use crate::learn::view::Category;
 use crate::report::Figure;
 use crate::runner::latest_model;
 use crate::scenario::{ResultKey, Run};
@@ -26,15 +27,15 @@ use crate::tui::draw::alignment::Block;
 use crate::tui::draw::machine::{MachinePicture, Viewport};
 use crate::tui::draw::{Canvas, Text, below};
 use crate::tui::keys::Action;
-use crate::tui::look::Ink;
+use crate::tui::look::{Ink, Look};
 use crate::tui::panes::Panes;
 use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 use crate::tui::views::help::Explanation;
 use crate::tui::views::{NO_RUN, Page};
 
-/// The run, whether its states are wanted on longer strings, and which moment of a replay.
-type Wish = (ResultKey, bool, Option<usize>);
+/// The run, and which moment of a replay.
+type Wish = (ResultKey, Option<usize>);
 /// A model with one input's way through it. They are kept together, so that the panes never disagree.
 type Viewing = Arc<(Arc<Inspection>, TracedInput)>;
 
@@ -47,7 +48,11 @@ pub struct Inside {
     /// Of the model's machine, and of the task's.
     viewports: [Viewport; 2],
     category: Cursor,
-    is_longer: bool,
+    /// Whether the states on longer strings stand beside those on training lengths.
+    shows_longer: bool,
+    /// What `/` looks for, and whether the cursors have yet to go there.
+    sought: String,
+    is_seeking: bool,
     /// With none, what suits the net.
     on_components: Option<bool>,
     /// How far each axis is from its first unit.
@@ -91,6 +96,25 @@ impl Inside {
         [self.shown_machine().map(|shown| &shown.picture), truth.filter(|_| self.panes.has(InsidePane::Truth))]
     }
 
+    /// Moves the pane in focus to the first category, state or step that has the sought text.
+    fn seek(&mut self, look: Look, inspection: &Inspection, traced: &TracedInput) {
+        let sought = self.sought.to_lowercase();
+        let has = |text: &str| text.to_lowercase().contains(&sought);
+        match self.panes.focus() {
+            Some(InsidePane::Categories) => {
+                let is_it =
+                    |it: &Category| has(&it.name) || it.entries.iter().any(|it| has(&it.source) || has(&it.target));
+                self.category.at = inspection.categories.iter().flatten().position(is_it).unwrap_or(self.category.at);
+            }
+            Some(part @ (InsidePane::Machine | InsidePane::Truth)) => {
+                let which = usize::from(part == InsidePane::Truth);
+                let found = self.machine_pictures()[which].and_then(|picture| picture.state_called(&sought));
+                found.into_iter().for_each(|state| self.viewports[which].show(state));
+            }
+            _ => self.step.at = trace::find(look, traced, &sought).unwrap_or(self.step.at),
+        }
+    }
+
     /// Opens the run's model as it is now or, in a replay, as it was.
     fn open(&mut self, study: &Study, run_list: &RunList, run: &Arc<Run>) -> bool {
         self.rerun.take_if(|rerun| run_list.replay.is_none() || rerun.run != run.result_key);
@@ -101,8 +125,7 @@ impl Inside {
             rerun.refresh();
             moment = rerun.at(replay.step()).filter(|_| replay.step().is_finite());
         }
-        let is_longer = self.is_longer;
-        let wish = (run.result_key.clone(), is_longer, moment.map(|(place, _)| place));
+        let wish = (run.result_key.clone(), moment.map(|(place, _)| place));
         let version = if moment.is_some() { 0 } else { study.version(std::slice::from_ref(run)) };
         self.opened.want(wish, version, |_| {
             let store = study.watch.store().clone();
@@ -117,7 +140,7 @@ impl Inside {
                     None => latest_model(&store, &run, &data).map_err(|error| error.to_string())?,
                 };
                 let model = model.ok_or_else(|| format!("{} has no model yet. n trains it next.", run.id))?;
-                let mut inspection = Inspection::new(run, data, model, is_longer);
+                let mut inspection = Inspection::new(run, data, model);
                 if let Some(moment) = moment {
                     inspection.facts = format!("as it was at {} · {}", moment.detail, inspection.facts);
                 } else {
@@ -137,9 +160,8 @@ impl Page for Inside {
         let is_opened = self.open(study, run_list, run);
         let Some(Ok(inspection)) = self.opened.last().cloned() else { return is_opened | self.viewing.settle() };
         let input = self.input(&inspection);
-        let hue = study.hue(run);
         let trace = move |input: Input| {
-            let traced = inspection.trace(&input, hue);
+            let traced = inspection.trace(&input);
             Arc::new((inspection, traced))
         };
         has_news | self.viewing.want((self.opened.count(), input.clone()), 0, |_| move || trace(input))
@@ -185,7 +207,11 @@ impl Page for Inside {
                 }
             }
             (Action::Table, _) => self.viewports.iter_mut().for_each(|viewport| viewport.is_swapped ^= true),
-            (Action::Longer, _) => self.is_longer ^= true,
+            (Action::Longer, _) => {
+                self.shows_longer ^= true;
+                self.panes.visit(InsidePane::Space);
+                self.panes.visit(InsidePane::Longer);
+            }
             (Action::Components, _) => self.on_components = Some(!self.is_on_components()),
             (Action::AxisX | Action::AxisY, _) => {
                 self.turns[usize::from(action == Action::AxisY)] += usize::from(!self.is_on_components());
@@ -204,10 +230,17 @@ impl Page for Inside {
             Action::Extract => self.rerun.is_none(),
             Action::Difference => self.shown_machine().is_some_and(|shown| matches!(shown.verdict, Some(Some(_)))),
             Action::Table => self.machine_pictures().into_iter().flatten().any(MachinePicture::can_be_drawn),
-            Action::Longer | Action::Components | Action::AxisX => inspection.space.is_some(),
-            Action::Save => inspection.space.is_some() || self.shown_machine().is_some(),
+            Action::Longer => inspection.spaces.len() > 1,
+            Action::Components | Action::AxisX => !inspection.spaces.is_empty(),
+            Action::Back if self.extractor.is_some() => true,
+            Action::Save => !inspection.spaces.is_empty() || self.shown_machine().is_some(),
             _ => self.panes.offers(action),
         }
+    }
+
+    fn sought(&mut self) -> Option<&mut String> {
+        self.is_seeking = true;
+        Some(&mut self.sought)
     }
 
     fn explain(&self, run: Option<&Run>) -> Explanation {
@@ -230,6 +263,9 @@ impl Page for Inside {
             return canvas.placeholder(inner, run_list.selected().map_or(NO_RUN, |_| why));
         };
         let (inspection, traced) = &*viewing;
+        if std::mem::take(&mut self.is_seeking) && !self.sought.is_empty() {
+            self.seek(canvas.look, inspection, traced);
+        }
         self.step.at = self.step.at.min(traced.trace.steps.len().saturating_sub(1));
         let body = below(area, 1);
         let areas = layout::areas(body, &self.pictures(canvas.look, body, inspection, traced));
@@ -246,8 +282,10 @@ impl Page for Inside {
         } else {
             let block = Block { reading: traced.reading(self.step.at), ..traced.block.clone() };
             let room = usize::from(area.width).saturating_sub(head.width(canvas.look) + 10);
-            head =
-                block.source_lines(canvas.look, room, true).into_iter().fold(head.and("source ", Ink::Dim), Text::then);
+            head = block
+                .source_lines(canvas.look, room, block.reading.or(Some(0)))
+                .into_iter()
+                .fold(head.and("source ", Ink::Dim), Text::then);
         }
         canvas.write(area, &head);
         if let Some(replay) = &run_list.replay {
@@ -256,10 +294,10 @@ impl Page for Inside {
         }
     }
 
-    fn figure(&self, _: &Study, _: &RunList) -> Option<Figure> {
+    fn figure(&mut self, _: &Study, _: &RunList) -> Option<Figure> {
         let inspection = self.inspection()?;
         let Inspection { run, data, .. } = &**inspection;
-        match (self.panes.focus(), self.state_space(inspection)) {
+        match (self.panes.focus(), self.state_spaces(inspection)) {
             (Some(InsidePane::Truth), _) => {
                 Figure::machine(&run.task_name, &inspection.truth.as_ref()?.machine, None, data)
             }
@@ -267,7 +305,7 @@ impl Page for Inside {
                 let shown = self.shown_machine()?;
                 Figure::machine(&run.id, &shown.picture.machine, shown.fidelity, data)
             }
-            (_, Some((chart, _))) => Figure::chart(&format!("{}-states", run.id), &chart),
+            (part, Some((charts, _))) => Figure::state_space(&run.id, &charts, part == Some(InsidePane::Longer)),
         }
     }
 }

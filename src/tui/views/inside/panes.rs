@@ -8,7 +8,7 @@ use super::{Inside, pictures, trace};
 use crate::fst::Difference;
 use crate::report::{Chart, Projection, charts};
 use crate::text::{counted, rounded, thousands};
-use crate::tui::draw::{Canvas, Frame, Text, below, gauges, row};
+use crate::tui::draw::{Canvas, Frame, Pointer, Text, below, gauges, row};
 use crate::tui::look::{Ink, Look};
 
 fn quoted(symbols: &[String]) -> String {
@@ -64,7 +64,11 @@ impl Inside {
         );
         let place = if self.extractor.is_some() { 0 } else { pictures.len() };
         pictures.splice(place..place, machine.into_iter().chain(truth));
-        pictures.extend(inspection.space.as_ref().map(|_| (InsidePane::Space, None)));
+        match inspection.spaces.len() {
+            0 => {}
+            2 if self.shows_longer => _ = pictures.splice(..0, [(InsidePane::Space, None), (InsidePane::Longer, None)]),
+            _ => pictures.push((InsidePane::Space, None)),
+        }
         pictures
     }
 
@@ -108,7 +112,8 @@ impl Inside {
                 let inner = canvas.open(frame, &truth.size());
                 truth.draw(canvas, inner, traced.light(step, &truth.machine).as_ref(), &mut self.viewports[1]);
             }
-            InsidePane::Space => self.draw_space(canvas, frame, inspection, traced),
+            InsidePane::Space => self.draw_space(canvas, frame, inspection, traced, 0),
+            InsidePane::Longer => self.draw_space(canvas, frame, inspection, traced, 1),
         }
     }
 
@@ -152,28 +157,34 @@ impl Inside {
     }
 
     pub(super) fn is_on_components(&self) -> bool {
-        let units = self.inspection().and_then(|it| it.space.as_ref()).map_or(0, |(space, _)| space.units());
+        let units = self.inspection().and_then(|it| it.spaces.first()).map_or(0, |space| space.units());
         self.on_components.unwrap_or(units > 2)
     }
 
-    pub(super) fn state_space(&self, inspection: &Inspection) -> Option<(Chart, Projection)> {
-        let (space, components) = inspection.space.as_ref()?;
-        let units = Projection::Units([0, 1].map(|axis| (axis + self.turns[axis]) % space.units().max(1)));
-        let projection = if self.is_on_components() { components.clone() } else { units };
-        Some((charts::state_space(&inspection.run.id, space, &projection), projection))
+    pub(super) fn state_spaces(&self, inspection: &Inspection) -> Option<(Vec<Chart>, Projection)> {
+        let units = inspection.spaces.first()?.units().max(1);
+        let units = Projection::Units([0, 1].map(|axis| (axis + self.turns[axis]) % units));
+        let projection = if self.is_on_components() { inspection.components.clone()? } else { units };
+        Some((charts::state_spaces(&inspection.run.id, &inspection.spaces, &projection), projection))
     }
 
-    fn draw_space(&self, canvas: &mut Canvas<'_>, frame: Frame, inspection: &Inspection, traced: &TracedInput) {
-        let Some(((chart, projection), (space, _))) = self.state_space(inspection).zip(inspection.space.as_ref())
-        else {
-            return;
-        };
+    fn draw_space(
+        &self,
+        canvas: &mut Canvas<'_>,
+        frame: Frame,
+        inspection: &Inspection,
+        traced: &TracedInput,
+        which: usize,
+    ) {
+        let Some((charts, projection)) = self.state_spaces(inspection) else { return };
         let plane = match projection {
             Projection::Units([x, y]) => format!("units {} and {}", x + 1, y + 1),
             Projection::Components { .. } => "2 components".to_owned(),
         };
-        let inner = canvas.open(frame, &format!("lengths {}–{}, {plane}", space.lengths[0], space.lengths[1]));
+        let [shortest, longest] = inspection.spaces[which].lengths;
+        let inner = canvas.open(frame, &format!("lengths {shortest}–{longest}, {plane}"));
         let point = traced.trace.steps.get(self.step.at).and_then(|step| step.point.as_ref());
-        canvas.chart(frame.area, inner, &chart, point.map(|point| projection.mark(point)));
+        let pointer = point.map_or(Pointer::None, |point| Pointer::Mark(projection.mark(point)));
+        canvas.chart(frame.area, inner, &charts[which], &pointer);
     }
 }

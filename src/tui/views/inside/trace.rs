@@ -71,6 +71,12 @@ fn noisy_string(steps: &[TraceStep], indent: usize) -> Text {
     })
 }
 
+/// The first step that shows this text.
+pub fn find(look: Look, traced: &TracedInput, sought: &str) -> Option<usize> {
+    let has = |cell| cell_text(look, cell, usize::MAX, Ink::Plain).contains(sought);
+    traced.trace.steps.iter().position(|step| step.cells.iter().any(has))
+}
+
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, traced: &TracedInput, cursor: &mut Cursor) {
     let look = canvas.look;
     let trace = &traced.trace;

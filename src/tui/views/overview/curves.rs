@@ -1,30 +1,57 @@
-//! The panes that show training as it goes: the chart that suits the run, its cost, and sparklines.
+//! The panes that chart training as it goes, with their cursor and their zoom.
 
-use ratatui::layout::{Constraint, Rect};
+use std::sync::Arc;
 
-use super::{Overview, training_title};
+use super::Overview;
 use crate::learn::{Dynamics, Labels, Term};
-use crate::report::chart::Form;
-use crate::report::{Chart, charts};
+use crate::report::Chart;
+use crate::report::chart::{Form, SHAPES};
+use crate::report::curves::{self, Curve, Strand, latest};
 use crate::scenario::Run;
-use crate::store::{Point, Status};
-use crate::text::{compact, thousands};
-use crate::tui::draw::{Canvas, Frame, Text, gauges, row, rows};
-use crate::tui::look::{Ink, Look};
+use crate::store::Status;
+use crate::text::{rounded, thousands};
+use crate::tui::cursor::Move;
+use crate::tui::draw::{Canvas, Frame, Pointer, gauges};
 use crate::tui::run_list::RunList;
 use crate::tui::study::Study;
 use crate::tui::views::help::Explanation;
 
-pub const COST: &str = "The cost is the error that training makes smaller. Lower is better, but only runs of one \
-    kind can be compared by it. The line passes through the highest and lowest of the costs that each dot stands for.";
+/// The cursor crosses a chart in about this many moves.
+const MOVES: f64 = 30.0;
+/// The closest look shows this share of a run.
+const CLOSEST: f64 = 1.0 / 4_096.0;
 
-pub fn explain_training(labels: &Labels) -> Explanation {
-    let (about, terms): (_, &[Term]) = match labels.dynamics {
-        Dynamics::Fitting => (
-            "The chart shows how much the model gets right as it trains. If train rises while dev falls, it is \
-            learning its pairs by heart.",
-            &[Term("dev", "A sample of the pairs that are held back from training, if the task has any.")],
+pub fn explain(curve: Curve, labels: &Labels) -> Explanation {
+    const SEEDS: &[Term] = &[
+        Term(
+            "median of 23",
+            "Of the seeds that are done, up to 50. One that has ended counts with its last value, and the line ends \
+            when three quarters have.",
         ),
+        Term("░ middle half", "A quarter of those seeds lie above this band, and a quarter below."),
+        Term("2 of 3 rows", "The other selected or pinned rows measure something else, or there is no room."),
+    ];
+    let own = match curve {
+        Curve::Size => explain_size(labels),
+        Curve::Accuracy => Explanation::new(
+            "How much the model gets wholly right of 100 inputs from outside its training set. If that falls while \
+            the batches rise, it is learning its pairs by heart.",
+            &[
+                Term("dev sample", "The inputs are from the task's dev set."),
+                Term("test sample", "The task has none, so they are test inputs. Training chooses nothing by them."),
+            ],
+        ),
+        Curve::Cost => Explanation::new(
+            "The cost is the error that training makes smaller. Only costs of one name share a chart. The line of a \
+            single run passes through the highest and lowest of the costs that each dot stands for.",
+            &[],
+        ),
+    };
+    own.and("", labels.terms).and("", SEEDS)
+}
+
+fn explain_size(labels: &Labels) -> Explanation {
+    let (about, terms): (_, &[Term]) = match labels.dynamics {
         Dynamics::WorkingSet => (
             "It trains on a few of the training strings, its working set. When it gets those right, some that it \
             gets wrong join them. It has learned the task when none is left to join.",
@@ -55,162 +82,148 @@ pub fn explain_training(labels: &Labels) -> Explanation {
                 Term("kept", "Those of them that could not be merged, and so will be in the machine."),
             ],
         ),
-        Dynamics::None => ("", &[]),
+        Dynamics::Fitting | Dynamics::None => ("", &[]),
     };
-    Explanation::new(labels.about, &[]).and(about, terms).and("", labels.terms)
-}
-
-pub fn explain_curves() -> Explanation {
-    Explanation::new(
-        "Each row is the whole of one run so far, from left to right, and then its latest value. Each has its own \
-        scale, so compare shapes and not heights. A column shows the highest value in it, so no spike is lost.",
-        &[
-            Term("cost", "The error that a net's training makes smaller."),
-            Term("states", "The states that are left to a learner that merges them."),
-        ],
-    )
+    Explanation::new(labels.about, &[]).and(about, terms)
 }
 
 fn why_no_curve(study: &Study, run: &Run) -> &'static str {
     match study.state(run).status {
         Status::Error => "It ended in an error.",
-        Status::Done => "This model has no training to show.",
+        Status::Done if run.labels().dynamics == Dynamics::None => "This model has no training to show.",
+        Status::Done => "Its log has nothing to show here.",
         Status::Running => "Starting…",
         Status::Waiting | Status::Paused => "Not started.",
     }
 }
 
-/// A run's sparkline in `width` cells, with its latest value and what that measures.
-fn curve(look: Look, labels: &Labels, points: &[Point], hue: usize, width: usize, is_log: bool) -> Text {
-    let Some(last) = points.last().filter(|_| labels.dynamics != Dynamics::None) else { return Text::default() };
-    let (unit, room) = match (width >= 48, labels.dynamics) {
-        (true, _) => (labels.cost, 15),
-        (false, Dynamics::Merging) => ("states", 6),
-        (false, _) => ("cost", 6),
-    };
-    let width = width.saturating_sub(room + 7);
-    Text::new(look.fit(&gauges::sparkline(points, width, is_log), width), Ink::Hue(hue))
-        .and(format!("{:>6} ", gauges::cost(last.cost)), Ink::Plain)
-        .and(unit, Ink::Dim)
+/// For each line of the charts, the runs whose logs it is made of.
+pub fn charted(study: &Study, run_list: &RunList) -> Vec<Vec<Arc<Run>>> {
+    run_list.charted(study).into_iter().take(SHAPES).map(|runs| curves::drawn(runs, &study.watch)).collect()
 }
 
-/// Puts each line's latest value into the legend.
-fn with_latest(mut chart: Chart, dynamics: Dynamics) -> Chart {
-    for series in chart.series.iter_mut().filter(|series| series.form != Form::Events) {
-        let Some(mark) = series.marks.last() else { continue };
-        series.name = match dynamics {
-            Dynamics::Fitting => format!("{} {} %", series.name, crate::text::rounded(mark.y, 0)),
-            Dynamics::Shrinking => format!("{} {}, last tried", mark.y, series.name),
-            _ if mark.y < 1e4 => format!("{} {}", thousands(mark.y.round() as u64), series.name),
-            _ => format!("{} {}", compact(mark.y), series.name),
+/// Puts into the legend each line's value at the cursor or, without one, its latest.
+fn read_off(chart: &mut Chart, curve: Curve, cursor: Option<f64>) {
+    let figure = |value: f64| match curve {
+        Curve::Size if (value - value.round()).abs() < 0.01 => thousands(value.round() as u64),
+        Curve::Size => rounded(value, 1),
+        Curve::Accuracy => rounded(value, 0) + " %",
+        Curve::Cost => gauges::cost(value as f32),
+    };
+    for series in chart.series.iter_mut().filter(|series| series.is_line()) {
+        let has_ended = cursor.zip(series.marks.last()).is_some_and(|(x, last)| last.x < x);
+        let value = match latest(&series.marks, cursor.unwrap_or(f64::MAX)) {
+            None => continue,
+            Some(mark) if has_ended => format!("ended at {}", figure(mark.y)),
+            Some(mark) if series.form == Form::Median && cursor.is_some() => {
+                format!("{}, {} to {}", figure(mark.y), figure(mark.low), figure(mark.high))
+            }
+            Some(mark) => figure(mark.y),
         };
+        let (name, rest) = series.name.split_at(series.name.rfind(", median").unwrap_or(series.name.len()));
+        series.name = format!("{name} {value}{}", if cursor.is_some() { "" } else { rest });
     }
-    chart
 }
 
 impl Overview {
-    /// During a replay the axis has the whole run's length from the start.
-    fn steady(&self, run: &Run, mut chart: Chart) -> Chart {
-        chart.x.spans.extend(self.histories.of(run).points.last().map(|point| point.step));
+    fn strands<'a>(&'a self, run_list: &'a RunList, charted: &'a [Vec<Arc<Run>>]) -> Vec<Strand<'a>> {
+        let strand =
+            |runs: &'a Vec<Arc<Run>>| Strand::new(runs, runs.iter().map(|it| self.log(run_list, it)).collect());
+        charted.iter().map(strand).collect()
+    }
+
+    pub(super) fn chart(&self, curve: Curve, study: &Study, run_list: &RunList, frame: curves::Frame) -> Chart {
+        let mut chart = curve.chart(&self.strands(run_list, &charted(study, run_list)), frame);
+        chart.y.is_log &= !(self.is_linear && curve == Curve::Cost);
+        // During a replay the axis has the whole run's length from the start.
+        let last = run_list.replay.as_ref().and_then(|replay| replay.history.points.last());
+        chart.x.spans.extend(last.map(|point| if frame.by_cpu { point.cpu.into() } else { point.step }));
         chart
     }
 
-    pub(super) fn training_chart(&self, run_list: &RunList, run: &Run) -> Chart {
-        let log = self.log(run_list, run);
-        self.steady(run, charts::training(&run.id, &run.labels(), log.points, log.snapshots))
+    /// Where the whole of a chart ends.
+    fn end(&self, curve: Curve, study: &Study, run_list: &RunList) -> f64 {
+        let whole = self.chart(curve, study, run_list, curves::Frame { window: None, ..self.frame });
+        whole.series.iter().filter_map(|series| series.marks.last()).map(|mark| mark.x).fold(0.0, f64::max)
     }
 
-    pub(super) fn cost(&self, study: &Study, run_list: &RunList, run: &Run) -> Chart {
-        let line = (String::new(), study.hue(run), self.log(run_list, run).points);
-        let mut chart = charts::cost(&run.id, &run.labels(), [line]);
-        chart.y.is_log = !self.is_linear;
-        self.steady(run, chart)
-    }
-
-    fn draw_chart(&self, canvas: &mut Canvas<'_>, pane: Rect, area: Rect, study: &Study, run: &Run, chart: &Chart) {
-        match self.histories.damage(run) {
-            Some(damage) => canvas.placeholder(area, damage),
-            None if chart.is_empty() => canvas.placeholder(area, why_no_curve(study, run)),
-            None => canvas.chart(pane, area, chart, None),
+    /// The cursor rests only where a line has a value of its own, and takes the window along.
+    pub(super) fn read(&mut self, step: Move, curve: Curve, study: &Study, run_list: &RunList) {
+        let end = self.end(curve, study, run_list);
+        let [from, to] = self.frame.window.unwrap_or([0.0, end]);
+        let width = to - from;
+        let around = Some([from - width, to + width].map(|x| x.clamp(0.0, end))).filter(|_| width < end);
+        let mut places = Vec::new();
+        for window in [around, None] {
+            let chart = self.chart(curve, study, run_list, curves::Frame { window, cursor: None, ..self.frame });
+            let marks = chart.series.iter().filter(|series| series.is_line()).flat_map(|series| &series.marks);
+            places.extend(marks.map(|mark| mark.x).filter(|x| window.is_none_or(|ends| !ends.contains(x))));
+        }
+        places.sort_by(f64::total_cmp);
+        let (before, after) = (|x| places.iter().rfind(|&&it| it <= x), |x| places.iter().find(|&&it| it >= x));
+        let found = match (self.frame.cursor, step.is_back()) {
+            (None, true) => before(to).or(places.first()),
+            (None, false) => after(from).or(places.last()),
+            (Some(x), true) => before(x - width / MOVES).or(places.first()),
+            (Some(x), false) => after(x + width / MOVES).or(places.last()),
+        };
+        self.frame.cursor = found.copied();
+        if let Some(x) = self.frame.cursor.filter(|x| !(from..=to).contains(x)) {
+            self.look_at(x, width, end);
         }
     }
 
-    /// `with_cost` adds its sparkline, for a screen with no room for another pane.
-    pub(super) fn draw_training(
+    /// Shows `factor` times as much of the run, around the cursor. Without one, the end that is on show stays.
+    pub(super) fn zoom(&mut self, factor: f64, curve: Curve, study: &Study, run_list: &RunList) {
+        let end = self.end(curve, study, run_list);
+        let [from, to] = self.frame.window.unwrap_or([0.0, end]);
+        let width = ((to - from) * factor).max(end * CLOSEST);
+        self.look_at(self.frame.cursor.unwrap_or(to - width / 2.0), width, end);
+    }
+
+    fn look_at(&mut self, middle: f64, width: f64, end: f64) {
+        let from = (middle - width / 2.0).min(end - width).max(0.0);
+        self.frame.window = (width < end).then_some([from, from + width]);
+    }
+
+    pub(super) fn draw_chart(
         &self,
         canvas: &mut Canvas<'_>,
         frame: Frame,
+        curve: Curve,
         study: &Study,
         run_list: &RunList,
-        run: &Run,
-        with_cost: bool,
     ) {
-        let labels = run.labels();
-        let inner = canvas.open(frame, if frame.area.width > 40 { &run.id } else { "" });
-        let with_cost = with_cost && !matches!(labels.dynamics, Dynamics::Merging | Dynamics::None);
-        let [cost, chart] = rows(inner, [Constraint::Length(with_cost.into()), Constraint::Fill(1)]);
-        let points = self.log(run_list, run).points;
-        canvas.write(cost, &curve(canvas.look, &labels, points, study.hue(run), cost.width.into(), !self.is_linear));
-        self.draw_chart(
-            canvas,
-            frame.area,
-            chart,
-            study,
-            run,
-            &with_latest(self.training_chart(run_list, run), labels.dynamics),
-        );
-    }
-
-    pub(super) fn draw_cost(
-        &self,
-        canvas: &mut Canvas<'_>,
-        frame: Frame,
-        study: &Study,
-        run_list: &RunList,
-        run: &Run,
-    ) {
-        let inner = canvas.open(frame, if frame.area.width > 40 { &run.id } else { "" });
-        let mut chart = self.cost(study, run_list, run);
-        if let Some(last) = self.log(run_list, run).points.last() {
-            chart.series[0].name = format!("{} {}", gauges::cost(last.cost), chart.y.title);
+        let charted = charted(study, run_list);
+        let Some(lead) = charted.first().map(|runs| &runs[0]) else { return };
+        let mut chart = self.chart(curve, study, run_list, self.frame);
+        let (shown, wanted) =
+            (curve.comparable(&self.strands(run_list, &charted)).len(), run_list.charted(study).len());
+        let subject = match wanted {
+            1 if frame.area.width > 40 => chart.title.clone(),
+            _ if shown < wanted => format!("{shown} of {wanted} rows"),
+            2.. if frame.area.width > 50 => chart.y.title.clone(),
+            _ => String::new(),
+        };
+        let inner = canvas.open(frame, &subject);
+        if let Some(damage) = charted.iter().flatten().find_map(|run| self.histories.damage(run)) {
+            return canvas.placeholder(inner, damage);
         }
-        self.draw_chart(canvas, frame.area, inner, study, run, &chart);
-    }
-
-    /// The charts of the runs that are training, and then of those listed after the selected one.
-    pub(super) fn draw_others(&mut self, canvas: &mut Canvas<'_>, areas: &[Rect], study: &Study, run_list: &RunList) {
-        let count = run_list.listed.len();
-        let mut others: Vec<_> = run_list.listed.iter().cycle().skip(run_list.cursor.at + 1).take(count - 1).collect();
-        others.truncate(100);
-        others.sort_by_key(|run| match study.state(run).status {
-            Status::Running => 0,
-            Status::Done if run.labels().dynamics != Dynamics::None => 1,
-            _ => 2,
-        });
-        for (&area, run) in areas.iter().zip(others) {
-            self.histories.load(study, std::slice::from_ref(run));
-            let frame = Frame { area, title: training_title(run.labels().dynamics), has_focus: false, behind: None };
-            self.draw_training(canvas, frame, study, run_list, run, false);
+        if chart.is_empty() {
+            let why = match self.frame.window {
+                _ if !self.unread.is_empty() => "Reading…",
+                Some(_) => "Nothing lies in this stretch. esc shows all.",
+                None => why_no_curve(study, lead),
+            };
+            return canvas.placeholder(inner, why);
         }
-    }
-
-    pub(super) fn draw_curves(&mut self, canvas: &mut Canvas<'_>, frame: Frame, study: &Study, run_list: &RunList) {
-        let look = canvas.look;
-        let inner = canvas.open(frame, "");
-        let count = run_list.listed.len().min(inner.height.into());
-        if count == 0 {
-            return;
-        }
-        let first = (run_list.cursor.at / count * count).min(run_list.listed.len() - count);
-        let runs = &run_list.listed[first..first + count];
-        self.histories.load(study, runs);
-        let id = study.ids.brief.min(usize::from(inner.width) * 2 / 5);
-        let width = usize::from(inner.width).saturating_sub(id + 1);
-        for (place, run) in runs.iter().enumerate() {
-            let ink = if first + place == run_list.cursor.at { Ink::Strong } else { Ink::Dim };
-            let points = self.log(run_list, run).points;
-            let curve = curve(look, &run.labels(), points, study.hue(run), width, !self.is_linear);
-            canvas.write(row(inner, place), &Text::new(study.ids.fit(look, run, id) + " ", ink).then(curve));
-        }
+        read_off(&mut chart, curve, self.frame.cursor);
+        let place = |x: f64| match self.frame.by_cpu {
+            true => format!("{x:.3} s"),
+            false if x.fract() == 0.0 => format!("{} {}", chart.x.title, thousands(x as u64)),
+            false => format!("{} {x:.2}", chart.x.title),
+        };
+        let pointer = self.frame.cursor.map_or(Pointer::None, |x| Pointer::Ruler(x, place(x)));
+        canvas.chart(frame.area, inner, &chart, &pointer);
     }
 }

@@ -2,13 +2,14 @@
 
 use crate::eval::{Metric, Metrics, Score};
 use crate::learn::{Dynamics, Labels};
+use crate::report::curves::Excerpt;
 use crate::report::{ReportError, TestResults};
 use crate::scenario::Run;
-use crate::store::{Point, Scored, Status, Store};
+use crate::store::{Point, RunState, Scored, Snapshot, Status, Store};
 use crate::task::Datasets;
 use crate::text::{compact, counted, rounded, thousands};
-use crate::tui::logs::Log;
 use crate::tui::study::Study;
+use crate::tui::tally::Tally;
 
 /// A difference between two accuracies, in points, that is worth a diagnosis.
 const GAP: f64 = 10.0;
@@ -16,6 +17,8 @@ const GAP: f64 = 10.0;
 const FEWEST: u64 = 20;
 /// A model that gets less of its training set right has not learned it.
 const LEARNED: f64 = 90.0;
+/// A sample's accuracy may gain this many points by luck.
+const LUCK: f64 = 2.0;
 /// A cost that falls by less than this share has levelled off.
 const FALL: f64 = 0.05;
 
@@ -73,25 +76,57 @@ fn qualification(scored: &Scored) -> String {
             .unwrap_or_default()
 }
 
+/// What went wrong with a run, if anything did.
+pub fn trouble(study: &Study, run: &Run) -> Option<String> {
+    let state = study.state(run);
+    let error = state.outcome.as_ref().and_then(|outcome| outcome.error.as_ref());
+    let damage = state.damage.clone().or_else(|| study.watch.tested(run)?.trouble.clone());
+    let setback = |error| format!("keeps its earlier result, since training it again ended in an error: {error}");
+    let error = error.map(|error| format!("ended in an error: {error}"));
+    error.or(damage.map(|damage| format!("cannot be read: {damage}"))).or(state.setback.as_ref().map(setback))
+}
+
+/// Of a row with several runs, of which some are finished. It lacks its subject too.
+pub fn of_seeds(tally: &Tally, stalled: usize) -> String {
+    let Tally { counts, at_limit, right, .. } = tally;
+    let done = counts.of(Status::Done);
+    let runs = format!("{} {}", if done == counts.total() { "its" } else { "the" }, counted(done, "run"));
+    let runs = if done == counts.total() { runs } else { runs + " done so far" };
+    let mut sentence = match right {
+        Some(right) if right.min == right.max => {
+            format!("is right on {} of the test inputs in {runs}.", percent(right.min))
+        }
+        Some(right) => format!(
+            "is right on {} of the test inputs on average, and from {} to {} in {runs}.",
+            percent(right.mean),
+            percent(right.min),
+            percent(right.max)
+        ),
+        None => format!("has {counts}."),
+    };
+    for (count, what) in
+        [(*at_limit, "did not converge"), (stalled, "stalled"), (counts.of(Status::Error), "ended in an error")]
+    {
+        sentence.extend((count > 0).then(|| format!(" {} {what}.", thousands(count))));
+    }
+    sentence
+}
+
 /// Each sentence lacks its subject, the run.
 pub struct Finding<'a> {
     pub labels: Labels,
-    pub log: Log<'a>,
+    pub log: Excerpt<'a>,
 }
 
 impl Finding<'_> {
     pub fn now(&self, study: &Study, run: &Run, breakdown: Option<&Result<Breakdown, String>>) -> String {
         let state = study.state(run);
-        if let Some(error) = state.outcome.as_ref().and_then(|outcome| outcome.error.as_ref()) {
-            return format!("ended in an error: {error}");
+        if let Some(trouble) = trouble(study, run) {
+            return trouble;
         }
         let scored = study.watch.tested(run);
-        let unread = breakdown.and_then(|breakdown| breakdown.as_ref().err()).filter(|_| scored.is_some());
-        if let Some(trouble) = state.damage.as_ref().or(scored.as_ref().and_then(|it| it.trouble.as_ref())).or(unread) {
-            return format!("cannot be read: {trouble}");
-        }
-        if let Some(setback) = &state.setback {
-            return format!("keeps its earlier result, since training it again ended in an error: {setback}");
+        if let Some(why) = breakdown.and_then(|breakdown| breakdown.as_ref().err()).filter(|_| scored.is_some()) {
+            return format!("cannot be read: {why}");
         }
         match (scored, state.status, &state.live) {
             (Some(scored), ..) => {
@@ -105,12 +140,40 @@ impl Finding<'_> {
                 }
             }
             (_, Status::Running, Some(live)) if live.tested.is_some() => "has trained, and is being tested.".to_owned(),
+            (_, Status::Running, _) if self.has_stalled(state) => {
+                format!("has stalled: it gets little right, and its {} has stopped falling.", self.labels.cost)
+            }
             (_, Status::Running, _) => self.so_far(),
             (_, Status::Paused, _) => "is paused. The space bar resumes it.".to_owned(),
             _ if study.is_training() => "is waiting for its turn. n trains it next.".to_owned(),
             (.., Some(_)) => "was stopped part way. The space bar resumes it.".to_owned(),
             _ => "has not started. The space bar trains it.".to_owned(),
         }
+    }
+
+    /// Whether it gets less than half of what it trains on right, and its cost in the last quarter of its steps is
+    /// hardly below that in the second. Many a run starts on a plateau, so it must have had a tenth of its time.
+    pub fn has_stalled(&self, state: &RunState) -> bool {
+        let is_judged = state.outcome.is_some() || state.live.as_ref().is_some_and(|it| it.progress.fraction >= 0.1);
+        // What comes out right in the batches can lag far behind a net that has just found the answer.
+        let held_out = self.log.snapshots.iter().rev().find_map(Snapshot::held_out).map(|(share, _)| share);
+        let trained =
+            state.outcome.as_ref().and_then(|it| it.metrics.get(&Metric::TrainAccuracy)).map(|it| it.number());
+        is_judged && trained.or(held_out).is_none_or(|share| share < 50.0) && self.is_flat_and_wrong()
+    }
+
+    fn is_flat_and_wrong(&self) -> bool {
+        let [.., last] = self.log.points else { return false };
+        let mean = |quarter: f64, value: fn(&Point) -> Option<f32>| {
+            let [from, to] = [quarter - 1.0, quarter]
+                .map(|end| self.log.points.partition_point(|it| 4.0 * it.step <= end * last.step));
+            let values: Option<Vec<_>> = self.log.points[from..to.max(from)].iter().map(value).collect();
+            values.filter(|it| it.len() > 1).map(|it| f64::from(it.iter().sum::<f32>()) / it.len() as f64)
+        };
+        let [earlier, later] = [2.0, 4.0].map(|quarter| mean(quarter, |it| it.right.and(Some(it.cost))));
+        !matches!(self.labels.dynamics, Dynamics::Merging | Dynamics::Shrinking)
+            && mean(4.0, |point| point.right).is_some_and(|right| right < 0.5)
+            && earlier.zip(later).is_some_and(|(earlier, later)| later > (1.0 - FALL) * earlier)
     }
 
     fn steps(&self, count: f64) -> String {
@@ -152,23 +215,35 @@ impl Finding<'_> {
     }
 
     fn fitting(&self, last: &Point) -> String {
-        let devs: Vec<f64> = self.log.snapshots.iter().filter_map(|it| it.dev_accuracy).map(f64::from).collect();
-        let best = devs.iter().copied().fold(0.0, f64::max);
+        let Some((fall, steps)) = self.fall() else {
+            return format!("has had {}, too few to show a trend.", self.steps(last.step));
+        };
         let cost = self.labels.cost;
-        match (self.fall(), devs.last()) {
-            (None, _) => format!("has had {}, too few to show a trend.", self.steps(last.step)),
-            (Some((fall, _)), Some(&dev)) if fall > 0.0 && dev <= best - GAP => format!(
-                "may be over-fitting: its {cost} still falls, but its dev accuracy is down from {} to {}.",
-                percent(best),
-                percent(dev)
-            ),
-            (Some((fall, steps)), _) if fall >= FALL => {
-                format!("is still improving: its {cost} fell by {:.0} % in the last {steps}.", 100.0 * fall)
+        let trend = match fall {
+            FALL.. => format!("its {cost} fell by {:.0} % in the last {steps}", 100.0 * fall),
+            _ if fall <= -FALL => format!("its {cost} rose by {:.0} % in the last {steps}", -100.0 * fall),
+            _ => format!("its {cost} hardly changed in the last {steps}"),
+        };
+        let best = |end: f64| {
+            let early = self.log.snapshots.iter().filter(|snapshot| snapshot.progress.step <= end);
+            early.filter_map(Snapshot::held_out).map(|(share, _)| share).reduce(f64::max)
+        };
+        let latest = self.log.snapshots.iter().rev().find_map(|it| Some((it.held_out()?, it.progress.step)));
+        let verdict = match fall {
+            FALL.. => "is still improving",
+            _ if fall <= -FALL => "is getting worse",
+            _ => "has levelled off",
+        };
+        let Some(((share, sample), step)) = latest else { return format!("{verdict}: {trend}.") };
+        let right = percent(share);
+        match best(step).filter(|best| fall > 0.0 && share <= best - GAP) {
+            Some(best) => {
+                format!("may be over-fitting: {trend}, but its {sample} is down from {} to {right}.", percent(best))
             }
-            (Some((fall, steps)), _) if fall <= -FALL => {
-                format!("is getting worse: its {cost} rose by {:.0} % in the last {steps}.", -100.0 * fall)
+            None if fall >= FALL && best(step / 2.0).is_some_and(|earlier| share <= earlier + LUCK) => {
+                format!("has stopped gaining on the {sample}, at {right}, though {trend}.")
             }
-            (Some((_, steps)), _) => format!("has levelled off: its {cost} hardly changed in the last {steps}."),
+            None => format!("{verdict}, at {right} of the {sample}: {trend}."),
         }
     }
 
@@ -268,7 +343,7 @@ impl Finding<'_> {
 mod tests {
     use super::*;
     use crate::eval::MetricValue;
-    use crate::learn::kind;
+    use crate::learn::{Progress, kind};
 
     fn points(costs: impl IntoIterator<Item = f32>) -> Vec<Point> {
         let point = |(cost, step): (f32, u32)| Point {
@@ -287,7 +362,7 @@ mod tests {
     fn finding<'a>(name: &str, points: &'a [Point]) -> Finding<'a> {
         Finding {
             labels: (kind(name).unwrap().resolve)(Default::default()).unwrap().labels(),
-            log: Log { points, snapshots: &[] },
+            log: Excerpt { points, snapshots: &[] },
         }
     }
 
@@ -319,6 +394,35 @@ mod tests {
         metrics.insert(Metric::Converged, MetricValue::Flag(false));
         let sentence = finding("dtrnn", &points([1.0; 8])).ended(&metrics, None);
         assert!(sentence.starts_with("is right on 100 %") && sentence.contains("in 8 epochs it did not"), "{sentence}");
+    }
+
+    #[test]
+    fn a_falling_cost_is_no_improvement_if_the_held_out_pairs_gain_nothing() {
+        let falling = points([9.0, 8.0, 7.0, 6.0, 4.0, 4.0, 3.0, 3.0]);
+        let said = |shares: [f32; 2]| {
+            let snapshot = |(step, share)| Snapshot {
+                progress: Progress { step, ..Progress::default() },
+                cpu: 0.0,
+                said: Vec::new(),
+                dev_accuracy: None,
+                test_accuracy: Some(share),
+            };
+            let snapshots = [(4.0, shares[0]), (8.0, shares[1])].map(snapshot);
+            Finding { log: Excerpt { points: &falling, snapshots: &snapshots }, ..finding("srn", &[]) }.so_far()
+        };
+        assert!(said([40.0, 65.0]).starts_with("is still improving, at 65 % of the test sample"));
+        assert!(said([64.0, 65.0]).starts_with("has stopped gaining on the test sample, at 65 %"));
+        assert!(said([80.0, 65.0]).starts_with("may be over-fitting"));
+    }
+
+    #[test]
+    fn a_run_has_stalled_only_if_it_is_both_flat_and_wrong() {
+        let has_stalled = |costs: [f32; 8], right| {
+            let points: Vec<_> = points(costs).into_iter().map(|point| Point { right: Some(right), ..point }).collect();
+            finding("dtrnn", &points).is_flat_and_wrong()
+        };
+        let [flat, falling] = [[9.0, 8.0, 7.0, 7.0, 7.0, 7.0, 6.9, 6.9], [9.0, 8.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0]];
+        assert_eq!([has_stalled(flat, 0.1), has_stalled(flat, 0.9), has_stalled(falling, 0.1)], [true, false, false]);
     }
 
     #[test]

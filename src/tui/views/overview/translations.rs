@@ -28,8 +28,10 @@ impl Overview {
     }
 
     fn answer(&self, study: &Study, run_list: &RunList, run: &Run, probe: usize, pair: &Probe) -> Answer {
-        let answer = Answer { model: run.model_label(), hue: study.hue(run), ..Answer::default() };
-        if self.histories.of(run).probes.get(probe).is_some_and(|own| own != pair) {
+        let is_selected = run_list.selected().is_some_and(|selected| selected.id == run.id);
+        let answer = Answer { model: run.model_label(), hue: run.hue, is_selected, ..Answer::default() };
+        let own = self.histories.of(run).probes.get(probe).unwrap_or(pair);
+        if !own.is(pair) {
             return Answer { note: Some("its log is of other test pairs".to_owned()), ..answer };
         }
         let Some(said) = self.snapshot(study, run_list, run).and_then(|snapshot| snapshot.said.get(probe)) else {
@@ -39,7 +41,7 @@ impl Overview {
             };
             return Answer { note: Some(note.to_owned()), ..answer };
         };
-        let output = Some(said.output.clone()).filter(|output| !output.is_empty() || said.note.is_none());
+        let output = Some(said.whole(own)).filter(|output| !output.is_empty() || said.note.is_none());
         Answer { output, is_right: Some(said.right), note: said.note.clone(), ..answer }
     }
 
@@ -60,7 +62,7 @@ impl Overview {
         let first = self.probe % history.probes.len();
         let item = thousands(history.probes[first].item + 1);
         let of = thousands(history.test_pairs);
-        let subject = format!("{}, test pair {item} of {of}", run.task_label());
+        let subject = format!("{}, seed {}, test pair {item} of {of}", run.task_label(), run.draw.seed);
         let inner = canvas.open(frame, &subject).inner(Margin::new(1, 0));
 
         let room = if run_list.replay.is_some() { 1 } else { usize::from(inner.height).saturating_sub(2).max(1) };
