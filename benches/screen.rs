@@ -78,7 +78,7 @@ fn tour() {
     lab.keys("4");
     traffic(&lab, "watching Inside");
     lab.keys("1");
-    while lab.text().lines().next().is_some_and(|header| header.contains("running")) {
+    while lab.text().lines().next().is_some_and(|header| header.contains("thread")) {
         sleep(Duration::from_millis(200));
     }
     println!("  trained in {:.0?}", start.elapsed());
@@ -98,8 +98,24 @@ fn while_training() {
     assert!(lab.text().contains("running"));
     let start = Instant::now();
     desk.write("study.toml", desk.read("study.toml").replace("seeds = 20", "seeds = 21"));
-    lab.shows("42 runs");
+    lab.until("the new runs", |screen| screen.contents().lines().next().is_some_and(|top| top.contains(" 42 ")));
     println!("  an edit shows after {:.0?}", start.elapsed());
+}
+
+/// Every row has forty logs behind it.
+fn many_seeds() {
+    println!("The scenario asynchronous");
+    let desk = Desk::new();
+    let mut lab = open(&desk, &["asynchronous", "--jobs", "2"]);
+    traffic(&lab, "watching");
+    while lab.text().lines().next().is_some_and(|header| header.contains("thread")) {
+        sleep(Duration::from_millis(200));
+    }
+    drop(lab);
+    lab = open(&desk, &["asynchronous"]);
+    let rows = (3..=16).map(|row| ("j", row)).chain((2..=15).rev().map(|row| ("k", row))).cycle().take(280);
+    time_keys(&mut lab, "moving", rows.map(|(key, row)| (key, format!("row {row} of 16"))));
+    println!("  peak memory {:.0} MB", megabytes(lab.pid()));
 }
 
 fn large_store() {
@@ -110,7 +126,12 @@ fn large_store() {
     desk.ok(&["run", "study.toml"]);
     println!("  trained in {:.1?}", start.elapsed());
     let mut lab = open(&desk, &["study.toml"]);
-    time_keys(&mut lab, "scrolling", (2..500).map(|place| ("j", format!(" {place} of 10,000"))));
+    time_keys(
+        &mut lab,
+        "folding",
+        ["▸ -ostia", "▸ +ostia"].into_iter().cycle().take(101).map(|it| ("f", it.to_owned())),
+    );
+    time_keys(&mut lab, "scrolling", (3..500).map(|place| ("j", format!(" {place} of 10,002"))));
     time_views(&mut lab);
     traffic(&lab, "with nothing to do");
     println!("  peak memory {:.0} MB", megabytes(lab.pid()));
@@ -135,6 +156,7 @@ fn main() {
     println!("The tour");
     tour();
     while_training();
+    many_seeds();
     large_store();
     overhead("srn", "shapes", "\"model.epochs\" = 300");
     overhead("alopex", "T3", "\"model.states\" = 2, \"model.epochs\" = 300000");

@@ -115,9 +115,9 @@ fn picture(screen: &vt100::Screen) -> String {
 fn main() {
     let desk = Desk::new();
     let mut lab = Terminal::open(&desk.command(&["tour", "--jobs", "2"]), COLUMNS, ROWS);
-    lab.keys("g");
+    lab.keys("gj");
     lab.until("the DTRNN's end", |screen| {
-        screen.contents().lines().any(|line| line.contains("▸gender/dtrnn/1") && line.contains("done"))
+        screen.contents().lines().any(|line| line.contains("▸  dtrnn") && line.contains("done"))
     });
     std::thread::sleep(std::time::Duration::from_millis(50));
     let svg = picture(lab.seen().parser.screen());

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::summary::{Published, varied_keys};
-use super::table::{Entry, Notation};
+use super::table::{Entry, Notation, SPREAD_NOTE};
 use super::{Cell, Heading, Report, Row, Spread, Table};
 use crate::eval::Metric;
 use crate::learn::Convergence;
@@ -84,9 +84,7 @@ fn convergence_columns(
             own.need,
         ));
     }
-    // Where room is short the paper's own columns stay, and sentence % never stays without what qualifies it.
-    let accuracies = [(SENTENCES.0, 4), (UNSEEN.0, 5), (PAIRS.0, 5)];
-    columns.extend(accuracies.into_iter().filter(|_| !has_accuracy_table));
+    columns.extend([SENTENCES, UNSEEN, PAIRS].into_iter().filter(|_| !has_accuracy_table));
     columns.extend([(Column::Equivalent, 3), (Column::Seconds, 2)]);
     columns
 }
@@ -227,7 +225,7 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
             .for_each(|table| table.notes.extend(overlap.iter().cloned().chain(report.earlier_versions())));
         last.notes.extend(overlap);
         let has_spread = report.cells.iter().flat_map(|cell| cell.metrics.values()).any(|spread| spread.n > 1);
-        last.notes.extend(has_spread.then(|| "Mean ± standard deviation over n runs.".to_owned()));
+        last.notes.extend(has_spread.then(|| SPREAD_NOTE.to_owned()));
         if report.cells.iter().any(|cell| cell.done.len() > 1 && cell.first().task.held_out_ratio() > 0.0) {
             last.notes.push(
                 "Runs that split one corpus share pairs: intervals have Nadeau and Bengio's correction.".to_owned(),

@@ -9,6 +9,7 @@ use crate::eval::{Metric, Unit};
 use crate::text::{self, Filter, printable, rounded};
 
 const GAP: usize = 2;
+pub(super) const SPREAD_NOTE: &str = "Mean ± standard deviation over n runs.";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
@@ -238,11 +239,24 @@ impl Table {
         lines
     }
 
-    /// The width in which no column is left out.
-    pub fn full_width(&self, spell: Filter) -> usize {
+    /// The width that its columns take, of those that have at least this need.
+    pub fn width(&self, need: u8) -> usize {
         let first = usize::from(self.is_sectioned);
-        let widths = (first..self.headings.len()).map(|at| self.column(at, spell)[0].width() + GAP);
-        (first + widths.sum::<usize>()).saturating_sub(GAP)
+        let columns = (first..self.headings.len()).filter(|&at| self.headings[at].need >= need);
+        (first + columns.map(|at| self.column(at, printable)[0].width() + GAP).sum::<usize>()).saturating_sub(GAP)
+    }
+
+    /// Narrower, with neither standard deviations nor the percent signs of its headings.
+    pub fn brief(&self) -> Self {
+        let mut brief = self.clone();
+        for entry in brief.rows.iter_mut().flat_map(|row| &mut row.entries) {
+            if let Entry::Mean { sd, .. } = entry {
+                *sd = None;
+            }
+        }
+        brief.headings.iter_mut().for_each(|it| it.title.truncate(it.title.trim_end_matches(" %").len()));
+        brief.notes.retain(|note| note != SPREAD_NOTE);
+        brief
     }
 
     pub fn starts_section(&self, row: usize) -> bool {

@@ -77,11 +77,11 @@ impl<P: Copy + PartialEq> Panes<P> {
         let mut shown = Vec::new();
         for (place, &(pane, title, area)) in self.areas.iter().enumerate() {
             let has_focus = Some(place) == focus;
-            let sharing = (0..self.areas.len()).filter(|&other| self.is_zoomed || self.areas[other].2 == area);
-            let sharing: Vec<_> = sharing.collect();
-            let behind = match next.filter(|next| *next != place && sharing.contains(next)) {
-                Some(next) => Behind::Next(self.areas[next].1),
-                None => Behind::Others(sharing.len() - 1),
+            let shares = |&other: &usize| other != place && (self.is_zoomed || self.areas[other].2 == area);
+            let behind = match (next.filter(shares), &Vec::from_iter((0..self.areas.len()).filter(shares))[..]) {
+                (Some(next), _) => Behind::Next(self.areas[next].1),
+                (None, &[only]) => Behind::One(self.areas[only].1),
+                (None, others) => Behind::Others(others.len()),
             };
             let is_shown = if self.is_zoomed { has_focus } else { self.foremost(|it| it.2 == area) == Some(place) };
             let area = if self.is_zoomed { whole } else { area };

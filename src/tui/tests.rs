@@ -113,6 +113,70 @@ fn every_screen_survives_any_size_and_keeps_to_its_glyphs() {
 }
 
 #[test]
+fn tab_brings_forward_the_pane_that_the_frame_names() {
+    for start in ["", "3", "4", "6"] {
+        let mut lab = lab();
+        let mut screen = after(&mut lab, Look::default(), start);
+        for _ in 0..6 {
+            let frames = screen.lines().filter(|line| line.contains('╮'));
+            let named = frames.filter_map(|line| line.split_once(" tab ")?.1.split_once(" ─")).next();
+            let named = named.map(|(title, _)| format!("╭ {title} "));
+            screen = after(&mut lab, Look::default(), "tab");
+            assert!(named.is_none_or(|title| screen.contains(&title)), "{screen}");
+        }
+    }
+}
+
+#[test]
+fn a_large_screen_hides_no_pane() {
+    for (keys, titles) in [("", ["Working set", "Accuracy", "Cost"]), ("3", ["Results", "Chart", "By length"])] {
+        let mut lab = lab();
+        after(&mut lab, Look::default(), keys);
+        for (width, height) in [(120, 36), (200, 24), (200, 50)] {
+            let screen = text(&frame(&mut lab, Look::default(), width, height));
+            assert!(titles.iter().all(|title| screen.contains(&format!("╭ {title} "))), "{screen}");
+        }
+    }
+}
+
+#[test]
+fn pinned_rows_share_a_chart_and_ascii_gives_each_line_its_mark() {
+    let ascii = Look { theme: Theme::None, glyphs: Glyphs::Ascii };
+    let screen = after(&mut lab(), ascii, "j m j j tab tab z");
+    assert!(screen.contains("^ net/1 0.599") && screen.contains(" slow/1 "), "{screen}");
+    assert!(screen.contains("^^") && screen.contains("OO"), "{screen}");
+}
+
+#[test]
+fn the_cursor_reads_what_the_log_holds() {
+    let mut lab = lab();
+    let log = lab.study.watch.folder(&lab.study.plan.runs[1]).log_path();
+    let screen = after(&mut lab, Look::default(), "j tab tab z right right right + right");
+    let number = |after: &str| screen.rsplit_once(after).unwrap().1.split(' ').next().unwrap().parse::<f64>().unwrap();
+    let lines = std::fs::read_to_string(log).unwrap();
+    let mut points = lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["point"].take());
+    let point = points.find(|point| point["step"].as_f64().is_some_and(|it| (it - number("┊ epoch ")).abs() < 0.01));
+    let cost = point.unwrap()["cost"].as_f64().unwrap();
+    assert!(number("┊ epoch ") > 1.0 && (cost - number("cost per word ")).abs() < 0.005, "{cost}\n{screen}");
+}
+
+#[test]
+fn every_list_can_be_searched_paged_and_scrolled_sideways() {
+    let after = |keys| after(&mut lab(), Look::default(), keys);
+    for (keys, kept, gone) in [
+        ("3 / o s t enter", "published", "alopex"),
+        ("5 / s e e d enter", "seeds = 1", "title"),
+        ("G 6 / 語 enter", "g o a", "s h a\n"),
+        ("5 ^d", "[tasks.bits]", "title"),
+        ("5 ^f ^f ^b", "[models.alopex]", "[tasks.bits]"),
+        ("5 right right right", r#"["aa", "aa"]"#, "[automata.M]"),
+    ] {
+        let screen = after(keys);
+        assert!(screen.contains(kept) && !screen.contains(gone), "{keys}\n{screen}");
+    }
+}
+
+#[test]
 fn a_replay_steps_through_the_log() {
     let mut lab = lab();
     after(&mut lab, Look::default(), "");
@@ -141,8 +205,8 @@ fn every_hinted_key_changes_the_screen() {
         let mut lab = lab();
         let before = after(&mut lab, Look::default(), start);
         let hints = before.lines().last().unwrap().split("  ").map(|hint| hint.split_whitespace().collect::<Vec<_>>());
-        // These would leave the lab, write files, or have nothing to leave out.
-        for hint in hints.filter(|hint| !["q", "e", "s", "[", "w", "d"].contains(&hint[0])) {
+        // These would leave the lab, write files, start training, or have nothing to leave out.
+        for hint in hints.filter(|hint| !["q", "e", "space", "s", "[", "w", "d"].contains(&hint[0])) {
             let mut lab = self::lab();
             after(&mut lab, Look::default(), start);
             let before = frame(&mut lab, Look::default(), 80, 24);

@@ -22,7 +22,9 @@ fn edit(desk: &Desk, from: &str, to: &str) {
 fn it_trains_shows_four_panes_resizes_and_gives_the_terminal_back() {
     let desk = desk(&[QUICK]);
     let mut lab = lab(&desk);
-    for text in ["3 runs: 3 done", "Runs", "progress", "Curves", "Translations", "ostia  ✓"] {
+    lab.shows("Runs");
+    lab.keys("G");
+    for text in ["3 runs: 3 done", "Runs", "progress", "cost", "Working set", "Translations", "ostia  ✓"] {
         lab.shows(text);
     }
     lab.keys("2t1 1 0\r");
@@ -166,7 +168,7 @@ fn an_edit_trains_what_changed_and_undoing_it_trains_nothing() {
     lab.shows("study.toml:28: ");
     lab.keys("5");
     lab.shows("did you mean `states`");
-    assert!(lab.text().contains("1 running"));
+    assert!(lab.text().contains("1 running") && !lab.text().contains("Saved:"));
 
     edit(&desk, "stats = 2", "states = 2");
     edit(&desk, "epochs = 4\n", "epochs = 3\n");
@@ -182,21 +184,122 @@ fn a_variant_keeps_the_comments_and_is_trained() {
     lab.shows("3 done");
     lab.keys("/net\rvhidden=0\r");
     lab.shows("`hidden`");
-    lab.keys("vhidden=5\r");
+    // The refused line is still there to be mended.
+    lab.keys("\x7f5\r");
     lab.shows("4 runs: 4 done");
     assert!(desk.read("study.toml").contains("# the one to vary"));
     assert_eq!(desk.field("status", &[])["bits/net-hidden-5/1"], "done");
 }
 
 #[test]
+fn variants_are_completed_recalled_selected_and_drawn_over_their_original() {
+    let desk = desk(&[QUICK]);
+    let mut lab = lab(&desk);
+    lab.shows("3 done");
+    lab.keys("/net\rvhid\t[5,6] epo\t2\r");
+    for text in ["5 runs: 5 done", "▸  net-hidden-5-epochs-2*"] {
+        lab.shows(text);
+    }
+    lab.resize(160, 40);
+    for line in [" net-hidden-5-epochs-2/1 ", " net-hidden-6-epochs-2/1 ", " net/1 "] {
+        lab.until(line, |screen| screen.contents().lines().any(|it| it.contains(line) && it.contains('%')));
+    }
+    lab.keys("v\x1b[A");
+    lab.shows("variant: hidden=[5,6] epochs=2");
+}
+
+#[test]
+fn a_variant_that_only_hides_is_said_to_be_hidden() {
+    let desk = Desk::new();
+    let mut lab = Terminal::open(&desk.command(&["asynchronous", "--watch", "--only", "T1/alopex/[1-4]"]), 120, 24);
+    lab.shows("4 runs");
+    lab.keys("vstates=3\r");
+    lab.shows("Added 40 runs to asynchronous.toml, but the filter --only hides");
+}
+
+#[test]
+fn a_file_of_pairs_gets_a_scenario_once_and_is_offered_by_the_picker() {
+    let desk = Desk::new();
+    let words = ["cat", "dog", "tree", "house", "bird", "stone", "lamp", "door", "hand", "book"];
+    desk.write("words.tsv", words.map(|word| format!("{word}\t{word}s\n")).concat());
+    desk.write("words.toml", "title = \"of something else\"\n");
+    desk.ok(&["new", "expected", "--train", "words.tsv"]);
+    assert!(desk.refused(&["run", "words.tsv"]).contains("translab new study.toml --train words.tsv"));
+
+    let mut first = Terminal::open(&desk.command(&["--watch"]), 80, 24);
+    first.keys("/words\r");
+    first.shows("cat    cats");
+    first.keys("\r");
+    first.shows("Wrote words-2.toml, for 10 pairs");
+    assert_eq!(desk.read("words-2.toml"), desk.read("expected"));
+
+    desk.write("words-2.toml", desk.read("words-2.toml").replace("seeds = 1", "seeds = 2"));
+    let second = Terminal::open(&desk.command(&["words.tsv", "--watch"]), 80, 24);
+    second.shows("This is words-2.toml");
+    assert!(desk.read("words-2.toml").contains("seeds = 2") && !desk.path("words-3.toml").exists());
+    // A scenario is one whatever its name.
+    Terminal::open(&desk.command(&["expected", "--watch"]), 80, 24).shows(" expected ");
+}
+
+#[test]
+fn the_lab_saves_the_pictures_that_plot_does() {
+    let desk = desk(&[QUICK, "[[experiments]]\nseeds = 4"]);
+    desk.ok(&["run", "study.toml"]);
+    desk.ok(&["plot", "study.toml", "--out", "plotted"]);
+    let mut lab = lab(&desk);
+    lab.keys("G");
+    lab.shows("strings");
+    for (keys, name) in [
+        ("s", "working-set-bits-dtrnn"),
+        ("\t\t\ts", "cost-bits-dtrnn"),
+        ("3s", "sentence_accuracy-bits"),
+        ("4", ""),
+        ("ls", "state-space-longer-bits-dtrnn-1"),
+    ] {
+        lab.keys(keys);
+        lab.shows(if name.is_empty() { "step 1 of" } else { name });
+        // The last line says who wrote the file.
+        let picture = |folder| desk.read(&format!("{folder}/{name}.svg")).split("</svg>").next().unwrap().to_owned();
+        assert!(name.is_empty() || picture("figures") == picture("plotted"), "{name}");
+    }
+}
+
+#[test]
+fn what_trains_stays_in_view_and_keeps_its_bar_when_it_stops() {
+    let copies: String = (1..=30).map(|place| format!("[models.copy{place:02}]\nkind = 'copy'\n")).collect();
+    let desk = desk(&[&copies, ENDLESS]);
+    let mut lab = lab(&desk);
+    lab.shows("30 done");
+    lab.keys("g");
+    let has_bar = |screen: &vt100::Screen, word: &str| {
+        screen.contents().lines().any(|line| line.contains("  endless") && line.contains(word) && line.contains("──"))
+    };
+    lab.until("the first row and the last", |screen| screen.contents().contains("copy01") && has_bar(screen, ""));
+    lab.keys("G ");
+    lab.until("a paused bar", |screen| has_bar(screen, "paused"));
+}
+
+#[test]
+fn esc_and_a_key_that_arrive_together_both_count() {
+    let desk = desk(&[QUICK]);
+    let mut lab = lab(&desk);
+    lab.shows("3 done");
+    lab.keys("vhid\x1b5");
+    lab.shows("╭ Scenario");
+    lab.keys("\x1bry6");
+    lab.shows("╭ Task");
+    assert!(lab.text().contains("3 done") && !lab.text().contains("Restarting"));
+}
+
+#[test]
 fn a_variant_of_a_built_in_scenario_writes_a_file_only_if_it_is_good() {
     let desk = Desk::new();
     let mut lab = Terminal::open(&desk.command(&["asynchronous", "--watch"]), 80, 24);
-    lab.shows("T1/alopex/1");
+    lab.shows("T1/alopex/1 ");
     lab.keys("vstates=2\r");
     lab.shows("would add nothing");
     assert!(!desk.path("asynchronous.toml").exists());
-    lab.keys("vstates=3\r");
+    lab.keys("\x7f3\r");
     lab.shows("380 runs");
     assert!(desk.read("asynchronous.toml").contains("\"model.states\" = [3]"));
 }

@@ -103,7 +103,8 @@ pub struct Frame {
 pub enum Behind {
     /// The title of the one that `tab` brings forward now.
     Next(&'static str),
-    /// How many there are, if `tab` goes elsewhere first.
+    /// If `tab` goes elsewhere first: the title of the only one, or how many there are.
+    One(&'static str),
     Others(usize),
 }
 
@@ -258,6 +259,7 @@ impl<'a> Canvas<'a> {
     pub fn open(&mut self, frame: Frame, subject: &str) -> Rect {
         let behind = match frame.behind {
             Behind::Next(title) => Some(Text::new(" tab", Ink::Accent).and(format!(" {title} "), Ink::Dim)),
+            Behind::One(title) => Some(Text::new(format!(" + {title} "), Ink::Dim)),
             Behind::Others(0) => None,
             Behind::Others(count) => Some(Text::new(format!(" +{count} "), Ink::Dim)),
         };

@@ -16,9 +16,9 @@ fn workers(study: &Study) -> Text {
     let workers: Vec<_> = study.watch.workers_of(&study.plan).map(|worker| &worker.info).collect();
     match (workers.len(), study.counts.of(Status::Waiting)) {
         (0, 0) => Text::default(),
-        (0, _) if study.queued.is_any() => Text::new("queued on Slurm ", Ink::Warn),
-        (0, _) if study.is_training() => Text::new("starting ", Ink::Dim),
-        (0, _) => Text::new("stopped; a resumes ", Ink::Warn),
+        (0, _) if study.queued.is_any() => Text::new(" queued on Slurm ", Ink::Warn),
+        (0, _) if study.is_training() => Text::new(" starting ", Ink::Dim),
+        (0, _) => Text::new(" stopped; a resumes ", Ink::Warn),
         (1, _) => Text::new(format!(" {} ", counted(workers[0].jobs, "thread")), Ink::Dim),
         (count, _) => Text::new(format!(" {} ", counted(count, "worker")), Ink::Dim),
     }

@@ -26,6 +26,8 @@ use crate::tui::study::Study;
 const WIDE: u16 = 170;
 const TWO_CHARTS: u16 = 100;
 const LEAST_CHART: u16 = 9;
+/// A table gives up its standard deviations before any column that has this need, such as those of a paper.
+const MAIN_COLUMNS: u8 = 6;
 /// The least height of a chart that is there only because there is room.
 const SPARE_CHART: u16 = 14;
 
@@ -73,6 +75,7 @@ impl Results {
     fn lay_out(&mut self, canvas: &Canvas<'_>, pane: u16, width: usize) {
         let mut entries = Vec::new();
         for table in &self.tables {
+            let table = if table.width(MAIN_COLUMNS) > width { &table.brief() } else { table };
             let headings = entries.len();
             let entry = |text, cell| TableLine { text, cell, headings };
             let mut notes = Vec::new();
@@ -131,7 +134,7 @@ impl Results {
 
     fn draw_tables(&mut self, canvas: &mut Canvas<'_>, frame: Frame, run_list: &RunList) {
         let filter = if run_list.filter.is_empty() { String::new() } else { format!("/{}, ", run_list.filter) };
-        let inner = canvas.open(frame, &(filter + "mean ± standard deviation over seeds"));
+        let inner = canvas.open(frame, &(filter + "means over seeds"));
         // Scrolling sideways brings the columns that there was no room for.
         let room = usize::from(inner.width).saturating_sub(1);
         let width = if frame.has_focus && canvas.sideways > 0 { self.full_width.max(room) } else { room };
@@ -202,7 +205,7 @@ impl Results {
         let is_listed = |row: &Row| self.cells[row.cell].runs.iter().any(|run| listed.contains(&Arc::as_ptr(run)));
         self.tables.iter_mut().for_each(|table| table.rows.retain(is_listed));
         self.tables.retain(|table| !table.rows.is_empty());
-        self.full_width = self.tables.iter().map(|table| table.full_width(printable)).max().unwrap_or(0);
+        self.full_width = self.tables.iter().map(|table| table.width(0)).max().unwrap_or(0);
         if self.entries.0.get(self.cursor.at).is_some_and(|entry| entry.cell.is_some()) {
             self.group.clear();
         }

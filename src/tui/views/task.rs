@@ -37,6 +37,9 @@ enum TaskPane {
     Lengths,
 }
 
+/// The name of its set, and its source and target.
+type SpelledPair = (&'static str, [String; 2]);
+
 /// It is slow to make.
 struct TaskSummary {
     run: Arc<Run>,
@@ -58,8 +61,7 @@ pub struct TaskView {
     cursors: [Cursor; 3],
     /// Only the pairs and rules that hold it are shown.
     sought: String,
-    /// Some pairs, each with the name of its set.
-    pairs: Later<(u64, String), Vec<(&'static str, [String; 2])>>,
+    pairs: Later<(u64, String), Vec<SpelledPair>>,
 }
 
 fn sets(data: &Dataset) -> impl Iterator<Item = (&'static str, &Pairs)> {
@@ -159,7 +161,7 @@ impl TaskSummary {
 
 /// Of those that hold some text, whatever its spaces and letter case. The sets take turns, and each is crossed in
 /// strides, since its pairs may run from short to long.
-fn some_pairs(data: &Dataset, sought: &str) -> Vec<(&'static str, [String; 2])> {
+fn some_pairs(data: &Dataset, sought: &str) -> Vec<SpelledPair> {
     const STRIDES: usize = 40;
     let sought = squeezed(sought);
     let mut chosen = Vec::new();
@@ -177,8 +179,8 @@ fn some_pairs(data: &Dataset, sought: &str) -> Vec<(&'static str, [String; 2])> 
     chosen.into_iter().map(|(_, name, pair)| (name, pair)).collect()
 }
 
-fn pair_lines(look: Look, pairs: &[(&str, [String; 2])], width: usize) -> Vec<Text> {
-    let lines = |(name, pair): &(&str, [String; 2])| {
+fn pair_lines(look: Look, pairs: &[SpelledPair], width: usize) -> Vec<Text> {
+    let lines = |(name, pair): &SpelledPair| {
         let [source, target] = pair.each_ref().map(|text| if text.is_empty() { "ε" } else { text });
         let sides = [Text::new(source, Ink::Strong), Text::new("→ ", Ink::Dim).and(target, Ink::Plain)];
         labelled(look, name, "train ".len(), Ink::Dim, sides.into_iter(), width)

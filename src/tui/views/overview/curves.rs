@@ -201,7 +201,7 @@ impl Overview {
             (curve.comparable(&self.strands(run_list, &charted)).len(), run_list.charted(study).len());
         let subject = match wanted {
             1 if frame.area.width > 40 => chart.title.clone(),
-            _ if shown < wanted => format!("{shown} of {wanted} rows"),
+            2.. if shown < wanted => format!("{shown} of {wanted} rows"),
             2.. if frame.area.width > 50 => chart.y.title.clone(),
             _ => String::new(),
         };

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::Overview;
 use super::finding::{self, Finding};
-use crate::learn::Term;
+use crate::learn::{Dynamics, Term};
 use crate::report::curves::drawn;
 use crate::report::quantile;
 use crate::scenario::{Run, draw_label, short_key, value_label};
@@ -107,7 +107,12 @@ pub fn height(pane: Rect) -> usize {
 
 /// The runs whose logs make a row's sparkline.
 pub fn sparked(study: &Study, run_list: &RunList, row: &Row) -> Vec<Arc<Run>> {
-    if row.level == Level::Task { Vec::new() } else { drawn(run_list.runs_of(row), &study.watch) }
+    let runs = run_list.runs_of(row);
+    if row.level == Level::Task || runs[0].labels().dynamics == Dynamics::None {
+        Vec::new()
+    } else {
+        drawn(runs, &study.watch)
+    }
 }
 
 /// The widths of a row's parts; those that do not fit have none.
@@ -174,7 +179,7 @@ impl Columns {
         }
         let rest =
             [("pace", self.rate), ("left", self.left), ("CPU", self.cpu), ("right", SCORE), ("unseen", self.unseen)];
-        text.and(rest.map(|(title, width)| right(title, width)).concat(), Ink::Dim)
+        text.and(rest.map(|(title, width)| right(title, width)).concat(), Ink::Dim).and(" ", Ink::Dim)
     }
 }
 
