@@ -118,6 +118,15 @@ fn many_seeds() {
     println!("  peak memory {:.0} MB", megabytes(lab.pid()));
 }
 
+fn many_rows() {
+    println!("10,000 rows that wait");
+    let vary = format!("vary = {{ 'model.hidden' = {0:?}, 'model.epochs' = {0:?} }}", Vec::from_iter(1..=100));
+    let desk = Desk::with_study(&format!("{STUDY}tasks = ['T3']\nmodels = ['srn']\n{vary}"));
+    let mut lab = open(&desk, &["study.toml", "--watch"]);
+    lab.keys("gmj");
+    time_keys(&mut lab, "scrolling, with pins", (3..300).map(|place| ("j", format!(" {place} of 10,001"))));
+}
+
 fn large_store() {
     println!("A store of 10,000 runs");
     let task = "set = { \"task.train.lengths\" = [1, 6], \"task.test.lengths\" = [7, 7] }";
@@ -157,6 +166,7 @@ fn main() {
     tour();
     while_training();
     many_seeds();
+    many_rows();
     large_store();
     overhead("srn", "shapes", "\"model.epochs\" = 300");
     overhead("alopex", "T3", "\"model.states\" = 2, \"model.epochs\" = 300000");

@@ -9,7 +9,7 @@ use super::args::{Selection, TrainingArgs};
 use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::locale;
-use crate::scenario::Source;
+use crate::scenario::{PairsFile, Source};
 use crate::text::{printable, shell_word};
 use crate::tui::{self, Launch, Preferences};
 
@@ -36,9 +36,12 @@ impl Lab {
         let source = self.scenario.as_deref().map(Source::find).transpose()?;
         let is_terminal = stdin().is_terminal() && stdout().is_terminal();
         if !is_terminal || locale::is_dumb_terminal() {
-            let scenario = self.scenario.as_deref().unwrap_or("SCENARIO");
-            let help =
-                format!("to train without one, use `translab run {scenario}`; over SSH, ask for one with `ssh -t`");
+            let is_data = source.as_ref().is_some_and(|source| PairsFile::of(source).is_some());
+            let scenario = self.scenario.as_deref().filter(|_| !is_data).unwrap_or("SCENARIO");
+            let first = if is_data { "`translab new` and " } else { "" };
+            let help = format!(
+                "to train without one, use {first}`translab run {scenario}`; over SSH, ask for one with `ssh -t`"
+            );
             let which = if is_terminal { " that can move its cursor, and TERM is `dumb`" } else { "" };
             return Err(Fault::new(format!("the lab needs a terminal{which}")).help(help).into());
         }

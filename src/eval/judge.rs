@@ -106,6 +106,11 @@ impl Judge {
         if let Judged::Test(data) = &self.judged { data.undamaged_test() } else { self.pairs() }
     }
 
+    /// It is found when it is first needed, which takes a while for a large set.
+    pub fn same_input(&self) -> &[usize] {
+        self.same_input.get_or_init(|| rings(self.undamaged()))
+    }
+
     /// The first pair with each input, in order. Only these count towards a score.
     pub fn inputs(&self) -> &[usize] {
         self.inputs.get_or_init(|| distinct_inputs(self.undamaged()))
@@ -120,7 +125,7 @@ impl Judge {
         if own.edits.errors == 0 {
             return own;
         }
-        let next = self.same_input.get_or_init(|| rings(self.undamaged()));
+        let next = self.same_input();
         let start = next[item];
         let ring = std::iter::successors(Some(start), |&other| Some(next[other]).filter(|&after| after != start));
         let verdicts = std::iter::once(own).chain(ring.filter(|&other| other != item).map(against));

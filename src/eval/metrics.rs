@@ -120,7 +120,6 @@ impl Metric {
         }
     }
 
-    /// As JSON, CSV and `--metric` spell it.
     /// As a user has written it.
     pub fn named(name: &str) -> Result<Self, Fault> {
         name.parse().map_err(|_| {
@@ -129,6 +128,7 @@ impl Metric {
         })
     }
 
+    /// As JSON, CSV and `--metric` spell it.
     pub fn name(self) -> &'static str {
         self.into()
     }

@@ -93,19 +93,22 @@ impl<'a> Sweep<'a> {
         varied_keys(self.cells.iter().copied())
     }
 
-    /// All that some cell has, the [usual](Self::is_usual) ones first.
+    /// All that some cell has: first those with a published figure, and then the other [usual](Self::is_usual) ones.
     pub fn metrics(&self) -> Vec<Metric> {
         let all: IndexSet<_> = USUAL.iter().chain(Metric::VARIANTS).copied().collect();
         let is_had = |&metric: &Metric| self.cells.iter().any(|it| it.needs(metric) && charted(it, metric).is_some());
         let mut metrics: Vec<_> = all.into_iter().filter(is_had).collect();
-        metrics.sort_by_key(|&metric| !self.is_usual(metric));
+        metrics.sort_by_key(|&metric| (!self.is_published(metric), !self.is_usual(metric)));
         metrics
     }
 
     /// Whether it is one of a few that suit any study, or has a published figure to stand beside.
     pub fn is_usual(&self, metric: Metric) -> bool {
-        let mut published = self.cells.iter().flat_map(|cell| &cell.published);
-        USUAL.contains(&metric) || published.any(|published| published.metrics.contains_key(&metric))
+        USUAL.contains(&metric) || self.is_published(metric)
+    }
+
+    fn is_published(&self, metric: Metric) -> bool {
+        self.cells.iter().flat_map(|cell| &cell.published).any(|published| published.metrics.contains_key(&metric))
     }
 
     /// What the file of a [chart](Self::chart) is called.

@@ -12,7 +12,7 @@ use crate::scenario::{Run, draw_label};
 use crate::store::{History, Point, Snapshot, Status, Watch};
 
 /// The most runs behind one median. More would hardly move it, and each has a log to be read.
-const MOST_RUNS: usize = 50;
+pub const MOST_RUNS: usize = 50;
 /// A median is taken at about this many places across a chart.
 const PLACES: usize = 240;
 
@@ -61,7 +61,7 @@ impl<'a> Strand<'a> {
 
 /// How a chart is looked at.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Frame {
+pub struct Viewpoint {
     /// Whether CPU time runs across it, in place of steps.
     pub by_cpu: bool,
     /// The stretch that is shown, if that is not all.
@@ -95,7 +95,7 @@ impl Curve {
     }
 
     /// Curves share a chart only if they have the same name for what they measure.
-    fn measure(self, labels: &Labels) -> Option<&'static str> {
+    pub fn measure(self, labels: &Labels) -> Option<&'static str> {
         self.title(labels).map(|_| match (self, labels.dynamics) {
             (Self::Size, Dynamics::Merging) => Metric::States.title(),
             (Self::Size, _) => labels.size,
@@ -112,31 +112,31 @@ impl Curve {
     }
 
     /// One run's line.
-    fn marks(self, labels: &Labels, log: Excerpt<'_>, frame: Frame) -> Vec<Mark> {
+    fn marks(self, labels: &Labels, log: Excerpt<'_>, view: Viewpoint) -> Vec<Mark> {
         match (self, labels.dynamics) {
-            (Self::Size, Dynamics::Merging) => frame.marks(log, |point| Some(point.cost.into())),
-            (Self::Size, _) => frame.marks(log, |point| Some(point.size as f64)),
+            (Self::Size, Dynamics::Merging) => view.marks(log, |point| Some(point.cost.into())),
+            (Self::Size, _) => view.marks(log, |point| Some(point.size as f64)),
             (Self::Accuracy, _) => {
-                let mark = |it: &Snapshot| Some(Mark::at(frame.x(it.progress.step, it.cpu), it.held_out()?.0));
+                let mark = |it: &Snapshot| Some(Mark::at(view.x(it.progress.step, it.cpu), it.held_out()?.0));
                 log.snapshots.iter().filter_map(mark).collect()
             }
             (Self::Cost, _) => {
                 let spread = |(mark, it): (Mark, &Point)| Mark { low: it.low.into(), high: it.high.into(), ..mark };
-                frame.marks(log, |point| Some(point.cost.into())).into_iter().zip(log.points).map(spread).collect()
+                view.marks(log, |point| Some(point.cost.into())).into_iter().zip(log.points).map(spread).collect()
             }
         }
     }
 
-    /// What goes beside the line of a run that has the chart to itself. It is grey, since hues are the models'.
-    fn details(self, labels: &Labels, log: Excerpt<'_>, frame: Frame) -> Vec<(&'static str, Form, Vec<Mark>)> {
-        let right = |whole: fn(&Point) -> f64| frame.marks(log, |point| Some(f64::from(point.right?) * whole(point)));
+    /// What goes beside the line of a row that has the chart to itself. It is grey, since hues are the models'.
+    fn details(self, labels: &Labels, log: Excerpt<'_>, view: Viewpoint) -> Vec<(&'static str, Form, Vec<Mark>)> {
+        let right = |whole: fn(&Point) -> f64| view.marks(log, |point| Some(f64::from(point.right?) * whole(point)));
         match (self, labels.dynamics) {
             (Self::Size, Dynamics::WorkingSet | Dynamics::Lengthening) => vec![
                 ("right", Form::Line, right(|point| point.size as f64)),
-                ("grew", Form::Events, frame.marks(log, |point| point.grew.then_some(point.size as f64))),
+                ("grew", Form::Events, view.marks(log, |point| point.grew.then_some(point.size as f64))),
             ],
             (Self::Size, Dynamics::Merging) => {
-                vec![("kept", Form::Line, frame.marks(log, |point| Some(point.size as f64)))]
+                vec![("kept", Form::Line, view.marks(log, |point| Some(point.size as f64)))]
             }
             (Self::Accuracy, Dynamics::Fitting) => vec![(labels.right, Form::Line, right(|_| 100.0))],
             _ => Vec::new(),
@@ -146,16 +146,17 @@ impl Curve {
     /// What a legend calls a strand's line when there is no other.
     fn name(self, strand: &Strand<'_>) -> &'static str {
         let labels = strand.first.labels();
-        let sample = || strand.logs.iter().flat_map(|log| log.snapshots).find_map(Snapshot::held_out);
+        let snapshots = || strand.logs.iter().flat_map(|log| log.snapshots);
         match (self, labels.dynamics) {
             (Self::Size, Dynamics::Merging) => "left",
-            (Self::Accuracy, _) => sample().map_or("", |(_, name)| name),
+            (Self::Accuracy, _) if snapshots().any(|it| it.is_outdated(strand.first)) => "sample under an old ignore",
+            (Self::Accuracy, _) => snapshots().find_map(Snapshot::held_out).map_or("", |(_, name)| name),
             _ => self.measure(&labels).unwrap_or_default(),
         }
     }
 
     /// A line for each strand that is [comparable](Self::comparable) with the first.
-    pub fn chart(self, strands: &[Strand<'_>], frame: Frame) -> Chart {
+    pub fn chart(self, strands: &[Strand<'_>], view: Viewpoint) -> Chart {
         let strands = self.comparable(strands);
         let Some(&lead) = strands.first() else { return Chart::default() };
         let labels = lead.first.labels();
@@ -163,7 +164,7 @@ impl Curve {
         let mut series = Vec::new();
         for strand in &strands {
             let (run, own) = (strand.first, strand.first.labels());
-            let mut lines: Vec<_> = strand.logs.iter().map(|&log| self.marks(&own, log, frame)).collect();
+            let mut lines: Vec<_> = strand.logs.iter().map(|&log| self.marks(&own, log, view)).collect();
             lines.retain(|line| !line.is_empty());
             let mut name = match strands.len() {
                 1 => self.name(strand).to_owned(),
@@ -172,25 +173,36 @@ impl Curve {
             };
             let (form, marks) = if strand.logs.len() > 1 {
                 name += &format!(", median of {}", lines.len());
-                (Form::Median, median(&lines, frame))
+                (Form::Median, median(&lines, view))
             } else {
                 (Form::Line, lines.pop().unwrap_or_default())
             };
             series.push(Series { shape: free_shape(run.hue, &series), ..Series::new(name, run.hue, form, marks) });
         }
-        if let ([_], &[log]) = (&strands[..], &lead.logs[..]) {
-            for (name, form, marks) in self.details(&labels, log, frame) {
+        if strands.len() == 1 {
+            let details: Vec<_> = lead.logs.iter().map(|&log| self.details(&labels, log, view)).collect();
+            for (place, (name, form, own)) in details[0].iter().enumerate() {
+                let lines: Vec<_> = details.iter().map(|it| it[place].2.clone()).filter(|it| !it.is_empty()).collect();
+                let marks = match (details.len(), form) {
+                    (1, _) => own.clone(),
+                    (_, Form::Events) => continue,
+                    // A second band would hide the first.
+                    _ => median(&lines, view).into_iter().map(|mark| Mark::at(mark.x, mark.y)).collect(),
+                };
                 let shape = free_shape(lead.first.hue, &series);
-                series.push(Series { name: name.to_owned(), hue: None, shape, form, marks });
+                series.push(Series { name: (*name).to_owned(), hue: None, shape, form: *form, marks });
             }
+        } else if let [first, second] = &mut series[..] {
+            // A variant that is the same model as its original would be lost in it.
+            second.hue = second.hue.filter(|_| second.hue != first.hue);
         }
-        series.iter_mut().for_each(|series| frame.clip(series));
+        series.iter_mut().for_each(|series| view.clip(series));
         series.retain(|series| !series.marks.is_empty());
 
         let either = |names: IndexSet<&str>| Vec::from_iter(names).join(" or ");
         let steps = either(strands.iter().map(|strand| strand.first.labels().step).collect());
-        let x_title = if frame.by_cpu { "CPU seconds".to_owned() } else { steps };
-        let x = Axis { title: x_title, spans: vec![0.0], ends: frame.window, ..Axis::default() };
+        let x_title = if view.by_cpu { "CPU seconds".to_owned() } else { steps };
+        let x = Axis { title: x_title, spans: vec![0.0], ends: view.window, ..Axis::default() };
         let mut y = Axis { title: self.measure(&labels).unwrap_or_default().to_owned(), ..Axis::default() };
         match (self, labels.dynamics) {
             (Self::Size, Dynamics::Merging) => (y.is_log, y.spans) = (true, vec![10.0]),
@@ -210,7 +222,7 @@ impl Curve {
     }
 }
 
-impl Frame {
+impl Viewpoint {
     fn x(self, step: f64, cpu: f32) -> f64 {
         if self.by_cpu { cpu.into() } else { step }
     }
@@ -235,18 +247,16 @@ pub fn latest(marks: &[Mark], x: f64) -> Option<Mark> {
 }
 
 /// The median of some lines, with the middle half of them as its band. A run that has ended counts with its last
-/// value, so the slow ones do not take over. It ends once three quarters have, lest one straggler fill the chart.
-fn median(lines: &[Vec<Mark>], frame: Frame) -> Vec<Mark> {
+/// value, so the slow ones do not take over.
+fn median(lines: &[Vec<Mark>], view: Viewpoint) -> Vec<Mark> {
     let Some(start) = lines.iter().map(|line| line[0].x).reduce(f64::max) else { return Vec::new() };
-    let mut ends: Vec<_> = lines.iter().map(|line| line[line.len() - 1].x).collect();
-    ends.sort_by(f64::total_cmp);
-    let end = ends[(3 * ends.len()).div_ceil(4) - 1].max(start);
-    let [from, to] = frame.window.unwrap_or([0.0, end]);
+    let end = lines.iter().map(|line| line[line.len() - 1].x).fold(start, f64::max);
+    let [from, to] = view.window.unwrap_or([0.0, end]);
     // Whole places, where there are enough of them, since nothing happens at half an epoch.
     let gap = (to - from) / PLACES as f64;
     let round = |x: f64| if gap >= 1.0 { x.round() } else { x };
     let grid = (0..=PLACES).map(|place| round(from + gap * place as f64));
-    let mut places: Vec<_> = grid.chain(frame.cursor).chain([start, end]).filter(|&x| start <= x && x <= end).collect();
+    let mut places: Vec<_> = grid.chain(view.cursor).chain([start, end]).filter(|&x| start <= x && x <= end).collect();
     places.sort_by(f64::total_cmp);
     places.dedup();
     let mark = |x: f64| {
@@ -269,17 +279,17 @@ mod tests {
     fn a_run_that_has_ended_counts_with_its_last_value() {
         let straggler = [9.0; 100];
         let lines = [&[8.0, 1.0][..], &[7.0, 4.0, 2.0], &[6.0, 5.0, 4.0, 3.0], &straggler].map(line);
-        let marks = median(&lines, Frame { cursor: Some(2_001.0), ..Frame::default() });
+        let marks = median(&lines, Viewpoint { cursor: Some(2_001.0), ..Viewpoint::default() });
         // numpy.quantile([1, 4, 5, 9], [0.25, 0.5, 0.75]), and the same of [1, 2, 3, 9].
         assert_eq!(latest(&marks, 2_001.0), Some(Mark { x: 2_001.0, y: 4.5, low: 3.25, high: 6.0 }));
-        assert_eq!(marks.last(), Some(&Mark { x: 4_000.0, y: 2.5, low: 1.75, high: 4.5 }));
+        assert_eq!(marks.last(), Some(&Mark { x: 100_000.0, y: 2.5, low: 1.75, high: 4.5 }));
         assert_eq!(marks[0].x, 1_000.0);
     }
 
     #[test]
     fn a_window_between_two_points_still_has_a_line() {
         let mut series = Series::new("", 0, Form::Line, line(&[5.0, 3.0]));
-        Frame { window: Some([1_200.0, 1_300.0]), ..Frame::default() }.clip(&mut series);
+        Viewpoint { window: Some([1_200.0, 1_300.0]), ..Viewpoint::default() }.clip(&mut series);
         assert_eq!(series.marks, [Mark::at(1_200.0, 5.0), Mark::at(1_300.0, 5.0)]);
     }
 }

@@ -246,7 +246,7 @@ impl Table {
         (first + columns.map(|at| self.column(at, printable)[0].width() + GAP).sum::<usize>()).saturating_sub(GAP)
     }
 
-    /// Narrower, with neither standard deviations nor the percent signs of its headings.
+    /// Narrower, with neither standard deviations nor the percent signs over its means.
     pub fn brief(&self) -> Self {
         let mut brief = self.clone();
         for entry in brief.rows.iter_mut().flat_map(|row| &mut row.entries) {
@@ -254,7 +254,12 @@ impl Table {
                 *sd = None;
             }
         }
-        brief.headings.iter_mut().for_each(|it| it.title.truncate(it.title.trim_end_matches(" %").len()));
+        for (at, heading) in brief.headings.iter_mut().enumerate() {
+            // Any other column could be taken for a count without it.
+            if self.rows.iter().any(|row| matches!(row.entries[at], Entry::Mean { .. })) {
+                heading.title.truncate(heading.title.trim_end_matches(" %").len());
+            }
+        }
         brief.notes.retain(|note| note != SPREAD_NOTE);
         brief
     }

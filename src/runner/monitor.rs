@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::eval::{Judge, Set, percent};
+use crate::eval::{Judge, Seen, Set, percent};
 use crate::learn::{Learner, Model, Translation};
+use crate::scenario::Run;
 use crate::store::{Live, Log, Probe, Said, Snapshot};
 use crate::symbol::{Alphabets, Pairs};
-use crate::task::{Dataset, Task};
+use crate::task::Dataset;
 
 const PROBES: usize = 8;
-/// The inputs on which held-out accuracy is measured.
+/// The most inputs on which held-out accuracy is measured.
 const SAMPLE: usize = 100;
 /// Longer texts are cut, which bounds the log. A pair is logged once, and an output in every snapshot.
 const MAX_PAIR_CHARS: usize = 4_000;
@@ -47,6 +48,15 @@ fn next_logging(seconds: f64) -> f64 {
     (seconds + 1.0).clamp(1.05 * seconds, 1.25 * seconds)
 }
 
+/// One input from each of so many stretches of a set, unless the model has seen all of that stretch.
+fn sample(judge: &Judge, seen: &Seen, data: &Dataset) -> Vec<usize> {
+    let is_unseen = seen.lacks(&data.alphabets.source);
+    let inputs = judge.inputs();
+    let ends = [spread(inputs.len(), SAMPLE), vec![inputs.len()]].concat();
+    let unseen = |ends: &[usize]| inputs[ends[0]..ends[1]].iter().find(|&&it| is_unseen(judge.pairs().get(it).source));
+    ends.windows(2).filter_map(unseen).copied().collect()
+}
+
 fn cut(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
@@ -73,6 +83,9 @@ pub struct Monitor {
     alphabets: Alphabets,
     test: Judge,
     dev: Judge,
+    /// Places in the dev set or, if there is none, in the test set.
+    sample: Vec<usize>,
+    ignore: String,
     /// The CPU seconds that the probes have taken, and the sample. A resumed run counts its earlier share as used up.
     on_probes: f64,
     on_sample: f64,
@@ -84,7 +97,7 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    pub fn new(task: &Task, data: &Arc<Dataset>, cpu_seconds: f64, log: &mut Log) -> Self {
+    pub fn new(run: &Run, data: &Arc<Dataset>, cpu_seconds: f64, log: &mut Log) -> Self {
         let alphabets = data.alphabets.clone();
         let probe = |item| {
             let pair = data.test.get(item);
@@ -95,9 +108,16 @@ impl Monitor {
         log.begin(data.test.len(), probe_items(&data.test).into_iter().map(probe).collect());
         let spent = SHARE * cpu_seconds;
         let log_at = next_logging(cpu_seconds);
-        let [test, dev] = [Set::Test, Set::Dev].map(|set| Judge::new(task, data, set));
+        let [test, dev] = [Set::Test, Set::Dev].map(|set| Judge::new(&run.task, data, set));
+        let sample = match dev.inputs().is_empty() {
+            true => sample(&test, &run.seen(data), data),
+            false => sample(&dev, &Seen::of(data.training.pairs.sources().iter(), &alphabets.source), data),
+        };
+        // Left to the first snapshot, this would use up the time for those that follow.
+        test.same_input();
+        let ignore = Snapshot::ignore_of(run).to_owned();
         let (shown, marks) = (Instant::now(), VecDeque::new());
-        Self { alphabets, test, dev, on_probes: spent, on_sample: spent, log_at, shown, marks }
+        Self { alphabets, test, dev, sample, ignore, on_probes: spent, on_sample: spent, log_at, shown, marks }
     }
 
     /// Takes a snapshot, if one is due and there is time for it.
@@ -148,8 +168,9 @@ impl Monitor {
             let [output, target] = [&got.output[..], pair.target].map(|string| self.alphabets.target.spell(string));
             said(&output, &target, right, note)
         });
+        let ignore = Some(self.ignore.clone());
         let (progress, cpu) = (live.progress.clone(), live.cpu_seconds as f32);
-        Snapshot { progress, cpu, said: said.collect(), dev_accuracy: None, test_accuracy: None }
+        Snapshot { progress, cpu, said: said.collect(), dev_accuracy: None, test_accuracy: None, ignore }
     }
 
     /// On the dev set, or on the test set if there is none. No learner hears of the result.
@@ -158,10 +179,8 @@ impl Monitor {
             false => (&self.dev, &mut snapshot.dev_accuracy),
             true => (&self.test, &mut snapshot.test_accuracy),
         };
-        let inputs = judge.inputs();
-        let items: Vec<_> = spread(inputs.len(), SAMPLE).into_iter().map(|place| inputs[place]).collect();
-        let right = translate(model, judge, &items, &mut self.alphabets).iter().filter(|(_, right)| *right).count();
-        *accuracy = percent(right as u64, items.len() as u64).map(|share| share as f32);
+        let right = translate(model, judge, &self.sample, &mut self.alphabets).iter().filter(|it| it.1).count();
+        *accuracy = percent(right as u64, self.sample.len() as u64).map(|share| share as f32);
     }
 
     /// Sets the rate and the time left from the last few seconds.

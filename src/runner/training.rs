@@ -125,7 +125,7 @@ impl Training {
                 (phase, claim.log(None)?)
             }
         };
-        let monitor = Monitor::new(&run.task, &data, live.cpu_seconds, &mut log);
+        let monitor = Monitor::new(&run, &data, live.cpu_seconds, &mut log);
         let saving = Saving::new(run.recipe.memory(&run.task.size()));
         let (flushed, first_step) = (Instant::now(), live.progress.step);
         let mut training =

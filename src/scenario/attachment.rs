@@ -55,7 +55,9 @@ impl<'a> Attachments<'a> {
             Take::File(take) => {
                 definitions.files.read(&identity.1).and_then(|file| take(&file, task)).unwrap_or_else(|fault| {
                     self.warnings.push(blame(fault.clone()).into_warning());
-                    Arc::new(Unusable(fault))
+                    // The lab and its worker reach the file by different paths, and must agree on the run's name.
+                    let cause = fault.message.replace(&*identity.1.to_string_lossy(), &name);
+                    Arc::new(Unusable { fault, cause })
                 })
             }
             Take::Model(take) => {
@@ -133,11 +135,14 @@ fn fill_in(mut template: &str, task: &str, draw: Draw) -> Result<String, Fault> 
 
 /// Stands in for a recipe whose file cannot be used, and fails its run with the reason.
 #[derive(Debug)]
-struct Unusable(Fault);
+struct Unusable {
+    fault: Fault,
+    cause: String,
+}
 
 impl Settings for Unusable {
     fn settings(&self) -> Keys {
-        json!({ "unusable": self.0.message }).settings()
+        json!({ "unusable": self.cause }).settings()
     }
 }
 
@@ -147,7 +152,7 @@ impl Recipe for Unusable {
     }
 
     fn start(&self, _data: Arc<TrainingSet>, _seed: u64, _saved: Option<&[u8]>) -> Result<Start, LearnError> {
-        Err(self.0.clone().into())
+        Err(self.fault.clone().into())
     }
 }
 

@@ -26,9 +26,9 @@ impl PairsFile {
     /// `None` for a scenario, whatever its name, and even if it has a mistake.
     pub fn of(source: &Source) -> Option<Self> {
         static SCENARIO: LazyLock<Regex> = LazyLock::new(|| {
-            let header = r#"\[\[?(tasks|models|experiments|automata|grammars)[.\]]"#;
-            let key = r#"(tasks|models|experiments|include)[\w."-]* *= *["'\[{]"#;
-            Regex::new(&format!(r"(?m)^\u{{feff}}? *({header}|{key})")).expect("the pattern is valid")
+            let header = r#"\[\[?[ \t]*(tasks|models|experiments|automata|grammars)[ \t]*[.\]]"#;
+            let key = r#"(tasks|models|experiments|include)[\w."-]*[ \t]*=[ \t]*["'\[{]"#;
+            Regex::new(&format!(r"(?m)^\u{{feff}}?[ \t]*({header}|{key})")).expect("the pattern is valid")
         });
         let Source::File(path) = source else { return None };
         let file = Self(path.clone());

@@ -146,21 +146,21 @@ impl Run {
     /// The task with its own varied keys, such as `hotel/train.size=500`: runs that share it and
     /// their draw meet the same pairs.
     pub fn task_label(&self) -> String {
-        self.label(&self.task_name, "task.")
+        labelled(&self.task_name, self.task_keys())
+    }
+
+    pub fn task_keys(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.keys().filter(|(key, _)| key.starts_with("task."))
     }
 
     /// The model with its own varied keys, such as `net/hidden=80`.
     pub fn model_label(&self) -> String {
-        self.label(&self.model_name, "model.")
+        labelled(&self.model_name, self.keys().filter(|(key, _)| key.starts_with("model.")))
     }
 
     /// The model with all varied keys, such as `net/train.size=500/hidden=80`.
     pub fn label_in_task(&self) -> String {
         labelled(&self.model_name, self.keys())
-    }
-
-    fn label(&self, name: &str, prefix: &str) -> String {
-        labelled(name, self.keys().filter(|(key, _)| key.starts_with(prefix)))
     }
 
     /// The runs that share it differ only in seed and fold, and are summarised together.

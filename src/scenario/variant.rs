@@ -35,23 +35,34 @@ pub struct Variant {
 impl Variant {
     /// `line` is as in `hidden=[8,16] rate=0.01`: see [`wish::parse`].
     pub fn draft(plan: &Plan, run: &Run, line: &str, shelf: &dyn Shelf) -> Result<Self, Diagnostics> {
+        Self::draft_without(plan, run, &wish::parse(plan, run, line)?, &[], shelf)
+    }
+
+    /// The copies that have the `needless` names are left out.
+    fn draft_without(
+        plan: &Plan,
+        run: &Run,
+        wishes: &[Wish],
+        needless: &[String],
+        shelf: &dyn Shelf,
+    ) -> Result<Self, Diagnostics> {
         let document = &plan.scenario.origin.document;
         let before = match &plan.request.source {
             Source::File(path) => unchanged_text(path, document)?,
             Source::BuiltIn(_) => document.text.clone(),
         };
         let mut additions = Additions::to(&before, document)?;
-        let wishes = wish::parse(plan, run, line)?;
         let mut needs_experiment = false;
-        for wish in &wishes {
+        for wish in wishes {
             needs_experiment |= wish.owner != Some(Section::Models) || is_overridden(plan, run, &wish.values[0])?;
         }
+        wishes.iter().try_for_each(|wish| refuse_if_set(plan, run, wish, needs_experiment))?;
         let mut copies = Vec::new();
         if needs_experiment {
-            let keys = experiment(plan, run, &wishes, &mut additions)?;
+            let keys = experiment(plan, run, wishes, &mut additions)?;
             additions.experiment(&keys)?;
         } else {
-            copies = define_copies(plan, Section::Models, &run.model_name, &wishes, &mut additions)?;
+            copies = define_copies(plan, Section::Models, &run.model_name, wishes, needless, &mut additions)?;
             copies.iter().for_each(|name| additions.name_beside(&run.model_name, name));
         }
         let text = additions.finish();
@@ -62,8 +73,12 @@ impl Variant {
         let (same, new): (Vec<_>, Vec<_>) =
             nearest.into_iter().partition(|it| it.name == run.name && scoring(it) == scoring(run));
         if new.is_empty() {
-            let help = "the key has that value already or has no effect, or `--set` overrides it";
+            let help = "those runs are there already, or the key has no effect";
             return Err(Fault::new(format!("this variant would add nothing to `{}`", run.group())).help(help).into());
+        }
+        if !copies.is_empty() && !same.is_empty() && needless.is_empty() {
+            let needless: Vec<_> = same.iter().map(|run| run.model_name.clone()).collect();
+            return Self::draft_without(plan, run, wishes, &needless, shelf);
         }
         let summary = match &copies[..] {
             [] => counted(added.len(), "run"),
@@ -82,6 +97,23 @@ impl Variant {
         crate::whole::write(path, &self.text)
             .map_err(|error| Fault::new(format!("cannot write `{}`: {error}", path.display())))
     }
+}
+
+/// `--set` wins over the file, so the variant's runs would not have the value that was asked for. What it says of
+/// one model by name does not reach a copy.
+fn refuse_if_set(plan: &Plan, run: &Run, wish: &Wish, keeps_name: bool) -> Result<(), Diagnostics> {
+    let Some(section @ (Section::Models | Section::Tasks)) = wish.owner else { return Ok(()) };
+    let name = wish::origin_of(run, section)?;
+    let keys = section.find(&plan.scenario, &name)?;
+    for argument in &plan.request.set {
+        let given = Change::parse(argument, plan.scenario.folder())?;
+        if (keeps_name || given.section().is_some()) && given.within(section, &name, keys) == Some(&wish.values[0].path)
+        {
+            let fault = Fault::new(format!("`--set {argument}` overrides `{}`", wish.values[0].key()));
+            return Err(fault.help("open the lab without it").into());
+        }
+    }
+    Ok(())
 }
 
 /// Whether an experiment that runs the model gives the key a value of its own.
@@ -116,7 +148,7 @@ fn experiment(plan: &Plan, run: &Run, wishes: &[Wish], additions: &mut Additions
     }
     for section in [Section::Automata, Section::Grammars] {
         if wishes.iter().any(|wish| wish.owner == Some(section)) {
-            let names = define_copies(plan, section, &wish::origin_of(run, section)?, wishes, additions)?;
+            let names = define_copies(plan, section, &wish::origin_of(run, section)?, wishes, &[], additions)?;
             vary.insert(format!("task.{}", section.noun()), json!(names));
         }
     }
@@ -147,6 +179,7 @@ fn define_copies(
     section: Section,
     original: &str,
     wishes: &[Wish],
+    needless: &[String],
     additions: &mut Additions<'_>,
 ) -> Result<Vec<String>, Diagnostics> {
     let mut combinations = vec![Vec::new()];
@@ -158,8 +191,10 @@ fn define_copies(
     for changes in combinations {
         let is_free = |name: &String| section.find(&plan.scenario, name).is_err() && !names.contains(name);
         let name = fresh_name(original, &changes, is_free);
-        additions.define(section, &name, &changed_keys(plan, section, original, &changes)?)?;
-        names.push(name);
+        if !needless.contains(&name) {
+            additions.define(section, &name, &changed_keys(plan, section, original, &changes)?)?;
+            names.push(name);
+        }
     }
     Ok(names)
 }

@@ -1,5 +1,6 @@
 //! Reading what is typed for a [variant](super::Variant): keys, each with a value or a list of values to try.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -37,7 +38,9 @@ pub fn parse(plan: &Plan, run: &Run, line: &str) -> Result<Vec<Wish>, Diagnostic
         let values = match owner {
             Some(section) if is_list && !takes(section, definition(plan, run, section)?, &change) => {
                 let each = |value: &Node| Node { key: change.value.key.clone(), ..value.clone() };
-                change.value.items().iter().map(|value| Change::new(change.path.clone(), each(value))).collect()
+                let mut seen = HashSet::new();
+                let distinct = change.value.items().iter().filter(|value| seen.insert(value.json()));
+                distinct.map(|value| Change::new(change.path.clone(), each(value))).collect()
             }
             _ => vec![change.clone()],
         };

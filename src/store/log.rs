@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::file::{Tail, Writing};
 use super::{FORMAT, RunFolder, StoreError, file, lookup};
 use crate::learn::{Event, Progress, Sample};
+use crate::scenario::Run;
 
 /// After this many points, the buckets double in width.
 const POINTS_PER_WIDTH: u64 = 256;
@@ -69,9 +70,21 @@ pub struct Snapshot {
     /// The same on a sample of the test set, if it has none. This is only ever shown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub test_accuracy: Option<f32>,
+    /// The task's `ignore` when these were judged, which can be changed without training again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ignore: Option<String>,
 }
 
 impl Snapshot {
+    pub fn ignore_of(run: &Run) -> &str {
+        run.task.ignored().map_or("", |pattern| pattern.as_str())
+    }
+
+    /// Whether it is known to have been judged otherwise than the run now is.
+    pub fn is_outdated(&self, run: &Run) -> bool {
+        self.ignore.as_ref().is_some_and(|ignore| ignore != Self::ignore_of(run))
+    }
+
     /// The accuracy on pairs that are not trained on, with the name of its sample.
     pub fn held_out(&self) -> Option<(f64, &'static str)> {
         let named = |share: Option<f32>, name| Some((share?.into(), name));

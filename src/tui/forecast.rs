@@ -57,7 +57,12 @@ impl Work {
                 _ => at_its_pace(state).filter(|_| !may_end_early),
             };
             let times: Vec<_> = runs.iter().filter_map(|run| whole(watch.state(run))).collect();
-            let usual = (!times.is_empty()).then(|| times.iter().sum::<f64>() / times.len() as f64);
+            // The quick runs end first, so the time that slower ones have taken so far counts too.
+            let open = runs.iter().map(|run| watch.state(run)).filter(|state| whole(state).is_none());
+            let usual = match times.len() {
+                0 => open.filter_map(at_its_pace).reduce(f64::max).map(|whole| whole / 2.0),
+                count => Some((times.iter().sum::<f64>() + open.map(spent).sum::<f64>()) / count as f64),
+            };
             let guess = runs[0].recipe.effort(&runs[0].task.size());
             let [measured, guessed] = by_model.entry(&runs[0].model_name).or_default();
             if let Some(usual) = usual {

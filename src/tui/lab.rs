@@ -144,7 +144,7 @@ impl Lab {
         };
         self.run_list.pins = std::iter::once(original).chain(new.iter().map(|run| run.group())).collect();
         self.run_list.reveal(&self.study, first);
-        added + ". The charts have the original too; M unpins."
+        added + if self.run_list.pins.len() > 1 { ". The original is pinned to the charts; M unpins." } else { "." }
     }
 
     /// Lets the view catch up. True if it has something new to draw.

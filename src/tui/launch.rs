@@ -58,7 +58,7 @@ fn greeting(scenario: &str, survey: Option<Survey>) -> Result<String, String> {
     let comments = (survey.comments > 0).then(|| format!(", without {}", counted(survey.comments, "comment line")));
     let pairs = counted(survey.pairs, "pair") + &comments.unwrap_or_default();
     let said = format!("Wrote {scenario}, for {pairs}. 6 shows how they were read.");
-    let doubts: String = survey.warnings.iter().map(|fault| format!(" Note that {}.", fault.message)).collect();
+    let doubts: String = survey.warnings.iter().map(|fault| format!(" Warning: {}.", fault.message)).collect();
     if doubts.is_empty() { Ok(said) } else { Err(said + &doubts) }
 }
 

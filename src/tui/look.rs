@@ -149,6 +149,21 @@ impl Look {
         if width == 0 { kept } else { kept + &self.text("…") }
     }
 
+    /// A name in at most `width` cells. Names that are alike differ in their numbers or at their ends, so its
+    /// longest other words are shortened first.
+    pub fn abbreviate(self, name: &str, width: usize) -> String {
+        let name = self.text(name);
+        let mut words: Vec<_> = name.split_inclusive(['-', ' ', '/', '=']).map(str::to_owned).collect();
+        while words.concat().width() > width {
+            let letters = words.iter_mut().rev().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+            let Some(longest) = letters.filter(|word| word.width() > 3).max_by_key(|word| word.width()) else { break };
+            let separator = longest.strip_suffix(['-', ' ', '/', '=']).map_or("", |word| &longest[word.len()..]);
+            let word = &longest[..longest.len() - separator.len()];
+            *longest = self.cut(word, word.width() - 1) + separator;
+        }
+        self.cut(&words.concat(), width)
+    }
+
     /// Exactly `width` cells.
     pub fn fit(self, text: &str, width: usize) -> String {
         let text = self.cut(text, width);
@@ -179,6 +194,7 @@ mod tests {
         let look = Look::default();
         assert_eq!(look.fit("日本語", 4), "日… ");
         assert_eq!(look.fit("t͡ʃa", 4), "t͡ʃa ");
+        assert_eq!(look.abbreviate("elman-hidden-16-rate-0.01", 19), "el…-hi…-16-ra…-0.01");
         assert_eq!(look.text("a \u{303}"), "a ◌\u{303}");
         assert_eq!(look.wrap("one two threefour", 7), ["one two", "threefo", "ur"]);
     }

@@ -15,7 +15,7 @@ mod picker;
 mod prompt;
 mod run_list;
 mod study;
-mod tally;
+mod summary;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -104,8 +104,9 @@ fn attend(lab: &mut Lab, screen: &mut Screen, look: Look) -> Result<(), LabError
             is_asked = false;
         }
         let mut patience = if lab.is_busy() { GLANCE } else { tick_at.saturating_duration_since(Instant::now()) };
-        // Keys that have piled up get one frame between them.
-        while event::poll(std::mem::take(&mut patience))? {
+        // Keys that have piled up get one frame between them, but a new view must be laid out before it takes any.
+        let view = lab.view;
+        while lab.view == view && event::poll(std::mem::take(&mut patience))? {
             is_asked = true;
             key_at = Instant::now();
             let effect = match event::read()? {

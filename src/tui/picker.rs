@@ -42,7 +42,7 @@ impl Picker {
         let scenario = |source| Some(Choice { title: scenario::title(&source)?, source, pairs: None });
         let data = |pairs: PairsFile| Choice {
             source: Source::File(pairs.0.clone()),
-            title: "data: write a scenario for it".to_owned(),
+            title: "data: opens its scenario, or writes one".to_owned(),
             pairs: Some(pairs),
         };
         let tomls = files.iter().filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")));

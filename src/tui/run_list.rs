@@ -11,7 +11,8 @@ use indexmap::IndexSet;
 use super::cursor::{Cursor, Move};
 use super::logs::{Histories, Replay};
 use super::study::Study;
-use super::tally::{Tally, accuracy};
+use super::summary::{Summary, accuracy};
+use crate::report::chart::SHAPES;
 use crate::scenario::Run;
 use crate::store::Status;
 
@@ -44,7 +45,7 @@ pub struct Row {
     /// `None` if there is nothing under it.
     pub is_open: Option<bool>,
     /// Only the rows that are looked at are summed up.
-    tally: OnceCell<Tally>,
+    summary: OnceCell<Summary>,
 }
 
 #[derive(Default)]
@@ -113,8 +114,8 @@ impl RunList {
         }
     }
 
-    pub fn tally<'a>(&self, study: &Study, row: &'a Row) -> &'a Tally {
-        row.tally.get_or_init(|| Tally::of(study, self.runs_of(row)))
+    pub fn summary<'a>(&self, study: &Study, row: &'a Row) -> &'a Summary {
+        row.summary.get_or_init(|| Summary::of(study, self.runs_of(row)))
     }
 
     /// The lowest row on show that has this listed run, down to some level.
@@ -222,12 +223,14 @@ impl RunList {
         !self.pins.is_empty() && self.pins.contains(&name(&self.listed[row.runs.start], row.level))
     }
 
-    /// A task stands for its groups.
+    /// A task stands for as many of its groups as a chart has lines.
+    fn pin_names(&self, row: &Row) -> Vec<String> {
+        self.groups_of(row).iter().take(SHAPES).map(|runs| name(&runs[0], row.level.max(Level::Group))).collect()
+    }
+
     pub fn pin(&mut self) {
         self.hold();
-        let Some(row) = self.row() else { return };
-        let level = row.level.max(Level::Group);
-        let names: Vec<_> = self.groups_of(row).iter().map(|runs| name(&runs[0], level)).collect();
+        let names = self.row().map(|row| self.pin_names(row)).unwrap_or_default();
         if names.iter().all(|name| self.pins.contains(name)) {
             self.pins.retain(|pin| !names.contains(pin));
         } else {
@@ -235,19 +238,14 @@ impl RunList {
         }
     }
 
-    /// The runs of each line that the charts have: the selected row's, and then the pinned ones, listed or not.
+    /// The runs of each line that the charts could have: the selected row's, and then the pinned ones, listed or not.
     pub fn charted<'a>(&'a self, study: &'a Study) -> Vec<&'a [Arc<Run>]> {
         let Some(row) = self.row().filter(|_| self.replay.is_none()) else {
             return Vec::from_iter(self.selected().map(std::slice::from_ref));
         };
-        let mut lines = self.groups_of(row);
-        let selected: Vec<_> = lines.iter().map(|runs| name(&runs[0], row.level.max(Level::Group))).collect();
-        for pin in self.pins.iter().filter(|pin| !selected.contains(pin)) {
-            let mut groups = study.tree.iter().flatten().filter(|runs| pin.starts_with(&runs[0].task_name));
-            let seed = |runs: &'a Vec<Arc<Run>>| runs.iter().find(|run| run.id == *pin).map(std::slice::from_ref);
-            lines.extend(groups.find_map(|runs| if runs[0].group() == *pin { Some(&runs[..]) } else { seed(runs) }));
-        }
-        lines
+        let selected = self.pin_names(row);
+        let pinned = self.pins.iter().filter(|pin| !selected.contains(pin)).filter_map(|pin| study.runs_called(pin));
+        self.groups_of(row).into_iter().chain(pinned).collect()
     }
 
     pub fn reorder(&mut self, study: &Study) {
@@ -275,10 +273,14 @@ impl RunList {
     pub fn list(&mut self, study: &Study) {
         let selected = self.selected().cloned();
         let level = self.row().map(|row| row.level).unwrap_or_default();
-        let filter = self.filter.to_lowercase();
+        let filter = self.filter.to_lowercase().replace("at limit", "failed");
         let passes = |run: &&Arc<Run>| {
             let is_had = |word: &str| {
-                word == study.state(run).status.name() || word == run.kind.name || run.id.to_lowercase().contains(word)
+                let state = study.state(run);
+                let has_failed = || state.outcome.as_ref().is_some_and(|it| run.labels().has_failed(&it.metrics));
+                let is_named =
+                    word == state.status.name() || word == run.kind.name || (word == "failed" && has_failed());
+                is_named || run.id.to_lowercase().contains(word)
             };
             filter.split_whitespace().all(is_had)
         };
@@ -302,7 +304,7 @@ impl RunList {
 
     /// Makes the rows of the listed runs.
     fn grow(&mut self) {
-        let row = |level, runs, is_open| Row { level, runs, is_open, tally: OnceCell::new() };
+        let row = |level, runs, is_open| Row { level, runs, is_open, summary: OnceCell::new() };
         let first = |group: &Range<usize>| &self.listed[group.start];
         self.rows.clear();
         for groups in self.groups.chunk_by(|a, b| first(a).task_name == first(b).task_name) {

@@ -64,6 +64,8 @@ pub struct Study {
     pub last_save: Option<String>,
     /// By task, the groups of runs that differ only by seed or fold.
     pub tree: Vec<Vec<Vec<Arc<Run>>>>,
+    /// Each group's places in the tree, by its name.
+    groups: HashMap<String, [usize; 2]>,
     pub running: Vec<Arc<Run>>,
     pub forecast: Forecast,
     /// The distinct notes of the plan's runs.
@@ -105,6 +107,7 @@ impl Study {
             earlier_text: None,
             last_save: None,
             tree: Vec::new(),
+            groups: HashMap::new(),
             running: Vec::new(),
             forecast: Forecast::default(),
             notes: HashSet::new(),
@@ -127,6 +130,12 @@ impl Study {
         self.watch.state(run)
     }
 
+    /// A group by its name, or one run by its id.
+    pub fn runs_called(&self, name: &str) -> Option<&[Arc<Run>]> {
+        let group = self.groups.get(name).map(|&[task, group]| &self.tree[task][group][..]);
+        group.or_else(|| self.plan.runs.iter().find(|run| run.id == name).map(std::slice::from_ref))
+    }
+
     /// Those of these runs that are being trained now.
     pub fn running_among<'a>(&'a self, runs: &'a [Arc<Run>]) -> impl Iterator<Item = &'a Arc<Run>> {
         self.running.iter().filter(|running| runs.iter().any(|run| Arc::ptr_eq(run, running)))
@@ -140,8 +149,8 @@ impl Study {
 
     /// The runs that meet the same pairs as this one, itself among them.
     pub fn peers(&self, run: &Arc<Run>) -> Vec<Arc<Run>> {
-        let label = run.task_label();
-        let is_peer = |it: &&Arc<Run>| it.draw == run.draw && it.task_name == run.task_name && it.task_label() == label;
+        let is_peer =
+            |it: &&Arc<Run>| it.draw == run.draw && it.task_name == run.task_name && it.task_keys().eq(run.task_keys());
         let peers: Vec<_> = self.plan.runs.iter().filter(is_peer).collect();
         let place = peers.iter().position(|peer| peer.id == run.id).unwrap_or(0);
         peers.into_iter().skip(place / MAX_PEERS * MAX_PEERS).take(MAX_PEERS).cloned().collect()
@@ -309,6 +318,10 @@ impl Study {
         let mut tree: IndexMap<_, IndexMap<_, Vec<_>>> = IndexMap::new();
         for run in &self.plan.runs {
             tree.entry(&run.task_name).or_default().entry(run.group()).or_default().push(run.clone());
+        }
+        self.groups.clear();
+        for (task, groups) in tree.values().enumerate() {
+            self.groups.extend(groups.keys().enumerate().map(|(group, name)| (name.clone(), [task, group])));
         }
         self.tree = tree.into_values().map(|groups| groups.into_values().collect()).collect();
         self.forecast = Forecast::default();

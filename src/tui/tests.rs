@@ -164,12 +164,12 @@ fn the_cursor_reads_what_the_log_holds() {
 fn every_list_can_be_searched_paged_and_scrolled_sideways() {
     let after = |keys| after(&mut lab(), Look::default(), keys);
     for (keys, kept, gone) in [
-        ("3 / o s t enter", "published", "alopex"),
+        ("3 / o s t enter z", "published", "alopex"),
         ("5 / s e e d enter", "seeds = 1", "title"),
         ("G 6 / 語 enter", "g o a", "s h a\n"),
         ("5 ^d", "[tasks.bits]", "title"),
         ("5 ^f ^f ^b", "[models.alopex]", "[tasks.bits]"),
-        ("5 right right right", r#"["aa", "aa"]"#, "[automata.M]"),
+        ("5 right right right", "and is never", "[automata.M]"),
     ] {
         let screen = after(keys);
         assert!(screen.contains(kept) && !screen.contains(gone), "{keys}\n{screen}");

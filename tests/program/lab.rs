@@ -227,6 +227,7 @@ fn a_file_of_pairs_gets_a_scenario_once_and_is_offered_by_the_picker() {
     assert!(desk.refused(&["run", "words.tsv"]).contains("translab new study.toml --train words.tsv"));
 
     let mut first = Terminal::open(&desk.command(&["--watch"]), 80, 24);
+    first.shows("words.tsv");
     first.keys("/words\r");
     first.shows("cat    cats");
     first.keys("\r");
@@ -277,6 +278,29 @@ fn what_trains_stays_in_view_and_keeps_its_bar_when_it_stops() {
     lab.until("the first row and the last", |screen| screen.contents().contains("copy01") && has_bar(screen, ""));
     lab.keys("G ");
     lab.until("a paused bar", |screen| has_bar(screen, "paused"));
+}
+
+#[test]
+fn a_run_whose_file_is_missing_ends_in_an_error_that_can_be_read_whole() {
+    let desk = desk(&["[models.theirs]\nkind = 'predictions'\nfile = 'out.tsv'"]);
+    let lab = lab(&desk);
+    for text in ["1 run: 1 error", "╭ Error", "names it"] {
+        lab.shows(text);
+    }
+}
+
+#[test]
+fn the_sample_has_no_training_input_and_says_when_it_was_judged_otherwise() {
+    let pairs = r#"["a", "x"], ["b", "y"], ["a b", "x y"]"#;
+    let task = format!("[tasks.t]\ntrain.pairs = [{pairs}]\ntest.pairs = [{pairs}, ['b a', 'y x'], ['b b', 'z']]\n");
+    let desk = Desk::with_study(&format!("{task}[models.ostia]\nkind = 'ostia'"));
+    desk.ok(&["run", "study.toml"]);
+    let mut lab = lab(&desk);
+    lab.shows("80.0 %");
+    lab.keys("\t\tz");
+    lab.shows("test sample 50 %");
+    edit(&desk, "[tasks.t]", "[tasks.t]\nignore = '[yz]'");
+    lab.shows("sample under an old ignore 50 %");
 }
 
 #[test]

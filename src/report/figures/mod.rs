@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use self::diagram::diagram;
 use super::charts::{self, Sweep};
-use super::curves::{self, Curve, Frame, Strand};
+use super::curves::{self, Curve, Strand, Viewpoint};
 use super::{Cell, Chart, Projection, Report, ReportError};
 use crate::eval::{Metric, Seen};
 use crate::extract::Fidelity;
@@ -172,7 +172,8 @@ impl Report<'_> {
                 histories.push(history);
             }
             let strands = [Strand::new(&runs, histories.iter().map(Into::into).collect())];
-            let figure = |&curve: &Curve| Figure::curve(curve, labels, name, &curve.chart(&strands, Frame::default()));
+            let figure =
+                |&curve: &Curve| Figure::curve(curve, labels, name, &curve.chart(&strands, Viewpoint::default()));
             Ok::<_, ReportError>(Vec::from_iter(wanted.iter().filter_map(figure)))
         };
         let together = if cell.runs.len() > 1 { &Curve::ALL[..] } else { &[Curve::Accuracy, Curve::Cost] };

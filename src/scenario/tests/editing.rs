@@ -90,7 +90,7 @@ fn a_variant_may_have_several_keys_and_lists() {
         tasks.t = { automaton = 'm', train = { size = 9, lengths = [1, 5] }, test = { lengths = [6, 6] } }";
     for (line, added) in [
         ("hidden=[8,16] rate=0.01", &["t/net-hidden-8-rate-0.01/1", "t/net-hidden-16-rate-0.01/1"][..]),
-        ("hidden = [8, 16]", &["t/net-hidden-16/1", "t/net-hidden-8/1"]),
+        ("hidden = [8, 16, 16]", &["t/net-hidden-16/1"]),
         ("window=[2, 3], hidden=4", &["t/net-window-2-3-hidden-4/1"]),
         ("window=[[1,1],[2,2]]", &["t/net-window-1-1/1", "t/net-window-2-2/1"]),
         ("trainer=[online]", &["t/net-trainer-online/1"]),
@@ -114,7 +114,10 @@ fn a_variant_may_have_several_keys_and_lists() {
         assert_eq!(run(&after, "t/net/1").hue, 0);
     }
 
-    let plan = Folder::new().load(text, &[]).unwrap();
+    let folder = Folder::new();
+    let plan = folder.load(text, &["task.train.size=8"]).unwrap();
+    let refused = Variant::draft(&plan, &plan.runs[0], "train.size=[5,6] hidden=3", &shelf()).unwrap_err();
+    assert_eq!(refused.0[0].message, "`--set task.train.size=8` overrides `train.size`");
     let refusal = |line| wish::parse(&plan, &plan.runs[0], line).err().unwrap().0.remove(0).message;
     assert_eq!(refusal("hidden=4 model.hidden=5"), "`hidden` is given twice");
     assert_eq!(refusal("hidden=[]"), "`hidden` has no value");

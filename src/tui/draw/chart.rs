@@ -26,7 +26,7 @@ pub enum Pointer {
     #[default]
     None,
     Mark(Mark),
-    /// A place along the horizontal axis, with its name, which takes the place of the ticks.
+    /// A place along the horizontal axis, with its name, which stands among the ticks.
     Ruler(f64, String),
 }
 
@@ -145,7 +145,7 @@ impl Canvas<'_> {
         for (place, line) in legend.iter().enumerate() {
             self.write_right(row(under, place).inner(Margin::new(2, 0)), line);
         }
-        let Some(plot) = self.axes(area, chart) else { return };
+        let Some(plot) = self.axes(area, chart, pointer) else { return };
         let (top, bottom) = (plot.area.y, plot.area.bottom() - 1);
         if let Some((ends, _)) = chart.x.shaded {
             let [left, right] = ends.map(|end| plot.cell(end, 0.0).0);
@@ -157,13 +157,8 @@ impl Canvas<'_> {
                 self.column(x, plot.cell(0.0, mark.high).1..=plot.cell(0.0, mark.low).1, BAND, ink(series));
             }
         }
-        if let Pointer::Ruler(x, name) = pointer {
-            let (x, _) = plot.cell(*x, 0.0);
-            self.column(x, top..=bottom, RULER, Ink::Accent);
-            let (name, width) = (format!("{RULER} {name}"), usize::from(area.width));
-            let indent = usize::from(x - area.x).min(width.saturating_sub(self.look.width(&name)));
-            let line = self.look.fit(&(" ".repeat(indent) + &name), width);
-            self.write(row(area, usize::from(area.height) - 1), &Text::new(line, Ink::Accent));
+        if let Pointer::Ruler(x, _) = *pointer {
+            self.column(plot.cell(x, 0.0).0, top..=bottom, RULER, Ink::Accent);
         }
         self.series(&plot, chart);
         if let Pointer::Mark(mark) = pointer {
@@ -205,7 +200,7 @@ impl Canvas<'_> {
     }
 
     /// Gives the room inside them, if there is any.
-    fn axes(&mut self, area: Rect, chart: &Chart) -> Option<Plot> {
+    fn axes(&mut self, area: Rect, chart: &Chart, pointer: &Pointer) -> Option<Plot> {
         let scales = chart.scales();
         let has_titles = area.height >= 10;
         let height = area.height.saturating_sub(if has_titles { 3 } else { 1 });
@@ -234,22 +229,29 @@ impl Canvas<'_> {
             self.write_right(row(area, usize::from(height) + 1), &Text::new(format!(" {}", chart.x.title), Ink::Dim));
         }
         let mut foot = row(area, usize::from(area.height) - 1);
-        if !has_titles && chart.x.ticks.is_empty() && plot.width as usize > 3 * self.look.width(&chart.x.title) {
+        let mut taken = Rect::ZERO;
+        if let Pointer::Ruler(x, name) = pointer {
+            let name = Text::new(format!("{RULER} {name}"), Ink::Accent);
+            let width = foot.width.min(name.width(self.look) as u16);
+            taken = Rect { x: inside.cell(*x, 0.0).0.min(foot.right() - width), width, ..foot };
+            self.write(taken, &name);
+        } else if !has_titles && chart.x.ticks.is_empty() && plot.width as usize > 3 * self.look.width(&chart.x.title) {
             let title = Text::new(format!(" {}", chart.x.title), Ink::Dim);
             self.write_right(foot, &title);
             foot.width -= title.width(self.look) as u16;
         }
-        self.ticks_across(foot, &inside);
+        self.ticks_across(foot, &inside, taken);
         Some(inside)
     }
 
-    fn ticks_across(&mut self, line: Rect, plot: &Plot) {
+    fn ticks_across(&mut self, line: Rect, plot: &Plot, taken: Rect) {
         let mut free = line.x;
         for (value, label) in plot.scales[0].ticks(usize::from(line.width / 12 + 2).min(8)) {
             let width = self.look.width(&label).min(line.width.into()) as u16;
             let (middle, _) = plot.cell(value, 0.0);
             let start = middle.saturating_sub(width / 2).clamp(line.x, line.right() - width);
-            if start >= free && middle < line.right() {
+            let is_clear = start > taken.right() || start + width < taken.x || taken.is_empty();
+            if start >= free && middle < line.right() && is_clear {
                 self.write(Rect { x: start, width, ..line }, &Text::new(label, Ink::Dim));
                 free = start + width + 1;
             }

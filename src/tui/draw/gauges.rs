@@ -19,12 +19,15 @@ pub fn progress(share: f32, width: usize, ink: Ink) -> Text {
 }
 
 /// The cost over some runs, each from its start to its end: the median over the runs of the highest cost in each
-/// column, so that no spike of a single run is lost.
+/// column, so that no spike of a single run is lost. The last column has the latest cost.
 pub fn profile<'a>(runs: impl Iterator<Item = &'a [Point]> + Clone, width: usize) -> Vec<f64> {
     let column = |column: usize| {
         let highest = |points: &[Point]| {
-            let first = column * points.len() / width;
-            let own = points.get(first..((column + 1) * points.len() / width).max(first + 1))?;
+            if column + 1 == width {
+                return points.last().map(|point| point.cost.into());
+            }
+            let first = column * points.len() / (width - 1);
+            let own = points.get(first..((column + 1) * points.len() / (width - 1)).max(first + 1))?;
             own.iter().map(|point| f64::from(point.high)).reduce(f64::max)
         };
         let mut highs: Vec<_> = runs.clone().filter_map(highest).collect();
@@ -62,8 +65,8 @@ mod tests {
     fn one_spike_in_a_thousand_points_is_drawn() {
         let point = |high| Point { step: 0.0, cpu: 0.0, cost: 0.1, low: 0.1, high, size: 1, right: None, grew: false };
         let points: Vec<_> = (0..1_000).map(|place| point(if place == 617 { 9.0 } else { 0.1 })).collect();
-        let costs = profile([&points[..]].into_iter(), 10);
-        assert_eq!(sparkline(&costs, &costs, true), "▁▁▁▁▁▁█▁▁▁");
+        let costs = profile([&points[..]].into_iter(), 11);
+        assert_eq!(sparkline(&costs, &costs, true), "▁▁▁▁▁▁█▁▁▁▁");
     }
 
     #[test]

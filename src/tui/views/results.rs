@@ -118,10 +118,12 @@ impl Results {
     /// What a chart is of: a task's cells, a varied key and a metric.
     fn charted(&self, further: usize) -> Option<(Sweep<'_>, Option<&str>, Metric)> {
         let sweep = Sweep::new(&self.cells, &self.cell()?.first().task_name);
-        let keys = sweep.keys();
+        // First come the charts that have the selected row on them.
+        let mut keys: Vec<_> = sweep.keys().into_iter().map(Some).chain([None]).collect();
+        keys.sort_by_key(|key| key.is_some_and(|key| self.cell().is_some_and(|cell| cell.first().key(key).is_none())));
         let metrics = sweep.metrics();
         let metric = *metrics.get((self.metric + further) % metrics.len().max(1))?;
-        Some((sweep, keys.get(self.key % (keys.len() + 1)).copied(), metric))
+        Some((sweep, keys[self.key % keys.len()], metric))
     }
 
     fn chart(&self, further: usize) -> Option<Chart> {
@@ -329,7 +331,7 @@ impl Page for Results {
     }
 
     fn figure(&mut self, _: &Study, _: &RunList) -> Option<Figure> {
-        let further = match self.panes.focus()? {
+        let further = match self.panes.focus().unwrap_or(ResultsPane::Tables) {
             ResultsPane::Lengths => return Figure::by_length(self.lengths.last()?.as_ref().ok()?),
             ResultsPane::Chart(further) => further,
             ResultsPane::Tables => 0,

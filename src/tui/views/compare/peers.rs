@@ -12,7 +12,7 @@ use crate::task::{Dataset, Datasets, Task};
 use crate::translator::notice;
 use crate::tui::draw::alignment::{Answer, Block};
 use crate::tui::study::Study;
-use crate::tui::tally;
+use crate::tui::summary::Summary;
 use crate::tui::views::squeezed;
 
 /// How many test pairs a model that is still training translates.
@@ -85,7 +85,7 @@ impl PeerResults {
             let mut known = last.into_iter().flat_map(|last| &last.peers);
             let known = known.find(|known| known.run.result_key == run.result_key && known.version == version);
             let tested = known.map_or(Err(String::new()), |known| known.tested.clone());
-            Peer { unseen: tally::Tally::of(study, std::slice::from_ref(&run)).unseen, run, status, version, tested }
+            Peer { unseen: Summary::of(study, std::slice::from_ref(&run)).unseen, run, status, version, tested }
         };
         let store = study.watch.store().clone();
         let datasets = study.datasets.clone();

@@ -2,14 +2,14 @@
 
 use crate::eval::{Metric, Metrics, Score};
 use crate::learn::{Dynamics, Labels};
-use crate::report::curves::Excerpt;
+use crate::report::curves::{Excerpt, MOST_RUNS};
 use crate::report::{ReportError, TestResults};
 use crate::scenario::Run;
 use crate::store::{Point, RunState, Scored, Snapshot, Status, Store};
 use crate::task::Datasets;
 use crate::text::{compact, counted, rounded, thousands};
 use crate::tui::study::Study;
-use crate::tui::tally::Tally;
+use crate::tui::summary::Summary;
 
 /// A difference between two accuracies, in points, that is worth a diagnosis.
 const GAP: f64 = 10.0;
@@ -87,11 +87,12 @@ pub fn trouble(study: &Study, run: &Run) -> Option<String> {
 }
 
 /// Of a row with several runs, of which some are finished. It lacks its subject too.
-pub fn of_seeds(tally: &Tally, stalled: usize) -> String {
-    let Tally { counts, at_limit, right, .. } = tally;
+pub fn of_seeds(summary: &Summary, stalled: usize) -> String {
+    let Summary { counts, at_limit, right, .. } = summary;
     let done = counts.of(Status::Done);
     let runs = format!("{} {}", if done == counts.total() { "its" } else { "the" }, counted(done, "run"));
     let runs = if done == counts.total() { runs } else { runs + " done so far" };
+    let among = if done > MOST_RUNS { format!("of the first {MOST_RUNS} stalled") } else { "stalled".to_owned() };
     let mut sentence = match right {
         Some(right) if right.min == right.max => {
             format!("is right on {} of the test inputs in {runs}.", percent(right.min))
@@ -102,10 +103,10 @@ pub fn of_seeds(tally: &Tally, stalled: usize) -> String {
             percent(right.min),
             percent(right.max)
         ),
-        None => format!("has {counts}."),
+        None => return format!("has {counts}."),
     };
     for (count, what) in
-        [(*at_limit, "did not converge"), (stalled, "stalled"), (counts.of(Status::Error), "ended in an error")]
+        [(*at_limit, "did not converge"), (stalled, &*among), (counts.of(Status::Error), "ended in an error")]
     {
         sentence.extend((count > 0).then(|| format!(" {} {what}.", thousands(count))));
     }
@@ -406,6 +407,7 @@ mod tests {
                 said: Vec::new(),
                 dev_accuracy: None,
                 test_accuracy: Some(share),
+                ignore: None,
             };
             let snapshots = [(4.0, shares[0]), (8.0, shares[1])].map(snapshot);
             Finding { log: Excerpt { points: &falling, snapshots: &snapshots }, ..finding("srn", &[]) }.so_far()

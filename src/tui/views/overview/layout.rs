@@ -8,6 +8,8 @@ use crate::tui::panes::PaneArea;
 
 /// The least width and height of a chart's pane.
 const CHART: [u16; 2] = [28, 8];
+/// A chart that is alone shrinks to this width for long names.
+const NARROWEST: u16 = 23;
 /// The lines of a pair with three translations, in their frame.
 const THREE_MODELS: u16 = 7;
 
@@ -62,7 +64,7 @@ pub fn arrange(
         rows(area, [Constraint::Fill(1), Constraint::Length(needs.words as u16), Constraint::Length(translations)]);
 
     let [least, whole] = needs.runs;
-    let width = (area.width / 2).min(whole).max(least).min(area.width.saturating_sub(CHART[0]).max(area.width / 2));
+    let width = (area.width / 2).min(whole).max(least).min(area.width.saturating_sub(NARROWEST).max(area.width / 2));
     let [mut runs, right] = columns(top, [Constraint::Length(width), Constraint::Fill(1)]);
     let listed = needs.rows.clamp(2, 1_000) as u16 + 3;
     let mut under = None;

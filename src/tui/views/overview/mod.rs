@@ -1,6 +1,8 @@
 //! The Overview: the runs, how the selected ones are going, and some translations.
 
+mod columns;
 mod curves;
+mod entry;
 mod finding;
 mod layout;
 mod page;
@@ -11,7 +13,7 @@ use std::sync::Arc;
 
 use self::finding::Breakdown;
 use self::layout::OverviewPane;
-use crate::report::curves::{Excerpt, Frame};
+use crate::report::curves::{Excerpt, Viewpoint};
 use crate::scenario::{ResultKey, Run};
 use crate::tui::background::Later;
 use crate::tui::cursor::Cursor;
@@ -25,9 +27,11 @@ pub struct Overview {
     histories: Histories,
     /// The runs whose logs the last frame wanted, if there was no time to read them all.
     unread: Vec<Arc<Run>>,
+    /// Of the longest name in the list, in brief and in full, with the reading of the files that they are for.
+    name_widths: (Option<u64>, [usize; 2]),
     is_linear: bool,
     /// How all the charts are looked at.
-    frame: Frame,
+    viewpoint: Viewpoint,
     /// The first of the log's test pairs to show.
     probe: usize,
     /// Among the lines of an error.
@@ -41,7 +45,7 @@ impl Overview {
     }
 
     fn is_looking_closely(&self) -> bool {
-        self.frame.window.is_some() || self.frame.cursor.is_some()
+        self.viewpoint.window.is_some() || self.viewpoint.cursor.is_some()
     }
 
     /// A run's log, as far as a replay of it has come.

@@ -7,9 +7,10 @@ use ratatui::layout::{Margin, Rect};
 
 use super::finding::{self, Breakdown, Finding};
 use super::layout::{self, Needs, OverviewPane};
-use super::{Overview, curves, runs, translations};
+use super::{Overview, columns, curves, runs, translations};
 use crate::report::Figure;
-use crate::report::curves::{Curve, Frame as Viewpoint, drawn};
+use crate::report::chart::SHAPES;
+use crate::report::curves::{Curve, Viewpoint, drawn};
 use crate::scenario::Run;
 use crate::store::Status;
 use crate::text::rounded;
@@ -19,7 +20,7 @@ use crate::tui::keys::{Action, Whom};
 use crate::tui::look::{Ink, Look};
 use crate::tui::run_list::{self, Level, Row, RunList};
 use crate::tui::study::Study;
-use crate::tui::tally::accuracy;
+use crate::tui::summary::accuracy;
 use crate::tui::views::help::Explanation;
 use crate::tui::views::{NO_RUN, Page};
 
@@ -47,19 +48,24 @@ impl Overview {
         if run_list.replay.is_some() {
             return (run.short_id(), finding(run).so_far());
         }
-        let counts = run_list.tally(study, row).counts;
+        let counts = run_list.summary(study, row).counts;
         let sentence = match row.level {
             Level::Task => {
                 let groups = run_list.groups_of(row);
                 let means = groups.iter().filter_map(|runs| Some((&runs[0], accuracy(study, runs)?.mean)));
-                let best = means.reduce(|best, next| if next.1 > best.1 { next } else { best });
-                let best =
-                    best.map(|(run, mean)| format!(" {} leads, with {} %.", run.label_in_task(), rounded(mean, 1)));
-                format!("has {counts}.{}", best.unwrap_or_default())
+                let means: Vec<_> = means.collect();
+                let most = means.iter().map(|it| it.1).fold(0.0, f64::max);
+                let best = match &Vec::from_iter(means.iter().filter(|it| it.1 == most))[..] {
+                    [] => String::new(),
+                    [(run, _)] => format!(" {} leads, with {} %.", run.label_in_task(), rounded(most, 1)),
+                    tied => format!(" {} of its rows share the lead, with {} %.", tied.len(), rounded(most, 1)),
+                };
+                format!("has {counts}.{best}")
             }
-            _ if runs.len() > 1 && counts.unfinished() < runs.len() => {
-                finding::of_seeds(run_list.tally(study, row), self.stalled(study, run_list, &drawn(runs, &study.watch)))
-            }
+            _ if runs.len() > 1 && counts.unfinished() < runs.len() => finding::of_seeds(
+                run_list.summary(study, row),
+                self.stalled(study, run_list, &drawn(runs, &study.watch)),
+            ),
             _ => {
                 let run = &drawn(runs, &study.watch)[0];
                 let breakdown = self.breakdown.last().filter(|(of, _)| *of == run.result_key);
@@ -85,10 +91,14 @@ impl Overview {
         canvas.lines(inner, &lines[shown]);
     }
 
-    /// What stands beside the list. An error comes first, unless other runs of the row have charts to show.
-    fn beside(run_list: &RunList, has_trouble: bool) -> Vec<(OverviewPane, &'static str)> {
+    /// What stands beside the list. An error comes first, unless other runs of the row have charts to show, and
+    /// then the chart that has most of the selected and pinned rows on it.
+    fn beside(study: &Study, run_list: &RunList, has_trouble: bool) -> Vec<(OverviewPane, &'static str)> {
         let titled = |curve: Curve| Some((OverviewPane::Chart(curve), curve.title(&run_list.selected()?.labels())?));
-        let mut panes: Vec<_> = Curve::ALL.into_iter().filter_map(titled).collect();
+        let labels: Vec<_> = run_list.charted(study).iter().take(SHAPES).map(|runs| runs[0].labels()).collect();
+        let mut curves = Curve::ALL;
+        curves.sort_by_key(|curve| labels.iter().filter(|it| curve.measure(it) != curve.measure(&labels[0])).count());
+        let mut panes: Vec<_> = curves.into_iter().filter_map(titled).collect();
         if has_trouble {
             panes.insert(
                 if run_list.selected_runs().len() == 1 { 0 } else { panes.len() },
@@ -99,8 +109,9 @@ impl Overview {
     }
 
     /// The chart that has the keys, or else the first.
-    fn curve(&self, run_list: &RunList) -> Option<Curve> {
-        let mut panes = self.panes.focus().into_iter().chain(Self::beside(run_list, false).into_iter().map(|it| it.0));
+    fn curve(&self, study: &Study, run_list: &RunList) -> Option<Curve> {
+        let mut panes =
+            self.panes.focus().into_iter().chain(Self::beside(study, run_list, false).into_iter().map(|it| it.0));
         panes.find_map(|pane| if let OverviewPane::Chart(curve) = pane { Some(curve) } else { None })
     }
 
@@ -165,8 +176,10 @@ impl Page for Overview {
             (Action::Read(step), Some(OverviewPane::Chart(curve))) => self.read(step, curve, study, run_list),
             (Action::Closer, Some(OverviewPane::Chart(curve))) => self.zoom(0.5, curve, study, run_list),
             (Action::Farther, Some(OverviewPane::Chart(curve))) => self.zoom(2.0, curve, study, run_list),
-            (Action::AxisX, _) => self.frame = Viewpoint { by_cpu: !self.frame.by_cpu, ..Viewpoint::default() },
-            (Action::Back, _) if self.is_looking_closely() => (self.frame.window, self.frame.cursor) = (None, None),
+            (Action::AxisX, _) => self.viewpoint = Viewpoint { by_cpu: !self.viewpoint.by_cpu, ..Viewpoint::default() },
+            (Action::Back, _) if self.is_looking_closely() => {
+                (self.viewpoint.window, self.viewpoint.cursor) = (None, None)
+            }
             _ => self.panes.act(action),
         }
         if self.is_on_chart() {
@@ -193,15 +206,18 @@ impl Page for Overview {
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, study: &Study, run_list: &mut RunList) {
+        if self.name_widths.0 != Some(study.readings) {
+            self.name_widths = (Some(study.readings), columns::name_widths(study));
+        }
         let notes = study.notes.iter().map(|note| note_lines(canvas.look, note, area.width).len());
         let needs = Needs {
-            runs: runs::widths(study),
+            runs: columns::widths(study, self.name_widths.1),
             rows: run_list.rows.len(),
             peers: study.most_peers,
             words: notes.max().unwrap_or(0) + FINDING_ROWS,
         };
         let trouble = Self::trouble(study, run_list);
-        let (areas, words) = layout::arrange(area, &needs, &Self::beside(run_list, trouble.is_some()));
+        let (areas, words) = layout::arrange(area, &needs, &Self::beside(study, run_list, trouble.is_some()));
         let shown = self.panes.arrange(area, areas);
 
         let list = shown.iter().find(|(part, _)| *part == OverviewPane::Runs);
@@ -232,9 +248,9 @@ impl Page for Overview {
     }
 
     fn figure(&mut self, study: &Study, run_list: &RunList) -> Option<Figure> {
-        let curve = self.curve(run_list)?;
+        let curve = self.curve(study, run_list)?;
         self.histories.load(study, &curves::charted(study, run_list).concat(), Duration::MAX);
-        let chart = self.chart(curve, study, run_list, Viewpoint { cursor: None, ..self.frame });
+        let chart = self.chart(curve, study, run_list, Viewpoint { cursor: None, ..self.viewpoint });
         Figure::curve(curve, &run_list.selected()?.labels(), &chart.title, &chart)
     }
 }

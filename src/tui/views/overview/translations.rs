@@ -34,7 +34,8 @@ impl Overview {
         if !own.is(pair) {
             return Answer { note: Some("its log is of other test pairs".to_owned()), ..answer };
         }
-        let Some(said) = self.snapshot(study, run_list, run).and_then(|snapshot| snapshot.said.get(probe)) else {
+        let snapshot = self.snapshot(study, run_list, run);
+        let Some(said) = snapshot.and_then(|snapshot| snapshot.said.get(probe)) else {
             let note = match study.state(run).status {
                 Status::Running | Status::Done => "nothing yet",
                 status => status.name(),
@@ -42,7 +43,9 @@ impl Overview {
             return Answer { note: Some(note.to_owned()), ..answer };
         };
         let output = Some(said.whole(own)).filter(|output| !output.is_empty() || said.note.is_none());
-        Answer { output, is_right: Some(said.right), note: said.note.clone(), ..answer }
+        // The marks on its symbols follow today's `ignore`, whatever the log's verdict was.
+        let is_right = snapshot.is_some_and(|snapshot| !snapshot.is_outdated(run)).then_some(said.right);
+        Answer { output, is_right, note: said.note.clone(), ..answer }
     }
 
     pub(super) fn draw_translations(

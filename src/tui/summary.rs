@@ -10,7 +10,7 @@ use crate::store::Counts;
 use crate::text::rounded;
 
 /// Its means are over the runs that are done, as a report's are.
-pub struct Tally {
+pub struct Summary {
     pub counts: Counts,
     /// How many are done without having converged.
     pub at_limit: usize,
@@ -40,7 +40,7 @@ fn have_one_test(study: &Study, [a, b]: [&Run; 2]) -> bool {
     a.pairs_key() == b.pairs_key() || test(a) == test(b)
 }
 
-impl Tally {
+impl Summary {
     pub fn of(study: &Study, runs: &[Arc<Run>]) -> Self {
         let mean = |metric| spread(study, runs.iter(), metric).map(|spread| spread.mean);
         let has_overlap = runs.iter().any(|run| study.watch.tested(run).is_some_and(|it| it.basis.has_overlap()));
