@@ -27,6 +27,7 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{self, Event};
 use draw::Canvas;
+use keys::{Action, Scope};
 use lab::{Effect, Lab};
 pub use launch::{Launch, Preferences};
 use look::Look;
@@ -104,13 +105,20 @@ fn attend(lab: &mut Lab, screen: &mut Screen, look: Look) -> Result<(), LabError
             is_asked = false;
         }
         let mut patience = if lab.is_busy() { GLANCE } else { tick_at.saturating_duration_since(Instant::now()) };
-        // Keys that have piled up get one frame between them, but a new view must be laid out before it takes any.
-        let view = lab.view;
-        while lab.view == view && event::poll(std::mem::take(&mut patience))? {
+        // Moves and typing that have piled up get one frame between them. Any other key may change the panes, which
+        // must be laid out before they take the next.
+        let mut may_pile = true;
+        while may_pile && event::poll(std::mem::take(&mut patience))? {
             is_asked = true;
             key_at = Instant::now();
             let effect = match event::read()? {
-                Event::Key(key) => keys::names(key).iter().filter_map(|key| lab.press(key)).last(),
+                Event::Key(key) => {
+                    let names = keys::names(key);
+                    let effect = names.iter().filter_map(|key| lab.press(key)).last();
+                    let is_move = |key: &String| matches!(keys::action(key, &[Scope::Everywhere]), Some(Action::Go(_)));
+                    may_pile = lab.dialogue.is_some() || names.iter().all(is_move);
+                    effect
+                }
                 Event::Paste(text) => {
                     lab.paste(&text);
                     None

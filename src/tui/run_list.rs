@@ -145,6 +145,7 @@ impl RunList {
         let roomy = (1..=height).rev().map(with_stretch).find(|(_, shown)| shown.len() <= height);
         let (cursor, mut shown) = roomy.unwrap_or_else(|| with_stretch(height.div_ceil(3)));
         self.cursor = cursor;
+        shown.extend((self.cursor.at..self.rows.len()).take(height));
         shown.truncate(height);
         shown.sort_unstable();
         shown.into_iter().collect()

@@ -58,14 +58,20 @@ impl Text {
         self.0.iter().map(|part| part.0.to_lowercase()).collect::<String>().contains(&sought.to_lowercase())
     }
 
+    /// A word that loses its start gets an ellipsis, lest 17.1 be read as 7.1.
     fn without_first(&self, look: Look, cells: usize) -> Self {
-        let mut passed = 0;
-        let mut is_past = |grapheme: &&str| {
-            passed += look.width(grapheme);
-            passed > cells
-        };
-        let rest = |(text, ink): &(String, Ink)| (look.text(text).graphemes(true).filter(&mut is_past).collect(), *ink);
-        Self(self.0.iter().map(rest).collect())
+        let mut rest = Self::default();
+        let (mut passed, mut is_in_word) = (0, false);
+        for (text, ink) in &self.0 {
+            for grapheme in look.text(text).graphemes(true) {
+                let start = passed;
+                passed += look.width(grapheme);
+                let is_cut = start <= cells && (is_in_word || start < cells) && grapheme != " ";
+                is_in_word = grapheme != " ";
+                rest.0.extend((passed > cells).then(|| (if is_cut { "…" } else { grapheme }.to_owned(), *ink)));
+            }
+        }
+        rest
     }
 }
 
@@ -278,5 +284,18 @@ impl<'a> Canvas<'a> {
         if text.width(self.look) > 0 {
             self.write_right(edge, &Text::new(" ", Ink::Plain).then(text).and(" ", Ink::Plain));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scrolling_never_leaves_the_end_of_a_number_to_stand_for_it() {
+        let line = Text::new("a 17", Ink::Plain).and(".1 b", Ink::Dim);
+        let scrolled =
+            |cells| line.without_first(Look::default(), cells).0.into_iter().map(|it| it.0).collect::<String>();
+        assert_eq!([1, 2, 3, 4].map(scrolled), [" 17.1 b", "17.1 b", "….1 b", "…1 b"]);
     }
 }
