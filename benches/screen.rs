@@ -141,6 +141,8 @@ fn large_store() {
         ["▸ -ostia", "▸ +ostia"].into_iter().cycle().take(101).map(|it| ("f", it.to_owned())),
     );
     time_keys(&mut lab, "scrolling", (3..500).map(|place| ("j", format!(" {place} of 10,002"))));
+    let orders = ["active first", "best first", "─ 3 states"].into_iter().cycle().take(99);
+    time_keys(&mut lab, "ordering", orders.map(|it| ("o", it.to_owned())));
     time_views(&mut lab);
     traffic(&lab, "with nothing to do");
     println!("  peak memory {:.0} MB", megabytes(lab.pid()));

@@ -1,7 +1,7 @@
 //! The runs as a folded tree: which are listed, in what order, and which are selected, pinned or replayed.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -29,7 +29,7 @@ pub enum Order {
     Best,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
     Task,
     /// A model with its varied values.
@@ -299,15 +299,21 @@ impl RunList {
         let near = groups.iter().map(|group| group.start).rfind(|&start| start <= self.at);
         self.at = kept.or(near.filter(|_| filter.is_empty())).unwrap_or(0);
         (self.listed, self.groups, self.revision) = (listed, groups, study.revision);
+        self.rows.clear();
         self.grow();
         self.cursor.at = self.row_of(self.at, level);
     }
 
-    /// Makes the rows of the listed runs.
+    /// Makes the rows of the listed runs. Those that were there keep their summaries.
     fn grow(&mut self) {
-        let row = |level, runs, is_open| Row { level, runs, is_open, summary: OnceCell::new() };
+        let mut known: HashMap<_, _> = self.rows.drain(..).map(|row| ((row.level, row.runs), row.summary)).collect();
+        let mut row = |level, runs: Range<usize>, is_open| Row {
+            summary: known.remove(&(level, runs.clone())).unwrap_or_default(),
+            level,
+            runs,
+            is_open,
+        };
         let first = |group: &Range<usize>| &self.listed[group.start];
-        self.rows.clear();
         for groups in self.groups.chunk_by(|a, b| first(a).task_name == first(b).task_name) {
             let is_open = !self.turned.contains(&first(&groups[0]).task_name);
             self.rows.push(row(Level::Task, groups[0].start..groups[groups.len() - 1].end, Some(is_open)));

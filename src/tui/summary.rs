@@ -6,7 +6,7 @@ use super::study::Study;
 use crate::eval::Metric;
 use crate::report::Spread;
 use crate::scenario::Run;
-use crate::store::Counts;
+use crate::store::{Counts, RunState, Scored};
 use crate::text::rounded;
 
 /// Its means are over the runs that are done, as a report's are.
@@ -25,13 +25,18 @@ pub struct Summary {
     pub version: Option<u32>,
 }
 
-fn spread<'a>(study: &Study, runs: impl Iterator<Item = &'a Arc<Run>>, metric: Metric) -> Option<Spread> {
-    let values = runs.filter_map(|run| Some(study.watch.tested(run)?.metrics.get(&metric)?.number()));
-    Spread::of(&values.collect::<Vec<_>>())
+fn scores<'a>(study: &Study, runs: impl IntoIterator<Item = &'a Arc<Run>>) -> Vec<Arc<Scored>> {
+    runs.into_iter().filter_map(|run| study.watch.tested(run)).collect()
+}
+
+fn spread(scores: &[Arc<Scored>], metric: Metric) -> Option<Spread> {
+    // A map of metrics is ordered by name, so it is quicker to walk than to search.
+    let value = |scored: &Arc<Scored>| Some(scored.metrics.iter().find(|it| *it.0 == metric)?.1.number());
+    Spread::of(&Vec::from_iter(scores.iter().filter_map(value)))
 }
 
 pub fn accuracy(study: &Study, runs: &[Arc<Run>]) -> Option<Spread> {
-    spread(study, runs.iter(), Metric::SentenceAccuracy)
+    spread(&scores(study, runs), Metric::SentenceAccuracy)
 }
 
 /// Runs of different tasks are known to have the same test pairs only once both are scored.
@@ -42,21 +47,23 @@ fn have_one_test(study: &Study, [a, b]: [&Run; 2]) -> bool {
 
 impl Summary {
     pub fn of(study: &Study, runs: &[Arc<Run>]) -> Self {
-        let mean = |metric| spread(study, runs.iter(), metric).map(|spread| spread.mean);
-        let has_overlap = runs.iter().any(|run| study.watch.tested(run).is_some_and(|it| it.basis.has_overlap()));
+        let own = scores(study, runs);
+        let mean = |metric| spread(&own, metric).map(|spread| spread.mean);
         let unseen = || mean(Metric::UnseenAccuracy).map_or("none".to_owned(), |it| format!("{} %", rounded(it, 1)));
-        let is_at_limit = |run: &&Arc<Run>| {
-            study.state(run).outcome.as_ref().is_some_and(|outcome| run.labels().has_failed(&outcome.metrics))
+        let states: Vec<_> = runs.iter().map(|run| (run, study.state(run))).collect();
+        let is_at_limit = |(run, state): &&(&Arc<Run>, &RunState)| {
+            state.outcome.as_ref().is_some_and(|outcome| run.labels().has_failed(&outcome.metrics))
         };
         let earlier = |run: &Arc<Run>| study.earlier_runs.get(&run.id).filter(|it| have_one_test(study, [run, it]));
+        let earlier = scores(study, runs.iter().filter_map(earlier));
         Self {
-            counts: runs.iter().map(|run| study.state(run).status).collect(),
-            at_limit: runs.iter().filter(is_at_limit).count(),
-            right: accuracy(study, runs),
-            unseen: has_overlap.then(unseen),
+            counts: states.iter().map(|(_, state)| state.status).collect(),
+            at_limit: states.iter().filter(is_at_limit).count(),
+            right: spread(&own, Metric::SentenceAccuracy),
+            unseen: own.iter().any(|scored| scored.basis.has_overlap()).then(unseen),
             cpu_seconds: mean(Metric::CpuSeconds),
-            earlier: spread(study, runs.iter().filter_map(earlier), Metric::SentenceAccuracy).map(|it| it.mean),
-            version: runs.iter().filter_map(|run| study.state(run).earlier_version(run)).min(),
+            earlier: spread(&earlier, Metric::SentenceAccuracy).map(|it| it.mean),
+            version: states.iter().filter_map(|(run, state)| state.earlier_version(run)).min(),
         }
     }
 }
