@@ -70,7 +70,7 @@ type Cells = Vec<(Column, String, Ink)>;
 
 /// Longer strings are shown this far.
 const MAX_SYMBOLS: usize = 400;
-const MAX_LABEL: usize = 24;
+const MAX_LABEL: usize = 28;
 /// The room for a ranked answer's cost.
 const COST: usize = 12;
 /// And for the marks at both ends of a row that wraps.
@@ -217,7 +217,7 @@ impl Block {
     pub fn lines(&self, look: Look, width: usize, is_brief: bool) -> Vec<Text> {
         let label = self.label_width(look);
         let room = width.saturating_sub(label + 3).max(8);
-        let head = |name: &str, ink| Text::new(look.fit(name, label), ink);
+        let head = |name: &str, ink| Text::new(look.fit(&look.abbreviate(name, label), label), ink);
         let aside = |name: &str, text: Text| head(name, Ink::Dim).and("   ", Ink::Plain).then(text);
 
         let rows = self.rows(if is_brief { 2 } else { MAX_SYMBOLS });

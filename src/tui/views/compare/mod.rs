@@ -266,7 +266,7 @@ fn mistake_lines(look: Look, compared: &PeerResults, width: usize) -> (Text, Vec
     let has_overlap = compared.peers.iter().any(|peer| peer.unseen.is_some());
     let unseen = |text: &str| if has_overlap { format!("{text:>SCORE$}  ") } else { String::new() };
     let row = |peer: &Peer| {
-        let name = Text::new(look.fit(&peer.run.model_label(), label), Ink::Hue(peer.run.hue));
+        let name = Text::new(look.fit(&look.abbreviate(&peer.run.model_label(), label), label), Ink::Hue(peer.run.hue));
         let tested = match &peer.tested {
             Ok(tested) => tested,
             Err(why) => return name.and(format!("{:SCORE$}  {why}", ""), Ink::Dim),
