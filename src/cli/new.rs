@@ -9,7 +9,7 @@ use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::scenario::template;
 use crate::task::{Subject, Survey};
-use crate::text::{counted, printable, shell_word};
+use crate::text::{printable, shell_word};
 
 /// Write a commented scenario; with --train, one that compares the models that suit your data
 #[derive(Args, Debug)]
@@ -67,13 +67,9 @@ impl New {
 
 /// The data as it was read, so that a wrong guess is seen.
 fn findings(survey: &Survey) -> String {
-    let comments = match survey.comments {
-        0 => String::new(),
-        lines => format!(", without {}", counted(lines, "comment line")),
-    };
-    let pairs = counted(survey.pairs, "pair");
+    let amount = survey.amount();
     let first = template::first_pairs(survey, "  ");
     format!(
-        ", for {pairs}{comments}. With spaces between symbols, they begin:\n{first}If that is wrong, mend the keys in the scenario. "
+        ", for {amount}. With spaces between symbols, they begin:\n{first}If that is wrong, mend the keys in the scenario. "
     )
 }

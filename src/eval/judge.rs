@@ -41,7 +41,6 @@ pub struct Judge {
     judged: Judged,
     ignored: Option<Ignored>,
     inputs: OnceLock<Vec<usize>>,
-    /// For each pair, the next one with its input, in a ring. Found when a translation first misses.
     same_input: OnceLock<Vec<usize>>,
 }
 
@@ -106,7 +105,7 @@ impl Judge {
         if let Judged::Test(data) = &self.judged { data.undamaged_test() } else { self.pairs() }
     }
 
-    /// It is found when it is first needed, which takes a while for a large set.
+    /// For each pair, the next one with its input, in a ring. The first call takes a while for a large set.
     pub fn same_input(&self) -> &[usize] {
         self.same_input.get_or_init(|| rings(self.undamaged()))
     }

@@ -119,6 +119,11 @@ impl Chart {
         self.series.iter().all(|series| series.marks.is_empty())
     }
 
+    /// Several lines carry markers, so that they can be told apart without colour.
+    pub fn has_several_lines(&self) -> bool {
+        self.series.iter().filter(|series| series.is_line()).count() > 1
+    }
+
     /// What each kind of mark stands for, beside the series' own names.
     pub fn keys(&self) -> Vec<(Form, &'static str)> {
         let has = |form| self.series.iter().any(|series| series.form == form);

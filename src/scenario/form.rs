@@ -51,6 +51,11 @@ impl Form {
         self.0["properties"][TAG]["const"].as_str()
     }
 
+    /// Whether this form is for the table's kind of model, or for any.
+    pub fn suits_kind_of(self, table: &Node) -> bool {
+        self.tag().is_none_or(|tag| table.text_of(TAG) == Some(tag))
+    }
+
     pub fn has_type_of(self, node: &Node) -> bool {
         let found = node.json_type();
         self["type"].is_null() || self.types().any(|name| name == found || (name, found) == ("number", "integer"))

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::advice::{self, Subject};
 use super::diagnostic::{self, MAX_ERRORS};
-use super::form::{Form, TAG};
+use super::form::Form;
 use super::tree::{Content, Node};
 use super::{Diagnostic, Diagnostics};
 use crate::text;
@@ -13,10 +13,9 @@ pub fn check(node: &Node, schema: &'static Value) -> Result<(), Diagnostics> {
     diagnostic::none(mistakes(node, schema, Subject::Whole))
 }
 
-/// The keys that a table may have under `schema`, given its [`TAG`].
+/// The keys that a table may have under `schema`, given its kind.
 pub fn known_keys(table: &Node, schema: &'static Value) -> Vec<&'static str> {
-    let forms =
-        Form::all(schema).into_iter().filter(|form| form.tag().is_none_or(|tag| table.text_of(TAG) == Some(tag)));
+    let forms = Form::all(schema).into_iter().filter(|form| form.suits_kind_of(table));
     forms.flat_map(Form::keys).collect()
 }
 
@@ -25,7 +24,7 @@ fn mistakes(node: &Node, schema: &'static Value, subject: Subject<'_>) -> Vec<Di
     if forms.is_empty() {
         return vec![advice::mismatch(node, schema, subject)];
     }
-    let attempts = forms.iter().filter(|form| form.tag().is_none_or(|tag| node.text_of(TAG) == Some(tag)));
+    let attempts = forms.iter().filter(|form| form.suits_kind_of(node));
     let attempts = attempts.map(|&form| match (broken_bound(node, form), &node.content) {
         (Some(rule), _) => vec![subject.error(node, &format!("must {rule}"), schema)],
         (None, Content::Scalar(_)) => Vec::new(),

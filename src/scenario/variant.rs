@@ -240,7 +240,7 @@ fn changed_keys(plan: &Plan, section: Section, name: &str, changes: &[&Change]) 
     Ok(keys.entries().map(|(key, value)| (key, respelled(key, value))).collect())
 }
 
-/// The runs that the text adds, if it loads. Under `--only`, they are those of the original's task.
+/// The runs that the text adds, if it loads. `--only` is widened to the original's task and its model's variants.
 fn new_runs(plan: &Plan, text: &str, original: &Run, shelf: &dyn Shelf) -> Result<Vec<Arc<Run>>, Diagnostics> {
     let mut request = plan.request.clone();
     if !request.only.is_empty() {

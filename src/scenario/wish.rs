@@ -128,7 +128,7 @@ fn definition<'a>(plan: &'a Plan, run: &Run, section: Section) -> Result<&'a Nod
 /// Whether the key takes the change's list as one value.
 fn takes(section: Section, definition: &Node, change: &Change) -> bool {
     let mut forms = Form::all(section.schema());
-    forms.retain(|form| form.tag().is_none_or(|tag| definition.text_of(TAG) == Some(tag)));
+    forms.retain(|form| form.suits_kind_of(definition));
     for step in &change.path {
         let inner = |form: &Form| form.0["properties"].get(step).or(form.0.get("additionalProperties"));
         forms = forms.iter().filter_map(inner).filter(|schema| schema.is_object()).flat_map(Form::all).collect();

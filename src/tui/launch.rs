@@ -14,7 +14,6 @@ use crate::input::settings;
 use crate::scenario::{PairsFile, Request, Source};
 use crate::store::Store;
 use crate::task::Survey;
-use crate::text::counted;
 use crate::{locale, runner};
 
 #[derive(Debug)]
@@ -55,9 +54,7 @@ impl Launch {
 /// Doubts about how a file was read stay on screen until a key is pressed.
 fn greeting(scenario: &str, survey: Option<Survey>) -> Result<String, String> {
     let Some(survey) = survey else { return Ok(format!("This is {scenario}, which was already there for that file.")) };
-    let comments = (survey.comments > 0).then(|| format!(", without {}", counted(survey.comments, "comment line")));
-    let pairs = counted(survey.pairs, "pair") + &comments.unwrap_or_default();
-    let said = format!("Wrote {scenario}, for {pairs}. 6 shows how they were read.");
+    let said = format!("Wrote {scenario}, for {}. 6 shows how they were read.", survey.amount());
     let doubts: String = survey.warnings.iter().map(|fault| format!(" Warning: {}.", fault.message)).collect();
     if doubts.is_empty() { Ok(said) } else { Err(said + &doubts) }
 }

@@ -16,15 +16,14 @@ struct Plot {
     svg: Svg,
     scales: [Scale; 2],
     width: f64,
-    /// Whether there are several lines, which then carry markers, for printing in grey.
-    has_rivals: bool,
+    has_marked_lines: bool,
 }
 
 pub fn plot(chart: &Chart) -> String {
     let is_scatter = chart.series.iter().any(|series| series.form == Form::Scatter);
     let width = if is_scatter { HEIGHT } else { 380.0 };
-    let has_rivals = chart.series.iter().filter(|series| series.is_line()).count() > 1;
-    let mut plot = Plot { svg: Svg::default(), scales: chart.scales(), width, has_rivals };
+    let mut plot =
+        Plot { svg: Svg::default(), scales: chart.scales(), width, has_marked_lines: chart.has_several_lines() };
     if let Some((ends, _)) = chart.x.shaded {
         let [left, right] = ends.map(|end| plot.x(end));
         plot.shade([left, 0.0], [right, HEIGHT]);
@@ -121,7 +120,7 @@ impl Plot {
             let mut next = points[0][0] + MARKER_GAP * (series.shape % SHAPES + 1) as f64 / SHAPES as f64;
             let last = points.len() - 1;
             for (place, at) in points.into_iter().enumerate() {
-                if self.has_rivals && (at[0] >= next || place == last) {
+                if self.has_marked_lines && (at[0] >= next || place == last) {
                     next = at[0] + MARKER_GAP;
                     self.symbol(at, series);
                 }
@@ -162,7 +161,7 @@ impl Plot {
             if series.is_line() || series.form == Form::Curve {
                 self.svg.line(&[[x - 10.0, y], [x + 10.0, y]], &stroke(colour(series.hue), 1.6));
             }
-            if !series.is_line() || self.has_rivals {
+            if !series.is_line() || self.has_marked_lines {
                 self.symbol([x, y], series);
             }
         }

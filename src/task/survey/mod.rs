@@ -21,6 +21,7 @@ use super::keys::{SplitKeys, TaskKeys};
 use super::tokens::{SideKeys, TokenKeys, Unit};
 use crate::fault::Fault;
 use crate::input::Files;
+use crate::text::counted;
 
 /// The pairs that are shown as they were read.
 const FIRST_PAIRS: usize = 3;
@@ -72,6 +73,12 @@ pub enum Shape {
 }
 
 impl Survey {
+    /// How much was read, and what was left out.
+    pub fn amount(&self) -> String {
+        let pairs = counted(self.pairs, "pair");
+        if self.comments == 0 { pairs } else { format!("{pairs}, without {}", counted(self.comments, "comment line")) }
+    }
+
     pub fn of(subject: &Subject) -> Result<Self, Fault> {
         let mut files = Files::default();
         let mut train = SplitKeys { encoding: subject.encoding.clone(), ..SplitKeys::default() };

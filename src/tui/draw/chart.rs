@@ -21,9 +21,7 @@ const MOST_BANDS: usize = 3;
 const MARKER_GAP: usize = 24;
 
 /// What a chart points at.
-#[derive(Clone, Default)]
 pub enum Pointer {
-    #[default]
     None,
     Mark(Mark),
     /// A place along the horizontal axis, with its name, which stands among the ticks.
@@ -36,7 +34,7 @@ fn ink(series: &Series) -> Ink {
 
 /// Lines that have a chart to themselves need no markers, unless they are drawn with them.
 fn has_marked_lines(look: Look, chart: &Chart) -> bool {
-    look.glyphs == Glyphs::Ascii || chart.series.iter().filter(|series| series.is_line()).count() > 1
+    look.glyphs == Glyphs::Ascii || chart.has_several_lines()
 }
 
 fn glyph(form: Form, shape: usize) -> char {
@@ -181,7 +179,9 @@ impl Canvas<'_> {
             .y_bounds([0.0, 1.0])
             .paint(|context| chart.series.iter().rev().for_each(|series| plot.trace(context, look, series)))
             .render(plot.area, self.buffer);
-        for (place, series) in chart.series.iter().enumerate().rev() {
+        let has_marked_lines = has_marked_lines(look, chart);
+        for (place, series) in chart.series.iter().enumerate().rev().filter(|(_, it)| has_marked_lines || !it.is_line())
+        {
             let mut cells: Vec<_> = series.marks.iter().map(|mark| plot.cell(mark.x, mark.y)).collect();
             cells.dedup();
             if series.is_line() {
@@ -190,7 +190,7 @@ impl Canvas<'_> {
                 let mut next = cells.last().map_or(0, |last| last.0.saturating_sub(2 * place as u16).max(cells[0].0));
                 cells.reverse();
                 cells.retain(|&(x, _)| {
-                    let is_due = x <= next && has_marked_lines(look, chart);
+                    let is_due = x <= next;
                     next = if is_due { x.saturating_sub(MARKER_GAP as u16) } else { next };
                     is_due
                 });

@@ -140,7 +140,11 @@ impl Overview {
     }
 
     pub(super) fn chart(&self, curve: Curve, study: &Study, run_list: &RunList, viewpoint: Viewpoint) -> Chart {
-        let mut chart = curve.chart(&self.strands(run_list, &charted(study, run_list)), viewpoint);
+        self.chart_of(&self.strands(run_list, &charted(study, run_list)), curve, run_list, viewpoint)
+    }
+
+    fn chart_of(&self, strands: &[Strand<'_>], curve: Curve, run_list: &RunList, viewpoint: Viewpoint) -> Chart {
+        let mut chart = curve.chart(strands, viewpoint);
         chart.y.is_log &= !(self.is_linear && curve == Curve::Cost);
         // During a replay the axis has the whole run's length from the start.
         let last = run_list.replay.as_ref().and_then(|replay| replay.history.points.last());
@@ -203,9 +207,9 @@ impl Overview {
     ) {
         let charted = charted(study, run_list);
         let Some(lead) = charted.first().map(|runs| &runs[0]) else { return };
-        let mut chart = self.chart(curve, study, run_list, self.viewpoint);
-        let (shown, wanted) =
-            (curve.comparable(&self.strands(run_list, &charted)).len(), run_list.charted(study).len());
+        let strands = self.strands(run_list, &charted);
+        let mut chart = self.chart_of(&strands, curve, run_list, self.viewpoint);
+        let (shown, wanted) = (curve.comparable(&strands).len(), run_list.charted(study).len());
         let subject = match wanted {
             1 if frame.area.width > 40 => chart.title.clone(),
             2.. if shown < wanted => format!("{shown} of {wanted} rows"),

@@ -58,8 +58,7 @@ pub struct Entry<'a> {
 impl Entry<'_> {
     fn name(&self, look: Look, columns: &Columns) -> Text {
         let run = &self.runs[0];
-        let is_one_of_several =
-            || self.study.tree.iter().flatten().any(|all| all.len() > 1 && all.iter().any(|it| Arc::ptr_eq(it, run)));
+        let is_one_of_several = || self.study.runs_called(&run.group()).is_some_and(|all| all.len() > 1);
         let (indent, name, ink) = match self.row.level {
             Level::Task => ("", run.task_name.clone(), Ink::Strong),
             // The filter has left only this seed.
@@ -93,11 +92,12 @@ impl Entry<'_> {
         let (total, errors) = (self.runs.len(), summary.counts.of(Status::Error));
         let finished = total - summary.counts.unfinished();
         let state = self.study.state(&self.runs[0]);
-        let (idle, idle_ink) = match summary.counts.of(Status::Paused) / summary.counts.unfinished().max(1) {
-            0 if state.is_next => ("next", Ink::Accent),
-            0 if self.study.is_training() || state.live.is_none() => ("waiting", Ink::Dim),
-            0 => ("stopped", Ink::Warn),
-            _ => ("paused", Ink::Warn),
+        let is_paused = summary.counts.of(Status::Paused) == summary.counts.unfinished();
+        let (idle, idle_ink) = match is_paused {
+            true => ("paused", Ink::Warn),
+            false if state.is_next => ("next", Ink::Accent),
+            false if self.study.is_training() || state.live.is_none() => ("waiting", Ink::Dim),
+            false => ("stopped", Ink::Warn),
         };
         match (total, &state.live) {
             (1, _) if errors > 0 => word("error", Ink::Bad),
@@ -118,7 +118,7 @@ impl Entry<'_> {
             _ => {
                 let share = (finished as f32 + self.study.running_share(self.runs)) / total as f32;
                 let count = match format!("{finished}/{total}") {
-                    _ if summary.counts.of(Status::Paused) == total - finished => idle.to_owned(),
+                    _ if is_paused => idle.to_owned(),
                     count if count.len() + 4 <= width => count,
                     _ => format!("{:.0} %", (100.0 * share).floor()),
                 };
@@ -159,8 +159,9 @@ impl Entry<'_> {
             titles.dedup();
             return line.and(titles.join(", "), Ink::Accent);
         }
-        if let Some(trouble) = finding::trouble(self.study, run)
-            .filter(|_| self.runs.len() == 1 && self.study.state(run).setback.is_none())
+        if self.runs.len() == 1
+            && self.study.state(run).setback.is_none()
+            && let Some(trouble) = finding::trouble(self.study, run)
         {
             return line.and(trouble.split_once(": ").map_or(&*trouble, |(_, cause)| cause), Ink::Bad);
         }

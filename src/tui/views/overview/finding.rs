@@ -219,22 +219,17 @@ impl Finding<'_> {
         let Some((fall, steps)) = self.fall() else {
             return format!("has had {}, too few to show a trend.", self.steps(last.step));
         };
-        let cost = self.labels.cost;
-        let trend = match fall {
-            FALL.. => format!("its {cost} fell by {:.0} % in the last {steps}", 100.0 * fall),
-            _ if fall <= -FALL => format!("its {cost} rose by {:.0} % in the last {steps}", -100.0 * fall),
-            _ => format!("its {cost} hardly changed in the last {steps}"),
+        let (verdict, change) = match fall {
+            FALL.. => ("is still improving", format!("fell by {:.0} %", 100.0 * fall)),
+            _ if fall <= -FALL => ("is getting worse", format!("rose by {:.0} %", -100.0 * fall)),
+            _ => ("has levelled off", "hardly changed".to_owned()),
         };
+        let trend = format!("its {} {change} in the last {steps}", self.labels.cost);
         let best = |end: f64| {
             let early = self.log.snapshots.iter().filter(|snapshot| snapshot.progress.step <= end);
             early.filter_map(Snapshot::held_out).map(|(share, _)| share).reduce(f64::max)
         };
         let latest = self.log.snapshots.iter().rev().find_map(|it| Some((it.held_out()?, it.progress.step)));
-        let verdict = match fall {
-            FALL.. => "is still improving",
-            _ if fall <= -FALL => "is getting worse",
-            _ => "has levelled off",
-        };
         let Some(((share, sample), step)) = latest else { return format!("{verdict}: {trend}.") };
         let right = percent(share);
         match best(step).filter(|best| fall > 0.0 && share <= best - GAP) {
