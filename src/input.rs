@@ -1,14 +1,16 @@
 //! Reading the user's files, and remembering which were read so that edits can be noticed.
 
 use std::any::Any;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use encoding_rs::{DecoderResult, Encoding};
 use flate2::read::MultiGzDecoder;
+use serde::{Deserialize, Serialize};
 
 use crate::fault::Fault;
 use crate::text;
@@ -23,6 +25,8 @@ pub struct Files {
     read: BTreeMap<PathBuf, Arc<File>>,
     stamps: Stamps,
     derived: HashMap<blake3::Hash, Arc<dyn Any + Send + Sync>>,
+    /// A folder in which what is slow to work out may be kept for later commands.
+    pub cache: Option<PathBuf>,
 }
 
 /// A file's bytes at the moment it was read, unpacked if they were gzip.
@@ -35,10 +39,14 @@ pub struct File {
 
 /// How some files looked, missing ones included.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Stamps(BTreeMap<PathBuf, Option<Stamp>>);
+pub struct Stamps {
+    few: BTreeMap<PathBuf, Option<Stamp>>,
+    /// Those to look at next come first.
+    many: VecDeque<(PathBuf, Option<Stamp>)>,
+}
 
-#[derive(Clone, Debug, PartialEq)]
-struct Stamp {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
     /// Editors save by renaming, which may change nothing else.
     inode: u64,
     bytes: u64,
@@ -47,16 +55,30 @@ struct Stamp {
     changed: [i64; 2],
 }
 
-fn stamp(path: &Path) -> Option<Stamp> {
-    let file = path.metadata().ok()?;
-    let modified = [file.mtime(), file.mtime_nsec()];
-    Some(Stamp { inode: file.ino(), bytes: file.len(), modified, changed: [file.ctime(), file.ctime_nsec()] })
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        let modified = [file.mtime(), file.mtime_nsec()];
+        Some(Self { inode: file.ino(), bytes: file.len(), modified, changed: [file.ctime(), file.ctime_nsec()] })
+    }
+
+    /// Whether the file system's clock has ticked since the last change, so that the next will give another stamp.
+    pub fn is_settled(&self) -> bool {
+        let [seconds, nanoseconds] = self.changed;
+        let tick = if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
+        let changed = Duration::new(seconds.max(0) as u64, nanoseconds as u32);
+        UNIX_EPOCH.elapsed().is_ok_and(|now| now.saturating_sub(changed) > tick)
+    }
 }
 
 impl Stamps {
-    /// The files that are no longer as they were.
-    pub fn changed(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().filter(|(path, then)| stamp(path) != **then).map(|(path, _)| path.as_path())
+    /// The files that are no longer as they were. Of those that are watched as many, each call looks at the next few.
+    pub fn changed(&mut self) -> impl Iterator<Item = &Path> {
+        const AT_ONCE: usize = 100;
+        let count = self.many.len().min(AT_ONCE);
+        self.many.rotate_left(count);
+        let turn = self.many.iter().rev().take(count).map(|(path, then)| (path, then));
+        self.few.iter().chain(turn).filter(|(path, then)| Stamp::of(path) != **then).map(|(path, _)| path.as_path())
     }
 }
 
@@ -73,7 +95,12 @@ impl Files {
 
     /// Notices from now on if the file changes or appears, without reading it.
     pub fn watch(&mut self, path: &Path) {
-        self.stamps.0.entry(path.to_owned()).or_insert_with(|| stamp(path));
+        self.stamps.few.entry(path.to_owned()).or_insert_with(|| Stamp::of(path));
+    }
+
+    /// As [`Self::watch`], for files that may be too many to look at all at once.
+    pub fn watch_many(&mut self, stamps: Vec<(PathBuf, Option<Stamp>)>) {
+        self.stamps.many.extend(stamps);
     }
 
     /// What `make` gave the first time it was asked for under this key, so that a plan which builds one
@@ -81,12 +108,12 @@ impl Files {
     pub fn derive<T: Any + Send + Sync>(
         &mut self,
         key: blake3::Hash,
-        make: impl FnOnce() -> Result<T, Fault>,
+        make: impl FnOnce(&mut Self) -> Result<T, Fault>,
     ) -> Result<Arc<T>, Fault> {
         if let Some(known) = self.derived.get(&key).and_then(|known| known.clone().downcast().ok()) {
             return Ok(known);
         }
-        let made = Arc::new(make()?);
+        let made = Arc::new(make(self)?);
         self.derived.insert(key, made.clone());
         Ok(made)
     }
@@ -109,26 +136,37 @@ pub fn settings<T: serde::de::DeserializeOwned + Default>(file: Option<&Path>, n
     })
 }
 
+fn unreadable(path: &Path, error: io::Error) -> Fault {
+    let name = path.display();
+    match error.kind() {
+        io::ErrorKind::NotFound => Fault::new(format!("the file `{name}` does not exist"))
+            .help("check its spelling; a path in a scenario or a table is relative to the file that names it"),
+        _ => Fault::new(format!("cannot read `{name}`: {error}")),
+    }
+}
+
+/// An ordinary file, with its size in bytes.
+pub fn open(path: &Path) -> Result<(std::fs::File, u64), Fault> {
+    let unreadable = |error| unreadable(path, error);
+    let metadata = path.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(Fault::new(format!("`{}` is not an ordinary file", path.display()))
+            .help("name a file, not a folder, pipe or device"));
+    }
+    Ok((std::fs::File::open(path).map_err(unreadable)?, metadata.len()))
+}
+
 impl File {
     pub fn read(path: &Path) -> Result<Self, Fault> {
         let name = path.display();
-        let unreadable = |error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound => Fault::new(format!("the file `{name}` does not exist"))
-                .help("check its spelling; a path in a scenario is relative to the file that names it"),
-            _ => Fault::new(format!("cannot read `{name}`: {error}")),
-        };
-        let metadata = path.metadata().map_err(unreadable)?;
-        if !metadata.is_file() {
-            return Err(Fault::new(format!("`{name}` is not an ordinary file"))
-                .help("name a file, not a folder, pipe or device"));
-        }
-        if metadata.len() > MAX_FILE_BYTES {
-            let size = text::bytes(metadata.len());
-            let limit = text::bytes(MAX_FILE_BYTES);
+        let unreadable = |error| unreadable(path, error);
+        let (mut file, size) = open(path)?;
+        if size > MAX_FILE_BYTES {
+            let [size, limit] = [size, MAX_FILE_BYTES].map(text::bytes);
             return Err(Fault::new(format!("`{name}` holds {size}, past the limit of {limit} for a file")));
         }
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.read_to_end(&mut bytes).map_err(unreadable)?;
         let digest = blake3::hash(&bytes);
         if bytes.starts_with(GZIP_START) {
             let packed = std::mem::take(&mut bytes);

@@ -25,6 +25,7 @@ mod nn;
 mod owned;
 mod random;
 mod readable;
+mod recording;
 mod report;
 mod runner;
 mod scenario;

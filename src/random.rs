@@ -53,6 +53,11 @@ impl Random {
         (2.0 * self.unit() - 1.0) * spread
     }
 
+    /// Normal with mean 0 and variance 1, by Box and Muller's method.
+    pub fn normal(&mut self) -> f32 {
+        libm::sqrtf(-2.0 * libm::logf(1.0 - self.unit())) * libm::cosf(std::f32::consts::TAU * self.unit())
+    }
+
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));

@@ -5,6 +5,8 @@ use std::ops::Range;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::recording::Recording;
+
 /// A symbol's place in its [`Alphabet`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Symbol(pub u32);
@@ -26,11 +28,15 @@ const FEATURE_MARK: char = '\t';
 ///
 /// A source symbol is a letter or a *feature*, such as the tag `PL`. An input's features stand before
 /// its letters. They are read like any symbol, but no model may copy one into its output.
+///
+/// In a task of frames, an input is one symbol that stands for a whole [`Recording`]. So whatever splits, counts,
+/// judges or shows inputs takes recordings too. Only the symbol's name is stored, and not its frames.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
 pub struct Alphabet {
     names: Vec<String>,
     symbols: HashMap<String, Symbol>,
+    recordings: HashMap<Symbol, Recording>,
 }
 
 impl Alphabet {
@@ -62,6 +68,45 @@ impl Alphabet {
             self.symbols.insert(name.to_owned(), symbol);
             symbol
         })
+    }
+
+    /// Of several files with the same samples, the first gives the path that is shown.
+    pub fn intern_recording(&mut self, recording: Recording) -> Symbol {
+        let symbol = self.intern(&recording.name());
+        self.recordings.entry(symbol).or_insert(recording);
+        symbol
+    }
+
+    /// Interns a symbol of another alphabet.
+    pub fn adopt(&mut self, symbol: Symbol, other: &Self) -> Symbol {
+        match other.recordings.get(&symbol) {
+            Some(recording) => self.intern_recording(recording.clone()),
+            None => self.intern(other.name(symbol)),
+        }
+    }
+
+    /// The recording that an input is, if it is one.
+    pub fn recording(&self, input: &[Symbol]) -> Option<&Recording> {
+        if let [symbol] = input { self.recordings.get(symbol) } else { None }
+    }
+
+    pub fn has_recordings(&self) -> bool {
+        !self.recordings.is_empty()
+    }
+
+    /// An input's letters, without its features, or a recording's frames.
+    pub fn length(&self, input: &[Symbol]) -> usize {
+        self.recording(input).map_or_else(|| self.split_features(input).1.len(), |recording| recording.frames.len())
+    }
+
+    /// The most that a net reads of any of these inputs: its symbols, features included, or its frames.
+    pub fn longest(&self, inputs: &Strings) -> usize {
+        inputs.iter().map(|input| self.length(input).max(input.len())).max().unwrap_or(0)
+    }
+
+    /// What [`Self::length`] counts, in the singular.
+    pub fn unit(&self) -> &'static str {
+        if self.has_recordings() { "frame" } else { "symbol" }
     }
 
     /// Interns a string written with spaces between its symbols.
@@ -103,8 +148,11 @@ impl Alphabet {
         self.spell(&[symbol])
     }
 
-    /// A string of [`shown`](Self::shown) symbols with single spaces between them.
+    /// A string of [`shown`](Self::shown) symbols with single spaces between them, or a recording's path.
     pub fn spell(&self, string: &[Symbol]) -> String {
+        if let Some(recording) = self.recording(string) {
+            return recording.path.to_string();
+        }
         let visible = |c: char| if c == ' ' { '␣' } else { c };
         let mut text = String::new();
         for (place, &symbol) in string.iter().enumerate() {

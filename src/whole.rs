@@ -34,8 +34,8 @@ fn draft(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
 }
 
 /// Fails with [`ErrorKind::AlreadyExists`] if there is such a file.
-pub fn create(path: &Path, text: &str) -> io::Result<()> {
-    match draft(path, text.as_bytes())?.persist_noclobber(path) {
+pub fn create(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    match draft(path, contents.as_ref())?.persist_noclobber(path) {
         Ok(_) => Ok(()),
         // SMB may have neither an exclusive rename nor links, so there the name is taken first.
         Err(refused) if is_unsupported(&refused.error) => {
@@ -52,20 +52,20 @@ pub fn create(path: &Path, text: &str) -> io::Result<()> {
 }
 
 /// An existing file keeps its permissions, and a symbolic link its target.
-pub fn write(path: &Path, text: &str) -> io::Result<()> {
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     let old = match path.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return create(path, text),
+        Err(error) if error.kind() == ErrorKind::NotFound => return create(path, contents),
         old => old?,
     };
     if !old.is_file() {
         // Such as /dev/stdout.
-        return fs::write(path, text);
+        return fs::write(path, contents);
     }
     if old.permissions().readonly() {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
     }
     let path = path.canonicalize()?;
-    let draft = draft(&path, text.as_bytes())?;
+    let draft = draft(&path, contents.as_ref())?;
     draft.as_file().set_permissions(old.permissions())?;
     draft.persist(path)?;
     Ok(())

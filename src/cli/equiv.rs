@@ -99,6 +99,7 @@ impl Equiv {
         let names = [&self.first, &self.second];
         let mut sides = [self.setting.translator(names[0])?, self.setting.translator(names[1])?];
         for side in 0..2 {
+            sides[side].expect_symbols("`equiv`")?;
             if let Some(seed) =
                 sides[1 - side].origin.seed()?.filter(|&seed| seed != 1 && sides[side].origin.lacks_seed())
             {

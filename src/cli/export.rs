@@ -138,6 +138,7 @@ impl Export {
     }
 
     fn machine(&self, translator: &Translator, model: &dyn Model, format: MachineFormat) -> Result<Done, CliError> {
+        translator.expect_symbols("a machine").map_err(|fault| fault.help("try --format safetensors"))?;
         let machine = model.machine().map_err(|why| {
             let extract =
                 format!("`translab extract {}` searches for a machine that translates alike", shell_word(&self.model));

@@ -60,6 +60,7 @@ impl Extract {
             return Err(Fault::new("--symbols goes with --format att").into());
         }
         let translator = self.setting.translator(&self.model)?;
+        translator.expect_symbols("`extract`")?;
         let model = translator.as_model();
         let data = translator.origin.data()?;
         let limits = Limits { states: self.states, queries: self.queries, state_price: self.state_price };

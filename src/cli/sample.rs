@@ -9,7 +9,7 @@ use super::args::Setting;
 use super::{CliError, Done, output};
 use crate::fault::Fault;
 use crate::input::Files;
-use crate::scenario::{Request, Source};
+use crate::scenario::{Request, Shelf, Source};
 use crate::task::{Datasets, Draw, Task};
 use crate::text::counted;
 
@@ -73,10 +73,13 @@ impl Sample {
     fn find(&self) -> Result<(Arc<Task>, Draw), CliError> {
         let request =
             Request { source: Source::find(&self.scenario)?, set: self.setting.set.clone(), only: Vec::new() };
-        match request.task(&self.task, &mut Files::default()) {
+        let store = self.setting.store(&request.source)?;
+        let mut files = Files::default();
+        files.cache = store.cache();
+        match request.task(&self.task, &mut files) {
             Ok(task) => Ok((task.clone(), Draw { seed: 1, fold: task.folds().map(|_| 1) })),
             Err(_) if self.task.contains('/') => {
-                let plan = request.load(&mut Files::default(), &self.setting.store(&request.source)?)?;
+                let plan = request.load(&mut files, &store)?;
                 let run = plan.run(&self.task)?;
                 Ok((run.task.clone(), run.draw))
             }

@@ -14,6 +14,8 @@ use crate::text::{printable, thousands};
 
 /// Networks translate faster many lines at a time.
 const BATCH: usize = 512;
+/// Recordings are held in memory until their batch is done.
+const RECORDINGS: usize = 16;
 const MAX_BEST: u64 = 1000;
 
 /// Translate standard input, one line out for each line in
@@ -22,6 +24,7 @@ const MAX_BEST: u64 = 1000;
   echo '0 1 1 0' | translab translate asynchronous:T3/alopex/1
   translab translate machine.dot < inputs.txt > outputs.txt
   translab translate study.toml:dutch/joint/1 --best 5 --lexicon known.tsv < words.txt
+  ls new/*.wav | translab translate speech.toml:digits/ctc/1
 
 A rejected line gives an empty line, or with --best none. Standard error has its reason, and names each line
 with a symbol that the model has never seen.")]
@@ -49,10 +52,11 @@ impl Translate {
         }
         let mut out = output::stdout();
         let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
+        let most = if translator.reads_frames() { RECORDINGS } else { BATCH };
         let mut done = 0;
         loop {
             let mut lines = Vec::new();
-            let goes_on = read_batch(&mut input, &mut lines, done);
+            let goes_on = read_batch(&mut input, &mut lines, most, done);
             let replies = match self.best {
                 Some(count) => translator.rank(&lines, count),
                 None => translator.translate(&lines),
@@ -86,8 +90,13 @@ impl Translate {
 
 /// Waits for one line, and adds those that have come with it: whoever feeds us a line at a time is
 /// waiting for its translation. False at the end of the input.
-fn read_batch(input: &mut BufReader<impl Read>, lines: &mut Vec<String>, done: usize) -> Result<bool, Fault> {
-    while lines.is_empty() || (lines.len() < BATCH && input.buffer().contains(&b'\n')) {
+fn read_batch(
+    input: &mut BufReader<impl Read>,
+    lines: &mut Vec<String>,
+    most: usize,
+    done: usize,
+) -> Result<bool, Fault> {
+    while lines.is_empty() || (lines.len() < most && input.buffer().contains(&b'\n')) {
         let mut line = String::new();
         let number = done + lines.len() + 1;
         let read = input.by_ref().take(MAX_LINE_BYTES as u64 + 2).read_line(&mut line);

@@ -51,6 +51,15 @@ kernel! {
         first_at::<V>(scores, peak::<V>(scores, units))
     }
 
+    /// Replaces the scores by their softmax.
+    pub fn softmax<V>(scores: &mut [Block], units: usize) {
+        let peak = peak::<V>(scores, units);
+        let total = V::splat(exponentiate::<V>(scores, units, peak));
+        for block in scores {
+            *block = (V::load(block) / total).block();
+        }
+    }
+
     /// ln Σ exp(score). A unit's log probability is its score less this.
     pub fn log_total<V>(scores: &[Block], units: usize) -> f32 {
         let peak = peak::<V>(scores, units);

@@ -85,6 +85,13 @@ kernel! {
         }
     }
 
+    /// `sums += a ⊙ b`.
+    pub fn add_products<V>(sums: &mut [Block], a: &[Block], b: &[Block]) {
+        for (sum, (a, b)) in sums.iter_mut().zip(a.iter().zip(b)) {
+            *sum = V::load(a).mul_add(V::load(b), V::load(sum)).block();
+        }
+    }
+
     pub fn sum_of_squares<V>(values: &[Block]) -> f32 {
         let (fours, rest) = values.as_chunks::<4>();
         let mut sums = [V::zero(); 4];

@@ -3,15 +3,18 @@
 //! A kind of learner is a folder with a [`Recipe`] (its settings), a [`Learner`] (training in
 //! progress) and a [`Model`] (what has been learned), and one line in [`KINDS`].
 
+mod aligning;
 mod categories;
 #[cfg(test)]
 mod contract;
 mod copy;
 #[cfg(test)]
 mod counts;
+mod ctc;
 mod dtrnn;
 mod earlier;
 mod editor;
+mod factored;
 mod joint;
 mod labels;
 mod learner;
@@ -38,11 +41,12 @@ pub use labels::{Column, Convergence, Dynamics, Labels, Term};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
 pub use model::{Answer, Facts, Model, NoMachine, Note, Search, Translation};
 pub use ostia::data_driven_ostia;
-pub use recipe::{Attachment, Keys, Kind, Recipe, Resolved, Settings, Start, Take, from_keys, over_preset};
+pub use recipe::{Attachment, Keys, Kind, Reads, Recipe, Resolved, Settings, Start, Take, from_keys, over_preset};
 
 /// Every kind of model that a scenario can name.
 pub static KINDS: &[Kind] = &[
     dtrnn::KIND,
+    factored::KIND,
     srn::KIND,
     ostia::KIND,
     rpni::KIND,
@@ -52,6 +56,7 @@ pub static KINDS: &[Kind] = &[
     editor::KIND,
     stack::KIND,
     raam::KIND,
+    ctc::KIND,
     copy::KIND,
     predictions::KIND,
 ];

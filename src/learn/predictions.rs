@@ -1,17 +1,19 @@
 //! Another program's translations, standing in for a model so that they are scored like the rest.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Attachment, Kind, Labels, LearnError, Model, Recipe, Resolved, Start, Take, Translation, from_keys};
+use super::{
+    Attachment, Kind, Labels, LearnError, Model, Reads, Recipe, Resolved, Start, Take, Translation, from_keys,
+};
 use crate::codec;
 use crate::fst::Rejection;
 use crate::input::File;
+use crate::recording::Recording;
 use crate::symbol::{Alphabet, Alphabets, Symbol};
-use crate::task::{Listing, Task, TrainingSet};
+use crate::task::{Listing, Outputs, Task, TrainingSet};
 use crate::text;
 
 pub const KIND: Kind = Kind {
@@ -21,9 +23,6 @@ pub const KIND: Kind = Kind {
     load: |saved| Ok(Box::new(codec::decode::<PredictionsModel>(saved)?)),
     search_keys: &[],
 };
-
-/// Each source's output, both as [`Alphabet::spell`] writes them.
-type Outputs = BTreeMap<String, String>;
 
 /// Another program's translations, read from a file.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -47,9 +46,15 @@ impl Recipe for PredictionsRecipe {
         let read = |file: &File, task: &Task| -> Resolved {
             let Listing { outputs, form } = task.read_listing(file)?;
             let form = form.map(|form| format!(", read {form}")).unwrap_or_default();
-            Ok(Arc::new(Self { file: format!("blake3:{}{form}", file.digest), outputs: Arc::new(outputs) }))
+            // Which recording a path stands for is no part of the file, nor of the task's name.
+            let digest = if task.tokens().has_frames() { blake3::hash(&codec::encode(&outputs)) } else { file.digest };
+            Ok(Arc::new(Self { file: format!("blake3:{digest}{form}"), outputs: Arc::new(outputs) }))
         };
         self.outputs.is_empty().then_some(Attachment { key: "file", name: &self.file, take: Take::File(read) })
+    }
+
+    fn reads(&self) -> Reads {
+        Reads::Either
     }
 
     fn uses_seed(&self) -> bool {
@@ -70,7 +75,7 @@ struct PredictionsModel {
 
 impl PredictionsModel {
     fn output(&self, input: &[Symbol], source: &Alphabet) -> Option<&String> {
-        self.outputs.get(&Listing::key(&source.spell(input)))
+        self.outputs.get(&source.recording(input).map_or_else(|| Listing::key(&source.spell(input)), Recording::name))
     }
 }
 

@@ -87,6 +87,10 @@ impl<T: Serialize> Settings for T {
 pub trait Recipe: Settings + Debug + Send + Sync {
     fn labels(&self) -> Labels;
 
+    fn reads(&self) -> Reads {
+        Reads::Symbols
+    }
+
     /// What its keys name, if that is still to be fetched.
     fn attachment(&self) -> Option<Attachment<'_>> {
         None
@@ -135,6 +139,14 @@ pub trait Recipe: Settings + Debug + Send + Sync {
 
     /// Starts training, or goes on from what [`Learner::save`] gave.
     fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError>;
+}
+
+/// The sources that a model can take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reads {
+    Symbols,
+    Frames,
+    Either,
 }
 
 /// What a recipe makes of some pairs.

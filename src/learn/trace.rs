@@ -78,7 +78,7 @@ impl Trace {
             };
             TraceStep { cells: columns.iter().map(take).collect(), ..step }
         };
-        Self { steps: rows.into_iter().map(step).collect(), columns, remarks }
+        Self { steps: rows.into_iter().map(step).collect(), columns, remarks, timeline: None }
     }
 }
 

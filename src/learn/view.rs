@@ -3,6 +3,7 @@
 
 use super::labels::Term;
 use crate::fst::StateId;
+use crate::recording::Recording;
 
 /// A model's work on one input: a table with a row for each step.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,6 +12,58 @@ pub struct Trace {
     pub steps: Vec<TraceStep>,
     /// Sentences about the whole: its cost, why it was rejected.
     pub remarks: Vec<String>,
+    pub timeline: Option<Timeline>,
+}
+
+/// When a model that writes as it reads wrote each symbol.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timeline {
+    /// The input, unless that is symbols.
+    pub recording: Option<Recording>,
+    /// The input's symbols or frames.
+    pub length: usize,
+    /// What [`Moment::level`] is called.
+    pub gate: &'static str,
+    /// One for each step of the trace, and at least one.
+    pub moments: Vec<Moment>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Moment {
+    pub reads: String,
+    /// The symbols or frames that have been read when it is over. End marks take this past the input's length.
+    pub read: usize,
+    /// How ready the model is to write, from 0 to 1.
+    pub level: f32,
+    pub written: Option<String>,
+}
+
+impl Timeline {
+    /// After each moment, how much of the input has been read and is not yet written. Nothing says which part of the
+    /// input an output symbol stands for, so each is taken to stand for an equal share.
+    pub fn lags(&self) -> Vec<f32> {
+        let outputs = self.moments.iter().filter(|moment| moment.written.is_some()).count();
+        let mut written = 0;
+        let lag = |moment: &Moment| {
+            written += usize::from(moment.written.is_some());
+            moment.read.min(self.length) as f32 - (written * self.length) as f32 / outputs.max(1) as f32
+        };
+        self.moments.iter().map(lag).collect()
+    }
+
+    /// Says in a few words what the picture is of.
+    pub fn summary(&self) -> String {
+        if let Some(recording) = &self.recording {
+            return recording.frames.signal.duration(self.length);
+        }
+        let at_writing = self.lags().into_iter().zip(&self.moments).filter(|(_, moment)| moment.written.is_some());
+        let lags: Vec<f32> = at_writing.map(|(lag, _)| lag).collect();
+        match lags.iter().sum::<f32>() / lags.len() as f32 {
+            _ if lags.is_empty() => "writes nothing".to_owned(),
+            mean @ ..0.0 => format!("writes {:.1} symbols ahead of what it reads", -mean),
+            mean => format!("writes {mean:.1} symbols behind what it reads"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -26,12 +26,16 @@ enum Class {
     After(Symbol),
     Writes(String),
     End,
-    /// The net has read nothing yet, or takes an ε-step where the automaton takes none.
+    /// The net has read nothing yet, takes an ε-step where the automaton takes none, or only listens to frames.
     Between,
 }
 
 /// `None` if the traces have steps and no points.
 pub fn state_space(data: &Dataset, longer: bool, trace: impl Fn(&[Symbol]) -> Option<Trace>) -> Option<StateSpace> {
+    // Two recordings cannot be joined to make a longer one.
+    if longer && data.alphabets.source.has_recordings() {
+        return None;
+    }
     let mut visits = Vec::new();
     let mut lengths = Vec::new();
     for input in inputs(data, longer) {
@@ -39,7 +43,7 @@ pub fn state_space(data: &Dataset, longer: bool, trace: impl Fn(&[Symbol]) -> Op
         for (class, step) in classes(&steps, &input, data).into_iter().zip(steps) {
             visits.push((class, step.point?));
         }
-        lengths.push(input.len());
+        lengths.push(data.alphabets.source.length(&input).max(input.len()));
         if visits.len() >= MAX_POINTS {
             break;
         }
@@ -96,7 +100,7 @@ fn classes(steps: &[TraceStep], input: &[Symbol], data: &Dataset) -> Vec<Class> 
         let class = match (&first.written, position.and_then(|at| input.get(at))) {
             (Some(written), _) => Class::Writes(written.clone()),
             (None, Some(&symbol)) => Class::After(symbol),
-            (None, None) if first.is_epsilon => Class::Between,
+            (None, None) if first.is_epsilon || data.alphabets.source.has_recordings() => Class::Between,
             (None, None) => Class::End,
         };
         classes.extend(repeat_n(class, beat.len()));

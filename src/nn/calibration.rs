@@ -38,13 +38,12 @@ impl Calibration {
         (0.0..1.0).contains(&self.smoothing) && self.sharpness > 0.0 && self.sharpness.is_finite()
     }
 
-    /// With the sharpness at which these outputs' mean probability is `accuracy`, or the nearest bound.
-    pub fn fitted(self, outputs: &[Vec<Choice>], accuracy: f64) -> Self {
+    /// With the sharpness at which as many outputs are `expected` to be right as are `right`, or the nearest bound.
+    pub fn fitted(self, expected: impl Fn(f32) -> f64, right: f64) -> Self {
         let [mut low, mut high] = SHARPNESS;
         for _ in 0..12 {
             let middle = (low * high).sqrt();
-            let expected: f64 = outputs.iter().map(|choices| probability(choices, middle)).sum();
-            if expected < accuracy * outputs.len() as f64 { low = middle } else { high = middle }
+            if expected(middle) < right { low = middle } else { high = middle }
         }
         Self { sharpness: (low * high).sqrt(), ..self }
     }
@@ -76,8 +75,9 @@ pub struct Choice {
     chosen: f64,
 }
 
-fn probability(choices: &[Choice], sharpness: f32) -> f64 {
-    libm::exp(log_probability(choices, sharpness))
+/// The sum of some outputs' probabilities.
+pub fn expected_right(outputs: &[Vec<Choice>], sharpness: f32) -> f64 {
+    outputs.iter().map(|choices| libm::exp(log_probability(choices, sharpness))).sum()
 }
 
 /// That of a whole output.
@@ -153,8 +153,8 @@ mod tests {
         let usual = Calibration::default();
         let outputs = [[0.8, 0.2], [0.6, 0.4]].map(|truth| vec![usual.choice(&ideal(&truth, 0.1), 0.0, 0)]);
         for accuracy in [0.55, 0.7, 0.9] {
-            let sharpness = usual.fitted(&outputs, accuracy).sharpness;
-            let mean = outputs.iter().map(|choices| probability(choices, sharpness)).sum::<f64>() / 2.0;
+            let sharpness = usual.fitted(|sharpness| expected_right(&outputs, sharpness), 2.0 * accuracy).sharpness;
+            let mean = expected_right(&outputs, sharpness) / 2.0;
             assert!((mean - accuracy).abs() < 0.002, "{mean}");
         }
     }

@@ -1,4 +1,4 @@
-//! The trainer of every [`Network`]: batches, back-propagation on the tape, a clipped gradient and
+//! The trainer of every net on the tape: batches, back-propagation on the tape, a clipped gradient and
 //! AdamW, at a rate that rises for a tenth of the updates and then falls to zero.
 
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::adam::{AdamW, Moments, clipping};
 use super::epochs::{EpochSettings, Pace, Tally, Trainer};
 use super::matrix::Pool;
-use super::network::{Example, Loss, Network};
+use super::network::Loss;
 use super::tape::{Tape, TrainingMode};
 use super::weights::Weights;
 use crate::random::Random;
@@ -21,17 +21,10 @@ const EPSILON: f32 = 1e-8;
 const MAX_NORM: f32 = 1.0;
 /// This many batches are sorted by length together.
 const POOLED_BATCHES: usize = 8;
-/// A step takes batches until it has done this much [`work`].
+/// A step takes batches until it has done this much [work](Objective::work).
 const STEP_WORK: usize = 100_000_000;
 /// A batch of more work than this is taken in parts, which bounds a step's time and the tape's memory.
 pub const PART_WORK: usize = 1_000_000_000;
-
-/// Roughly the multiply-adds of one pair's forward pass, given the net's weights and the pair's tokens.
-pub fn work(weights: usize, tokens: usize) -> usize {
-    const OVERHEAD: usize = 20_000;
-    const FOR_EACH_OTHER_TOKEN: usize = 200;
-    tokens.saturating_mul(weights / 2 + OVERHEAD + FOR_EACH_OTHER_TOKEN * tokens)
-}
 
 /// The scenario keys that say how a network on the tape is trained.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -73,15 +66,31 @@ impl Default for TrainingSettings {
     }
 }
 
-pub struct Descent<N> {
-    network: Arc<N>,
+/// A net with its loss.
+pub trait Objective: Send {
+    /// A pair as the net takes it.
+    type Example;
+
+    fn example(&self, pair: Pair<'_>, random: &mut Random) -> Self::Example;
+
+    /// A batch holds pairs of about one length.
+    fn length(&self, pair: Pair<'_>) -> usize;
+
+    /// Roughly the multiply-adds of its forward pass, in a net with so many weights.
+    fn work(&self, weights: usize, example: &Self::Example) -> usize;
+
+    /// Puts a batch's loss on the tape.
+    fn learn(&self, tape: &mut Tape<'_>, batch: &[Self::Example], loss: Loss) -> Tally;
+}
+
+pub struct Descent<O> {
+    objective: O,
     settings: TrainingSettings,
     run: EpochSettings,
     pace: Pace,
     /// Whether to start with the short pairs, and let longer ones in over the first half of training.
     short_first: bool,
     data: Arc<TrainingSet>,
-    tokenize: Box<dyn Fn(Pair<'_>) -> Example + Send>,
     pool: Pool,
     /// Zero between batches.
     gradient: Weights,
@@ -89,19 +98,17 @@ pub struct Descent<N> {
     partial: Tally,
 }
 
-impl<N: Network> Descent<N> {
+impl<O: Objective> Descent<O> {
     pub fn new(
-        network: Arc<N>,
+        objective: O,
         settings: TrainingSettings,
         run: EpochSettings,
         short_first: bool,
         data: Arc<TrainingSet>,
-        tokenize: impl Fn(Pair<'_>) -> Example + Send + 'static,
     ) -> Self {
         let gradient = Weights::zeros(&run.blueprint);
-        let tokenize = Box::new(tokenize);
         let (pace, pool, partial) = Default::default();
-        Self { network, settings, run, pace, short_first, data, tokenize, pool, gradient, partial }
+        Self { objective, settings, run, pace, short_first, data, pool, gradient, partial }
     }
 
     fn epoch_updates(&self) -> u64 {
@@ -120,14 +127,15 @@ impl<N: Network> Descent<N> {
         (f64::from(self.settings.rate) * rising.min(falling)) as f32
     }
 
-    /// Adds the gradient of the next part of a batch. Returns that part's [`work`].
+    /// Adds the gradient of the next part of a batch. Returns that part's work.
     fn differentiate(&mut self, weights: &Weights, batch: &[u32], updates: u64) -> usize {
         let count = self.run.blueprint.count();
+        let mut random = Random::new(self.run.seed, &format!("dropout {updates} {}", self.partial.pairs));
         let mut part = Vec::new();
         let mut total = 0;
         for &index in &batch[self.partial.pairs..] {
-            let example = (self.tokenize)(self.data.pairs.get(index as usize));
-            total += work(count, example.source.len() + example.target.len());
+            let example = self.objective.example(self.data.pairs.get(index as usize), &mut random);
+            total += self.objective.work(count, &example);
             part.push(example);
             if total >= PART_WORK {
                 break;
@@ -138,9 +146,8 @@ impl<N: Network> Descent<N> {
         let targets = self.data.pairs.targets();
         let mean_steps = 1.0 + targets.symbols().len() as f32 / targets.len() as f32;
         let scale = 1.0 / (self.settings.batch.min(targets.len()) as f32 * mean_steps);
-        let random = Random::new(self.run.seed, &format!("dropout {updates} {}", self.partial.pairs));
         let mut tape = Tape::new(weights, &self.pool, Some(TrainingMode { dropout: self.settings.dropout, random }));
-        self.partial += self.network.learn(&mut tape, &part, Loss { smoothing: self.settings.smoothing, scale });
+        self.partial += self.objective.learn(&mut tape, &part, Loss { smoothing: self.settings.smoothing, scale });
         tape.backward(&mut self.gradient);
         total
     }
@@ -152,10 +159,7 @@ impl<N: Network> Descent<N> {
         random.shuffle(&mut order);
         let rest = order.split_off(order.len() - order.len() % batch);
         for pool in order.chunks_mut(POOLED_BATCHES * batch) {
-            pool.sort_by_key(|&index| {
-                let pair = self.data.pairs.get(index as usize);
-                pair.source.len() + pair.target.len()
-            });
+            pool.sort_by_key(|&index| self.objective.length(self.data.pairs.get(index as usize)));
         }
         let mut batches: Vec<&[u32]> = order.chunks(batch).collect();
         random.shuffle(&mut batches);
@@ -183,7 +187,7 @@ impl<N: Network> Descent<N> {
     }
 }
 
-impl<N: Network> Trainer for Descent<N> {
+impl<O: Objective> Trainer for Descent<O> {
     type State = Moments;
 
     fn start(&self) -> Moments {

@@ -47,7 +47,9 @@ impl Linear {
         }
         y.add_product(tape[x].view(), &tape[weight]);
         tape.record(y, move |values, gradient, gradients, _| {
-            gradients.of(x).add_product(gradient.view(), values.transposed(weight));
+            if gradients.is_wanted(x) {
+                gradients.of(x).add_product(gradient.view(), values.transposed(weight));
+            }
             gradients.of(weight).add_outer_products(values[x].view(), gradient.blocks(0..gradient.rows()));
             if let Some(bias) = bias {
                 sum_rows(gradients.of(bias).all_mut(), gradient.all());

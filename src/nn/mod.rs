@@ -2,7 +2,8 @@
 //!
 //! A network declares named [`Weights`] in a [`Blueprint`], and implements [`Network`] with the
 //! operations of the [`Tape`]. The tape computes its gradient. [`descent`] updates its weights, [`epochs`]
-//! runs the loop round that, and [`search`] finds its outputs. A learner that computes its own gradient
+//! runs the loop round that, and [`search`] finds its outputs. A network that writes as it reads has a
+//! [`lattice`] of outputs in place of that search. A learner that computes its own gradient
 //! can use the rest without the tape.
 
 pub mod adam;
@@ -11,6 +12,7 @@ pub mod calibration;
 mod cell;
 pub mod descent;
 pub mod epochs;
+pub mod lattice;
 mod layers;
 mod layout;
 mod matrix;

@@ -3,7 +3,7 @@
 use super::tape::Tape;
 use super::weights::Var;
 use crate::kernel::softmax::cross_entropy;
-use crate::kernel::units::{add, multiply, rectify, tanh, through_rectifier, through_tanh};
+use crate::kernel::units::{add, add_products, multiply, rectify, tanh, through_rectifier, through_tanh};
 use crate::kernel::{Block, LANES};
 
 /// Dropout draws this many masks and picks one for each block, which is cheaper than a draw for each unit.
@@ -18,6 +18,34 @@ impl Tape<'_> {
             gradients.pass(a, &mut copy);
             gradients.pass(b, gradient);
             values.pool.give_back(copy);
+        })
+    }
+
+    /// Element by element.
+    pub fn multiply(&mut self, a: Var, b: Var) -> Var {
+        let mut product = self.pool().zeros(self[a].rows(), self[a].columns());
+        add_products(product.all_mut(), self[a].all(), self[b].all());
+        self.record(product, move |values, gradient, gradients, _| {
+            add_products(gradients.of(a).all_mut(), gradient.all(), values[b].all());
+            add_products(gradients.of(b).all_mut(), gradient.all(), values[a].all());
+        })
+    }
+
+    /// `factor` × `x` + `offset`, for each element.
+    pub fn affine(&mut self, x: Var, factor: f32, offset: f32) -> Var {
+        let mut y = self.pool().zeros(self[x].rows(), self[x].columns());
+        (0..y.rows()).for_each(|row| y.values_mut(row).fill(offset));
+        add(y.all_mut(), self[x].all(), factor);
+        self.record(y, move |_, gradient, gradients, _| add(gradients.of(x).all_mut(), gradient.all(), factor))
+    }
+
+    /// (1 − `share`) × `a` + `share` × `b`.
+    pub fn mix(&mut self, a: Var, b: Var, share: f32) -> Var {
+        let terms = [(a, 1.0 - share), (b, share)];
+        let mut sum = self.pool().zeros(self[a].rows(), self[a].columns());
+        terms.iter().for_each(|&(term, factor)| add(sum.all_mut(), self[term].all(), factor));
+        self.record(sum, move |_, gradient, gradients, _| {
+            terms.iter().for_each(|&(term, factor)| add(gradients.of(term).all_mut(), gradient.all(), factor));
         })
     }
 

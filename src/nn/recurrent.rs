@@ -216,7 +216,9 @@ impl Layer {
             }
             if let Some(input) = weights.input {
                 gradients.of(input).add_outer_products(values[*x].view(), all);
-                gradients.of(*x).add_product(by_sums.view(), values.transposed(input));
+                if gradients.is_wanted(*x) {
+                    gradients.of(*x).add_product(by_sums.view(), values.transposed(input));
+                }
             }
             values.pool.give_back(by_sums);
         }

@@ -30,6 +30,7 @@ pub struct Gradients<'a> {
     /// Empty where no gradient has arrived yet.
     computed: Vec<Matrix>,
     shapes: Vec<(usize, usize)>,
+    is_constant: Vec<bool>,
     pool: &'a Pool,
 }
 
@@ -95,7 +96,8 @@ impl<'a> Tape<'a> {
         let first = self.values.weights.len();
         let shapes = self.values.computed.iter().map(|value| (value.rows(), value.columns())).collect();
         let computed = vec![Matrix::default(); self.backward.len()];
-        let mut gradients = Gradients { weights: total, computed, shapes, pool };
+        let is_constant = self.backward.iter().map(Option::is_none).collect();
+        let mut gradients = Gradients { weights: total, computed, shapes, is_constant, pool };
         for (var, mut gradient) in std::mem::take(&mut self.seeds) {
             gradients.pass(var, &mut gradient);
             pool.give_back(gradient);
@@ -185,6 +187,11 @@ impl Drop for Values<'_> {
 }
 
 impl Gradients<'_> {
+    /// A constant's gradient is never read, so an operation need not compute it.
+    pub fn is_wanted(&self, var: Var) -> bool {
+        var.0.checked_sub(self.weights.len()).is_none_or(|place| !self.is_constant[place])
+    }
+
     /// The gradient of a weight or value, to add to.
     pub fn of(&mut self, var: Var) -> &mut Matrix {
         let Some(place) = var.0.checked_sub(self.weights.len()) else { return &mut self.weights[var] };

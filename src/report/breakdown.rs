@@ -39,9 +39,8 @@ fn break_down<K: Ord, I: IntoIterator<Item = K>>(
     Ok(parts)
 }
 
-/// Features are no part of an input's length.
 pub fn by_length(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Parts<usize>, ReportError> {
-    break_down(cell, store, datasets, |sources, input| [sources.split_features(input).1.len()])
+    break_down(cell, store, datasets, |sources, input| [sources.length(input)])
 }
 
 fn by_feature(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Parts<String>, ReportError> {

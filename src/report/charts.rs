@@ -198,8 +198,7 @@ pub fn by_length(all: &[Cell], task: &str, store: &Store, datasets: &Datasets) -
         }
         for run in &cell.done {
             let training = &datasets.get(&run.task, run.draw)?.training;
-            let letters = |input| training.alphabets.source.split_features(input).1.len();
-            trained.extend(training.pairs.sources().iter().map(letters));
+            trained.extend(training.pairs.sources().iter().map(|input| training.alphabets.source.length(input)));
         }
     }
     let mut x = Axis { title: "input length".to_owned(), ..Axis::default() };

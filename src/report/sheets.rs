@@ -194,7 +194,7 @@ impl Items {
             json!(item + 1),
             json!(verdict.right),
             json!(verdict.edits.errors),
-            json!(sources.split_features(pair.source).1.len()),
+            json!(sources.length(pair.source)),
             json!(translation.is_rejected()),
             json!(sources.spell(pair.source)),
             json!(results.alphabet().spell(pair.target)),

@@ -55,7 +55,7 @@ impl Budget {
     /// the length of the longest, or `None` if they cannot be drawn.
     fn refine(&self, run: &Run) -> Option<usize> {
         let data = Datasets::default().get(&run.task, run.draw).ok()?;
-        let of = |pairs: &Pairs| pairs.sources().longest().max(pairs.targets().longest());
+        let of = |pairs: &Pairs| data.alphabets.source.longest(pairs.sources()).max(pairs.targets().longest());
         let trained = of(&data.training.pairs);
         let any = trained.max(of(&data.training.dev)).max(of(&data.test));
         self.of_models.borrow_mut().insert(key(run), estimate(run, [trained, any]));
@@ -81,12 +81,13 @@ impl Budget {
         let of_pairs = run.task.memory() + of_evaluation(run);
         let longest = if of_pairs < limit.bytes { self.refine(run) } else { None };
         let need = Some(self.need([run])).filter(|&need| need > limit.bytes)?;
+        let unit = if run.task.tokens().has_frames() { "frame" } else { "symbol" };
         Some(format!(
             "{} needs about {} of memory, {} of it for its pairs{}, and {} leaves {}",
             run.id,
             bytes(need),
             bytes(of_pairs),
-            longest.map_or(String::new(), |longest| format!(" of up to {}", counted(longest, "symbol"))),
+            longest.map_or(String::new(), |longest| format!(" of up to {}", counted(longest, unit))),
             limit.setter,
             bytes(limit.bytes)
         ))

@@ -65,6 +65,10 @@ impl Evaluation {
             let (alphabets, predictions) = (data.alphabets.clone(), Predictions::of(&data));
             findings = Findings { alphabets, predictions, ..Findings::new(findings.metrics) };
         }
+        // A checkpoint has the names of recordings, and not their frames.
+        if data.alphabets.source.has_recordings() {
+            findings.alphabets.source = data.alphabets.source.clone();
+        }
         let firsts = [data.undamaged_test(), &data.training.dev, &data.training.pairs].map(first_with_input);
         Self { model, firsts, data, findings, batch: SMALLEST_BATCH }
     }

@@ -164,6 +164,11 @@ pub trait Shelf {
     /// Whether a run of this name has been begun.
     fn has(&self, name: &RunName) -> bool;
 
+    /// A folder for what a plan works out from its files, if there is one.
+    fn cache(&self) -> Option<PathBuf> {
+        None
+    }
+
     /// The model in a run's folder; `None` until the run has finished.
     fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault>;
 }

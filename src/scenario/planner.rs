@@ -18,8 +18,9 @@ use super::tree::Node;
 use super::unlike::{Version, telling_keys};
 use super::{Diagnostic, Diagnostics, Plan, Reference, Request, ResultKey, Run, Shelf, Source, diagnostic, only};
 use crate::eval::Metric;
-use crate::fault::suggest;
+use crate::fault::{Fault, suggest};
 use crate::input::Files;
+use crate::learn::Reads;
 use crate::task::{Draw, Task};
 
 /// Runs that differ only in their draw, before their task and model are built.
@@ -85,6 +86,7 @@ pub fn plan(
     files: &mut Files,
     shelf: &dyn Shelf,
 ) -> Result<Plan, Diagnostics> {
+    files.cache = shelf.cache();
     let mut room = MAX_RUNS;
     let experiments = scenario.items_of("experiments").iter();
     let experiments = diagnostic::all(experiments.map(|keys| Experiment::read(&scenario, keys, given, &mut room)));
@@ -183,6 +185,13 @@ impl<'a> Planner<'a> {
     fn build(&mut self, group: &Group<'a>) -> Result<Built, Diagnostics> {
         let (task, model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
+        check_source(&model, &task).map_err(unfit)?;
+        if let Some(key) =
+            group.experiment.keys.get("extract").filter(|it| it.json() == true && task.tokens().has_frames())
+        {
+            let error = key.error("a machine reads symbols, so none can be extracted from a model of frames");
+            return Err(error.also(&group.task.1.keys.key, "on this task").into());
+        }
         // An earlier release may have estimated less, and what it trained must still open.
         let is_begun = || {
             let spellings = model.spellings(&task);
@@ -261,6 +270,28 @@ impl<'a> Planner<'a> {
     }
 }
 
+/// Refuses a model that cannot read the task's kind of source.
+fn check_source(model: &Model, task: &Task) -> Result<(), Fault> {
+    let kind = model.kind.name;
+    let (key, message, help) = match (task.tokens().has_frames(), model.recipe.reads()) {
+        (true, Reads::Symbols) => (
+            "kind",
+            format!("the kind `{kind}` reads symbols, and cannot take frames"),
+            "take `factored-dtrnn`, `ctc` or `predictions`, or leave this task to other `[[experiments]]`",
+        ),
+        (false, Reads::Frames) => (
+            "kind",
+            format!("the kind `{kind}` takes frames, and cannot read symbols"),
+            "if the sources are paths of recordings, say `tokens.source = \"frames\"` in the task",
+        ),
+        (true, _) if model.categories.is_some() => {
+            ("categories", "categories are classes of symbols, and cannot take frames".to_owned(), "remove the key")
+        }
+        _ => return Ok(()),
+    };
+    Err(Fault::new(message).help(help).under(key))
+}
+
 fn reference(scenario: &Node, keys: &Node) -> Result<Reference, Diagnostic> {
     for section in [Section::Tasks, Section::Models] {
         section.named(scenario, keys.deepest(&[section.noun()]))?;
@@ -302,7 +333,7 @@ mod tests {
     struct Has(bool);
 
     impl Shelf for Has {
-        fn folders(&self, _: &Source, _: &Run) -> Result<Vec<std::path::PathBuf>, crate::fault::Fault> {
+        fn folders(&self, _: &Source, _: &Run) -> Result<Vec<std::path::PathBuf>, Fault> {
             Ok(Vec::new())
         }
 

@@ -26,13 +26,14 @@ pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
     let title = Value::from(format!("Learning from {}", data.file_name().unwrap_or_default().display()));
     let pairs = counted(survey.pairs, "pair");
     let [sources, targets] = survey.symbols.map(thousands);
+    let sources = if survey.shape == Shape::Recordings { format!("{sources} recordings") } else { sources + " source" };
     let train = Table::try_from(train).map_err(io::Error::other)?;
     let mut tokens = Table::try_from(survey.keys.tokens.clone().unwrap_or_default()).map_err(io::Error::other)?;
     tokens.remove("unicode");
     Ok(format!(
         r#"title = {title}
 
-# Read this way, the data has {pairs}, with {sources} source and {targets} target symbols. It begins:
+# Read this way, the data has {pairs}, with {sources} and {targets} target symbols. It begins:
 {first_pairs}# To see them all: translab sample THIS-FILE {name}
 [tasks.{name}]
 {train}{shuffle:40} # so that a `train.size` is a random sample
@@ -86,6 +87,7 @@ fn commented(table: &str, keys: &Table) -> String {
             "header" => "whether a row of names stands above the pairs",
             "quotes" => "whether quote marks enclose fields, or are symbols",
             "pattern" => "a regular expression",
+            "source" if value.as_str() == Some("frames") => "the path of a recording, from the folder of its table",
             "skip" => "lines above the pairs",
             _ => return format!("{table}.{key} = {value}\n"),
         };
@@ -126,6 +128,10 @@ const NET_LENGTH: usize = 300;
 
 /// Their tables in a scenario, each under a comment that says what it is good for.
 pub fn models(survey: &Survey) -> String {
+    if survey.shape == Shape::Recordings {
+        return table("ctc", "An LSTM that reads the recording both ways. Usually the more accurate.")
+            + &table("factored-dtrnn", "The asynchronous net. It listens once, and writes as it goes.");
+    }
     let mut tables = vec![
         table("copy", "The floor: its output is its input."),
         table("joint", "Aligns the two sides and models the aligned pieces. It is accurate, and trains in seconds."),
@@ -155,7 +161,7 @@ pub fn models(survey: &Survey) -> String {
                 "editor",
                 "Nets that edit the word from left to right. Usually the most accurate on words, but it takes minutes.",
             ),
-            Shape::Sentences | Shape::Traces | Shape::Labels => table(
+            _ => table(
                 "seq2seq",
                 "An LSTM with attention. It suits sentences, since it can move and repeat their words.",
             ),

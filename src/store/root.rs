@@ -110,6 +110,10 @@ impl Shelf for Store {
         self.run(name).path().exists()
     }
 
+    fn cache(&self) -> Option<PathBuf> {
+        Some(self.root.join("cache"))
+    }
+
     fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault> {
         let stored = RunFolder::at(folder.to_owned()).model().map_err(Fault::new)?;
         Ok(stored.map(|stored| TrainedPrior { model: stored.model, seen: stored.seen }))

@@ -19,7 +19,7 @@ use crate::symbol::{Alphabet, Alphabets, Pairs, Strings, Symbol};
 /// All that a learner may see. It holds nothing of the test set.
 #[derive(Debug, Default)]
 pub struct TrainingSet {
-    /// Exactly the symbols of `pairs`, sorted by name.
+    /// Exactly the symbols of `pairs`, sorted by name. The recordings of `dev` follow those of `pairs`.
     pub alphabets: Alphabets,
     /// Never empty. Repeats and conflicting outputs are as the task gave them.
     pub pairs: Pairs,
@@ -55,6 +55,11 @@ pub fn distinct_inputs(pairs: &Pairs) -> Vec<usize> {
 impl Dataset {
     pub fn undamaged_test(&self) -> &Pairs {
         self.undamaged.as_ref().unwrap_or(&self.test)
+    }
+
+    /// One to show. Test sets often run from short to long, so it is from the middle, or as near as is quick to reach.
+    pub fn typical_test_pair(&self) -> Option<usize> {
+        (!self.test.is_empty()).then(|| (self.test.len() / 2).min(100))
     }
 
     pub fn has_damaged_test(&self) -> bool {
@@ -173,13 +178,16 @@ impl Dataset {
             undamaged = (noise.test_inputs > 0.0).then(|| test.clone());
             test = damaged(&test, test_names, 0, damage(noise.test_inputs, &test_names.source, "task: noisy inputs"));
         }
-        let known = Alphabets {
+        let mut known = Alphabets {
             source: sorted_alphabet(train.sources(), &train_names.source),
             target: sorted_alphabet(train.targets(), &train_names.target),
         };
         let mut alphabets = known.clone();
         let pairs = renumbered(&train, train_names, &mut alphabets);
         let dev = renumbered(&dev.unwrap_or_default(), dev_names, &mut alphabets);
+        if alphabets.source.has_recordings() {
+            known.source = alphabets.source.clone();
+        }
         let test = renumbered(&test, test_names, &mut alphabets);
         let undamaged = undamaged.map(|pairs| renumbered(&pairs, test_names, &mut alphabets));
         let automaton = pool.machine.clone().filter(|_| !task.reverse);
@@ -249,7 +257,7 @@ fn sorted_alphabet(strings: &Strings, names: &Alphabet) -> Alphabet {
 fn renumbered(pairs: &Pairs, old: &Alphabets, new: &mut Alphabets) -> Pairs {
     fn renumber<'a>(old: &'a Alphabet, new: &'a mut Alphabet) -> impl FnMut(&Symbol) -> Symbol + 'a {
         let mut known = vec![None; old.len()];
-        move |&symbol| *known[symbol.index()].get_or_insert_with(|| new.intern(old.name(symbol)))
+        move |&symbol| *known[symbol.index()].get_or_insert_with(|| new.adopt(symbol, old))
     }
     let mut source = renumber(&old.source, &mut new.source);
     let mut target = renumber(&old.target, &mut new.target);

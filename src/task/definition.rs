@@ -52,9 +52,9 @@ fn without_columns<S: Serializer>(tokens: &Tokens, serializer: S) -> Result<S::O
 impl Definition {
     pub fn new(keys: &TaskKeys, context: &mut Context<'_>) -> Result<Self, Fault> {
         let train_keys = keys.train.clone().unwrap_or_default();
-        let tokens = train_keys.tokens(&keys.tokens.clone().unwrap_or_default());
+        let mut tokens = train_keys.tokens(&keys.tokens.clone().unwrap_or_default());
         check_sources(keys, &tokens)?;
-        let mut reader = Reader { files: context.files, tokens: &tokens, reverse: keys.reverse };
+        let mut reader = Reader { files: context.files, tokens: &tokens, reverse: keys.reverse, signal: None };
         let mut split = |name: &str, split: &SplitKeys, train: Option<&Split>| {
             let split = split.laid_out_like(&train_keys);
             if split.file.is_some() || split.source.is_some() {
@@ -66,6 +66,7 @@ impl Definition {
         let train = split("train", &train_keys, None)?;
         let dev = keys.dev.as_ref().map(|dev| split("dev", dev, Some(&train))).transpose()?;
         let test = split("test", &keys.test.clone().unwrap_or_default(), Some(&train))?;
+        tokens.signal = reader.signal;
         if keys.pool.is_some() && !matches!(train.supply, Supply::Pool(_)) {
             return Err(Fault::new("`train` has pairs of its own, so nothing uses this pool").under("pool"));
         }
@@ -175,6 +176,13 @@ fn check_sources(keys: &TaskKeys, tokens: &Tokens) -> Result<(), Fault> {
     if (keys.has_machine() || keys.grammar.is_some()) && tokens.without_columns() != Tokens::default() {
         let message = "`tokens` splits text, but an automaton, a function or a grammar gives symbols already";
         return refuse("tokens", message, "remove it");
+    }
+    tokens.check_frames().map_err(|fault| fault.under("tokens"))?;
+    if tokens.has_frames() && keys.reverse {
+        return refuse("reverse", "a task of frames cannot be reversed: models write symbols", "remove it");
+    }
+    if tokens.has_frames() && keys.noise.is_some_and(|noise| noise.test_inputs > 0.0) {
+        return refuse("noise", "`test_inputs` damages symbols, and these inputs are recordings", "remove it");
     }
     if keys.dev.as_ref().is_some_and(|dev| dev.folds.is_some()) {
         return refuse("dev", "only `test` can have `folds`", "give `dev` a `share`");

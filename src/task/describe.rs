@@ -7,10 +7,10 @@ use std::fmt;
 use foldhash::HashSet;
 use unicode_width::UnicodeWidthStr;
 
-use super::Dataset;
 use super::corpus::{conflicts, first_with_input};
 use super::definition::{Definition, Supply};
 use super::language::Language;
+use super::{Dataset, FrameSize};
 use crate::fault::Fault;
 use crate::symbol::{Alphabet, Pairs, Strings, Symbol};
 use crate::text::{counted, printable, thousands};
@@ -25,6 +25,8 @@ pub struct Description {
     pub dev: usize,
     pub test: usize,
     pub source: Side,
+    /// What a task of frames says in place of its source's symbols.
+    pub recordings: Option<String>,
     pub target: Side,
     /// Training inputs with several outputs.
     pub conflicts: usize,
@@ -56,12 +58,22 @@ impl Dataset {
             dev: self.training.dev.len(),
             test: self.test.len(),
             source: Side::new(pairs.sources(), self.test.sources(), known.source.len(), &self.alphabets.source),
+            recordings: FrameSize::of(pairs, &known.source)
+                .map(|size| recordings(size, pairs.sources(), &known.source)),
             target: Side::new(pairs.targets(), self.test.targets(), known.target.len(), &self.alphabets.target),
             conflicts: conflicts(pairs, &first_with_input(pairs)).len(),
             test_inputs_in_training: tested_in(pairs),
             test_inputs_in_dev: tested_in(&self.training.dev),
         }
     }
+}
+
+fn recordings(size: FrameSize, inputs: &Strings, alphabet: &Alphabet) -> String {
+    let lengths = inputs.iter().map(|input| alphabet.length(input));
+    let [shortest, longest, all] =
+        [lengths.clone().min().unwrap_or(0), lengths.clone().max().unwrap_or(0), lengths.sum()];
+    let [shortest, longest, all] = [shortest, longest, all].map(|frames| size.signal.duration(frames));
+    format!("{}; {shortest} to {longest}, and {all} in all", size.signal)
 }
 
 impl Side {
@@ -84,8 +96,10 @@ impl Description {
     pub fn lines(&self) -> Vec<(&'static str, String)> {
         let dev = if self.dev > 0 { format!(", {} dev", thousands(self.dev)) } else { String::new() };
         let mut lines = vec![("pairs", format!("{} train{dev}, {} test", thousands(self.train), thousands(self.test)))];
+        lines.extend(self.recordings.clone().map(|recordings| ("source", recordings)));
         let sides = [("source", &self.source), ("target", &self.target)];
-        for (name, side) in sides {
+        let sides = &sides[usize::from(self.recordings.is_some())..];
+        for &(name, side) in sides {
             let [shortest, longest] = side.lengths;
             let symbols = counted(side.alphabet.len(), "symbol");
             let start = format!("length {shortest} to {longest}, mean {:.1}; {symbols}", side.mean_length);

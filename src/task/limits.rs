@@ -1,6 +1,9 @@
 //! How large a task may be, and how long its strings are. Each limit is far above real use, and `docs/data.md` lists them.
 
+use std::ops::RangeInclusive;
+
 use super::Task;
+use super::corpus::Corpus;
 use super::definition::{Split, Supply};
 use crate::fault::Fault;
 use crate::text::thousands;
@@ -13,6 +16,14 @@ pub const MAX_SYMBOLS: usize = 250_000_000;
 pub const MAX_ALPHABET: usize = 200_000;
 /// Bytes in a line of a corpus.
 pub const MAX_LINE_BYTES: usize = 100_000;
+/// Frames in a recording: two minutes of sound.
+pub const MAX_FRAMES: usize = 12_000;
+/// Values in a frame.
+pub const MAX_FRAME_WIDTH: usize = 4_096;
+/// Values in all the frames that one table names: 1 GB, or 34 hours of sound.
+pub const MAX_FRAME_VALUES: usize = 250_000_000;
+/// Samples in a second of sound. At a lower rate, the top bands would be empty.
+pub const SAMPLE_RATES: RangeInclusive<usize> = 8_000..=384_000;
 /// Symbols in an input of an automaton, or on one side of a grammar's sentence.
 pub const MAX_LENGTH: usize = 10_000;
 /// An automaton's states and edges, times the longest input asked of it.
@@ -39,13 +50,13 @@ pub fn at_most(amount: usize, limit: usize, things: &str) -> Result<(), Fault> {
 }
 
 impl Task {
-    /// The most symbols on one side of a training pair, and of any pair. It goes through the files' pairs. For pairs
+    /// The most symbols or frames on one side of a training pair, and of any pair. It goes through the files' pairs. For pairs
     /// that are yet to be drawn it is a guess, which takes no output to be longer than its input.
     pub fn longest(&self) -> [usize; 2] {
         let of = |split: &Split| match &split.supply {
             Supply::Written(reading) => {
-                let pairs = &reading.corpus.pairs;
-                pairs.sources().longest().max(pairs.targets().longest())
+                let Corpus { alphabets, pairs, .. } = &*reading.corpus;
+                alphabets.source.longest(pairs.sources()).max(pairs.targets().longest())
             }
             Supply::HeldOut(_) => 0,
             drawn => drawn.lengths().or(split.lengths).map_or(2 * self.size.mean_length as usize, |[_, most]| most),

@@ -23,11 +23,13 @@ const AS_TASK: &str = "as the task's file";
 const IN_COLUMNS: &str = "in plain columns";
 const AS_LEXICON: &str = "as a survey found it";
 
-/// An output for each source, both with single spaces between their symbols.
+/// An output for each source, both with single spaces between their symbols. A recording goes by its name.
+pub type Outputs = BTreeMap<String, String>;
+
 #[derive(Debug, Default)]
 pub struct Listing {
     /// Where a source has several, as in an n-best list, the first counts.
-    pub outputs: BTreeMap<String, String>,
+    pub outputs: Outputs,
     /// How the file was read, unless its symbols already had spaces between them.
     pub form: Option<&'static str>,
 }
@@ -58,6 +60,38 @@ struct Candidate {
 }
 
 pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
+    let mut listing = read_by_spelling(file, keys, task)?;
+    if task.tokens.has_frames() {
+        listing.outputs = by_recording(file, listing.outputs, task)?;
+    }
+    Ok(listing)
+}
+
+/// Each path stands for the recording that the task's tables have under it. The test set's comes first.
+fn by_recording(file: &File, by_path: Outputs, task: &Definition) -> Result<Outputs, Fault> {
+    let mut names = HashMap::new();
+    for (_, split) in task.splits() {
+        if let Supply::Written(reading) = &split.supply {
+            names.extend(reading.recordings.iter().map(|(path, recording)| (Listing::key(path), recording.name())));
+        }
+    }
+    let mut listed: BTreeMap<&String, (&String, &String)> = BTreeMap::new();
+    for (path, output) in &by_path {
+        let Some(name) = names.get(path) else { continue };
+        if let Some((twin, _)) = listed.insert(name, (path, output)).filter(|(_, other)| *other != output) {
+            let file = file.path.display();
+            let message = format!("`{file}` has different outputs for `{twin}` and `{path}`, which are one recording");
+            return Err(Fault::new(message).help("remove one of the two from the task"));
+        }
+    }
+    if listed.is_empty() {
+        let fault = Fault::new(format!("`{}` names none of the task's recordings", file.path.display()));
+        return Err(fault.help("write each path as the task's table has it"));
+    }
+    Ok(listed.into_iter().map(|(name, (_, output))| (name.clone(), output.clone())).collect())
+}
+
+fn read_by_spelling(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
     let spelled = read_spelled(file);
     let train = keys.train.clone().unwrap_or_default();
     let (reading, own) = match (&task.test.supply, &task.train.supply) {

@@ -8,6 +8,7 @@ mod corpus;
 mod dataset;
 mod definition;
 mod describe;
+mod frames;
 mod function;
 mod grammar;
 mod keys;
@@ -33,12 +34,14 @@ use serde_json::{Map, Value};
 pub use cache::Datasets;
 pub use corpus::{NoTraces, Traces, first_with_input, occurrences};
 pub use dataset::{Dataset, TrainingSet, distinct_inputs};
+#[cfg(test)]
+pub use frames::tests as sounds;
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 pub use lexicon::{first_entry, read_lexicon};
 pub use limits::MAX_LINE_BYTES;
-pub use listing::Listing;
-pub use sizes::TaskSize;
+pub use listing::{Listing, Outputs};
+pub use sizes::{FrameSize, TaskSize};
 pub use survey::{Shape, Subject, Survey};
 pub use tokens::Tokens;
 

@@ -10,7 +10,8 @@ use super::limits::{MAX_PAIRS, MAX_SYMBOLS, at_most};
 use super::order;
 use crate::fault::Fault;
 use crate::input::Files;
-use crate::symbol::{Alphabets, Symbol};
+use crate::recording::Signal;
+use crate::symbol::{Alphabet, Alphabets, Pairs, Symbol};
 use crate::text::{counted, thousands};
 
 /// The pairs drawn when no `size` is given. Test and development sets take at most a tenth of all there are.
@@ -23,6 +24,32 @@ pub struct TaskSize {
     pub mean_length: f64,
     pub source_symbols: usize,
     pub target_symbols: usize,
+    /// For a task of frames, where the lengths and symbols above take a recording for one symbol.
+    pub frames: Option<FrameSize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FrameSize {
+    pub signal: Signal,
+    /// The frames in a recording, on average.
+    pub mean: f64,
+    /// The frames for each target symbol, on average.
+    pub per_symbol: f64,
+    pub longest_target: usize,
+}
+
+impl FrameSize {
+    /// `None` unless the inputs are recordings.
+    pub fn of(pairs: &Pairs, sources: &Alphabet) -> Option<Self> {
+        let signal = sources.recording(pairs.sources().iter().next()?)?.frames.signal;
+        let frames = pairs.sources().iter().map(|input| sources.length(input)).sum::<usize>() as f64;
+        Some(Self {
+            signal,
+            mean: frames / pairs.len() as f64,
+            per_symbol: frames / pairs.targets().symbols().len().max(1) as f64,
+            longest_target: pairs.targets().longest(),
+        })
+    }
 }
 
 impl TaskSize {
@@ -122,8 +149,12 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
         (_, [source, target]) if task.reverse => [target, source],
         (_, sizes) => sizes,
     };
+    let frames = match &task.train.supply {
+        Supply::Written(reading) => FrameSize::of(&reading.corpus.pairs, &reading.corpus.alphabets.source),
+        _ => None,
+    };
     memory += stock.memory(&task.train);
-    Ok((TaskSize { pairs, mean_length: stock.mean_length, source_symbols, target_symbols }, memory))
+    Ok((TaskSize { pairs, mean_length: stock.mean_length, source_symbols, target_symbols, frames }, memory))
 }
 
 impl Counter<'_> {
@@ -227,7 +258,7 @@ fn covering_stock(task: &Definition, files: &mut Files) -> Result<Stock, Fault> 
     let asked = task.splits().find(|(_, split)| matches!(split.supply, Supply::Covering));
     let (Some((name, _)), Some(automaton)) = (asked, &task.automaton) else { return Ok(Stock::default()) };
     let seed = task.seed_for(1);
-    let stock = files.derive(digest(&("covering", automaton.digest().to_string(), seed)), || {
+    let stock = files.derive(digest(&("covering", automaton.digest().to_string(), seed)), |_| {
         let sample = language::covering(&automaton.machine(seed)).map_err(|fault| fault.under(name))?;
         Ok(Stock::distinct(sample.pairs.len(), sample.mean_length()))
     })?;

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::{UnicodeNormalization, is_nfc, is_nfd};
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::frames;
 use crate::fault::Fault;
+use crate::recording::{Recording, Signal};
 use crate::symbol::{Alphabet, Symbol};
 use crate::text::counted;
 
@@ -26,7 +28,7 @@ pub struct TokenKeys {
     pub unicode: Form,
 }
 
-/// "words", "chars", "graphemes" or `{ split = ";" }`; or a list of these, one for each column.
+/// "words", "chars", "graphemes", "frames" or `{ split = ";" }`; or a list of these, one for each column.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum SideKeys {
@@ -53,6 +55,8 @@ pub enum Unit {
     Chars,
     /// A letter with all its marks.
     Graphemes,
+    /// The source is the path of a recording: a WAV file, or a `.npy` file of frames by values.
+    Frames,
 }
 
 /// Symbols with a separator between them.
@@ -80,6 +84,7 @@ impl Splitter {
         let mut plain = |name: &str| emit(&plain_spaces(name));
         match self {
             Self::Unit(Unit::Words) => text.split_whitespace().for_each(emit),
+            Self::Unit(Unit::Frames) => emit(text),
             Self::Unit(Unit::Chars) => text.chars().for_each(|c| plain(c.encode_utf8(&mut [0; 4]))),
             Self::Unit(Unit::Graphemes) => text.graphemes(true).for_each(plain),
             Self::Separator(Separator { split }) => {
@@ -153,6 +158,9 @@ pub struct Tokens {
     /// How many columns the source and the target have; unknown for the models of the first release.
     #[serde(skip_serializing_if = "Option::is_none")]
     columns: Option<[usize; 2]>,
+    /// What the recordings hold, once a task of frames has read them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<Signal>,
 }
 
 /// A line of input with other columns than the task's.
@@ -163,10 +171,18 @@ pub struct Misfit {
 }
 
 const WORDS: Splitter = Splitter::Unit(Unit::Words);
+const FRAMES: Splitter = Splitter::Unit(Unit::Frames);
 
 impl Default for Tokens {
     fn default() -> Self {
-        Self { source: vec![WORDS], target: vec![WORDS], unicode: Form::Nfc, features: None, columns: None }
+        Self {
+            source: vec![WORDS],
+            target: vec![WORDS],
+            unicode: Form::Nfc,
+            features: None,
+            columns: None,
+            signal: None,
+        }
     }
 }
 
@@ -187,11 +203,30 @@ impl Tokens {
             unicode: keys.unicode,
             features,
             columns: Some(columns),
+            signal: None,
         }
     }
 
     pub fn has_features(&self) -> bool {
         self.features.is_some()
+    }
+
+    pub fn has_frames(&self) -> bool {
+        self.source.contains(&FRAMES)
+    }
+
+    /// Refuses "frames" anywhere but on a source of one column, with nothing beside it.
+    pub(super) fn check_frames(&self) -> Result<(), Fault> {
+        let (key, message) = if self.target.contains(&FRAMES) {
+            ("target", "only the source can be \"frames\": models write symbols")
+        } else if self.features == Some(FRAMES) {
+            ("features", "only the source can be \"frames\": features are symbols")
+        } else if self.has_frames() && (self.has_features() || self.source.len() > 1 || self.columns()[0] > 1) {
+            ("source", "a source of \"frames\" is one column of paths, with no other column and no features")
+        } else {
+            return Ok(());
+        };
+        Err(Fault::new(message).under(key))
     }
 
     pub(super) fn without_columns(&self) -> Self {
@@ -231,7 +266,24 @@ impl Tokens {
         }
     }
 
-    /// A line of input as symbols. Tabs part the source's columns, and the features come last. Where no
+    /// A line of input as a model takes it. A path is relative to the current folder, unless it is that of one of
+    /// the alphabet's recordings.
+    pub fn read_source(&self, line: &str, alphabet: &mut Alphabet) -> Result<Vec<Symbol>, Fault> {
+        let Some(signal) = self.signal else { return Ok(self.split_source(line, alphabet)) };
+        let path = trim(line);
+        let is_meant = |&symbol: &Symbol| alphabet.recording(&[symbol]).is_some_and(|known| *known.path == *path);
+        if let Some(symbol) = (0..alphabet.len()).map(Symbol::from_index).rfind(is_meant) {
+            return Ok(vec![symbol]);
+        }
+        if path.is_empty() {
+            return Err(Fault::new("it names no recording"));
+        }
+        let frames = frames::read(path.as_ref())?;
+        frames::expect_signal(path, &frames, signal, "the model reads")?;
+        Ok(vec![alphabet.intern_recording(Recording { path: path.into(), frames: frames.into() })])
+    }
+
+    /// A line of text as symbols. Tabs part the source's columns, and the features come last. Where no
     /// tab can be typed, the features may stand first, as they are shown: `[N] [PL] ev`.
     pub fn split_source(&self, line: &str, alphabet: &mut Alphabet) -> Vec<Symbol> {
         let mut string = Vec::new();

@@ -64,6 +64,10 @@ pub struct Reply {
 }
 
 impl Reply {
+    fn unreadable(why: Fault) -> Self {
+        Self { answers: Err(format!("rejected: {why}")), notice: None }
+    }
+
     /// The best output, or why there is none.
     pub fn output(self) -> Result<String, String> {
         Ok(self.answers?.into_iter().next().map(|(_, output)| output).unwrap_or_default())
@@ -181,8 +185,19 @@ impl Translator {
         self.tokens.has_features()
     }
 
+    pub fn reads_frames(&self) -> bool {
+        self.tokens.has_frames()
+    }
+
+    /// Refuses a model of frames for something that takes strings of symbols.
+    pub fn expect_symbols(&self, purpose: &str) -> Result<(), Fault> {
+        let fault = Fault::new(format!("this model takes frames, and {purpose} is for models of symbols"));
+        if self.reads_frames() { Err(fault) } else { Ok(()) }
+    }
+
     /// From now on, what this file lists comes before any guess. Returns what looked wrong in it.
     pub fn consult(&mut self, path: &Path) -> Result<Vec<Fault>, Fault> {
+        self.expect_symbols("a lexicon")?;
         let task = self.origin.task_keys()?;
         let known = self.as_model().alphabets();
         let warnings;
@@ -201,49 +216,54 @@ impl Translator {
     }
 
     /// One answer for each line, at no cost.
-    pub fn translate(&mut self, lines: &[impl AsRef<str>]) -> Vec<Reply> {
-        let strings = self.split(lines);
-        let inputs: Vec<&[Symbol]> = strings.iter().map(Vec::as_slice).collect();
+    pub fn translate<S: AsRef<str>>(&mut self, lines: &[S]) -> Vec<Reply> {
+        let strings = self.read(lines);
+        let inputs: Vec<&[Symbol]> = strings.iter().flatten().map(Vec::as_slice).collect();
         let translations: Vec<Translation> = match &self.engine {
             Engine::Machine(machine) => {
                 inputs.iter().map(|input| machine.translate_any(input, &mut self.alphabets).into()).collect()
             }
             Engine::Trained(model) => model.translate(&inputs, &mut self.alphabets),
         };
-        let mut replies = Vec::new();
-        for ((line, input), translation) in lines.iter().zip(inputs).zip(translations) {
-            let guess = Answer { output: translation.output, cost: 0.0 };
-            replies.push(self.reply(line.as_ref(), input, vec![guess], translation.note, 1));
-        }
-        replies
+        let mut translations = translations.into_iter();
+        let reply = |(line, input): (&S, Result<Vec<Symbol>, Fault>)| {
+            input.map_or_else(Reply::unreadable, |input| {
+                let Translation { output, note } = translations.next().unwrap_or_default();
+                self.reply(line.as_ref(), &input, vec![Answer { output, cost: 0.0 }], note, 1)
+            })
+        };
+        lines.iter().zip(strings).map(reply).collect()
     }
 
     /// Up to `count` answers for each line. A model that cannot rank gives one guess, at no cost.
-    pub fn rank(&mut self, lines: &[impl AsRef<str>], count: usize) -> Vec<Reply> {
-        let mut replies = Vec::new();
-        for (line, input) in lines.iter().zip(self.split(lines)) {
-            let (ranked, translation) = match &self.engine {
-                Engine::Machine(machine) => (None, machine.translate_any(&input, &mut self.alphabets).into()),
-                Engine::Trained(model) => (
-                    model.rank(&input, count, &mut self.alphabets),
-                    model.translate(&[&input], &mut self.alphabets).pop().unwrap_or_default(),
-                ),
-            };
-            let guesses = ranked.unwrap_or(vec![Answer { output: translation.output, cost: 0.0 }]);
-            replies.push(self.reply(line.as_ref(), &input, guesses, translation.note, count));
-        }
-        replies
+    pub fn rank<S: AsRef<str>>(&mut self, lines: &[S], count: usize) -> Vec<Reply> {
+        let strings = self.read(lines);
+        let reply = |(line, input): (&S, Result<Vec<Symbol>, Fault>)| {
+            input.map_or_else(Reply::unreadable, |input| {
+                let (ranked, translation) = match &self.engine {
+                    Engine::Machine(machine) => (None, machine.translate_any(&input, &mut self.alphabets).into()),
+                    Engine::Trained(model) => (
+                        model.rank(&input, count, &mut self.alphabets),
+                        model.translate(&[&input], &mut self.alphabets).pop().unwrap_or_default(),
+                    ),
+                };
+                let guesses = ranked.unwrap_or(vec![Answer { output: translation.output, cost: 0.0 }]);
+                self.reply(line.as_ref(), &input, guesses, translation.note, count)
+            })
+        };
+        lines.iter().zip(strings).map(reply).collect()
     }
 
-    fn split(&mut self, lines: &[impl AsRef<str>]) -> Vec<Vec<Symbol>> {
+    fn read(&mut self, lines: &[impl AsRef<str>]) -> Vec<Result<Vec<Symbol>, Fault>> {
         let own = match &self.engine {
             Engine::Machine(machine) => &machine.alphabets,
             Engine::Trained(model) => model.alphabets(),
         };
-        if self.alphabets.source.len() > own.source.len() + MAX_UNKNOWN {
+        // Recordings are large, and the same path may hold another by now.
+        if self.alphabets.source.has_recordings() || self.alphabets.source.len() > own.source.len() + MAX_UNKNOWN {
             self.alphabets = own.clone();
         }
-        lines.iter().map(|line| self.tokens.split_source(line.as_ref(), &mut self.alphabets.source)).collect()
+        lines.iter().map(|line| self.tokens.read_source(line.as_ref(), &mut self.alphabets.source)).collect()
     }
 
     /// What the lexicon lists, and then the guesses, unless `note` rejects them.

@@ -11,6 +11,8 @@ const NAMED: usize = 10;
 /// the line as `tokens` split it, over `source`.
 pub fn notice(line: &str, input: &[Symbol], tokens: &Tokens, model: &dyn Model, source: &Alphabet) -> Option<String> {
     let mut notices = Vec::from_iter(tokens.misfit(line).map(|misfit| misfit.reason));
+    // Every recording is new, and that is no cause for doubt.
+    let input = if tokens.has_frames() { &[] } else { input };
     let known = model.alphabets().source.len();
     let mut unknown: Vec<Symbol> = input.iter().copied().filter(|symbol| symbol.index() >= known).collect();
     unknown.sort_unstable();

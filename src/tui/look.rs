@@ -112,6 +112,16 @@ impl Look {
         }
     }
 
+    /// The colour of a spectrogram at a level from 0 to 1, unless there are no colours.
+    pub fn heat(self, level: f32) -> Option<Color> {
+        let ramp: &[u8] = match self.theme {
+            Theme::Dark => &[233, 17, 53, 54, 90, 126, 162, 168, 204, 210, 209, 215, 221, 222, 229],
+            Theme::Light => &[231, 230, 229, 223, 222, 216, 210, 204, 168, 162, 126, 90, 54, 53, 17],
+            Theme::None => return None,
+        };
+        Some(Color::Indexed(ramp[((level * ramp.len() as f32) as usize).min(ramp.len() - 1)]))
+    }
+
     /// Laid over a selected row.
     pub fn selection(self) -> Style {
         match self.theme {

@@ -11,6 +11,7 @@ use super::trace::Decoding;
 use crate::fault::Fault;
 use crate::learn::view::Trace;
 use crate::nn::{Blueprint, Network, TrainingSettings, matrix_bytes};
+use crate::task::TrainingSet;
 use crate::text::{bytes, thousands};
 
 /// The largest value of a key that counts units.
@@ -98,6 +99,17 @@ pub fn within_weights(weights: usize, key: &str) -> Result<(), Fault> {
 
 pub fn within_memory(needed: u64, key: &str) -> Result<(), Fault> {
     excess_of_memory(needed).map_or(Ok(()), |fault| Err(blame(fault, key)))
+}
+
+/// Refuses a training string that is past [`MAX_LENGTH`]. Gives the length of the longest.
+pub fn within_length(data: &TrainingSet) -> Result<usize, Fault> {
+    let longest = data.pairs.sources().longest().max(data.pairs.targets().longest());
+    if longest > MAX_LENGTH {
+        let [longest, limit] = [longest, MAX_LENGTH].map(thousands);
+        let message = format!("a training string has {longest} symbols, and this kind of net takes at most {limit}");
+        return Err(Fault::new(message).help("split the long pairs, or use `srn` or `joint`").under("kind"));
+    }
+    Ok(longest)
 }
 
 /// Refuses a `hidden` that a bidirectional encoder cannot split.

@@ -1,10 +1,13 @@
 //! How much memory a net on the tape takes, and what is to blame if that is too much.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::architecture::{Architecture, MAX_LENGTH, blame, excess_of_memory, excess_of_weights};
 use super::tokenizer::{Tokenizer, Vocabulary};
 use crate::fault::Fault;
 use crate::learn::{Settings, from_keys};
-use crate::nn::descent::{PART_WORK, work};
+use crate::nn::descent::PART_WORK;
 use crate::nn::{Blueprint, matrix_bytes};
 use crate::text::thousands;
 
@@ -14,6 +17,24 @@ pub const BATCH_TOKENS: usize = 1024;
 const POOLED: u64 = 2;
 /// A key is named in advice only if halving it leaves at most this share.
 const WORTH_HALVING: f64 = 0.8;
+
+/// Roughly the multiply-adds of one pair's forward pass, given the net's weights and the pair's tokens.
+pub fn work(weights: usize, tokens: usize) -> usize {
+    const OVERHEAD: usize = 20_000;
+    const FOR_EACH_OTHER_TOKEN: usize = 200;
+    tokens.saturating_mul(weights / 2 + OVERHEAD + FOR_EACH_OTHER_TOKEN * tokens)
+}
+
+/// An architecture with each of its whole-number keys halved in turn.
+pub fn halved_keys<A: Serialize + DeserializeOwned>(architecture: &A) -> Vec<(String, A)> {
+    let keys = architecture.settings();
+    let halved = |(key, value): (&String, &serde_json::Value)| {
+        let mut keys = keys.clone();
+        keys.insert(key.clone(), value.as_u64()?.div_ceil(2).into());
+        Some((key.clone(), from_keys(keys).ok()?))
+    };
+    keys.iter().filter_map(halved).collect()
+}
 
 /// All that the memory depends on.
 #[derive(Clone)]
@@ -103,14 +124,9 @@ impl<A: Architecture> Footprint<A> {
 
     /// Itself with each of its whole-number keys halved.
     fn halved_keys(&self) -> Vec<(String, Self)> {
-        let keys = self.architecture.settings();
-        let halved = |(key, value): (&String, &serde_json::Value)| {
-            let mut keys = keys.clone();
-            keys.insert(key.clone(), value.as_u64()?.div_ceil(2).into());
-            Some((key.clone(), Self { architecture: from_keys(keys).ok()?, ..self.clone() }))
-        };
+        let own = halved_keys(&self.architecture).into_iter();
         let batch = ("batch".to_owned(), Self { batch: self.batch.div_ceil(2), ..self.clone() });
-        keys.iter().filter_map(halved).chain([batch]).collect()
+        own.map(|(key, architecture)| (key, Self { architecture, ..self.clone() })).chain([batch]).collect()
     }
 
     /// Names what lowers the `amount` most when it is halved: a key, the alphabets, or the pairs' length.

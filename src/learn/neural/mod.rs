@@ -6,6 +6,7 @@
 mod architecture;
 #[cfg(test)]
 mod benchmark;
+mod calibrating;
 mod footprint;
 mod learner;
 mod model;
@@ -16,9 +17,15 @@ mod tests;
 mod tokenizer;
 mod trace;
 
-pub use architecture::{Architecture, MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS, even_hidden, within_memory, within_weights};
+pub use architecture::{
+    Architecture, MAX_BEAM, MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS, even_hidden, within_length, within_memory,
+    within_weights,
+};
+pub use calibrating::{Fit, calibrate, items_to_fit};
+pub use footprint::halved_keys;
 pub use learner::{NetLearner, idle_patience};
+pub use model::{beam_for_rivals, export, facts};
 pub use pruning::{Cut, Prunable, Pruner};
-pub use recipe::{kind, schema_with_defaults};
+pub use recipe::{kind, labels, schema_with_defaults};
 pub use tokenizer::{Plain, Tokenizer, UNKNOWN, Vocabulary};
 pub use trace::Decoding;

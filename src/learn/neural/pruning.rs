@@ -181,7 +181,8 @@ impl<P: Prunable> Learner for Pruner<P> {
         match &mut self.state.evaluation {
             None => self.train(events)?,
             Some(evaluation) => {
-                if evaluate_more(evaluation, &*self.learner.model(), &self.judge, EVALUATED_AT_ONCE, one_if_wrong) {
+                let model = self.learner.model();
+                if evaluate_more(evaluation, &*model, model.alphabets(), &self.judge, EVALUATED_AT_ONCE, one_if_wrong) {
                     let wrong = evaluation.errors;
                     self.conclude(wrong, events)?;
                 }

@@ -5,20 +5,20 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
-use super::architecture::{Architecture, MAX_BEAM, MAX_LENGTH};
-use super::footprint::Footprint;
+use super::architecture::{Architecture, MAX_BEAM, within_length};
+use super::footprint::{Footprint, work};
 use super::learner::{NetLearner, idle_patience};
 use super::model::{Design, NetModel};
 use super::tokenizer::Vocabulary;
 use crate::eval::Metric;
 use crate::fault::Fault;
 use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Search, Settings, Start, Term, over_preset};
-use crate::nn::descent::{Descent, work};
-use crate::nn::epochs::{EpochSettings, Epochs};
-use crate::nn::{Blueprint, TrainingSettings};
+use crate::nn::descent::{Descent, Objective};
+use crate::nn::epochs::{EpochSettings, Epochs, Tally};
+use crate::nn::{Blueprint, Example, Loss, Network, Tape, TrainingSettings};
+use crate::random::Random;
 use crate::symbol::Pair;
 use crate::task::{TaskSize, TrainingSet};
-use crate::text::thousands;
 
 /// A kind's own keys, beside those that all share.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -64,27 +64,32 @@ pub fn schema_with_defaults<T: JsonSchema + Serialize + Default>(generator: &mut
     schema
 }
 
+/// Those of any net on the tape.
+pub fn labels(about: &'static str) -> Labels {
+    Labels {
+        about,
+        terms: &[
+            Term("epoch", "One pass over the training pairs."),
+            Term(
+                "cost per symbol",
+                "Cross-entropy: how surprised the net is by each symbol of the target. Training makes it smaller.",
+            ),
+            Term::BATCHES,
+        ],
+        dynamics: Dynamics::Fitting,
+        right: Term::BATCHES.0,
+        step: "epoch",
+        size: "pairs",
+        cost: "cost per symbol",
+        bulk: Some(Metric::Weights),
+        columns: &[Metric::Epochs],
+        convergence: None,
+    }
+}
+
 impl<A: Architecture> Recipe for Neural<A> {
     fn labels(&self) -> Labels {
-        Labels {
-            about: A::ABOUT,
-            terms: &[
-                Term("epoch", "One pass over the training pairs."),
-                Term(
-                    "cost per symbol",
-                    "Cross-entropy: how surprised the net is by each symbol of the target. Training makes it smaller.",
-                ),
-                Term::BATCHES,
-            ],
-            dynamics: Dynamics::Fitting,
-            right: Term::BATCHES.0,
-            step: "epoch",
-            size: "pairs",
-            cost: "cost per symbol",
-            bulk: Some(Metric::Weights),
-            columns: &[Metric::Epochs],
-            convergence: None,
-        }
+        labels(A::ABOUT)
     }
 
     /// Even without `patience`, its costs are fitted to them.
@@ -130,12 +135,7 @@ impl<A: Architecture> Recipe for Neural<A> {
         let mut blueprint = Blueprint::default();
         let network = Arc::new(self.architecture.build(vocabulary, &mut blueprint));
         let design = Arc::new(Design::new(self.architecture.clone(), self.beam, &data));
-        let tokenize = {
-            let design = design.clone();
-            move |pair: Pair<'_>| {
-                design.example(pair, &design.alphabets).expect("the training pairs made the vocabulary")
-            }
-        };
+        let objective = TeacherForcing { design: design.clone(), network: network.clone() };
         let run = EpochSettings {
             blueprint,
             seed,
@@ -144,7 +144,7 @@ impl<A: Architecture> Recipe for Neural<A> {
             epochs: self.epochs(vocabulary, data.pairs.len()),
             patience: self.training.patience.filter(|_| !data.dev.is_empty()),
         };
-        let descent = Descent::new(network.clone(), self.training, run.clone(), A::SHORT_FIRST, data.clone(), tokenize);
+        let descent = Descent::new(objective, self.training, run.clone(), A::SHORT_FIRST, data.clone());
         Ok(Start::training(NetLearner::new(Epochs::open(run, descent, saved)?, &data, "rate", move |weights| {
             Box::new(NetModel { design: design.clone(), network: network.clone(), weights })
         })))
@@ -164,13 +164,33 @@ impl<A: Architecture> Neural<A> {
     }
 
     fn check(&self, data: &TrainingSet) -> Result<(), Fault> {
-        let longest = data.pairs.sources().longest().max(data.pairs.targets().longest());
-        if longest > MAX_LENGTH {
-            let [longest, limit] = [longest, MAX_LENGTH].map(thousands);
-            let message =
-                format!("a training string has {longest} symbols, and this kind of net takes at most {limit}");
-            return Err(Fault::new(message).help("split the long pairs, or use `srn` or `joint`").under("kind"));
-        }
+        let longest = within_length(data)?;
         self.footprint(Vocabulary::of(&data.alphabets), data.pairs.len(), longest).within_limits()
+    }
+}
+
+/// Training on each target's tokens, given the right ones before it.
+struct TeacherForcing<A: Architecture> {
+    design: Arc<Design<A>>,
+    network: Arc<A::Network>,
+}
+
+impl<A: Architecture> Objective for TeacherForcing<A> {
+    type Example = Example;
+
+    fn example(&self, pair: Pair<'_>, _: &mut Random) -> Example {
+        self.design.example(pair, &self.design.alphabets).expect("the training pairs made the vocabulary")
+    }
+
+    fn length(&self, pair: Pair<'_>) -> usize {
+        pair.source.len() + pair.target.len()
+    }
+
+    fn work(&self, weights: usize, example: &Example) -> usize {
+        work(weights, example.source.len() + example.target.len())
+    }
+
+    fn learn(&self, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
+        self.network.learn(tape, batch, loss)
     }
 }

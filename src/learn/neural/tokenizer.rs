@@ -3,15 +3,17 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::architecture::MAX_LENGTH;
+use crate::fst::Rejection;
 use crate::nn::{END, Token};
-use crate::symbol::{Alphabets, Pair, Symbol};
+use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
 use crate::task::{TaskSize, TrainingSet};
 
 /// Stands for any source symbol that training did not meet.
 pub const UNKNOWN: Token = 1;
 
 /// How many symbols training met.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vocabulary {
     pub source_symbols: usize,
     pub target_symbols: usize,
@@ -37,6 +39,19 @@ impl Vocabulary {
     /// [`END`], and then the symbols.
     pub fn target_tokens(self) -> usize {
         self.target_symbols + 1
+    }
+
+    /// Rejects an input that is too long, or whose letters are all unknown. Training never shows a net an unknown
+    /// symbol, so with nothing else to read it has nothing to go by.
+    pub fn check(self, input: &[Symbol], sources: &Alphabet) -> Result<(), Rejection> {
+        let (features, letters) = sources.split_features(input);
+        if input.len() > MAX_LENGTH {
+            Err(Rejection::TooLong { limit: MAX_LENGTH })
+        } else if !letters.is_empty() && letters.iter().all(|letter| letter.index() >= self.source_symbols) {
+            Err(Rejection::UnknownSymbol { position: features.len() })
+        } else {
+            Ok(())
+        }
     }
 
     pub fn source_token(self, symbol: Symbol) -> Token {

@@ -3,6 +3,7 @@
 mod diagram;
 mod plot;
 mod svg;
+mod timeline;
 
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
@@ -18,6 +19,7 @@ use crate::extract::Fidelity;
 use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::learn::Labels;
+use crate::learn::view::Timeline;
 use crate::readable::{self, Rules, Sketch};
 use crate::scenario::{Request, Run, Source, template};
 use crate::store::{History, Status};
@@ -69,6 +71,12 @@ impl Figure {
     pub fn state_space(id: &str, charts: &[Chart], is_longer: bool) -> Option<Self> {
         let name = if is_longer { "state-space-longer" } else { "state-space" };
         Self::chart(&format!("{name} {id}"), charts.get(usize::from(is_longer))?)
+    }
+
+    /// Of a run's work on this input.
+    pub fn timeline(run: &Run, input: &str, timeline: &Timeline) -> Self {
+        let title = format!("{}: {input}", run.id);
+        Self::new(&format!("timing {}", run.id), timeline::timeline(&title, timeline, run.hue))
     }
 
     /// With its rules, if a few say what it does to the training inputs. `None` if it is too large to draw.
@@ -201,6 +209,10 @@ impl Report<'_> {
             let fidelity =
                 (run.extracts || !model.is_machine()).then(|| Fidelity::on_test(&machine, &fitted, model, &data));
             figures.extend(Figure::machine(id, &machine, fidelity, &data));
+        }
+        if let Some(input) = data.typical_test_pair().map(|item| data.test.get(item).source) {
+            let timeline = model.trace(input, None, &data.alphabets).and_then(|trace| trace.timeline);
+            figures.extend(timeline.map(|it| Figure::timeline(run, &data.alphabets.source.spell(input), &it)));
         }
         let spaces = model.state_spaces(&data);
         if let Some(first) = spaces.first() {

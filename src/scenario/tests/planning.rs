@@ -142,9 +142,9 @@ fn a_file_that_was_missing_is_noticed_when_it_appears() {
     let folder = Folder::new();
     let mut files = Files::default();
     folder.request("include = [\"later.toml\"]", &[]).load(&mut files, &shelf()).unwrap_err();
-    assert_eq!(files.stamps().changed().count(), 0);
+    assert_eq!(files.stamps().clone().changed().count(), 0);
     folder.write("later.toml", "");
-    assert_eq!(files.stamps().changed().collect::<Vec<_>>(), [folder.path("later.toml")]);
+    assert_eq!(files.stamps().clone().changed().collect::<Vec<_>>(), [folder.path("later.toml")]);
 }
 
 #[test]

@@ -53,6 +53,10 @@ impl Shelf for Lender<'_> {
         self.0.has(name)
     }
 
+    fn cache(&self) -> Option<PathBuf> {
+        self.0.cache()
+    }
+
     fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault> {
         self.1.borrow_mut().push(real(folder));
         self.0.prior(folder)

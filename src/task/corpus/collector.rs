@@ -13,7 +13,9 @@ use super::pairs::{Corpus, Origin, conflicts, first_with_input, occurrences};
 use super::text::Text;
 use crate::fault::Fault;
 use crate::random::short_hash;
+use crate::recording::Recording;
 use crate::symbol::Symbol;
+use crate::task::frames::Library;
 use crate::task::keys::{self, SplitKeys};
 use crate::task::tokens::{Form, Tokens, trim};
 use crate::text::counted;
@@ -37,6 +39,8 @@ pub struct Reading {
     pub discarded: Discarded,
     /// Each file's path, and the hash of its bytes.
     pub files: Vec<(PathBuf, blake3::Hash)>,
+    /// In a task of frames, the recording at each path as it is written.
+    pub recordings: HashMap<String, Recording>,
     /// Of the pairs alone, so that saving a file another way retrains nothing.
     digest: blake3::Hash,
 }
@@ -83,6 +87,8 @@ impl<'t> Fields<'t> {
 pub struct Collector<'a> {
     tokens: &'a Tokens,
     reverse: bool,
+    /// Without it, the path of a recording is only a symbol.
+    library: Option<&'a mut Library>,
     variants: Option<Regex>,
     remove: [Option<Regex>; 2],
     /// From input to output, whichever way the file has them.
@@ -95,7 +101,12 @@ pub struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(tokens: &'a Tokens, reverse: bool, keys: &SplitKeys) -> Result<Self, Fault> {
+    pub fn new(
+        tokens: &'a Tokens,
+        reverse: bool,
+        keys: &SplitKeys,
+        library: Option<&'a mut Library>,
+    ) -> Result<Self, Fault> {
         let compile = |text: &Option<String>| text.as_deref().map(expression).transpose();
         let variants = compile(&keys.variants).map_err(|fault| fault.under("variants"))?;
         if variants.as_ref().is_some_and(|variants| variants.is_match("")) {
@@ -110,6 +121,7 @@ impl<'a> Collector<'a> {
         Ok(Self {
             tokens,
             reverse,
+            library,
             variants,
             remove,
             corpus: Corpus::default(),
@@ -170,7 +182,12 @@ impl<'a> Collector<'a> {
                 }
                 None => Cow::Borrowed(&**text),
             });
-            self.tokens.split(side, columns, alphabet, string);
+            match self.library.as_mut().filter(|_| side == 0) {
+                Some(library) => {
+                    string.push(alphabet.intern_recording(library.get(trim(&String::from_iter(columns)))?))
+                }
+                None => self.tokens.split(side, columns, alphabet, string),
+            }
         }
         self.lines.push(lines);
         self.corpus.push(&strings[0], &strings[1])
@@ -215,6 +232,7 @@ impl<'a> Collector<'a> {
             unread: self.unread,
             discarded: self.discarded,
             files: Vec::new(),
+            recordings: self.library.map(|library| library.named.clone()).unwrap_or_default(),
             digest: digest(&corpus),
             corpus: Arc::new(corpus),
         })

@@ -160,8 +160,12 @@ pub fn looks_like_header(row: Row, table: &Table) -> bool {
         let wordy = row.field(column).contains(char::is_alphabetic) && !is_number(row.field(column));
         wordy && below.clone().nth(1).is_some() && below.clone().all(|other| is_number(other.field(column)))
     };
+    let over_recordings = |column| {
+        let mut paths = below.clone().map(|other| names_recording(other.field(column))).peekable();
+        !row.field(column).contains(['.', '/']) && paths.peek().is_some() && paths.all(|is_path| is_path)
+    };
     has_usual_names(row)
-        || columns.clone().any(over_numbers)
+        || columns.clone().any(|column| over_numbers(column) || over_recordings(column))
         || columns.filter(|&column| stands_out(row.field(column), below.clone().map(|row| row.field(column)))).count()
             >= 2
 }
@@ -184,6 +188,12 @@ fn stands_out<'a>(field: &str, column: impl Iterator<Item = &'a str>) -> bool {
     let total = counts.values().sum::<usize>();
     let lone = counts.values().filter(|&&count| count == 1).count();
     total > 50 * (lone + 1) && field.chars().any(|c| c.is_alphabetic() && !counts.contains_key(&c))
+}
+
+/// Compressed sound counts too, so that its user hears how to convert it.
+pub fn names_recording(field: &str) -> bool {
+    const EXTENSIONS: [&str; 9] = ["wav", "wave", "npy", "flac", "mp3", "ogg", "opus", "m4a", "sph"];
+    field.trim().rsplit_once('.').is_some_and(|(_, own)| EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
 pub fn is_number(word: &str) -> bool {

@@ -21,10 +21,12 @@ pub use table::Row;
 pub use text::{Text, is_comment};
 
 use self::collector::Collector;
+use super::frames::Library;
 use super::keys::{SplitKeys, digest};
 use super::tokens::Tokens;
 use crate::fault::Fault;
 use crate::input::{File, Files};
+use crate::recording::Signal;
 
 /// How a task reads its written pairs.
 pub struct Reader<'a> {
@@ -32,20 +34,18 @@ pub struct Reader<'a> {
     /// As the files have the sides, whether or not they are then reversed.
     pub tokens: &'a Tokens,
     pub reverse: bool,
+    /// That of the recordings that it has read so far.
+    pub signal: Option<Signal>,
 }
 
 impl Reader<'_> {
     /// Reads `pairs`, `file`, or `source` and `target`; `folder` gives the folder of each of these keys.
     pub fn read<'p>(&mut self, keys: &SplitKeys, folder: impl Fn(&str) -> &'p Path) -> Result<Arc<Reading>, Fault> {
-        let collector = Collector::new(self.tokens, self.reverse, keys)?;
         if keys.has_features() != self.tokens.has_features() {
             let [here, there] = if keys.has_features() { ["", "no "] } else { ["no ", ""] };
             let fault =
                 Fault::new(format!("these pairs have {here}features, but the training pairs have {there}features"));
             return Err(fault.help("give `features` to both, or to neither"));
-        }
-        if let Some(pairs) = &keys.pairs {
-            return lines::inline(pairs, collector).map(Arc::new);
         }
         let mut files = Vec::new();
         for (key, path) in [("file", &keys.file), ("source", &keys.source), ("target", &keys.target)] {
@@ -53,24 +53,39 @@ impl Reader<'_> {
                 files.push((key, self.files.read(&folder(key).join(path)).map_err(|fault| fault.under(key))?));
             }
         }
-        let paths: Vec<_> = files.iter().map(|(_, file)| file.path.as_os_str()).collect();
+        // The paths of recordings are relative to the file that has them, which may be the scenario.
+        let table = files.first().map_or_else(|| folder("pairs").join("pairs"), |(_, file)| file.path.clone());
+        let paths: Vec<_> = files.iter().map(|(_, file)| file.path.as_os_str()).chain([table.as_os_str()]).collect();
         let layout = SplitKeys { size: None, shuffle: None, ..keys.clone() };
-        self.files.derive(digest(&(paths, layout, self.tokens, self.reverse)), || {
-            let texts = files.iter().map(|(key, file)| Text::decode(file, key, keys));
-            let mut reading = match &texts.collect::<Result<Vec<_>, _>>()?[..] {
-                [text] => read_text(text, keys, collector),
-                [sources, targets] => lines::parallel(sources, targets, collector),
-                _ => Err(Fault::new("name a `file`, or both a `source` and a `target`")),
-            }?;
-            reading.files = files.iter().map(|(_, file)| (file.path.clone(), file.digest)).collect();
-            Ok(reading)
-        })
+        let Self { tokens, reverse, signal, .. } = *self;
+        let reading = self.files.derive(digest(&(paths, layout, tokens, reverse, signal)), |all_files| {
+            let mut library = tokens.has_frames().then(|| Library::open(&table, signal, all_files));
+            let collector = Collector::new(tokens, reverse, keys, library.as_mut());
+            let reading = collector.and_then(|collector| collect(keys, &files, collector));
+            library.into_iter().for_each(|library| library.close(all_files));
+            reading
+        })?;
+        self.signal = reading.recordings.values().next().map(|recording| recording.frames.signal);
+        Ok(reading)
     }
 }
 
-/// The pairs of a file that is no part of a task, and what looked wrong in it.
+/// `files` are those that the keys name, each with its key.
+fn collect(keys: &SplitKeys, files: &[(&'static str, Arc<File>)], collector: Collector) -> Result<Reading, Fault> {
+    let texts = files.iter().map(|(key, file)| Text::decode(file, key, keys));
+    let mut reading = match (&keys.pairs, &texts.collect::<Result<Vec<_>, _>>()?[..]) {
+        (Some(pairs), _) => lines::inline(pairs, collector),
+        (None, [text]) => read_text(text, keys, collector),
+        (None, [sources, targets]) => lines::parallel(sources, targets, collector),
+        _ => Err(Fault::new("name a `file`, or both a `source` and a `target`")),
+    }?;
+    reading.files = files.iter().map(|(_, file)| (file.path.clone(), file.digest)).collect();
+    Ok(reading)
+}
+
+/// The pairs of a file that is no part of a task, and what looked wrong in it. It opens no recording.
 pub fn read_file(file: &File, keys: &SplitKeys, tokens: &Tokens, reverse: bool) -> Result<Reading, Fault> {
-    read_text(&Text::decode(file, "file", keys)?, keys, Collector::new(tokens, reverse, keys)?)
+    read_text(&Text::decode(file, "file", keys)?, keys, Collector::new(tokens, reverse, keys, None)?)
 }
 
 fn read_text(text: &Text, keys: &SplitKeys, collector: Collector) -> Result<Reading, Fault> {

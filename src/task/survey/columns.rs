@@ -1,6 +1,8 @@
 //! Which columns of a table, or fields of JSON Lines, are the source, the target and the features.
 
-use super::values::{MOST, RawPairs, WIDE_SAMPLE, is_decimal, is_spaced, sample, sample_of, share, tag_separator};
+use super::values::{
+    MOST, RawPairs, WIDE_SAMPLE, are_recordings, is_decimal, is_spaced, sample, sample_of, share, tag_separator,
+};
 use crate::fault::Fault;
 use crate::task::corpus::{Record, Row, Text, infer};
 use crate::task::keys::{Column, SplitKeys};
@@ -9,6 +11,7 @@ use crate::task::keys::{Column, SplitKeys};
 const SOURCE_NAMES: &str = "source src input lemma word spelling orthography graphemes uf ur underlying";
 const TARGET_NAMES: &str =
     "target tgt trg output form inflected pronunciation transcription phonemes phones ipa sf sr surface";
+const TRANSCRIPT_NAMES: &str = "transcript text sentence words label labels";
 const FEATURE_NAMES: &str = "features feats tags msd";
 const IDLE_NAMES: &str = "id idx index lang language split";
 /// Columns past this are not looked at.
@@ -62,11 +65,21 @@ fn choose(mut columns: Vec<Candidate>, keys: &mut SplitKeys) -> RawPairs {
     let mut texts = text_columns(&columns);
     let bundles = texts.iter().copied().find(|&column| tag_separator(&columns[column].values) == Some(';'));
     let bundles = bundles.or(texts.iter().copied().find(|&column| tag_separator(&columns[column].values).is_some()));
-    let features = named(FEATURE_NAMES).or(bundles).filter(|tags| texts.iter().filter(|&it| it != tags).count() > 1);
+    let mut features =
+        named(FEATURE_NAMES).or(bundles).filter(|tags| texts.iter().filter(|&it| it != tags).count() > 1);
     texts.retain(|&column| Some(column) != features);
     let by_name = named(SOURCE_NAMES).zip(named(TARGET_NAMES));
-    let by_name = by_name.filter(|&(source, target)| features != Some(source) && features != Some(target));
-    let (source, target) = by_name.unwrap_or((texts[0], texts[1]));
+    let mut by_name = by_name.filter(|&(source, target)| features != Some(source) && features != Some(target));
+    let (mut source, mut target) = by_name.unwrap_or((texts[0], texts[1]));
+    if let Some(paths) = columns.iter().position(|column| are_recordings(&column.values)) {
+        let is_other = |&column: &usize| column != paths;
+        let transcript = [TARGET_NAMES, TRANSCRIPT_NAMES].into_iter().filter_map(named).find(is_other);
+        // A transcript has more words than the name of a speaker or of a recording.
+        let words = |&column: &usize| columns[column].values.iter().flat_map(|it| it.split_whitespace()).count();
+        let wordiest = texts.iter().copied().rev().filter(is_other).max_by_key(words);
+        (source, target, features) = (paths, transcript.or(wordiest).unwrap_or(usize::from(paths == 0)), None);
+        by_name = transcript.map(|transcript| (paths, transcript));
+    }
     texts.retain(|&column| column != source && column != target);
 
     let mut raw = RawPairs::default();

@@ -60,6 +60,8 @@ pub struct Survey {
 /// The kind of data, by which models are chosen for it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
+    /// The sources are paths of recordings.
+    Recordings,
     /// Words, with features.
     Inflections,
     /// Each target is one symbol.
@@ -97,7 +99,7 @@ impl Survey {
         };
         train.quotes = layout::quotes(&file, &train)?;
         let tokens = splitting::choose(&mut raw);
-        let mut reader = Reader { files: &mut files, tokens: &train.tokens(&tokens), reverse: false };
+        let mut reader = Reader { files: &mut files, tokens: &train.tokens(&tokens), reverse: false, signal: None };
         let reading = reader.read(&train, |_| Path::new(""))?;
         let Corpus { alphabets, pairs, .. } = &*reading.corpus;
         let first = pairs.iter().take(FIRST_PAIRS);
@@ -122,7 +124,9 @@ impl Shape {
     fn of(corpus: &Corpus, tokens: &TokenKeys) -> Self {
         let words =
             [&tokens.source, &tokens.target].iter().all(|side| matches!(side, Some(SideKeys::Unit(Unit::Words))));
-        if corpus.pairs.iter().all(|pair| pair.target.len() == 1) {
+        if corpus.alphabets.source.has_recordings() {
+            Self::Recordings
+        } else if corpus.pairs.iter().all(|pair| pair.target.len() == 1) {
             Self::Labels
         } else if !words {
             Self::Spellings

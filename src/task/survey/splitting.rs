@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::values::{RawPairs, are_phones, is_spaced, likeness, sample, share, tag_separator};
+use super::values::{RawPairs, are_phones, are_recordings, is_spaced, likeness, sample, share, tag_separator};
 use crate::fault::Fault;
 use crate::task::tokens::{Separator, SideKeys, Splitter, TokenKeys, Unit};
 
@@ -18,10 +18,15 @@ const MAX_LABELS: usize = 20;
 pub fn choose(raw: &mut RawPairs) -> TokenKeys {
     let sources = sample(&raw.sources);
     let targets = sample(&raw.targets);
-    let [source, target] = match together(raw, &sources, &targets) {
+    let has_recordings = are_recordings(&sources);
+    let [source, target] = match together(raw, &sources, &targets).filter(|_| !has_recordings) {
         Some(units) => units.map(SideKeys::Unit),
         None => {
-            let source = alone("source", &sources, &mut raw.warnings);
+            let source = if has_recordings {
+                SideKeys::Unit(Unit::Frames)
+            } else {
+                alone("source", &sources, &mut raw.warnings)
+            };
             [
                 source,
                 if are_labels(&targets) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::fault::Fault;
-use crate::task::corpus::infer::is_number;
+use crate::task::corpus::infer::{is_number, names_recording};
 
 /// The text of the pairs, or of a wide sample of them, before it is split into symbols.
 #[derive(Default)]
@@ -71,4 +71,8 @@ pub fn likeness(a: &str, b: &str) -> f64 {
     const COMPARED: usize = 100;
     let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).take(COMPARED).collect::<String>();
     strsim::normalized_levenshtein(&letters(a), &letters(b))
+}
+
+pub fn are_recordings(values: &[String]) -> bool {
+    share(values, names_recording) > MOST
 }

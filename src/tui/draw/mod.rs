@@ -8,7 +8,7 @@ pub mod machine;
 pub use chart::Pointer;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
-use ratatui::style::{Modifier, Style};
+use ratatui::style::{Color, Modifier, Style};
 use ratatui::symbols::border;
 use ratatui::widgets::{Block, Clear, Widget};
 use unicode_segmentation::UnicodeSegmentation;
@@ -217,6 +217,22 @@ impl<'a> Canvas<'a> {
         if let Some(cell) = self.buffer.cell_mut((x, y)) {
             cell.set_symbol(&self.look.text(glyph.encode_utf8(&mut [0; 4]))).set_style(style);
         }
+    }
+
+    /// Draws the area's first cell as two pixels of a spectrogram, the upper and the lower. Where colour or the
+    /// font cannot show both, it has one shade for the louder.
+    pub fn heat(&mut self, area: Rect, [upper, lower]: [f32; 2]) {
+        let Some(cell) = self.buffer.cell_mut(area.as_position()).filter(|_| !area.is_empty()) else { return };
+        let (louder, softer) = (upper.max(lower), upper.min(lower));
+        let shade = |shades: &[char]| shades[((louder * shades.len() as f32) as usize).min(shades.len() - 1)];
+        let (glyph, behind) = match (self.look.glyphs, self.look.heat(softer)) {
+            (Glyphs::Braille, Some(behind)) if self.look.heat(louder) == Some(behind) => (' ', behind),
+            (Glyphs::Braille, Some(behind)) => (if upper > lower { '▀' } else { '▄' }, behind),
+            (Glyphs::Ascii, _) => (shade(&[' ', '.', ':', '-', '=', '+', '*', '#', '%', '@']), Color::Reset),
+            _ => (shade(&[' ', '░', '▒', '▓', '█']), Color::Reset),
+        };
+        cell.reset();
+        cell.set_char(glyph).set_fg(self.look.heat(louder).unwrap_or(Color::Reset)).set_bg(behind);
     }
 
     pub fn select(&mut self, area: Rect) {

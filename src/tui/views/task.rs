@@ -73,7 +73,7 @@ fn lengths(title: String, data: &Dataset) -> Chart {
     let series = |(hue, (name, pairs)): (usize, (&str, &Pairs))| {
         let mut counts: BTreeMap<usize, f64> = BTreeMap::new();
         for source in pairs.sources().iter() {
-            *counts.entry(data.alphabets.source.split_features(source).1.len()).or_default() += 1.0;
+            *counts.entry(data.alphabets.source.length(source)).or_default() += 1.0;
         }
         let marks = counts.into_iter().map(|(length, count)| Mark::at(length as f64, count)).collect();
         Series::new(name, hue, Form::Curve, marks)

@@ -7,8 +7,9 @@ use crate::eval::Judge;
 use crate::kernel::softmax::log_total;
 use crate::learn::model::cost_of_any;
 use crate::learn::neural::architecture::{Architecture, MAX_LENGTH};
+use crate::learn::neural::calibrating::{Fit, calibrate, items_to_fit};
 use crate::learn::neural::tokenizer::Tokenizer;
-use crate::nn::calibration::{Calibration, Choice, log_probability};
+use crate::nn::calibration::{Calibration, Choice, expected_right, log_probability};
 use crate::nn::network::teacher_forced;
 use crate::nn::{END, Example, Layout, Pool, Tape, Token};
 use crate::symbol::{Alphabets, Pair, Symbol};
@@ -16,25 +17,8 @@ use crate::task::TrainingSet;
 
 /// The beam of the search for other ways to write an output.
 const WAYS: usize = 8;
-/// A fit uses at most this many inputs of a set, and fewer if they would have more than this many symbols.
-const FITTED_INPUTS: usize = 1000;
-const FITTED_SYMBOLS: usize = 20_000;
-/// They are translated in parts. A part whose outputs mostly do not end is the last, since those are slow and tell nothing.
-const FITTED_PARTS: usize = 8;
-/// A fit to this many dev inputs has as much say as the estimate without them.
-const DEV_FOR_HALF: f32 = 100.0;
-/// A net that gets under this share of its training inputs right does about as well on new ones. The more it gets
-/// right beyond that, the more it has learned them by heart, and the less they say about new ones.
-const UNDERFITTED: f64 = 0.7;
 /// What suits a net that gets all its training inputs right. It was chosen on the dev files of lexicons of 800 words.
 const SHARPNESS_BY_HEART: f32 = 0.5;
-
-/// The calibration that suits a net's translations of some inputs.
-struct Fit {
-    calibration: Calibration,
-    inputs: usize,
-    accuracy: f64,
-}
 
 impl<A: Architecture> NetModel<A> {
     /// The cost of each of these outputs of one input. It sums over the ways to write that output: the one that
@@ -90,31 +74,21 @@ impl<A: Architecture> NetModel<A> {
 
     /// Fits the sharpness to the dev pairs, and to the training pairs as far as they can tell.
     pub(super) fn calibrate(&mut self, smoothing: f32, data: &Arc<TrainingSet>) {
-        let mut calibration = Calibration { smoothing, sharpness: SHARPNESS_BY_HEART };
-        Arc::make_mut(&mut self.design).calibration = Some(calibration);
-        if let Some(fit) = self.fit(&Judge::of_training(data)) {
-            let trust = ((1.0 - fit.accuracy) / (1.0 - UNDERFITTED)).min(1.0);
-            calibration = calibration.towards(fit.calibration, trust as f32);
-        }
-        if let Some(Fit { calibration: fitted, inputs, .. }) = self.fit(&Judge::of_dev(data)) {
-            calibration = calibration.towards(fitted, inputs as f32 / (inputs as f32 + DEV_FOR_HALF));
-        }
+        let by_heart = Calibration { smoothing, sharpness: SHARPNESS_BY_HEART };
+        Arc::make_mut(&mut self.design).calibration = Some(by_heart);
+        let calibration = calibrate(by_heart, data, |judge| self.fit(judge));
         Arc::make_mut(&mut self.design).calibration = Some(calibration);
     }
 
     /// `None` if the net translates none of the judge's inputs.
     fn fit(&self, judge: &Judge) -> Option<Fit> {
         let pairs = judge.pairs();
-        let all = judge.inputs().len();
-        let symbols = pairs.sources().symbols().len() + pairs.targets().symbols().len();
-        let count = all.min(FITTED_INPUTS).min((FITTED_SYMBOLS * pairs.len()).div_ceil(symbols.max(1)));
-        let items: Vec<_> = (0..count).map(|place| judge.inputs()[place * all / count]).collect();
         let mut alphabets = self.design.alphabets.clone();
         let tokenizer = &self.design.tokenizer;
         let mut examples = Vec::new();
         let mut right = 0;
-        for part in 0..FITTED_PARTS {
-            let items = items.iter().copied().skip(part).step_by(FITTED_PARTS);
+        for items in items_to_fit(judge) {
+            let items = items.into_iter();
             let inputs: Vec<_> = items.clone().map(|item| pairs.get(item).source).collect();
             let mut cut_off = 0;
             // The kind's own beam, since a run's `beam` must train nothing.
@@ -128,14 +102,17 @@ impl<A: Architecture> NetModel<A> {
                 right += usize::from(judge.verdict(item, Some(&output), &alphabets.target).right);
                 examples.push(Example { source: tokenizer.source(input, &alphabets), target: best.tokens });
             }
+            // Outputs that do not end are slow, and tell nothing.
             if 2 * cut_off > inputs.len() {
                 break;
             }
         }
         let inputs = Some(examples.len()).filter(|&inputs| inputs > 0)?;
         let accuracy = right as f64 / inputs as f64;
+        let outputs = self.choices(&examples);
+        let expected = |sharpness| expected_right(&outputs, sharpness);
         Some(Fit {
-            calibration: self.design.calibration().fitted(&self.choices(&examples), accuracy),
+            calibration: self.design.calibration().fitted(expected, accuracy * inputs as f64),
             inputs,
             accuracy,
         })

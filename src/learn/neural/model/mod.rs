@@ -121,14 +121,10 @@ impl<A: Architecture> NetModel<A> {
     }
 
     fn rejection(&self, input: &[Symbol], alphabets: &Alphabets) -> Option<Rejection> {
-        if input.len() > MAX_LENGTH {
-            return Some(Rejection::TooLong { limit: MAX_LENGTH });
-        }
-        // Training never shows the net an unknown symbol, so with nothing else to read it has nothing to go by.
-        let (features, letters) = alphabets.source.split_features(input);
-        let is_unread = letters.iter().all(|letter| letter.index() >= self.design.alphabets.source.len());
-        (is_unread && !letters.is_empty() && !self.design.tokenizer.copies_unknown())
-            .then_some(Rejection::UnknownSymbol { position: features.len() })
+        let vocabulary = Vocabulary { source_symbols: self.design.alphabets.source.len(), ..Vocabulary::default() };
+        let is_copied =
+            |why: &Rejection| matches!(why, Rejection::UnknownSymbol { .. }) && self.design.tokenizer.copies_unknown();
+        vocabulary.check(input, &alphabets.source).err().filter(|why| !is_copied(why))
     }
 
     /// The output that each input is translated as.
@@ -150,13 +146,38 @@ impl<A: Architecture> NetModel<A> {
         }
         best
     }
+}
 
-    /// The keys that shape the network.
-    fn keys(&self) -> Vec<(String, String)> {
-        let Value::Object(keys) = json!(self.design.architecture) else { return Vec::new() };
-        let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        keys.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key, text(value))).collect()
-    }
+/// The keys that shape a network.
+fn shown_keys(architecture: &impl Serialize) -> Vec<(String, String)> {
+    let Value::Object(keys) = json!(architecture) else { return Vec::new() };
+    let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    keys.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key, text(value))).collect()
+}
+
+/// [`Model::facts`], for any net on the tape.
+pub fn facts(kind: &'static str, architecture: &impl Serialize, weights: &Weights, beam: u8) -> Facts {
+    let weights = weights.matrices().map(|matrix| matrix.rows() * matrix.columns()).sum::<usize>();
+    let keys: Vec<_> = shown_keys(architecture).into_iter().map(|(key, value)| format!("{key} {value}")).collect();
+    vec![("weights", thousands(weights)), (kind, keys.join(", ")), ("beam", beam.to_string())]
+}
+
+/// [`Model::export`], for any net on the tape.
+pub fn export(kind: &str, architecture: &impl Serialize, weights: &Weights, calibration: Calibration) -> Export {
+    let mut export = Export::of(weights);
+    export.setting("kind", kind);
+    export.settings.extend(shown_keys(architecture));
+    export.setting("assumed_smoothing", calibration.smoothing);
+    export.setting("sharpness", calibration.sharpness);
+    export
+}
+
+/// The beam that looks for `count` rivals of a translation that was found with a beam of `own`. It is twice as wide,
+/// since a search misses some, and several ways of writing may come to one output.
+pub fn beam_for_rivals(count: usize, own: u8) -> usize {
+    const NARROWEST: usize = 16;
+    const WIDEST: usize = 400;
+    count.saturating_add(1).saturating_mul(2).clamp(NARROWEST.max(own.into()), WIDEST)
 }
 
 fn note(hypothesis: &Hypothesis) -> Option<Note> {
@@ -183,15 +204,11 @@ impl<A: Architecture> Model for NetModel<A> {
     }
 
     fn rivals(&self, input: &[Symbol], count: usize, alphabets: &mut Alphabets) -> Option<Vec<Vec<Symbol>>> {
-        const NARROWEST: usize = 16;
-        const WIDEST: usize = 400;
         if count == 0 {
             return Some(Vec::new());
         }
         let tokenizer = &self.design.tokenizer;
-        // Twice as many, since several ways of writing may come to one output.
-        let beam = count.saturating_add(1).saturating_mul(2).clamp(NARROWEST.max(self.design.beam.into()), WIDEST);
-        let found = self.likeliest(&tokenizer.source(input, alphabets), beam);
+        let found = self.likeliest(&tokenizer.source(input, alphabets), beam_for_rivals(count, self.design.beam));
         let ended = found.iter().filter(|found| note(found).is_none());
         Some(ended.map(|found| tokenizer.output(&found.tokens, input, alphabets)).collect())
     }
@@ -223,9 +240,7 @@ impl<A: Architecture> Model for NetModel<A> {
     }
 
     fn facts(&self) -> Facts {
-        let weights = self.weights.matrices().map(|matrix| matrix.rows() * matrix.columns()).sum::<usize>();
-        let keys: Vec<_> = self.keys().into_iter().map(|(key, value)| format!("{key} {value}")).collect();
-        vec![("weights", thousands(weights)), (A::KIND, keys.join(", ")), ("beam", self.design.beam.to_string())]
+        facts(A::KIND, &self.design.architecture, &self.weights, self.design.beam)
     }
 
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {
@@ -273,12 +288,6 @@ impl<A: Architecture> Model for NetModel<A> {
     }
 
     fn export(&self) -> Option<Export> {
-        let mut export = Export::of(&self.weights);
-        export.setting("kind", A::KIND);
-        export.settings.extend(self.keys());
-        let Calibration { smoothing, sharpness } = self.design.calibration();
-        export.setting("assumed_smoothing", smoothing);
-        export.setting("sharpness", sharpness);
-        Some(export)
+        Some(export(A::KIND, &self.design.architecture, &self.weights, self.design.calibration()))
     }
 }

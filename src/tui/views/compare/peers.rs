@@ -180,7 +180,7 @@ impl PeerResults {
         let run = &peer.run;
         let data = self.datasets.get(&run.task, run.draw).map_err(|fault| fault.message)?;
         let mut alphabets = data.alphabets.clone();
-        let input = run.task.tokens().split_source(line, &mut alphabets.source);
+        let input = run.task.tokens().read_source(line, &mut alphabets.source).map_err(|fault| fault.message)?;
         block.source = alphabets.source.spell(&input);
         let judge = InputJudge::new(&run.task, &data, &input, &mut alphabets);
         block.target = judge.as_ref().map(|judge| alphabets.target.spell(judge.target()));

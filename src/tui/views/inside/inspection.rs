@@ -135,7 +135,10 @@ impl Inspection {
                 (title, test.get(item).source.to_vec())
             }
             Input::Typed(line) => {
-                let source = self.run.task.tokens().split_source(line, &mut alphabets.source);
+                let source = match self.run.task.tokens().read_source(line, &mut alphabets.source) {
+                    Ok(source) => source,
+                    Err(fault) => return TracedInput::unreadable(line, fault.message),
+                };
                 typed_notice = notice(line, &source, self.run.task.tokens(), &*self.model, &alphabets.source);
                 ("typed".to_owned(), source)
             }
@@ -184,6 +187,12 @@ impl Inspection {
 }
 
 impl TracedInput {
+    fn unreadable(line: &str, why: String) -> Self {
+        let answer = Answer { model: "output".to_owned(), note: Some(why), ..Answer::default() };
+        let block = Block { source: line.to_owned(), answers: vec![answer], ..Block::default() };
+        Self { title: "typed".to_owned(), symbols: Vec::new(), block, trace: Trace::default() }
+    }
+
     /// The last place of the input that has been read by this step.
     pub fn reading(&self, step: usize) -> Option<usize> {
         self.trace.steps.iter().take(step + 1).rev().find_map(|step| step.position)

@@ -18,6 +18,7 @@ const ROOMY: u16 = 28;
 #[derive(Clone, Copy, PartialEq)]
 pub enum InsidePane {
     Trace,
+    Timing,
     Attention,
     Pointer,
     Stack,
@@ -37,6 +38,7 @@ impl InsidePane {
     fn at(self, area: Rect) -> PaneArea<Self> {
         let title = match self {
             Self::Trace => "Trace",
+            Self::Timing => "Timing",
             Self::Attention => "Attention",
             Self::Pointer => "Pointer",
             Self::Stack => "Stack",
@@ -56,6 +58,18 @@ impl InsidePane {
                 "The trace is the model's work on one input, a row for each step. ← and → move one cursor through \
                 it and through every other pane.",
                 &[Term("▆0.73", "A signal or a probability, from 0 to 1."), Term("!", "A step that went wrong.")],
+            ),
+            Self::Timing => (
+                "Time runs to the right, a step at a time. Above is what the net reads, and below is when it writes. \
+                A recording is a spectrogram: low tones are at the bottom, and louder ones are denser or further \
+                along from purple to yellow, or to black on a light theme.",
+                &[
+                    Term("▁▄█", "How ready the net is to write at that step. The bar is lit where it writes."),
+                    Term("behind", "The symbols read and not yet written, if each output stands for an equal share."),
+                    Term("$", "An end mark. These follow the input, so that the net can finish writing."),
+                    Term("ε", "A cycle that reads nothing."),
+                    Term("▴", "The step at the cursor of the trace."),
+                ],
             ),
             Self::Attention => (
                 "Each row is a step, named by what the net writes, and each column is a symbol of the source. The \

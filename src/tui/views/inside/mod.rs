@@ -5,6 +5,7 @@ mod layout;
 mod panes;
 mod pictures;
 mod rerun;
+mod timeline;
 mod trace;
 
 use std::sync::Arc;
@@ -42,7 +43,7 @@ type Viewing = Arc<(Arc<Inspection>, TracedInput)>;
 #[derive(Default)]
 pub struct Inside {
     panes: Panes<InsidePane>,
-    /// With none, a pair from the middle of the test set, where the strings are of middling length.
+    /// With none, a typical test pair.
     input: Option<Input>,
     step: Cursor,
     /// Of the model's machine, and of the task's.
@@ -83,7 +84,7 @@ impl Inside {
     }
 
     fn input(&self, inspection: &Inspection) -> Input {
-        self.input.clone().unwrap_or(Input::Pair((inspection.data.test.len() / 2).min(100)))
+        self.input.clone().unwrap_or(Input::Pair(inspection.data.typical_test_pair().unwrap_or(0)))
     }
 
     /// What the Machine pane shows.
@@ -195,7 +196,7 @@ impl Page for Inside {
             (Action::Extract | Action::Back, _) if self.extractor.is_some() && !self.panes.is_zoomed => {
                 self.extractor = None;
             }
-            (Action::Extract, _) => {
+            (Action::Extract, _) if !inspection.run.task.tokens().has_frames() => {
                 self.panes.is_zoomed = false;
                 self.panes.visit(InsidePane::Truth);
                 self.panes.visit(InsidePane::Machine);
@@ -227,13 +228,15 @@ impl Page for Inside {
             Action::Step(_) => traced.trace.steps.len() > 1,
             Action::Pair(_) => inspection.data.test.len() > 1,
             Action::Type => true,
-            Action::Extract => self.rerun.is_none(),
+            Action::Extract => self.rerun.is_none() && !inspection.run.task.tokens().has_frames(),
             Action::Difference => self.shown_machine().is_some_and(|shown| matches!(shown.verdict, Some(Some(_)))),
             Action::Table => self.machine_pictures().into_iter().flatten().any(MachinePicture::can_be_drawn),
             Action::Longer => inspection.spaces.len() > 1,
             Action::Components | Action::AxisX => !inspection.spaces.is_empty(),
             Action::Back if self.extractor.is_some() => true,
-            Action::Save => !inspection.spaces.is_empty() || self.shown_machine().is_some(),
+            Action::Save => {
+                traced.trace.timeline.is_some() || !inspection.spaces.is_empty() || self.shown_machine().is_some()
+            }
             _ => self.panes.offers(action),
         }
     }
@@ -295,8 +298,13 @@ impl Page for Inside {
     }
 
     fn figure(&mut self, _: &Study, _: &RunList) -> Option<Figure> {
-        let inspection = self.inspection()?;
+        let (inspection, traced) = &**self.viewing()?;
         let Inspection { run, data, .. } = &**inspection;
+        if let (Some(timeline), Some(InsidePane::Trace | InsidePane::Timing) | None) =
+            (&traced.trace.timeline, self.panes.focus())
+        {
+            return Some(Figure::timeline(run, &traced.block.source, timeline));
+        }
         match (self.panes.focus(), self.state_spaces(inspection)) {
             (Some(InsidePane::Truth), _) => {
                 Figure::machine(&run.task_name, &inspection.truth.as_ref()?.machine, None, data)

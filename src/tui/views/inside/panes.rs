@@ -4,7 +4,7 @@ use ratatui::layout::{Margin, Rect};
 
 use super::inspection::{Inspection, ShownMachine, Stage, TracedInput};
 use super::layout::{self, InsidePane, Picture};
-use super::{Inside, pictures, trace};
+use super::{Inside, pictures, timeline, trace};
 use crate::fst::Difference;
 use crate::report::{Chart, Projection, charts};
 use crate::text::{counted, rounded, thousands};
@@ -52,6 +52,9 @@ impl Inside {
             inspection.truth.as_ref().filter(|_| shows_truth).map(|truth| (InsidePane::Truth, truth.extent(look)));
 
         let mut pictures = Vec::new();
+        if let Some(timeline) = &traced.trace.timeline {
+            pictures.push((InsidePane::Timing, Some(timeline::extent(look, timeline, area))));
+        }
         if steps.iter().any(|step| !step.attention.is_empty()) {
             let part = if pictures::is_pointer(steps) { InsidePane::Pointer } else { InsidePane::Attention };
             pictures.push((part, Some(pictures::attention_extent(look, traced))));
@@ -88,6 +91,11 @@ impl Inside {
                 let steps = traced.trace.steps.len();
                 let place = (steps > 0).then(|| format!("step {} of {steps}", steps.min(self.step.at + 1)));
                 canvas.footnote(frame.area, Text::new(place.unwrap_or_default(), Ink::Dim));
+            }
+            InsidePane::Timing => {
+                let Some(shown) = &traced.trace.timeline else { return };
+                let inner = canvas.open(frame, &shown.summary());
+                timeline::draw(canvas, inner, shown, &traced.trace.steps, step);
             }
             InsidePane::Attention | InsidePane::Pointer => {
                 let inner = canvas.open(frame, "steps down, source across");

@@ -21,7 +21,7 @@ pub fn is_pointer(steps: &[TraceStep]) -> bool {
 }
 
 /// The places to show out of `count`, with `current` among them.
-fn around(current: usize, count: usize, room: usize) -> std::ops::Range<usize> {
+pub fn around(current: usize, count: usize, room: usize) -> std::ops::Range<usize> {
     let first = current.saturating_sub(room / 2).min(count.saturating_sub(room));
     first..count.min(first + room)
 }

@@ -26,6 +26,8 @@ const FALL: f64 = 0.05;
 #[derive(Default)]
 pub struct Breakdown {
     longest_trained: usize,
+    /// What that counts.
+    unit: &'static str,
     /// The scores on test inputs of up to that length, and on longer ones.
     within: Score,
     beyond: Score,
@@ -37,10 +39,10 @@ impl Breakdown {
     pub fn of(store: &Store, run: &Run, datasets: &Datasets) -> Result<Self, ReportError> {
         let results = TestResults::stored(store, run, datasets)?;
         let data = &results.data;
-        let length = |input| data.alphabets.source.split_features(input).1.len();
+        let length = |input| data.alphabets.source.length(input);
         let longest_trained = data.training.pairs.sources().iter().map(length).max().unwrap_or(0);
         let warning = run.recipe.warnings(&data.training).into_iter().next().map(|fault| fault.message);
-        let mut breakdown = Self { longest_trained, warning, ..Self::default() };
+        let mut breakdown = Self { longest_trained, unit: data.alphabets.source.unit(), warning, ..Self::default() };
         for &item in &results.inputs {
             let is_longer = length(data.test.get(item).source) > longest_trained;
             let score = if is_longer { &mut breakdown.beyond } else { &mut breakdown.within };
@@ -280,7 +282,7 @@ impl Finding<'_> {
                 "rejects {rejected} of the test inputs, writing nothing for them, and is right on {right}."
             );
         }
-        if let Some(Breakdown { longest_trained, within, beyond, .. }) = breakdown
+        if let Some(Breakdown { longest_trained, unit, within, beyond, .. }) = breakdown
             && let Some(longer) = accuracy(*beyond)
             && let Some(shorter) = accuracy(*within).or(train)
             && shorter >= LEARNED / 2.0
@@ -291,7 +293,7 @@ impl Finding<'_> {
                 "fails with length: it is right on {} of the {which} inputs of up to {}, but on {} of those longer \
                 than any it trained on.",
                 percent(shorter),
-                counted(*longest_trained, "symbol"),
+                counted(*longest_trained, unit),
                 percent(longer)
             );
         }
@@ -376,8 +378,13 @@ mod tests {
         ] {
             let names = [Metric::TrainAccuracy, Metric::SentenceAccuracy, Metric::UnseenAccuracy, Metric::Rejected];
             let metrics = names.into_iter().zip([train, test, test, rejected].map(MetricValue::Real)).collect();
-            let breakdown =
-                Breakdown { longest_trained: 9, within: score(within), beyond: score(beyond), warning: None };
+            let breakdown = Breakdown {
+                longest_trained: 9,
+                unit: "symbol",
+                within: score(within),
+                beyond: score(beyond),
+                warning: None,
+            };
             let sentence = finding("srn", &flat).ended(&metrics, Some(&breakdown));
             assert!(sentence.starts_with(said), "{sentence}");
         }
