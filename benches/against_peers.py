@@ -33,23 +33,30 @@ def show(cells: list[str]) -> None:
     print(f"{cells[0]:28}" + "".join(f"{cell:>9}" for cell in cells[1:]), flush=True)
 
 
+def write_scenario(scenario: Path, files: list[Path], tokens: str, model: str, seed: int) -> None:
+    training, test = (json.dumps(str(path.resolve()), ensure_ascii=False) for path in files)
+    scenario.write_text(
+        f"[tasks.t]\ntrain = {{ file = {training} }}\ntest = {{ file = {test} }}\n"
+        f'tokens = {{ source = "{tokens}" }}\n[models.m]\n{model}\n[[experiments]]\nseeds = [{seed}]\n'
+    )
+
+
 def compare(work: str, files: list[Path], tokens: str, model: str, peer: list[str | Path], seeds: int) -> None:
     """CPU seconds are of training alone, on both sides; memory is the whole process's."""
-    training, test = (json.dumps(str(path.resolve()), ensure_ascii=False) for path in files)
     figures: list[list[float]] = []
     with tempfile.TemporaryDirectory() as folder:
         scenario = Path(folder) / "study.toml"
         for seed in range(1, seeds + 1):
-            scenario.write_text(
-                f"[tasks.t]\ntrain = {{ file = {training} }}\ntest = {{ file = {test} }}\n"
-                f'tokens = {{ source = "{tokens}" }}\n[models.m]\n{model}\n[[experiments]]\nseeds = [{seed}]\n'
-            )
+            write_scenario(scenario, files, tokens, model, seed)
             ours, our = train(scenario, "--jobs=1")
             theirs = run(PYTHON, *peer, *([f"--seed={seed}"] if seeds > 1 else []))
             their = json.loads(theirs.printed)
             pairs = [(their[key], our[key]) for key in ("cpu_seconds", "sentence_accuracy")]
             figures.append([*pairs[0], *pairs[1], theirs.megabytes, ours.megabytes])
-    means = [sum(column) / seeds for column in zip(*figures, strict=True)]
+    show_means(work, [sum(column) / seeds for column in zip(*figures, strict=True)])
+
+
+def show_means(work: str, means: list[float]) -> None:
     times = [f"{means[0]:.2f}", f"{means[1]:.3f}", f"{means[0] / means[1]:.1f}x"]
     show([work, *times, *(f"{mean:.1f}" for mean in means[2:4]), *(f"{mean:.0f}" for mean in means[4:])])
 
@@ -64,6 +71,18 @@ def encoders_and_decoders(files: list[Path]) -> None:
     for kind in ("seq2seq", "transformer"):
         peer: list[str | Path] = [PEERS / "pytorch_seq2seq.py", kind, *files, "--epochs=10"]
         compare(f"{kind}, 10 epochs", files, "words", f'kind = "{kind}"\nepochs = 10', peer, 1)
+
+
+def recognisers(files: list[Path]) -> None:
+    """The peer's seconds include its front end and its test, so the whole of our process is set beside them."""
+    with tempfile.TemporaryDirectory() as folder:
+        scenario = Path(folder) / "study.toml"
+        write_scenario(scenario, files, "frames", 'kind = "ctc"', 1)
+        ours, our = train(scenario, "--jobs=1")
+    theirs = run(PYTHON, PEERS / "pytorch_ctc.py", *files)
+    their = json.loads(theirs.printed)
+    accuracies = [their["sentence_accuracy"], our["sentence_accuracy"]]
+    show_means(f"ctc, {files[0].stem}", [their["cpu_seconds"], ours.cpu, *accuracies, theirs.megabytes, ours.megabytes])
 
 
 def peak_shares() -> None:
@@ -85,7 +104,7 @@ def elman_nets() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for flag, sources in (("--lexicon", "read as characters"), ("--sentences", "split on spaces")):
+    for flag, sources in (("--lexicon", "read as characters"), ("--sentences", "split on spaces"), ("--speech", "are WAVs")):
         parser.add_argument(
             flag, nargs=2, type=Path, action="append", default=[], metavar=("TRAIN", "TEST"), help=f"sources {sources}"
         )
@@ -100,6 +119,8 @@ def main() -> None:
             compare(f"joint, {files[0].stem}", files, tokens, 'kind = "joint"', peer, 1)
     for files in arguments.sentences:
         encoders_and_decoders(files)
+    for files in arguments.speech:
+        recognisers(files)
     elman_nets()
     peak_shares()
 

@@ -37,6 +37,10 @@ train = { lengths = [1, 7] }
 test = { lengths = [8, 10] }
 "#;
 
+/// For the kinds that take frames.
+const SOUNDS: &str = "[tasks.bits]\ntrain.file = 'tones.tsv'\ntokens.source = 'frames'\n";
+const ON_FRAMES: &str = "stride = 3\n";
+
 /// A quick kind gets as many seeds as keep a worker busy for this long.
 const WORK: Duration = Duration::from_secs(3);
 const MAX_SEEDS: u128 = 300;
@@ -83,7 +87,10 @@ fn models() -> Vec<(String, String)> {
         }
         let trainers = constants(&kind["properties"]["trainer"]);
         models.extend(trainers.iter().map(|it| (format!("{name} {it}"), format!("{keys}trainer = \"{it}\"\n"))));
-        models.extend(trainers.is_empty().then(|| (name.to_owned(), keys)));
+        if kind["properties"]["stride"].is_object() {
+            models.push((format!("{name} on frames"), format!("{keys}{ON_FRAMES}")));
+        }
+        models.extend((trainers.is_empty() && name != "ctc").then(|| (name.to_owned(), keys)));
     }
     models
 }
@@ -122,8 +129,10 @@ struct Soak {
 
 impl Soak {
     fn new(keys: &str, seed: u64) -> Self {
-        let study = |keys: &str, seeds| format!("{TASK}[models.m]\n{keys}[[experiments]]\nseeds = {seeds}\n");
+        let task = if keys.contains(ON_FRAMES) { SOUNDS } else { TASK };
+        let study = |keys: &str, seeds| format!("{task}[models.m]\n{keys}[[experiments]]\nseeds = {seeds}\n");
         let desk = Desk::with_study(&study(keys, 1));
+        support::sounds::write_melodies(desk.root(), "tones", 0..200);
         desk.write("test.tsv", desk.ok(&["sample", "study.toml", "bits", "--split", "test"]));
         let (keys, seeds) = match time_one_run(&desk) {
             Some(time) => (keys.to_owned(), WORK.as_millis().div_ceil(time.as_millis().max(1)).min(MAX_SEEDS)),

@@ -30,6 +30,9 @@ mod report;
 mod runner;
 mod scenario;
 mod slurm;
+#[cfg(test)]
+#[path = "../tests/support/sounds.rs"]
+mod sounds;
 mod store;
 mod symbol;
 mod task;

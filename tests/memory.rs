@@ -27,6 +27,7 @@ const MOST_EXCESS: f64 = 4.0;
 type Shape = [usize; 4];
 
 /// Kind, keys and task. In each trial something else takes the memory: weights, pairs, lengths, symbols or the beam.
+/// A trial with a `stride` is on frames.
 const TRIALS: &[(&str, &str, Shape)] = &[
     ("copy", "", [200_000, 12, 20, 12]),
     ("copy", "", [300_000, 4, 100, 4]),
@@ -61,6 +62,12 @@ const TRIALS: &[(&str, &str, Shape)] = &[
     ("stack", "epochs = 1", [128, 150, 30, 150]),
     ("stack", "epochs = 2, embedding = 32, layers = 8", [2, 250, 30, 250]),
     ("stack", "epochs = 1, embedding = 32, layers = 4, beam = 20", [8, 4, 30, 400]),
+    ("factored-dtrnn", "epochs = 1, hidden = 1500, rank = 1000", [8, 6, 30, 6]),
+    ("factored-dtrnn", "epochs = 1", [64, 300, 30, 1_000]),
+    ("factored-dtrnn", "epochs = 1, hidden = 16, rank = 16", [600, 20, 6_000, 20]),
+    ("factored-dtrnn", "epochs = 1, stride = 1", [4, 1_000, 30, 1_000]),
+    ("ctc", "epochs = 1, hidden = 1024, stride = 3", [8, 6, 30, 6]),
+    ("ctc", "epochs = 1, layers = 2, stride = 2", [64, 150, 30, 1_500]),
     ("raam", "epochs = 1, hidden = 64, order = 2", [40, 20, 300, 20]),
     ("raam", "epochs = 1, hidden = 256, dual = true", [32, 200, 30, 200]),
 ];
@@ -81,6 +88,17 @@ fn write_pairs(desk: &Desk, files: [&str; 2], pairs: usize, longest: usize, symb
     }
 }
 
+/// Replaces each source by a recording, with six frames for each symbol.
+fn record_sources(desk: &Desk, table: &str) {
+    let record = |(number, pair): (usize, &str)| {
+        let (source, target) = pair.split_once('\t').unwrap();
+        let frames = source.split(' ').flat_map(|symbol| [symbol[1..].parse().unwrap(); 6 * 20]);
+        desk.write(&format!("{table}-{number}.npy"), support::sounds::npy_of(20, &Vec::from_iter(frames)));
+        format!("{table}-{number}.npy\t{target}\n")
+    };
+    desk.write(table, desk.read(table).lines().enumerate().map(record).collect::<String>());
+}
+
 fn study(kind: &str, keys: &str, [pairs, longest, symbols, tested]: Shape) -> Desk {
     let desk = Desk::with_study(&format!(
         "[tasks.t]\ntrain = {{ file = 'train.tsv' }}\ntest = {{ file = 'test.tsv' }}\n\
@@ -88,6 +106,10 @@ fn study(kind: &str, keys: &str, [pairs, longest, symbols, tested]: Shape) -> De
     ));
     write_pairs(&desk, ["train.tsv", "all.tsv"], pairs, longest, symbols);
     write_pairs(&desk, ["test.tsv", "all.tsv"], 1, tested, symbols);
+    if keys.contains("stride") {
+        ["train.tsv", "test.tsv"].into_iter().for_each(|table| record_sources(&desk, table));
+        desk.write("study.toml", desk.read("study.toml").replace("[models]", "tokens.source = 'frames'\n[models]"));
+    }
     desk
 }
 

@@ -62,8 +62,8 @@ pub fn random_pairs(count: usize, [sources, targets]: [usize; 2], lengths: Range
     Arc::new(TrainingSet::from_words(&(0..count).map(pair).collect::<Vec<_>>()))
 }
 
-fn translations(model: &dyn Model, inputs: &[&[Symbol]]) -> Vec<Translation> {
-    model.translate(inputs, &mut model.alphabets().clone())
+fn translations(model: &dyn Model, inputs: &[&[Symbol]], data: &TrainingSet) -> Vec<Translation> {
+    model.translate(inputs, &mut data.alphabets.clone())
 }
 
 /// Checks a recipe on pairs that it should learn nearly all of.
@@ -86,14 +86,14 @@ pub fn check_recipe(kind: &Kind, recipe: &dyn Recipe, data: &Arc<TrainingSet>) {
     assert!(steps.clone().count() > 0 && steps.is_sorted(), "samples come, in order");
 
     let inputs: Vec<&[Symbol]> = data.pairs.sources().iter().collect();
-    let outputs = translations(&*model, &inputs);
+    let outputs = translations(&*model, &inputs, data);
     let right = outputs.iter().zip(data.pairs.iter()).filter(|(got, pair)| got.output == pair.target).count();
     assert!(right * 10 >= inputs.len() * 9, "it learns: {right} of {} right with {keys}: {outputs:?}", inputs.len());
 
     let mut disturbed = learner(recipe, data.clone(), SEED, None).unwrap();
     let mut disturbed_events = Vec::new();
     loop {
-        translations(&*disturbed.model(), &inputs[..1]);
+        translations(&*disturbed.model(), &inputs[..1], data);
         assert!((0.0..=1.0).contains(&disturbed.progress().fraction));
         disturbed = learner(recipe, data.clone(), SEED, Some(&disturbed.save())).unwrap();
         if disturbed.step(&mut disturbed_events).unwrap() == Step::Finished {
@@ -107,7 +107,7 @@ pub fn check_recipe(kind: &Kind, recipe: &dyn Recipe, data: &Arc<TrainingSet>) {
     for simd in Simd::available() {
         let other = simd.scope(|| train_by(recipe, data, SEED).model());
         assert!(other.save() == model.save(), "{simd} trains the same bits");
-        assert_eq!(simd.scope(|| translations(&*other, &inputs)), outputs, "{simd}");
+        assert_eq!(simd.scope(|| translations(&*other, &inputs, data)), outputs, "{simd}");
     }
 
     check_model(kind, &*model, data);
@@ -116,10 +116,10 @@ pub fn check_recipe(kind: &Kind, recipe: &dyn Recipe, data: &Arc<TrainingSet>) {
 /// Checks that a model can be saved and loaded, and takes any input.
 pub fn check_model(kind: &Kind, model: &dyn Model, data: &TrainingSet) {
     let inputs: Vec<&[Symbol]> = data.pairs.sources().iter().collect();
-    let outputs = translations(model, &inputs);
+    let outputs = translations(model, &inputs, data);
     let loaded = super::load(kind, &model.save()).unwrap();
     assert!(loaded.save() == model.save());
-    let one_by_one: Vec<_> = inputs.iter().flat_map(|input| translations(&*loaded, &[input])).collect();
+    let one_by_one: Vec<_> = inputs.iter().flat_map(|input| translations(&*loaded, &[input], data)).collect();
     assert_eq!(one_by_one, outputs, "a loaded model translates alike, in batches of any size");
 
     let mut alphabets = data.alphabets.clone();

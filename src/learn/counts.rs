@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use super::{Categories, KINDS, Model, Recipe, contract};
 use crate::task::TrainingSet;
 
-/// Each way in which a kind learns. The nets are small, to be quick.
+/// Each way in which a kind learns strings. The nets are small, to be quick.
 fn ways(kind: &str) -> Vec<Value> {
     let each = |key: &str, values: &[&str]| values.iter().map(|value| json!({ key: value })).collect::<Vec<_>>();
     match kind {
-        "copy" | "predictions" => Vec::new(),
+        "copy" | "predictions" | "ctc" => Vec::new(),
+        "factored-dtrnn" => vec![json!({ "hidden": 16, "rank": 16, "epochs": 100, "rate": 0.02 })],
         "ostia" => {
             [each("order", &["level", "frequency", "data-driven"]), vec![json!({ "error_model": true })]].concat()
         }

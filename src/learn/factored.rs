@@ -37,10 +37,19 @@ struct Timing {
     renewal: f32,
 }
 
-const ON_SYMBOLS: Timing = Timing { silent: 2, end_marks: 4, renewal: 1.0 };
-const ON_FRAMES: Timing = Timing { silent: 5, end_marks: 5, renewal: 0.3 };
-/// AdvIn's first bias, which makes ε-cycles rare until they are needed.
-const EAGER_TO_READ: f32 = 3.0;
+impl Timing {
+    /// On frames it waits for about as long as a symbol lasts. If it waited longer, it would have to queue symbols.
+    fn of(source: Source) -> Self {
+        match source {
+            Source::Symbols { .. } => Self { silent: 2, end_marks: 4, renewal: 1.0 },
+            Source::Frames { symbol_steps, .. } => Self { silent: symbol_steps.min(5), end_marks: 5, renewal: 0.3 },
+        }
+    }
+}
+
+/// AdvIn's first bias, which makes ε-cycles rare until they are needed. It was chosen on the dev files of lexicons,
+/// where some seeds did worse at 3, and far worse at 0.
+const EAGER_TO_READ: f32 = 1.5;
 
 /// The asynchronous net with a factored tensor, for lexicons and for speech.
 #[derive(Clone, Debug, SmartDefault, Serialize, Deserialize, JsonSchema)]
@@ -70,7 +79,7 @@ impl Aligner for Factored {
         let within = |variance: f32, inputs: usize| Init::Within((3.0 * variance / inputs as f32).sqrt());
         let (v, u, b) = match source {
             Source::Symbols { .. } => (Init::Orthogonal, Init::Orthogonal, Init::Within(0.5)),
-            Source::Frames { width } => (within(1.0, hidden), within(0.25, rank), Init::for_inputs(width + 1)),
+            Source::Frames { width, .. } => (within(1.0, hidden), within(0.25, rank), Init::for_inputs(width + 1)),
         };
         let c = if let Source::Frames { .. } = source { b } else { Init::All(0.0) };
         let linear = |plan: &mut Blueprint, name: &str, inputs, outputs, init| Linear {
@@ -82,6 +91,7 @@ impl Aligner for Factored {
             bias: Term::new(plan, name, source, outputs, c, true),
         };
         Net {
+            timing: Timing::of(source),
             first: plan.add("first", 1, hidden, Init::Within(0.1)),
             v: linear(plan, "factors", hidden, rank, v),
             gate: Term::new(plan, "gate", source, rank, Init::All(0.0), false),
@@ -100,6 +110,7 @@ impl Aligner for Factored {
 }
 
 pub struct Net {
+    timing: Timing,
     /// The first state is its tanh.
     first: Var,
     v: Linear,
@@ -123,7 +134,7 @@ struct Asking {
 
 impl AligningNet for Net {
     fn rules(&self) -> Rules {
-        let silent = self.timing().silent * self.slots_per_step();
+        let silent = self.timing.silent * self.slots_per_step();
         Rules { emission: Emission::Gated, merges_repeats: self.asking.is_none(), silent }
     }
 
@@ -132,7 +143,7 @@ impl AligningNet for Net {
     }
 
     fn end_marks(&self) -> usize {
-        self.timing().end_marks
+        self.timing.end_marks
     }
 
     fn forward(&self, tape: &mut Tape<'_>, inputs: &[&Input]) -> Slots {
@@ -169,10 +180,6 @@ impl AligningNet for Net {
 }
 
 impl Net {
-    fn timing(&self) -> Timing {
-        if self.asking.is_some() { ON_SYMBOLS } else { ON_FRAMES }
-    }
-
     fn gate(&self, tape: &mut Tape<'_>, x: &Read) -> Var {
         let departure = self.gate.of(tape, x);
         tape.affine(departure, 1.0, 1.0)
@@ -180,7 +187,7 @@ impl Net {
 
     /// The recurrence. Returns f for all cycles, and for each cycle the h V of the state that it leaves.
     fn cycles(&self, tape: &mut Tape<'_>, g: Var, b: Var, layout: &Layout) -> (Var, Vec<Var>) {
-        let renewal = self.timing().renewal;
+        let renewal = self.timing.renewal;
         let first = tape.tanh(self.first);
         let mut h = tape.pick(first, vec![0; layout.sequences()]);
         let mut hv = self.v.apply(tape, h);

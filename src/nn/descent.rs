@@ -71,6 +71,9 @@ pub trait Objective: Send {
     /// A pair as the net takes it.
     type Example;
 
+    /// Whether a batch's loss is the mean over its symbols, or over its pairs. It matters only to the clipping.
+    const IS_PER_SYMBOL: bool;
+
     fn example(&self, pair: Pair<'_>, random: &mut Random) -> Self::Example;
 
     /// A batch holds pairs of about one length.
@@ -144,7 +147,8 @@ impl<O: Objective> Descent<O> {
         // The loss is divided by the symbols of an average batch. This batch's own count would give the
         // symbols of short pairs more weight.
         let targets = self.data.pairs.targets();
-        let mean_steps = 1.0 + targets.symbols().len() as f32 / targets.len() as f32;
+        let mean_steps =
+            if O::IS_PER_SYMBOL { 1.0 + targets.symbols().len() as f32 / targets.len() as f32 } else { 1.0 };
         let scale = 1.0 / (self.settings.batch.min(targets.len()) as f32 * mean_steps);
         let mut tape = Tape::new(weights, &self.pool, Some(TrainingMode { dropout: self.settings.dropout, random }));
         self.partial += self.objective.learn(&mut tape, &part, Loss { smoothing: self.settings.smoothing, scale });

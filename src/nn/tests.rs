@@ -9,7 +9,7 @@ use crate::random::Random;
 
 /// Compares the tape's gradient of `loss` with the numerical one, at random values of the weights that `build` declares.
 #[track_caller]
-fn check_loss<T>(build: impl Fn(&mut Blueprint) -> T, loss: impl Fn(&T, &mut Tape<'_>) -> f64) {
+pub fn check_loss<T>(build: impl Fn(&mut Blueprint) -> T, loss: impl Fn(&T, &mut Tape<'_>) -> f64) {
     let mut blueprint = Blueprint::default();
     let built = build(&mut blueprint);
     let mut random = Random::new(1, "gradients");
@@ -68,11 +68,14 @@ fn input(blueprint: &mut Blueprint, rows: usize, columns: usize) -> Var {
 fn the_operations_without_weights_have_their_gradients() {
     let two = |blueprint: &mut Blueprint| [input(blueprint, 3, 19), input(blueprint, 3, 19)];
     check(two, |&[a, b], tape| tape.add(a, b));
+    check(two, |&[a, b], tape| tape.multiply(a, b));
+    check(two, |&[a, b], tape| tape.mix(a, b, 0.3));
     check(two, |&[a, b], tape| tape.join(a, b));
     check(two, |&[a, b], tape| tape.append(vec![a, b, a]));
     let one = |blueprint: &mut Blueprint| input(blueprint, 3, 19);
     check(one, |&x, tape| tape.tanh(x));
     check(one, |&x, tape| tape.relu(x));
+    check(one, |&x, tape| tape.affine(x, -2.0, 1.0));
     check(one, |&x, tape| tape.dropout(x));
     check(one, |&x, tape| tape.pick(x, vec![2, 0, 2]));
     check(one, |&x, tape| tape.sum_rows(x, 2, vec![(0, 1), (0, 2), (1, 1)]));

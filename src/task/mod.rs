@@ -34,8 +34,6 @@ use serde_json::{Map, Value};
 pub use cache::Datasets;
 pub use corpus::{NoTraces, Traces, first_with_input, occurrences};
 pub use dataset::{Dataset, TrainingSet, distinct_inputs};
-#[cfg(test)]
-pub use frames::tests as sounds;
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 pub use lexicon::{first_entry, read_lexicon};

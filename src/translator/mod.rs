@@ -38,7 +38,7 @@ impl From<Fault> for OpenError {
 }
 
 enum Engine {
-    Machine(Transducer),
+    Machine(Box<Transducer>),
     Trained(Box<dyn Model>),
 }
 
@@ -133,7 +133,7 @@ impl Translator {
         Self {
             origin,
             alphabets: machine.alphabets.clone(),
-            engine: Engine::Machine(machine),
+            engine: Engine::Machine(machine.into()),
             tokens: Tokens::default(),
             seen: Some(Seen::default()),
             lexicon: Lexicon::default(),
@@ -168,7 +168,7 @@ impl Translator {
 
     pub fn as_model(&self) -> &dyn Model {
         match &self.engine {
-            Engine::Machine(machine) => machine,
+            Engine::Machine(machine) => &**machine,
             Engine::Trained(model) => &**model,
         }
     }

@@ -116,7 +116,7 @@ impl Look {
     pub fn heat(self, level: f32) -> Option<Color> {
         let ramp: &[u8] = match self.theme {
             Theme::Dark => &[233, 17, 53, 54, 90, 126, 162, 168, 204, 210, 209, 215, 221, 222, 229],
-            Theme::Light => &[231, 230, 229, 223, 222, 216, 210, 204, 168, 162, 126, 90, 54, 53, 17],
+            Theme::Light => &[231, 230, 224, 223, 222, 216, 210, 204, 168, 162, 126, 90, 54, 53, 17],
             Theme::None => return None,
         };
         Some(Color::Indexed(ramp[((level * ramp.len() as f32) as usize).min(ramp.len() - 1)]))

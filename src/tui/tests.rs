@@ -241,3 +241,44 @@ fn a_panic_gives_the_terminal_back_before_it_speaks() {
     assert!(screen.contents().contains("on purpose") && !screen.alternate_screen() && !screen.hide_cursor());
     assert_eq!(pty.master.get_termios(), settings);
 }
+
+/// A lab on a small net that has been trained on tones, and on a few words.
+fn lab_that_listens(folder: &Path) -> Lab {
+    crate::sounds::write_melodies(folder, "tones", 0..60);
+    let scenario = "[tasks.tones]\ntrain.file = 'tones.tsv'\ntokens.source = 'frames'\n\
+        [tasks.words]\ntrain.pairs = [['taxe', 't a k s'], ['axe', 'a k s']]\ntest.pairs = [['taxe', 't a k s']]\n\
+        tokens.source = 'chars'\n\
+        [models]\nnet = { kind = 'factored-dtrnn', hidden = 16, rank = 16, epochs = 80, batch = 8, rate = 0.03 }\n\
+        [[experiments]]\nseeds = 1\n";
+    let (file, store) = (folder.join("study.toml"), folder.join("store"));
+    std::fs::write(&file, scenario).unwrap();
+    crate::Scenario::open(file.to_str().unwrap(), &store, &[]).unwrap().train().unwrap();
+    let store = Store::open(store).unwrap();
+    let reading = Reading::of(&Request { source: Source::File(file), set: Vec::new(), only: Vec::new() }, &store);
+    Lab::new(Study::open(reading, store, None, false).unwrap())
+}
+
+#[test]
+fn a_timeline_is_drawn_in_each_set_of_glyphs_at_any_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut lab = lab_that_listens(folder.path());
+    let ascii = Look { theme: Theme::None, glyphs: Glyphs::Ascii };
+    let looks = [Look::default(), Look { theme: Theme::Light, glyphs: Glyphs::Blocks }, ascii];
+    for (name, keys) in [("timing_of_frames", "4 right"), ("timing_of_symbols", "1 G 4")] {
+        after(&mut lab, ascii, keys);
+        let [fine, blocks, plain] = looks.map(|look| after(&mut lab, look, ""));
+        assert!(plain.is_ascii() && !blocks.contains('▀'), "{plain}{blocks}");
+        // The first line has the time that training took.
+        let screens = [fine, blocks, plain].map(|screen| screen.split_once('\n').unwrap().1.to_owned());
+        insta::assert_snapshot!(name, screens.concat());
+        for (width, height) in
+            [0, 3, 12, 14, 33, 200].into_iter().flat_map(|it| [0, 2, 5, 13, 70].map(|height| (it, height)))
+        {
+            let plain = frame(&mut lab, ascii, width, height);
+            assert!(
+                text(&plain).is_ascii() && plain.content.iter().all(|cell| (cell.fg, cell.bg) == Default::default())
+            );
+        }
+    }
+    assert!(after(&mut lab, ascii, "1 g j 4 t x enter").contains("the file `x` does not exist"));
+}

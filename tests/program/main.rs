@@ -18,6 +18,7 @@ mod released;
 mod reuse;
 mod scheduler;
 mod scores;
+mod speech;
 mod ssh;
 #[path = "../support/mod.rs"]
 mod support;

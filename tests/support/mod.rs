@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test program uses a part")]
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+pub mod sounds;
 pub mod terminal;
 
 use std::collections::BTreeMap;

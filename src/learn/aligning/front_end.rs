@@ -19,14 +19,14 @@ pub const MAX_STRIDE: usize = 16;
 pub enum Source {
     /// The end mark, the unknown symbol and the symbols are so many tokens.
     Symbols { tokens: usize },
-    /// A step has so many numbers.
-    Frames { width: usize },
+    /// A step has `width` numbers, and a target symbol lasts about `symbol_steps` steps.
+    Frames { width: usize, symbol_steps: usize },
 }
 
 impl Source {
     pub fn size(self) -> usize {
         match self {
-            Self::Symbols { tokens: size } | Self::Frames { width: size } => size,
+            Self::Symbols { tokens: size } | Self::Frames { width: size, .. } => size,
         }
     }
 }
@@ -78,14 +78,25 @@ pub struct Stacker {
     pub signal: Signal,
     /// The frames in a step.
     pub stride: usize,
+    /// The steps for each target symbol in training, rounded up.
+    symbol_steps: usize,
     /// Those of each value, over the training frames.
     pub mean: Vec<f32>,
     pub deviation: Vec<f32>,
 }
 
-/// Three frames, unless a target symbol would then have under two steps on average.
-pub fn usual_stride(size: FrameSize) -> usize {
-    ((size.per_symbol / 2.0) as usize).clamp(1, 3)
+impl Stacker {
+    /// One that has yet to measure the frames. By default a step is three frames, unless a target symbol would then
+    /// have under two steps on average.
+    pub fn new(size: FrameSize, stride: Option<usize>) -> Self {
+        let stride = stride.unwrap_or(((size.per_symbol / 2.0) as usize).clamp(1, 3));
+        let symbol_steps = (size.per_symbol / stride as f64).ceil() as usize;
+        Self { signal: size.signal, stride, symbol_steps, mean: Vec::new(), deviation: Vec::new() }
+    }
+
+    pub fn source(&self) -> Source {
+        Source::Frames { width: self.stride * self.signal.width(), symbol_steps: self.symbol_steps }
+    }
 }
 
 impl FrontEnd {
@@ -110,17 +121,16 @@ impl FrontEnd {
         let least = if size.signal == Signal::Sound { 1e-3 } else { f32::MIN_POSITIVE };
         let deviation = variance.iter().map(|&it| if it > 0.0 { (it.sqrt() as f32).max(least) } else { 1.0 });
         Self::Frames(Stacker {
-            signal: size.signal,
-            stride: stride.unwrap_or_else(|| usual_stride(size)),
             mean: mean.iter().map(|&mean| mean as f32).collect(),
             deviation: deviation.collect(),
+            ..Stacker::new(size, stride)
         })
     }
 
     pub fn source(&self) -> Source {
         match self {
             Self::Symbols(vocabulary) => Source::Symbols { tokens: vocabulary.source_tokens() },
-            Self::Frames(stacker) => Source::Frames { width: stacker.stride * stacker.signal.width() },
+            Self::Frames(stacker) => stacker.source(),
         }
     }
 
@@ -128,7 +138,7 @@ impl FrontEnd {
     pub fn fits(&self, vocabulary: Vocabulary) -> bool {
         match self {
             Self::Symbols(own) => *own == vocabulary,
-            Self::Frames(Stacker { signal, stride, mean, deviation }) => {
+            Self::Frames(Stacker { signal, stride, mean, deviation, .. }) => {
                 (1..=MAX_STRIDE).contains(stride) && [mean.len(), deviation.len()] == [signal.width(); 2]
             }
         }

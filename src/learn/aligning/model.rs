@@ -26,7 +26,7 @@ const BATCH_STEPS: usize = 1024;
 /// A fit of the costs takes no more inputs once their lattices and sums have this many numbers.
 const FITTED_NUMBERS: usize = 3_000_000;
 /// What suits a net that gets all its training inputs right. It was chosen on dev words and recordings.
-const SHARPNESS_BY_HEART: f32 = 0.7;
+const SHARPNESS_BY_HEART: f32 = 1.0;
 
 /// The peak of translating inputs of so many steps, and of fitting the costs.
 pub fn translating_bytes(step_bytes: u64, steps: usize) -> u64 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::front_end::{FrontEnd, MAX_STRIDE, usual_stride};
+use super::front_end::{FrontEnd, MAX_STRIDE, Stacker};
 use super::model::{AligningModel, Design, target_tokens, tokens_for};
 use super::{Aligner, AligningNet, Input, Source};
 use crate::fault::Fault;
@@ -173,9 +173,8 @@ impl<A: Aligner> Keys<A> {
         const BYTES_PER_SUM: u64 = 32;
         let (source, steps, target) = match size.frames {
             Some(frames) => {
-                let stride = self.stride.unwrap_or_else(|| usual_stride(frames));
-                let source = Source::Frames { width: stride * frames.signal.width() };
-                (source, length.div_ceil(stride), frames.longest_target)
+                let stacker = Stacker::new(frames, self.stride);
+                (stacker.source(), length.div_ceil(stacker.stride), frames.longest_target)
             }
             None => (Source::Symbols { tokens: Vocabulary::estimated(size).source_tokens() }, length, length),
         };
@@ -259,6 +258,8 @@ struct Aligning<A: Aligner> {
 
 impl<A: Aligner> Objective for Aligning<A> {
     type Example = (Input, Vec<Token>);
+
+    const IS_PER_SYMBOL: bool = false;
 
     fn example(&self, pair: Pair<'_>, random: &mut Random) -> Self::Example {
         let distortion = (self.distortion > 0.0).then_some((self.distortion, random));

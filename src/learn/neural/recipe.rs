@@ -178,6 +178,8 @@ struct TeacherForcing<A: Architecture> {
 impl<A: Architecture> Objective for TeacherForcing<A> {
     type Example = Example;
 
+    const IS_PER_SYMBOL: bool = true;
+
     fn example(&self, pair: Pair<'_>, _: &mut Random) -> Example {
         self.design.example(pair, &self.design.alphabets).expect("the training pairs made the vocabulary")
     }

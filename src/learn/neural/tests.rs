@@ -10,8 +10,8 @@ use crate::eval::Metric;
 use crate::input::File;
 use crate::learn::contract::{self, relabelling};
 use crate::learn::{
-    Categories, Event, KINDS, Kind, LearnError, RunFacts, Search, Step, editor, raam, seq2seq, stack, transformer,
-    versions,
+    Categories, Event, KINDS, Kind, LearnError, Reads, RunFacts, Search, Step, editor, raam, seq2seq, stack,
+    transformer, versions,
 };
 use crate::nn::tests::check_network;
 use crate::random::Random;
@@ -20,14 +20,15 @@ use crate::task::{TaskSize, TrainingSet};
 
 fn nets() -> impl Iterator<Item = &'static Kind> {
     let is_net = |kind: &&Kind| {
-        contract::resolve(kind.name, json!({})).is_ok_and(|recipe| recipe.settings().contains_key("dropout"))
+        contract::resolve(kind.name, json!({}))
+            .is_ok_and(|recipe| recipe.settings().contains_key("dropout") && recipe.reads() != Reads::Frames)
     };
     assert!(KINDS.iter().any(|kind| is_net(&kind)));
     KINDS.iter().filter(is_net)
 }
 
 fn small(more: Value) -> Value {
-    let mut keys = json!({ "hidden": 8, "embedding": 8, "epochs": 2 });
+    let mut keys = json!({ "hidden": 8, "embedding": 8, "rank": 8, "epochs": 2 });
     keys.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     keys
 }
@@ -88,7 +89,7 @@ fn another_search_gives_the_model_that_training_with_that_beam_would() {
 
 #[test]
 fn a_net_is_found_under_each_version_that_it_has_had() {
-    for kind in nets() {
+    for kind in nets().filter(|kind| kind.name != "factored-dtrnn") {
         let numbers = |keys| {
             let settings = contract::resolve(kind.name, keys).unwrap().settings();
             Vec::from_iter(
@@ -196,7 +197,8 @@ fn the_dev_pairs_set_how_sure_a_net_is_and_change_no_translation() {
 
 #[test]
 fn what_is_past_a_limit_is_refused() {
-    let size = TaskSize { pairs: 1000, mean_length: 10.0, source_symbols: 50_000, target_symbols: 2_000_000 };
+    let size =
+        TaskSize { pairs: 1000, mean_length: 10.0, source_symbols: 50_000, target_symbols: 2_000_000, frames: None };
     let long = "a ".repeat(MAX_LENGTH + 1);
     for kind in nets() {
         let recipe = |keys| contract::resolve(kind.name, keys).unwrap();

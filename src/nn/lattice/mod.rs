@@ -117,13 +117,33 @@ impl Lattice {
         })
     }
 
-    /// The logarithms of the probabilities, without the floor that label `smoothing` has taught the net.
+    /// The lattice that training goes by. As in a smoothed cross-entropy, the logarithm of each symbol's probability is
+    /// mixed with the mean over all symbols. Whether to write is left alone, since smoothing that would blur the timing.
+    fn smoothed(&self, smoothing: f32) -> Self {
+        let mut probabilities = self.probabilities.clone();
+        for slot in 0..self.slots() {
+            let symbols = &mut probabilities.values_mut(slot)[BLANK + 1..];
+            symbols.iter_mut().for_each(|share| *share = libm::logf(*share));
+            let mean = symbols.iter().sum::<f32>() / symbols.len() as f32;
+            symbols.iter_mut().for_each(|log| *log = libm::expf((1.0 - smoothing) * *log + smoothing * mean));
+        }
+        Self { probabilities, rules: self.rules }
+    }
+
+    /// The logarithms of the probabilities, without the floor under the symbols that `smoothing` has taught the net.
     pub fn unsmoothed(&self, smoothing: f32) -> LogLattice {
         // What is under the floor stays possible, and in order.
         const TAIL: f32 = 1e-3;
-        let floor = smoothing / self.probabilities.columns() as f32;
         let mut logs = self.probabilities.clone();
-        logs.view_mut().mapv_inplace(|share| libm::logf((share - floor).max(TAIL * share)));
+        for slot in 0..self.slots() {
+            let symbols = &mut logs.values_mut(slot)[BLANK + 1..];
+            let writes: f32 = symbols.iter().sum();
+            let floor = smoothing * writes / symbols.len() as f32;
+            symbols.iter_mut().for_each(|share| *share = (*share - floor).max(TAIL * *share));
+            let restored = writes / symbols.iter().sum::<f32>();
+            symbols.iter_mut().for_each(|share| *share *= restored);
+        }
+        logs.view_mut().mapv_inplace(libm::logf);
         LogLattice { logs, rules: self.rules }
     }
 }
@@ -167,22 +187,20 @@ impl Tape<'_> {
                 continue;
             }
             let lattice = Lattice::new(scores, rows, rules);
-            let (cost, mut posteriors) = lattice.posteriors(target);
-            tally.cost += (1.0 - f64::from(loss.smoothing)) * cost;
+            let smoothed = (loss.smoothing > 0.0).then(|| lattice.smoothed(loss.smoothing));
+            let (cost, mut posteriors) = smoothed.as_ref().unwrap_or(&lattice).posteriors(target);
+            tally.cost += cost;
             tally.word_steps += target.len() as u64 + 1;
             tally.right += usize::from(lattice.greedy().flatten().eq(target.iter().copied()));
-            if loss.smoothing > 0.0 {
-                let floor = loss.smoothing / tokens as f32;
-                posteriors.view_mut().mapv_inplace(|share| (1.0 - loss.smoothing) * share + floor);
-                let logs = lattice.probabilities.view().into_iter().map(|&share| f64::from(libm::logf(share)));
-                tally.cost -= f64::from(floor) * logs.sum::<f64>();
-            }
 
             for (slot, &row) in rows.iter().enumerate() {
-                let wanted = posteriors.values(slot);
+                let wanted = posteriors.values_mut(slot);
+                let should_write = 1.0 - wanted[BLANK];
+                let floor = loss.smoothing * should_write / (tokens - 1) as f32;
+                wanted[BLANK + 1..].iter_mut().for_each(|share| *share = (1.0 - loss.smoothing) * *share + floor);
+                let wanted = &*wanted;
                 if rules.emission == Emission::Gated {
                     // The symbols' softmax counts only as far as the slot should write.
-                    let should_write = 1.0 - wanted[BLANK];
                     gradient.row_mut(row).copy_from_slice(scores.row(row));
                     let gate = split_gate(gradient.row_mut(row), tokens);
                     let by_scores = gradient.values_mut(row);

@@ -91,7 +91,7 @@ impl Figure {
 
     /// Writes it in `folder` as a new file, which `plot` will not replace.
     pub fn save(&self, folder: &Path) -> Result<PathBuf, Fault> {
-        self.place(folder, |path| whole::create(path, &owned::stamped_svg(&self.svg, "saved in the lab")))
+        self.place(folder, |path| whole::create(path, owned::stamped_svg(&self.svg, "saved in the lab")))
     }
 
     /// Offers `write` the figure's name, and then its name with a number, until it finds one that is not taken.

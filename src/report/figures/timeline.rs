@@ -9,6 +9,7 @@ use crate::report::{Spectrogram, tick_interval};
 
 /// The picture of the input begins at 0, and the other parts stand under it.
 const PICTURE: f64 = 160.0;
+const UNDER_READS: f64 = 30.0;
 const GATE: [f64; 2] = [PICTURE + 14.0, PICTURE + 58.0];
 const WRITES: f64 = GATE[1] + 18.0;
 const USUAL_WIDTH: f64 = 620.0;
@@ -38,7 +39,7 @@ pub fn timeline(title: &str, timeline: &Timeline, hue: usize) -> String {
     let colour = colour(Some(hue));
     let read = moments.iter().map(|moment| moment.reads.as_str()).filter(|_| timeline.recording.is_none());
     let widest = read.chain(moments.iter().filter_map(|moment| moment.written.as_deref())).map(text_width);
-    let step = (USUAL_WIDTH / moments.len() as f64).clamp(widest.fold(6.0, f64::max).min(90.0) + 2.0, 92.0);
+    let step = (USUAL_WIDTH / moments.len() as f64).clamp(widest.fold(6.0, f64::max).min(86.0) + 6.0, 92.0);
     let width = step * moments.len() as f64;
 
     let mut svg = Svg::default();
@@ -52,6 +53,7 @@ pub fn timeline(title: &str, timeline: &Timeline, hue: usize) -> String {
         svg.text([width + 6.0, y], "start", label);
     }
     svg.text([-8.0, (GATE[0] + GATE[1]) / 2.0], "end", timeline.gate);
+    let picture_top = if timeline.recording.is_some() { 0.0 } else { UNDER_READS };
     svg.text([-8.0, WRITES], "end", "writes");
     for (place, moment) in moments.iter().enumerate() {
         let middle = step * (place as f64 + 0.5);
@@ -59,7 +61,7 @@ pub fn timeline(title: &str, timeline: &Timeline, hue: usize) -> String {
         let fill = if moment.written.is_some() { colour } else { "#b8b8b8" };
         rectangle(&mut svg, [middle - 0.4 * step, middle + 0.4 * step], [top, GATE[1]], &format!("fill=\"{fill}\""));
         if let Some(written) = &moment.written {
-            svg.line(&[[middle, 0.0], [middle, top]], &format!("stroke=\"{colour}\" stroke-dasharray=\"2 3\""));
+            svg.line(&[[middle, picture_top], [middle, top]], &format!("stroke=\"{colour}\" stroke-dasharray=\"2 3\""));
             svg.turned_text([middle, WRITES], "middle", 0.0, written, "font-weight=\"bold\"");
         }
     }
@@ -117,17 +119,16 @@ fn spectrogram(svg: &mut Svg, frames: &Frames, scale: f64, width: f64) -> f64 {
 
 /// What each cycle reads, over a bar for how far the net is behind. Returns the bottom of the figure.
 fn lags(svg: &mut Svg, timeline: &Timeline, step: f64, colour: &str) -> f64 {
-    const TOP: f64 = 36.0;
     let lags = timeline.lags();
     let most = lags.iter().copied().fold(1.0, f32::max).ceil();
-    let y = |lag: f32| PICTURE - f64::from(lag.max(0.0) / most) * (PICTURE - TOP);
+    let y = |lag: f32| PICTURE - f64::from(lag.max(0.0) / most) * (PICTURE - UNDER_READS);
     let width = step * lags.len() as f64;
     for lag in (0..=most as usize).step_by(tick_interval(most / 5.0)) {
         svg.line(&[[0.0, y(lag as f32)], [width, y(lag as f32)]], "stroke=\"#e4e4e4\" stroke-width=\"0.7\"");
         svg.text([width + 6.0, y(lag as f32)], "start", &lag.to_string());
     }
     svg.text([-8.0, 12.0], "end", "reads");
-    svg.text([-8.0, (TOP + PICTURE) / 2.0], "end", "behind");
+    svg.text([-8.0, (UNDER_READS + PICTURE) / 2.0], "end", "behind");
     for (place, (moment, lag)) in timeline.moments.iter().zip(lags).enumerate() {
         let left = step * place as f64;
         svg.text([left + step / 2.0, 12.0], "middle", &moment.reads);

@@ -3,7 +3,7 @@
 mod library;
 mod mel;
 #[cfg(test)]
-pub mod tests;
+mod tests;
 
 use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;

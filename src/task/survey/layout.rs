@@ -2,7 +2,7 @@
 
 use regex::{Regex, escape};
 
-use super::values::{MOST, RawPairs, WIDE_SAMPLE, are_phones, is_spaced, sample_of, share};
+use super::values::{MOST, RawPairs, WIDE_SAMPLE, are_phones, are_recordings, is_spaced, sample_of, share};
 use super::{cleaning, columns};
 use crate::fault::Fault;
 use crate::input::File;
@@ -118,7 +118,7 @@ fn ragged(lines: &[&str], keys: &mut SplitKeys) -> Option<RawPairs> {
     }
 }
 
-/// Lines of a word and then its phones or another word. Where two spaces part them, the word may be a phrase.
+/// Lines of a word and then its phones or another word, or of a path and its transcript. Where two spaces part them, the word may be a phrase.
 fn lexicon(lines: &[&str], keys: &mut SplitKeys) -> Option<RawPairs> {
     let has_wide_gap = |line: &str| line.trim().split("  ").filter(|part| !part.is_empty()).count() == 2;
     let pattern = if share(lines, has_wide_gap) == 1.0 {
@@ -127,7 +127,9 @@ fn lexicon(lines: &[&str], keys: &mut SplitKeys) -> Option<RawPairs> {
         r"^(?<source>\S+)\s+(?<target>.*)"
     };
     let is_one_piece = |target: &str| !is_spaced(target) || target.starts_with('/') && target.ends_with('/');
-    adopt(pattern.to_owned(), lines, keys, |raw| are_phones(&raw.targets) || share(&raw.targets, is_one_piece) == 1.0)
+    adopt(pattern.to_owned(), lines, keys, |raw| {
+        are_phones(&raw.targets) || share(&raw.targets, is_one_piece) == 1.0 || are_recordings(&raw.sources)
+    })
 }
 
 /// Takes the pattern if it matches most lines, and what it finds is `likely`.

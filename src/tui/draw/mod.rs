@@ -226,7 +226,9 @@ impl<'a> Canvas<'a> {
         let (louder, softer) = (upper.max(lower), upper.min(lower));
         let shade = |shades: &[char]| shades[((louder * shades.len() as f32) as usize).min(shades.len() - 1)];
         let (glyph, behind) = match (self.look.glyphs, self.look.heat(softer)) {
-            (Glyphs::Braille, Some(behind)) if self.look.heat(louder) == Some(behind) => (' ', behind),
+            (Glyphs::Braille, Some(behind)) if self.look.heat(louder) == Some(behind) => {
+                (shade(&[' ', '█', '█']), behind)
+            }
             (Glyphs::Braille, Some(behind)) => (if upper > lower { '▀' } else { '▄' }, behind),
             (Glyphs::Ascii, _) => (shade(&[' ', '.', ':', '-', '=', '+', '*', '#', '%', '@']), Color::Reset),
             _ => (shade(&[' ', '░', '▒', '▓', '█']), Color::Reset),

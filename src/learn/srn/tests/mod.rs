@@ -183,7 +183,13 @@ fn a_diverging_net_names_the_likely_key() {
 
 #[test]
 fn a_net_past_a_limit_is_refused_at_the_key_to_change() {
-    let size = |source_symbols, mean_length| TaskSize { pairs: 5000, mean_length, source_symbols, target_symbols: 30 };
+    let size = |source_symbols, mean_length| TaskSize {
+        pairs: 5000,
+        mean_length,
+        source_symbols,
+        target_symbols: 30,
+        frames: None,
+    };
     for (keys, size, key, words) in [
         (json!({ "hidden": 1_000_000 }), size(30, 10.0), "hidden", "100,000,000"),
         (json!({ "window": [1000, 1000] }), size(5000, 10.0), "window", "weights"),

@@ -135,6 +135,15 @@ pub fn areas(area: Rect, pictures: &[Picture]) -> Vec<PaneArea<InsidePane>> {
             let others = [&[(InsidePane::Trace, None)], rest].concat();
             return [side_by_side(upper, &pictures[..2], 1), side_by_side(trace, &others, 2 * ROOMY)].concat();
         }
+        // A recording takes the whole width.
+        [first @ (InsidePane::Timing, _), rest @ ..]
+            if is_large(area)
+                && let Some([_, height]) = framed(first).filter(|[width, _]| *width >= area.width) =>
+        {
+            let [upper, lower] = rows(area, [Constraint::Length(height.min(area.height / 2)), Constraint::Fill(1)]);
+            let others = [&[(InsidePane::Trace, None)], rest].concat();
+            return [side_by_side(lower, &others, 2 * ROOMY), vec![first.0.at(upper)]].concat();
+        }
         _ if is_large(area) => return large(area, pictures),
         // Two drawings that cannot stand side by side take the trace's room.
         [first, second @ (InsidePane::Truth, _), rest @ ..]

@@ -95,7 +95,12 @@ impl Inside {
             InsidePane::Timing => {
                 let Some(shown) = &traced.trace.timeline else { return };
                 let inner = canvas.open(frame, &shown.summary());
-                timeline::draw(canvas, inner, shown, &traced.trace.steps, step);
+                let (drawn, all) =
+                    (timeline::draw(canvas, inner, shown, &traced.trace.steps, step), shown.moments.len());
+                if drawn.len() < all {
+                    let part = format!("steps {} to {} of {all}", drawn.start + 1, drawn.end);
+                    canvas.footnote(frame.area, Text::new(part, Ink::Dim));
+                }
             }
             InsidePane::Attention | InsidePane::Pointer => {
                 let inner = canvas.open(frame, "steps down, source across");

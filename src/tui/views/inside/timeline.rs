@@ -17,14 +17,15 @@ const WIDEST_STEP: usize = 9;
 
 /// The size that suits it, inside its frame.
 pub fn extent(look: Look, timeline: &Timeline, area: Rect) -> [u16; 2] {
+    /// Room for the pane's title.
+    const NARROWEST: usize = 50;
     let widest = area.width.saturating_sub(2);
     let height = area.height.saturating_sub(10);
-    match timeline.recording {
-        Some(_) => [widest, height.min(26)],
-        None => {
-            [(GUTTER + least_step(look, timeline) * timeline.moments.len()).min(widest.into()) as u16, height.min(9)]
-        }
+    if timeline.recording.is_some() {
+        return [widest, height.min(26)];
     }
+    let width = GUTTER + 1 + least_step(look, timeline) * timeline.moments.len();
+    [width.max(NARROWEST).min(widest.into()) as u16, height.min(9)]
 }
 
 /// The symbols that are written take turns on two rows where need be. Those that are read have one.
@@ -47,10 +48,10 @@ impl Columns {
     fn new(look: Look, timeline: &Timeline, room: usize, current: usize) -> Self {
         let count = timeline.moments.len();
         let fitting = (room / least_step(look, timeline)).clamp(1, count.max(1));
-        Self {
-            shown: super::pictures::around(current, count, fitting),
-            step: (room as f32 / fitting as f32).min(WIDEST_STEP as f32),
-        }
+        let step = (room as f32 / fitting as f32).min(WIDEST_STEP as f32);
+        // A recording fills the pane. Symbols look better evenly spaced.
+        let step = if timeline.recording.is_some() { step } else { step.floor() };
+        Self { shown: super::pictures::around(current, count, fitting), step }
     }
 
     fn cells(&self, step: usize) -> Range<usize> {
@@ -65,7 +66,14 @@ impl Columns {
     }
 }
 
-pub fn draw(canvas: &mut Canvas<'_>, area: Rect, timeline: &Timeline, steps: &[TraceStep], current: usize) {
+/// Returns the steps that it had room for.
+pub fn draw(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    timeline: &Timeline,
+    steps: &[TraceStep],
+    current: usize,
+) -> Range<usize> {
     let look = canvas.look;
     let room = usize::from(area.width).saturating_sub(GUTTER + 1);
     let columns = Columns::new(look, timeline, room, current);
@@ -91,7 +99,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, timeline: &Timeline, steps: &[T
         Some(_) => Ink::Accent,
         None => Ink::Frame,
     };
-    bars(canvas, gate, &columns, 1, |step| (timeline.moments[step].level, ink(step)));
+    let gap = usize::from(timeline.recording.is_none() || columns.step >= 4.0);
+    bars(canvas, gate, &columns, gap, |step| (timeline.moments[step].level, ink(step)));
     label(canvas, writes, "writes");
     if columns.shown.contains(&current) {
         canvas.write(beyond(writes, GUTTER + columns.centred(current, 1)), &Text::new("▴", Ink::Warn));
@@ -107,6 +116,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, timeline: &Timeline, steps: &[T
         let written = timeline.moments[step].written.clone().unwrap_or_default();
         canvas.write(beyond(row(writes, line), GUTTER + start), &Text::new(written, ink));
     }
+    columns.shown
 }
 
 fn label(canvas: &mut Canvas<'_>, line: Rect, text: &str) {
@@ -198,5 +208,5 @@ fn lags(canvas: &mut Canvas<'_>, area: Rect, timeline: &Timeline, columns: &Colu
     let most = lags.iter().copied().fold(1.0, f32::max).ceil();
     let chart = below(area, 1);
     label(canvas, chart, &format!("{most} behind"));
-    bars(canvas, chart, columns, 0, |step| (lags[step] / most, if step == current { Ink::Warn } else { Ink::Dim }));
+    bars(canvas, chart, columns, 0, |step| (lags[step] / most, if step == current { Ink::Warn } else { Ink::Frame }));
 }
