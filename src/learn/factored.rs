@@ -70,7 +70,7 @@ impl Aligner for Factored {
     const ABOUT: &str = "The asynchronous net, made large by factoring its weights. It reads once, from left to right, \
         and decides at each cycle whether to write. It writes a little behind what it reads.";
     const READS: Reads = Reads::Either;
-    const TRAINING: TrainingSettings = TrainingSettings { smoothing: 0.0, ..TrainingSettings::USUAL };
+    const TRAINING: TrainingSettings = TrainingSettings { rate: 0.005, smoothing: 0.0, ..TrainingSettings::USUAL };
 
     type Net = Net;
 

@@ -129,7 +129,7 @@ const NET_LENGTH: usize = 300;
 /// Their tables in a scenario, each under a comment that says what it is good for.
 pub fn models(survey: &Survey) -> String {
     if survey.shape == Shape::Recordings {
-        return table("ctc", "An LSTM that reads the recording both ways. Usually the more accurate.")
+        return table("ctc", "An LSTM that reads the recording both ways, and then writes.")
             + &table("factored-dtrnn", "The asynchronous net. It listens once, and writes as it goes.");
     }
     let mut tables = vec![
