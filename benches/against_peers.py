@@ -104,7 +104,11 @@ def elman_nets() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for flag, sources in (("--lexicon", "read as characters"), ("--sentences", "split on spaces"), ("--speech", "are WAVs")):
+    for flag, sources in (
+        ("--lexicon", "read as characters"),
+        ("--sentences", "split on spaces"),
+        ("--speech", "are WAVs"),
+    ):
         parser.add_argument(
             flag, nargs=2, type=Path, action="append", default=[], metavar=("TRAIN", "TEST"), help=f"sources {sources}"
         )

@@ -66,6 +66,10 @@ impl Frames {
         self.values.len() / self.signal.width()
     }
 
+    pub fn is_silent(&self) -> bool {
+        self.signal == Signal::Sound && self.values.iter().all(|&value| value == self.values[0])
+    }
+
     pub fn get(&self, frame: usize) -> &[f32] {
         &self.values[frame * self.signal.width()..][..self.signal.width()]
     }

@@ -51,7 +51,9 @@ def ctc(x: Tensor, ours: Weights, keys: dict[str, str]) -> Tensor:
     args = argparse.Namespace(cell=keys["cell"], layers=int(keys["layers"]))
     cell = {"lstm": torch.nn.LSTM, "gru": torch.nn.GRU, "elman": torch.nn.RNN}[args.cell]
     nets = torch.nn.ModuleDict({way: cell(x.shape[1], int(keys["hidden"]) // 2, args.layers) for way in ("on", "back")})
-    nets.load_state_dict(recurrent(ours, "encoder.forward", "on", args) | recurrent(ours, "encoder.backward", "back", args))
+    nets.load_state_dict(
+        recurrent(ours, "encoder.forward", "on", args) | recurrent(ours, "encoder.backward", "back", args)
+    )
     h = torch.cat([nets["on"](x)[0], nets["back"](x.flip(0))[0].flip(0)], 1)
     return (h @ ours["output.weight"] + ours["output.bias"]).softmax(1)
 
@@ -60,7 +62,9 @@ def factored(inputs: list[int] | Tensor, ours: Weights) -> Tensor:
     """The same for each cycle. On symbols, each is followed by its ε-cycle."""
 
     def term(name: str, x: int | Tensor) -> Tensor:
-        return ours[f"{name}.input"][x] if isinstance(x, int) else x @ ours[f"{name}.input"] + ours.get(f"{name}.bias", 0)
+        return (
+            ours[f"{name}.input"][x] if isinstance(x, int) else x @ ours[f"{name}.input"] + ours.get(f"{name}.bias", 0)
+        )
 
     def factors(h: Tensor, x: int | Tensor) -> Tensor:
         return (h @ ours["factors.weight"]) * (1 + term("gate", x))

@@ -12,11 +12,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use super::aligning::{self, Aligner, AligningNet, Input, Source, pack_frames};
+use super::aligning::{self, Aligner, AligningNet, Input, InputShape, pack_frames};
 use super::neural::{self, MAX_LAYERS, MAX_UNITS};
 use super::{Kind, Reads};
 use crate::fault::Fault;
-use crate::nn::lattice::{Emission, Rules, Slots};
+use crate::nn::lattice::{Emission, SlotRules, Slots};
 use crate::nn::{Bidirectional, Blueprint, Cell, Layout, Linear, Tape, TrainingSettings};
 
 pub const KIND: Kind = aligning::kind::<Ctc>();
@@ -51,7 +51,7 @@ impl Aligner for Ctc {
         neural::even_hidden(self.hidden)
     }
 
-    fn build(&self, source: Source, tokens: usize, plan: &mut Blueprint) -> Net {
+    fn build(&self, source: InputShape, tokens: usize, plan: &mut Blueprint) -> Net {
         Net {
             encoder: Bidirectional::new(plan, "encoder", self.cell, source.size(), self.hidden, self.layers),
             output: Linear::new(plan, "output", self.hidden, tokens),
@@ -66,8 +66,8 @@ pub struct Net {
 }
 
 impl AligningNet for Net {
-    fn rules(&self) -> Rules {
-        Rules { emission: Emission::Softmax, merges_repeats: true, silent: 0 }
+    fn rules(&self) -> SlotRules {
+        SlotRules { emission: Emission::Softmax, merges_repeats: true, silent: 0 }
     }
 
     fn forward(&self, tape: &mut Tape<'_>, inputs: &[&Input]) -> Slots {

@@ -20,10 +20,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use super::aligning::{self, Aligner, AligningNet, Input, Source, pack_frames, pack_tokens};
+use super::aligning::{self, Aligner, AligningNet, Input, InputShape, pack_frames, pack_tokens};
 use super::neural::MAX_UNITS;
 use super::{Kind, Reads};
-use crate::nn::lattice::{Emission, Rules, Slots};
+use crate::nn::lattice::{Emission, SlotRules, Slots};
 use crate::nn::{Blueprint, Embedding, Init, Layout, Linear, Tape, Token, TrainingSettings, Var};
 
 pub const KIND: Kind = aligning::kind::<Factored>();
@@ -39,10 +39,10 @@ struct Timing {
 
 impl Timing {
     /// On frames it waits for about as long as a symbol lasts. If it waited longer, it would have to queue symbols.
-    fn of(source: Source) -> Self {
+    fn of(source: InputShape) -> Self {
         match source {
-            Source::Symbols { .. } => Self { silent: 2, end_marks: 4, renewal: 1.0 },
-            Source::Frames { symbol_steps, .. } => Self { silent: symbol_steps.min(5), end_marks: 5, renewal: 0.3 },
+            InputShape::Symbols { .. } => Self { silent: 2, end_marks: 4, renewal: 1.0 },
+            InputShape::Frames { symbol_steps, .. } => Self { silent: symbol_steps.min(5), end_marks: 5, renewal: 0.3 },
         }
     }
 }
@@ -74,36 +74,36 @@ impl Aligner for Factored {
 
     type Net = Net;
 
-    fn build(&self, source: Source, tokens: usize, plan: &mut Blueprint) -> Net {
+    fn build(&self, source: InputShape, tokens: usize, plan: &mut Blueprint) -> Net {
         let Self { hidden, rank } = *self;
         let within = |variance: f32, inputs: usize| Init::Within((3.0 * variance / inputs as f32).sqrt());
         let (v, u, b) = match source {
-            Source::Symbols { .. } => (Init::Orthogonal, Init::Orthogonal, Init::Within(0.5)),
-            Source::Frames { width, .. } => (within(1.0, hidden), within(0.25, rank), Init::for_inputs(width + 1)),
+            InputShape::Symbols { .. } => (Init::Orthogonal, Init::Orthogonal, Init::Within(0.5)),
+            InputShape::Frames { width, .. } => (within(1.0, hidden), within(0.25, rank), Init::for_inputs(width + 1)),
         };
-        let c = if let Source::Frames { .. } = source { b } else { Init::All(0.0) };
+        let c = if let InputShape::Frames { .. } = source { b } else { Init::All(0.0) };
         let linear = |plan: &mut Blueprint, name: &str, inputs, outputs, init| Linear {
             weight: plan.add(format!("{name}.weight"), inputs, outputs, init),
             bias: None,
         };
         let head = |plan: &mut Blueprint, name: &str, outputs, c| Head {
             weights: linear(plan, name, rank, outputs, Init::for_inputs(rank)),
-            bias: Term::new(plan, name, source, outputs, c, true),
+            bias: InputMap::new(plan, name, source, outputs, c, true),
         };
         Net {
             timing: Timing::of(source),
             first: plan.add("first", 1, hidden, Init::Within(0.1)),
             v: linear(plan, "factors", hidden, rank, v),
-            gate: Term::new(plan, "gate", source, rank, Init::All(0.0), false),
+            gate: InputMap::new(plan, "gate", source, rank, Init::All(0.0), false),
             u: linear(plan, "state", rank, hidden, u),
-            bias: Term::new(plan, "state", source, hidden, b, true),
+            bias: InputMap::new(plan, "state", source, hidden, b, true),
             out_len: head(plan, "out_len", 1, c),
             output: head(plan, "output", tokens - 1, c),
             asking: match source {
-                Source::Symbols { tokens } => {
+                InputShape::Symbols { tokens } => {
                     Some(Asking { adv_in: head(plan, "adv_in", 1, Init::All(EAGER_TO_READ)), epsilon: tokens })
                 }
-                Source::Frames { .. } => None,
+                InputShape::Frames { .. } => None,
             },
         }
     }
@@ -115,10 +115,10 @@ pub struct Net {
     first: Var,
     v: Linear,
     /// g − 1.
-    gate: Term,
+    gate: InputMap,
     u: Linear,
     /// b.
-    bias: Term,
+    bias: InputMap,
     out_len: Head,
     output: Head,
     /// On symbols alone.
@@ -133,9 +133,9 @@ struct Asking {
 }
 
 impl AligningNet for Net {
-    fn rules(&self) -> Rules {
+    fn rules(&self) -> SlotRules {
         let silent = self.timing.silent * self.slots_per_step();
-        Rules { emission: Emission::Gated, merges_repeats: self.asking.is_none(), silent }
+        SlotRules { emission: Emission::Gated, merges_repeats: self.asking.is_none(), silent }
     }
 
     fn slots_per_step(&self) -> usize {
@@ -222,15 +222,15 @@ enum Read {
 }
 
 /// Something that depends only on what a cycle reads: a table with a row for each token, or a linear map of frames.
-struct Term {
+struct InputMap {
     weight: Var,
     offset: Option<Var>,
 }
 
-impl Term {
+impl InputMap {
     /// One more row is for ε, or for the end mark of frames. A table needs no offset.
-    fn new(plan: &mut Blueprint, name: &str, source: Source, size: usize, init: Init, has_offset: bool) -> Self {
-        let has_offset = has_offset && matches!(source, Source::Frames { .. });
+    fn new(plan: &mut Blueprint, name: &str, source: InputShape, size: usize, init: Init, has_offset: bool) -> Self {
+        let has_offset = has_offset && matches!(source, InputShape::Frames { .. });
         Self {
             weight: plan.add(format!("{name}.input"), source.size() + 1, size, init),
             offset: has_offset.then(|| plan.add(format!("{name}.bias"), 1, size, Init::All(0.0))),
@@ -248,7 +248,7 @@ impl Term {
 /// Some columns of z = f O + c.
 struct Head {
     weights: Linear,
-    bias: Term,
+    bias: InputMap,
 }
 
 impl Head {

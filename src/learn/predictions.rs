@@ -44,7 +44,7 @@ impl Recipe for PredictionsRecipe {
 
     fn attachment(&self) -> Option<Attachment<'_>> {
         let read = |file: &File, task: &Task| -> Resolved {
-            let Listing { outputs, form } = task.read_listing(file)?;
+            let Listing { outputs, form, .. } = task.read_listing(file)?;
             let form = form.map(|form| format!(", read {form}")).unwrap_or_default();
             // Which recording a path stands for is no part of the file, nor of the task's name.
             let digest = if task.tokens().has_frames() { blake3::hash(&codec::encode(&outputs)) } else { file.digest };

@@ -39,8 +39,17 @@ fn break_down<K: Ord, I: IntoIterator<Item = K>>(
     Ok(parts)
 }
 
+/// An input's length. Hardly two recordings have the same, so theirs is rounded up: to 10 frames, or past 100 to 100.
+pub fn length_class(sources: &Alphabet, input: &[Symbol]) -> usize {
+    match sources.length(input) {
+        length if !sources.has_recordings() => length,
+        frames @ ..=100 => frames.next_multiple_of(10),
+        frames => frames.next_multiple_of(100),
+    }
+}
+
 pub fn by_length(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Parts<usize>, ReportError> {
-    break_down(cell, store, datasets, |sources, input| [sources.length(input)])
+    break_down(cell, store, datasets, |sources, input| [length_class(sources, input)])
 }
 
 fn by_feature(cell: &Cell, store: &Store, datasets: &Datasets) -> Result<Parts<String>, ReportError> {

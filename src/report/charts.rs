@@ -198,7 +198,9 @@ pub fn by_length(all: &[Cell], task: &str, store: &Store, datasets: &Datasets) -
         }
         for run in &cell.done {
             let training = &datasets.get(&run.task, run.draw)?.training;
-            trained.extend(training.pairs.sources().iter().map(|input| training.alphabets.source.length(input)));
+            trained.extend(
+                training.pairs.sources().iter().map(|input| breakdown::length_class(&training.alphabets.source, input)),
+            );
         }
     }
     let mut x = Axis { title: "input length".to_owned(), ..Axis::default() };

@@ -94,6 +94,10 @@ impl Store {
         self.root.join("workers")
     }
 
+    pub(super) fn cache_folder(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
     pub(super) fn requests_folder(&self) -> PathBuf {
         self.root.join("requests")
     }
@@ -111,7 +115,7 @@ impl Shelf for Store {
     }
 
     fn cache(&self) -> Option<PathBuf> {
-        Some(self.root.join("cache"))
+        Some(self.cache_folder())
     }
 
     fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault> {

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::corpus::{Corpus, Reading, Text, infer, read_file};
-use super::definition::{Definition, Supply};
+use super::definition::{Definition, Split, Supply};
 use super::keys::{Column, Columns, SplitKeys, TaskKeys};
 use super::limits::MAX_LINE_BYTES;
 use super::tokens::Tokens;
@@ -32,6 +32,8 @@ pub struct Listing {
     pub outputs: Outputs,
     /// How the file was read, unless its symbols already had spaces between them.
     pub form: Option<&'static str>,
+    /// How many outputs the file has, counting all of a source's.
+    rows: usize,
 }
 
 impl Listing {
@@ -46,7 +48,7 @@ impl Listing {
             let source = Self::key(&corpus.alphabets.source.spell(pair.source));
             outputs.entry(source).or_insert_with(|| corpus.alphabets.target.spell(pair.target));
         }
-        Self { outputs, form: Some(form) }
+        Self { outputs, form: Some(form), rows: corpus.pairs.len() }
     }
 }
 
@@ -62,22 +64,37 @@ struct Candidate {
 pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
     let mut listing = read_by_spelling(file, keys, task)?;
     if task.tokens.has_frames() {
-        listing.outputs = by_recording(file, listing.outputs, task)?;
+        listing.outputs = by_recording(file, &listing, task)?;
     }
     Ok(listing)
 }
 
-/// Each path stands for the recording that the task's tables have under it. The test set's comes first.
-fn by_recording(file: &File, by_path: Outputs, task: &Definition) -> Result<Outputs, Fault> {
-    let mut names = HashMap::new();
-    for (_, split) in task.splits() {
-        if let Supply::Written(reading) = &split.supply {
-            names.extend(reading.recordings.iter().map(|(path, recording)| (Listing::key(path), recording.name())));
-        }
+/// Each path stands for the recording that the task's tables have under it.
+fn by_recording(file: &File, listing: &Listing, task: &Definition) -> Result<Outputs, Fault> {
+    let names_in = |split: &Split| match &split.supply {
+        Supply::Written(reading) => Some(HashMap::<_, _>::from_iter(
+            reading.recordings.iter().map(|(path, recording)| (Listing::key(path), recording.name())),
+        )),
+        _ => None,
+    };
+    let tested = names_in(&task.test).or_else(|| names_in(&task.train)).unwrap_or_default();
+    let others: Vec<_> = task.splits().filter_map(|(_, split)| names_in(split)).collect();
+    let by_path = &listing.outputs;
+    let is_shared = |path: &&String| {
+        let mut names = others.iter().filter_map(|names| names.get(*path));
+        names.next().is_some_and(|first| names.any(|other| other != first))
+    };
+    // Tables in two folders may use one path. It is the test set's only in a file that has nothing but the test set.
+    let is_test_alone = listing.rows == by_path.len() && by_path.keys().all(|path| tested.contains_key(path));
+    if let Some(path) = by_path.keys().find(is_shared).filter(|_| !is_test_alone) {
+        let fault = Fault::new(format!("`{path}` in `{}` may be either of two recordings", file.path.display()));
+        return Err(
+            fault.help("two of the task's tables have that path, so keep only one line for each test recording")
+        );
     }
     let mut listed: BTreeMap<&String, (&String, &String)> = BTreeMap::new();
-    for (path, output) in &by_path {
-        let Some(name) = names.get(path) else { continue };
+    for (path, output) in by_path {
+        let Some(name) = [&tested].into_iter().chain(&others).find_map(|names| names.get(path)) else { continue };
         if let Some((twin, _)) = listed.insert(name, (path, output)).filter(|(_, other)| *other != output) {
             let file = file.path.display();
             let message = format!("`{file}` has different outputs for `{twin}` and `{path}`, which are one recording");
@@ -261,7 +278,7 @@ pub(super) fn plain_columns(tokens: &Tokens) -> SplitKeys {
 /// Lines as `translab sample` prints them.
 fn read_spelled(file: &File) -> Result<Listing, Fault> {
     let name = file.path.display();
-    let mut outputs = BTreeMap::new();
+    let (mut outputs, mut rows) = (BTreeMap::new(), 0);
     for (line, number) in file.text(encoding_rs::UTF_8)?.lines().zip(1..) {
         let refuse = |cause: &str| {
             let help = "write the file as the task's test file is written, or as `translab sample` prints it";
@@ -274,11 +291,14 @@ fn read_spelled(file: &File) -> Result<Listing, Fault> {
             None if line.trim().is_empty() => {}
             None => return Err(refuse("has no tab")),
             Some((_, output)) if output.contains('\t') => return Err(refuse("has more than two columns")),
-            Some((source, output)) => drop(outputs.entry(Listing::key(source)).or_insert_with(|| Listing::key(output))),
+            Some((source, output)) => {
+                outputs.entry(Listing::key(source)).or_insert_with(|| Listing::key(output));
+                rows += 1;
+            }
         }
     }
     if outputs.is_empty() {
         return Err(Fault::new(format!("`{name}` holds no predictions")));
     }
-    Ok(Listing { outputs, form: None })
+    Ok(Listing { outputs, form: None, rows })
 }

@@ -34,6 +34,7 @@ use serde_json::{Map, Value};
 pub use cache::Datasets;
 pub use corpus::{NoTraces, Traces, first_with_input, occurrences};
 pub use dataset::{Dataset, TrainingSet, distinct_inputs};
+pub use frames::CACHE_EXTENSION;
 pub use grammar::{Grammar, GrammarKeys};
 pub use keys::TaskKeys;
 pub use lexicon::{first_entry, read_lexicon};

@@ -7,12 +7,13 @@ use crate::task::Tokens;
 /// More unknown symbols than this are counted, not named.
 const NAMED: usize = 10;
 
-/// Says if the line has the wrong number of columns, or symbols that the model has never read. `input` is
+/// Says if the line has the wrong number of columns, symbols that the model has never read, or no sound. `input` is
 /// the line as `tokens` split it, over `source`.
 pub fn notice(line: &str, input: &[Symbol], tokens: &Tokens, model: &dyn Model, source: &Alphabet) -> Option<String> {
+    if let Some(recording) = source.recording(input) {
+        return recording.frames.is_silent().then(|| "there is no sound in this recording".to_owned());
+    }
     let mut notices = Vec::from_iter(tokens.misfit(line).map(|misfit| misfit.reason));
-    // Every recording is new, and that is no cause for doubt.
-    let input = if tokens.has_frames() { &[] } else { input };
     let known = model.alphabets().source.len();
     let mut unknown: Vec<Symbol> = input.iter().copied().filter(|symbol| symbol.index() >= known).collect();
     unknown.sort_unstable();

@@ -59,6 +59,7 @@ impl Lab {
             (Dialogue::Typing(prompt, Purpose::Filter), "enter") => self.filter(prompt.text()),
             (Dialogue::Typing(prompt, _), "enter") if self.view == View::Compare => {
                 self.pages.compare.typed = Some(prompt.text());
+                self.pages.compare.typings += 1;
             }
             (Dialogue::Typing(prompt, _), "enter") => self.pages.inside.follow(Input::Typed(prompt.text())),
             (Dialogue::Typing(mut prompt, purpose), _) => {

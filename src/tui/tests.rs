@@ -11,6 +11,7 @@ use super::look::{Glyphs, Theme};
 use super::study::{Reading, Study};
 use super::*;
 use crate::scenario::Request;
+use crate::sounds::{PCM_16, tone, wav, write_melodies};
 use crate::store::Store;
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
@@ -244,7 +245,7 @@ fn a_panic_gives_the_terminal_back_before_it_speaks() {
 
 /// A lab on a small net that has been trained on tones, and on a few words.
 fn lab_that_listens(folder: &Path) -> Lab {
-    crate::sounds::write_melodies(folder, "tones", 0..60);
+    write_melodies(folder, "tones", 0..60);
     let scenario = "[tasks.tones]\ntrain.file = 'tones.tsv'\ntokens.source = 'frames'\n\
         [tasks.words]\ntrain.pairs = [['taxe', 't a k s'], ['axe', 'a k s']]\ntest.pairs = [['taxe', 't a k s']]\n\
         tokens.source = 'chars'\n\
@@ -281,4 +282,11 @@ fn a_timeline_is_drawn_in_each_set_of_glyphs_at_any_size() {
         }
     }
     assert!(after(&mut lab, ascii, "1 g j 4 t x enter").contains("the file `x` does not exist"));
+
+    let take = folder.path().join("take.wav");
+    let keys = String::from_iter(take.to_str().unwrap().chars().flat_map(|key| [key, ' ']));
+    for (seconds, keys) in [(1.0, format!("t backspace {keys} enter")), (2.0, "t enter".to_owned())] {
+        std::fs::write(&take, wav(PCM_16, 1, 8_000, &Vec::from_iter(tone(300.0, seconds + 0.02, 8_000)))).unwrap();
+        assert!(after(&mut lab, ascii, &keys).contains(&format!("Timing  {seconds:.2} s")));
+    }
 }

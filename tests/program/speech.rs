@@ -94,6 +94,10 @@ fn recordings_are_read_once_and_a_damaged_cache_only_costs_time() {
         fs::write(path, bytes).unwrap();
     }
     assert_eq!(desk.folder("tones/ctc/1"), name);
+
+    desk.ok(&["run", "study.toml", "--set", "model.epochs=1"]);
+    assert!(desk.ok(&["store", "study.toml", "--prune", "--yes"]).contains("It also caches"));
+    assert!(caches().is_empty());
 }
 
 #[test]
@@ -157,6 +161,38 @@ fn another_recognisers_outputs_are_scored_by_path() {
 }
 
 #[test]
+fn a_prediction_is_never_taken_for_that_of_another_recording_with_its_path() {
+    let desk = desk(&["[models.other]\nkind = 'predictions'\nfile = 'other.tsv'\n"]);
+    write_melodies(&desk.path("apart"), "train", 0..3);
+    (0..3).for_each(|it| {
+        desk.write(&format!("apart/train/{it}.wav"), fs::read(desk.path(&format!("data/test/10{it}.wav"))).unwrap())
+    });
+    desk.write("study.toml", desk.read("study.toml").replace("data/test.tsv", "apart/train.tsv"));
+    desk.write("other.tsv", desk.read("data/train.tsv") + &desk.read("apart/train.tsv"));
+    assert!(desk.call(&["check", "study.toml"]).err.contains("may be either of two recordings"));
+    desk.write("other.tsv", desk.read("apart/train.tsv"));
+    desk.ok(&["run", "study.toml"]);
+    assert_eq!(desk.rows(&[])[0]["sentence_accuracy"].parse(), Ok(100.0));
+}
+
+#[test]
+fn silence_and_paths_that_are_read_as_text_draw_warnings() {
+    let desk = desk(&[FACTORED]);
+    let as_text = desk.call(&["check", "study.toml", "--set", "task.tokens.source='chars'"]);
+    assert!(as_text.err.contains("look like paths of recordings"));
+    desk.write("data/train/4.wav", wav(PCM_16, 2, 8_000, &[0.5, -0.5].repeat(900)));
+    let warning = desk.call(&["check", "study.toml"]).err;
+    assert!(warning.contains("no sound in 1 recording") && warning.contains("train.tsv:5"), "{warning}");
+}
+
+#[test]
+fn a_lexicon_that_names_recordings_which_it_lacks_is_still_a_lexicon() {
+    let desk = Desk::new();
+    desk.write("words.tsv", "word\tipa\taudio\ncat\tk æ t\tcat.ogg\ndog\td ɒ g\tdog.ogg\nant\tæ n t\tant.ogg\n");
+    assert!(desk.ok(&["new", "study.toml", "--train", "words.tsv"]).contains("c a t  ->  k æ t"));
+}
+
+#[test]
 fn new_recognises_a_table_of_recordings_however_it_is_laid_out() {
     let desk = desk(&[]);
     let table = desk.read("data/train.tsv");
@@ -171,6 +207,7 @@ fn new_recognises_a_table_of_recordings_however_it_is_laid_out() {
         table.clone(),
         "audio,notes\r\n".to_owned() + &each(|path, names| format!("{path},{names}\r\n")),
         each(|path, names| format!("{path} {names}\n")),
+        each(|path, names| format!("{path}|{names}\n")),
         "id\ttext\tfile\n".to_owned() + &each(|path, names| format!("u{}\t{names}\t{path}\n", path.len())),
         each(|path, names| format!("{{\"audio_filepath\": \"{path}\", \"duration\": 0.5, \"text\": \"{names}\"}}\n")),
     ];

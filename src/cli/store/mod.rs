@@ -71,6 +71,9 @@ impl Store {
         let mut unused: Vec<_> = holdings.iter().filter(is_unused).collect();
         spare_wanted(&store, &mut unused)?;
         output::print(format_args!("{place} holds {}, {}.\n", counted(holdings.len(), "run"), size(&holdings)))?;
+        if let cached @ 1.. = store.cache_bytes()? {
+            output::print(format_args!("It also caches {} of frames, until runs are pruned.\n", text::bytes(cached)))?;
+        }
         if !holdings.is_empty() {
             output::print(format_args!("\n{}", output::table(&self.table(&holdings, &unused))))?;
         }
@@ -237,6 +240,7 @@ fn is_agreed(amount: &str) -> Result<bool, CliError> {
 /// Gives those that were removed: a worker may have come for the others meanwhile.
 fn remove<'a>(store: &store::Store, mut unused: Vec<&'a Holding>) -> Result<Vec<&'a Holding>, StoreError> {
     spare_wanted(store, &mut unused)?;
+    store.clear_cache()?;
     let mut removed = Vec::new();
     for holding in unused {
         if store.remove(&holding.name)? {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use crate::fst::Rejection;
-use crate::learn::neural::Vocabulary;
+use crate::learn::neural::{Vocabulary, check_input};
 use crate::nn::{END, Layout, Matrix, Tape, Token, Var};
 use crate::random::Random;
 use crate::recording::{Frames, Signal};
@@ -16,14 +16,14 @@ pub const MAX_STRIDE: usize = 16;
 
 /// What a net is built to read.
 #[derive(Clone, Copy, Debug)]
-pub enum Source {
+pub enum InputShape {
     /// The end mark, the unknown symbol and the symbols are so many tokens.
     Symbols { tokens: usize },
     /// A step has `width` numbers, and a target symbol lasts about `symbol_steps` steps.
     Frames { width: usize, symbol_steps: usize },
 }
 
-impl Source {
+impl InputShape {
     pub fn size(self) -> usize {
         match self {
             Self::Symbols { tokens: size } | Self::Frames { width: size, .. } => size,
@@ -31,7 +31,7 @@ impl Source {
     }
 }
 
-/// One input as a net reads it. The field that is not for its [`Source`] is empty.
+/// One input as a net reads it. The field that is not for its [`InputShape`] is empty.
 #[derive(Default)]
 pub struct Input {
     pub tokens: Vec<Token>,
@@ -94,8 +94,8 @@ impl Stacker {
         Self { signal: size.signal, stride, symbol_steps, mean: Vec::new(), deviation: Vec::new() }
     }
 
-    pub fn source(&self) -> Source {
-        Source::Frames { width: self.stride * self.signal.width(), symbol_steps: self.symbol_steps }
+    pub fn source(&self) -> InputShape {
+        InputShape::Frames { width: self.stride * self.signal.width(), symbol_steps: self.symbol_steps }
     }
 }
 
@@ -127,9 +127,9 @@ impl FrontEnd {
         })
     }
 
-    pub fn source(&self) -> Source {
+    pub fn source(&self) -> InputShape {
         match self {
-            Self::Symbols(vocabulary) => Source::Symbols { tokens: vocabulary.source_tokens() },
+            Self::Symbols(vocabulary) => InputShape::Symbols { tokens: vocabulary.source_tokens() },
             Self::Frames(stacker) => stacker.source(),
         }
     }
@@ -156,7 +156,7 @@ impl FrontEnd {
     pub fn read(&self, input: &[Symbol], sources: &Alphabet, distortion: Distortion<'_>) -> Result<Input, Rejection> {
         match self {
             Self::Symbols(vocabulary) => {
-                vocabulary.check(input, sources)?;
+                check_input(input, sources, |letter| letter.index() < vocabulary.source_symbols)?;
                 let tokens = input.iter().map(|&symbol| vocabulary.source_token(symbol)).collect();
                 Ok(Input { tokens, ..Input::default() })
             }

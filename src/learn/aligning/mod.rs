@@ -18,11 +18,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::front_end::{Input, Source, pack_frames, pack_tokens};
+pub use self::front_end::{Input, InputShape, pack_frames, pack_tokens};
 pub use self::recipe::kind;
 use super::Reads;
 use crate::fault::Fault;
-use crate::nn::lattice::{Rules, Slots};
+use crate::nn::lattice::{SlotRules, Slots};
 use crate::nn::{Blueprint, Tape, TrainingSettings};
 
 /// The keys that shape a net, with their defaults.
@@ -42,11 +42,11 @@ pub trait Aligner: Clone + Debug + Default + Serialize + DeserializeOwned + Json
     }
 
     /// A slot has so many `tokens`: the blank, and at least one symbol.
-    fn build(&self, source: Source, tokens: usize, blueprint: &mut Blueprint) -> Self::Net;
+    fn build(&self, source: InputShape, tokens: usize, blueprint: &mut Blueprint) -> Self::Net;
 }
 
 pub trait AligningNet: Send + Sync + 'static {
-    fn rules(&self) -> Rules;
+    fn rules(&self) -> SlotRules;
 
     /// The slots after a step's first are ε-cycles.
     fn slots_per_step(&self) -> usize {

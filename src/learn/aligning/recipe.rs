@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::front_end::{FrontEnd, MAX_STRIDE, Stacker};
 use super::model::{AligningModel, Design, target_tokens, tokens_for};
-use super::{Aligner, AligningNet, Input, Source};
+use super::{Aligner, AligningNet, Input, InputShape};
 use crate::fault::Fault;
 use crate::learn::neural::{
     self, MAX_BEAM, NetLearner, Vocabulary, halved_keys, idle_patience, schema_with_defaults, within_length,
@@ -118,7 +118,7 @@ impl<A: Aligner> Recipe for Keys<A> {
             seed,
             stream: A::KIND.to_owned(),
             pairs: data.pairs.len(),
-            epochs: self.epochs(&size_of(&data)),
+            epochs: self.epochs(&task_size(&data)),
             patience: self.training.patience.filter(|_| !data.dev.is_empty()),
         };
         let distortion = self.distortion.unwrap_or(1.0);
@@ -135,7 +135,7 @@ fn mean_length(size: &TaskSize) -> usize {
     size.frames.map_or(size.mean_length, |frames| frames.mean) as usize
 }
 
-fn size_of(data: &TrainingSet) -> TaskSize {
+fn task_size(data: &TrainingSet) -> TaskSize {
     let Vocabulary { source_symbols, target_symbols, .. } = Vocabulary::of(&data.alphabets);
     let frames = FrameSize::of(&data.pairs, &data.alphabets.source);
     TaskSize { pairs: data.pairs.len(), source_symbols, target_symbols, frames, ..TaskSize::default() }
@@ -176,7 +176,7 @@ impl<A: Aligner> Keys<A> {
                 let stacker = Stacker::new(frames, self.stride);
                 (stacker.source(), length.div_ceil(stacker.stride), frames.longest_target)
             }
-            None => (Source::Symbols { tokens: Vocabulary::estimated(size).source_tokens() }, length, length),
+            None => (InputShape::Symbols { tokens: Vocabulary::estimated(size).source_tokens() }, length, length),
         };
         let mut blueprint = Blueprint::default();
         let net = self.architecture.build(source, tokens_for(size.target_symbols), &mut blueprint);
@@ -216,7 +216,7 @@ impl<A: Aligner> Keys<A> {
     /// Refuses pairs that it cannot train on at all, and warns of those whose targets it has no time to write.
     fn check(&self, data: &TrainingSet, front_end: &FrontEnd) -> Result<Option<Fault>, Fault> {
         let sources = &data.alphabets.source;
-        let size = size_of(data);
+        let size = task_size(data);
         if size.frames.is_none() {
             within_length(data)?;
         }
@@ -262,9 +262,14 @@ impl<A: Aligner> Objective for Aligning<A> {
     const IS_PER_SYMBOL: bool = false;
 
     fn example(&self, pair: Pair<'_>, random: &mut Random) -> Self::Example {
-        let distortion = (self.distortion > 0.0).then_some((self.distortion, random));
-        let input = self.design.front_end.read(pair.source, &self.data.alphabets.source, distortion);
-        (input.expect("the training pairs made the front end"), target_tokens(pair.target))
+        let read = |distortion| {
+            let input = self.design.front_end.read(pair.source, &self.data.alphabets.source, distortion);
+            input.expect("the training pairs made the front end")
+        };
+        let distorted = (self.distortion > 0.0).then(|| read(Some((self.distortion, random))));
+        // A faster tempo may leave too few steps for the target, and the pair would teach nothing.
+        let has_room = |input: &Input| self.net.slots(input.steps()) >= self.net.rules().slots_for(pair.target);
+        (distorted.filter(has_room).unwrap_or_else(|| read(None)), target_tokens(pair.target))
     }
 
     fn length(&self, pair: Pair<'_>) -> usize {

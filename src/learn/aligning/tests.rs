@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::eval::Metric;
 use crate::input::Files;
 use crate::learn::contract::{self, relabelling};
 use crate::learn::{Search, ctc, factored};
@@ -56,14 +57,14 @@ fn both_nets_keep_the_contract() {
 #[test]
 fn every_variant_has_its_gradient() {
     #[track_caller]
-    fn check<A: Aligner>(source: Source, keys: Value) {
+    fn check<A: Aligner>(source: InputShape, keys: Value) {
         let architecture: A = serde_json::from_value(keys).unwrap();
         let random = &mut Random::new(1, "frames");
         let inputs = [3, 6, 1].map(|steps| match source {
-            Source::Symbols { tokens } => {
+            InputShape::Symbols { tokens } => {
                 Input { tokens: (0..steps).map(|it| 1 + it % (tokens - 1)).collect(), ..Input::default() }
             }
-            Source::Frames { width, .. } => {
+            InputShape::Frames { width, .. } => {
                 Input { frames: Matrix::from_fn(steps, width, |_, _| random.within(1.0)), ..Input::default() }
             }
         });
@@ -76,8 +77,8 @@ fn every_variant_has_its_gradient() {
             },
         );
     }
-    let frames = Source::Frames { width: 4, symbol_steps: 2 };
-    for source in [Source::Symbols { tokens: 4 }, frames] {
+    let frames = InputShape::Frames { width: 4, symbol_steps: 2 };
+    for source in [InputShape::Symbols { tokens: 4 }, frames] {
         check::<factored::Factored>(source, json!({ "hidden": 5, "rank": 17 }));
     }
     for (cell, layers) in [("lstm", 1), ("gru", 2)] {
@@ -195,4 +196,17 @@ fn a_target_that_there_is_no_time_to_write_is_named_and_a_task_of_such_is_refuse
 
     let warnings = contract::resolve("ctc", json!({ "stride": 16 })).unwrap().warnings(&melodies(60, "").training);
     assert_eq!(warnings[0].key, ["stride"]);
+}
+
+#[test]
+fn distortion_leaves_no_pair_without_room_for_its_target() {
+    let folder = tempfile::tempdir().unwrap();
+    let row = |number: usize| {
+        std::fs::write(folder.path().join(format!("{number}.npy")), npy_of(1, &[number as f32; 7])).unwrap();
+        format!("{number}.npy\ta b c\n")
+    };
+    std::fs::write(folder.path().join("all.tsv"), (0..10).map(row).collect::<String>()).unwrap();
+    let keys = json!({ "hidden": 2, "stride": 3, "epochs": 5 });
+    let learner = contract::train("ctc", keys, &dataset(folder.path(), "").training, 1);
+    assert_eq!(learner.metrics()[&Metric::Steps].number(), 5.0 * 9.0 * 4.0);
 }

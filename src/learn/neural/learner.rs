@@ -93,7 +93,7 @@ pub fn evaluate_more(
 fn sample(CurvePoint { epochs, pairs_seen, tally }: CurvePoint) -> Event {
     Event::Sample(Sample {
         step: epochs,
-        cost: (tally.cost / tally.word_steps as f64) as f32,
+        cost: (tally.cost / tally.word_steps.max(1) as f64) as f32,
         size: pairs_seen as u64,
         right: Some(tally.right as f32 / tally.pairs as f32),
         grew: false,

@@ -27,5 +27,5 @@ pub use learner::{NetLearner, idle_patience};
 pub use model::{beam_for_rivals, export, facts};
 pub use pruning::{Cut, Prunable, Pruner};
 pub use recipe::{kind, labels, schema_with_defaults};
-pub use tokenizer::{Plain, Tokenizer, UNKNOWN, Vocabulary};
+pub use tokenizer::{Plain, Tokenizer, UNKNOWN, Vocabulary, check_input};
 pub use trace::Decoding;

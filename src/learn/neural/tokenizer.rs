@@ -13,7 +13,7 @@ use crate::task::{TaskSize, TrainingSet};
 pub const UNKNOWN: Token = 1;
 
 /// How many symbols training met.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Vocabulary {
     pub source_symbols: usize,
     pub target_symbols: usize,
@@ -41,21 +41,21 @@ impl Vocabulary {
         self.target_symbols + 1
     }
 
-    /// Rejects an input that is too long, or whose letters are all unknown. Training never shows a net an unknown
-    /// symbol, so with nothing else to read it has nothing to go by.
-    pub fn check(self, input: &[Symbol], sources: &Alphabet) -> Result<(), Rejection> {
-        let (features, letters) = sources.split_features(input);
-        if input.len() > MAX_LENGTH {
-            Err(Rejection::TooLong { limit: MAX_LENGTH })
-        } else if !letters.is_empty() && letters.iter().all(|letter| letter.index() >= self.source_symbols) {
-            Err(Rejection::UnknownSymbol { position: features.len() })
-        } else {
-            Ok(())
-        }
-    }
-
     pub fn source_token(self, symbol: Symbol) -> Token {
         if symbol.index() < self.source_symbols { symbol.index() + 2 } else { UNKNOWN }
+    }
+}
+
+/// Rejects an input that is too long, or that has letters but none that the net can read. Training never shows it an
+/// unknown symbol, so with nothing else it has nothing to go by.
+pub fn check_input(input: &[Symbol], sources: &Alphabet, can_read: impl Fn(Symbol) -> bool) -> Result<(), Rejection> {
+    let (features, letters) = sources.split_features(input);
+    if input.len() > MAX_LENGTH {
+        Err(Rejection::TooLong { limit: MAX_LENGTH })
+    } else if letters.is_empty() || letters.iter().copied().any(can_read) {
+        Ok(())
+    } else {
+        Err(Rejection::UnknownSymbol { position: features.len() })
     }
 }
 

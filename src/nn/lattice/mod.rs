@@ -33,7 +33,7 @@ pub enum Emission {
 
 /// How a net's slots are read.
 #[derive(Clone, Copy, Debug)]
-pub struct Rules {
+pub struct SlotRules {
     pub emission: Emission,
     /// Whether a token that the slot just before also had is not written again.
     pub merges_repeats: bool,
@@ -41,7 +41,7 @@ pub struct Rules {
     pub silent: usize,
 }
 
-impl Rules {
+impl SlotRules {
     /// The fewest slots in which training can align this target.
     pub fn slots_for<T: PartialEq>(self, target: &[T]) -> usize {
         let repeats = if self.merges_repeats { target.windows(2).filter(|two| two[0] == two[1]).count() } else { 0 };
@@ -52,7 +52,7 @@ impl Rules {
 /// The probability of each token in each slot, for one input.
 pub struct Lattice {
     probabilities: Matrix,
-    rules: Rules,
+    rules: SlotRules,
 }
 
 fn logistic(score: f32) -> f32 {
@@ -68,7 +68,7 @@ fn split_gate(row: &mut [Block], tokens: usize) -> f32 {
 
 impl Lattice {
     /// `rows` are the input's slots among the `scores`, in order.
-    pub fn new(scores: &Matrix, rows: &[usize], rules: Rules) -> Self {
+    pub fn new(scores: &Matrix, rows: &[usize], rules: SlotRules) -> Self {
         let tokens = scores.columns();
         let mut probabilities = Matrix::zeros(rows.len(), tokens);
         for (slot, &row) in rows.iter().enumerate() {
@@ -151,7 +151,7 @@ impl Lattice {
 /// A lattice that has yet to be given its sharpness.
 pub struct LogLattice {
     logs: Matrix,
-    rules: Rules,
+    rules: SlotRules,
 }
 
 impl LogLattice {
@@ -160,7 +160,7 @@ impl LogLattice {
         let mut scores = self.logs.clone();
         Block::flat_mut(scores.all_mut()).iter_mut().for_each(|log| *log *= sharpness);
         let rows = Vec::from_iter(0..scores.rows());
-        Lattice::new(&scores, &rows, Rules { emission: Emission::Softmax, ..self.rules })
+        Lattice::new(&scores, &rows, SlotRules { emission: Emission::Softmax, ..self.rules })
     }
 }
 
@@ -177,7 +177,7 @@ impl Tape<'_> {
     ///
     /// The gradient of that is a cross-entropy's, with each slot's *posterior* for its target: the share of the
     /// probability that comes from the alignments in which the slot has each token.
-    pub fn alignment_loss(&mut self, slots: &Slots, targets: &[&[Token]], rules: Rules, loss: Loss) -> Tally {
+    pub fn alignment_loss(&mut self, slots: &Slots, targets: &[&[Token]], rules: SlotRules, loss: Loss) -> Tally {
         let scores = &self[slots.scores];
         let tokens = scores.columns();
         let mut gradient = self.pool().zeros(scores.rows(), tokens);

@@ -6,14 +6,14 @@ use crate::nn::tests::check_loss;
 use crate::nn::{Blueprint, Init, Pool, Weights};
 use crate::random::Random;
 
-const CTC: Rules = Rules { emission: Emission::Softmax, merges_repeats: true, silent: 0 };
+const CTC: SlotRules = SlotRules { emission: Emission::Softmax, merges_repeats: true, silent: 0 };
 
-fn all_rules() -> impl Iterator<Item = Rules> {
-    let of = |emission| [false, true].map(|merges_repeats| Rules { emission, merges_repeats, silent: 1 });
+fn all_rules() -> impl Iterator<Item = SlotRules> {
+    let of = |emission| [false, true].map(|merges_repeats| SlotRules { emission, merges_repeats, silent: 1 });
     [Emission::Softmax, Emission::Gated].into_iter().flat_map(of)
 }
 
-fn lattice(scores: &Matrix, rules: Rules) -> Lattice {
+fn lattice(scores: &Matrix, rules: SlotRules) -> Lattice {
     Lattice::new(scores, &Vec::from_iter(0..scores.rows()), rules)
 }
 
@@ -66,7 +66,7 @@ fn the_loss_has_its_gradient_under_all_rules() {
 }
 
 /// The loss of one target, and its gradient.
-fn differentiated(scores: Matrix, target: &[Token], rules: Rules) -> (f64, Matrix) {
+fn differentiated(scores: Matrix, target: &[Token], rules: SlotRules) -> (f64, Matrix) {
     let mut blueprint = Blueprint::default();
     let slots = Slots {
         scores: blueprint.add("scores", scores.rows(), scores.columns(), Init::All(0.0)),
@@ -123,11 +123,15 @@ fn nothing_underflows_on_a_minute_of_frames_that_the_net_is_surely_wrong_about()
 
 #[test]
 fn silent_slots_are_taught_to_stay_blank_and_a_gate_writes_from_a_half_up() {
-    let rules = Rules { emission: Emission::Gated, merges_repeats: false, silent: 2 };
+    let rules = SlotRules { emission: Emission::Gated, merges_repeats: false, silent: 2 };
     let even = lattice(&Matrix::zeros(3, 4), rules);
     let (cost, posteriors) = even.posteriors(&[2]);
     assert!((cost + (0.5f64 * 0.5 * 0.5 / 3.0).ln()).abs() < 1e-6);
     assert_eq!([0, 1, 2].map(|slot| posteriors.values(slot)[BLANK]), [1.0, 1.0, 0.0]);
     assert!(even.greedy().eq([Some(1); 3]));
-    assert!(lattice(&Matrix::zeros(3, 4), Rules { merges_repeats: true, ..rules }).greedy().eq([Some(1), None, None]));
+    assert!(lattice(&Matrix::zeros(3, 4), SlotRules { merges_repeats: true, ..rules }).greedy().eq([
+        Some(1),
+        None,
+        None
+    ]));
 }

@@ -44,7 +44,7 @@ pub fn timeline(title: &str, timeline: &Timeline, hue: usize) -> String {
 
     let mut svg = Svg::default();
     let bottom = match &timeline.recording {
-        Some(recording) => spectrogram(&mut svg, &recording.frames, step / moments[0].read as f64, width),
+        Some(recording) => spectrogram(&mut svg, &recording.frames, moments[0].read, step, moments.len()),
         None => lags(&mut svg, timeline, step, colour),
     };
     for (level, label) in [(0.0, "0"), (0.5, "½"), (1.0, "1")] {
@@ -70,8 +70,9 @@ pub fn timeline(title: &str, timeline: &Timeline, hue: usize) -> String {
     svg.finish(title, [-76.0, -50.0], [(width + 26.0).max(1.1 * text_width(title)), bottom])
 }
 
-/// A frame is `scale` wide. Returns the bottom of the time axis.
-fn spectrogram(svg: &mut Svg, frames: &Frames, scale: f64, width: f64) -> f64 {
+/// There are so many `steps`, each `step` wide and of `stride` frames. Returns the bottom of the time axis.
+fn spectrogram(svg: &mut Svg, frames: &Frames, stride: usize, step: f64, steps: usize) -> f64 {
+    let scale = step / stride as f64;
     let picture = Spectrogram::of(frames);
     let end = scale * frames.len() as f64;
     let columns = (end / PIXEL).clamp(1.0, MAX_COLUMNS) as usize;
@@ -98,8 +99,8 @@ fn spectrogram(svg: &mut Svg, frames: &Frames, scale: f64, width: f64) -> f64 {
     }
     let stroke = format!("stroke=\"{INK}\" stroke-width=\"0.8\"");
     rectangle(svg, [0.0, end], [0.0, PICTURE], &format!("fill=\"none\" {stroke}"));
-    if width - end > text_width("end marks") + 8.0 {
-        svg.turned_text([(end + width) / 2.0, PICTURE / 2.0], "middle", 0.0, "end marks", "fill=\"#666666\"");
+    if steps > frames.len().div_ceil(stride) {
+        svg.turned_text([step * steps as f64, -10.0], "end", 0.0, "end marks", "fill=\"#666666\"");
     }
     for (share, label) in picture.ticks() {
         let y = f64::from(share) * PICTURE;

@@ -3,12 +3,13 @@
 mod users;
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::earlier::OLD_LOCK;
 use super::run::{CHECKPOINT, MODEL, PREDICTIONS};
 use super::{Ask, Manifest, RunFolder, Store, StoreError, file, hold, lookup};
 use crate::scenario::RunName;
+use crate::task::CACHE_EXTENSION;
 
 /// One run's folder.
 #[derive(Debug)]
@@ -68,6 +69,21 @@ impl Store {
         }
         holdings.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         Ok(holdings)
+    }
+
+    fn caches(&self) -> Result<Vec<PathBuf>, StoreError> {
+        let folder = self.cache_folder();
+        let paths = lookup::list(&folder)?.into_iter().map(|name| folder.join(name));
+        Ok(paths.filter(|path| path.extension().is_some_and(|it| it == CACHE_EXTENSION)).collect())
+    }
+
+    /// The size of the frames that it keeps of recordings.
+    pub fn cache_bytes(&self) -> Result<u64, StoreError> {
+        self.caches()?.iter().map(|path| bytes_under(path)).sum()
+    }
+
+    pub fn clear_cache(&self) -> Result<(), StoreError> {
+        self.caches()?.iter().try_for_each(|path| std::fs::remove_file(path).map_err(StoreError::writing(path)))
     }
 
     /// Removes a run, unless a worker holds it. It takes no claim, since that needs room on the disk. A worker that

@@ -9,12 +9,13 @@ use std::sync::Arc;
 use regex::Regex;
 use serde::{Serialize, Serializer};
 
+use super::infer::names_recording;
 use super::pairs::{Corpus, Origin, conflicts, first_with_input, occurrences};
 use super::text::Text;
 use crate::fault::Fault;
 use crate::random::short_hash;
 use crate::recording::Recording;
-use crate::symbol::Symbol;
+use crate::symbol::{Pair, Symbol};
 use crate::task::frames::Library;
 use crate::task::keys::{self, SplitKeys};
 use crate::task::tokens::{Form, Tokens, trim};
@@ -223,12 +224,19 @@ impl<'a> Collector<'a> {
                 None => Fault::new(message).under(b - 1).under("pairs"),
             }
         };
+        let at_pair = |row: usize, fault| match texts {
+            Some([text, _]) => text.at(self.lines[row][0], fault),
+            None => fault.under(row).under("pairs"),
+        };
+        let mut warnings = self.warnings;
+        let of_recordings = if self.tokens.has_frames() { silent_recordings(&corpus) } else { paths_as_text(&corpus) };
+        warnings.extend(of_recordings.map(|(row, fault)| at_pair(row, fault)));
         let inputs = first.iter().enumerate().filter(|(row, first)| row == *first).count();
         Ok(Reading {
             inputs,
             repeats_pairs: inputs < first.len() && occurrences(&corpus.pairs).iter().any(|occurs| occurs.count > 1),
             conflicts: clashes.iter().take(if many { 1 } else { SHOWN_CONFLICTS }).map(describe).collect(),
-            warnings: self.warnings,
+            warnings,
             unread: self.unread,
             discarded: self.discarded,
             files: Vec::new(),
@@ -237,6 +245,26 @@ impl<'a> Collector<'a> {
             corpus: Arc::new(corpus),
         })
     }
+}
+
+/// With the first row that has one.
+fn silent_recordings(corpus: &Corpus) -> Option<(usize, Fault)> {
+    let is_silent = |&row: &usize| {
+        let Pair { source, target } = corpus.pairs.get(row);
+        !target.is_empty() && corpus.alphabets.source.recording(source).is_some_and(|it| it.frames.is_silent())
+    };
+    let silent: Vec<_> = (0..corpus.pairs.len()).filter(is_silent).collect();
+    let fault = Fault::new(format!("there is no sound in {} with a target", counted(silent.len(), "recording")));
+    Some((*silent.first()?, fault.help("channels are averaged, so two that are each other's inverse cancel")))
+}
+
+/// Without "frames", a model would learn from the spelling of the paths.
+fn paths_as_text(corpus: &Corpus) -> Option<(usize, Fault)> {
+    const SAMPLE: usize = 20;
+    let text = |input: &[Symbol]| String::from_iter(input.iter().map(|&symbol| corpus.alphabets.source.name(symbol)));
+    let are_paths = corpus.pairs.sources().iter().take(SAMPLE).all(|input| names_recording(&text(input)));
+    let fault = Fault::new("the sources look like paths of recordings, but are read as text");
+    are_paths.then(|| (0, fault.help("to learn from the recordings, say `tokens.source = \"frames\"`")))
 }
 
 fn digest(corpus: &Corpus) -> blake3::Hash {

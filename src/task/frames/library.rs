@@ -17,8 +17,9 @@ use crate::recording::{Frames, Recording, Signal};
 use crate::task::limits::{MAX_FRAME_VALUES, at_most};
 use crate::{codec, whole};
 
-/// A cache that another version wrote has another name, and so is never read.
-const VERSION: &str = "frames 1";
+/// A part of each cache's name. Raise the number whenever a file would give other frames, or [`Entry`] changes.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 1");
+pub const CACHE_EXTENSION: &str = "frames";
 
 pub struct Library {
     /// What the paths are relative to.
@@ -52,7 +53,7 @@ impl Library {
         let folder = table.parent().unwrap_or(table);
         let real = table.canonicalize().unwrap_or_else(|_| table.to_owned());
         let name = blake3::Hasher::new().update(VERSION.as_bytes()).update(real.as_os_str().as_bytes()).finalize();
-        let cache = files.cache.as_ref().map(|cache| cache.join(format!("{}.bin", &name.to_hex()[..20])));
+        let cache = files.cache.as_ref().map(|cache| cache.join(format!("{}.{CACHE_EXTENSION}", &name.to_hex()[..20])));
         let known = cache.as_deref().and_then(load).unwrap_or_default();
         let (named, stamps) = Default::default();
         Self { folder: folder.to_owned(), cache, known, has_news: false, named, stamps, signal, values: 0 }
@@ -68,11 +69,17 @@ impl Library {
         let path = self.folder.join(written);
         let stamp = Stamp::of(&path);
         self.stamps.push((path.clone(), stamp.clone()));
+        let advise = |fault: Fault| match written {
+            _ if stamp.is_some() => fault,
+            _ if written.contains('\\') => fault.help("write `/` between the folders of a path, not `\\`"),
+            _ if !written.contains(['.', '/']) => fault.help("if this row names the columns, say `header = true`"),
+            _ => fault,
+        };
         let frames = match self.known.get(written).filter(|(then, _)| Some(then) == stamp.as_ref()) {
             Some((_, frames)) => frames.clone(),
             None => {
-                let settled = stamp.filter(Stamp::is_settled);
-                let frames = Arc::new(super::read(&path)?);
+                let settled = stamp.clone().filter(Stamp::is_settled);
+                let frames = Arc::new(super::read(&path).map_err(advise)?);
                 self.has_news |= settled.is_some();
                 self.known.extend(settled.map(|stamp| (written.to_owned(), (stamp, frames.clone()))));
                 frames

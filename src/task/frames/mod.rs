@@ -14,7 +14,7 @@ use ndarray_npy::npy::header::Header;
 use ndarray_npy::{ReadNpyError, ReadNpyExt, ReadableElement};
 use waveadapter::{SampleFormat, WavReader};
 
-pub use self::library::Library;
+pub use self::library::{CACHE_EXTENSION, Library};
 use super::limits::{MAX_FRAME_WIDTH, MAX_FRAMES, SAMPLE_RATES};
 use crate::fault::Fault;
 use crate::input;
@@ -85,14 +85,15 @@ fn wav(file: impl Read + Seek, bytes: u64) -> Result<Frames, Fault> {
         return Err(Fault::new(format!("has {rate} samples a second, and the limits are {least} and {most}")));
     }
     let held = bytes.saturating_sub(header.data_offset);
-    // A program that writes to a pipe cannot go back to fill in the length.
-    let announced = if header.length_is_unknown() { held } else { header.data_length };
+    // A program that writes to a pipe cannot go back to fill in the length. It puts about 2 or 4 GB there.
+    let is_unknown = header.length_is_unknown() || (0x7fff_0000..=0x8000_0000).contains(&header.data_length);
+    let announced = if is_unknown { held } else { header.data_length };
     if announced > held {
         return Err(cut_off(announced, held));
     }
     let length = announced.checked_div(header.frame_bytes() as u64).unwrap_or(0) as usize;
     if length == 0 {
-        return Err(Fault::new("is empty: it has a header and no samples"));
+        return Err(Fault::new("is empty: its header announces no samples"));
     }
     if length > MAX_FRAMES * rate / FRAMES_PER_SECOND {
         return Err(too_long(Signal::Sound, (length * FRAMES_PER_SECOND).div_ceil(rate)));
@@ -164,13 +165,13 @@ fn npy(mut file: impl Read + Seek, bytes: u64) -> Result<Frames, Fault> {
         "i2" => typed::<i16>(file, f32::from),
         "u1" => typed::<u8>(file, f32::from),
         _ => {
-            let fault = Fault::new(format!("holds values of the type {}", header.type_descriptor));
+            let fault = Fault::new(format!("holds values of the type {}, which is not read", header.type_descriptor));
             return Err(fault.help("save them as `x.astype('float32')`"));
         }
     };
     let values = values.map_err(unreadable)?;
     if let Some(place) = values.iter().position(|value| !value.is_finite()) {
-        return Err(Fault::new(format!("has a value that is NaN or infinite, in frame {}", place / width + 1)));
+        return Err(Fault::new(format!("has a value that is NaN or too large, in frame {}", place / width + 1)));
     }
     Ok(Frames { digest: digest(&format!("{width} values"), &values), signal, values })
 }

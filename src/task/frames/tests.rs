@@ -83,12 +83,15 @@ fn a_recording_is_named_by_its_samples_alone() {
 
 #[test]
 fn silence_a_click_a_huge_scale_and_a_piped_file_are_read() {
-    let mut piped = wav(PCM_16, 1, 8_000, &[0.1; 400]);
-    let data = piped.len() - 804;
-    piped[data..data + 4].fill(0xff);
+    let piped = [u32::MAX, 0x7fff_f000].map(|placeholder| {
+        let mut file = wav(PCM_16, 1, 8_000, &[0.1; 400]);
+        let length = file.len() - 804;
+        file[length..length + 4].copy_from_slice(&placeholder.to_le_bytes());
+        file
+    });
     let files =
         [wav(PCM_16, 1, 8_000, &[0.0; 280]), wav(PCM_16, 1, 8_000, &[0.5]), wav(FLOAT_32, 2, 8_000, &[3e38; 400])];
-    for (file, length) in files.into_iter().chain([piped]).zip([2, 1, 1, 3]) {
+    for (file, length) in files.into_iter().chain(piped).zip([2, 1, 1, 3, 3]) {
         let values = read_bytes(&file).unwrap().values;
         assert!(values.len() == length * BANDS && values.iter().all(|value| value.is_finite()));
     }
@@ -125,7 +128,7 @@ fn a_file_that_is_no_recording_is_refused_with_its_cause() {
         (wav((1, 8), 1, 8_000, &[0.1; 960_001]), "lasts 120.01 s, past the limit of 120.00 s"),
         (array[..array.len() - 1].to_vec(), "is cut off"),
         (npy_of(2, &[]), "is empty"),
-        (npy_of(2, &[0.0, 0.0, f32::INFINITY, 0.0]), "NaN or infinite, in frame 2"),
+        (npy_of(2, &[0.0, 0.0, f32::INFINITY, 0.0]), "NaN or too large, in frame 2"),
         (npy("<f4", false, "4,", &[0; 16]), "has the shape [4]"),
         (npy("<f2", false, "2, 2", &[0; 8]), "the type '<f2'"),
         (npy("<f4", false, "99999999999, 2", &[]), "past the limit of 12,000 frames"),

@@ -36,7 +36,7 @@ pub fn of_table(text: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
     keys.separator = Some(table.separator.to_string());
     keys.header = Some(header.is_some());
     keys.skip = Some(first.line - 1).filter(|_| table.rows().any(|row| row.line < first.line));
-    Ok(choose((0..table.width().clamp(2, MAX_COLUMNS)).map(candidate).collect(), keys))
+    Ok(choose((0..table.width().clamp(2, MAX_COLUMNS)).map(candidate).collect(), text, keys))
 }
 
 pub fn of_json(text: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
@@ -56,11 +56,11 @@ pub fn of_json(text: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
         let fault = Fault::new("these JSON objects do not share two fields that hold text");
         return Err(text.at(lines.first().map_or(1, |line| line.0), fault.help("give each a source and a target")));
     }
-    Ok(choose(candidates, keys))
+    Ok(choose(candidates, text, keys))
 }
 
 /// There are at least two candidates.
-fn choose(mut columns: Vec<Candidate>, keys: &mut SplitKeys) -> RawPairs {
+fn choose(mut columns: Vec<Candidate>, text: &Text, keys: &mut SplitKeys) -> RawPairs {
     let named = |names| (0..columns.len()).find(|&column| columns[column].is_named(names));
     let mut texts = text_columns(&columns);
     let bundles = texts.iter().copied().find(|&column| tag_separator(&columns[column].values) == Some(';'));
@@ -71,7 +71,10 @@ fn choose(mut columns: Vec<Candidate>, keys: &mut SplitKeys) -> RawPairs {
     let by_name = named(SOURCE_NAMES).zip(named(TARGET_NAMES));
     let mut by_name = by_name.filter(|&(source, target)| features != Some(source) && features != Some(target));
     let (mut source, mut target) = by_name.unwrap_or((texts[0], texts[1]));
-    if let Some(paths) = columns.iter().position(|column| are_recordings(&column.values)) {
+    // A lexicon may name a recording of each word, without having those files.
+    let exists = |path: &String| text.path.with_file_name(path).is_file();
+    let is_source = |&paths: &usize| paths == source || columns[paths].values.iter().take(10).any(exists);
+    if let Some(paths) = columns.iter().position(|column| are_recordings(&column.values)).filter(is_source) {
         let is_other = |&column: &usize| column != paths;
         let transcript = [TARGET_NAMES, TRANSCRIPT_NAMES].into_iter().filter_map(named).find(is_other);
         // A transcript has more words than the name of a speaker or of a recording.

@@ -7,7 +7,7 @@ use super::{cleaning, columns};
 use crate::fault::Fault;
 use crate::input::File;
 use crate::task::corpus::Text;
-use crate::task::corpus::infer::{self, is_number};
+use crate::task::corpus::infer::{self, is_number, names_recording};
 use crate::task::keys::SplitKeys;
 
 /// Fills in the keys that find the pairs of a file, and returns their text.
@@ -25,6 +25,12 @@ pub fn guess(file: &File, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
     let lines = lines_of(&text);
     if let Some(raw) = abbadingo(&text, &lines, keys) {
         return Ok(raw);
+    }
+    // Lists of recordings often have a bar between their columns.
+    if keys.separator.is_none()
+        && share(&lines, |line| line.split_once('|').is_some_and(|it| names_recording(it.0))) > MOST
+    {
+        keys.separator = Some("|".to_owned());
     }
     let mut raw = if keys.separator.is_some() {
         columns::of_table(&text, keys)?

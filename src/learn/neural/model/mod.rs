@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::architecture::{Architecture, MAX_BEAM, MAX_LENGTH};
 use super::footprint::BATCH_TOKENS;
-use super::tokenizer::{Tokenizer, Vocabulary};
+use super::tokenizer::{Tokenizer, Vocabulary, check_input};
 use super::trace::Decoding;
 use crate::codec::{self, DecodeError};
 use crate::fst::Rejection;
@@ -121,10 +121,9 @@ impl<A: Architecture> NetModel<A> {
     }
 
     fn rejection(&self, input: &[Symbol], alphabets: &Alphabets) -> Option<Rejection> {
-        let vocabulary = Vocabulary { source_symbols: self.design.alphabets.source.len(), ..Vocabulary::default() };
-        let is_copied =
-            |why: &Rejection| matches!(why, Rejection::UnknownSymbol { .. }) && self.design.tokenizer.copies_unknown();
-        vocabulary.check(input, &alphabets.source).err().filter(|why| !is_copied(why))
+        let Design { alphabets: known, tokenizer, .. } = &*self.design;
+        let can_read = |letter: Symbol| letter.index() < known.source.len() || tokenizer.copies_unknown();
+        check_input(input, &alphabets.source, can_read).err()
     }
 
     /// The output that each input is translated as.

@@ -47,9 +47,11 @@ pub struct Compare {
     hidden: usize,
     model: Cursor,
     pub typed: Option<String>,
+    /// How often one has been typed. A path that is typed again may hold another recording by then.
+    pub typings: u64,
     compared: Later<Vec<ResultKey>, Arc<PeerResults>>,
     filtered: Later<(u64, PairFilter), Filtered>,
-    translated: Later<(u64, String), Block>,
+    translated: Later<(u64, u64), Block>,
 }
 
 impl Compare {
@@ -151,7 +153,7 @@ impl Page for Compare {
             move || Arc::new((compared.clone(), compared.passing(&filter)))
         });
         if let Some(line) = &self.typed {
-            has_news |= self.translated.want((count, line.clone()), 0, |_| {
+            has_news |= self.translated.want((count, self.typings), 0, |_| {
                 let compared = compared.clone();
                 let line = line.clone();
                 move || compared.translate(&line)

@@ -45,6 +45,8 @@ pub struct Inside {
     panes: Panes<InsidePane>,
     /// With none, a typical test pair.
     input: Option<Input>,
+    /// How often it has been set. A path that is typed again may hold another recording by then.
+    choices: u64,
     step: Cursor,
     /// Of the model's machine, and of the task's.
     viewports: [Viewport; 2],
@@ -59,7 +61,7 @@ pub struct Inside {
     /// How far each axis is from its first unit.
     turns: [usize; 2],
     opened: Later<Wish, Result<Arc<Inspection>, String>>,
-    viewing: Later<(u64, Input), Viewing>,
+    viewing: Later<(u64, u64), Viewing>,
     extractor: Option<Extractor>,
     rerun: Option<Rerun>,
 }
@@ -67,6 +69,7 @@ pub struct Inside {
 impl Inside {
     pub fn follow(&mut self, input: Input) {
         self.input = Some(input);
+        self.choices += 1;
         self.step.at = 0;
         self.viewports.iter_mut().for_each(|viewport| viewport.is_loose = false);
     }
@@ -165,7 +168,7 @@ impl Page for Inside {
             let traced = inspection.trace(&input);
             Arc::new((inspection, traced))
         };
-        has_news | self.viewing.want((self.opened.count(), input.clone()), 0, |_| move || trace(input))
+        has_news | self.viewing.want((self.opened.count(), self.choices), 0, |_| move || trace(input))
     }
 
     fn is_busy(&self) -> bool {

@@ -175,7 +175,7 @@ fn spectrogram(canvas: &mut Canvas<'_>, area: Rect, axis: Rect, frames: &Frames,
     }
     canvas.placeholder(
         beyond(Rect { width: area.width.min((GUTTER + cells) as u16), ..area }, GUTTER + heard),
-        if cells - heard >= 6 { "end marks" } else { "" },
+        if cells - heard >= 6 && columns.shown.end > frames.len().div_ceil(stride) { "end marks" } else { "" },
     );
 
     let mut labelled = None;
