@@ -44,6 +44,7 @@ impl Aligner for Ctc {
         or nothing, and training sums over all the moments at which each symbol could be written.";
     const READS: Reads = Reads::Frames;
     const TRAINING: TrainingSettings = TrainingSettings { decay: 0.05, smoothing: 0.0, ..TrainingSettings::USUAL };
+    const ROWS_PER_MATRIX: u64 = 2;
 
     type Net = Net;
 

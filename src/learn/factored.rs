@@ -71,6 +71,7 @@ impl Aligner for Factored {
         and decides at each cycle whether to write. It writes a little behind what it reads.";
     const READS: Reads = Reads::Either;
     const TRAINING: TrainingSettings = TrainingSettings { rate: 0.005, smoothing: 0.0, ..TrainingSettings::USUAL };
+    const ROWS_PER_MATRIX: u64 = 6;
 
     type Net = Net;
 

@@ -285,7 +285,7 @@ fn a_timeline_is_drawn_in_each_set_of_glyphs_at_any_size() {
 
     let take = folder.path().join("take.wav");
     let keys = String::from_iter(take.to_str().unwrap().chars().flat_map(|key| [key, ' ']));
-    for (seconds, keys) in [(1.0, format!("t backspace {keys} enter")), (2.0, "t enter".to_owned())] {
+    for (seconds, keys) in [(1.0, format!("t ^u {keys} enter")), (2.0, "t enter".to_owned())] {
         std::fs::write(&take, wav(PCM_16, 1, 8_000, &Vec::from_iter(tone(300.0, seconds + 0.02, 8_000)))).unwrap();
         assert!(after(&mut lab, ascii, &keys).contains(&format!("Timing  {seconds:.2} s")));
     }

@@ -85,20 +85,6 @@ pub struct Stacker {
     pub deviation: Vec<f32>,
 }
 
-impl Stacker {
-    /// One that has yet to measure the frames. By default a step is three frames, unless a target symbol would then
-    /// have under two steps on average.
-    pub fn new(size: FrameSize, stride: Option<usize>) -> Self {
-        let stride = stride.unwrap_or(((size.per_symbol / 2.0) as usize).clamp(1, 3));
-        let symbol_steps = (size.per_symbol / stride as f64).ceil() as usize;
-        Self { signal: size.signal, stride, symbol_steps, mean: Vec::new(), deviation: Vec::new() }
-    }
-
-    pub fn source(&self) -> InputShape {
-        InputShape::Frames { width: self.stride * self.signal.width(), symbol_steps: self.symbol_steps }
-    }
-}
-
 impl FrontEnd {
     pub fn new(data: &TrainingSet, stride: Option<usize>) -> Self {
         let sources = &data.alphabets.source;
@@ -189,6 +175,18 @@ static NORMALS: LazyLock<Vec<f32>> = LazyLock::new(|| {
 });
 
 impl Stacker {
+    /// One that has yet to measure the frames. By default a step is three frames, unless a target symbol would then
+    /// have under two steps on average.
+    pub fn new(size: FrameSize, stride: Option<usize>) -> Self {
+        let stride = stride.unwrap_or(((size.per_symbol / 2.0) as usize).clamp(1, 3));
+        let symbol_steps = (size.per_symbol / stride as f64).ceil() as usize;
+        Self { signal: size.signal, stride, symbol_steps, mean: Vec::new(), deviation: Vec::new() }
+    }
+
+    pub fn source(&self) -> InputShape {
+        InputShape::Frames { width: self.stride * self.signal.width(), symbol_steps: self.symbol_steps }
+    }
+
     /// The last frame is repeated to fill the last step.
     fn stack(&self, frames: &Frames, mut distortion: Distortion<'_>) -> Matrix {
         let width = self.signal.width();

@@ -33,6 +33,9 @@ pub trait Aligner: Clone + Debug + Default + Serialize + DeserializeOwned + Json
     const READS: Reads;
     /// The defaults of the keys that all nets on the tape share.
     const TRAINING: TrainingSettings;
+    /// For each step and each matrix of weights, about how many rows of values and gradients training holds.
+    /// `tests/memory.rs` checks it.
+    const ROWS_PER_MATRIX: u64;
 
     type Net: AligningNet;
 

@@ -167,9 +167,6 @@ impl<A: Aligner> Keys<A> {
 
     /// `length` is that of a source, in symbols or frames.
     fn footprint(&self, size: &TaskSize, length: usize) -> Footprint {
-        /// Each matrix of weights makes this many rows of values and gradients for each step, counting those that
-        /// the tape's pool keeps.
-        const ROWS: u64 = 4;
         const BYTES_PER_SUM: u64 = 32;
         let (source, steps, target) = match size.frames {
             Some(frames) => {
@@ -185,8 +182,11 @@ impl<A: Aligner> Keys<A> {
         let work = work(blueprint.count(), steps, slots, target);
 
         let inputs = if size.frames.is_some() { matrix_bytes(2, source.size()) } else { 0 };
-        let step = inputs + ROWS * blueprint.parts.iter().map(|part| matrix_bytes(1, part.columns)).sum::<u64>();
-        let pairs = self.training.batch.min(size.pairs).min(1 + PART_WORK / work.max(1));
+        let step =
+            inputs + A::ROWS_PER_MATRIX * blueprint.parts.iter().map(|part| matrix_bytes(1, part.columns)).sum::<u64>();
+        // A part of a batch has most steps if its targets are short.
+        let most_pairs = 1 + PART_WORK / self::work(blueprint.count(), steps, slots, 0).max(1);
+        let pairs = self.training.batch.min(size.pairs).min(most_pairs);
         let sums = BYTES_PER_SUM * (slots * (target + 1)) as u64;
         Footprint {
             work,

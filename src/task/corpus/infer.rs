@@ -162,7 +162,8 @@ pub fn looks_like_header(row: Row, table: &Table) -> bool {
     };
     let over_recordings = |column| {
         let mut paths = below.clone().map(|other| names_recording(other.field(column))).peekable();
-        !row.field(column).contains(['.', '/']) && paths.peek().is_some() && paths.all(|is_path| is_path)
+        let is_name = !row.field(column).is_empty() && !row.field(column).contains(['.', '/']);
+        is_name && paths.peek().is_some() && paths.all(|is_path| is_path)
     };
     has_usual_names(row)
         || columns.clone().any(|column| over_numbers(column) || over_recordings(column))

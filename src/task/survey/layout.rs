@@ -124,7 +124,8 @@ fn ragged(lines: &[&str], keys: &mut SplitKeys) -> Option<RawPairs> {
     }
 }
 
-/// Lines of a word and then its phones or another word, or of a path and its transcript. Where two spaces part them, the word may be a phrase.
+/// Lines of a word and then its phones or another word, or of a path and its transcript. Where two spaces part them,
+/// the word may be a phrase.
 fn lexicon(lines: &[&str], keys: &mut SplitKeys) -> Option<RawPairs> {
     let has_wide_gap = |line: &str| line.trim().split("  ").filter(|part| !part.is_empty()).count() == 2;
     let pattern = if share(lines, has_wide_gap) == 1.0 {
