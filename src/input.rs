@@ -140,7 +140,7 @@ fn unreadable(path: &Path, error: io::Error) -> Fault {
     let name = path.display();
     match error.kind() {
         io::ErrorKind::NotFound => Fault::new(format!("the file `{name}` does not exist"))
-            .help("check its spelling; a path in a scenario or a table is relative to the file that names it"),
+            .help("check its spelling; a path in a scenario is relative to the file that names it"),
         _ => Fault::new(format!("cannot read `{name}`: {error}")),
     }
 }

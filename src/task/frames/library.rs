@@ -73,7 +73,7 @@ impl Library {
             _ if stamp.is_some() => fault,
             _ if written.contains('\\') => fault.help("write `/` between the folders of a path, not `\\`"),
             _ if !written.contains(['.', '/']) => fault.help("if this row names the columns, say `header = true`"),
-            _ => fault,
+            _ => fault.help("check its spelling; the path of a recording is relative to the file that names it"),
         };
         let frames = match self.known.get(written).filter(|(then, _)| Some(then) == stamp.as_ref()) {
             Some((_, frames)) => frames.clone(),
