@@ -23,6 +23,7 @@ mod locale;
 mod memory;
 mod nn;
 mod owned;
+mod program;
 mod random;
 mod readable;
 mod recording;

@@ -61,6 +61,10 @@ impl Alphabet {
         self.names.get(symbol.index()).map_or("\u{fffd}", String::as_str)
     }
 
+    pub fn names_of(&self, string: &[Symbol]) -> Vec<String> {
+        string.iter().map(|&symbol| self.name(symbol).to_owned()).collect()
+    }
+
     pub fn intern(&mut self, name: &str) -> Symbol {
         self.get(name).unwrap_or_else(|| {
             let symbol = Symbol::from_index(self.names.len());

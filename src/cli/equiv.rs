@@ -4,23 +4,27 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
 use super::args::Setting;
+use super::asking::Asking;
+use super::progress::Meter;
 use super::{CliError, Done, output};
-use crate::extract::{Evidence, Reach, compare};
-use crate::fst::Transducer;
-use crate::learn::Model;
+use crate::extract::{Evidence, ProofAttempt, Reach, Scope, Subject, compare, inputs_with_features};
+use crate::fault::Fault;
+use crate::symbol::{Alphabet, Strings, Symbol};
 use crate::text::{counted, printable, thousands};
 use crate::translator::Translator;
 
-/// Decide whether two machines translate alike, or search for where a net differs; print a shortest such input
+/// Prove that two machines, or a DTRNN and a machine, translate alike; or else search for an input on which they differ
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
   translab equiv asynchronous:T3/alopex/1 asynchronous:T3
-  translab equiv learned.att client.dot")]
+  translab equiv learned.att client.dot
+  translab equiv stem.dot --command ./stem.sh --tokens chars")]
 pub struct Equiv {
     /// A machine file (.dot, .att, .toml), a run's folder, SCENARIO:RUN, SCENARIO:TASK or SCENARIO:AUTOMATON
     first: String,
     /// Another
-    second: String,
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    second: Option<String>,
     /// Where one is no machine: the most inputs to try
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000_000))]
     queries: usize,
@@ -29,56 +33,116 @@ pub struct Equiv {
     min_length: usize,
     #[command(flatten)]
     setting: Setting,
+    #[command(flatten)]
+    asking: Asking,
 }
 
-fn spelled(string: &[String]) -> String {
+pub fn spelled(string: &[String]) -> String {
     let symbols: Vec<_> = string.iter().map(|symbol| symbol.replace(' ', "␣")).collect();
     if symbols.is_empty() { "(empty)".to_owned() } else { printable(&symbols.join(" ")).into_owned() }
 }
 
 impl Equiv {
     pub fn execute(self) -> Result<Done, CliError> {
-        let [first, second] = self.open()?;
-        let models = [first.as_model(), second.as_model()];
-        let machines = models.map(|model| model.machine().ok().map(Transducer::with_features_shown));
-        let of_machines = || machines[0].as_ref().zip(machines[1].as_ref()).map(|(a, b)| Evidence::of_machines(a, b));
-        if let Some(decided) = models.iter().all(|model| model.is_machine()).then(of_machines).flatten() {
-            return self.tell(decided, "", false);
-        }
-
-        let given = (0..2).filter(|&side| models[side].is_machine()).find_map(|side| machines[side].clone());
-        let which = if given.is_some() { " that the machine accepts" } else { "" };
-        let guide = given.unwrap_or_else(|| all_inputs(models));
-        let seen = first.seen()?.and(&second.seen()?);
-        let evidence = compare(models, &seen, &guide, self.min_length, self.queries);
-        if matches!(evidence, Evidence::Tested(_)) && of_machines() == Some(Evidence::Proved) {
-            output::say("The machine in the net's states is equivalent, but the net may leave it on longer inputs.");
-        }
+        let sides = self.open()?;
+        let mut scope = self.scope(&sides)?;
+        let first = sides[0].as_model();
+        let mut asked = self.asking.open(Some(&first.alphabets().source))?;
+        let second = match &mut asked {
+            Some((program, inputs)) => {
+                scope.given.splice(..0, inputs.iter().flat_map(|inputs| named(inputs, &program.alphabet)));
+                Subject::Program(program)
+            }
+            None => Subject::Model(sides[sides.len() - 1].as_model()),
+        };
+        let subjects = [Subject::Model(first), second];
+        let has_machine = subjects.iter().any(|subject| subject.model().is_some_and(|model| model.is_machine()));
+        let which = match (has_machine && !subjects[1].can_reject(), scope.possible.is_some()) {
+            (true, true) => " that the task could have and the machine accepts",
+            (true, false) => " that the machine accepts",
+            (false, true) => " that the task could have",
+            (false, false) => "",
+        };
         // The search spells features in its own way, so its inputs with features cannot be looked up.
-        self.tell(evidence, which, !seen.is_partial() && !first.reads_features() && !second.reads_features())
+        let counts_unseen =
+            !scope.seen.is_partial() && scope.possible.is_none() && sides.iter().any(|it| it.model().is_some());
+
+        let mut meter = Meter::new();
+        let mut show =
+            |tried: usize| meter.show(tried as f32 / self.queries as f32, || format!("{} tried", thousands(tried)));
+        let evidence = compare(subjects, scope, &mut show)?;
+        drop(meter);
+        asked.map_or(Ok(()), |(mut program, _)| program.check())?;
+        self.tell(evidence, which, counts_unseen)
+    }
+
+    /// The one or two models. A scenario's automaton is taken as the other side's run had it.
+    fn open(&self) -> Result<Vec<Translator>, CliError> {
+        let names: Vec<_> = [&self.first].into_iter().chain(&self.second).collect();
+        let mut sides = names.iter().map(|name| self.setting.translator(name)).collect::<Result<Vec<_>, _>>()?;
+        for side in 0..sides.len() {
+            sides[side].expect_symbols("`equiv`")?;
+            let other = &sides[sides.len() - 1 - side];
+            if let Some(seed) = other.origin.seed()?.filter(|&seed| seed != 1 && sides[side].origin.lacks_seed()) {
+                sides[side] = self.setting.translator(&format!("{}/{seed}", names[side]))?;
+            }
+        }
+        Ok(sides)
+    }
+
+    fn scope(&self, sides: &[Translator]) -> Result<Scope, Fault> {
+        let mut scope = Scope { min_length: self.min_length, queries: self.queries, ..Scope::default() };
+        let mut alphabet = Alphabet::default();
+        let mut inputs: Vec<Vec<Symbol>> = Vec::new();
+        for side in sides {
+            scope.seen = scope.seen.and(&side.seen()?);
+            let known = &side.as_model().alphabets().source;
+            let symbols: Vec<_> = known.names().iter().map(|name| alphabet.intern(name)).collect();
+            if let Some(data) = side.origin.data()? {
+                let sources = [data.test.sources(), data.training.pairs.sources()];
+                scope.given.extend(sources.iter().flat_map(|inputs| named(inputs, &data.alphabets.source)));
+                inputs.extend(sources[1].iter().filter_map(|input| alphabet.respell(input, &data.alphabets.source)));
+            } else if side.reads_features() {
+                output::say("This model's task is not known, so its features are tried one at a time.");
+                inputs.extend(symbols.into_iter().filter(|&symbol| alphabet.is_feature(symbol)).map(|it| vec![it]));
+            }
+        }
+        let has_features = sides.iter().any(Translator::reads_features);
+        scope.possible = has_features.then(|| inputs_with_features(inputs.iter().map(Vec::as_slice), &alphabet));
+        Ok(scope)
     }
 
     fn tell(&self, evidence: Evidence, which: &str, counts_unseen: bool) -> Result<Done, CliError> {
         match evidence {
             Evidence::Proved => output::print("equivalent\n")?,
             Evidence::Tested(reach) => {
-                let mut sentences = Vec::from_iter(self.all_inputs_tried(&reach, which));
-                let Reach { random, longest, unseen, .. } = reach;
-                if random > 0 {
-                    let random = thousands(random);
-                    sentences
-                        .push(format!("They agree on {random} more, of up to {longest} symbols, drawn at random."));
-                }
-                sentences
-                    .extend(counts_unseen.then(|| format!("Of these, {} were unseen in training.", thousands(unseen))));
-                output::print(format_args!("no difference found\n{}\n", sentences.join(" ")))?;
+                let mut lines = vec!["no difference found".to_owned()];
+                lines.extend(self.all_inputs_tried(&reach, which));
+                lines.extend(others_tried(&reach));
+                let unseen = || format!("Of these, {} were unseen in training.", thousands(reach.unseen));
+                lines.extend((counts_unseen && reach.inputs() > 0).then(unseen));
+                lines.push(match reach.proof {
+                    ProofAttempt::NotTried => {
+                        "No proof was tried: there is one only for machines and DTRNNs.".to_owned()
+                    }
+                    ProofAttempt::Failed => "A proof was tried, and none was found.".to_owned(),
+                    ProofAttempt::OnAccepted => {
+                        let least = (self.min_length > 0 && reach.inputs() > 0)
+                            .then(|| format!(" of {} or more", counted(self.min_length, "symbol")));
+                        format!(
+                            "They are proved to agree on all inputs{}{which}, but not on others.",
+                            least.unwrap_or_default()
+                        )
+                    }
+                });
+                output::print(lines.join("\n") + "\n")?;
             }
             Evidence::Refuted(difference, reach) => {
                 if let Some(reach) = reach {
-                    let how_short = match (reach.random, difference.input.len()) {
-                        (1.., _) => "This one was drawn at random, so a shorter one may differ too.",
-                        (0, 0) => "They differ on the empty input; --min-length 1 passes over it.",
-                        (0, _) => "So this one is a shortest.",
+                    let how_short = match difference.input.len() {
+                        0 => "They differ on the empty input; --min-length 1 passes over it.",
+                        length if length <= reach.complete_below.max(self.min_length) => "So this one is a shortest.",
+                        _ => "A shorter one than this may differ too.",
                     };
                     let tried = self.all_inputs_tried(&reach, which).map(|tried| tried + " ");
                     output::say(tried.unwrap_or_default() + how_short);
@@ -94,21 +158,6 @@ impl Equiv {
         Ok(Done::Well)
     }
 
-    /// A scenario's automaton is taken as the other side's run had it.
-    fn open(&self) -> Result<[Translator; 2], CliError> {
-        let names = [&self.first, &self.second];
-        let mut sides = [self.setting.translator(names[0])?, self.setting.translator(names[1])?];
-        for side in 0..2 {
-            sides[side].expect_symbols("`equiv`")?;
-            if let Some(seed) =
-                sides[1 - side].origin.seed()?.filter(|&seed| seed != 1 && sides[side].origin.lacks_seed())
-            {
-                sides[side] = self.setting.translator(&format!("{}/{seed}", names[side]))?;
-            }
-        }
-        Ok(sides)
-    }
-
     fn all_inputs_tried(&self, reach: &Reach, which: &str) -> Option<String> {
         (reach.tried > 0).then(|| {
             let lengths = format!("{} to {}", self.min_length, counted(reach.complete_below - 1, "symbol"));
@@ -117,7 +166,16 @@ impl Equiv {
     }
 }
 
-fn all_inputs(models: [&dyn Model; 2]) -> Transducer {
-    Transducer::accepting_all(models.map(|model| model.alphabets().source.names()).concat().into())
-        .with_features_shown()
+fn others_tried(reach: &Reach) -> Option<String> {
+    let kinds = [(reach.given, "given"), (reach.random, "drawn at random"), (reach.pumped, "that repeat a loop")];
+    let kinds =
+        kinds.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{} {kind}", thousands(*count)));
+    let kinds = kinds.collect::<Vec<_>>().join(", ");
+    (!kinds.is_empty()).then(|| format!("They agree on inputs of up to {}: {kinds}.", counted(reach.longest, "symbol")))
+}
+
+/// By their symbols' names, as those are shown.
+fn named(inputs: &Strings, alphabet: &Alphabet) -> Vec<Vec<String>> {
+    let shown = alphabet.with_features_shown();
+    inputs.iter().map(|input| shown.names_of(input)).collect()
 }

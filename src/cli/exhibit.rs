@@ -7,16 +7,13 @@ use clap::ValueEnum;
 
 use super::error::CliError;
 use super::output;
-use crate::eval::Seen;
-use crate::extract::{Fidelity, arbitrary_inputs};
+use crate::extract::arbitrary_inputs;
 use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
-use crate::learn::Model;
 use crate::owned;
 use crate::readable::{Rules, Sketch, write_graphviz};
 use crate::report::diagram;
 use crate::symbol::{Alphabets, Strings};
-use crate::task::Dataset;
 use crate::text::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -39,35 +36,18 @@ pub enum MachineFormat {
 pub struct Exhibit<'a> {
     pub name: &'a str,
     pub machine: &'a Transducer,
-    /// The pairs of its run.
-    pub data: Option<&'a Dataset>,
+    /// Typical inputs, if any are known.
+    pub inputs: Option<&'a Strings>,
     /// How far it agrees with the model, unless it is the model.
     pub fidelity: Option<String>,
 }
 
 impl Exhibit<'_> {
-    /// On the test inputs if there are any, and otherwise on arbitrary ones. `fitted` is what it was made from.
-    pub fn measure_against(&mut self, model: &dyn Model, fitted: &Seen) {
-        self.fidelity = Some(match self.data {
-            Some(data) => Fidelity::on_test(self.machine, fitted, model, data).sentence("test"),
-            None => {
-                let inputs = arbitrary_inputs(self.machine);
-                let inputs: Vec<_> = inputs.iter().collect();
-                Fidelity::measure(self.machine, fitted, model, &inputs, model.alphabets()).sentence("random")
-            }
-        });
-    }
-
     pub fn rules(&self) -> Rules {
-        let arbitrary: Strings;
-        let inputs = match self.data {
-            Some(data) => data.training.pairs.sources(),
-            None => {
-                arbitrary = arbitrary_inputs(self.machine);
-                &arbitrary
-            }
-        };
-        Rules::of(self.machine, inputs)
+        match self.inputs {
+            Some(inputs) => Rules::of(self.machine, inputs),
+            None => Rules::of(self.machine, &arbitrary_inputs(self.machine)),
+        }
     }
 
     fn notes(&self) -> Vec<String> {

@@ -11,9 +11,11 @@ use super::args::Setting;
 use super::exhibit::{Exhibit, MachineFormat, write_symbols};
 use super::{CliError, Done, output};
 use crate::eval::Seen;
+use crate::extract::{Evidence, Fidelity, arbitrary_inputs, verify};
 use crate::fault::Fault;
-use crate::fst::formats;
+use crate::fst::{Transducer, formats};
 use crate::learn::{Model, NoMachine, write_categories};
+use crate::task::Dataset;
 use crate::text::{counted, shell_word};
 use crate::translator::Translator;
 
@@ -153,11 +155,27 @@ impl Export {
         let is_exact = matches!(format, MachineFormat::Dot | MachineFormat::Att | MachineFormat::Toml);
         let needs_data = !(self.inner || is_exact && model.is_machine());
         let data = if needs_data { translator.origin.data()? } else { None };
-        let mut exhibit = Exhibit { name: &self.model, machine: &machine, data: data.as_deref(), fidelity: None };
-        if !model.is_machine() {
-            exhibit.measure_against(model, &Seen::default());
-        }
+        let inputs = data.as_deref().map(|data| data.training.pairs.sources());
+        let fidelity = (!model.is_machine()).then(|| standing(&machine, model, data.as_deref()));
+        let exhibit = Exhibit { name: &self.model, machine: &machine, inputs, fidelity };
         exhibit.print(format, self.symbols.as_deref())?;
         Ok(Done::Well)
+    }
+}
+
+/// How far the machine in a model agrees with it: on the test inputs if there are any, and otherwise on random ones.
+fn standing(machine: &Transducer, model: &dyn Model, data: Option<&Dataset>) -> String {
+    let fidelity = match data {
+        Some(data) => Fidelity::on_test(machine, &Seen::default(), model, data).sentence("model", "test"),
+        None => {
+            let inputs = arbitrary_inputs(machine);
+            let inputs: Vec<_> = inputs.iter().collect();
+            Fidelity::measure(machine, &Seen::default(), model, &inputs, model.alphabets()).sentence("model", "random")
+        }
+    };
+    match verify(model, machine) {
+        Some(Evidence::Proved) => fidelity + ", and is proved equivalent to it",
+        Some(Evidence::Refuted(..)) => fidelity + ", and is not equivalent to it",
+        Some(Evidence::Tested(_)) | None => fidelity,
     }
 }

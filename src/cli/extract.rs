@@ -4,39 +4,45 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use indicatif::ProgressBar;
 
 use super::args::Setting;
+use super::asking::Asking;
+use super::equiv::spelled;
 use super::exhibit::{Exhibit, MachineFormat};
-use super::progress::style;
+use super::progress::Meter;
 use super::{CliError, Done, output};
-use crate::extract::{Extracted, Extraction, Fidelity, Limits, arbitrary_inputs, extract};
+use crate::extract::{
+    Ending, Evidence, Extracted, Extraction, Fidelity, Limits, Sources, Subject, arbitrary_inputs, extract,
+};
 use crate::fault::Fault;
 use crate::fst::Transducer;
-use crate::learn::Model;
-use crate::store::RunFolder;
+use crate::learn::LearnError;
+use crate::program::Program;
 use crate::symbol::Strings;
 use crate::text::{counted, printable, rounded, thousands};
 
-const BAR_STEPS: u64 = 100;
-
-/// Find a small machine that translates as a model does, whatever its kind, by asking it
+/// Find the machine of a model or of another program, or a small one that comes close, by asking for translations
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
   translab extract tour:T3/srn/1 --format svg > srn.svg
-  translab extract study.toml:german/joint/1 --states 8 --format rules")]
+  translab extract study.toml:german/joint/1 --states 8 --format rules
+  translab extract --command ./stem.sh --tokens chars --inputs words.txt --answers stems.tsv > stem.dot")]
 pub struct Extract {
     /// A machine file (.dot, .att, .toml), a run's folder, or SCENARIO:RUN
-    model: String,
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    model: Option<String>,
     /// The most states to allow
     #[arg(long, value_name = "N", default_value_t = Limits::default().states, value_parser = within(1, 1_000))]
     states: usize,
     /// The most inputs that the model is asked to translate
-    #[arg(long, value_name = "N", default_value_t = Limits::default().queries, value_parser = within(1_000, 5_000_000))]
+    #[arg(long, value_name = "N", default_value_t = Limits::default().queries, value_parser = within(1, 5_000_000))]
     queries: usize,
     /// The points of fidelity that each state must add; 0 takes the most faithful machine [default: 0.6 / input symbols]
     #[arg(long, value_name = "POINTS", value_parser = points)]
     state_price: Option<f64>,
+    /// Chooses the random tests
+    #[arg(long, value_name = "N", default_value_t = Limits::default().seed)]
+    seed: u64,
     #[arg(long, value_enum, default_value_t = MachineFormat::Dot)]
     format: MachineFormat,
     /// With --format att, write one symbol table for both sides to this file
@@ -44,6 +50,8 @@ pub struct Extract {
     symbols: Option<PathBuf>,
     #[command(flatten)]
     setting: Setting,
+    #[command(flatten)]
+    asking: Asking,
 }
 
 fn within(least: u64, most: u64) -> RangedU64ValueParser<usize> {
@@ -59,31 +67,119 @@ impl Extract {
         if self.symbols.is_some() && self.format != MachineFormat::Att {
             return Err(Fault::new("--symbols goes with --format att").into());
         }
-        let translator = self.setting.translator(&self.model)?;
+        match self.asking.open(None)? {
+            Some((program, inputs)) => self.of_program(program, inputs.as_ref()),
+            None => self.of_model(self.model.as_deref().unwrap_or_default()),
+        }
+    }
+
+    fn limits(&self) -> Limits {
+        Limits { states: self.states, queries: self.queries, state_price: self.state_price, seed: self.seed }
+    }
+
+    fn of_program(&self, mut program: Program, typical: Option<&Strings>) -> Result<Done, CliError> {
+        let extracted = self.search(Subject::Program(&mut program), Sources { typical, ..Sources::default() })?;
+        program.check()?;
+        let name = self.asking.command.as_deref().unwrap_or_default();
+        let exhibit = Exhibit { name, machine: &extracted.machine, inputs: typical, fidelity: None };
+        self.show(&extracted, exhibit, "program", None)
+    }
+
+    fn of_model(&self, name: &str) -> Result<Done, CliError> {
+        let translator = self.setting.translator(name)?;
         translator.expect_symbols("`extract`")?;
         let model = translator.as_model();
         let data = translator.origin.data()?;
-        let limits = Limits { states: self.states, queries: self.queries, state_price: self.state_price };
         // A run's folder keeps the machine of the default limits.
-        let folder = translator.origin.folder().filter(|_| limits == Limits::default());
+        let folder = translator.origin.folder().filter(|_| self.limits() == Limits::default());
         let stored = folder.and_then(|folder| folder.stored_machine(model).ok()?);
         let extracted = match (stored, &data) {
             (Some(stored), _) => stored,
-            (None, Some(data)) => search(model, data.training.pairs.sources(), limits, folder)?,
+            (None, Some(data)) => {
+                let extracted = self.search(Subject::Model(model), Sources::of(data))?;
+                let _read_only = folder.map(|folder| folder.write_machine(model, &extracted));
+                extracted
+            }
+            (None, None) if model.is_machine() => self.search(Subject::Model(model), Sources::default())?,
             (None, None) => {
                 output::say("No training inputs are known for this model, so random ones of 1 to 10 symbols stand in.");
-                let guide =
-                    model.machine().unwrap_or_else(|_| Transducer::accepting_all(model.alphabets().source.clone()));
-                search(model, &arbitrary_inputs(&guide), limits, None)?
+                let typical = arbitrary_inputs(&Transducer::accepting_all(model.alphabets().source.clone()));
+                self.search(Subject::Model(model), Sources { typical: Some(&typical), ..Sources::default() })?
             }
         };
-        self.tell(&extracted);
+        let machine = &extracted.machine;
+        let inputs = data.as_deref().map(|data| data.training.pairs.sources());
+        let is_proved = extracted.evidence == Evidence::Proved;
+        let on_test =
+            data.as_deref().filter(|_| !is_proved).map(|it| Fidelity::on_test(machine, &extracted.asked, model, it));
+        let fidelity = on_test.map(|fidelity| fidelity.sentence("model", "test"));
+        let own_states = Subject::Model(model).machine().map(|own| own.minimised().states.len());
+        self.show(&extracted, Exhibit { name, machine, inputs, fidelity }, "model", own_states)
+    }
 
-        let fidelity = Some(extracted.fidelity.sentence(drawn(extracted.fidelity)));
-        let mut exhibit = Exhibit { name: &self.model, machine: &extracted.machine, data: data.as_deref(), fidelity };
-        if data.is_some() {
-            exhibit.measure_against(model, &extracted.fitted);
+    /// Under a progress bar.
+    fn search(&self, mut subject: Subject<'_>, sources: Sources<'_>) -> Result<Extracted, Fault> {
+        output::say(format_args!("Asking for at most {}.", counted(self.queries, "translation")));
+        let mut meter = Meter::new();
+        let mut show = |extraction: &Extraction| {
+            meter.show(extraction.fraction(), || extraction.standing());
+            true
+        };
+        match extract(&mut subject, sources, self.limits(), &mut show) {
+            Ok(extracted) => extracted.ok_or_else(|| Fault::new("the extraction was stopped")),
+            Err(LearnError::Unfit(fault)) => Err(fault),
+            Err(error) => Err(Fault::new(error)),
         }
+    }
+
+    /// `noun` is what to call the subject, and `own_states` its size if it is a machine.
+    fn show(
+        &self,
+        extracted: &Extracted,
+        mut exhibit: Exhibit<'_>,
+        noun: &str,
+        own_states: Option<usize>,
+    ) -> Result<Done, CliError> {
+        output::say(self.course(extracted, noun, own_states));
+        let which = if extracted.is_by_state { "fresh by-state" } else { "fresh" };
+        if let [(_, first), _, ..] = extracted.sizes[..]
+            && first.inputs > 0
+        {
+            let inputs = counted(first.inputs, &format!("{which} input"));
+            output::say(format_args!("Fidelity is a machine's agreement with the {noun}, on {inputs}:"));
+            output::say(" states  fidelity");
+            for &(states, fidelity) in &extracted.sizes {
+                let mark = if states == extracted.machine.states.len() { "  chosen" } else { "" };
+                output::say(format_args!("{states:7}  {:>6} %{mark}", rounded(fidelity.percent().unwrap_or(0.0), 1)));
+            }
+        }
+        let best = extracted.sizes.iter().filter_map(|(_, fidelity)| fidelity.percent()).reduce(f64::max);
+        if let Some(best) = best.filter(|&best| best < Fidelity::FAITHFUL) {
+            output::warn(format_args!(
+                "no small machine is faithful to this {noun}: the best found within {} agrees with it on {} %",
+                counted(self.states, "state"),
+                rounded(best, 1)
+            ));
+        }
+
+        let fresh = extracted.fidelity().map(|fidelity| fidelity.sentence(noun, which));
+        let mut fidelity = exhibit.fidelity.or(fresh).unwrap_or_else(|| format!("is proved equivalent to the {noun}"));
+        match &extracted.evidence {
+            Evidence::Proved => {}
+            Evidence::Tested(reach) => output::say(format_args!(
+                "No difference was found in {}, of up to {}. That is no proof.",
+                counted(reach.inputs(), "input"),
+                counted(reach.longest, "symbol")
+            )),
+            Evidence::Refuted(difference, _) => {
+                output::say(format_args!(
+                    "The machine and the {noun} differ on the input {}",
+                    spelled(&difference.input)
+                ));
+                fidelity += ", and is not equivalent to it";
+            }
+        }
+        exhibit.fidelity = Some(fidelity);
         exhibit.print(self.format, self.symbols.as_deref())?;
         if self.format != MachineFormat::Rules {
             exhibit.rules().if_telling().iter().for_each(|line| output::say(printable(line)));
@@ -91,52 +187,32 @@ impl Extract {
         Ok(Done::Well)
     }
 
-    fn tell(&self, extracted: &Extracted) {
-        let basis = extracted.fidelity.basis(drawn(extracted.fidelity));
-        let asked = thousands(extracted.queries);
-        output::say(format_args!("Asked for {asked}. Fidelity is a machine's agreement with the model, on {basis}:"));
-        output::say(" states  fidelity");
-        for &(states, fidelity) in &extracted.sizes {
-            let mark = if states == extracted.machine.states.len() { "  chosen" } else { "" };
-            output::say(format_args!("{states:7}  {:>6} %{mark}", rounded(fidelity.percent(), 1)));
-        }
-        let best = extracted.sizes.last().map_or(0.0, |(_, fidelity)| fidelity.percent());
-        if best < Fidelity::FAITHFUL {
-            output::warn(format_args!(
-                "no small machine is faithful to this model: the best found within {} agrees with it on {} %",
-                counted(self.states, "state"),
-                rounded(best, 1)
-            ));
+    /// How far the exact learner got.
+    fn course(&self, extracted: &Extracted, noun: &str, own_states: Option<usize>) -> String {
+        let asked = format!("Asked for {}.", thousands(extracted.queries));
+        let allowed = counted(self.states, "state");
+        match (extracted.ending, own_states) {
+            (Ending::Learned { states, queries }, _) => {
+                let is_other = states != extracted.machine.states.len();
+                let hint = if is_other { " --state-price 0 would give that one." } else { "" };
+                format!(
+                    "{asked} The exact learner had its {} after {}.{hint}",
+                    counted(states, "state"),
+                    thousands(queries)
+                )
+            }
+            (_, Some(own)) if own > self.states => {
+                format!("{asked} The model needs {own} states, and --states allows {}.", self.states)
+            }
+            (_, Some(_)) if extracted.evidence == Evidence::Proved => {
+                format!(
+                    "{asked} The exact learner needs more --queries, so this is the model's own machine, made minimal."
+                )
+            }
+            (Ending::TooLarge, _) => {
+                format!("{asked} The exact learner passed {allowed}: the {noun} needs more --states, or is no machine.")
+            }
+            (Ending::OutOfQueries, _) => format!("{asked} The exact learner was not done, and needs more --queries."),
         }
     }
-}
-
-/// What to call the inputs by which a machine was chosen.
-fn drawn(fidelity: Fidelity) -> &'static str {
-    if fidelity.fitted == 0 { "fresh" } else { "drawn" }
-}
-
-/// Extracts a machine under a progress bar, and keeps it in the folder if there is one.
-fn search(
-    model: &dyn Model,
-    sources: &Strings,
-    limits: Limits,
-    folder: Option<&RunFolder>,
-) -> Result<Extracted, Fault> {
-    output::say(format_args!("Asking for at most {} translations.", thousands(limits.queries)));
-    let bar = ProgressBar::new(BAR_STEPS).with_style(style("[{bar:20.green}] {elapsed} {wide_msg}"));
-    let mut show = |extraction: &Extraction| {
-        let best = extraction.sizes().last().map(|best| {
-            format!("; best so far {} % with {}", rounded(best.fidelity.percent(), 1), counted(best.states(), "state"))
-        });
-        bar.set_position((extraction.fraction() * BAR_STEPS as f32) as u64);
-        bar.set_message(format!("{} asked{}", thousands(extraction.queries()), best.unwrap_or_default()));
-        true
-    };
-    let extracted = match folder {
-        Some(folder) => folder.extracted(model, sources, &mut show),
-        None => extract(model, sources, limits, &mut show),
-    };
-    bar.finish_and_clear();
-    extracted.map_err(Fault::new)?.ok_or_else(|| Fault::new("the extraction was stopped"))
 }

@@ -1,6 +1,7 @@
 //! The command line: one file for each command, with no logic of its own.
 
 mod args;
+mod asking;
 mod check;
 mod equiv;
 mod error;

@@ -1,7 +1,7 @@
-//! How `translab run` shows its progress: bars on a terminal, plain lines in a log.
+//! How long work shows its progress: bars on a terminal, plain lines in a log.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
@@ -17,6 +17,9 @@ const MAX_BARS: usize = 12;
 const BAR_STEPS: u64 = 1_000;
 /// In a log, the runs in hand are listed after a second, then ever more rarely, up to this often.
 const LONGEST_SILENCE: f64 = 60.0;
+/// The seconds before a [`Meter`] first writes to a log, and between its drawings on a terminal.
+const FIRST_SILENCE: f64 = 10.0;
+const REDRAW: f64 = 0.1;
 
 pub struct Progress {
     screen: MultiProgress,
@@ -26,8 +29,42 @@ pub struct Progress {
     list_at: f64,
 }
 
-pub fn style(template: &str) -> ProgressStyle {
+fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ")
+}
+
+/// The progress of one long piece of work: a bar on a terminal, and in a log a line now and then.
+pub struct Meter {
+    bar: ProgressBar,
+    /// When it is next shown, in seconds from its start.
+    due: f64,
+}
+
+impl Meter {
+    pub fn new() -> Self {
+        let bar = ProgressBar::new(BAR_STEPS).with_style(style("[{bar:20.green}] {elapsed} {wide_msg}"));
+        bar.enable_steady_tick(Duration::from_secs_f64(REDRAW));
+        Self { due: if bar.is_hidden() { FIRST_SILENCE } else { 0.0 }, bar }
+    }
+
+    /// `fraction` is from 0 to 1.
+    pub fn show(&mut self, fraction: f32, standing: impl FnOnce() -> String) {
+        let now = self.bar.elapsed().as_secs_f64();
+        if now >= self.due && self.bar.is_hidden() {
+            self.due = now + now.min(LONGEST_SILENCE);
+            output::say(format_args!("{}: {}", text::duration(now), standing()));
+        } else if now >= self.due {
+            self.due = now + REDRAW;
+            self.bar.set_position((fraction * BAR_STEPS as f32) as u64);
+            self.bar.set_message(standing());
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
 }
 
 /// "ep 31/100, 9s left".

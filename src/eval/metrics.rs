@@ -34,6 +34,9 @@ pub enum Metric {
     ExtractedStates,
     ExtractedAccuracy,
     Fidelity,
+    // Whether a net is that machine, at every length.
+    Proved,
+    Refuted,
     // Of training.
     CpuSeconds,
     Converged,
@@ -101,6 +104,8 @@ impl Metric {
             Self::ExtractedStates => ("states", Number, Lower),
             Self::ExtractedAccuracy => ("machine %", Share, Higher),
             Self::Fidelity => ("fidelity %", Share, Higher),
+            Self::Proved => ("proved", Flag, Higher),
+            Self::Refuted => ("refuted", Flag, Lower),
             Self::CpuSeconds => ("CPU", Seconds, Lower),
             Self::Converged => ("converged", Flag, Higher),
             Self::Epochs => ("epochs", Number, Lower),
@@ -142,6 +147,8 @@ impl Metric {
         let words = match self {
             Self::Converged => "runs converged".to_owned(),
             Self::Equivalent => "equivalent machines".to_owned(),
+            Self::Proved => "nets proved to be their machines".to_owned(),
+            Self::Refuted => "nets found to leave their machines".to_owned(),
             Self::CpuSeconds => "training time".to_owned(),
             _ => self.name().replace('_', " "),
         };

@@ -2,22 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Fidelity;
 use super::oracle::Example;
 use crate::fst::Transducer;
 
-/// A minimal machine, with its fidelity on the fresh inputs.
+/// A minimal machine, with how it does on the inputs that machines are chosen by.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Candidate {
     pub machine: Transducer,
-    pub fidelity: Fidelity,
+    /// The percentage that it gets right. Since it is chosen by this, it is no fair measure of its fidelity.
+    pub score: f64,
 }
 
 impl Candidate {
-    pub fn judge(machine: &Transducer, fresh: &[Example]) -> Self {
-        let mut fidelity = Fidelity::default();
-        fresh.iter().for_each(|example| fidelity.add(example.agrees_with(machine)));
-        Self { machine: machine.minimised(), fidelity }
+    pub fn judge(machine: &Transducer, held_back: &[Example]) -> Self {
+        let agreed = held_back.iter().filter(|example| example.agrees_with(machine)).count();
+        Self { machine: machine.minimised(), score: 100.0 * agreed as f64 / held_back.len().max(1) as f64 }
     }
 
     pub fn states(&self) -> usize {
@@ -25,7 +24,7 @@ impl Candidate {
     }
 
     fn is_as_good_as(&self, other: &Self) -> bool {
-        self.states() <= other.states() && self.fidelity.agreed >= other.fidelity.agreed
+        self.states() <= other.states() && self.score >= other.score
     }
 }
 
@@ -34,7 +33,7 @@ impl Candidate {
 pub struct Front(pub Vec<Candidate>);
 
 impl Front {
-    /// Between two of one size and fidelity, the `fitting` examples decide.
+    /// Between two of one size and score, the `fitting` examples decide.
     pub fn offer(&mut self, candidate: &Candidate, fitting: &[Example]) {
         let fit = |it: &Candidate| fitting.iter().filter(|example| example.agrees_with(&it.machine)).count();
         let is_rival = |known: &Candidate| candidate.is_as_good_as(known) && known.machine != candidate.machine;
@@ -47,14 +46,14 @@ impl Front {
         }
     }
 
-    /// The best fidelity, in %, with at most so many states.
+    /// The best score with at most so many states.
     pub fn best_within(&self, states: usize) -> f64 {
-        self.0.iter().rfind(|known| known.states() <= states).map_or(0.0, |known| known.fidelity.percent())
+        self.0.iter().rfind(|known| known.states() <= states).map_or(0.0, |known| known.score)
     }
 
-    /// The best once each state has cost `price` points of fidelity; the smallest on a tie.
-    pub fn choose(&self, price: f64) -> Option<&Candidate> {
-        let loss = |known: &Candidate| price * known.states() as f64 - known.fidelity.percent();
-        self.0.iter().min_by(|a, b| loss(a).total_cmp(&loss(b)))
+    /// The place of the best once each state has cost `price` points; the smallest on a tie.
+    pub fn choose(&self, price: f64) -> usize {
+        let loss = |place: &usize| price * self.0[*place].states() as f64 - self.0[*place].score;
+        (0..self.0.len()).min_by(|a, b| loss(a).total_cmp(&loss(b))).unwrap_or(0)
     }
 }

@@ -6,7 +6,6 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::oracle::price;
-use crate::fst::{StateId, Transducer};
 use crate::random::Random;
 use crate::symbol::{Strings, Symbol};
 
@@ -16,19 +15,26 @@ const OVERLAP: usize = 3;
 const MAX_SYMBOLS: usize = 200_000;
 /// With fewer distinct inputs than this, none can be spared from fitting.
 const FEWEST_TO_SPLIT: usize = 200;
-/// One distinct input in so many is kept fresh.
-const FRESH_ONE_IN: usize = 5;
+/// One distinct input in so many is held back, and another kept fresh.
+const SPARED_ONE_IN: usize = 6;
 
-/// Inputs drawn with repeats, so that each weighs as it does in the task.
+/// The first two are drawn with repeats, so that each input weighs as it does in the task.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Inputs {
     /// What machines are made from.
     pub fitting: Vec<Vec<Symbol>>,
-    /// What they are judged on.
+    /// What they are chosen by. If there are too few inputs to spare any, these are the same.
+    pub held_back: Vec<Vec<Symbol>>,
+    /// What their fidelity is measured on, when the search is over.
     pub fresh: Vec<Vec<Symbol>>,
 }
 
 impl Inputs {
+    /// All but the fresh ones.
+    pub fn searched(&self) -> Vec<Vec<Symbol>> {
+        Vec::from_iter(BTreeSet::from_iter(self.fitting.iter().chain(&self.held_back)).into_iter().cloned())
+    }
+
     /// Half are sources. The others begin as one source and end as another of the same length.
     pub fn near(sources: &Strings, budget: usize, random: &mut Random) -> Self {
         let mut order: Vec<&[Symbol]> = sources.iter().collect();
@@ -62,41 +68,18 @@ impl Inputs {
 
         let mut distinct = Vec::from_iter(BTreeSet::from_iter(drawn.iter().cloned()));
         if distinct.len() < FEWEST_TO_SPLIT {
-            return Self { fresh: drawn.clone(), fitting: drawn };
+            return Self { held_back: drawn.clone(), fitting: drawn, fresh: Vec::new() };
         }
         random.shuffle(&mut distinct);
-        let kept_fresh = BTreeSet::from_iter(&distinct[..distinct.len() / FRESH_ONE_IN]);
-        let (fresh, fitting) = drawn.into_iter().partition(|input| kept_fresh.contains(input));
-        Self { fitting, fresh }
+        let share = distinct.len() / SPARED_ONE_IN;
+        let [held, fresh] = [0, 1].map(|part| BTreeSet::from_iter(&distinct[part * share..][..share]));
+        drawn.retain(|input| !fresh.contains(input));
+        let (held_back, fitting) = drawn.into_iter().partition(|input| held.contains(input));
+        Self { fitting, held_back, fresh: distinct[share..][..share].to_vec() }
     }
 }
 
 /// What two strings must share to be spliced at a cut: the symbols before it, and the length after it.
 fn joint(source: &[Symbol], cut: usize) -> (&[Symbol], usize) {
     (&source[cut.saturating_sub(OVERLAP)..cut], source.len() - cut)
-}
-
-/// Stands in for training sources where there are none: strings of 1 to 10 symbols that `guide` accepts.
-pub fn arbitrary_inputs(guide: &Transducer) -> Strings {
-    let guide = guide.minimised();
-    let mut random = Random::new(0, "extraction: arbitrary inputs");
-    let mut inputs = Strings::default();
-    for length in (1..=10).cycle().take(5_000) {
-        if let Some(input) = walk(&guide, length, &mut random) {
-            inputs.push(input);
-        }
-    }
-    inputs
-}
-
-/// A random input that a minimal machine accepts: of this length, or as soon after as it can end.
-pub fn walk(machine: &Transducer, length: usize, random: &mut Random) -> Option<Vec<Symbol>> {
-    let mut state = machine.state(StateId::START);
-    let mut input = Vec::new();
-    while (input.len() < length || state.final_output.is_none()) && input.len() < 100 + length {
-        let Some(edge) = state.edges.get(random.below(state.edges.len())) else { break };
-        input.push(edge.read);
-        state = machine.state(edge.to);
-    }
-    state.final_output.is_some().then_some(input)
 }

@@ -1,22 +1,31 @@
-//! Finding a small transducer that translates as a model does, by asking the model.
+//! Finding a transducer that translates as a model or a program does, by asking it; and comparing two translators.
 //!
-//! The [`search`] draws [`inputs`] like those that the model was trained on, and has the [`oracle`]
-//! answer them. Machines are proposed by [`probing`] the model and by [`merging`] states over its
-//! answers, and are mended and made smaller by [`voting`]. The [`front`] keeps the most faithful
-//! machine of each size. Nothing here sees a task's own answers, or reads a clock.
+//! An [`extraction`] has the [`oracle`] put its questions. It first runs the [`exact`] learner, whose machines are
+//! put through [`testing`]. If that finds no small machine, the [`approximation`] takes over, on [`inputs`] like those
+//! that the model was trained on. There, machines are proposed by [`probing`] and by [`merging`], are mended and made
+//! smaller by [`voting`], and the [`front`] keeps the most faithful of each size.
+//!
+//! A [`comparison`] proves two translators equal, or searches the inputs of a [`guide`] for a difference. Either way,
+//! what is known is told as [`evidence`]. Nothing here sees a task's own answers, or reads a clock.
 
+mod approximation;
+mod comparison;
 mod evidence;
+mod exact;
+mod extraction;
 mod front;
+mod guide;
 mod inputs;
 mod merging;
 mod oracle;
 mod probing;
-mod search;
+mod testing;
 #[cfg(test)]
 mod tests;
 mod voting;
 
-pub use evidence::Fidelity;
-pub use evidence::{Evidence, Reach, compare};
-pub use inputs::arbitrary_inputs;
-pub use search::{Extracted, Extraction, Limits, Onlooker, extract};
+pub use comparison::{Scope, compare, verify};
+pub use evidence::{Evidence, Fidelity, ProofAttempt, Reach};
+pub use extraction::{Ending, Extracted, Extraction, Limits, Onlooker, Sources, extract};
+pub use guide::{arbitrary_inputs, inputs_with_features};
+pub use oracle::Subject;

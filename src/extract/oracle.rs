@@ -1,19 +1,76 @@
-//! The model's answers: each is asked for once, and only within a budget.
+//! The subject's answers: each is asked for once, and only within a budget.
 
-use foldhash::HashMap;
+use std::collections::BTreeMap;
+use std::ops::Bound::{Included, Unbounded};
+
 use serde::{Deserialize, Serialize};
 
 use crate::eval::Seen;
+use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::learn::Model;
+use crate::program::Program;
 use crate::symbol::{Alphabets, Symbol};
 
-/// The inputs translated in one step.
+/// The inputs that a model translates in one step.
 const BATCH: usize = 64;
 /// An input counts against the budget once more for each so many symbols.
-const SYMBOLS_PER_QUERY: usize = 64;
+pub const SYMBOLS_PER_QUERY: usize = 64;
 
-/// An input with the model's answer; `None` is a rejection.
+/// What is asked for translations.
+pub enum Subject<'a> {
+    Model(&'a dyn Model),
+    Program(&'a mut Program),
+}
+
+impl<'a> Subject<'a> {
+    pub fn model(&self) -> Option<&'a dyn Model> {
+        if let Self::Model(model) = self { Some(*model) } else { None }
+    }
+
+    /// The machine that it is, if it is one.
+    pub fn machine(&self) -> Option<Transducer> {
+        self.model().filter(|model| model.is_machine())?.machine().ok()
+    }
+
+    pub fn alphabets(&self) -> Alphabets {
+        match self {
+            Self::Model(model) => model.alphabets().clone(),
+            Self::Program(program) => Alphabets { source: program.alphabet.clone(), ..Alphabets::default() },
+        }
+    }
+
+    /// Whether it has been given a way to reject inputs.
+    pub fn can_reject(&self) -> bool {
+        matches!(self, Self::Program(program) if program.can_reject())
+    }
+
+    /// How many inputs to ask for at once.
+    pub fn batch(&self) -> usize {
+        if let Self::Program(program) = self { program.batch() } else { BATCH }
+    }
+
+    /// `None` is a rejection. `alphabets` extends the subject's own, and gains the symbols that it writes.
+    pub fn answers(
+        &mut self,
+        inputs: &[Vec<Symbol>],
+        alphabets: &mut Alphabets,
+    ) -> Result<Vec<Option<Vec<Symbol>>>, Fault> {
+        let inputs: Vec<_> = inputs.iter().map(Vec::as_slice).collect();
+        match self {
+            Self::Program(program) => program.translate(&inputs, alphabets),
+            Self::Model(model) if inputs.iter().any(|input| !model.covers(input, alphabets)) => {
+                Err(Fault::new("a `predictions` run is a list of translations, and cannot be asked for others")
+                    .help("give the program that made them to --command"))
+            }
+            Self::Model(model) => {
+                Ok(model.translate(&inputs, alphabets).iter().map(|it| it.accepted().map(<[Symbol]>::to_vec)).collect())
+            }
+        }
+    }
+}
+
+/// An input with the subject's answer; `None` is a rejection.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Example {
     pub input: Vec<Symbol>,
@@ -30,24 +87,32 @@ pub fn price(input: &[Symbol]) -> usize {
     1 + input.len() / SYMBOLS_PER_QUERY
 }
 
+pub fn common_length(a: &[Symbol], b: &[Symbol]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Oracle {
-    /// The model's, with any symbols that it has written since.
+    /// The subject's, with any symbols that it has written since.
     pub alphabets: Alphabets,
-    answers: HashMap<Vec<Symbol>, Option<Vec<Symbol>>>,
+    /// In this order, the inputs that begin with some prefix follow one another.
+    answers: BTreeMap<Vec<Symbol>, Option<Vec<Symbol>>>,
     waiting: Vec<Vec<Symbol>>,
-    budget: usize,
+    /// The most that may have been spent, for now.
+    pub budget: usize,
     pub spent: usize,
+    /// So far the subject is like a Mealy machine: it writes a symbol for each that it reads, whatever follows.
+    pub seems_mealy: bool,
 }
 
 impl Oracle {
     pub fn new(alphabets: Alphabets, budget: usize) -> Self {
-        Self { alphabets, answers: HashMap::default(), waiting: Vec::new(), budget, spent: 0 }
+        Self { alphabets, answers: BTreeMap::new(), waiting: Vec::new(), budget, spent: 0, seems_mealy: true }
     }
 
     /// Puts in all the questions or, if the budget does not allow that, none.
     pub fn ask(&mut self, mut inputs: Vec<Vec<Symbol>>) -> bool {
-        inputs.retain(|input| !self.answers.contains_key(input));
+        inputs.retain(|input| !self.has_asked(input));
         // Nets translate inputs of one length together.
         inputs.sort_unstable_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         inputs.dedup();
@@ -60,18 +125,42 @@ impl Oracle {
         true
     }
 
-    /// Has the model answer some of the questions; false if none was waiting.
-    pub fn work(&mut self, model: &dyn Model) -> bool {
-        let batch = self.waiting.split_off(self.waiting.len().saturating_sub(BATCH));
+    /// Puts in the questions that the budget allows, from the first, and gives those back.
+    pub fn ask_some(&mut self, mut inputs: Vec<Vec<Symbol>>) -> Vec<Vec<Symbol>> {
+        let mut left = self.budget.saturating_sub(self.spent);
+        inputs.retain(|input| self.has_asked(input) || left.checked_sub(price(input)).map(|it| left = it).is_some());
+        self.ask(inputs.clone());
+        inputs
+    }
+
+    /// Has the subject answer some of the questions; false if none was waiting.
+    pub fn work(&mut self, subject: &mut Subject<'_>) -> Result<bool, Fault> {
+        let batch = self.waiting.split_off(self.waiting.len().saturating_sub(subject.batch()));
         if batch.is_empty() {
-            return false;
+            return Ok(false);
         }
-        let inputs: Vec<_> = batch.iter().map(Vec::as_slice).collect();
-        let translations = model.translate(&inputs, &mut self.alphabets);
-        for (input, translation) in batch.into_iter().zip(translations) {
-            self.answers.insert(input, translation.accepted().map(<[Symbol]>::to_vec));
+        for (answer, input) in subject.answers(&batch, &mut self.alphabets)?.into_iter().zip(batch) {
+            self.seems_mealy = self.seems_mealy && answer.as_ref().is_some_and(|it| self.fits_mealy(&input, it));
+            self.answers.insert(input, answer);
         }
-        true
+        Ok(true)
+    }
+
+    /// No other input shares a longer prefix with this one than its two neighbours do.
+    fn fits_mealy(&self, input: &Vec<Symbol>, output: &[Symbol]) -> bool {
+        let neighbours = [self.answers.range::<Vec<_>, _>(..input).next_back(), self.first_from(input)];
+        let agrees = |(other, answer): (&Vec<Symbol>, &Option<Vec<Symbol>>)| {
+            answer.as_ref().is_some_and(|answer| common_length(output, answer) >= common_length(input, other))
+        };
+        output.len() == input.len() && neighbours.into_iter().flatten().all(agrees)
+    }
+
+    fn first_from(&self, input: &[Symbol]) -> Option<(&Vec<Symbol>, &Option<Vec<Symbol>>)> {
+        self.answers.range::<[Symbol], _>((Included(input), Unbounded)).next()
+    }
+
+    pub fn has_asked(&self, input: &[Symbol]) -> bool {
+        self.answers.contains_key(input)
     }
 
     /// To a question that has been answered.
@@ -79,12 +168,40 @@ impl Oracle {
         self.answers.get(input)?.as_deref()
     }
 
-    /// Every input that the model has answered.
-    pub fn asked(&self) -> Seen {
-        Seen::of(self.answers.keys().map(Vec::as_slice), &self.alphabets.source)
+    /// The answer, if it has been given or, while the subject seems a Mealy machine, is the start of one that has.
+    pub fn implied(&self, input: &[Symbol]) -> Option<Option<&[Symbol]>> {
+        if !self.seems_mealy {
+            return self.answers.get(input).map(Option::as_deref);
+        }
+        let (_, answer) = self.first_from(input).filter(|(longer, _)| longer.starts_with(input))?;
+        Some(answer.as_deref().map(|answer| &answer[..input.len()]))
     }
 
-    pub fn examples(&self, inputs: Vec<Vec<Symbol>>) -> Vec<Example> {
-        inputs.into_iter().map(|input| Example { answer: self.answer(&input).map(<[Symbol]>::to_vec), input }).collect()
+    pub fn agrees(&self, machine: &Transducer, input: &[Symbol]) -> bool {
+        machine.translate(input).ok().as_deref() == self.answer(input)
+    }
+
+    pub fn answered(&self) -> usize {
+        self.answers.len()
+    }
+
+    /// Every input that has been answered.
+    pub fn inputs(&self) -> impl Iterator<Item = &[Symbol]> + Clone {
+        self.answers.keys().map(Vec::as_slice)
+    }
+
+    /// The shortest of those that the machine gets wrong.
+    pub fn shortest_against(&self, machine: &Transducer) -> Option<Vec<Symbol>> {
+        let wrong = self.answers.iter().filter(|(input, answer)| machine.translate(input).ok() != **answer);
+        wrong.map(|(input, _)| input).min_by_key(|input| input.len()).cloned()
+    }
+
+    pub fn asked(&self) -> Seen {
+        Seen::of(self.inputs(), &self.alphabets.source)
+    }
+
+    pub fn examples(&self, inputs: &[Vec<Symbol>]) -> Vec<Example> {
+        let example = |input: &Vec<_>| Example { input: input.clone(), answer: self.answer(input).map(<[_]>::to_vec) };
+        inputs.iter().map(example).collect()
     }
 }

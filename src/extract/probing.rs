@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::oracle::{Example, Oracle};
+use crate::eval::Seen;
 use crate::fst::{Edge, State, StateId, Transducer};
 use crate::random::Random;
 use crate::symbol::Symbol;
@@ -48,8 +49,10 @@ impl Suffixes {
     }
 }
 
-/// What the model goes on to write after each suffix; `None` where it rejects, or has written something else.
-type Row = Vec<Option<Vec<Symbol>>>;
+/// What the model goes on to write after each suffix, unless that input is kept fresh.
+type Row = Vec<Option<Rest>>;
+/// `None` where the model rejects, or has written something else.
+type Rest = Option<Vec<Symbol>>;
 
 #[derive(Serialize, Deserialize)]
 struct Known {
@@ -88,7 +91,7 @@ impl Probing {
     }
 
     /// Asks what [`Self::grow`] must know; false if the budget does not allow that.
-    pub fn ask(&self, suffixes: &Suffixes, oracle: &mut Oracle) -> bool {
+    pub fn ask(&self, suffixes: &Suffixes, oracle: &mut Oracle, fresh: &Seen) -> bool {
         let symbols = oracle.alphabets.source.len();
         if symbols > MAX_SYMBOLS {
             return false;
@@ -98,13 +101,17 @@ impl Probing {
         for read in (0..symbols).map(Symbol::from_index) {
             questions.extend(suffixes.after(&[&prefix[..], &[read]].concat()));
         }
+        let is_free = fresh.lacks(&oracle.alphabets.source);
+        questions.retain(|input| is_free(input));
+        questions.push(prefix.clone());
         oracle.ask(questions)
     }
 
     /// Adds the next state, and gives the machine so far.
     pub fn grow(&mut self, suffixes: &Suffixes, oracle: &Oracle) -> Transducer {
         let row = |prefix: &[Symbol], written: &[Symbol]| -> Row {
-            suffixes.after(prefix).map(|input| Some(oracle.answer(&input)?.strip_prefix(written)?.to_vec())).collect()
+            let rest = |input: &[Symbol]| Some(oracle.answer(input)?.strip_prefix(written)?.to_vec());
+            suffixes.after(prefix).map(|input| oracle.has_asked(&input).then(|| rest(&input))).collect()
         };
         let (prefix, mut written) = std::mem::take(&mut self.next);
         written.extend(common_opening(&row(&prefix, &written), self.dissent));
@@ -112,7 +119,7 @@ impl Probing {
         let first_new = self.guesses.len();
         for read in (0..oracle.alphabets.source.len()).map(Symbol::from_index) {
             let row = row(&[&prefix[..], &[read]].concat(), &written);
-            if row.iter().any(Option::is_some) {
+            if row.iter().flatten().any(Option::is_some) {
                 let edge = Edge { read, write: Vec::new(), to: new };
                 self.guesses.push(Guess { from: new, row, edge, agreement: 0.0 });
             }
@@ -167,7 +174,9 @@ impl Guess {
     fn try_state(&mut self, to: StateId, row: &Row) {
         let mut votes: BTreeMap<&[Symbol], usize> = BTreeMap::new();
         let mut both_reject = 0;
-        for answers in self.row.iter().zip(row) {
+        let mut voters = 0;
+        for answers in self.row.iter().zip(row).filter_map(|(ours, theirs)| ours.as_ref().zip(theirs.as_ref())) {
+            voters += 1;
             match answers {
                 (Some(whole), Some(rest)) => {
                     if let Some(write) = whole.strip_suffix(&rest[..]) {
@@ -179,7 +188,7 @@ impl Guess {
             }
         }
         let Some((write, count)) = votes.into_iter().min_by_key(|&(_, count)| Reverse(count)) else { return };
-        let agreement = (count + both_reject) as f64 / self.row.len().min(row.len()) as f64;
+        let agreement = (count + both_reject) as f64 / f64::from(voters);
         if agreement > self.agreement {
             self.edge = Edge { read: self.edge.read, write: write.to_vec(), to };
             self.agreement = agreement;
@@ -192,7 +201,7 @@ fn common_opening(row: &Row, dissent: f64) -> Vec<Symbol> {
     let mut opening = Vec::new();
     loop {
         let mut votes: BTreeMap<Option<Symbol>, usize> = BTreeMap::new();
-        for rest in row.iter().flatten().filter_map(|answer| answer.strip_prefix(&opening[..])) {
+        for rest in row.iter().flatten().flatten().filter_map(|answer| answer.strip_prefix(&opening[..])) {
             *votes.entry(rest.first().copied()).or_default() += 1;
         }
         let needed = (1.0 - dissent) * votes.values().sum::<usize>() as f64;

@@ -12,11 +12,13 @@ use std::collections::HashMap;
 use std::iter;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::{State, StateId, Transducer};
 use crate::symbol::Symbol;
 
 /// An input on which two transducers differ, and what each writes; `None` is a rejection.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
     pub input: Vec<String>,
     pub outputs: [Option<Vec<String>>; 2],
@@ -30,10 +32,9 @@ pub fn shortest_difference(a: &Transducer, b: &Transducer) -> Option<Difference>
     // `b` now has the symbols of both.
     let source = &b.alphabets.source;
     let target = &b.alphabets.target;
-    let spelled = |output: Vec<Symbol>| output.into_iter().map(|symbol| target.name(symbol).to_owned()).collect();
     Some(Difference {
-        outputs: [&a, &b].map(|machine| machine.translate(&input).ok().map(spelled)),
-        input: input.into_iter().map(|symbol| source.name(symbol).to_owned()).collect(),
+        outputs: [&a, &b].map(|machine| machine.translate(&input).ok().map(|output| target.names_of(&output))),
+        input: source.names_of(&input),
     })
 }
 

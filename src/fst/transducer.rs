@@ -122,6 +122,10 @@ impl Transducer {
         Self { alphabets: Alphabets { source, target: Alphabet::default() }, initial: Vec::new(), states: vec![state] }
     }
 
+    pub fn rejecting_all(alphabets: Alphabets) -> Self {
+        Self { alphabets, initial: Vec::new(), states: vec![State::default()] }
+    }
+
     /// As it is written to a file, where a feature is a symbol in brackets.
     pub fn with_features_shown(mut self) -> Self {
         self.alphabets.source = self.alphabets.source.with_features_shown();

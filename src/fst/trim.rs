@@ -1,6 +1,8 @@
 //! Trimming: a machine is *trim* if each of its states lies on the path of some accepted input. A search backwards
 //! from the final states finds the others, and a search forwards drops them and folds the ε-edges away.
 
+use indexmap::IndexSet;
+
 use super::{Edge, State, StateId, Transducer};
 use crate::symbol::Symbol;
 
@@ -14,6 +16,31 @@ impl Transducer {
     pub fn dead_states(&self) -> Vec<StateId> {
         let useful = self.useful();
         self.state_ids().filter(|state| !useful[state.index()]).collect()
+    }
+
+    /// Whether it translates every string of its symbols.
+    pub fn accepts_all(&self) -> bool {
+        let is_full = |state: &State| state.final_output.is_some() && state.edges.len() == self.alphabets.source.len();
+        self.folded().states.iter().all(is_full)
+    }
+
+    /// The same translation of the inputs that `domain` accepts, and of no others. Symbols are matched by name.
+    pub fn restricted_to(&self, domain: &Self) -> Self {
+        let machine = self.folded();
+        let domain = domain.folded().over(machine.alphabets.clone());
+        let mut pairs = IndexSet::from([[StateId::START; 2]]);
+        let mut states = Vec::new();
+        while let Some(&[own, other]) = pairs.get_index(states.len()) {
+            let (own, other) = (machine.state(own), domain.state(other));
+            let shared = |edge: &Edge| {
+                let (to, _) = pairs.insert_full([edge.to, other.edge(edge.read)?.to]);
+                Some(Edge { to: StateId::from_index(to), ..edge.clone() })
+            };
+            let edges = own.edges.iter().filter_map(shared).collect();
+            let final_output = other.final_output.as_ref().and(own.final_output.clone());
+            states.push(State { edges, final_output, ..State::default() });
+        }
+        Self { states, ..machine }.trimmed()
     }
 
     fn useful(&self) -> Vec<bool> {

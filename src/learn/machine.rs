@@ -61,7 +61,7 @@ impl Model for Transducer {
 
 /// The model of a learner that has learned nothing yet.
 pub fn rejecting_all(alphabets: &Alphabets) -> Box<dyn Model> {
-    Box::new(Transducer { alphabets: alphabets.clone(), initial: Vec::new(), states: vec![State::default()] })
+    Box::new(Transducer::rejecting_all(alphabets.clone()))
 }
 
 /// Refuses a stored machine that no learner could have made.

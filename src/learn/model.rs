@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::view::{Category, StateSpace, Trace};
+use super::view::{Category, StateBox, StateSpace, Trace};
 use super::visits;
 use crate::eval::Metric;
 use crate::fst::{Alignments, Rejection, StateId, Transducer, WeightedTransducer};
@@ -85,6 +85,12 @@ pub trait Model: Send + Sync {
         false
     }
 
+    /// Tries to prove that it writes what the machine writes, for every input that the machine accepts. The machine
+    /// is minimal, and its alphabets extend the model's.
+    fn prove(&self, _machine: &Transducer) -> Proof {
+        Proof::NotTried
+    }
+
     /// Its word categories, and the model inside them, which reads and writes their labels.
     fn categories(&self) -> Option<(Vec<Category>, &dyn Model)> {
         None
@@ -142,6 +148,17 @@ pub struct Translation {
     /// Empty if the input was rejected.
     pub output: Vec<Symbol>,
     pub note: Option<Note>,
+}
+
+/// What came of [`Model::prove`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Proof {
+    /// This kind of model has no way to prove it.
+    NotTried,
+    /// That says nothing about whether it is true.
+    Failed,
+    /// The net's state never leaves these boxes.
+    Closed(Vec<StateBox>),
 }
 
 /// The values of a kind's [search keys](super::Kind::search_keys).

@@ -57,6 +57,10 @@ impl Recipe for PredictionsRecipe {
         Reads::Either
     }
 
+    fn can_be_asked(&self) -> bool {
+        false
+    }
+
     fn uses_seed(&self) -> bool {
         false
     }

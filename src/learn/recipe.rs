@@ -91,6 +91,11 @@ pub trait Recipe: Settings + Debug + Send + Sync {
         Reads::Symbols
     }
 
+    /// False for a list of someone else's translations, which has no answer to other inputs.
+    fn can_be_asked(&self) -> bool {
+        true
+    }
+
     /// What its keys name, if that is still to be fetched.
     fn attachment(&self) -> Option<Attachment<'_>> {
         None

@@ -121,7 +121,12 @@ pub struct StateSpace {
     /// What the points are marked by: the true states, where the task has an automaton.
     pub classes: Vec<String>,
     pub points: Vec<Point>,
+    /// Where the net is proved to be its machine: boxes that no input, however long, leads out of.
+    pub boxes: Vec<StateBox>,
 }
+
+/// The least and the greatest value of each unit.
+pub type StateBox = Vec<[f64; 2]>;
 
 impl StateSpace {
     pub fn units(&self) -> usize {

@@ -64,6 +64,7 @@ pub fn state_space(data: &Dataset, longer: bool, trace: impl Fn(&[Symbol]) -> Op
         lengths: [*lengths.iter().min()?, *lengths.iter().max()?],
         classes: shown.iter().map(|class| class.name(data)).chain(has_others.then(|| "others".to_owned())).collect(),
         points: visits.into_iter().map(|(class, units)| Point { units, class: place(class) }).collect(),
+        boxes: Vec::new(),
     })
 }
 

@@ -46,6 +46,12 @@ impl Series {
         Self { name: name.into(), hue: Some(hue), shape: hue, form, marks }
     }
 
+    /// The corners of each of its [boxes](Form::Boxes), in order round it.
+    pub fn boxes(&self) -> impl Iterator<Item = [[f64; 2]; 4]> {
+        let corners = self.marks.as_chunks().0.iter().filter(|_| self.form == Form::Boxes);
+        corners.map(|[a, b]| [[a.x, a.y], [b.x, a.y], [b.x, b.y], [a.x, b.y]])
+    }
+
     pub fn is_line(&self) -> bool {
         matches!(self.form, Form::Line | Form::Median)
     }
@@ -77,6 +83,8 @@ pub enum Form {
     Published,
     /// Moments on a line.
     Events,
+    /// The boxes of a proof. Each two marks are opposite corners of one.
+    Boxes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -127,7 +135,12 @@ impl Chart {
     /// What each kind of mark stands for, beside the series' own names.
     pub fn keys(&self) -> Vec<(Form, &'static str)> {
         let has = |form| self.series.iter().any(|series| series.form == form);
-        let keys = [(Form::Median, "middle half"), (Form::Seeds, "one run"), (Form::Published, "published")];
+        let keys = [
+            (Form::Median, "middle half"),
+            (Form::Seeds, "one run"),
+            (Form::Published, "published"),
+            (Form::Boxes, "proved"),
+        ];
         keys.into_iter().filter(|&(form, _)| has(form)).collect()
     }
 

@@ -234,6 +234,8 @@ pub fn state_spaces(title: &str, spaces: &[StateSpace], projection: &Projection)
         for point in &space.points {
             series[point.class].marks.push(projection.mark(&point.units));
         }
+        let corners = space.boxes.iter().flat_map(|bounds| projection.corners(bounds)).collect();
+        series.push(Series { hue: None, ..Series::new("", 0, Form::Boxes, corners) });
         series.retain(|series| !series.marks.is_empty());
         let title = format!("{title}, strings of length {} to {}", space.lengths[0], space.lengths[1]);
         Chart { title, x: x.clone(), y: y.clone(), series }

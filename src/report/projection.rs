@@ -1,7 +1,7 @@
 //! Setting a net's states on a plane.
 
 use super::chart::{Axis, Mark};
-use crate::learn::view::StateSpace;
+use crate::learn::view::{StateBox, StateSpace};
 
 const ITERATIONS: usize = 60;
 
@@ -69,6 +69,20 @@ impl Projection {
             }
         };
         Mark::at(x, y)
+    }
+
+    /// The lowest and the highest corner of the least rectangle that holds a box's shadow.
+    pub fn corners(&self, bounds: &StateBox) -> [Mark; 2] {
+        let middle: Vec<f32> = bounds.iter().map(|[low, high]| ((low + high) / 2.0) as f32).collect();
+        let radii: Vec<f64> = bounds.iter().map(|[low, high]| (high - low) / 2.0).collect();
+        let [across, up] = match self {
+            Self::Units(chosen) => chosen.map(|unit| radii.get(unit).copied().unwrap_or(0.0)),
+            Self::Components { directions, .. } => {
+                directions.each_ref().map(|it| it.iter().zip(&radii).map(|(part, radius)| part.abs() * radius).sum())
+            }
+        };
+        let Mark { x, y, .. } = self.mark(&middle);
+        [Mark::at(x - across, y - up), Mark::at(x + across, y + up)]
     }
 
     pub fn axes(&self) -> [Axis; 2] {

@@ -28,8 +28,8 @@ enum Column {
     ModelAccuracy,
     /// The 95 % interval of the sentence accuracy.
     Interval,
-    /// The runs whose machine is equivalent to the task's.
-    Equivalent,
+    /// The runs in which this flag is set, out of those that have it.
+    Count(Metric),
     Size,
     Seconds,
 }
@@ -49,7 +49,7 @@ const ACCURACY: [(Column, u8); 11] = [
     PAIRS,
     (Column::Mean(Metric::WordAccuracy), 7),
     (Column::Mean(Metric::SymbolErrorRate), 0),
-    (Column::Equivalent, 5),
+    (Column::Count(Metric::Equivalent), 5),
     (Column::Size, 3),
     (Column::Seconds, 4),
 ];
@@ -63,7 +63,7 @@ const EXTRACTION: [(Column, u8); 8] = [
     (Column::Mean(Metric::ExtractedAccuracy), 9),
     (Column::Mean(Metric::Fidelity), 8),
     (Column::Mean(Metric::ExtractedStates), 7),
-    (Column::Equivalent, 5),
+    (Column::Count(Metric::Equivalent), 5),
 ];
 
 /// For a learner that converges or fails. A run that fails may still be mostly right, so these show the
@@ -85,7 +85,11 @@ fn convergence_columns(
         ));
     }
     columns.extend([SENTENCES, UNSEEN, PAIRS].into_iter().filter(|_| !has_accuracy_table));
-    columns.extend([(Column::Equivalent, 3), (Column::Seconds, 2)]);
+    columns.extend(
+        [(Metric::Equivalent, 3), (Metric::Proved, 5), (Metric::Refuted, 4)]
+            .map(|(it, need)| (Column::Count(it), need)),
+    );
+    columns.push((Column::Seconds, 2));
     columns
 }
 
@@ -101,11 +105,10 @@ impl Column {
             Self::Failed(_) => "failed",
             Self::FailedShare(_) => "failed %",
             Self::N(_) => "N",
-            Self::Mean(metric) => metric.title(),
+            Self::Mean(metric) | Self::Count(metric) => metric.title(),
             Self::MeanInThousands(metric) => return format!("k {}", metric.title()),
             Self::ModelAccuracy => "model %",
             Self::Interval => "95 % interval",
-            Self::Equivalent => Metric::Equivalent.title(),
             Self::Size => "size",
             Self::Seconds => Metric::CpuSeconds.title(),
         };
@@ -123,6 +126,8 @@ impl Column {
             Self::Mean(Metric::PairAccuracy) => {
                 Some("Test inputs repeat: sentence % counts each once, and pair % counts every pair.")
             }
+            Self::Count(Metric::Proved) => Some("A net is proved if it equals its own machine at every length."),
+            Self::Count(Metric::Refuted) => Some("It is refuted if an input was found on which the two differ."),
             _ => None,
         }
     }
@@ -155,9 +160,7 @@ impl Column {
             Self::MeanInThousands(metric) => mean(metric, 1e3),
             Self::ModelAccuracy => mean(Metric::SentenceAccuracy, 1.0),
             Self::Interval => spread(Metric::SentenceAccuracy)?.interval95.map(Entry::Interval),
-            Self::Equivalent => {
-                spread(Metric::Equivalent).map(|flag| Entry::OutOf { part: set_in(flag), whole: flag.n })
-            }
+            Self::Count(flag) => spread(flag).map(|flag| Entry::OutOf { part: set_in(flag), whole: flag.n }),
             Self::Size => cell.first().labels().bulk.and_then(|size| number(size, Notation::Size(size))),
             Self::Seconds => number(Metric::CpuSeconds, Notation::Duration),
         }
@@ -180,7 +183,7 @@ impl Column {
             Self::MeanInThousands(metric) => figure(metric).map(|figure| plain(figure / 1e3)),
             Self::ModelAccuracy => figure(Metric::SentenceAccuracy).map(plain),
             Self::Interval => None,
-            Self::Equivalent => number(Metric::Equivalent, Notation::PublishedShare),
+            Self::Count(flag) => number(flag, Notation::PublishedShare),
             Self::Size => cell.first().labels().bulk.and_then(|size| number(size, Notation::Size(size))),
             Self::Seconds => number(Metric::CpuSeconds, Notation::Duration),
         }
@@ -212,9 +215,10 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
     let extracting: Vec<_> = all.iter().copied().filter(|(_, cell)| cell.first().extracts).collect();
     if !extracting.is_empty() {
         let mut table = table(&extracting, &EXTRACTION, earlier);
-        table
-            .notes
-            .insert(0, "Extracted machines. Fidelity is agreement with the model on the test inputs.".to_owned());
+        table.notes.insert(
+            0,
+            "Extracted machines. Fidelity is agreement with the model on test inputs not asked for.".to_owned(),
+        );
         tables.push(table);
     }
     if let Some((last, others)) = tables.split_last_mut() {

@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use super::saving::Saving;
 use super::stopping::Stopping;
 use super::training::{Failure, Outset, Training};
-use crate::extract::{Extraction, Limits};
+use crate::extract::{Extraction, Limits, Sources, Subject};
 use crate::kernel::Simd;
-use crate::learn::{Model, Step};
+use crate::learn::Model;
 use crate::scenario::{Request, Run};
 use crate::store::{self, Claim, Live, Location, Manifest, Outcome, StoreError};
 use crate::task::{Dataset, Datasets};
@@ -58,7 +58,7 @@ impl Extracting {
         let fingerprint = store::fingerprint(&model.save());
         let saved = claim.folder().saved_extraction(&fingerprint);
         let Some(resumed) = stopping.unless(move || Extraction::resume(&saved?).ok()) else { return Ok(None) };
-        let begin = || Extraction::new(&*model, data.training.pairs.sources(), Limits::default());
+        let begin = || Extraction::new(&Subject::Model(&*model), Sources::of(data), Limits::default());
         Ok(Some(Self { extraction: resumed.unwrap_or_else(begin), model, fingerprint, saving: Saving::new(0) }))
     }
 
@@ -163,10 +163,10 @@ impl Job {
                 }
                 Stage::Extracting(extracting) => {
                     let Extracting { model, extraction, .. } = &mut **extracting;
-                    let step = extraction.step(&**model)?;
+                    let extracted = extraction.step(&mut Subject::Model(&**model))?;
                     self.live.tested = Some(extraction.fraction());
-                    if step == Step::Finished {
-                        self.claim.folder().write_machine(&**model, &extraction.result())?;
+                    if let Some(extracted) = extracted {
+                        self.claim.folder().write_machine(&**model, &extracted)?;
                         self.stage = Stage::Between;
                     }
                 }

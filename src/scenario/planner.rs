@@ -186,11 +186,16 @@ impl<'a> Planner<'a> {
         let (task, model) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| model.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
         check_source(&model, &task).map_err(unfit)?;
-        if let Some(key) =
-            group.experiment.keys.get("extract").filter(|it| it.json() == true && task.tokens().has_frames())
-        {
-            let error = key.error("a machine reads symbols, so none can be extracted from a model of frames");
-            return Err(error.also(&group.task.1.keys.key, "on this task").into());
+        if let Some(key) = group.experiment.keys.get("extract").filter(|it| it.json() == true) {
+            if task.tokens().has_frames() {
+                let error = key.error("a machine reads symbols, so none can be extracted from a model of frames");
+                return Err(error.also(&group.task.1.keys.key, "on this task").into());
+            }
+            if !model.recipe.can_be_asked() {
+                let message =
+                    format!("`{}` is a list of translations, so no machine is extracted from it", group.model.0);
+                self.warnings.push(key.error(message).into_warning());
+            }
         }
         // An earlier release may have estimated less, and what it trained must still open.
         let is_begun = || {
@@ -211,7 +216,7 @@ impl<'a> Planner<'a> {
             let own = attached.as_ref().map(|model| (model.within_categories(), model.spellings(task)));
             let (recipe, spellings) = own.as_ref().unwrap_or(&shared);
             let places = spellings.places(task.digest(), *draw);
-            let extracts = self.extracting.contains(id.as_str());
+            let extracts = self.extracting.contains(id.as_str()) && model.recipe.can_be_asked();
             let run = Run {
                 id: id.clone(),
                 name: places[0].name.clone(),

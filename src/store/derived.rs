@@ -7,9 +7,9 @@ use super::file::{self, Flush};
 use super::scores::Scored;
 use super::{Outcome, RunFolder, Scoring, StoreError, lookup};
 use crate::codec;
-use crate::extract::{Extracted, Extraction, Limits, Onlooker, extract};
+use crate::extract::{Extracted, Extraction, Limits, Onlooker, Sources, Subject, extract};
 use crate::learn::{LearnError, Model};
-use crate::symbol::Strings;
+use crate::task::Dataset;
 
 const MACHINE: &str = "machine.bin";
 /// The checkpoint of a worker's extraction.
@@ -64,18 +64,18 @@ impl RunFolder {
         file::write_json(&self.path().join(EXTRACTION_FAILED), failed, Flush::Later)
     }
 
-    /// The machine in the folder's model, which was trained on `sources`. It is extracted now if it is not stored,
+    /// The machine in the folder's model, which was trained on `data`. It is extracted now if it is not stored,
     /// or is damaged. `None` if the onlooker stops that.
     pub fn extracted(
         &self,
         model: &dyn Model,
-        sources: &Strings,
+        data: &Dataset,
         onlooker: Onlooker<'_>,
     ) -> Result<Option<Extracted>, LearnError> {
         if let Ok(Some(stored)) = self.stored_machine(model) {
             return Ok(Some(stored));
         }
-        let extracted = extract(model, sources, Limits::default(), onlooker)?;
+        let extracted = extract(&mut Subject::Model(model), Sources::of(data), Limits::default(), onlooker)?;
         if let Some(extracted) = &extracted {
             let _read_only = self.write_machine(model, extracted);
         }

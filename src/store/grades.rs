@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Predictions;
 use crate::eval::{Basis, Judge, Measure, Metric, MetricValue, Metrics, Score, Seen, Set, TestId, Verdict, percent};
-use crate::extract::{Evidence, Fidelity};
+use crate::extract::{Evidence, Fidelity, verify};
 use crate::fst::{Rejection, Transducer};
 use crate::learn::{Model, NoMachine, Note};
 use crate::scenario::Run;
@@ -14,8 +14,14 @@ use crate::symbol::Symbol;
 use crate::task::Dataset;
 
 /// The metrics that [`Grader::machine`] and [`Grader::own_machine`] decide.
-pub const OF_MACHINE: [Metric; 4] =
-    [Metric::Equivalent, Metric::ExtractedStates, Metric::Fidelity, Metric::ExtractedAccuracy];
+pub const OF_MACHINE: [Metric; 6] = [
+    Metric::Equivalent,
+    Metric::ExtractedStates,
+    Metric::Fidelity,
+    Metric::ExtractedAccuracy,
+    Metric::Proved,
+    Metric::Refuted,
+];
 
 #[derive(Clone, Copy)]
 pub struct Grader<'a> {
@@ -131,35 +137,43 @@ impl Grader<'_> {
     pub fn own_machine(&self, model: &dyn Model) -> Metrics {
         match model.machine() {
             Ok(machine) if model.is_machine() => self.equivalence(Some(&machine)),
-            Ok(machine) => self.machine(&machine),
-            Err(NoMachine::DidNotClose { .. }) => self.equivalence(None),
+            Ok(machine) => self.machine(model, &machine, &Seen::default()),
+            Err(NoMachine::DidNotClose { .. }) => {
+                let flags = [Metric::Proved, Metric::Refuted].map(|flag| (flag, MetricValue::Flag(false)));
+                self.equivalence(None).into_iter().chain(flags).collect()
+            }
             Err(NoMachine::NotFiniteState | NoMachine::Categories) => Metrics::new(),
         }
     }
 
-    /// Those of a machine that stands for the model.
-    pub fn machine(&self, machine: &Transducer) -> Metrics {
+    /// Those of a machine that stands for the model, and was made from its translations of the inputs `asked`.
+    pub fn machine(&self, model: &dyn Model, machine: &Transducer, asked: &Seen) -> Metrics {
         let mut metrics = self.equivalence(Some(machine));
         let mut alphabets = self.data.alphabets.clone();
         alphabets.target = self.predictions.alphabet.clone();
-        let machine = machine.clone().over(alphabets);
+        let on_test = machine.clone().over(alphabets);
         let judge = Judge::new(&self.run.task, self.data, Set::Test);
+        let is_fresh = asked.lacks(&self.data.alphabets.source);
         let mut score = Score::default();
-        let mut fidelity = Fidelity::default();
+        let mut agreements = Vec::new();
         for &item in judge.inputs() {
             let pair = self.data.test.get(item);
-            let output = machine.translate(pair.source).ok();
-            score.add(judge.verdict(item, output.as_deref(), &machine.alphabets.target));
-            fidelity.add(output.as_deref() == self.predictions.get(item, pair.target).accepted());
+            let output = on_test.translate(pair.source).ok();
+            score.add(judge.verdict(item, output.as_deref(), &on_test.alphabets.target));
+            let agrees = output.as_deref() == self.predictions.get(item, pair.target).accepted();
+            agreements.extend(is_fresh(pair.source).then_some(agrees));
         }
+        let fidelity = Fidelity::from_iter(agreements);
         metrics.insert(Metric::ExtractedStates, machine.states.len().into());
         put(
             &mut metrics,
-            [
-                (Metric::Fidelity, (fidelity.inputs > 0).then(|| fidelity.percent())),
-                (Metric::ExtractedAccuracy, score.sentence_accuracy()),
-            ],
+            [(Metric::Fidelity, fidelity.percent()), (Metric::ExtractedAccuracy, score.sentence_accuracy())],
         );
+        if let Some(evidence) = verify(model, machine) {
+            let is_refuted = matches!(evidence, Evidence::Refuted(..)) || fidelity.agreed < fidelity.inputs;
+            let flags = [(Metric::Proved, evidence == Evidence::Proved), (Metric::Refuted, is_refuted)];
+            metrics.extend(flags.map(|(metric, flag)| (metric, MetricValue::Flag(flag))));
+        }
         metrics
     }
 

@@ -17,7 +17,7 @@ use crate::scenario::{ResultKey, Run};
 use crate::task::Datasets;
 
 /// Raised when the same predictions give other metrics, so that stored results are scored again.
-const RULES: u32 = 2;
+const RULES: u32 = 3;
 
 /// How a run's metrics are worked out from its predictions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -148,7 +148,9 @@ impl Scorer {
         let ignored = outcome.scoring.as_ref().and_then(|scoring| scoring.ignore.as_ref());
         let is_judged_anew = (had_other_inputs || ignored != wanted.ignore.as_ref())
             && outcome.metrics.contains_key(&Metric::ExtractedAccuracy);
-        if was_extracted != run.extracts || is_judged_anew {
+        let lacks_proof =
+            run.labels().columns.contains(&Metric::Proved) && !outcome.metrics.contains_key(&Metric::Proved);
+        if was_extracted != run.extracts || is_judged_anew || lacks_proof {
             scored.metrics.retain(|metric, _| !OF_MACHINE.contains(metric));
             let must_extract = run.extracts && folder.extraction()?.is_none();
             if must_extract && extent == Extent::Test {
@@ -168,6 +170,6 @@ fn of_machine(folder: &RunFolder, grader: Grader<'_>) -> Result<Metrics, Unscora
     if !grader.run.extracts {
         return Ok(grader.own_machine(&*model));
     }
-    let extracted = folder.extracted(&*model, grader.data.training.pairs.sources(), &mut |_| true)?;
-    Ok(extracted.map(|extracted| grader.machine(&extracted.machine)).unwrap_or_default())
+    let extracted = folder.extracted(&*model, grader.data, &mut |_| true)?;
+    Ok(extracted.map(|extracted| grader.machine(&*model, &extracted.machine, &extracted.asked)).unwrap_or_default())
 }

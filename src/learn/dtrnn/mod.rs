@@ -5,7 +5,7 @@
 //!
 //! The [`keys`] and the task fix the net's [`shape`], and the [`setup`] gives it starting weights, some of them
 //! from a [`prior`]. The [`learner`] has a trainer, [`alopex`] or [`gradient`], fit it to the examples, and
-//! then has its machine [`extract`]ed.
+//! then has its machine [`extract`]ed. A [`proof`] may show that the net is that machine, at every length.
 
 mod alopex;
 mod extract;
@@ -17,6 +17,7 @@ mod model;
 mod network;
 mod plain;
 mod prior;
+mod proof;
 mod recipe;
 mod setup;
 mod shape;

@@ -7,16 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use super::fused::{Batch, Criteria, Runner, Writer};
 use super::network::Net;
-use super::{extract, plain, trace};
+use super::{extract, plain, proof, trace};
 use crate::codec::{self, DecodeError};
 use crate::eval::Metric;
 use crate::fst::Transducer;
 use crate::kernel::LANES;
-use crate::learn::view::Trace;
-use crate::learn::{Facts, Model, NoMachine, Note, Translation};
+use crate::learn::view::{StateSpace, Trace};
+use crate::learn::{Facts, Model, NoMachine, Note, Proof, Translation, visits};
 use crate::nn::Export;
 use crate::nn::epochs::mismatch;
 use crate::symbol::{Alphabets, Pair, Symbol};
+use crate::task::Dataset;
 use crate::text::thousands;
 
 #[derive(Serialize, Deserialize)]
@@ -28,11 +29,14 @@ pub struct DtrnnModel {
     radius: f32,
     #[serde(skip)]
     machine: OnceLock<Result<Transducer, NoMachine>>,
+    /// That the net is that machine.
+    #[serde(skip)]
+    proof: OnceLock<Proof>,
 }
 
 impl DtrnnModel {
     pub fn new(alphabets: Alphabets, net: Net, margin: f32, radius: f32) -> Self {
-        Self { alphabets, net, margin, radius, machine: OnceLock::new() }
+        Self { alphabets, net, margin, radius, machine: OnceLock::new(), proof: OnceLock::new() }
     }
 
     pub fn load(saved: &[u8]) -> Result<Self, DecodeError> {
@@ -105,6 +109,19 @@ impl Model for DtrnnModel {
 
     fn machine(&self) -> Result<Transducer, NoMachine> {
         self.extracted().clone()
+    }
+
+    fn prove(&self, machine: &Transducer) -> Proof {
+        let prove = || proof::prove(&self.net, machine);
+        if self.extracted().as_ref() == Ok(machine) { self.proof.get_or_init(prove).clone() } else { prove() }
+    }
+
+    fn state_space(&self, data: &Dataset, longer: bool) -> Option<StateSpace> {
+        let mut space = visits::state_space(data, longer, |input| self.trace(input, None, &data.alphabets))?;
+        if let Ok(Proof::Closed(boxes)) = self.extracted().as_ref().map(|machine| self.prove(machine)) {
+            space.boxes = boxes;
+        }
+        Some(space)
     }
 
     fn trace(&self, input: &[Symbol], target: Option<&[Symbol]>, alphabets: &Alphabets) -> Option<Trace> {

@@ -87,7 +87,7 @@ pub fn opening(net: &Net) -> Cycle {
     }
 }
 
-fn cycle(net: &Net, state: &[f32], reading: Reading, input: usize) -> Cycle {
+pub fn cycle(net: &Net, state: &[f32], reading: Reading, input: usize) -> Cycle {
     let shape = &net.shape;
     let mut sums = vec![0.0; shape.outputs()];
     for (unit, weights) in state.iter().zip(net.matrix(input).chunks_exact(shape.outputs())) {
@@ -115,7 +115,7 @@ fn activate_state(net: &Net, sums: &[f32]) -> Vec<f32> {
     powers.iter().map(|power| power * scale).collect()
 }
 
-fn logistic(sum: f32) -> f32 {
+pub fn logistic(sum: f32) -> f32 {
     1.0 / (1.0 + exp(-sum))
 }
 

@@ -67,7 +67,7 @@ const LABELS: Labels = Labels {
     size: "strings",
     cost: "cost per string",
     bulk: Some(Metric::Weights),
-    columns: &[Metric::Converged, Metric::Epochs, Metric::Units],
+    columns: &[Metric::Converged, Metric::Epochs, Metric::Units, Metric::Proved, Metric::Refuted],
     convergence: Some(&TABLE_1),
 };
 
@@ -92,7 +92,7 @@ impl Recipe for Dtrnn {
             }
             // A run that does not try to converge has not failed when it does not.
             if own.check_every.is_none() {
-                let columns = &[Metric::Epochs, Metric::Units];
+                let columns = &labels.columns[1..];
                 labels = Labels { terms: &labels.terms[..4], columns, convergence: None, ..labels };
             }
         }

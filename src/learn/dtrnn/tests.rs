@@ -29,18 +29,18 @@ fn dataset(source: Source, task: &str, longest: [usize; 2]) -> Arc<Dataset> {
 }
 
 /// One of the paper's tasks, with inputs up to these lengths for training and for the test.
-fn paper_task(task: &str, longest: [usize; 2]) -> Arc<Dataset> {
+pub(super) fn paper_task(task: &str, longest: [usize; 2]) -> Arc<Dataset> {
     dataset(Source::BuiltIn("asynchronous".to_owned()), task, longest)
 }
 
-fn automaton_task(keys: &str) -> Arc<Dataset> {
+pub(super) fn automaton_task(keys: &str) -> Arc<Dataset> {
     let file = tempfile::NamedTempFile::with_suffix(".toml").unwrap();
     let task = "[tasks.t]\nautomaton = 'm'\ntrain.lengths = [1, 2]\ntest.lengths = [1, 2]";
     std::fs::write(&file, format!("[automata.m]\n{keys}\n{task}")).unwrap();
     dataset(Source::File(file.path().to_owned()), "t", [6, 7])
 }
 
-fn converged(keys: Value, data: &Dataset) -> Box<dyn Model> {
+pub(super) fn converged(keys: Value, data: &Dataset) -> Box<dyn Model> {
     let learner = contract::train("dtrnn", keys, &data.training, 1);
     assert_eq!(learner.metrics()[&Metric::Converged], MetricValue::Flag(true));
     learner.model()

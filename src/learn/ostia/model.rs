@@ -100,8 +100,9 @@ impl Model for OstiaModel {
         facts
     }
 
+    /// An error model translates what the machine rejects.
     fn is_machine(&self) -> bool {
-        true
+        self.error_model.is_none() || self.machine.accepts_all()
     }
 
     fn machine(&self) -> Result<Transducer, NoMachine> {

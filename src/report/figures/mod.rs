@@ -85,7 +85,7 @@ impl Figure {
             return None;
         }
         let mut notes = Rules::of(machine, data.training.pairs.sources()).if_telling();
-        notes.extend(fidelity.map(|fidelity| format!("This machine {}.", fidelity.sentence("test"))));
+        notes.extend(fidelity.map(|fidelity| format!("This machine {}.", fidelity.sentence("model", "test"))));
         Some(Self::new(&format!("machine {id}"), diagram(id, &Sketch::of(machine), &notes).ok()?))
     }
 
@@ -199,15 +199,14 @@ impl Report<'_> {
         let data = datasets.get(&run.task, run.draw)?;
         let model = &*stored.model;
         let machine = if run.extracts {
-            let extracted =
-                folder.extracted(model, data.training.pairs.sources(), &mut |_| true).map_err(Fault::new)?;
-            extracted.map(|extracted| (extracted.machine, extracted.fitted))
+            let extracted = folder.extracted(model, &data, &mut |_| true).map_err(Fault::new)?;
+            extracted.map(|extracted| (extracted.machine, extracted.asked))
         } else {
             model.machine().ok().map(|machine| (machine, Seen::default()))
         };
-        if let Some((machine, fitted)) = machine {
+        if let Some((machine, asked)) = machine {
             let fidelity =
-                (run.extracts || !model.is_machine()).then(|| Fidelity::on_test(&machine, &fitted, model, &data));
+                (run.extracts || !model.is_machine()).then(|| Fidelity::on_test(&machine, &asked, model, &data));
             figures.extend(Figure::machine(id, &machine, fidelity, &data));
         }
         if let Some(input) = data.typical_test_pair().map(|item| data.test.get(item).source) {

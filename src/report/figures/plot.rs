@@ -54,6 +54,10 @@ impl Plot {
         self.svg.polygon(&[[left, top], [right, top], [right, bottom], [left, bottom]], "fill=\"#efefef\"");
     }
 
+    fn frame(&mut self, corners: [At; 4]) {
+        self.svg.polygon(&corners, &format!("fill=\"none\" {}", stroke(INK, 0.8)));
+    }
+
     /// Gives how far left it reaches.
     fn y_axis(&mut self, title: &str) -> f64 {
         let mut widest: f64 = 0.0;
@@ -99,6 +103,9 @@ impl Plot {
     fn series(&mut self, series: &Series) {
         let Series { form, marks, .. } = series;
         let ink = colour(series.hue);
+        if *form == Form::Boxes {
+            return series.boxes().for_each(|corners| self.frame(corners.map(|[x, y]| [self.x(x), self.y(y)])));
+        }
         let points = self.points(marks, |mark| mark.y);
         let lows = self.points(marks, |mark| mark.low);
         let highs = self.points(marks, |mark| mark.high);
@@ -173,6 +180,9 @@ impl Plot {
             match form {
                 Form::Published => self.svg.circle([x, y], 5.0, &format!("fill=\"none\" {}", stroke(INK, 1.3))),
                 Form::Seeds => self.svg.circle([x, y], 1.6, &format!("fill=\"{INK}\"")),
+                Form::Boxes => {
+                    self.frame([[x - 5.0, y - 5.0], [x + 5.0, y - 5.0], [x + 5.0, y + 5.0], [x - 5.0, y + 5.0]])
+                }
                 _ => self.shade([x - 10.0, y - 6.0], [x + 10.0, y + 6.0]),
             }
         }

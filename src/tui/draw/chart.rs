@@ -3,7 +3,7 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::symbols::Marker;
 use ratatui::widgets::Widget;
-use ratatui::widgets::canvas::{self, Context, Line};
+use ratatui::widgets::canvas::{self, Context, Line, Rectangle};
 
 use super::{Canvas, Text, below, beyond, flow, row};
 use crate::report::Chart;
@@ -42,6 +42,7 @@ fn glyph(form: Form, shape: usize) -> char {
         Form::Seeds => '•',
         Form::Published => '×',
         Form::Events => '▴',
+        Form::Boxes => '▭',
         _ => marker(shape),
     }
 }
@@ -118,6 +119,13 @@ impl Plot {
         }
         let [across, up] = &self.scales;
         let color = look.style(ink(series)).fg.unwrap_or_default();
+        // A box may be smaller than the marks in it, so it is drawn a cell further out.
+        let cell = [self.area.width, self.area.height].map(|cells| 1.0 / f64::from(cells));
+        for [low, _, high, _] in series.boxes() {
+            let [x, y] = [0, 1].map(|side| (self.scales[side].place(low[side]) - cell[side]).max(0.0));
+            let [right, top] = [0, 1].map(|side| (self.scales[side].place(high[side]) + cell[side]).min(1.0));
+            context.draw(&Rectangle::new(x, y, right - x, top - y, color));
+        }
         let mut line = |[x1, y1]: [f64; 2], [x2, y2]: [f64; 2]| {
             context.draw(&Line::new(across.place(x1), up.place(y1), across.place(x2), up.place(y2), color));
         };
@@ -180,8 +188,8 @@ impl Canvas<'_> {
             .paint(|context| chart.series.iter().rev().for_each(|series| plot.trace(context, look, series)))
             .render(plot.area, self.buffer);
         let has_marked_lines = has_marked_lines(look, chart);
-        for (place, series) in chart.series.iter().enumerate().rev().filter(|(_, it)| has_marked_lines || !it.is_line())
-        {
+        let is_marked = |series: &Series| series.form != Form::Boxes && (has_marked_lines || !series.is_line());
+        for (place, series) in chart.series.iter().enumerate().rev().filter(|(_, series)| is_marked(series)) {
             let mut cells: Vec<_> = series.marks.iter().map(|mark| plot.cell(mark.x, mark.y)).collect();
             cells.dedup();
             if series.is_line() {

@@ -298,6 +298,8 @@ impl Page for Results {
                         Metric::Equivalent.title(),
                         "How many of the runs found a machine that is exactly the task's.",
                     ),
+                    Term(Metric::Proved.title(), "How many nets are proved to equal their machine at every length."),
+                    Term(Metric::Refuted.title(), "How many were found to differ from their machine on some input."),
                     Term("N", "The net's number of state units."),
                     Term("failed", "How many of the n runs did not converge."),
                     Term("tight, loose", "Loose is a right output. Tight also has every signal near 0 or 1."),

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::eval::{InputJudge, Seen};
-use crate::extract::{self, Extracted, Extraction, Fidelity, Limits};
+use crate::extract::{self, Evidence, Extracted, Extraction, Fidelity, Limits, Sources, Subject, verify};
 use crate::fst::{Difference, StateId, Transducer, shortest_difference};
 use crate::learn::view::{Category, Cell, StateSpace, Trace};
 use crate::learn::{Model, NoMachine};
@@ -14,7 +14,7 @@ use crate::scenario::{ResultKey, Run};
 use crate::store::RunFolder;
 use crate::symbol::Pair;
 use crate::task::{Dataset, distinct_inputs};
-use crate::text::{counted, rounded, thousands};
+use crate::text::thousands;
 use crate::translator::notice;
 use crate::tui::background::{Job, Reporter};
 use crate::tui::draw::alignment::{Answer, Block};
@@ -37,6 +37,8 @@ pub struct ShownMachine {
     pub picture: MachinePicture,
     /// Unless the model is this machine.
     pub fidelity: Option<Fidelity>,
+    /// Whether the model is this machine, for a kind that has proofs.
+    pub evidence: Option<Evidence>,
     /// If the task has an automaton: a shortest input on which the two differ, if there is one.
     pub verdict: Option<Option<Difference>>,
     /// Rewrite rules, if a few say all that it does.
@@ -44,17 +46,25 @@ pub struct ShownMachine {
 }
 
 impl ShownMachine {
-    pub fn new(machine: Transducer, fitted: &Seen, stands_for: Option<&dyn Model>, data: &Dataset) -> Self {
+    pub fn new(machine: Transducer, asked: &Seen, stands_for: Option<&dyn Model>, data: &Dataset) -> Self {
         let items = distinct_inputs(&data.test);
         let sample = items.iter().step_by(items.len().div_ceil(COMPARED_INPUTS).max(1));
         let inputs: Vec<_> = sample.map(|&item| data.test.get(item).source).collect();
-        let stands_for = stands_for.filter(|_| !inputs.is_empty());
-        let fidelity = stands_for.map(|model| Fidelity::measure(&machine, fitted, model, &inputs, &data.alphabets));
+        let fidelity = stands_for.map(|model| Fidelity::measure(&machine, asked, model, &inputs, &data.alphabets));
+        let evidence = stands_for.and_then(|model| verify(model, &machine));
         let verdict = data.training.automaton.as_ref().map(|truth| shortest_difference(&machine, truth));
         let picture = MachinePicture::new(machine);
         let has_rules = picture.can_be_drawn() && verdict.is_none();
         let rules = has_rules.then(|| Rules::of(&picture.machine, data.training.pairs.sources()).if_telling());
-        Self { picture, fidelity, verdict, rules: rules.unwrap_or_default() }
+        Self { picture, fidelity, evidence, verdict, rules: rules.unwrap_or_default() }
+    }
+
+    /// An input on which it differs from the task's machine or else from the net, by its symbols' names.
+    pub fn difference(&self) -> Option<&[String]> {
+        match (&self.verdict, &self.evidence) {
+            (Some(Some(difference)), _) | (_, Some(Evidence::Refuted(difference, _))) => Some(&difference.input),
+            _ => None,
+        }
     }
 }
 
@@ -95,6 +105,7 @@ impl Inspection {
             Ok(machine) if inner.is_some() => Some(Ok(ShownMachine {
                 picture: MachinePicture::new(machine),
                 fidelity: None,
+                evidence: None,
                 verdict: None,
                 rules: Vec::new(),
             })),
@@ -142,10 +153,9 @@ impl Inspection {
                 typed_notice = notice(line, &source, self.run.task.tokens(), &*self.model, &alphabets.source);
                 ("typed".to_owned(), source)
             }
-            Input::Symbols(names) => (
-                "where the machines differ".to_owned(),
-                names.iter().map(|name| alphabets.source.intern(name)).collect(),
-            ),
+            Input::Symbols(names) => {
+                ("where they differ".to_owned(), names.iter().map(|name| alphabets.source.intern(name)).collect())
+            }
         };
         let judge = InputJudge::new(&self.run.task, &self.data, &source, &mut alphabets);
         let target = match input {
@@ -218,8 +228,8 @@ impl TracedInput {
     }
 }
 
-/// A report is made each time that the model has been asked this much more.
-const QUERIES_BETWEEN_REPORTS: usize = 500;
+/// A report is made each time that the extraction has got this much further.
+const BETWEEN_REPORTS: f32 = 0.01;
 
 pub enum Stage {
     /// How far it is, from 0 to 1 and in words.
@@ -236,28 +246,23 @@ pub struct Extractor {
 
 fn extract(inspection: &Inspection, reporter: &Reporter<Stage>) {
     let model = &*inspection.model;
-    let mut reported = (0, 0.0);
+    let mut due = 0.0;
     let mut onlooker = |extraction: &Extraction| {
-        let now = (extraction.queries() / QUERIES_BETWEEN_REPORTS, extraction.fraction());
-        if std::mem::replace(&mut reported, now) != now {
-            let mut words = format!("The model has translated {} inputs.", thousands(extraction.queries()));
-            if let Some(best) = extraction.sizes().last() {
-                let share = rounded(best.fidelity.percent(), 1);
-                words += &format!(" So far a machine of {} agrees on {share} %.", counted(best.states(), "state"));
-            }
-            reporter.report(Stage::Asking(now.1, words));
+        if extraction.fraction() >= due {
+            due = extraction.fraction() + BETWEEN_REPORTS;
+            reporter.report(Stage::Asking(extraction.fraction(), extraction.standing()));
         }
         reporter.is_heard()
     };
-    let sources = inspection.data.training.pairs.sources();
+    let data = &inspection.data;
     let extracted = match &inspection.folder {
-        Some(folder) => folder.extracted(model, sources, &mut onlooker),
-        None => extract::extract(model, sources, Limits::default(), &mut onlooker),
+        Some(folder) => folder.extracted(model, data, &mut onlooker),
+        None => extract::extract(&mut Subject::Model(model), Sources::of(data), Limits::default(), &mut onlooker),
     };
     reporter.report(match extracted {
         Ok(None) => return,
-        Ok(Some(Extracted { machine, fitted, .. })) => {
-            Stage::Found(Box::new(ShownMachine::new(machine, &fitted, Some(model), &inspection.data)))
+        Ok(Some(Extracted { machine, asked, .. })) => {
+            Stage::Found(Box::new(ShownMachine::new(machine, &asked, Some(model), data)))
         }
         Err(error) => Stage::Failed(format!("No machine could be extracted: {error}.")),
     });

@@ -98,6 +98,7 @@ impl InsidePane {
                 &[
                     Term("agrees", "The share of some test inputs on which it writes what the model writes."),
                     Term("equivalent", "It translates every input, of any length, as the task's machine does."),
+                    Term("proved", "The net itself writes what this machine writes, on every input of any length."),
                 ],
             ),
             Self::Truth => ("This is the machine that made the task's pairs. No learner sees it.", &[]),
@@ -107,6 +108,7 @@ impl InsidePane {
                 &[
                     Term("● ▲ ■", "The state of the task's machine at that step or, failing that, the symbol."),
                     Term("◎", "The state at the cursor of the trace."),
+                    Term("▭", "The boxes of a proof, drawn just outside their edges. No input leads out of them."),
                     Term(
                         "component",
                         "A direction in which the states differ most, with its share of all the variance.",

@@ -206,8 +206,8 @@ impl Page for Inside {
                 self.extractor.get_or_insert_with(|| Extractor::start(inspection.clone()));
             }
             (Action::Difference, _) => {
-                if let Some(difference) = self.shown_machine().and_then(|shown| shown.verdict.clone().flatten()) {
-                    self.follow(Input::Symbols(difference.input));
+                if let Some(input) = self.shown_machine().and_then(ShownMachine::difference) {
+                    self.follow(Input::Symbols(input.to_vec()));
                 }
             }
             (Action::Table, _) => self.viewports.iter_mut().for_each(|viewport| viewport.is_swapped ^= true),
@@ -232,7 +232,7 @@ impl Page for Inside {
             Action::Pair(_) => inspection.data.test.len() > 1,
             Action::Type => true,
             Action::Extract => self.rerun.is_none() && !inspection.run.task.tokens().has_frames(),
-            Action::Difference => self.shown_machine().is_some_and(|shown| matches!(shown.verdict, Some(Some(_)))),
+            Action::Difference => self.shown_machine().and_then(ShownMachine::difference).is_some(),
             Action::Table => self.machine_pictures().into_iter().flatten().any(MachinePicture::can_be_drawn),
             Action::Longer => inspection.spaces.len() > 1,
             Action::Components | Action::AxisX => !inspection.spaces.is_empty(),

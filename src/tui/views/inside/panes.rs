@@ -5,6 +5,7 @@ use ratatui::layout::{Margin, Rect};
 use super::inspection::{Inspection, ShownMachine, Stage, TracedInput};
 use super::layout::{self, InsidePane, Picture};
 use super::{Inside, pictures, timeline, trace};
+use crate::extract::Evidence;
 use crate::fst::Difference;
 use crate::report::{Chart, Projection, charts};
 use crate::text::{counted, rounded, thousands};
@@ -24,9 +25,14 @@ fn disagreement(Difference { input, outputs }: &Difference) -> String {
 /// What stands under a machine.
 fn remarks(look: Look, shown: &ShownMachine, width: u16) -> Vec<Text> {
     let difference = shown.verdict.iter().flatten().map(|it| (disagreement(it), Ink::Bad));
+    let of_net = shown.evidence.iter().map(|evidence| match evidence {
+        Evidence::Proved => ("✓ The net is proved to be this machine.".to_owned(), Ink::Good),
+        Evidence::Tested(_) => ("The net is not proved to be this machine.".to_owned(), Ink::Dim),
+        Evidence::Refuted(it, _) => (format!("✗ The net leaves it, on an input of {}.", it.input.len()), Ink::Bad),
+    });
     let rules = shown.rules.iter().map(|rule| (format!("as a rule: {rule}"), Ink::Good));
     let mut lines = Vec::new();
-    for (text, ink) in difference.chain(rules) {
+    for (text, ink) in difference.chain(of_net).chain(rules) {
         lines.extend(look.wrap(&text, width.saturating_sub(2).into()).into_iter().map(|line| Text::new(line, ink)));
     }
     lines
@@ -151,8 +157,8 @@ impl Inside {
             }
         };
         let states = counted(shown.picture.machine.states.len(), "state");
-        let subject = match (shown.fidelity.map(|it| (it, rounded(it.percent(), 1))), frame.area.width) {
-            (Some((fidelity, _)), 96..) => format!("{origin}{states} · {}", fidelity.sentence("test")),
+        let subject = match (shown.fidelity.and_then(|it| Some((it, rounded(it.percent()?, 1)))), frame.area.width) {
+            (Some((fidelity, _)), 96..) => format!("{origin}{states} · {}", fidelity.sentence("model", "test")),
             (Some((_, share)), 70..) => format!("{origin}{states} · agrees with the model on {share} %"),
             (Some((_, share)), _) => format!("{states}, agrees {share} %"),
             (None, _) => shown.picture.size(),

@@ -328,7 +328,12 @@ impl Finding<'_> {
         if longer > 0 {
             sentence += &format!(", including {} longer than any it trained on", thousands(longer));
         }
-        sentence += match metrics.get(&Metric::Equivalent).map(|flag| flag.number() > 0.0) {
+        let flag = |metric| metrics.get(&metric).map(|flag| flag.number() > 0.0);
+        sentence += match flag(Metric::Equivalent) {
+            Some(true) if flag(Metric::Proved) == Some(true) => ". It is proved right at every length.",
+            Some(true) if flag(Metric::Refuted) == Some(true) => {
+                ". Its machine is the task's, but the net leaves it on some input."
+            }
             Some(true) => ". Its machine is equivalent to the task's.",
             Some(false) => ". Yet no machine equivalent to the task's was found in it.",
             None => ".",

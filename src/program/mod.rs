@@ -1,0 +1,170 @@
+//! Another program as a translator: it is sent a string on each line, and answers each with one line.
+//!
+//! It is started anew for each batch, and its input then ends. So it may buffer its output, or read everything first.
+
+mod answers;
+mod process;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+use foldhash::HashMap;
+
+use self::answers::AnswersFile;
+use crate::fault::Fault;
+use crate::random::Random;
+use crate::symbol::{Alphabet, Alphabets, Symbol};
+use crate::text::printable;
+
+/// The lines of the first batch, and of the largest.
+const FIRST_BATCH: usize = 16;
+const MAX_BATCH: usize = 8_192;
+/// It is checked for contradictions each time that it has given this many times more answers, and at the end.
+const CHECK_GROWTH: usize = 8;
+/// A check repeats one of its answers in so many, within these bounds.
+const REPEATED_ONE_IN: usize = 50;
+const REPEATED: [usize; 2] = [2, 200];
+
+/// How a line is made of symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Spelling {
+    /// Symbols have spaces between them
+    Words,
+    /// Each character is a symbol, and so is a space
+    Chars,
+}
+
+impl Spelling {
+    /// A space in a symbol is `␣` between words.
+    pub fn split(self, line: &str, mut emit: impl FnMut(&str)) {
+        match self {
+            Self::Words => line.split_whitespace().for_each(|word| emit(&word.replace('␣', " "))),
+            Self::Chars => line.chars().for_each(|c| emit(c.encode_utf8(&mut [0; 4]))),
+        }
+    }
+
+    fn join(self, string: &[Symbol], alphabet: &Alphabet) -> String {
+        match self {
+            Self::Words => alphabet.spell(string),
+            Self::Chars => alphabet.names_of(string).concat(),
+        }
+    }
+}
+
+/// How to talk to a program.
+pub struct Protocol {
+    /// For `sh -c`.
+    pub command: String,
+    /// Of the lines that it reads, and of those that it writes.
+    pub spelling: [Spelling; 2],
+    /// The answer that means that there is no translation.
+    pub reject: Option<String>,
+    /// The longest that it may be silent.
+    pub timeout: Duration,
+}
+
+pub struct Program {
+    protocol: Protocol,
+    /// The symbols to send it.
+    pub alphabet: Alphabet,
+    answers: HashMap<String, String>,
+    file: Option<AnswersFile>,
+    /// The lines that it has answered since it was opened, and how many those were at the last check.
+    asked: Vec<String>,
+    checked: usize,
+    batch: usize,
+}
+
+impl Program {
+    /// Starts nothing yet. With a `file`, it takes the answers that are there, and keeps the new ones.
+    pub fn new(protocol: Protocol, alphabet: Alphabet, file: Option<&Path>) -> Result<Self, Fault> {
+        let mut answers = HashMap::default();
+        let file = file.map(|path| AnswersFile::open(path, &protocol.command, &mut answers)).transpose()?;
+        Ok(Self { protocol, alphabet, answers, file, asked: Vec::new(), checked: 0, batch: FIRST_BATCH })
+    }
+
+    /// How many answers its file had, and the command that the file was begun with if that was another.
+    pub fn kept(&self) -> (usize, Option<&str>) {
+        (self.answers.len() - self.asked.len(), self.file.as_ref().and_then(|file| file.other_command.as_deref()))
+    }
+
+    pub fn can_reject(&self) -> bool {
+        self.protocol.reject.is_some()
+    }
+
+    /// How many lines it is sent at once.
+    pub fn batch(&self) -> usize {
+        self.batch
+    }
+
+    /// `None` is a rejection. The target alphabet gains the symbols that it writes.
+    pub fn translate(
+        &mut self,
+        inputs: &[&[Symbol]],
+        alphabets: &mut Alphabets,
+    ) -> Result<Vec<Option<Vec<Symbol>>>, Fault> {
+        let [reads, writes] = self.protocol.spelling;
+        let lines: Vec<_> = inputs.iter().map(|input| reads.join(input, &alphabets.source)).collect();
+        let new = indexmap::IndexSet::<_>::from_iter(lines.iter().filter(|line| !self.answers.contains_key(*line)));
+        let mut new = new.into_iter().cloned().peekable();
+        while new.peek().is_some() {
+            self.ask(new.by_ref().take(self.batch).collect())?;
+        }
+        let read = |line: &String| {
+            let answer = &self.answers[line];
+            let mut output = Vec::new();
+            self.protocol.reject.as_ref().is_none_or(|reject| reject.trim() != answer.trim()).then(|| {
+                writes.split(answer, |name| output.push(alphabets.target.intern(name)));
+                output
+            })
+        };
+        Ok(lines.iter().map(read).collect())
+    }
+
+    fn ask(&mut self, lines: Vec<String>) -> Result<(), Fault> {
+        let start = Instant::now();
+        let mut keep = |line: &str, answer: &str| self.file.as_mut().map_or(Ok(()), |file| file.add(line, answer));
+        let answered = process::run(&self.protocol, &lines, &mut keep);
+        if let Some(file) = &mut self.file {
+            // What a failing program has printed may be a message, or the answer to another line.
+            if answered.is_ok() { file.confirm() } else { file.withdraw() }?;
+        }
+        // One that answers only at the end must be done with a whole batch before it is taken to hang.
+        if lines.len() == self.batch && start.elapsed() < self.protocol.timeout / 6 {
+            self.batch = MAX_BATCH.min(2 * self.batch);
+        }
+        self.answers.extend(lines.iter().cloned().zip(answered?));
+        self.asked.extend(lines);
+        if self.asked.len() >= CHECK_GROWTH * self.checked.max(CHECK_GROWTH) { self.check() } else { Ok(()) }
+    }
+
+    /// Asks for a few of the new answers again, in another order. Every search takes it that a line has one answer.
+    pub fn check(&mut self) -> Result<(), Fault> {
+        if std::mem::replace(&mut self.checked, self.asked.len()) == self.asked.len() {
+            return Ok(());
+        }
+        Random::new(0, "repeated lines").shuffle(&mut self.asked);
+        let count = (self.asked.len() / REPEATED_ONE_IN).clamp(REPEATED[0], REPEATED[1]);
+        let lines = &self.asked[..count.min(self.asked.len()).min(self.batch)];
+        let again = process::run(&self.protocol, lines, &mut |_, _| Ok(()))?;
+        let Some((line, second)) = lines.iter().zip(&again).find(|(line, answer)| self.answers[*line] != **answer)
+        else {
+            return Ok(());
+        };
+        let [line, first, second] = [line, &self.answers[line], second].map(|text| quoted(text));
+        let kept = if self.file.is_some() { "; once it does, delete the file of --answers" } else { "" };
+        Err(Fault::new(format!("the command contradicts itself: for {line} it gave {first}, and then {second}"))
+            .help(format!("it must give a line one answer, whatever lines came before{kept}")))
+    }
+}
+
+/// A line, as a message shows it.
+fn quoted(line: &str) -> String {
+    const SHOWN: usize = 120;
+    match line.len() {
+        0 => "the empty line".to_owned(),
+        ..=SHOWN => format!("`{}`", printable(line)),
+        _ => format!("`{}…`", printable(&line[..line.floor_char_boundary(SHOWN)])),
+    }
+}
