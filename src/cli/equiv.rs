@@ -50,7 +50,9 @@ impl Equiv {
         let mut asked = self.asking.open(Some(&first.alphabets().source))?;
         let second = match &mut asked {
             Some((program, inputs)) => {
-                scope.given.splice(..0, inputs.iter().flat_map(|inputs| named(inputs, &program.alphabet)));
+                scope
+                    .given
+                    .splice(..0, inputs.iter().flat_map(|inputs| named(inputs, &program.alphabet).take(self.queries)));
                 Subject::Program(program)
             }
             None => Subject::Model(sides[sides.len() - 1].as_model()),
@@ -100,7 +102,9 @@ impl Equiv {
             let symbols: Vec<_> = known.names().iter().map(|name| alphabet.intern(name)).collect();
             if let Some(data) = side.origin.data()? {
                 let sources = [data.test.sources(), data.training.pairs.sources()];
-                scope.given.extend(sources.iter().flat_map(|inputs| named(inputs, &data.alphabets.source)));
+                scope
+                    .given
+                    .extend(sources.iter().flat_map(|inputs| named(inputs, &data.alphabets.source).take(self.queries)));
                 inputs.extend(sources[1].iter().filter_map(|input| alphabet.respell(input, &data.alphabets.source)));
             } else if side.reads_features() {
                 output::say("This model's task is not known, so its features are tried one at a time.");
@@ -123,14 +127,14 @@ impl Equiv {
                 lines.extend((counts_unseen && reach.inputs() > 0).then(unseen));
                 lines.push(match reach.proof {
                     ProofAttempt::NotTried => {
-                        "No proof was tried: there is one only for machines and DTRNNs.".to_owned()
+                        "No proof was tried: that takes a machine or a DTRNN on each side.".to_owned()
                     }
                     ProofAttempt::Failed => "A proof was tried, and none was found.".to_owned(),
                     ProofAttempt::OnAccepted => {
                         let least = (self.min_length > 0 && reach.inputs() > 0)
                             .then(|| format!(" of {} or more", counted(self.min_length, "symbol")));
                         format!(
-                            "They are proved to agree on all inputs{}{which}, but not on others.",
+                            "They are proved to agree on all inputs{}{which}; of others the proof says nothing.",
                             least.unwrap_or_default()
                         )
                     }
@@ -175,7 +179,7 @@ fn others_tried(reach: &Reach) -> Option<String> {
 }
 
 /// By their symbols' names, as those are shown.
-fn named(inputs: &Strings, alphabet: &Alphabet) -> Vec<Vec<String>> {
+fn named<'a>(inputs: &'a Strings, alphabet: &Alphabet) -> impl Iterator<Item = Vec<String>> + use<'a> {
     let shown = alphabet.with_features_shown();
-    inputs.iter().map(|input| shown.names_of(input)).collect()
+    inputs.iter().map(move |input| shown.names_of(input))
 }

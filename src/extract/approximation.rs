@@ -9,16 +9,17 @@ use super::inputs::Inputs;
 use super::merging::SAMPLES;
 use super::oracle::{Example, Oracle};
 use super::probing::{Probing, Suffixes};
-use super::voting::Vote;
+use super::voting::{Vote, restarted};
 use crate::eval::Seen;
 use crate::fst::Transducer;
 use crate::learn::{self, LearnError, Learner, Start, Step};
 use crate::random::Random;
 
 /// The model is probed once for each: the share of its answers that may be outvoted on what a state has written.
-const DISSENTS: [f64; 4] = [0.08, 0.0, 0.16, 0.03];
+const DISSENTS: [f64; 3] = [0.08, 0.16, 0.03];
 /// A probing ends once so many states in a row have not made it more faithful.
 const PATIENCE: usize = 12;
+const LEAST_ROOM: usize = 40;
 /// A machine is made smaller only while it is within so many points of the best of its size.
 const PROMISING: f64 = 10.0;
 
@@ -43,6 +44,9 @@ pub struct Approximation {
     state_price: f64,
     random: Random,
     fitting: Vec<Example>,
+    /// The same, and then what the exact learner has asked, as far as that is no longer. Only the first few examples
+    /// on an edge vote, so these decide the edges that typical inputs seldom take.
+    voters: Vec<Example>,
     held_back: Vec<Example>,
     /// What must not be asked.
     fresh: Seen,
@@ -73,11 +77,17 @@ impl Approximation {
     ) -> Self {
         let source = &oracle.alphabets.source;
         let suffixes = Suffixes::draw(&inputs.fitting, source.len(), &mut random);
+        let drawn = inputs.searched();
+        let lengths = 1..=drawn.iter().map(Vec::len).max().unwrap_or(0);
+        let mut others: Vec<_> = oracle.inputs().filter(|it| lengths.contains(&it.len())).map(<[_]>::to_vec).collect();
+        others.retain(|input| drawn.binary_search(input).is_err());
+        random.shuffle(&mut others);
         let mut search = Self {
             max_states,
             state_price,
             random,
             fitting: oracle.examples(&inputs.fitting),
+            voters: oracle.examples(&[&inputs.fitting[..], &others].concat()),
             held_back: oracle.examples(&inputs.held_back),
             fresh: Seen::of(inputs.fresh.iter().map(Vec::as_slice), source),
             suffixes,
@@ -104,7 +114,7 @@ impl Approximation {
     /// Does a few milliseconds of work. Every question must have been answered.
     pub fn step(&mut self, oracle: &mut Oracle) -> Result<Step, LearnError> {
         if let Some(vote) = &mut self.vote {
-            if let Some(machine) = vote.step(&self.fitting) {
+            if let Some(machine) = vote.step(&self.voters) {
                 self.shrink_further(&machine);
             }
         } else if let Some(machine) = self.proposals.pop() {
@@ -176,7 +186,7 @@ impl Approximation {
 
     /// Goes on with a probing if the limits allow, and otherwise hands in its best machine.
     fn ask_for_state(&mut self, oracle: &mut Oracle, probing: Probing, best: Candidate) {
-        let has_room = probing.states() < self.max_states.min(best.states() + PATIENCE);
+        let has_room = probing.states() < self.room().min(best.states() + PATIENCE);
         if has_room && probing.ask(&self.suffixes, oracle, &self.fresh) {
             self.stage = Stage::Probing { probing, best: Box::new(best) };
         } else {
@@ -197,6 +207,11 @@ impl Approximation {
         }
     }
 
+    /// The states that a machine may have on its way. A small one is often found only by shrinking a larger one.
+    fn room(&self) -> usize {
+        self.max_states.max(LEAST_ROOM)
+    }
+
     fn offer(&mut self, machine: &Transducer) -> Candidate {
         let candidate = Candidate::judge(machine, &self.held_back);
         if candidate.states() <= self.max_states {
@@ -208,14 +223,20 @@ impl Approximation {
     /// Offers a machine as it is, and then mended and ever smaller.
     fn propose(&mut self, machine: &Transducer) {
         let candidate = self.offer(machine);
-        self.vote = Some(Vote::new(candidate.machine, self.max_states, &self.fitting));
+        self.vote = Some(Vote::new(candidate.machine, self.room(), &self.voters));
     }
 
     fn shrink_further(&mut self, machine: &Transducer) {
-        let candidate = self.offer(machine);
+        let mut candidate = self.offer(machine);
+        if let Some(other) = restarted(&candidate.machine, &self.fitting).map(|machine| self.offer(&machine))
+            && other.score >= candidate.score
+            && other.states() < candidate.states()
+        {
+            candidate = other;
+        }
         let states = candidate.states();
         let is_promising = candidate.score + PROMISING >= self.front.best_within(states);
         let fewer = states - (states / 8).max(1);
-        self.vote = (is_promising && fewer > 0).then(|| Vote::new(candidate.machine, fewer, &self.fitting));
+        self.vote = (is_promising && fewer > 0).then(|| Vote::new(candidate.machine, fewer, &self.voters));
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::approximation::Approximation;
 use super::comparison::prove;
-use super::evidence::{Evidence, Fidelity, Reach};
+use super::evidence::{Evidence, Fidelity, ProofAttempt, Reach};
 use super::guide::arbitrary_inputs;
 use super::inputs::Inputs;
 use super::oracle::{Oracle, Subject};
@@ -299,12 +299,11 @@ impl Extraction {
     fn measure(&mut self, subject: &Subject<'_>, mut sizes: Vec<Transducer>, chosen: usize) {
         let machine = sizes[chosen].clone();
         let shown = machine.clone().with_features_shown();
-        let evidence = match (subject.machine(), subject.model().map(|model| (model, prove(model, &shown)))) {
+        let proved = subject.model().map_or(Err(ProofAttempt::NotTried), |model| prove(model, &shown));
+        let evidence = match (subject.machine(), proved) {
             (Some(own), _) => Evidence::of_machines(&shown, &own.with_features_shown()),
-            (None, Some((net, proof))) if proof.is_whole(&shown, net) => Evidence::Proved,
-            (None, tried) => {
-                Evidence::Tested(Reach { proof: tried.map(|it| it.1).unwrap_or_default(), ..Reach::default() })
-            }
+            (None, Ok(())) => Evidence::Proved,
+            (None, Err(proof)) => Evidence::Tested(Reach { proof, ..Reach::default() }),
         };
         let mut fresh = std::mem::take(&mut self.inputs.fresh);
         fresh.retain(|input| !self.oracle.has_asked(input));

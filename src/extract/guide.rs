@@ -150,3 +150,30 @@ pub fn inputs_with_features<'a>(inputs: impl IntoIterator<Item = &'a [Symbol]>, 
     let alphabets = Alphabets { source: alphabet.with_features_shown(), ..Alphabets::default() };
     Transducer { alphabets, initial: Vec::new(), states: edges.into_iter().enumerate().map(state).collect() }
 }
+
+/// Accepts those inputs of `any` that have at least so many symbols.
+pub fn long_enough(any: &Transducer, length: usize) -> Transducer {
+    let symbols = (0..any.alphabets.source.len()).map(Symbol::from_index);
+    let state = |counted: usize| {
+        let to = StateId::from_index(length.min(counted + 1));
+        let edges = symbols.clone().map(|read| Edge { read, write: Vec::new(), to }).collect();
+        State { edges, final_output: (counted == length).then(Vec::new), ..State::default() }
+    };
+    any.restricted_to(&Transducer { states: (0..=length).map(state).collect(), ..any.clone() })
+}
+
+/// Accepts every string of the symbols of `any`, and keeps the machine's states apart, so that a guide can go to each.
+pub fn completed(machine: &Transducer, any: &Transducer) -> Transducer {
+    let mut machine =
+        machine.minimised().over(Alphabets { source: any.alphabets.source.clone(), ..Alphabets::default() });
+    let sink = StateId::from_index(machine.states.len());
+    machine.states.push(State::default());
+    let mark = machine.alphabets.target.intern("rejected");
+    let symbols = machine.alphabets.source.len();
+    for state in &mut machine.states {
+        let edge = |read| state.edge(read).cloned().unwrap_or(Edge { read, write: vec![mark], to: sink });
+        state.edges = (0..symbols).map(Symbol::from_index).map(edge).collect();
+        state.final_output.get_or_insert(vec![mark]);
+    }
+    machine
+}

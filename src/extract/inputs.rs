@@ -15,8 +15,9 @@ const OVERLAP: usize = 3;
 const MAX_SYMBOLS: usize = 200_000;
 /// With fewer distinct inputs than this, none can be spared from fitting.
 const FEWEST_TO_SPLIT: usize = 200;
-/// One distinct input in so many is held back, and another kept fresh.
-const SPARED_ONE_IN: usize = 6;
+/// One distinct input in so many is held back, and one in so many is kept fresh.
+const HELD_ONE_IN: usize = 6;
+const FRESH_ONE_IN: usize = 10;
 
 /// The first two are drawn with repeats, so that each input weighs as it does in the task.
 #[derive(Default, Serialize, Deserialize)]
@@ -71,11 +72,11 @@ impl Inputs {
             return Self { held_back: drawn.clone(), fitting: drawn, fresh: Vec::new() };
         }
         random.shuffle(&mut distinct);
-        let share = distinct.len() / SPARED_ONE_IN;
-        let [held, fresh] = [0, 1].map(|part| BTreeSet::from_iter(&distinct[part * share..][..share]));
-        drawn.retain(|input| !fresh.contains(input));
-        let (held_back, fitting) = drawn.into_iter().partition(|input| held.contains(input));
-        Self { fitting, held_back, fresh: distinct[share..][..share].to_vec() }
+        let (fresh, rest) = distinct.split_at(distinct.len() / FRESH_ONE_IN);
+        let [is_fresh, is_held] = [fresh, &rest[..distinct.len() / HELD_ONE_IN]].map(BTreeSet::from_iter);
+        drawn.retain(|input| !is_fresh.contains(input));
+        let (held_back, fitting) = drawn.into_iter().partition(|input| is_held.contains(input));
+        Self { fitting, held_back, fresh: fresh.to_vec() }
     }
 }
 

@@ -5,7 +5,7 @@
 //! that the model was trained on. There, machines are proposed by [`probing`] and by [`merging`], are mended and made
 //! smaller by [`voting`], and the [`front`] keeps the most faithful of each size.
 //!
-//! A [`comparison`] proves two translators equal, or searches the inputs of a [`guide`] for a difference. Either way,
+//! A [`comparison`] proves two translators equal, or has the [`search`] try the inputs of a [`guide`] for a difference. Either way,
 //! what is known is told as [`evidence`]. Nothing here sees a task's own answers, or reads a clock.
 
 mod approximation;
@@ -19,13 +19,15 @@ mod inputs;
 mod merging;
 mod oracle;
 mod probing;
+mod search;
 mod testing;
 #[cfg(test)]
 mod tests;
 mod voting;
 
-pub use comparison::{Scope, compare, verify};
+pub use comparison::{compare, verify};
 pub use evidence::{Evidence, Fidelity, ProofAttempt, Reach};
 pub use extraction::{Ending, Extracted, Extraction, Limits, Onlooker, Sources, extract};
 pub use guide::{arbitrary_inputs, inputs_with_features};
 pub use oracle::Subject;
+pub use search::Scope;

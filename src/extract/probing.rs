@@ -28,6 +28,8 @@ pub struct Suffixes {
     /// Shortest first, with repeats: each has one vote.
     strings: Vec<Vec<Symbol>>,
     longest_input: usize,
+    /// A net's answer to the empty input means nothing unless it was trained on that.
+    has_empty_input: bool,
 }
 
 impl Suffixes {
@@ -39,7 +41,8 @@ impl Suffixes {
             strings.push(input[input.len() - length..].to_vec());
         }
         strings.sort_by_key(Vec::len);
-        Self { strings, longest_input: inputs.iter().map(Vec::len).max().unwrap_or(0) }
+        let longest_input = inputs.iter().map(Vec::len).max().unwrap_or(0);
+        Self { strings, longest_input, has_empty_input: inputs.iter().any(Vec::is_empty) }
     }
 
     /// Nets go wrong past the lengths that they were trained on, so a long prefix gets fewer.
@@ -49,7 +52,7 @@ impl Suffixes {
     }
 }
 
-/// What the model goes on to write after each suffix, unless that input is kept fresh.
+/// What the model goes on to write after each suffix, unless that input is kept fresh or has no vote.
 type Row = Vec<Option<Rest>>;
 /// `None` where the model rejects, or has written something else.
 type Rest = Option<Vec<Symbol>>;
@@ -111,7 +114,9 @@ impl Probing {
     pub fn grow(&mut self, suffixes: &Suffixes, oracle: &Oracle) -> Transducer {
         let row = |prefix: &[Symbol], written: &[Symbol]| -> Row {
             let rest = |input: &[Symbol]| Some(oracle.answer(input)?.strip_prefix(written)?.to_vec());
-            suffixes.after(prefix).map(|input| oracle.has_asked(&input).then(|| rest(&input))).collect()
+            let has_vote =
+                |input: &[Symbol]| oracle.has_asked(input) && (suffixes.has_empty_input || !input.is_empty());
+            suffixes.after(prefix).map(|input| has_vote(&input).then(|| rest(&input))).collect()
         };
         let (prefix, mut written) = std::mem::take(&mut self.next);
         written.extend(common_opening(&row(&prefix, &written), self.dissent));

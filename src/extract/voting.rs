@@ -127,6 +127,30 @@ impl Vote {
     }
 }
 
+/// The machine set out from the other state that most examples are for. A start that nothing leads back to is often a
+/// copy of one, made for a slip on the shortest inputs.
+pub fn restarted(machine: &Transducer, examples: &[Example]) -> Option<Transducer> {
+    let vote = |(example, start): (&Example, StateId)| {
+        let after = machine.run(start, &example.input, Vec::new()).ok()?;
+        Some((start, example.answer.as_ref()?.strip_suffix(&after[..])?.to_vec()))
+    };
+    let ballots = examples.iter().take(VOTERS).flat_map(|it| machine.state_ids().skip(1).map(move |start| (it, start)));
+    let votes: Vec<_> = ballots.filter_map(vote).collect();
+    let (start, initial) = elect(&votes, None)?.clone();
+    let mut states = machine.states.clone();
+    states.swap(0, start.index());
+    for Edge { to, .. } in states.iter_mut().flat_map(|state| &mut state.edges) {
+        *to = if *to == start {
+            StateId::START
+        } else if *to == StateId::START {
+            start
+        } else {
+            *to
+        };
+    }
+    Some(Transducer { alphabets: machine.alphabets.clone(), initial, states })
+}
+
 /// What a voter has still to read and to write.
 struct Rest<'a> {
     input: &'a [Symbol],

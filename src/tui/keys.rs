@@ -173,7 +173,7 @@ pub const BINDINGS: &[Binding] = {
         bind(INSIDE, ", .", ", . pair", "trace another test pair", &[(",", Pair(Up)), (".", Pair(Down))]),
         bind(INSIDE, "t", "t type", "type an input to trace", &[("t", Type)]),
         bind(INSIDE, "m", "m machine", "extract a machine by asking the model, or put it away", &[("m", Extract)]),
-        bind(INSIDE, "enter", "enter difference", "trace the shortest input on which the two machines differ", &[("enter", Difference)]),
+        bind(INSIDE, "enter", "enter difference", "trace an input on which the machine differs from the task's or the net", &[("enter", Difference)]),
         bind(INSIDE, "d", "", "machines as drawings, or as tables", &[("d", Table)]),
         bind(INSIDE, "l", "l longer", "hidden states on longer strings, beside those on training lengths", &[("l", Longer)]),
         bind(INSIDE, "p", "p replay", "replay the model's training", &[("p", Replay)]),

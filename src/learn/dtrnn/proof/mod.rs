@@ -29,18 +29,17 @@ struct Grain {
     depth: usize,
 }
 
-const ATTEMPTS: [Grain; 7] = [
+const ATTEMPTS: [Grain; 6] = [
     Grain { cell: 0.1, depth: 1 },
     Grain { cell: 0.1, depth: 2 },
     Grain { cell: 0.03, depth: 2 },
     Grain { cell: 0.03, depth: 4 },
     Grain { cell: 0.01, depth: 4 },
     Grain { cell: 0.01, depth: 6 },
-    Grain { cell: 0.003, depth: 6 },
 ];
 
-/// The multiplications after which all attempts are given up. They take about a second.
-const MAX_WORK: usize = 1_000_000_000;
+/// The multiplications after which all attempts are given up, since every run that cannot be proved pays for them.
+const MAX_WORK: usize = 250_000_000;
 /// The most symbols by which the net may write later than the machine.
 const MAX_OWED: usize = 64;
 /// A box is widened by this share of a cell more than it must be, so that it does not creep for ever.
@@ -92,7 +91,8 @@ struct Attempt<'a> {
 impl Attempt<'_> {
     fn close(&mut self) -> Option<()> {
         let opening = plain::opening(self.net);
-        let mut vectors = Zonotope::of_box(&opening.state.iter().map(|&unit| [unit.into(); 2]).collect());
+        let mut vectors =
+            Zonotope::of_box(&opening.state.iter().map(|&unit| [unit.into(); 2]).collect(), &self.net.shape);
         let mut owed = self.machine.initial.clone();
         self.meet(&vectors);
         if opening.advance < 0.5 && self.net.shape.max_empty > 0 {
@@ -101,7 +101,7 @@ impl Attempt<'_> {
         self.file(Place { state: StateId::START, owed }, vectors.bounds());
         while !self.changed.is_empty() {
             for key in std::mem::take(&mut self.changed) {
-                self.carry(&Zonotope::of_box(&self.boxes[&key]), key.0, self.grain.depth)?;
+                self.carry(&Zonotope::of_box(&self.boxes[&key], &self.net.shape), key.0, self.grain.depth)?;
             }
         }
         Some(())

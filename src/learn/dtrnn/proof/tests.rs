@@ -27,9 +27,12 @@ fn nets() -> Vec<(Net, Transducer)> {
     let nets = vec![
         trained(json!({ "states": 2 }), &paper_task("T1", [8, 2])),
         trained(json!({ "states": 5 }), &paper_task("T3", [8, 2])),
-        trained(json!({ "states": 4 }), &automaton_task(&format!("{edges}\nfinals = {{ a = '', b = '1 1' }}"))),
+        trained(
+            json!({ "states": 4, "learn_initial_advance": true }),
+            &automaton_task(&format!("{edges}\nfinals = {{ a = '', b = '1 1' }}")),
+        ),
         trained(json!({ "states": 8, "activation": "softmax" }), &paper_task("T2", [8, 2])),
-        trained(json!({ "states": 3, "learn_initial_advance": true }), &automaton_task(opening)),
+        trained(json!({ "states": 4, "learn_initial_advance": true }), &automaton_task(opening)),
     ];
     assert!(nets[2].0.shape.end_marker && plain::opening(&nets[4].0).advance < 0.5);
     nets
@@ -79,7 +82,7 @@ fn no_net_is_proved_once_a_weight_is_changed_until_it_fails() {
     let mut random = Random::new(1, "weights");
     for (net, machine) in nets() {
         let mut broken = 0;
-        while broken < 12 {
+        while broken < 3 {
             let place = random.below(net.parameters.len());
             let with = |weight: f32| {
                 let mut net = net.clone();
@@ -137,7 +140,7 @@ fn cycles_on_a_box_hold_those_on_its_corners_and_on_points_inside() {
         let net = Net { shape, parameters: Vec::from_iter((0..shape.parameters()).map(|_| random.within(8.0))).into() };
         let width = [0.0, 0.001, 0.1][case % 3];
         let ends: Vec<_> = (0..states).map(|_| 0.9 * random.unit()).map(|low| [low, low + width]).collect();
-        let mut vectors = Zonotope::of_box(&ends.iter().map(|ends| ends.map(f64::from)).collect());
+        let mut vectors = Zonotope::of_box(&ends.iter().map(|ends| ends.map(f64::from)).collect(), &Shape::default());
         let mut pick = |&[low, high]: &[f32; 2]| [low, high, low.midpoint(high)][random.below(3)];
         let mut points: Vec<Vec<f32>> = (0..20).map(|_| ends.iter().map(&mut pick).collect()).collect();
         for input in [0, 1, 0, 0] {

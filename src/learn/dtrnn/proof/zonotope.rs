@@ -4,7 +4,7 @@
 //! zonotope exactly, so it remembers that units move together, which a box forgets. What comes out of a cycle holds
 //! every vector that the net's own 32-bit arithmetic can give.
 
-use crate::learn::dtrnn::network::Net;
+use crate::learn::dtrnn::network::{Net, Shape};
 use crate::learn::view::StateBox;
 use crate::symbol::Symbol;
 
@@ -27,9 +27,20 @@ pub struct SureCycle {
 }
 
 impl Zonotope {
-    pub fn of_box(bounds: &StateBox) -> Self {
+    /// Holds the vectors in the box that a net of this shape can have.
+    pub fn of_box(bounds: &StateBox, shape: &Shape) -> Self {
         let centre = bounds.iter().map(|[low, high]| (low + high) / 2.0).collect();
-        Self { centre, generators: Vec::new() }.widened(bounds.iter().map(|[low, high]| (high - low) / 2.0))
+        let mut set =
+            Self { centre, generators: Vec::new() }.widened(bounds.iter().map(|[low, high]| (high - low) / 2.0));
+        // The units of a softmax add up to 1, so the least certain one is better known from the others.
+        let loosest = (0..bounds.len()).max_by(|&a, &b| set.generators[a][a].total_cmp(&set.generators[b][b]));
+        if let Some(loosest) = loosest.filter(|_| shape.softmax) {
+            set.centre[loosest] += 1.0 - set.centre.iter().sum::<f64>();
+            for (unit, generator) in set.generators.iter_mut().enumerate() {
+                generator[loosest] = if unit == loosest { softmax_error(shape) } else { -generator[unit] };
+            }
+        }
+        set
     }
 
     /// With one more generator along each unit.
@@ -77,7 +88,7 @@ impl Zonotope {
             let strongest = (0..levels.len()).find(|&unit| (0..levels.len()).all(|other| beats(unit, other)))?;
             written = Some(Symbol::from_index(strongest));
         }
-        let state = if shape.softmax { sums.softmax(shape.states) } else { sums.logistic(shape.states) };
+        let state = if shape.softmax { sums.softmax(shape) } else { sums.logistic(shape.states) };
         Some(SureCycle { state, written, advances })
     }
 }
@@ -133,9 +144,8 @@ impl Sums {
     }
 
     /// A unit is 1 / Σ exp(another's sum − its own), so it is bounded by how far each other sum can be above its own.
-    fn softmax(&self, states: usize) -> Zonotope {
-        // The total is rounded once for each unit. The other operations, with the floor under the powers, stay within 100.
-        let error = (states + 100) as f64 * ROUNDING;
+    fn softmax(&self, shape: &Shape) -> Zonotope {
+        let (states, error) = (shape.states, softmax_error(shape));
         let of_unit = |unit: usize| {
             let mut totals = [1.0; 2];
             for other in (0..states).filter(|&other| other != unit) {
@@ -146,8 +156,14 @@ impl Sums {
             }
             [1.0 / totals[1] - error, 1.0 / totals[0] + error]
         };
-        Zonotope::of_box(&(0..states).map(of_unit).collect())
+        Zonotope::of_box(&(0..states).map(of_unit).collect(), shape)
     }
+}
+
+/// The most by which a unit of the kernels' softmax, or the sum of all, is off. Their total is rounded once for each
+/// unit. The other operations, with the floor under the powers, stay well within a hundred roundings.
+fn softmax_error(shape: &Shape) -> f64 {
+    (shape.states + 100) as f64 * ROUNDING
 }
 
 fn around(centre: f64, radius: f64) -> [f64; 2] {

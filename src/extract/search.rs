@@ -1,0 +1,196 @@
+//! The search for an input on which two translators differ: all the short ones, and then given, random and pumped ones.
+
+use std::collections::BTreeSet;
+
+use super::evidence::{Evidence, ProofAttempt, Reach};
+use super::guide::Guide;
+use super::oracle::Subject;
+use crate::eval::Seen;
+use crate::fault::Fault;
+use crate::fst::{Difference, StateId, Transducer};
+use crate::random::Random;
+use crate::symbol::{Alphabet, Alphabets, Symbol};
+
+/// The inputs translated at a time, unless a program takes more, so that a difference ends the search soon.
+const BATCH: usize = 512;
+/// At least one query in so many is kept for inputs that are too long to try them all.
+const LONG_ONE_IN: usize = 10;
+/// Of those, one in so many is pumped, and the others are random.
+const PUMPED_ONE_IN: usize = 3;
+/// Random inputs are at most so many symbols longer than those that were all tried.
+const BEYOND: usize = 40;
+/// The lengths that loops are pumped to, in turn. Long ones are dear, and so are few.
+const PUMPED_LENGTHS: [usize; 8] = [25, 50, 25, 100, 25, 50, 200, 400];
+/// Where each length has only a few inputs, trying all of them ends here.
+const MAX_LENGTH: usize = 200;
+
+/// What a comparison is about, and how far it may search.
+#[derive(Default)]
+pub struct Scope {
+    /// Accepts the inputs that can occur, unless any string can.
+    pub possible: Option<Transducer>,
+    /// Inputs to try before any drawn ones, by their symbols' names as they are shown.
+    pub given: Vec<Vec<String>>,
+    /// What either side was trained on, in the same names.
+    pub seen: Seen,
+    pub min_length: usize,
+    pub queries: usize,
+}
+
+/// A subject with the numbers that it has for the guides' symbols.
+struct Side<'a> {
+    subject: Subject<'a>,
+    alphabets: Alphabets,
+    symbols: Vec<Symbol>,
+}
+
+impl<'a> Side<'a> {
+    fn new(subject: Subject<'a>, names: &Alphabet) -> Self {
+        let mut alphabets = subject.alphabets();
+        let shown = alphabets.source.with_features_shown();
+        let symbols = names.names().iter().map(|name| shown.get(name).unwrap_or_else(|| alphabets.source.intern(name)));
+        let symbols = symbols.collect();
+        Self { subject, alphabets, symbols }
+    }
+
+    fn answers(&mut self, inputs: &[Vec<Symbol>]) -> Result<Vec<Option<Vec<String>>>, Fault> {
+        let own = |input: &Vec<Symbol>| input.iter().map(|symbol| self.symbols[symbol.index()]).collect();
+        let answers = self.subject.answers(&inputs.iter().map(own).collect::<Vec<_>>(), &mut self.alphabets)?;
+        Ok(answers.iter().map(|answer| answer.as_ref().map(|it| self.alphabets.target.names_of(it))).collect())
+    }
+}
+
+pub struct Search<'a, 'b> {
+    sides: [Side<'a>; 2],
+    /// The first accepts every input to be tried. Drawn inputs come from each in turn.
+    guides: &'b [Guide],
+    scope: &'b Scope,
+    reach: Reach,
+    answered: usize,
+    onlooker: &'b mut dyn FnMut(usize),
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    pub fn new(
+        subjects: [Subject<'a>; 2],
+        guides: &'b [Guide],
+        scope: &'b Scope,
+        proof: ProofAttempt,
+        onlooker: &'b mut dyn FnMut(usize),
+    ) -> Self {
+        let sides = subjects.map(|subject| Side::new(subject, &guides[0].machine.alphabets.source));
+        Self { sides, guides, scope, reach: Reach { proof, ..Reach::default() }, answered: 0, onlooker }
+    }
+
+    pub fn run(mut self) -> Result<Evidence, Fault> {
+        let difference = match self.all_short_inputs()? {
+            Some(difference) => Some(difference),
+            None => self.longer_inputs()?,
+        };
+        Ok(match difference {
+            Some(difference) => Evidence::Refuted(difference, Some(self.reach)),
+            None if self.reach.inputs() == 0 => {
+                return Err(Fault::new("no input could be tried")
+                    .help("raise --queries or lower --min-length, and see that the machine accepts something"));
+            }
+            None => Evidence::Tested(self.reach),
+        })
+    }
+
+    fn guide(&self) -> &'b Transducer {
+        &self.guides[0].machine
+    }
+
+    /// Shortest first, for as long as the queries allow a whole length.
+    fn all_short_inputs(&mut self) -> Result<Option<Difference>, Fault> {
+        let guide = self.guide();
+        let Scope { min_length, queries, .. } = *self.scope;
+        let mut level = vec![(Vec::new(), StateId::START)];
+        while self.reach.complete_below <= MAX_LENGTH {
+            if self.reach.complete_below >= min_length {
+                let accepted = level.iter().filter(|(_, state)| guide.state(*state).final_output.is_some());
+                let inputs: Vec<_> = accepted.map(|(input, _)| input.clone()).collect();
+                if let Some((_, difference)) = self.first_difference(&inputs)? {
+                    return Ok(Some(difference));
+                }
+                self.reach.tried += inputs.len();
+                self.count_unseen(&inputs);
+            }
+            self.reach.complete_below += 1;
+            let next: usize = level.iter().map(|(_, state)| guide.state(*state).edges.len()).sum();
+            let given = self.scope.given.iter().filter(|input| input.len() > self.reach.complete_below).count();
+            if next == 0 || self.reach.tried + next > queries - queries / LONG_ONE_IN - given.min(queries / 2) {
+                break;
+            }
+            let longer = |(input, state): &(Vec<Symbol>, StateId)| -> Vec<_> {
+                guide.state(*state).edges.iter().map(|edge| ([&input[..], &[edge.read]].concat(), edge.to)).collect()
+            };
+            level = level.iter().flat_map(longer).collect();
+        }
+        Ok(None)
+    }
+
+    /// The given inputs, and with the rest of the queries random and pumped ones.
+    fn longer_inputs(&mut self) -> Result<Option<Difference>, Fault> {
+        let shortest = self.reach.complete_below.max(self.scope.min_length);
+        let guide = self.guide();
+        let mut drawn = BTreeSet::new();
+        let mut is_new = |input: &Vec<Symbol>| input.len() >= shortest && drawn.insert((input.len(), input.clone()));
+        let left = self.scope.queries - self.reach.tried;
+
+        let names = &guide.alphabets.source;
+        let given = self.scope.given.iter().filter_map(|input| input.iter().map(|name| names.get(name)).collect());
+        let accepted = given.filter(|input: &Vec<Symbol>| guide.translate(input).is_ok());
+        self.reach.given = accepted.filter(&mut is_new).take(left - left / PUMPED_ONE_IN).count();
+        let mut random = Random::new(0, "longer inputs");
+        for (turn, guide) in (0..left - self.reach.given).zip(self.guides.iter().cycle()) {
+            if turn % PUMPED_ONE_IN == PUMPED_ONE_IN - 1 {
+                let length = PUMPED_LENGTHS[turn / PUMPED_ONE_IN % PUMPED_LENGTHS.len()] + self.scope.min_length;
+                self.reach.pumped += usize::from(guide.pumped(length, &mut random).is_some_and(|it| is_new(&it)));
+            } else {
+                let input = guide.random(shortest + turn % BEYOND, &mut random);
+                self.reach.random += usize::from(input.is_some_and(|it| is_new(&it)));
+            }
+        }
+
+        let inputs: Vec<_> = drawn.into_iter().map(|(_, input)| input).collect();
+        self.reach.longest = inputs.last().map_or(0, Vec::len);
+        self.count_unseen(&inputs);
+        let Some((place, difference)) = self.first_difference(&inputs)? else { return Ok(None) };
+        self.shortened(inputs[place].clone(), difference, shortest).map(Some)
+    }
+
+    /// Cuts symbols off either end of the input for as long as a difference is left.
+    fn shortened(&mut self, input: Vec<Symbol>, difference: Difference, shortest: usize) -> Result<Difference, Fault> {
+        let ends = (shortest..input.len()).flat_map(|length| [&input[..length], &input[input.len() - length..]]);
+        let parts: Vec<_> = ends.filter(|part| self.guide().translate(part).is_ok()).map(<[Symbol]>::to_vec).collect();
+        match self.first_difference(&parts)? {
+            Some((place, difference)) => self.shortened(parts[place].clone(), difference, shortest),
+            None => Ok(difference),
+        }
+    }
+
+    fn count_unseen(&mut self, inputs: &[Vec<Symbol>]) {
+        let is_unseen = self.scope.seen.lacks(&self.guide().alphabets.source);
+        self.reach.unseen += inputs.iter().filter(|input| is_unseen(input)).count();
+    }
+
+    /// With its place among the inputs.
+    fn first_difference(&mut self, inputs: &[Vec<Symbol>]) -> Result<Option<(usize, Difference)>, Fault> {
+        let mut done = 0;
+        while done < inputs.len() {
+            let batch = self.sides.iter().map(|side| side.subject.batch()).fold(BATCH, usize::max);
+            let batch = &inputs[done..inputs.len().min(done + batch)];
+            let [first, second] = [self.sides[0].answers(batch)?, self.sides[1].answers(batch)?];
+            if let Some(place) = (0..batch.len()).find(|&place| first[place] != second[place]) {
+                let input = self.guide().alphabets.source.names_of(&batch[place]);
+                let outputs = [first[place].clone(), second[place].clone()];
+                return Ok(Some((done + place, Difference { input, outputs })));
+            }
+            done += batch.len();
+            self.answered += batch.len();
+            (self.onlooker)(self.answered);
+        }
+        Ok(None)
+    }
+}
