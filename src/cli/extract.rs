@@ -142,8 +142,9 @@ impl Extract {
     ) -> Result<Done, CliError> {
         output::say(self.course(extracted, noun, own_states));
         let which = if extracted.is_by_state { "fresh by-state" } else { "fresh" };
-        if let [(_, first), _, ..] = extracted.sizes[..]
+        if let [(_, first), others @ ..] = &extracted.sizes[..]
             && first.inputs > 0
+            && (exhibit.fidelity.is_some() || !others.is_empty())
         {
             let inputs = counted(first.inputs, &format!("{which} input"));
             output::say(format_args!("Fidelity is a machine's agreement with the {noun}, on {inputs}:"));

@@ -190,10 +190,10 @@ impl Oracle {
         self.answers.keys().map(Vec::as_slice)
     }
 
-    /// The shortest of those that the machine gets wrong.
+    /// The shortest of those that the machine gets wrong. The empty one comes last, since few nets are trained on it.
     pub fn shortest_against(&self, machine: &Transducer) -> Option<Vec<Symbol>> {
         let wrong = self.answers.iter().filter(|(input, answer)| machine.translate(input).ok() != **answer);
-        wrong.map(|(input, _)| input).min_by_key(|input| input.len()).cloned()
+        wrong.map(|(input, _)| input).min_by_key(|input| (input.is_empty(), input.len())).cloned()
     }
 
     pub fn asked(&self) -> Seen {

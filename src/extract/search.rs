@@ -118,8 +118,7 @@ impl<'a, 'b> Search<'a, 'b> {
             }
             self.reach.complete_below += 1;
             let next: usize = level.iter().map(|(_, state)| guide.state(*state).edges.len()).sum();
-            let given = self.scope.given.iter().filter(|input| input.len() > self.reach.complete_below).count();
-            if next == 0 || self.reach.tried + next > queries - queries / LONG_ONE_IN - given.min(queries / 2) {
+            if next == 0 || self.reach.tried + next > queries - queries / LONG_ONE_IN {
                 break;
             }
             let longer = |(input, state): &(Vec<Symbol>, StateId)| -> Vec<_> {

@@ -161,7 +161,7 @@ impl Program {
 
 /// A line, as a message shows it.
 fn quoted(line: &str) -> String {
-    const SHOWN: usize = 120;
+    const SHOWN: usize = 100;
     match line.len() {
         0 => "the empty line".to_owned(),
         ..=SHOWN => format!("`{}`", printable(line)),

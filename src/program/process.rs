@@ -15,7 +15,7 @@ use crate::text::{self, counted, printable};
 /// The longest answer.
 const MAX_LINE_BYTES: u64 = 100_000;
 /// How much of the end of its standard error a failure shows.
-const SHOWN_ERROR_BYTES: u64 = 300;
+const SHOWN_ERROR_BYTES: u64 = 280;
 
 /// Is told each line with its answer, as soon as that comes.
 pub type Listener<'a> = &'a mut dyn FnMut(&str, &str) -> Result<(), Fault>;
@@ -63,7 +63,7 @@ fn listen(
     }
     let mut answers = Vec::new();
     let progress = |answered: usize| {
-        let waiting = lines.get(answered).map(|line| format!(", and the next is {}", quoted(line)));
+        let waiting = lines.get(answered).map(|line| format!(", and the next was {}", quoted(line)));
         format!("it had answered {answered} of {}{}", counted(lines.len(), "line"), waiting.unwrap_or_default())
     };
     let hung = |answered: usize| {

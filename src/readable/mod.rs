@@ -4,6 +4,7 @@
 //! [`rules`] say what a machine over letters changes, and where.
 
 mod layout;
+mod pieces;
 mod rules;
 mod sketch;
 #[cfg(test)]

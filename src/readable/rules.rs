@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::pieces::pieces;
 use super::sketch::unlike_any_symbol;
 use crate::eval::Namesakes;
 use crate::fst::Transducer;
@@ -118,12 +119,9 @@ fn window(input: &[Symbol], place: usize) -> Window {
 /// The commonest changes first.
 fn induce(pairs: &[(&[Symbol], Vec<Symbol>)], namesakes: &Namesakes) -> Vec<Rule> {
     let mut fates: BTreeMap<(Symbol, &[Symbol]), BTreeMap<Window, usize>> = BTreeMap::new();
-    for (input, output) in pairs {
-        let mut start = 0;
-        for (place, end) in namesakes.piece_ends(input, output).into_iter().enumerate() {
-            *fates.entry((input[place], &output[start..end])).or_default().entry(window(input, place)).or_default() +=
-                1;
-            start = end;
+    for ((input, _), pieces) in pairs.iter().zip(pieces(pairs, namesakes)) {
+        for (place, piece) in pieces.into_iter().enumerate() {
+            *fates.entry((input[place], piece)).or_default().entry(window(input, place)).or_default() += 1;
         }
     }
     let is_copy = |letter: Symbol, becomes: &[Symbol]| namesakes.of(letter).is_some_and(|same| becomes == [same]);

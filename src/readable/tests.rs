@@ -62,6 +62,20 @@ fn rules_name_the_context_on_either_side() {
 }
 
 #[test]
+fn a_letter_that_becomes_two_and_two_that_become_one_each_get_their_own_rule() {
+    // `u` becomes `o i`, and `p k` becomes `b`.
+    let machine = machine(&["", "p"], |from, letter| match (["", "p"][from], letter) {
+        ("p", "k") => ("b".to_owned(), 0),
+        (held, "p") => (held.to_owned(), 1),
+        (held, "u") => (format!("{held} o i"), 0),
+        (held, _) => (format!("{held} {letter}"), 0),
+    });
+    let mut lines = rules(&machine).if_telling();
+    lines.sort();
+    assert_eq!(lines, ["k → b / p _", "p → ε / _ k", "u → o i"]);
+}
+
+#[test]
 fn rules_own_up_to_what_a_context_cannot_say() {
     let harmony = machine(&["", ""], |from, letter| {
         (if (from, letter) == (1, "e") { "o" } else { letter }.to_owned(), from.max(usize::from(letter == "u")))

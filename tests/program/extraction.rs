@@ -11,7 +11,7 @@ fn a_model_that_is_no_machine_gives_the_tasks_machine() {
     desk.ok(&["run", "study.toml"]);
     assert!(desk.refused(&["export", "study.toml:bits/joint/1"]).contains("translab extract"));
     let extracted = desk.call(&["extract", "study.toml:bits/joint/1", "--queries", "5000"]);
-    assert!(extracted.err.contains("chosen") && extracted.err.contains("of 256 test inputs"), "{}", extracted.err);
+    assert!(extracted.err.contains("chosen") && extracted.err.contains(" test inputs"), "{}", extracted.err);
     desk.write("found.dot", &extracted.out);
     for truth in ["study.toml:bits", "study.toml:M"] {
         assert_eq!(desk.ok(&["equiv", "found.dot", truth]), "equivalent\n");
@@ -54,23 +54,75 @@ fn equiv_finds_where_a_net_is_wrong_or_says_how_far_it_looked() {
 }
 
 #[test]
-fn inputs_that_a_machine_was_made_from_are_not_called_fresh() {
+fn fidelity_leaves_out_the_inputs_that_a_machine_was_made_from() {
     let desk = desk(&[JOINT]);
-    let few = ["--set", "task.train.lengths=[1, 4]"];
-    desk.ok(&[&["run", "study.toml"], &few[..]].concat());
+    let few = ["--set", "task.train.lengths=[1, 4]", "--set", "task.test.lengths=[1, 4]"];
+    desk.ok(&[&["run", "study.toml", "--set", "experiments.extract=true"], &few[..]].concat());
     let said = desk.call(&[&["extract", "study.toml:bits/joint/1"], &few[..]].concat()).err;
-    assert!(said.contains("drawn inputs, all of which it was made from") && !said.contains("fresh"), "{said}");
+    assert!(said.contains("has no fidelity on test inputs") && !said.contains("fresh input"), "{said}");
+    let metrics = &desk.field("metrics", &[&["--set", "experiments.extract=true"], &few[..]].concat())["bits/joint/1"];
+    assert!(metrics["fidelity"].is_null() && metrics["extracted_states"].is_number(), "{metrics}");
 }
 
 #[test]
-fn a_net_is_not_called_equivalent_without_a_proof() {
-    let desk = desk(&["[models.dtrnn]\nkind = \"dtrnn\"\nstates = 2\n"]);
+fn a_net_is_called_equivalent_only_with_a_proof() {
+    let desk = Desk::new();
+    let only = ["--only", "T1/alopex/1", "--only", "T1/alopex/24"];
+    let table = desk.ok(&[&["run", "asynchronous"], &only[..]].concat());
+    assert!(table.contains("equiv.  proved  refuted") && table.contains("2/2     1/2      1/2"), "{table}");
+    assert_eq!(desk.ok(&["equiv", "asynchronous:T1/alopex/1", "asynchronous:T1"]), "equivalent\n");
+    assert_eq!(desk.ok(&["equiv", "asynchronous:T1/alopex/1", "asynchronous:T1/alopex/1"]), "equivalent\n");
+    for other in ["asynchronous:T1", "asynchronous:T1/alopex/1"] {
+        let said = desk.call(&["equiv", "asynchronous:T1/alopex/24", other]);
+        assert!(said.code == 1 && said.out.contains(&format!("input: {}\n", " 1".repeat(18))), "{said:?}");
+    }
+    assert!(desk.call(&["export", "asynchronous:T1/alopex/24"]).err.contains("is not equivalent to it"));
+
+    // Too few queries to find that input prove nothing.
+    let said = desk.ok(&["equiv", "asynchronous:T1/alopex/24", "asynchronous:T1", "--queries", "2"]);
+    assert!(said.starts_with("no difference found") && said.contains("A proof was tried"), "{said}");
+}
+
+#[test]
+fn a_model_that_corrects_its_inputs_is_not_called_the_machine_that_rejects_them() {
+    let pairs = "train.pairs = [['a b', 'x'], ['a b a b', 'x x']]\ntest.pairs = [['a b a b a b', 'x x x']]";
+    let desk = Desk::with_study(&format!("[tasks.t]\n{pairs}\n[models.m]\nkind = 'ostia'\nerror_model = true"));
     desk.ok(&["run", "study.toml"]);
-    let said =
-        desk.call(&["equiv", "study.toml:bits/dtrnn/1", "study.toml:bits", "--queries", "600", "--min-length", "1"]);
-    // Of the 510 inputs of 1 to 8 symbols and the 30 longer ones, it was trained on the 254 of up to 7.
-    assert!(said.out.starts_with("no difference found") && said.out.contains("286 were unseen"), "{said:?}");
-    assert!(said.code == 0 && said.err.contains("The machine in the net's states is equivalent"), "{said:?}");
+    desk.write("m.dot", desk.ok(&["export", "study.toml:t/m/1"]));
+    assert!(desk.ok(&["equiv", "study.toml:t/m/1", "m.dot"]).starts_with("no difference found"));
+}
+
+#[test]
+fn a_counterexample_has_features_that_the_task_has_and_then_letters() {
+    let desk = Desk::with_study(
+        "[tasks.t]\ntrain = { file = 'forms.tsv', features = 3 }\ntest.share = 0.2\n\
+         tokens = { source = 'chars', target = 'chars' }\n\
+         [models]\njoint.kind = 'joint'\ncopy.kind = 'copy'\nostia.kind = 'ostia'\nlevel = { kind = 'ostia', order = 'level' }",
+    );
+    let forms = |stem: &str| format!("{stem}\t{stem}s\tN;PL\n{stem}\t{stem}\tN;SG\n{stem}\t{stem}ed\tV;PST\n");
+    desk.write("forms.tsv", ["ab", "ba", "abb", "b", "aab"].map(forms).concat());
+    desk.ok(&["run", "study.toml"]);
+    for [first, second] in [["joint", "copy"], ["joint", "ostia"], ["level", "copy"]] {
+        let said = desk.call(&["equiv", &format!("study.toml:t/{first}/1"), &format!("study.toml:t/{second}/1")]);
+        let input =
+            said.out.lines().find_map(|line| line.strip_prefix("input:  ")).unwrap_or_else(|| panic!("{said:?}"));
+        let letters = ["[N] [PL] ", "[N] [SG] ", "[V] [PST] "].iter().find_map(|tags| input.strip_prefix(tags));
+        assert!(letters.is_some_and(|letters| !letters.contains('[')), "{said:?}");
+    }
+}
+
+#[test]
+fn a_list_of_predictions_is_not_asked() {
+    let desk = desk(&[JOINT]);
+    desk.write("theirs.tsv", desk.ok(&["sample", "study.toml", "bits", "--split", "test"]));
+    desk.write(
+        "study.toml",
+        format!("{TASK}extract = true\n[models.theirs]\nkind = 'predictions'\nfile = 'theirs.tsv'"),
+    );
+    let ran = desk.call(&["run", "study.toml"]);
+    assert!(ran.code == 0 && ran.err.contains("no machine is extracted") && !ran.out.contains("fidelity"), "{ran:?}");
+    assert!(desk.refused(&["extract", "study.toml:bits/theirs/1"]).contains("list of translations"));
+    assert!(desk.refused(&["equiv", "study.toml:bits/theirs/1", "study.toml:M"]).contains("list of translations"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod answers;
+mod asking;
 mod cases;
 mod cluster;
 mod commands;

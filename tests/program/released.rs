@@ -54,7 +54,9 @@ fn every_finished_run_keeps_its_folder_fingerprint_figures_and_translations() {
             assert_eq!(now[id][field], then[field], "{field} of {id}");
         }
         let mut metrics = now[id]["metrics"].clone();
-        metrics.as_object_mut().unwrap().retain(|name, _| !["overlap", "pair_accuracy"].contains(&name.as_str()));
+        assert_eq!(metrics["proved"].is_boolean(), then["kind"] == "dtrnn", "{id}");
+        let added = ["overlap", "pair_accuracy", "proved", "refuted"];
+        metrics.as_object_mut().unwrap().retain(|name, _| !added.contains(&name.as_str()));
         assert_eq!(metrics, then["metrics"], "{id}");
         let folder = |run: &Value| run["path"].as_str().unwrap().split_once("runs/").unwrap().1.replace("runs/", "");
         assert_eq!((folder(now[id]), &now[id]["learner_version"]), (folder(then), &json!(1)), "{id}");

@@ -51,11 +51,7 @@ fn released_results_are_scored_again_without_training_or_changing_them() {
     assert!(before.contains("\"sentence_accuracy\": 75.0"));
     let fresh = trained();
     for options in [&[][..], &["--set", r"tasks.words.ignore=\d"]] {
-        let mut expected = scores(&fresh, options);
-        // These are measured at the end of training, which the released program did not yet do.
-        let net = expected["bits/dtrnn/1"].as_object_mut().unwrap();
-        net.retain(|name, _| !["fidelity", "extracted_accuracy"].contains(&name.as_str()));
-        assert_eq!(scores(&desk, options), expected);
+        assert_eq!(scores(&desk, options), scores(&fresh, options));
     }
     let said = desk.call(&["run", "study.toml"]);
     assert!(!said.err.contains("damaged") && !said.err.contains("Training") && said.out.contains("50.0"), "{said:?}");

@@ -58,12 +58,24 @@ pub fn prove(net: &Net, machine: &Transducer) -> Proof {
             changed: BTreeSet::new(),
             met: BTreeMap::new(),
         };
-        if attempt.close().is_some() {
-            return Proof::Closed(attempt.met.into_values().collect());
+        match attempt.close() {
+            Ok(()) => return Proof::Closed(attempt.met.into_values().collect()),
+            Err(Failure::Unsure) => work = attempt.work,
+            Err(Failure::Differs) => break,
         }
-        work = attempt.work;
     }
     Proof::Failed
+}
+
+enum Failure {
+    /// The boxes have grown too wide to tell what the net does, or the work too long.
+    Unsure,
+    /// Every vector of a box leaves the machine. Some input leads to one of them, so no finer attempt can do better.
+    Differs,
+}
+
+fn expect(holds: bool, otherwise: Failure) -> Result<(), Failure> {
+    if holds { Ok(()) } else { Err(otherwise) }
 }
 
 /// Where the machine is.
@@ -76,7 +88,6 @@ struct Place {
 
 type Cell = Vec<i32>;
 
-/// Its methods give `None` where the attempt fails.
 struct Attempt<'a> {
     net: &'a Net,
     machine: &'a Transducer,
@@ -89,7 +100,7 @@ struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    fn close(&mut self) -> Option<()> {
+    fn close(&mut self) -> Result<(), Failure> {
         let opening = plain::opening(self.net);
         let mut vectors =
             Zonotope::of_box(&opening.state.iter().map(|&unit| [unit.into(); 2]).collect(), &self.net.shape);
@@ -104,14 +115,14 @@ impl Attempt<'_> {
                 self.carry(&Zonotope::of_box(&self.boxes[&key], &self.net.shape), key.0, self.grain.depth)?;
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// Through the end of the input, and through every `depth` symbols more.
-    fn carry(&mut self, vectors: &Zonotope, place: Place, depth: usize) -> Option<()> {
+    fn carry(&mut self, vectors: &Zonotope, place: Place, depth: usize) -> Result<(), Failure> {
         if depth == 0 {
             self.file(place, vectors.bounds());
-            return Some(());
+            return Ok(());
         }
         let shape = self.net.shape;
         let state = self.machine.state(place.state);
@@ -120,28 +131,36 @@ impl Attempt<'_> {
             if let Some(marker) = shape.end_input() {
                 self.beat(vectors, marker, shape.max_empty, &mut owed)?;
             }
-            owed.is_empty().then_some(())?;
+            expect(owed.is_empty(), Failure::Differs)?;
         }
         for edge in &state.edges {
             let mut owed = [&place.owed[..], &edge.write].concat();
-            (edge.read.index() < shape.source_symbols && place.owed.len() <= MAX_OWED).then_some(())?;
+            expect(edge.read.index() < shape.source_symbols, Failure::Differs)?;
+            expect(place.owed.len() <= MAX_OWED, Failure::Unsure)?;
             let next = self.beat(vectors, edge.read.index(), shape.max_empty, &mut owed)?;
             self.carry(&next, Place { state: edge.to, owed }, depth - 1)?;
         }
-        Some(())
+        Ok(())
     }
 
     /// The cycle that reads `input`, and up to `empty_left` ε-cycles after it. What they write is taken from `owed`.
-    fn beat(&mut self, from: &Zonotope, input: usize, empty_left: usize, owed: &mut Vec<Symbol>) -> Option<Zonotope> {
+    fn beat(
+        &mut self,
+        from: &Zonotope,
+        input: usize,
+        empty_left: usize,
+        owed: &mut Vec<Symbol>,
+    ) -> Result<Zonotope, Failure> {
         self.work += from.work(self.net);
-        (self.work <= MAX_WORK).then_some(())?;
-        let cycle = from.cycle(self.net, input)?;
+        expect(self.work <= MAX_WORK, Failure::Unsure)?;
+        let cycle = from.cycle(self.net, input).ok_or(Failure::Unsure)?;
         if cycle.written.is_some() {
-            (cycle.written == owed.first().copied()).then(|| owed.remove(0))?;
+            expect(cycle.written == owed.first().copied(), Failure::Differs)?;
+            owed.remove(0);
         }
         self.meet(&cycle.state);
         if cycle.advances || empty_left == 0 {
-            return Some(cycle.state);
+            return Ok(cycle.state);
         }
         self.beat(&cycle.state, self.net.shape.empty_input(), empty_left - 1, owed)
     }

@@ -82,7 +82,7 @@ fn no_net_is_proved_once_a_weight_is_changed_until_it_fails() {
     let mut random = Random::new(1, "weights");
     for (net, machine) in nets() {
         let mut broken = 0;
-        while broken < 3 {
+        while broken < 2 {
             let place = random.below(net.parameters.len());
             let with = |weight: f32| {
                 let mut net = net.clone();

@@ -26,9 +26,9 @@ fn disagreement(Difference { input, outputs }: &Difference) -> String {
 fn remarks(look: Look, shown: &ShownMachine, width: u16) -> Vec<Text> {
     let difference = shown.verdict.iter().flatten().map(|it| (disagreement(it), Ink::Bad));
     let of_net = shown.evidence.iter().map(|evidence| match evidence {
-        Evidence::Proved => ("✓ The net is proved to be this machine.".to_owned(), Ink::Good),
-        Evidence::Tested(_) => ("The net is not proved to be this machine.".to_owned(), Ink::Dim),
-        Evidence::Refuted(it, _) => (format!("✗ The net leaves it, on an input of {}.", it.input.len()), Ink::Bad),
+        Evidence::Proved => ("✓ Proved: the net is this machine.".to_owned(), Ink::Good),
+        Evidence::Tested(_) => ("The net is not proved to be this.".to_owned(), Ink::Dim),
+        Evidence::Refuted(it, _) => (format!("✗ The net leaves it at length {}.", it.input.len()), Ink::Bad),
     });
     let rules = shown.rules.iter().map(|rule| (format!("as a rule: {rule}"), Ink::Good));
     let mut lines = Vec::new();

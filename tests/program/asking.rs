@@ -1,0 +1,106 @@
+//! `extract` and `equiv` on other programs.
+
+use std::collections::HashSet;
+
+use crate::support::{Desk, eventually};
+
+const SED: &str = "sed -e 's/ab/c/g' -e 's/c$/d/'";
+const LETTERS: [&str; 6] = ["--tokens", "chars", "--alphabet", "a b c", "--queries", "3000"];
+
+fn with<'a>(command: &'a str, program: &'a str, options: &[&'a str]) -> Vec<&'a str> {
+    [&[command, "--command", program], options].concat()
+}
+
+#[test]
+fn a_sed_script_is_learned_and_a_changed_one_is_told_from_it() {
+    let desk = Desk::new();
+    let said = desk.call(&with("extract", SED, &LETTERS));
+    assert!(said.code == 0 && said.err.contains("That is no proof") && !said.err.contains("proved"), "{said:?}");
+    desk.write("sed.dot", said.out);
+    assert_eq!(desk.feed(&["translate", "sed.dot"], "a a b a c b a b\n\nc c\n").out, "a c a c b d\n\nc d\n");
+
+    let options = ["sed.dot", "--tokens", "chars", "--queries", "3000"];
+    assert!(desk.ok(&with("equiv", SED, &options)).starts_with("no difference found"));
+    let changed = desk.call(&with("equiv", &format!("{SED} -e 's/a\\{{30\\}}/b/'"), &options));
+    assert!(changed.code == 1 && changed.out.ends_with("second: b\n"), "{changed:?}");
+}
+
+#[test]
+fn a_program_may_reject_buffer_and_end_its_lines_as_windows_does() {
+    let desk = Desk::new();
+    // It accepts `open read* close`, and answers nothing until its input has ended.
+    let program = "sed -E '/^open( read)* close$/{s/[a-z]+/ok/g;b};s/.*/NO/' | sed 's/$/\\r/' | tac | tac";
+    desk.write("inputs.txt", "open close\r\n\r\nopen read read close\r\nread\r\n");
+    let options = ["--reject", "NO", "--inputs", "inputs.txt", "--queries", "2000"];
+    desk.write("found.dot", desk.ok(&with("extract", program, &options)));
+    let edges = "0 1 open ok\n1 1 read ok\n1 2 close ok\n2\n".replace(' ', "\t");
+    desk.write("truth.att", edges);
+    assert_eq!(desk.ok(&["equiv", "found.dot", "truth.att"]), "equivalent\n");
+
+    let laxer = program.replace("close$", "close( close)?$");
+    let said = desk.call(&with("equiv", &laxer, &["truth.att", "--reject", "NO"]));
+    assert!(said.out.contains("input:  open close close\nfirst:  (rejected)"), "{said:?}");
+}
+
+#[test]
+fn a_program_that_misbehaves_is_an_error_and_none_of_its_lines_is_kept() {
+    let desk = Desk::new();
+    for (program, cause) in [
+        ("echo oops; echo why >&2; exit 3", "exit status: 3"),
+        ("echo why >&2; exit 3", "it said: why"),
+        ("head -1", "too few lines"),
+        ("yes", "too many lines"),
+        ("sleep 600 | cat", "hangs"),
+        ("cat; exec sleep 600 >&-", "hangs"),
+        ("printf '\\377\\n'", "not UTF-8"),
+        ("cat /dev/zero", "past the limit"),
+    ] {
+        let timeout = if cause == "hangs" { "0.5" } else { "60" };
+        let said =
+            desk.refused(&with("extract", program, &["--alphabet", "a b", "--timeout", timeout, "--answers", "kept"]));
+        assert!(said.contains(cause), "{program}: {said}");
+        assert_eq!(desk.read("kept").lines().count(), 1, "{program}");
+    }
+    for program in ["cat -n", "tac"] {
+        assert!(desk.refused(&with("extract", program, &["--alphabet", "a b"])).contains("contradicts itself"));
+    }
+}
+
+#[test]
+fn answers_outlive_a_kill_and_none_is_asked_twice() {
+    let desk = Desk::new();
+    let options = [&LETTERS[..], &["--answers", "kept.tsv"]].concat();
+    let undisturbed = desk.ok(&with("extract", SED, &LETTERS));
+
+    // It stalls in the middle of its first large batch.
+    let stalling = format!(
+        "{SED} -u | {{ sed -u 100q >part; cat part; [ $(wc -l <part) -lt 100 ] || {{ touch stalled; sleep 3; }}; }}"
+    );
+    let mut first = desk.start(&with("extract", &stalling, &options));
+    eventually("the stall", || desk.path("stalled").exists());
+    let last = desk.read("part").lines().last().unwrap().to_owned();
+    eventually("its answers to be kept", || desk.read("kept.tsv").ends_with(&format!("\t{last}\n")));
+    first.kill().unwrap();
+    first.wait().unwrap();
+
+    let kept = desk.read("kept.tsv");
+    let kept: HashSet<_> = kept.lines().skip(1).map(|line| line.split('\t').next().unwrap()).collect();
+    assert_eq!(desk.ok(&with("extract", &format!("tee -a asked | {SED}"), &options)), undisturbed);
+    assert!(kept.len() > 100 && desk.read("asked").lines().all(|line| !kept.contains(line)));
+    let third = desk.call(&with("extract", "false", &options));
+    assert!(third.out == undisturbed && third.err.contains("was begun with another command"), "{third:?}");
+}
+
+#[test]
+fn files_that_are_not_what_they_should_be_are_refused_and_left_alone() {
+    let desk = Desk::new();
+    let refused = |options: &[&str]| desk.refused(&with("extract", "cat", options));
+    desk.write("lexicon.tsv", "ab\tcd\nba\tdc");
+    assert!(refused(&["--alphabet", "a", "--answers", "lexicon.tsv"]).contains("left alone"));
+    assert_eq!(desk.read("lexicon.tsv"), "ab\tcd\nba\tdc");
+    assert!(refused(&["--inputs", "lexicon.tsv"]).contains("line 1 of `lexicon.tsv` has more than one column"));
+    desk.write("words.txt", "ab\nbc\n");
+    assert!(refused(&["--inputs", "words.txt"]).contains("--tokens chars"));
+    assert!(refused(&["--inputs", "words.txt", "--tokens", "chars", "--alphabet", "ab"]).contains("line 2"));
+    assert!(refused(&[]).contains("--alphabet"));
+}
