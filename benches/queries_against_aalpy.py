@@ -33,7 +33,7 @@ def trial(machine: Path, seed: int) -> list[float]:
     command = [str(TRANSLAB), "extract", str(machine), "--states=1000", "--queries=1000000", f"--seed={seed}"]
     said = subprocess.run(command, check=True, capture_output=True, text=True).stderr
     seconds = children_cpu() - before
-    learned = re.search(r"The exact learner had its ([\d,]+) states? after ([\d,]+)", said)
+    learned = re.search(r"The exact learner found ([\d,]+) states? with the first ([\d,]+)", said)
     if not learned or "proved equivalent" not in said or not peer["exact"]:
         sys.exit(f"{machine} was not learned exactly with seed {seed}:\n{said}\n{peer}")
     states, queries = (int(figure.replace(",", "")) for figure in learned.groups())

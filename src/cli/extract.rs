@@ -190,14 +190,14 @@ impl Extract {
 
     /// How far the exact learner got.
     fn course(&self, extracted: &Extracted, noun: &str, own_states: Option<usize>) -> String {
-        let asked = format!("Asked for {}.", thousands(extracted.queries));
+        let asked = format!("Queries spent: {}.", thousands(extracted.queries));
         let allowed = counted(self.states, "state");
         match (extracted.ending, own_states) {
             (Ending::Learned { states, queries }, _) => {
                 let is_other = states != extracted.machine.states.len();
                 let hint = if is_other { " --state-price 0 would give that one." } else { "" };
                 format!(
-                    "{asked} The exact learner had its {} after {}.{hint}",
+                    "{asked} The exact learner found {} with the first {}.{hint}",
                     counted(states, "state"),
                     thousands(queries)
                 )

@@ -40,7 +40,13 @@ struct Node {
 #[derive(Serialize, Deserialize)]
 enum Kind {
     State(usize),
-    Fork { suffix: Vec<Symbol>, children: Vec<(Outcome, usize)> },
+    Fork(Fork),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Fork {
+    suffix: Vec<Symbol>,
+    children: Vec<(Outcome, usize)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,7 +61,7 @@ struct Known {
 /// What the learner has come to.
 pub enum Guess {
     /// Its states are numbered as the learner's, and some may be dead.
-    Machine(Transducer),
+    Machine(Box<Transducer>),
     /// There is more to do first.
     Unfinished,
     /// The subject needs more states than are allowed, or is no machine at all.
@@ -74,7 +80,7 @@ const ROOT: usize = 0;
 
 impl ExactLearner {
     pub fn new() -> Self {
-        let kind = Kind::Fork { suffix: Vec::new(), children: Vec::new() };
+        let kind = Kind::Fork(Fork::default());
         Self { nodes: vec![Node { parent: None, anchor: None, kind }], states: Vec::new(), counterexample: None }
     }
 
@@ -95,7 +101,7 @@ impl ExactLearner {
     pub fn suffixes(&self, state: StateId) -> Vec<&[Symbol]> {
         let above = |node: &usize| self.nodes[*node].parent;
         let forks = std::iter::successors(self.states.get(state.index()).and_then(|known| above(&known.leaf)), above);
-        forks.filter_map(|node| self.fork(node)).map(|(suffix, _)| suffix).collect()
+        forks.filter_map(|node| self.fork(node)).map(|fork| &fork.suffix[..]).collect()
     }
 
     /// Takes an input on which the machine that it last gave differs from the subject.
@@ -118,7 +124,7 @@ impl ExactLearner {
         }
         sifted?;
         match self.build(oracle)? {
-            Ok(machine) => Ok(Guess::Machine(machine)),
+            Ok(machine) => Ok(Guess::Machine(machine.into())),
             Err(witness) => {
                 let Some((state, suffix)) = self.blame_edge(oracle, &witness)? else { return Ok(Guess::TooLarge) };
                 self.split(oracle, state, suffix).map(|()| Guess::Unfinished)
@@ -126,8 +132,8 @@ impl ExactLearner {
         }
     }
 
-    fn fork(&self, node: usize) -> Option<(&[Symbol], &[(Outcome, usize)])> {
-        if let Kind::Fork { suffix, children } = &self.nodes[node].kind { Some((suffix, children)) } else { None }
+    fn fork(&self, node: usize) -> Option<&Fork> {
+        if let Kind::Fork(fork) = &self.nodes[node].kind { Some(fork) } else { None }
     }
 
     fn anchor(&self, state: usize) -> Option<&[Symbol]> {
@@ -142,7 +148,7 @@ impl ExactLearner {
 
     /// What a fork's suffix does after a prefix.
     fn outcome(&self, oracle: &Oracle, prefix: &[Symbol], fork: usize) -> Result<Outcome, Wanted> {
-        let suffix = self.fork(fork).map_or(&[][..], |(suffix, _)| suffix);
+        let suffix = self.fork(fork).map_or(&[][..], |fork| &fork.suffix);
         outcome(oracle, prefix, suffix, self.nodes[fork].anchor.as_deref())
     }
 
@@ -154,7 +160,7 @@ impl ExactLearner {
     /// Gives a state a new leaf under a fork.
     fn hang(&mut self, state: usize, fork: usize, outcome: Outcome, oracle: &Oracle) {
         let leaf = self.nodes.len();
-        let Node { anchor, kind: Kind::Fork { suffix, children }, .. } = &mut self.nodes[fork] else { return };
+        let Node { anchor, kind: Kind::Fork(Fork { suffix, children }), .. } = &mut self.nodes[fork] else { return };
         let anchor = if outcome == Outcome::Accepted { Some(suffix.clone()) } else { anchor.clone() };
         children.push((outcome, leaf));
         self.states[state].leaf = leaf;
@@ -168,7 +174,7 @@ impl ExactLearner {
     fn split(&mut self, oracle: &Oracle, state: usize, suffix: Vec<Symbol>) -> Result<(), Wanted> {
         let outcome = outcome(oracle, &self.states[state].access, &suffix, self.anchor(state))?;
         let fork = self.states[state].leaf;
-        self.nodes[fork].kind = Kind::Fork { suffix, children: Vec::new() };
+        self.nodes[fork].kind = Kind::Fork(Fork { suffix, children: Vec::new() });
         self.hang(state, fork, outcome, oracle);
         Ok(())
     }
@@ -188,7 +194,7 @@ impl ExactLearner {
 
     fn sift(&mut self, oracle: &Oracle, state: usize, read: usize) -> Result<(), Wanted> {
         while let node = self.states[state].edges[read]
-            && let Some((_, children)) = self.fork(node)
+            && let Some(Fork { children, .. }) = self.fork(node)
         {
             let prefix = [&self.states[state].access[..], &[Symbol::from_index(read)]].concat();
             let outcome = self.outcome(oracle, &prefix, node)?;

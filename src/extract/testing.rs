@@ -96,7 +96,7 @@ impl Testing {
             Ok(Guess::Unfinished) => {}
             Ok(Guess::TooLarge) => return Turn::TooLarge,
             Ok(Guess::Machine(machine)) => {
-                (self.machine, self.stands, self.found_after) = (machine, true, oracle.spent);
+                (self.machine, self.stands, self.found_after) = (*machine, true, oracle.spent);
                 // The search goes on from where it last stopped, since the suspects before that have just passed.
                 let Some(wrong) = self.suspects.iter().position(|it| !oracle.agrees(&self.machine, it)) else {
                     return Turn::Proposed;

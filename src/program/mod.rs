@@ -164,7 +164,7 @@ fn quoted(line: &str) -> String {
     const SHOWN: usize = 100;
     match line.len() {
         0 => "the empty line".to_owned(),
-        ..=SHOWN => format!("`{}`", printable(line)),
+        1..=SHOWN => format!("`{}`", printable(line)),
         _ => format!("`{}…`", printable(&line[..line.floor_char_boundary(SHOWN)])),
     }
 }

@@ -72,7 +72,7 @@ fn a_letter_that_becomes_two_and_two_that_become_one_each_get_their_own_rule() {
     });
     let mut lines = rules(&machine).if_telling();
     lines.sort();
-    assert_eq!(lines, ["k → b / p _", "p → ε / _ k", "u → o i"]);
+    assert_eq!(lines, ["k → ε / p _", "p → b / _ k", "u → o i"]);
 }
 
 #[test]
