@@ -72,14 +72,16 @@ impl Asking {
             return Err(Fault::new(message).help("send its symbols with spaces between them, as --tokens words does"));
         }
         let protocol = Protocol { command, spelling, reject: self.reject.clone(), timeout: self.timeout };
-        let program = Program::new(protocol, alphabet, self.answers.as_deref())?;
-        if let (Some(path), (kept @ 1.., other_command)) = (&self.answers, program.kept()) {
+        let mut program = Program::new(protocol, alphabet);
+        if let Some(path) = &self.answers
+            && let (kept @ 1.., other_command) = program.keep_answers(path)?
+        {
             let (name, kept) = (path.display(), counted(kept, "answer"));
             output::say(format_args!(
                 "`{name}` has {kept}, which will not be asked again. Delete it if the program has changed."
             ));
             if let Some(command) = other_command {
-                output::warn(format_args!("`{name}` was begun with another command: {command}"));
+                output::warn(format_args!("some answers in `{name}` are those of another command: {command}"));
             }
         }
         Ok(Some((program, inputs)))

@@ -1,5 +1,7 @@
 //! `translab equiv`.
 
+use std::sync::Arc;
+
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
@@ -9,7 +11,9 @@ use super::progress::Meter;
 use super::{CliError, Done, output};
 use crate::extract::{Evidence, ProofAttempt, Reach, Scope, Subject, compare, inputs_with_features};
 use crate::fault::Fault;
-use crate::symbol::{Alphabet, Strings, Symbol};
+use crate::fst::Transducer;
+use crate::symbol::{Alphabet, Pairs, Strings, Symbol};
+use crate::task::Dataset;
 use crate::text::{counted, printable, thousands};
 use crate::translator::Translator;
 
@@ -45,7 +49,8 @@ pub fn spelled(string: &[String]) -> String {
 impl Equiv {
     pub fn execute(self) -> Result<Done, CliError> {
         let sides = self.open()?;
-        let mut scope = self.scope(&sides)?;
+        let tasks = sides.iter().filter_map(|side| side.origin.data().transpose()).collect::<Result<Vec<_>, _>>()?;
+        let mut scope = self.scope(&sides, &tasks)?;
         let first = sides[0].as_model();
         let mut asked = self.asking.open(Some(&first.alphabets().source))?;
         let second = match &mut asked {
@@ -58,13 +63,12 @@ impl Equiv {
             None => Subject::Model(sides[sides.len() - 1].as_model()),
         };
         let subjects = [Subject::Model(first), second];
-        let has_machine = subjects.iter().any(|subject| subject.model().is_some_and(|model| model.is_machine()));
-        let which = match (has_machine && !subjects[1].can_reject(), scope.possible.is_some()) {
-            (true, true) => " that the task could have and the machine accepts",
-            (true, false) => " that the machine accepts",
-            (false, true) => " that the task could have",
-            (false, false) => "",
-        };
+        let features = if tasks.is_empty() { " with one feature" } else { " with the task's features" };
+        let features = if scope.possible.is_some() { features } else { "" };
+        let machines =
+            subjects.iter().filter(|subject| subject.model().is_some_and(|model| model.is_machine())).count();
+        let accepted = if machines == 1 && !subjects[1].can_reject() { " that the machine accepts" } else { "" };
+        let which = [features, accepted].concat();
         // The search spells features in its own way, so its inputs with features cannot be looked up.
         let counts_unseen =
             !scope.seen.is_partial() && scope.possible.is_none() && sides.iter().any(|it| it.model().is_some());
@@ -74,8 +78,13 @@ impl Equiv {
             |tried: usize| meter.show(tried as f32 / self.queries as f32, || format!("{} tried", thousands(tried)));
         let evidence = compare(subjects, scope, &mut show)?;
         drop(meter);
-        asked.map_or(Ok(()), |(mut program, _)| program.check())?;
-        self.tell(evidence, which, counts_unseen)
+        if let Some((program, _)) = &mut asked {
+            if let Evidence::Refuted(difference, _) = &evidence {
+                program.check_input(&difference.input)?;
+            }
+            program.check()?;
+        }
+        self.tell(evidence, &which, counts_unseen)
     }
 
     /// The one or two models. A scenario's automaton is taken as the other side's run had it.
@@ -92,27 +101,15 @@ impl Equiv {
         Ok(sides)
     }
 
-    fn scope(&self, sides: &[Translator]) -> Result<Scope, Fault> {
+    fn scope(&self, sides: &[Translator], tasks: &[Arc<Dataset>]) -> Result<Scope, Fault> {
         let mut scope = Scope { min_length: self.min_length, queries: self.queries, ..Scope::default() };
-        let mut alphabet = Alphabet::default();
-        let mut inputs: Vec<Vec<Symbol>> = Vec::new();
         for side in sides {
             scope.seen = scope.seen.and(&side.seen()?);
-            let known = &side.as_model().alphabets().source;
-            let symbols: Vec<_> = known.names().iter().map(|name| alphabet.intern(name)).collect();
-            if let Some(data) = side.origin.data()? {
-                let sources = [data.test.sources(), data.training.pairs.sources()];
-                scope
-                    .given
-                    .extend(sources.iter().flat_map(|inputs| named(inputs, &data.alphabets.source).take(self.queries)));
-                inputs.extend(sources[1].iter().filter_map(|input| alphabet.respell(input, &data.alphabets.source)));
-            } else if side.reads_features() {
-                output::say("This model's task is not known, so its features are tried one at a time.");
-                inputs.extend(symbols.into_iter().filter(|&symbol| alphabet.is_feature(symbol)).map(|it| vec![it]));
-            }
         }
-        let has_features = sides.iter().any(Translator::reads_features);
-        scope.possible = has_features.then(|| inputs_with_features(inputs.iter().map(Vec::as_slice), &alphabet));
+        for data in tasks {
+            scope.given.extend(sources(data).flat_map(|it| named(it, &data.alphabets.source)).take(self.queries));
+        }
+        scope.possible = sides.iter().any(Translator::reads_features).then(|| possible_inputs(sides, tasks));
         Ok(scope)
     }
 
@@ -123,7 +120,7 @@ impl Equiv {
                 let mut lines = vec!["no difference found".to_owned()];
                 lines.extend(self.all_inputs_tried(&reach, which));
                 lines.extend(others_tried(&reach));
-                let unseen = || format!("Of these, {} were unseen in training.", thousands(reach.unseen));
+                let unseen = || format!("Unseen in training: {} of these.", thousands(reach.unseen));
                 lines.extend((counts_unseen && reach.inputs() > 0).then(unseen));
                 lines.push(match reach.proof {
                     ProofAttempt::NotTried => {
@@ -145,7 +142,10 @@ impl Equiv {
                 if let Some(reach) = reach {
                     let how_short = match difference.input.len() {
                         0 => "They differ on the empty input; --min-length 1 passes over it.",
-                        length if length <= reach.complete_below.max(self.min_length) => "So this one is a shortest.",
+                        length if length <= reach.complete_below.max(self.min_length) => match self.min_length {
+                            0 => "So this one is a shortest.",
+                            _ => "This one is as short as any that --min-length allows.",
+                        },
                         _ => "A shorter one than this may differ too.",
                     };
                     let tried = self.all_inputs_tried(&reach, which).map(|tried| tried + " ");
@@ -163,7 +163,7 @@ impl Equiv {
     }
 
     fn all_inputs_tried(&self, reach: &Reach, which: &str) -> Option<String> {
-        (reach.tried > 0).then(|| {
+        (reach.tried > 0 && reach.complete_below > 1).then(|| {
             let lengths = format!("{} to {}", self.min_length, counted(reach.complete_below - 1, "symbol"));
             format!("They agree on all inputs of {lengths}{which}: {}.", thousands(reach.tried))
         })
@@ -182,4 +182,31 @@ fn others_tried(reach: &Reach) -> Option<String> {
 fn named<'a>(inputs: &'a Strings, alphabet: &Alphabet) -> impl Iterator<Item = Vec<String>> + use<'a> {
     let shown = alphabet.with_features_shown();
     inputs.iter().map(move |input| shown.names_of(input))
+}
+
+fn sources(data: &Dataset) -> impl Iterator<Item = &Strings> {
+    [&data.test, &data.training.dev, &data.training.pairs].into_iter().map(Pairs::sources)
+}
+
+/// For models with features: those of any input of their tasks, or else any one, and then letters.
+fn possible_inputs(sides: &[Translator], tasks: &[Arc<Dataset>]) -> Transducer {
+    let mut alphabet = Alphabet::default();
+    let mut bundles: Vec<Vec<Symbol>> = Vec::new();
+    for data in tasks {
+        let source = &data.alphabets.source;
+        let features = sources(data).flat_map(Strings::iter).map(|input| source.split_features(input).0);
+        bundles.extend(features.map(|bundle| bundle.iter().map(|&feature| alphabet.adopt(feature, source)).collect()));
+    }
+    let mut names: Vec<_> = sides.iter().flat_map(|side| side.as_model().alphabets().source.names()).collect();
+    // A machine file has a feature as a symbol in brackets, which must not be taken for a letter.
+    let known = Alphabet::from(Vec::from_iter(names.iter().map(|name| name.to_string())));
+    let features = (0..known.len()).map(Symbol::from_index).filter(|&symbol| known.is_feature(symbol));
+    let features: Vec<_> = features.map(|feature| alphabet.adopt(feature, &known)).collect();
+    let shown = alphabet.with_features_shown();
+    names.retain(|name| shown.get(name).is_none());
+    names.into_iter().for_each(|name| _ = alphabet.intern(name));
+    if tasks.is_empty() {
+        bundles = features.into_iter().map(|feature| vec![feature]).collect();
+    }
+    inputs_with_features(&bundles, &alphabet)
 }

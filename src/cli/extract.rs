@@ -78,8 +78,10 @@ impl Extract {
     }
 
     fn of_program(&self, mut program: Program, typical: Option<&Strings>) -> Result<Done, CliError> {
-        let extracted = self.search(Subject::Program(&mut program), Sources { typical, ..Sources::default() })?;
+        let extracted = self.search(Subject::Program(&mut program), Sources { typical, ..Sources::default() });
+        // A program that contradicts itself is the likelier cause of any other error.
         program.check()?;
+        let extracted = extracted?;
         let name = self.asking.command.as_deref().unwrap_or_default();
         let exhibit = Exhibit { name, machine: &extracted.machine, inputs: typical, fidelity: None };
         self.show(&extracted, exhibit, "program", None)
@@ -154,7 +156,8 @@ impl Extract {
                 output::say(format_args!("{states:7}  {:>6} %{mark}", rounded(fidelity.percent().unwrap_or(0.0), 1)));
             }
         }
-        let best = extracted.sizes.iter().filter_map(|(_, fidelity)| fidelity.percent()).reduce(f64::max);
+        let telling = extracted.sizes.iter().filter(|(_, fidelity)| fidelity.inputs >= Fidelity::FEWEST_INPUTS);
+        let best = telling.filter_map(|(_, fidelity)| fidelity.percent()).reduce(f64::max);
         if let Some(best) = best.filter(|&best| best < Fidelity::FAITHFUL) {
             output::warn(format_args!(
                 "no small machine is faithful to this {noun}: the best found within {} agrees with it on {} %",

@@ -47,20 +47,20 @@ pub fn compare(
     }
 
     let mut proof = ProofAttempt::NotTried;
-    if let [Some(first), Some(second)] = subjects.each_ref().map(Subject::model)
-        && let [Some(ours), Some(theirs)] =
-            [first, second].map(|it| it.machine().ok().map(Transducer::with_features_shown))
-    {
+    if let [Some(first), Some(second)] = subjects.each_ref().map(Subject::model) {
+        let inside = [first, second].map(|model| model.machine().ok().map(Transducer::with_features_shown));
         let tried = long_enough(&any, scope.min_length);
-        let proved = match [first, second].map(Model::is_machine) {
-            [true, _] => prove_within(second, &ours, &tried),
-            [_, true] => prove_within(first, &theirs, &tried),
-            _ => prove(second, &ours).and_then(|()| prove(first, &ours)),
+        let proved = match &machines {
+            [Some(machine), _] => prove_within(second, machine, &tried),
+            [_, Some(machine)] => prove_within(first, machine, &tried),
+            _ => prove_both([first, second], inside.iter().flatten().next()),
         };
         let Err(attempt) = proved else { return Ok(Evidence::Proved) };
         proof = attempt;
         // Where the machines in two models differ, the models are likely to.
-        scope.given.splice(..0, shortest_difference(&ours, &theirs).map(|difference| difference.input));
+        if let [Some(ours), Some(theirs)] = &inside {
+            scope.given.splice(..0, shortest_difference(ours, theirs).map(|difference| difference.input));
+        }
     }
 
     // A net rejects next to nothing, so it is tried only on what a machine accepts. A program may have to reject too.
@@ -85,7 +85,7 @@ fn decide(machines: [&Transducer; 2], possible: Option<&Transducer>) -> Evidence
 }
 
 /// That the net is equivalent to the machine, or else how near a proof came.
-pub(super) fn prove(net: &dyn Model, machine: &Transducer) -> Result<(), ProofAttempt> {
+fn prove(net: &dyn Model, machine: &Transducer) -> Result<(), ProofAttempt> {
     let Alphabets { source, target } = net.alphabets();
     let machine = machine.minimised().over(Alphabets { source: source.with_features_shown(), target: target.clone() });
     match net.prove(&machine) {
@@ -101,5 +101,15 @@ fn prove_within(net: &dyn Model, machine: &Transducer, domain: &Transducer) -> R
     match prove(net, machine) {
         Err(ProofAttempt::Failed) if !domain.accepts_all() => prove(net, &machine.restricted_to(domain)),
         whole => whole,
+    }
+}
+
+/// Two nets are equivalent if each is equivalent to the machine in one of them. Nothing less shows anything.
+fn prove_both(nets: [&dyn Model; 2], machine: Option<&Transducer>) -> Result<(), ProofAttempt> {
+    let nothing = Transducer::rejecting_all(Alphabets::default());
+    match nets.map(|net| prove(net, machine.unwrap_or(&nothing))) {
+        [Ok(()), Ok(())] => Ok(()),
+        proofs if proofs.contains(&Err(ProofAttempt::NotTried)) => Err(ProofAttempt::NotTried),
+        _ => Err(ProofAttempt::Failed),
     }
 }

@@ -74,6 +74,8 @@ pub struct Fidelity {
 impl Fidelity {
     /// Below this percentage a machine is said not to be faithful.
     pub const FAITHFUL: f64 = 90.0;
+    /// Fewer inputs than this say too little to go by.
+    pub const FEWEST_INPUTS: usize = 20;
 
     /// `asked` is what the machine was made from. `alphabets` are those of the inputs, and extend the model's.
     pub fn measure(
@@ -106,7 +108,8 @@ impl Fidelity {
     /// "agrees with the model on 99.2 % of 2,000 test inputs", where `noun` is "model" and `which` is "test".
     pub fn sentence(self, noun: &str, which: &str) -> String {
         let Some(percent) = self.percent() else {
-            return format!("has no fidelity on {which} inputs, since there is none that it was not made from");
+            let why = if self.asked > 0 { "it was made from them all" } else { "there were none" };
+            return format!("has no fidelity on {which} inputs: {why}");
         };
         let inputs = counted(self.inputs, &format!("{which} input"));
         let left_out =

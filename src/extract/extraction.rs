@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::approximation::Approximation;
-use super::comparison::prove;
-use super::evidence::{Evidence, Fidelity, ProofAttempt, Reach};
+use super::comparison::verify;
+use super::evidence::{Evidence, Fidelity, Reach};
 use super::guide::arbitrary_inputs;
 use super::inputs::Inputs;
 use super::oracle::{Oracle, Subject};
@@ -24,8 +24,6 @@ const DRAWN_ONE_IN: usize = 5;
 /// The part that is kept for measuring fidelity, and the most that that takes.
 const FRESH_ONE_IN: usize = 20;
 const MAX_FRESH: usize = 2_000;
-/// Fewer fresh inputs than this measure too little, and tests by state stand in for them.
-const FEWEST_FRESH: usize = 20;
 
 /// The points of fidelity that a state must add, times the symbols in the alphabet. Over two symbols,
 /// what holds of under one input in a hundred takes several states to tell, and is likely a slip of the
@@ -82,7 +80,7 @@ pub enum Ending {
 pub struct Extracted {
     pub machine: Transducer,
     pub ending: Ending,
-    /// That it is the subject. In a difference, its output is the first.
+    /// That it is the subject.
     pub evidence: Evidence,
     /// The states and fidelity of each machine that it was chosen from, smallest first. Empty if it is proved.
     pub sizes: Vec<(usize, Fidelity)>,
@@ -242,8 +240,8 @@ impl Extraction {
             // Where the subject is a machine, that says when to stop. It never gives the learner a counterexample.
             Turn::Proposed if subject.machine().is_none_or(is_wrong) => return Ok(()),
             Turn::Proposed => learned(),
-            Turn::Passed if self.oracle.budget < self.limits.for_search() => {
-                self.oracle.budget = self.limits.for_search();
+            Turn::Passed if self.oracle.budget < self.for_testing() => {
+                self.oracle.budget = self.for_testing();
                 return Ok(());
             }
             Turn::Passed if subject.machine().is_some() => Ending::OutOfQueries,
@@ -268,6 +266,12 @@ impl Extraction {
             return Err(fault.help("raise --queries"));
         }
         Ok(())
+    }
+
+    /// What the exact learner may spend once its machine stands. Inputs to vote on may yet have to be drawn.
+    fn for_testing(&self) -> usize {
+        let must_draw = !self.wants_exact && self.inputs.held_back.is_empty();
+        self.limits.for_search() - if must_draw { self.limits.queries / DRAWN_ONE_IN } else { 0 }
     }
 
     /// Where no typical inputs are known, it draws short random ones and as many by state, if the budget allows that.
@@ -298,16 +302,16 @@ impl Extraction {
     /// Ends the search. Unless the chosen machine is proved, it asks for inputs that have had no part in that.
     fn measure(&mut self, subject: &Subject<'_>, mut sizes: Vec<Transducer>, chosen: usize) {
         let machine = sizes[chosen].clone();
-        let shown = machine.clone().with_features_shown();
-        let proved = subject.model().map_or(Err(ProofAttempt::NotTried), |model| prove(model, &shown));
-        let evidence = match (subject.machine(), proved) {
-            (Some(own), _) => Evidence::of_machines(&shown, &own.with_features_shown()),
-            (None, Ok(())) => Evidence::Proved,
-            (None, Err(proof)) => Evidence::Tested(Reach { proof, ..Reach::default() }),
+        let evidence = match subject.machine() {
+            Some(own) => {
+                Some(Evidence::of_machines(&machine.clone().with_features_shown(), &own.with_features_shown()))
+            }
+            None => subject.model().and_then(|net| verify(net, &machine)),
         };
+        let evidence = evidence.unwrap_or(Evidence::Tested(Reach::default()));
         let mut fresh = std::mem::take(&mut self.inputs.fresh);
         fresh.retain(|input| !self.oracle.has_asked(input));
-        let is_by_state = fresh.len() < FEWEST_FRESH;
+        let is_by_state = fresh.len() < Fidelity::FEWEST_INPUTS;
         if evidence == Evidence::Proved {
             (sizes, fresh) = Default::default();
         } else if is_by_state {
@@ -336,7 +340,8 @@ fn measured(result: &Extracted, sizes: &[Transducer], fresh: &[Vec<Symbol>], ora
     let sizes = sizes.iter().map(|machine| (machine.states.len(), fidelity(machine))).collect();
     let mut result = Extracted { sizes, queries: oracle.spent, ..result.clone() };
     if let Evidence::Tested(reach) = &mut result.evidence {
-        (reach.random, reach.longest) = (oracle.answered(), oracle.inputs().map(<[Symbol]>::len).max().unwrap_or(0));
+        let longest = oracle.inputs().map(<[Symbol]>::len).max().unwrap_or(0);
+        *reach = Reach { random: oracle.answered(), longest, proof: reach.proof, ..Reach::default() };
         if let Some(input) = oracle.shortest_against(&result.machine) {
             let outputs = [result.machine.translate(&input).ok().as_deref(), oracle.answer(&input)]
                 .map(|output| Some(oracle.alphabets.target.names_of(output?)));

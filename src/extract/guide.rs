@@ -117,9 +117,8 @@ pub fn arbitrary_inputs(machine: &Transducer) -> Strings {
     inputs
 }
 
-/// Accepts the features of any of these inputs followed by one or more letters, which is all that a task with features
-/// can have. Features are named as they are shown.
-pub fn inputs_with_features<'a>(inputs: impl IntoIterator<Item = &'a [Symbol]>, alphabet: &Alphabet) -> Transducer {
+/// Accepts any of these bundles of features, followed by one or more letters. Features are named as they are shown.
+pub fn inputs_with_features(bundles: &[Vec<Symbol>], alphabet: &Alphabet) -> Transducer {
     const IN_LETTERS: usize = 1;
     let symbols = (0..alphabet.len()).map(Symbol::from_index);
     let to_letters: BTreeMap<_, _> =
@@ -127,9 +126,9 @@ pub fn inputs_with_features<'a>(inputs: impl IntoIterator<Item = &'a [Symbol]>, 
     // The other states are a tree of the features that occur together.
     let mut edges = vec![BTreeMap::new(), to_letters.clone()];
     let mut has_letters = vec![false; 2];
-    for input in inputs {
+    for bundle in bundles {
         let mut state = 0;
-        for &feature in alphabet.split_features(input).0 {
+        for &feature in bundle {
             let new = edges.len();
             state = *edges[state].entry(feature).or_insert(new);
             edges.resize_with(edges.len().max(state + 1), BTreeMap::new);

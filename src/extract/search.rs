@@ -1,6 +1,9 @@
 //! The search for an input on which two translators differ: all the short ones, and then given, random and pumped ones.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 
 use super::evidence::{Evidence, ProofAttempt, Reach};
 use super::guide::Guide;
@@ -17,6 +20,8 @@ const BATCH: usize = 512;
 const LONG_ONE_IN: usize = 10;
 /// Of those, one in so many is pumped, and the others are random.
 const PUMPED_ONE_IN: usize = 3;
+/// The most inputs that are drawn before they are tried, which bounds the memory.
+const DRAWN_AT_ONCE: usize = 50_000;
 /// Random inputs are at most so many symbols longer than those that were all tried.
 const BEYOND: usize = 40;
 /// The lengths that loops are pumped to, in turn. Long ones are dear, and so are few.
@@ -131,32 +136,40 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// The given inputs, and with the rest of the queries random and pumped ones.
     fn longer_inputs(&mut self) -> Result<Option<Difference>, Fault> {
-        let shortest = self.reach.complete_below.max(self.scope.min_length);
-        let guide = self.guide();
-        let mut drawn = BTreeSet::new();
-        let mut is_new = |input: &Vec<Symbol>| input.len() >= shortest && drawn.insert((input.len(), input.clone()));
-        let left = self.scope.queries - self.reach.tried;
+        let (guide, guides, scope) = (self.guide(), self.guides, self.scope);
+        let shortest = self.reach.complete_below.max(scope.min_length);
+        let left = scope.queries - self.reach.tried;
+        let (mut hashes, hasher) = (HashSet::new(), FixedState::default());
+        let mut is_new = |input: &Vec<Symbol>| input.len() >= shortest && hashes.insert(hasher.hash_one(input));
 
         let names = &guide.alphabets.source;
-        let given = self.scope.given.iter().filter_map(|input| input.iter().map(|name| names.get(name)).collect());
+        let given = scope.given.iter().filter_map(|input| input.iter().map(|name| names.get(name)).collect());
         let accepted = given.filter(|input: &Vec<Symbol>| guide.translate(input).is_ok());
-        self.reach.given = accepted.filter(&mut is_new).take(left - left / PUMPED_ONE_IN).count();
-        let mut random = Random::new(0, "longer inputs");
-        for (turn, guide) in (0..left - self.reach.given).zip(self.guides.iter().cycle()) {
-            if turn % PUMPED_ONE_IN == PUMPED_ONE_IN - 1 {
-                let length = PUMPED_LENGTHS[turn / PUMPED_ONE_IN % PUMPED_LENGTHS.len()] + self.scope.min_length;
-                self.reach.pumped += usize::from(guide.pumped(length, &mut random).is_some_and(|it| is_new(&it)));
-            } else {
-                let input = guide.random(shortest + turn % BEYOND, &mut random);
-                self.reach.random += usize::from(input.is_some_and(|it| is_new(&it)));
-            }
-        }
+        let mut inputs: Vec<_> = accepted.filter(&mut is_new).take(left - left / PUMPED_ONE_IN).collect();
+        self.reach.given = inputs.len();
 
-        let inputs: Vec<_> = drawn.into_iter().map(|(_, input)| input).collect();
-        self.reach.longest = inputs.last().map_or(0, Vec::len);
-        self.count_unseen(&inputs);
-        let Some((place, difference)) = self.first_difference(&inputs)? else { return Ok(None) };
-        self.shortened(inputs[place].clone(), difference, shortest).map(Some)
+        let mut random = Random::new(0, "longer inputs");
+        let mut turns = (0..left - self.reach.given).zip(guides.iter().cycle()).peekable();
+        while !inputs.is_empty() || turns.peek().is_some() {
+            for (turn, guide) in turns.by_ref().take(DRAWN_AT_ONCE) {
+                let (input, count) = if turn % PUMPED_ONE_IN == PUMPED_ONE_IN - 1 {
+                    let length = PUMPED_LENGTHS[turn / PUMPED_ONE_IN % PUMPED_LENGTHS.len()] + scope.min_length;
+                    (guide.pumped(length, &mut random), &mut self.reach.pumped)
+                } else {
+                    (guide.random(shortest + turn % BEYOND, &mut random), &mut self.reach.random)
+                };
+                inputs.extend(input.filter(&mut is_new).inspect(|_| *count += 1));
+            }
+            // Short inputs are cheap to translate, and easy to read.
+            inputs.sort_by_key(Vec::len);
+            self.reach.longest = self.reach.longest.max(inputs.last().map_or(0, Vec::len));
+            self.count_unseen(&inputs);
+            if let Some((place, difference)) = self.first_difference(&inputs)? {
+                return self.shortened(inputs.swap_remove(place), difference, shortest).map(Some);
+            }
+            inputs.clear();
+        }
+        Ok(None)
     }
 
     /// Cuts symbols off either end of the input for as long as a difference is left.

@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 use foldhash::HashMap;
+use indexmap::IndexSet;
 
-use self::answers::AnswersFile;
+use self::answers::{AnswersFile, Kept};
 use crate::fault::Fault;
 use crate::random::Random;
 use crate::symbol::{Alphabet, Alphabets, Symbol};
@@ -77,16 +78,29 @@ pub struct Program {
 }
 
 impl Program {
-    /// Starts nothing yet. With a `file`, it takes the answers that are there, and keeps the new ones.
-    pub fn new(protocol: Protocol, alphabet: Alphabet, file: Option<&Path>) -> Result<Self, Fault> {
-        let mut answers = HashMap::default();
-        let file = file.map(|path| AnswersFile::open(path, &protocol.command, &mut answers)).transpose()?;
-        Ok(Self { protocol, alphabet, answers, file, asked: Vec::new(), checked: 0, batch: FIRST_BATCH })
+    pub fn new(protocol: Protocol, alphabet: Alphabet) -> Self {
+        let answers = HashMap::default();
+        Self { protocol, alphabet, answers, file: None, asked: Vec::new(), checked: 0, batch: FIRST_BATCH }
     }
 
-    /// How many answers its file had, and the command that the file was begun with if that was another.
-    pub fn kept(&self) -> (usize, Option<&str>) {
-        (self.answers.len() - self.asked.len(), self.file.as_ref().and_then(|file| file.other_command.as_deref()))
+    /// Takes the answers in this file, and will keep the new ones there. Gives how many it had, and another command if
+    /// some were that one's.
+    pub fn keep_answers(&mut self, path: &Path) -> Result<(usize, Option<String>), Fault> {
+        let (mut file, Kept { mut answers, unconfirmed, other_command }) =
+            AnswersFile::open(path, &self.protocol.command)?;
+        if !unconfirmed.is_empty() {
+            // A line too many or too few would have shifted every answer after it.
+            let last = &unconfirmed[unconfirmed.len().saturating_sub(REPEATED[0])..];
+            let again = process::run(&self.protocol, last, &mut |_, _| Ok(()))?;
+            if last.iter().map(|line| &answers[line]).eq(&again) {
+                file.confirm()?;
+            } else {
+                file.withdraw()?;
+                unconfirmed.iter().for_each(|line| _ = answers.remove(line));
+            }
+        }
+        (self.answers, self.file) = (answers, Some(file));
+        Ok((self.answers.len(), other_command))
     }
 
     pub fn can_reject(&self) -> bool {
@@ -106,7 +120,7 @@ impl Program {
     ) -> Result<Vec<Option<Vec<Symbol>>>, Fault> {
         let [reads, writes] = self.protocol.spelling;
         let lines: Vec<_> = inputs.iter().map(|input| reads.join(input, &alphabets.source)).collect();
-        let new = indexmap::IndexSet::<_>::from_iter(lines.iter().filter(|line| !self.answers.contains_key(*line)));
+        let new = IndexSet::<_>::from_iter(lines.iter().filter(|line| !self.answers.contains_key(*line)));
         let mut new = new.into_iter().cloned().peekable();
         while new.peek().is_some() {
             self.ask(new.by_ref().take(self.batch).collect())?;
@@ -134,7 +148,9 @@ impl Program {
         if lines.len() == self.batch && start.elapsed() < self.protocol.timeout / 6 {
             self.batch = MAX_BATCH.min(2 * self.batch);
         }
-        self.answers.extend(lines.iter().cloned().zip(answered?));
+        // After a failure there is no point in checking it.
+        let answered = answered.inspect_err(|_| self.checked = self.asked.len())?;
+        self.answers.extend(lines.iter().cloned().zip(answered));
         self.asked.extend(lines);
         if self.asked.len() >= CHECK_GROWTH * self.checked.max(CHECK_GROWTH) { self.check() } else { Ok(()) }
     }
@@ -146,16 +162,28 @@ impl Program {
         }
         Random::new(0, "repeated lines").shuffle(&mut self.asked);
         let count = (self.asked.len() / REPEATED_ONE_IN).clamp(REPEATED[0], REPEATED[1]);
-        let lines = &self.asked[..count.min(self.asked.len()).min(self.batch)];
-        let again = process::run(&self.protocol, lines, &mut |_, _| Ok(()))?;
+        self.ask_again(self.asked[..count.min(self.asked.len()).min(self.batch)].to_vec())
+    }
+
+    /// The same for one input, by its symbols' names, unless its answer came from the file.
+    pub fn check_input(&mut self, names: &[String]) -> Result<(), Fault> {
+        let mut alphabet = Alphabet::default();
+        let input: Vec<_> = names.iter().map(|name| alphabet.intern(name)).collect();
+        let line = self.protocol.spelling[0].join(&input, &alphabet);
+        if self.asked.contains(&line) { self.ask_again(vec![line]) } else { Ok(()) }
+    }
+
+    fn ask_again(&mut self, lines: Vec<String>) -> Result<(), Fault> {
+        let again = process::run(&self.protocol, &lines, &mut |_, _| Ok(()))?;
         let Some((line, second)) = lines.iter().zip(&again).find(|(line, answer)| self.answers[*line] != **answer)
         else {
             return Ok(());
         };
+        // With both answers in it, the file cannot be taken for sound by a later call.
+        self.file.as_mut().map_or(Ok(()), |file| file.add(line, second))?;
         let [line, first, second] = [line, &self.answers[line], second].map(|text| quoted(text));
-        let kept = if self.file.is_some() { "; once it does, delete the file of --answers" } else { "" };
         Err(Fault::new(format!("the command contradicts itself: for {line} it gave {first}, and then {second}"))
-            .help(format!("it must give a line one answer, whatever lines came before{kept}")))
+            .help("it must give a line one answer, whatever lines came before"))
     }
 }
 

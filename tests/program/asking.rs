@@ -59,11 +59,20 @@ fn a_program_that_misbehaves_is_an_error_and_none_of_its_lines_is_kept() {
         let said =
             desk.refused(&with("extract", program, &["--alphabet", "a b", "--timeout", timeout, "--answers", "kept"]));
         assert!(said.contains(cause), "{program}: {said}");
-        assert_eq!(desk.read("kept").lines().count(), 1, "{program}");
+        assert_eq!(desk.read("kept"), "", "{program}");
     }
     for program in ["cat -n", "tac"] {
-        assert!(desk.refused(&with("extract", program, &["--alphabet", "a b"])).contains("contradicts itself"));
+        for queries in ["60", "50000"] {
+            let said = desk.refused(&with("extract", program, &["--alphabet", "a b", "--queries", queries]));
+            assert!(said.contains("contradicts itself"), "{program}: {said}");
+        }
     }
+    let counting = with("extract", "cat -n", &["--alphabet", "a b", "--answers", "kept"]);
+    assert!(desk.refused(&counting).contains("contradicts itself"));
+    assert!(desk.refused(&counting).contains("contradicts an earlier answer"));
+
+    desk.write("copy.att", "0\t0\ta\ta\n0\t0\tb\tb\n0\n");
+    assert!(desk.refused(&with("equiv", "sed '3s/.*/x/'", &["copy.att"])).contains("contradicts itself"));
 }
 
 #[test]
@@ -84,11 +93,35 @@ fn answers_outlive_a_kill_and_none_is_asked_twice() {
     first.wait().unwrap();
 
     let kept = desk.read("kept.tsv");
-    let kept: HashSet<_> = kept.lines().skip(1).map(|line| line.split('\t').next().unwrap()).collect();
+    let kept: HashSet<_> = kept.lines().filter_map(|line| Some(line.split_once('\t')?.0)).collect();
     assert_eq!(desk.ok(&with("extract", &format!("tee -a asked | {SED}"), &options)), undisturbed);
-    assert!(kept.len() > 100 && desk.read("asked").lines().all(|line| !kept.contains(line)));
+    // The first two check that the answers of the broken batch are to their own lines.
+    assert!(kept.len() > 100 && desk.read("asked").lines().skip(2).all(|line| !kept.contains(line)));
     let third = desk.call(&with("extract", "false", &options));
-    assert!(third.out == undisturbed && third.err.contains("was begun with another command"), "{third:?}");
+    assert!(third.out == undisturbed && third.err.contains("those of another command"), "{third:?}");
+}
+
+#[test]
+fn answers_that_a_banner_has_shifted_do_not_outlive_a_kill() {
+    let desk = Desk::new();
+    let options = ["--alphabet", "a b", "--queries", "200", "--answers", "kept.tsv"];
+    let mut first = desk.start(&with("extract", "echo loading; sleep 3", &options));
+    eventually("the banner", || desk.path("kept.tsv").exists() && desk.read("kept.tsv").ends_with("loading\n"));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    let said = desk.call(&with("extract", "cat", &options));
+    assert!(said.err.contains("found 1 state ") && !desk.read("kept.tsv").contains("loading"), "{said:?}");
+}
+
+#[test]
+fn a_price_on_states_is_heeded_for_a_program() {
+    let options = ["--tokens", "chars", "--alphabet", "ab", "--queries", "2000", "--state-price", "100"];
+    let said = Desk::new().call(&with("extract", "sed s/aaab/x/", &options)).err;
+    assert!(
+        said.contains("found 5 states")
+            && said.lines().any(|line| line.starts_with("      1") && line.ends_with("chosen")),
+        "{said}"
+    );
 }
 
 #[test]

@@ -76,7 +76,9 @@ fn a_net_is_called_equivalent_only_with_a_proof() {
         let said = desk.call(&["equiv", "asynchronous:T1/alopex/24", other]);
         assert!(said.code == 1 && said.out.contains(&format!("input: {}\n", " 1".repeat(18))), "{said:?}");
     }
-    assert!(desk.call(&["export", "asynchronous:T1/alopex/24"]).err.contains("is not equivalent to it"));
+    for command in ["export", "extract"] {
+        assert!(desk.call(&[command, "asynchronous:T1/alopex/24"]).err.contains("is not equivalent to it"));
+    }
 
     // Too few queries to find that input prove nothing.
     let said = desk.ok(&["equiv", "asynchronous:T1/alopex/24", "asynchronous:T1", "--queries", "2"]);
@@ -109,6 +111,38 @@ fn a_counterexample_has_features_that_the_task_has_and_then_letters() {
         let letters = ["[N] [PL] ", "[N] [SG] ", "[V] [PST] "].iter().find_map(|tags| input.strip_prefix(tags));
         assert!(letters.is_some_and(|letters| !letters.contains('[')), "{said:?}");
     }
+}
+
+#[test]
+fn two_machines_are_compared_on_features_that_only_the_test_set_has() {
+    let desk = Desk::with_study(
+        "[tasks.t]\ntrain = { file = 'train.tsv', features = 3 }\ntest = { file = 'test.tsv', features = 3 }\n\
+         tokens = { source = 'chars', target = 'chars' }\n[models.ostia]\nkind = 'ostia'",
+    );
+    desk.write("train.tsv", "a\ta\tN;PL\na\ta\tV;SG\naa\taa\tN;PL\n");
+    desk.write("test.tsv", "a\ta\tN;SG\n");
+    desk.ok(&["run", "study.toml"]);
+    let machine = |last: &str| {
+        format!("0 1 [N] <eps>\n0 2 [V] <eps>\n1 3 [PL] <eps>\n2 3 [SG] <eps>\n1 3 [SG] {last}\n3 3 a a\n3\n")
+    };
+    desk.write("own.att", desk.ok(&["export", "study.toml:t/ostia/1", "--format", "att"]));
+    desk.write("right.att", machine("<eps>").replace(' ', "\t"));
+    desk.write("wrong.att", machine("x").replace(' ', "\t"));
+    assert_eq!(desk.ok(&["equiv", "study.toml:t/ostia/1", "own.att"]), "equivalent\n");
+    assert!(desk.ok(&["equiv", "study.toml:t/ostia/1", "right.att"]).contains("all inputs with the task's features"));
+    assert!(desk.call(&["equiv", "study.toml:t/ostia/1", "wrong.att"]).out.contains("input:  [N] [SG] a\n"));
+}
+
+#[test]
+fn a_proof_about_one_of_two_nets_is_no_proof() {
+    let desk = Desk::with_study(
+        "[tasks]\none = { train.pairs = [['0', '0'], ['0 0', '0 0']], test.pairs = [['0 0 0', '0 0 0']] }\n\
+         two = { train.pairs = [['0', '0'], ['1', '0'], ['0 0', '0 0'], ['0 1', '0 0'], ['1 0 0', '0 0 0']], test.pairs = [['0 0 0', '0 0 0']] }\n\
+         [models.net]\nkind = 'dtrnn'\ntrainer = 'gradient'\nstates = 2",
+    );
+    desk.ok(&["run", "study.toml"]);
+    let said = desk.ok(&["equiv", "study.toml:one/net/1", "study.toml:two/net/1", "--queries", "1"]);
+    assert!(said.starts_with("no difference found") && !said.contains("proved"), "{said}");
 }
 
 #[test]
