@@ -12,6 +12,8 @@ use crate::program::{Program, Protocol, Spelling};
 use crate::symbol::{Alphabet, Strings};
 use crate::text::{counted, printable};
 
+const ONE_WORD: &str = "say --tokens chars for its letters, or --tokens words if that is meant";
+
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Asking another program")]
 pub struct Asking {
@@ -59,6 +61,12 @@ impl Asking {
                 Spelling::Words => _ = alphabet.intern(word),
                 Spelling::Chars => Spelling::Chars.split(word, |name| _ = alphabet.intern(name)),
             });
+        }
+        if let [word] = alphabet.names()
+            && word.chars().count() > 1
+            && self.tokens.is_empty()
+        {
+            return Err(Fault::new("--alphabet is one word, which would be one symbol").help(ONE_WORD));
         }
         let inputs = self.inputs.as_ref().map(|path| self.read_inputs(&File::read(path)?, spelling[0], &mut alphabet));
         let inputs = inputs.transpose()?;
@@ -114,8 +122,9 @@ impl Asking {
             return Err(Fault::new(format!("`{name}` has no inputs")));
         }
         if self.tokens.is_empty() && inputs.longest() == 1 && alphabet.names().iter().any(|it| it.chars().count() > 1) {
-            return Err(Fault::new(format!("each line of `{name}` is one word, which would be one symbol"))
-                .help("say --tokens chars for its letters, or --tokens words if that is meant"));
+            return Err(
+                Fault::new(format!("each line of `{name}` is one word, which would be one symbol")).help(ONE_WORD)
+            );
         }
         Ok(inputs)
     }

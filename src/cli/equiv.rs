@@ -67,7 +67,7 @@ impl Equiv {
         let features = if scope.possible.is_some() { features } else { "" };
         let machines =
             subjects.iter().filter(|subject| subject.model().is_some_and(|model| model.is_machine())).count();
-        let accepted = if machines == 1 && !subjects[1].can_reject() { " that the machine accepts" } else { "" };
+        let accepted = if machines == 1 && self.second.is_some() { " that the machine accepts" } else { "" };
         let which = [features, accepted].concat();
         // The search spells features in its own way, so its inputs with features cannot be looked up.
         let counts_unseen =
@@ -143,8 +143,8 @@ impl Equiv {
                     let how_short = match difference.input.len() {
                         0 => "They differ on the empty input; --min-length 1 passes over it.",
                         length if length <= reach.complete_below.max(self.min_length) => match self.min_length {
-                            0 => "So this one is a shortest.",
-                            _ => "This one is as short as any that --min-length allows.",
+                            0 => "No shorter input differs.",
+                            _ => "No shorter input that --min-length allows differs.",
                         },
                         _ => "A shorter one than this may differ too.",
                     };

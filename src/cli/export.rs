@@ -174,8 +174,8 @@ fn standing(machine: &Transducer, model: &dyn Model, data: Option<&Dataset>) -> 
         }
     };
     match verify(model, machine) {
-        Some(Evidence::Proved) => fidelity + ", and is proved equivalent to it",
-        Some(Evidence::Refuted(..)) => fidelity + ", and is not equivalent to it",
+        Some(Evidence::Proved) => fidelity + ". The two are proved equivalent",
+        Some(Evidence::Refuted(..)) => fidelity + ". The two are not equivalent",
         Some(Evidence::Tested(_)) | None => fidelity,
     }
 }

@@ -34,7 +34,7 @@ pub struct Extract {
     /// The most states to allow
     #[arg(long, value_name = "N", default_value_t = Limits::default().states, value_parser = within(1, 1_000))]
     states: usize,
-    /// The most inputs that the model is asked to translate
+    /// The most inputs to ask for; one counts again for each 64 symbols
     #[arg(long, value_name = "N", default_value_t = Limits::default().queries, value_parser = within(1, 5_000_000))]
     queries: usize,
     /// The points of fidelity that each state must add; 0 takes the most faithful machine [default: 0.6 / input symbols]
@@ -84,7 +84,7 @@ impl Extract {
         let extracted = extracted?;
         let name = self.asking.command.as_deref().unwrap_or_default();
         let exhibit = Exhibit { name, machine: &extracted.machine, inputs: typical, fidelity: None };
-        self.show(&extracted, exhibit, "program", None)
+        self.show(&extracted, exhibit, None, None)
     }
 
     fn of_model(&self, name: &str) -> Result<Done, CliError> {
@@ -114,9 +114,8 @@ impl Extract {
         let is_proved = extracted.evidence == Evidence::Proved;
         let on_test =
             data.as_deref().filter(|_| !is_proved).map(|it| Fidelity::on_test(machine, &extracted.asked, model, it));
-        let fidelity = on_test.map(|fidelity| fidelity.sentence("model", "test"));
         let own_states = Subject::Model(model).machine().map(|own| own.minimised().states.len());
-        self.show(&extracted, Exhibit { name, machine, inputs, fidelity }, "model", own_states)
+        self.show(&extracted, Exhibit { name, machine, inputs, fidelity: None }, on_test, own_states)
     }
 
     /// Under a progress bar.
@@ -134,43 +133,35 @@ impl Extract {
         }
     }
 
-    /// `noun` is what to call the subject, and `own_states` its size if it is a machine.
+    /// `own_states` is the subject's size, if it is a machine.
     fn show(
         &self,
         extracted: &Extracted,
         mut exhibit: Exhibit<'_>,
-        noun: &str,
+        on_test: Option<Fidelity>,
         own_states: Option<usize>,
     ) -> Result<Done, CliError> {
-        output::say(self.course(extracted, noun, own_states));
+        let noun = self.noun();
+        output::say(self.course(extracted, own_states));
         let which = if extracted.is_by_state { "fresh by-state" } else { "fresh" };
-        if let [(_, first), others @ ..] = &extracted.sizes[..]
-            && first.inputs > 0
-            && (exhibit.fidelity.is_some() || !others.is_empty())
-        {
-            let inputs = counted(first.inputs, &format!("{which} input"));
-            output::say(format_args!("Fidelity is a machine's agreement with the {noun}, on {inputs}:"));
-            output::say(" states  fidelity");
-            for &(states, fidelity) in &extracted.sizes {
-                let mark = if states == extracted.machine.states.len() { "  chosen" } else { "" };
-                output::say(format_args!("{states:7}  {:>6} %{mark}", rounded(fidelity.percent().unwrap_or(0.0), 1)));
+        if let Some(fresh) = extracted.fidelity().filter(|fresh| fresh.inputs > 0) {
+            if extracted.is_by_state {
+                output::say("By-state inputs stand in for typical ones. They favour rare states, and may be long.");
             }
-        }
-        let telling = extracted.sizes.iter().filter(|(_, fidelity)| fidelity.inputs >= Fidelity::FEWEST_INPUTS);
-        let best = telling.filter_map(|(_, fidelity)| fidelity.percent()).reduce(f64::max);
-        if let Some(best) = best.filter(|&best| best < Fidelity::FAITHFUL) {
-            output::warn(format_args!(
-                "no small machine is faithful to this {noun}: the best found within {} agrees with it on {} %",
-                counted(self.states, "state"),
-                rounded(best, 1)
-            ));
+            if on_test.is_some() || extracted.sizes.len() > 1 {
+                let inputs = counted(fresh.inputs, &format!("{which} input"));
+                output::say(format_args!("Fidelity is a machine's agreement with the {noun}, on {inputs}:"));
+                output::say(table(extracted));
+            }
+            self.warn_if_unfaithful(extracted, fresh);
         }
 
-        let fresh = extracted.fidelity().map(|fidelity| fidelity.sentence(noun, which));
-        let mut fidelity = exhibit.fidelity.or(fresh).unwrap_or_else(|| format!("is proved equivalent to the {noun}"));
+        let measured =
+            on_test.map(|it| it.sentence(noun, "test")).or(extracted.fidelity().map(|it| it.sentence(noun, which)));
+        let mut standing = measured.unwrap_or_else(|| format!("is proved equivalent to the {noun}"));
+        let differs_on_test = on_test.is_some_and(|it| it.agreed < it.inputs);
         match &extracted.evidence {
-            Evidence::Proved => {}
-            Evidence::Tested(reach) => output::say(format_args!(
+            Evidence::Tested(reach) if !differs_on_test => output::say(format_args!(
                 "No difference was found in {}, of up to {}. That is no proof.",
                 counted(reach.inputs(), "input"),
                 counted(reach.longest, "symbol")
@@ -180,10 +171,11 @@ impl Extract {
                     "The machine and the {noun} differ on the input {}",
                     spelled(&difference.input)
                 ));
-                fidelity += ", and is not equivalent to it";
+                standing += ". The two are not equivalent";
             }
+            Evidence::Tested(_) | Evidence::Proved => {}
         }
-        exhibit.fidelity = Some(fidelity);
+        exhibit.fidelity = Some(standing);
         exhibit.print(self.format, self.symbols.as_deref())?;
         if self.format != MachineFormat::Rules {
             exhibit.rules().if_telling().iter().for_each(|line| output::say(printable(line)));
@@ -191,8 +183,29 @@ impl Extract {
         Ok(Done::Well)
     }
 
+    fn noun(&self) -> &'static str {
+        if self.model.is_some() { "model" } else { "program" }
+    }
+
+    fn warn_if_unfaithful(&self, extracted: &Extracted, fresh: Fidelity) {
+        let is_low = |fidelity: Fidelity| fidelity.percent().is_some_and(|percent| percent < Fidelity::FAITHFUL);
+        if fresh.inputs < Fidelity::FEWEST_INPUTS || !is_low(fresh) {
+            return;
+        }
+        let (noun, percent) = (self.noun(), rounded(fresh.percent().unwrap_or(0.0), 1));
+        if extracted.ending == Ending::TooLarge && extracted.sizes.iter().all(|&(_, fidelity)| is_low(fidelity)) {
+            let allowed = counted(self.states, "state");
+            output::warn(format_args!(
+                "no small machine is faithful to this {noun}: the one found within {allowed} agrees with it on {percent} %"
+            ));
+        } else {
+            output::warn(format_args!("this machine agrees with the {noun} on only {percent} % of the fresh inputs"));
+        }
+    }
+
     /// How far the exact learner got.
-    fn course(&self, extracted: &Extracted, noun: &str, own_states: Option<usize>) -> String {
+    fn course(&self, extracted: &Extracted, own_states: Option<usize>) -> String {
+        let noun = self.noun();
         let asked = format!("Queries spent: {}.", thousands(extracted.queries));
         let allowed = counted(self.states, "state");
         match (extracted.ending, own_states) {
@@ -219,4 +232,13 @@ impl Extract {
             (Ending::OutOfQueries, _) => format!("{asked} The exact learner was not done, and needs more --queries."),
         }
     }
+}
+
+/// The fidelity of each size.
+fn table(extracted: &Extracted) -> String {
+    let row = |&(states, fidelity): &(usize, Fidelity)| {
+        let mark = if states == extracted.machine.states.len() { "  chosen" } else { "" };
+        format!("\n{states:7}  {:>6} %{mark}", rounded(fidelity.percent().unwrap_or(0.0), 1))
+    };
+    " states  fidelity".to_owned() + &extracted.sizes.iter().map(row).collect::<String>()
 }

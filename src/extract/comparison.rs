@@ -63,10 +63,12 @@ pub fn compare(
         }
     }
 
-    // A net rejects next to nothing, so it is tried only on what a machine accepts. A program may have to reject too.
+    // A net rejects next to nothing, so it is tried only on what a machine accepts. A program is tried on anything.
     let guides = match machines.iter().flatten().next() {
         None => vec![any.clone()],
-        Some(machine) if subjects.iter().any(Subject::can_reject) => vec![completed(machine, &any), machine.clone()],
+        Some(machine) if subjects.iter().any(|subject| subject.model().is_none()) => {
+            vec![completed(machine, &any), machine.clone()]
+        }
         Some(machine) => vec![machine.clone()],
     };
     let alphabets = Alphabets { source: any.alphabets.source.clone(), ..Alphabets::default() };

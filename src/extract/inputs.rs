@@ -36,38 +36,15 @@ impl Inputs {
         Vec::from_iter(BTreeSet::from_iter(self.fitting.iter().chain(&self.held_back)).into_iter().cloned())
     }
 
-    /// Half are sources. The others begin as one source and end as another of the same length.
+    /// Half are sources. The others begin as one source and end as another.
     pub fn near(sources: &Strings, budget: usize, random: &mut Random) -> Self {
-        let mut order: Vec<&[Symbol]> = sources.iter().collect();
-        random.shuffle(&mut order);
-        let mut endings: HashMap<(&[Symbol], usize), Vec<&[Symbol]>> = HashMap::default();
-        let mut symbols = 0;
-        for source in &order {
-            for cut in 1..source.len() {
-                endings.entry(joint(source, cut)).or_default().push(&source[cut..]);
-            }
-            symbols += source.len();
-            if symbols > MAX_SYMBOLS {
-                break;
-            }
+        let distinct = |drawn: &[Vec<Symbol>]| Vec::from_iter(BTreeSet::from_iter(drawn.iter().cloned()));
+        let mut drawn = spliced(sources, budget, close_joint, random);
+        // A machine that is chosen by the very inputs that it was made from has often just learned those by heart.
+        if distinct(&drawn).len() < FEWEST_TO_SPLIT {
+            drawn = spliced(sources, budget, loose_joint, random);
         }
-
-        let mut drawn = Vec::new();
-        let mut spent = 0;
-        for &source in order.iter().cycle() {
-            let mut input = source.to_vec();
-            let cut = random.below(source.len());
-            if let Some(endings) = endings.get(&joint(source, cut)).filter(|_| random.below(2) == 0) {
-                input[cut..].copy_from_slice(endings[random.below(endings.len())]);
-            }
-            spent += price(&input);
-            if spent > budget {
-                break;
-            }
-            drawn.push(input);
-        }
-
-        let mut distinct = Vec::from_iter(BTreeSet::from_iter(drawn.iter().cloned()));
+        let mut distinct = distinct(&drawn);
         if distinct.len() < FEWEST_TO_SPLIT {
             return Self { held_back: drawn.clone(), fitting: drawn, fresh: Vec::new() };
         }
@@ -80,7 +57,54 @@ impl Inputs {
     }
 }
 
-/// What two strings must share to be spliced at a cut: the symbols before it, and the length after it.
-fn joint(source: &[Symbol], cut: usize) -> (&[Symbol], usize) {
+/// What two strings must share to be spliced at a cut: some symbols before it, and a number that goes by what is after it.
+type Joint<'a> = (&'a [Symbol], usize);
+
+/// Keeps the length, and seldom makes an input that the task could not have.
+fn close_joint(source: &[Symbol], cut: usize) -> Joint<'_> {
     (&source[cut.saturating_sub(OVERLAP)..cut], source.len() - cut)
+}
+
+fn loose_joint(source: &[Symbol], cut: usize) -> Joint<'_> {
+    (&source[cut.saturating_sub(1)..cut], 0)
+}
+
+/// None is shorter or longer than all the sources.
+fn spliced(
+    sources: &Strings,
+    budget: usize,
+    joint: fn(&[Symbol], usize) -> Joint<'_>,
+    random: &mut Random,
+) -> Vec<Vec<Symbol>> {
+    let mut order: Vec<&[Symbol]> = sources.iter().collect();
+    random.shuffle(&mut order);
+    let mut endings: HashMap<Joint<'_>, Vec<&[Symbol]>> = HashMap::default();
+    let mut symbols = 0;
+    for source in &order {
+        for cut in 1..source.len() {
+            endings.entry(joint(source, cut)).or_default().push(&source[cut..]);
+        }
+        symbols += source.len();
+        if symbols > MAX_SYMBOLS {
+            break;
+        }
+    }
+
+    let lengths = sources.iter().map(<[Symbol]>::len).min().unwrap_or(0)..=sources.longest();
+    let mut drawn = Vec::new();
+    let mut spent = 0;
+    for &source in order.iter().cycle() {
+        let cut = random.below(source.len());
+        let endings = endings.get(&joint(source, cut)).filter(|_| random.below(2) == 0);
+        let ending = endings
+            .map(|endings| endings[random.below(endings.len())])
+            .filter(|it| lengths.contains(&(cut + it.len())));
+        let input = [&source[..cut], ending.unwrap_or(&source[cut..])].concat();
+        spent += price(&input);
+        if spent > budget {
+            break;
+        }
+        drawn.push(input);
+    }
+    drawn
 }

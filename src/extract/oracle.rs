@@ -40,11 +40,6 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether it has been given a way to reject inputs.
-    pub fn can_reject(&self) -> bool {
-        matches!(self, Self::Program(program) if program.can_reject())
-    }
-
     /// How many inputs to ask for at once.
     pub fn batch(&self) -> usize {
         if let Self::Program(program) = self { program.batch() } else { BATCH }

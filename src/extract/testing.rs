@@ -142,11 +142,14 @@ impl Testing {
         })
     }
 
-    fn refute(&mut self, mut input: Vec<Symbol>, oracle: &Oracle) {
+    fn refute(&mut self, mut input: Vec<Symbol>, oracle: &mut Oracle) {
         if let Some((ours, theirs)) = self.machine.translate(&input).ok().zip(oracle.answer(&input))
             && oracle.seems_mealy
         {
             input.truncate(common_length(&ours, theirs) + 1);
+            // If what followed was the cause, it is no Mealy machine, and another ending is likely to show that.
+            let other = self.lengthened(vec![input.clone()], oracle);
+            self.suspects.extend(oracle.ask_some(other));
         }
         self.learner.refute(self.machine.clone(), input);
         self.stands = false;

@@ -134,6 +134,32 @@ fn answers_that_were_taken_for_a_mealy_machines_are_not_relied_on() {
 }
 
 #[test]
+fn a_machine_that_keeps_the_length_but_looks_ahead_is_soon_seen_to_be_no_mealy_machine() {
+    // It holds back each `0`, and writes a last one as `1`.
+    let mut truth = machine(2, 26, 1);
+    truth.alphabets.target = truth.alphabets.source.clone();
+    for (held, state) in truth.states.iter_mut().enumerate() {
+        for Edge { read, write, to } in &mut state.edges {
+            *to = StateId(u32::from(read.0 == 0));
+            *write = [vec![Symbol(0); held], vec![*read; 1 - to.index()]].concat();
+        }
+        state.final_output = Some(vec![Symbol(1); held]);
+    }
+    for seed in 1..=8 {
+        let found = extracted(&truth, None, Limits { seed, ..SMALL });
+        assert!(matches!(found.ending, Ending::Learned { states: 2, queries: ..500 }), "{:?}", found.ending);
+    }
+}
+
+#[test]
+fn a_few_typical_inputs_are_not_learned_by_heart() {
+    let model = Slipping { machine: machine(2, 12, 1), slips_on: |input: &[Symbol]| dice(input).below(20) == 0 };
+    let found = extracted(&model, Some(&sources(12, 60)), SMALL);
+    assert_eq!(shortest_difference(&found.machine, &model.machine), None);
+    assert!(!found.is_by_state && found.fidelity().unwrap().percent().unwrap() > 85.0, "{:?}", found.sizes);
+}
+
+#[test]
 fn finds_the_very_machine_behind_a_model_that_is_wrong_on_one_input_in_twenty() {
     for seed in 1..=4 {
         let model = Slipping {

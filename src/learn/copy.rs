@@ -50,8 +50,8 @@ impl Model for CopyModel {
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
         let Alphabets { source, target } = alphabets;
         let mut copy = |input: &[Symbol]| {
-            let (_, letters) = source.split_features(input);
-            letters.iter().map(|&letter| target.intern(source.name(letter))).collect()
+            let letters = input.iter().filter(|&&symbol| !source.is_feature(symbol));
+            letters.map(|&letter| target.intern(source.name(letter))).collect()
         };
         inputs.iter().map(|input| Translation { output: copy(input), note: None }).collect()
     }

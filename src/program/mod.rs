@@ -75,12 +75,23 @@ pub struct Program {
     asked: Vec<String>,
     checked: usize,
     batch: usize,
+    /// The least time that a batch has taken, which stands for the time that it needs to start.
+    quickest: Duration,
 }
 
 impl Program {
     pub fn new(protocol: Protocol, alphabet: Alphabet) -> Self {
         let answers = HashMap::default();
-        Self { protocol, alphabet, answers, file: None, asked: Vec::new(), checked: 0, batch: FIRST_BATCH }
+        Self {
+            protocol,
+            alphabet,
+            answers,
+            file: None,
+            asked: Vec::new(),
+            checked: 0,
+            batch: FIRST_BATCH,
+            quickest: Duration::MAX,
+        }
     }
 
     /// Takes the answers in this file, and will keep the new ones there. Gives how many it had, and another command if
@@ -101,10 +112,6 @@ impl Program {
         }
         (self.answers, self.file) = (answers, Some(file));
         Ok((self.answers.len(), other_command))
-    }
-
-    pub fn can_reject(&self) -> bool {
-        self.protocol.reject.is_some()
     }
 
     /// How many lines it is sent at once.
@@ -145,7 +152,10 @@ impl Program {
             if answered.is_ok() { file.confirm() } else { file.withdraw() }?;
         }
         // One that answers only at the end must be done with a whole batch before it is taken to hang.
-        if lines.len() == self.batch && start.elapsed() < self.protocol.timeout / 6 {
+        let took = start.elapsed();
+        self.quickest = self.quickest.min(took);
+        if lines.len() == self.batch && 4 * (took - self.quickest) < self.protocol.timeout.saturating_sub(self.quickest)
+        {
             self.batch = MAX_BATCH.min(2 * self.batch);
         }
         // After a failure there is no point in checking it.

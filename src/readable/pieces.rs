@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use crate::eval::Namesakes;
 use crate::symbol::Symbol;
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 4;
 /// How far a cut may move in a round.
-const PLAY: usize = 2;
+const PLAY: usize = 3;
 /// How much it matters that a piece has been met between the same letters. That settles which of two like letters is lost.
 const OF_NEIGHBOURS: f64 = 0.1;
 /// What a piece of one symbol counts as before it has been met, beside a copy. Those of other lengths count less.

@@ -40,6 +40,7 @@ fn a_program_may_reject_buffer_and_end_its_lines_as_windows_does() {
     let laxer = program.replace("close$", "close( close)?$");
     let said = desk.call(&with("equiv", &laxer, &["truth.att", "--reject", "NO"]));
     assert!(said.out.contains("input:  open close close\nfirst:  (rejected)"), "{said:?}");
+    assert_eq!(desk.call(&with("equiv", "sed -E 's/[a-z]+/ok/g'", &["truth.att"])).code, 1, "it rejects nothing");
 }
 
 #[test]
@@ -136,4 +137,5 @@ fn files_that_are_not_what_they_should_be_are_refused_and_left_alone() {
     assert!(refused(&["--inputs", "words.txt"]).contains("--tokens chars"));
     assert!(refused(&["--inputs", "words.txt", "--tokens", "chars", "--alphabet", "ab"]).contains("line 2"));
     assert!(refused(&[]).contains("--alphabet"));
+    assert!(refused(&["--alphabet", "abc"]).contains("--tokens chars"));
 }

@@ -77,7 +77,7 @@ fn a_net_is_called_equivalent_only_with_a_proof() {
         assert!(said.code == 1 && said.out.contains(&format!("input: {}\n", " 1".repeat(18))), "{said:?}");
     }
     for command in ["export", "extract"] {
-        assert!(desk.call(&[command, "asynchronous:T1/alopex/24"]).err.contains("is not equivalent to it"));
+        assert!(desk.call(&[command, "asynchronous:T1/alopex/24"]).err.contains("The two are not equivalent"));
     }
 
     // Too few queries to find that input prove nothing.
