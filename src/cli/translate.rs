@@ -24,7 +24,7 @@ const MAX_BEST: u64 = 1000;
   echo '0 1 1 0' | translab translate asynchronous:T3/alopex/1
   translab translate machine.dot < inputs.txt > outputs.txt
   translab translate study.toml:dutch/joint/1 --best 5 --lexicon known.tsv < words.txt
-  ls new/*.wav | translab translate speech.toml:digits/ctc/1
+  ls new/*.wav | translab translate speech.toml:digits/listener/1
 
 A rejected line gives an empty line, or with --best none. Standard error has its reason, and names each line
 with a symbol that the model has never seen.")]

@@ -100,3 +100,19 @@ impl AnswersFile {
 fn unusable(path: &Path) -> impl Fn(io::Error) -> Fault {
     move |error| Fault::new(format!("cannot keep the answers in `{}`: {error}", path.display()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_files_of_answers() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        crate::fuzz::fuzz(&[format!("{HEADER}cat\na b\tb\n\t\n\n{HEADER}rev\nc\té\n").into()], "\t \n #", |bytes| {
+            std::fs::write(&file, bytes).unwrap();
+            let opened = AnswersFile::open(file.path(), "cat").is_ok();
+            assert!(opened || std::fs::read(&file).unwrap() == bytes, "a file that is refused is left alone");
+            opened
+        });
+    }
+}

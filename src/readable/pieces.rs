@@ -6,34 +6,66 @@
 use foldhash::HashMap;
 
 use crate::eval::Namesakes;
+use crate::fst::{StateId, Transducer};
 use crate::symbol::Symbol;
 
-const ROUNDS: usize = 4;
-/// How far a cut may move in a round.
-const PLAY: usize = 3;
-/// How much it matters that a piece has been met between the same letters. That settles which of two like letters is lost.
+const ROUNDS: usize = 3;
+/// How far a cut may lie from where it was first guessed, and what each step away costs, which only settles ties.
+const PLAY: usize = 2;
+const MOVE_COST: f64 = 1e-6;
+/// How much it matters that a change has been met beside the same letters. That settles which of two like letters is lost.
 const OF_NEIGHBOURS: f64 = 0.1;
 /// What a piece of one symbol counts as before it has been met, beside a copy. Those of other lengths count less.
 const NEW_PIECE: f64 = 1e-3;
 
-/// For each pair, the piece of its output for each letter of its input.
-pub fn pieces<'a>(pairs: &'a [(&[Symbol], Vec<Symbol>)], namesakes: &Namesakes) -> Vec<Vec<&'a [Symbol]>> {
-    let mut ends: Vec<_> = pairs.iter().map(|(input, output)| namesakes.piece_ends(input, output)).collect();
+/// For each of the machine's translations, the piece of the output for each letter of the input.
+pub fn pieces<'a>(
+    machine: &Transducer,
+    pairs: &'a [(&[Symbol], Vec<Symbol>)],
+    namesakes: &Namesakes,
+) -> Vec<Vec<&'a [Symbol]>> {
+    // Edits can drift far from the right cuts where most letters change, and the machine can write long after it reads.
+    let first_guesses = |(input, output): &(&[Symbol], Vec<Symbol>)| {
+        [namesakes.piece_ends(input, output), ends_as_written(machine, input, output.len())]
+    };
+    let guesses: Vec<_> = pairs.iter().map(first_guesses).collect();
     let mut counts = Counts::default();
+    for ((input, output), guesses) in pairs.iter().zip(&guesses) {
+        guesses.iter().for_each(|ends| counts.add(input, &cut(output, ends)));
+    }
     let mut all = Vec::new();
     for _ in 0..ROUNDS {
+        let before = std::mem::take(&mut counts);
         all.clear();
-        for ((input, output), ends) in pairs.iter().zip(&mut ends) {
-            *ends = best_ends(output, ends, |place, piece| counts.weight(input, place, piece, namesakes));
-            let starts = [0].into_iter().chain(ends.iter().copied());
-            all.push(starts.zip(ends.iter()).map(|(start, &end)| &output[start..end]).collect::<Vec<_>>());
-        }
-        counts = Counts::default();
-        for ((input, _), pieces) in pairs.iter().zip(&all) {
-            pieces.iter().enumerate().for_each(|(place, piece)| counts.add(input, place, piece));
+        for ((input, output), guesses) in pairs.iter().zip(&guesses) {
+            let [by_edits, as_written] = guesses
+                .each_ref()
+                .map(|ends| best_ends(output, ends, |place, piece| before.weight(input, place, piece, namesakes)));
+            let pieces = cut(output, if by_edits.0 > as_written.0 + MOVE_COST { &by_edits.1 } else { &as_written.1 });
+            counts.add(input, &pieces);
+            all.push(pieces);
         }
     }
     all
+}
+
+fn cut<'a>(output: &'a [Symbol], ends: &[usize]) -> Vec<&'a [Symbol]> {
+    [&0].into_iter().chain(ends).zip(ends).map(|(&start, &end)| &output[start..end]).collect()
+}
+
+/// How much the machine has written after each letter. The last piece takes the final output too.
+fn ends_as_written(machine: &Transducer, input: &[Symbol], total: usize) -> Vec<usize> {
+    let mut written = machine.initial.clone();
+    let mut state = machine.settle(StateId::START, &mut written);
+    let after = |&read: &Symbol| {
+        let edge = machine.state(state).edge(read)?;
+        written.extend(&edge.write);
+        state = machine.settle(edge.to, &mut written);
+        Some(written.len())
+    };
+    let mut ends: Vec<_> = input.iter().map_while(after).collect();
+    ends.last_mut().into_iter().for_each(|last| *last = total);
+    ends
 }
 
 /// Where a letter stood.
@@ -57,9 +89,14 @@ impl<'a> Counts<'a> {
         ]
     }
 
-    fn add(&mut self, input: &[Symbol], place: usize, piece: &'a [Symbol]) {
-        for setting in Self::settings(input, place) {
-            *self.0.entry((input[place], piece, setting)).or_default() += 1.0;
+    fn add(&mut self, input: &[Symbol], pieces: &[&'a [Symbol]]) {
+        for (place, piece) in pieces.iter().enumerate() {
+            // Which of two like letters has changed is only a guess, so that says nothing of where changes happen.
+            let is_doubled =
+                input[place + 1..].first() == Some(&input[place]) || input[..place].last() == Some(&input[place]);
+            for setting in Self::settings(input, place).into_iter().take(if is_doubled { 1 } else { 3 }) {
+                *self.0.entry((input[place], piece, setting)).or_default() += 1.0;
+            }
         }
     }
 
@@ -69,12 +106,13 @@ impl<'a> Counts<'a> {
         let settings = Self::settings(input, place).into_iter();
         let mut counts = settings.map(|setting| self.0.get(&(input[place], piece, setting)));
         let Some(anywhere) = counts.next().flatten() else { return libm::log(prior) };
-        libm::log(prior + anywhere) + OF_NEIGHBOURS * counts.flatten().map(|count| libm::log1p(*count)).sum::<f64>()
+        libm::log(prior + anywhere)
+            + OF_NEIGHBOURS * counts.flatten().filter(|_| !is_copy).map(|count| libm::log1p(*count)).sum::<f64>()
     }
 }
 
-/// The ends of the pieces whose weights add up to most, each within [`PLAY`] of where it was.
-fn best_ends(output: &[Symbol], were: &[usize], weight: impl Fn(usize, &[Symbol]) -> f64) -> Vec<usize> {
+/// The ends of the pieces whose weights add up to most, each within [`PLAY`] of where it was, and that sum.
+fn best_ends(output: &[Symbol], were: &[usize], weight: impl Fn(usize, &[Symbol]) -> f64) -> (f64, Vec<usize>) {
     /// The best way to end a letter's piece at some place, and the way before it, in the column of the letter before.
     struct Way {
         end: usize,
@@ -90,18 +128,20 @@ fn best_ends(output: &[Symbol], were: &[usize], weight: impl Fn(usize, &[Symbol]
                 weight: way.weight + weight(place, &output[way.end..end]),
                 before,
             });
-            ways.max_by(|a, b| a.weight.total_cmp(&b.weight))
+            let best = ways.max_by(|a, b| a.weight.total_cmp(&b.weight))?;
+            Some(Way { weight: best.weight - MOVE_COST * end.abs_diff(was) as f64, ..best })
         };
         let column = (was.saturating_sub(PLAY)..=output.len().min(was + PLAY)).filter_map(best).collect();
         columns.push(column);
     }
     // The last piece ended with the output, so that is the last way of its column.
     let mut chosen = columns[were.len()].len() - 1;
+    let total = columns[were.len()][chosen].weight;
     let mut ends = Vec::with_capacity(were.len());
     for column in columns[1..].iter().rev() {
         ends.push(column[chosen].end);
         chosen = column[chosen].before;
     }
     ends.reverse();
-    ends
+    (total, ends)
 }

@@ -92,7 +92,7 @@ impl Rules {
                 break;
             }
         }
-        let rules = induce(&pairs, &namesakes);
+        let rules = induce(machine, &pairs, &namesakes);
         let reproduced = pairs.iter().filter(|(input, output)| apply(&rules, input, &namesakes) == *output).count();
         Self { lines: lines(&rules, &machine.alphabets), reproduced, inputs: pairs.len() }
     }
@@ -117,9 +117,9 @@ fn window(input: &[Symbol], place: usize) -> Window {
 }
 
 /// The commonest changes first.
-fn induce(pairs: &[(&[Symbol], Vec<Symbol>)], namesakes: &Namesakes) -> Vec<Rule> {
+fn induce(machine: &Transducer, pairs: &[(&[Symbol], Vec<Symbol>)], namesakes: &Namesakes) -> Vec<Rule> {
     let mut fates: BTreeMap<(Symbol, &[Symbol]), BTreeMap<Window, usize>> = BTreeMap::new();
-    for ((input, _), pieces) in pairs.iter().zip(pieces(pairs, namesakes)) {
+    for ((input, _), pieces) in pairs.iter().zip(pieces(machine, pairs, namesakes)) {
         for (place, piece) in pieces.into_iter().enumerate() {
             *fates.entry((input[place], piece)).or_default().entry(window(input, place)).or_default() += 1;
         }

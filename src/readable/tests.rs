@@ -72,7 +72,14 @@ fn a_letter_that_becomes_two_and_two_that_become_one_each_get_their_own_rule() {
     });
     let mut lines = rules(&machine).if_telling();
     lines.sort();
-    assert_eq!(lines, ["k → ε / p _", "p → b / _ k", "u → o i"]);
+    assert_eq!(lines, ["k → b / p _", "p → ε / _ k", "u → o i"]);
+}
+
+#[test]
+fn a_rule_is_found_where_it_changes_most_letters() {
+    let machine = machine(&[""], |_, letter| (if letter == "a" { "a".to_owned() } else { format!("a {letter}") }, 0));
+    let rules = rules(&machine);
+    assert!(rules.reproduced == rules.inputs && rules.lines.len() == 11 && rules.lines.contains(&"b → a b".to_owned()));
 }
 
 #[test]

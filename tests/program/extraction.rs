@@ -119,11 +119,13 @@ fn two_machines_are_compared_on_features_that_only_the_test_set_has() {
         "[tasks.t]\ntrain = { file = 'train.tsv', features = 3 }\ntest = { file = 'test.tsv', features = 3 }\n\
          tokens = { source = 'chars', target = 'chars' }\n[models.ostia]\nkind = 'ostia'",
     );
-    desk.write("train.tsv", "a\ta\tN;PL\na\ta\tV;SG\naa\taa\tN;PL\n");
+    let copies =
+        |tags: &str| ["a", "b", "aa", "ab", "ba", "bb"].map(|word| format!("{word}\t{word}\t{tags}\n")).concat();
+    desk.write("train.tsv", copies("N;PL") + &copies("V;SG"));
     desk.write("test.tsv", "a\ta\tN;SG\n");
     desk.ok(&["run", "study.toml"]);
     let machine = |last: &str| {
-        format!("0 1 [N] <eps>\n0 2 [V] <eps>\n1 3 [PL] <eps>\n2 3 [SG] <eps>\n1 3 [SG] {last}\n3 3 a a\n3\n")
+        format!("0 1 [N] <eps>\n0 2 [V] <eps>\n1 3 [PL] <eps>\n2 3 [SG] <eps>\n1 3 [SG] {last}\n3 3 a a\n3 3 b b\n3\n")
     };
     desk.write("own.att", desk.ok(&["export", "study.toml:t/ostia/1", "--format", "att"]));
     desk.write("right.att", machine("<eps>").replace(' ', "\t"));

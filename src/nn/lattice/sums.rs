@@ -16,7 +16,7 @@ use super::{BLANK, Lattice};
 use crate::nn::{Matrix, Token};
 
 /// `mantissa` × [`STEP`] to the power of −`steps`. Over a minute of speech, the sums of one slot differ by thousands
-/// of orders of magnitude, so no common scale keeps them all in an `f64`. Logarithms would, at ten times the cost.
+/// of orders of magnitude, so no common scale keeps them all in an `f64`. Logarithms would, at an `exp` for each sum.
 #[derive(Clone, Copy)]
 struct Wide {
     mantissa: f64,
