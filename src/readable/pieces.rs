@@ -1,7 +1,7 @@
 //! Cutting each translation into a piece for each letter of its input, so that a letter has few different pieces.
 //!
 //! The alignment with fewest edits does not do that. Where `x` becomes `k s`, it has the `k` inserted after whatever
-//! letter comes before, which takes a rule for each. So the cuts are moved to where the pieces are commonest, a few times.
+//! letter comes before, which takes a rule for each. So the cuts are moved to where the pieces are commonest, twice.
 
 use foldhash::HashMap;
 
@@ -9,7 +9,7 @@ use crate::eval::Namesakes;
 use crate::fst::{StateId, Transducer};
 use crate::symbol::Symbol;
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
 /// How far a cut may lie from where it was first guessed, and what each step away costs, which only settles ties.
 const PLAY: usize = 2;
 const MOVE_COST: f64 = 1e-6;
@@ -38,10 +38,13 @@ pub fn pieces<'a>(
         let before = std::mem::take(&mut counts);
         all.clear();
         for ((input, output), guesses) in pairs.iter().zip(&guesses) {
-            let [by_edits, as_written] = guesses
-                .each_ref()
-                .map(|ends| best_ends(output, ends, |place, piece| before.weight(input, place, piece, namesakes)));
-            let pieces = cut(output, if by_edits.0 > as_written.0 + MOVE_COST { &by_edits.1 } else { &as_written.1 });
+            let moved = |ends: &Vec<usize>| {
+                best_ends(output, ends, |place, piece| before.weight(input, place, piece, namesakes))
+            };
+            let [by_edits, as_written] = guesses;
+            let (weight, ends) = moved(as_written);
+            let better = (by_edits != as_written).then(|| moved(by_edits)).filter(|other| other.0 > weight + MOVE_COST);
+            let pieces = cut(output, &better.map_or(ends, |(_, ends)| ends));
             counts.add(input, &pieces);
             all.push(pieces);
         }

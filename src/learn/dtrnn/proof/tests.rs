@@ -74,7 +74,7 @@ fn every_variant_is_proved_and_no_input_leads_out_of_the_boxes() {
     }
 }
 
-/// Each weight is moved until the net fails, and then bisected to the nearest 32-bit value at which it still does.
+/// A weight is moved until the net fails. Some are then bisected to the nearest 32-bit value at which it still does.
 /// There it fails late or by a rounding, which is where a proof would be fooled.
 #[test]
 fn no_net_is_proved_once_a_weight_is_changed_until_it_fails() {
@@ -82,7 +82,7 @@ fn no_net_is_proved_once_a_weight_is_changed_until_it_fails() {
     let mut random = Random::new(1, "weights");
     for (net, machine) in nets() {
         let mut broken = 0;
-        while broken < 2 {
+        while broken < 30 {
             let place = random.below(net.parameters.len());
             let with = |weight: f32| {
                 let mut net = net.clone();
@@ -94,6 +94,11 @@ fn no_net_is_proved_once_a_weight_is_changed_until_it_fails() {
                 continue;
             }
             assert_eq!(prove(&with(wrong), &machine), Proof::Failed);
+            broken += 1;
+            // A proof that nearly holds takes long to fail.
+            if broken % 15 > 0 {
+                continue;
+            }
             while let middle = right.midpoint(wrong)
                 && middle != right
                 && middle != wrong
@@ -101,7 +106,6 @@ fn no_net_is_proved_once_a_weight_is_changed_until_it_fails() {
                 *(if fails(&with(middle), &machine, &inputs) { &mut wrong } else { &mut right }) = middle;
             }
             assert_eq!(prove(&with(wrong), &machine), Proof::Failed, "{:?}: weight {place}", net.shape);
-            broken += 1;
         }
     }
 }
