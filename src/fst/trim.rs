@@ -18,10 +18,10 @@ impl Transducer {
         self.state_ids().filter(|state| !useful[state.index()]).collect()
     }
 
-    /// Whether it translates every string of its symbols.
+    /// Whether every state is final and reads every symbol. A trim machine accepts all inputs just if that is so.
     pub fn accepts_all(&self) -> bool {
         let is_full = |state: &State| state.final_output.is_some() && state.edges.len() == self.alphabets.source.len();
-        self.folded().states.iter().all(is_full)
+        self.states.iter().all(is_full)
     }
 
     /// The same translation of the inputs that `domain` accepts, and of no others. Symbols are matched by name.

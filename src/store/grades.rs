@@ -135,8 +135,10 @@ impl Grader<'_> {
 
     /// Those of the machine that a model is, or that can be read off its states.
     pub fn own_machine(&self, model: &dyn Model) -> Metrics {
+        // Only a net's machine is set beside it. OSTIA's can be large, and is the model but for any corrections.
+        let is_of_net = self.run.labels().columns.contains(&Metric::Proved);
         match model.machine() {
-            Ok(machine) if model.is_machine() => self.equivalence(Some(&machine)),
+            Ok(machine) if !is_of_net => self.equivalence(Some(&machine)),
             Ok(machine) => self.machine(model, &machine, &Seen::default()),
             Err(NoMachine::DidNotClose { .. }) => {
                 let flags = [Metric::Proved, Metric::Refuted].map(|flag| (flag, MetricValue::Flag(false)));
