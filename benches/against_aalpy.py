@@ -47,12 +47,17 @@ def trial(machine: Path, traces: int, longest: int, seed: int) -> list[dict[str,
         return [json.loads(run(PYTHON, PEER, *files).printed), train(scenario, "--jobs=1")[1]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def machine_options(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("machines", nargs="+", type=Path, help="Mealy machines, as DOT")
+    parser.add_argument("--seeds", type=int, default=5)
+    return parser
+
+
+def main() -> None:
+    parser = machine_options(__doc__)
     parser.add_argument("--traces", type=int, default=3000, help="how many to learn from")
     parser.add_argument("--longest", type=int, default=20, help="the most inputs in one")
-    parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     build()
     install()

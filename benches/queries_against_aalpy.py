@@ -5,7 +5,6 @@ Both find their counterexamples by random tests alone, and use the machine itsel
 Each figure is the median over the seeds. Our CPU time is the whole process's, and AALpy's is of learning alone.
 """
 
-import argparse
 import json
 import re
 import resource
@@ -14,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from against_aalpy import PYTHON, install, show
+from against_aalpy import PYTHON, install, machine_options, show
 from measure import ROOT, TRANSLAB, build, run
 
 PEER = ROOT / "benches" / "peers" / "aalpy_active.py"
@@ -41,10 +40,7 @@ def trial(machine: Path, seed: int) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("machines", nargs="+", type=Path, help="Mealy machines, as DOT")
-    parser.add_argument("--seeds", type=int, default=5)
-    arguments = parser.parse_args()
+    arguments = machine_options(__doc__).parse_args()
     build()
     install()
     show(COLUMNS)

@@ -132,6 +132,10 @@ impl Alphabet {
         self.feature(symbol).is_some()
     }
 
+    pub fn has_features(&self) -> bool {
+        (0..self.len()).any(|symbol| self.is_feature(Symbol::from_index(symbol)))
+    }
+
     /// An input's features, and its letters.
     pub fn split_features<'a>(&self, input: &'a [Symbol]) -> (&'a [Symbol], &'a [Symbol]) {
         input.split_at(input.iter().take_while(|&&symbol| self.is_feature(symbol)).count())

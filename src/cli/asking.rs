@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::output;
+use crate::extract::Evidence;
 use crate::fault::Fault;
 use crate::input::File;
 use crate::program::{Program, Protocol, Spelling};
@@ -45,6 +46,28 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.map(Duration::from_secs_f64).ok_or("it must be a number of seconds, above 0 and up to a million")
 }
 
+/// Asks again for the input that is said to refute the program, if there is one, and for a few others.
+pub fn confirm(program: &mut Program, evidence: &Evidence) -> Result<(), Fault> {
+    if let Evidence::Refuted(difference, _) = evidence {
+        program.check_input(&difference.input)?;
+    }
+    program.check()
+}
+
+/// Refuses a symbol that would not be itself in a line.
+fn check_symbol(name: &str, spelling: Spelling) -> Result<(), Fault> {
+    let shown = printable(name.trim_start_matches(' '));
+    let splits_words = |c: char| spelling == Spelling::Words && c != ' ' && c.is_whitespace();
+    if name.contains(['\t', '\n', '\r']) || name.contains(splits_words) {
+        return Err(Fault::new(format!("the symbol `{shown}` has white space that would break up its line")));
+    }
+    if spelling == Spelling::Chars && name.chars().count() > 1 {
+        return Err(Fault::new(format!("the model reads `{shown}`, which is not one character"))
+            .help("send its symbols with spaces between them, as --tokens words does"));
+    }
+    Ok(())
+}
+
 impl Asking {
     /// The program, if one is named, and its typical inputs. `beside` is the alphabet of what it is compared with.
     pub fn open(&self, beside: Option<&Alphabet>) -> Result<Option<(Program, Option<Strings>)>, Fault> {
@@ -74,10 +97,8 @@ impl Asking {
             return Err(Fault::new("nothing says which symbols to send the command")
                 .help("name them, as in --alphabet 'a b c', or give typical inputs with --inputs FILE"));
         }
-        let is_long = |name: &&String| spelling[0] == Spelling::Chars && name.chars().count() > 1;
-        if let Some(name) = beside.into_iter().flat_map(Alphabet::names).find(is_long) {
-            let message = format!("the model reads `{}`, which is not one character", printable(name.trim_start()));
-            return Err(Fault::new(message).help("send its symbols with spaces between them, as --tokens words does"));
+        for name in beside.into_iter().chain([&alphabet]).flat_map(Alphabet::names) {
+            check_symbol(name, spelling[0])?;
         }
         let protocol = Protocol { command, spelling, reject: self.reject.clone(), timeout: self.timeout };
         let mut program = Program::new(protocol, alphabet);

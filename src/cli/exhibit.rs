@@ -11,7 +11,7 @@ use crate::extract::arbitrary_inputs;
 use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
 use crate::owned;
-use crate::readable::{Rules, Sketch, write_graphviz};
+use crate::readable::{Grounds, Rules, Sketch, write_graphviz};
 use crate::report::diagram;
 use crate::symbol::{Alphabets, Strings};
 use crate::text::printable;
@@ -43,15 +43,16 @@ pub struct Exhibit<'a> {
 }
 
 impl Exhibit<'_> {
-    pub fn rules(&self) -> Rules {
+    /// Its rules, in one of the ways of reading them off.
+    pub fn rules<T>(&self, read: fn(&Transducer, Grounds<'_>) -> T) -> T {
         match self.inputs {
-            Some(inputs) => Rules::of(self.machine, inputs),
-            None => Rules::of(self.machine, &arbitrary_inputs(self.machine)),
+            Some(inputs) => read(self.machine, Grounds::Typical(inputs)),
+            None => read(self.machine, Grounds::Random(&arbitrary_inputs(self.machine))),
         }
     }
 
     fn notes(&self) -> Vec<String> {
-        let mut notes = self.rules().if_telling();
+        let mut notes = self.rules(Rules::telling);
         notes.extend(self.fidelity.iter().map(|fidelity| format!("This machine {fidelity}.")));
         notes
     }
@@ -71,7 +72,7 @@ impl Exhibit<'_> {
             MachineFormat::Svg => diagram(self.name, &Sketch::of(self.machine), &self.notes())
                 .map_err(|why| Fault::new(why).help("try `--format graphviz | dot -Tsvg`"))?,
             MachineFormat::Rules => {
-                let rules = self.rules();
+                let rules = self.rules(Rules::of);
                 output::say(rules.verdict());
                 rules.lines.iter().map(|line| format!("{}\n", printable(line))).collect()
             }

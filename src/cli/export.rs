@@ -173,7 +173,7 @@ fn standing(machine: &Transducer, model: &dyn Model, data: Option<&Dataset>) -> 
             Fidelity::measure(machine, &Seen::default(), model, &inputs, model.alphabets()).sentence("model", "random")
         }
     };
-    match verify(model, machine) {
+    match model.provable().map(|net| verify(net, machine, data.map(|data| data.training.pairs.sources()))) {
         Some(Evidence::Proved) => fidelity + ". The two are proved equivalent",
         Some(Evidence::Refuted(..)) => fidelity + ". The two are not equivalent",
         Some(Evidence::Tested(_)) | None => fidelity,

@@ -6,7 +6,7 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
 use super::args::Setting;
-use super::asking::Asking;
+use super::asking::{Asking, confirm};
 use super::equiv::spelled;
 use super::exhibit::{Exhibit, MachineFormat};
 use super::progress::Meter;
@@ -18,6 +18,7 @@ use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::learn::LearnError;
 use crate::program::Program;
+use crate::readable::Rules;
 use crate::symbol::Strings;
 use crate::text::{counted, printable, rounded, thousands};
 
@@ -82,8 +83,11 @@ impl Extract {
         // A program that contradicts itself is the likelier cause of any other error.
         program.check()?;
         let extracted = extracted?;
+        confirm(&mut program, &extracted.evidence)?;
         let name = self.asking.command.as_deref().unwrap_or_default();
-        let exhibit = Exhibit { name, machine: &extracted.machine, inputs: typical, fidelity: None };
+        // A machine that only comes close is meant for typical inputs, and so are its rules.
+        let inputs = typical.filter(|_| matches!(extracted.evidence, Evidence::Refuted(..)));
+        let exhibit = Exhibit { name, machine: &extracted.machine, inputs, fidelity: None };
         self.show(&extracted, exhibit, None, None)
     }
 
@@ -161,11 +165,11 @@ impl Extract {
         let mut standing = measured.unwrap_or_else(|| format!("is proved equivalent to the {noun}"));
         let differs_on_test = on_test.is_some_and(|it| it.agreed < it.inputs);
         match &extracted.evidence {
-            Evidence::Tested(reach) if !differs_on_test => output::say(format_args!(
-                "No difference was found in {}, of up to {}. That is no proof.",
-                counted(reach.inputs(), "input"),
-                counted(reach.longest, "symbol")
-            )),
+            Evidence::Tested(reach) if !differs_on_test => {
+                let (inputs, longest) = (counted(reach.inputs(), "input"), counted(reach.longest, "symbol"));
+                output::say(format_args!("No difference was found in {inputs}, of up to {longest}. That is no proof."));
+                reach.left_out().into_iter().for_each(output::say);
+            }
             Evidence::Refuted(difference, _) => {
                 output::say(format_args!(
                     "The machine and the {noun} differ on the input {}",
@@ -178,7 +182,7 @@ impl Extract {
         exhibit.fidelity = Some(standing);
         exhibit.print(self.format, self.symbols.as_deref())?;
         if self.format != MachineFormat::Rules {
-            exhibit.rules().if_telling().iter().for_each(|line| output::say(printable(line)));
+            exhibit.rules(Rules::telling).iter().for_each(|line| output::say(printable(line)));
         }
         Ok(Done::Well)
     }
@@ -210,8 +214,11 @@ impl Extract {
         let allowed = counted(self.states, "state");
         match (extracted.ending, own_states) {
             (Ending::Learned { states, queries }, _) => {
-                let is_other = states != extracted.machine.states.len();
-                let hint = if is_other { " --state-price 0 would give that one." } else { "" };
+                let hint = match extracted.evidence {
+                    _ if states != extracted.machine.states.len() => " --state-price 0 would give that one.",
+                    Evidence::Refuted(..) => " With more --queries it may find more.",
+                    _ => "",
+                };
                 format!(
                     "{asked} The exact learner found {} with the first {}.{hint}",
                     counted(states, "state"),

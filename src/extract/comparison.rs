@@ -4,36 +4,34 @@
 //! Symbols are matched by name, so every machine here has its features named as they are shown.
 
 use super::evidence::{Evidence, ProofAttempt, Reach};
-use super::guide::{Guide, completed, long_enough};
+use super::guide::{Guide, completed, long_enough, possible_inputs};
 use super::oracle::Subject;
 use super::search::{Scope, Search};
 use crate::fault::Fault;
 use crate::fst::{Transducer, shortest_difference};
-use crate::learn::{Model, Proof};
-use crate::symbol::Alphabets;
+use crate::learn::{Model, Provable};
+use crate::symbol::{Alphabet, Alphabets, Strings};
 
 /// The queries of [`verify`], which every run of a DTRNN that is not proved pays for.
 const VERIFYING_QUERIES: usize = 20_000;
 
-/// Whether a net is the machine that stands for it; `None` for a kind that has no proofs.
-pub fn verify(net: &dyn Model, machine: &Transducer) -> Option<Evidence> {
-    let machine = machine.clone().with_features_shown();
-    match prove(net, &machine) {
-        Ok(()) => Some(Evidence::Proved),
-        Err(ProofAttempt::NotTried) => None,
-        Err(proof) => {
-            let subjects = [Subject::Model(net), Subject::Model(&machine)];
-            let scope = Scope { queries: VERIFYING_QUERIES, ..Scope::default() };
-            let evidence = Search::new(subjects, &[Guide::new(&machine)], &scope, proof, &mut |_| {}).run();
-            Some(evidence.unwrap_or(Evidence::Tested(Reach { proof, ..Reach::default() })))
-        }
-    }
+/// Whether a net is the machine that stands for it. `typical` inputs tell which features can occur.
+pub fn verify(net: &dyn Provable, machine: &Transducer, typical: Option<&Strings>) -> Evidence {
+    verify_within(net, machine, possible_inputs(&net.alphabets().source, typical))
+}
+
+/// The same for a model that may be a machine itself, on the inputs that `possible` accepts.
+pub fn verify_within(model: &dyn Model, machine: &Transducer, possible: Option<Transducer>) -> Evidence {
+    let scope = Scope { possible, queries: VERIFYING_QUERIES, ..Scope::default() };
+    // That fails only if there is no input to try.
+    let untried = Evidence::Tested(Reach { proof: ProofAttempt::Failed, ..Reach::default() });
+    compare([Subject::Model(model), Subject::Model(machine)], scope, &mut |_| {}).unwrap_or(untried)
 }
 
 /// The onlooker is told how many inputs have been tried.
 pub fn compare(
     subjects: [Subject<'_>; 2],
-    mut scope: Scope,
+    scope: Scope<'_>,
     onlooker: &mut dyn FnMut(usize),
 ) -> Result<Evidence, Fault> {
     let machines = subjects.each_ref().map(|subject| subject.machine().map(Transducer::with_features_shown));
@@ -46,34 +44,35 @@ pub fn compare(
         any = any.restricted_to(possible);
     }
 
-    let mut proof = ProofAttempt::NotTried;
-    if let [Some(first), Some(second)] = subjects.each_ref().map(Subject::model) {
-        let inside = [first, second].map(|model| model.machine().ok().map(Transducer::with_features_shown));
-        let tried = long_enough(&any, scope.min_length);
-        let proved = match &machines {
-            [Some(machine), _] => prove_within(second, machine, &tried),
-            [_, Some(machine)] => prove_within(first, machine, &tried),
-            _ => prove_both([first, second], inside.iter().flatten().next()),
-        };
-        let Err(attempt) = proved else { return Ok(Evidence::Proved) };
-        proof = attempt;
-        // Where the machines in two models differ, the models are likely to.
-        if let [Some(ours), Some(theirs)] = &inside {
-            scope.given.splice(..0, shortest_difference(ours, theirs).map(|difference| difference.input));
+    let machine = machines.iter().flatten().next();
+    let models = subjects.each_ref().map(Subject::model);
+    let attempt = match (models.map(|model| model?.provable()), machine) {
+        ([Some(net), _] | [_, Some(net)], Some(machine)) => {
+            prove_within(net, machine, &long_enough(&any, scope.min_length))
         }
+        ([Some(first), Some(second)], None) => prove_both([first, second]),
+        _ => Err(ProofAttempt::NotTried),
+    };
+    let Err(proof) = attempt else { return Ok(Evidence::Proved) };
+    // Where the machines in two models differ, the models are likely to.
+    let (mut likely, mut its_names) = (Strings::default(), Alphabet::default());
+    if let [Some(ours), Some(theirs)] = models.map(|model| Some(model?.machine().ok()?.with_features_shown()))
+        && let Some(difference) = shortest_difference(&ours, &theirs)
+    {
+        likely.push(difference.input.iter().map(|name| its_names.intern(name)));
     }
+    let scope = Scope { given: [&[(&likely, &its_names)], &scope.given[..]].concat(), ..scope };
 
     // A net rejects next to nothing, so it is tried only on what a machine accepts. A program is tried on anything.
-    let guides = match machines.iter().flatten().next() {
+    let guides = match machine {
         None => vec![any.clone()],
-        Some(machine) if subjects.iter().any(|subject| subject.model().is_none()) => {
-            vec![completed(machine, &any), machine.clone()]
-        }
+        Some(machine) if models.iter().any(Option::is_none) => vec![completed(machine, &any), machine.clone()],
         Some(machine) => vec![machine.clone()],
     };
+    let only_accepted = shortest_difference(&any, &any.restricted_to(&guides[0])).is_some();
     let alphabets = Alphabets { source: any.alphabets.source.clone(), ..Alphabets::default() };
     let guides: Vec<_> = guides.iter().map(|it| Guide::new(&it.restricted_to(&any).over(alphabets.clone()))).collect();
-    Search::new(subjects, &guides, &scope, proof, onlooker).run()
+    Search::new(subjects, &guides, &scope, Reach { proof, only_accepted, ..Reach::default() }, onlooker).run()
 }
 
 /// Two machines that differ only on inputs that cannot occur are not equivalent, and yet there is no difference to show.
@@ -87,19 +86,15 @@ fn decide(machines: [&Transducer; 2], possible: Option<&Transducer>) -> Evidence
 }
 
 /// That the net is equivalent to the machine, or else how near a proof came.
-fn prove(net: &dyn Model, machine: &Transducer) -> Result<(), ProofAttempt> {
+fn prove(net: &dyn Provable, machine: &Transducer) -> Result<(), ProofAttempt> {
     let Alphabets { source, target } = net.alphabets();
     let machine = machine.minimised().over(Alphabets { source: source.with_features_shown(), target: target.clone() });
-    match net.prove(&machine) {
-        Proof::Closed(_) if machine.accepts_all() => Ok(()),
-        Proof::Closed(_) => Err(ProofAttempt::OnAccepted),
-        Proof::Failed => Err(ProofAttempt::Failed),
-        Proof::NotTried => Err(ProofAttempt::NotTried),
-    }
+    net.prove(&machine).ok_or(ProofAttempt::Failed)?;
+    if machine.accepts_all() { Ok(()) } else { Err(ProofAttempt::OnAccepted) }
 }
 
 /// If that fails, it tries again for the inputs that `domain` accepts, as for all but the empty one.
-fn prove_within(net: &dyn Model, machine: &Transducer, domain: &Transducer) -> Result<(), ProofAttempt> {
+fn prove_within(net: &dyn Provable, machine: &Transducer, domain: &Transducer) -> Result<(), ProofAttempt> {
     match prove(net, machine) {
         Err(ProofAttempt::Failed) if !domain.accepts_all() => prove(net, &machine.restricted_to(domain)),
         whole => whole,
@@ -107,11 +102,7 @@ fn prove_within(net: &dyn Model, machine: &Transducer, domain: &Transducer) -> R
 }
 
 /// Two nets are equivalent if each is equivalent to the machine in one of them. Nothing less shows anything.
-fn prove_both(nets: [&dyn Model; 2], machine: Option<&Transducer>) -> Result<(), ProofAttempt> {
-    let nothing = Transducer::rejecting_all(Alphabets::default());
-    match nets.map(|net| prove(net, machine.unwrap_or(&nothing))) {
-        [Ok(()), Ok(())] => Ok(()),
-        proofs if proofs.contains(&Err(ProofAttempt::NotTried)) => Err(ProofAttempt::NotTried),
-        _ => Err(ProofAttempt::Failed),
-    }
+fn prove_both(nets: [&dyn Provable; 2]) -> Result<(), ProofAttempt> {
+    let machine = nets.iter().find_map(|net| net.machine().ok()).ok_or(ProofAttempt::Failed)?.with_features_shown();
+    nets.into_iter().try_for_each(|net| prove(net, &machine)).map_err(|_| ProofAttempt::Failed)
 }

@@ -38,14 +38,24 @@ pub struct Reach {
     pub given: usize,
     pub random: usize,
     pub pumped: usize,
-    /// The length of the longest.
+    /// How many more were given than the queries allowed.
+    pub given_left: usize,
+    /// The length of the longest that was tried.
     pub longest: usize,
     /// How many of all these inputs neither model has seen.
     pub unseen: usize,
+    /// Whether it passed over inputs that can occur, because a machine rejects them.
+    pub only_accepted: bool,
     pub proof: ProofAttempt,
 }
 
 impl Reach {
+    /// A sentence, if any given inputs were not tried.
+    pub fn left_out(&self) -> Option<String> {
+        (self.given_left > 0)
+            .then(|| format!("The --queries left no room for {}.", counted(self.given_left, "more given input")))
+    }
+
     pub fn inputs(&self) -> usize {
         self.tried + self.given + self.random + self.pumped
     }

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::approximation::Approximation;
-use super::comparison::verify;
+use super::comparison::verify_within;
 use super::evidence::{Evidence, Fidelity, Reach};
-use super::guide::arbitrary_inputs;
+use super::guide::{arbitrary_inputs, possible_inputs};
 use super::inputs::Inputs;
 use super::oracle::{Oracle, Subject};
 use super::testing::{Testing, Turn};
@@ -52,7 +52,7 @@ impl Default for Limits {
 pub struct Sources<'a> {
     /// Those that it was trained on, or others that are typical.
     pub typical: Option<&'a Strings>,
-    /// Those that the machine will be judged on. No test is one of them, so that they stay fresh.
+    /// Those that the machine will be judged on. No test by state is one of them, so that they stay fresh.
     pub spared: Seen,
 }
 
@@ -138,10 +138,14 @@ pub struct Extraction {
     /// Whether a machine that gives every answer ends the search. A trained net's rare ways are likelier to be slips
     /// than rules, so by default its machine must still pay for its states.
     wants_exact: bool,
+    /// The machine that the subject is, made minimal, if it is one and is within the limit.
+    own: Option<Transducer>,
     oracle: Oracle,
     random: Random,
     inputs: Inputs,
     spared: Seen,
+    /// Accepts the inputs that can occur, if they have features.
+    possible: Option<Transducer>,
     testing: Testing,
     ending: Ending,
     stage: Stage,
@@ -149,7 +153,7 @@ pub struct Extraction {
 
 impl Extraction {
     pub fn new(subject: &Subject<'_>, sources: Sources<'_>, limits: Limits) -> Self {
-        let is_exact = subject.model().is_none_or(|model| model.is_machine());
+        let is_exact = subject.model().is_none() || subject.is_machine();
         let wants_exact = limits.state_price.map_or(is_exact, |price| price == 0.0);
         // Until the learner's machine has stood some testing, probing may yet need a share.
         let mut oracle =
@@ -158,9 +162,17 @@ impl Extraction {
         let drawn = |typical| Inputs::near(typical, limits.queries / DRAWN_ONE_IN, &mut random);
         let inputs = sources.typical.map(drawn).unwrap_or_default();
         let typical = oracle.ask_some(inputs.searched());
+        let source = &oracle.alphabets.source;
+        let mut testing = Testing::new(&oracle, typical, limits.seed);
+        // A program's inputs may have been given for the sake of one rare word, so a draw from them will not do.
+        if let (Subject::Program(_), Some(given)) = (subject, sources.typical) {
+            testing.give(given);
+        }
         Self {
-            spared: sources.spared.and(&Seen::of(inputs.fresh.iter().map(Vec::as_slice), &oracle.alphabets.source)),
-            testing: Testing::new(&oracle, typical, limits.seed),
+            spared: sources.spared.and(&Seen::of(inputs.fresh.iter().map(Vec::as_slice), source)),
+            possible: possible_inputs(source, sources.typical),
+            testing,
+            own: subject.machine().map(|own| own.minimised()).filter(|own| own.states.len() <= limits.states),
             ending: Ending::OutOfQueries,
             stage: Stage::Learning,
             limits,
@@ -223,14 +235,19 @@ impl Extraction {
                     self.measure(subject, sizes, chosen);
                 }
             }
-            Stage::Measuring { sizes, fresh, result } => return Ok(Some(measured(result, sizes, fresh, &self.oracle))),
+            Stage::Measuring { sizes, fresh, result } => {
+                let fidelity = |machine| fresh.iter().map(|input| self.oracle.agrees(machine, input)).collect();
+                let sizes = sizes.iter().map(|machine| (machine.states.len(), fidelity(machine))).collect();
+                let result = Extracted { sizes, queries: self.oracle.spent, ..(**result).clone() };
+                return Ok(Some(Extracted { evidence: self.final_evidence(&result), ..result }));
+            }
         }
         Ok(None)
     }
 
     fn learn(&mut self, subject: &Subject<'_>) -> Result<(), Fault> {
         let turn = self.testing.step(&mut self.oracle, self.limits.states, &self.spared);
-        let is_wrong = |own: Transducer| Evidence::of_machines(&self.testing.machine, &own) != Evidence::Proved;
+        let is_wrong = |own| Evidence::of_machines(&self.testing.machine, own) != Evidence::Proved;
         let learned = || Ending::Learned {
             states: self.testing.machine.minimised().states.len(),
             queries: self.testing.found_after,
@@ -238,23 +255,21 @@ impl Extraction {
         self.ending = match turn {
             Turn::More => return Ok(()),
             // Where the subject is a machine, that says when to stop. It never gives the learner a counterexample.
-            Turn::Proposed if subject.machine().is_none_or(is_wrong) => return Ok(()),
+            Turn::Proposed if self.own.as_ref().is_none_or(is_wrong) => return Ok(()),
             Turn::Proposed => learned(),
             Turn::Passed if self.oracle.budget < self.for_testing() => {
                 self.oracle.budget = self.for_testing();
                 return Ok(());
             }
-            Turn::Passed if subject.machine().is_some() => Ending::OutOfQueries,
+            Turn::Passed if subject.is_machine() => Ending::OutOfQueries,
             Turn::Passed => learned(),
             Turn::OutOfQueries => Ending::OutOfQueries,
             Turn::TooLarge => Ending::TooLarge,
         };
         self.oracle.budget = self.limits.for_search();
 
-        let own = subject.machine().map(|own| own.minimised()).filter(|own| own.states.len() <= self.limits.states);
-        let exact =
-            own.or_else(|| matches!(self.ending, Ending::Learned { .. }).then(|| self.testing.machine.minimised()));
-        if let Some(exact) = exact.filter(|_| self.wants_exact) {
+        let learned = matches!(self.ending, Ending::Learned { .. }).then(|| self.testing.machine.minimised());
+        if let Some(exact) = self.own.clone().or(learned).filter(|_| self.wants_exact) {
             self.measure(subject, vec![exact], 0);
         } else if self.has_inputs_to_vote() {
             self.stage = Stage::HandingOver;
@@ -279,14 +294,12 @@ impl Extraction {
         let budget = self.limits.queries / DRAWN_ONE_IN;
         if self.inputs.held_back.is_empty() && self.oracle.spent + budget <= self.oracle.budget {
             let mut sources = arbitrary_inputs(&Transducer::accepting_all(self.oracle.alphabets.source.clone()));
-            self.testing
-                .by_state(sources.len(), &self.oracle, &self.spared)
-                .into_iter()
-                .for_each(|it| sources.push(it));
+            let tests = self.testing.by_state(sources.len(), &self.oracle, &self.spared);
+            tests.into_iter().for_each(|test| sources.push(test));
             self.inputs = Inputs { fresh: Vec::new(), ..Inputs::near(&sources, budget, &mut self.random) };
             self.oracle.ask(self.inputs.searched());
         }
-        !self.inputs.held_back.is_empty()
+        self.inputs.fitting.len() >= Fidelity::FEWEST_INPUTS
     }
 
     fn approximate(&mut self, subject: &Subject<'_>) {
@@ -302,12 +315,8 @@ impl Extraction {
     /// Ends the search. Unless the chosen machine is proved, it asks for inputs that have had no part in that.
     fn measure(&mut self, subject: &Subject<'_>, mut sizes: Vec<Transducer>, chosen: usize) {
         let machine = sizes[chosen].clone();
-        let evidence = match subject.machine() {
-            Some(own) => {
-                Some(Evidence::of_machines(&machine.clone().with_features_shown(), &own.with_features_shown()))
-            }
-            None => subject.model().and_then(|net| verify(net, &machine)),
-        };
+        let checkable = subject.model().filter(|model| model.is_machine() || model.provable().is_some());
+        let evidence = checkable.map(|model| verify_within(model, &machine, self.possible.clone()));
         let evidence = evidence.unwrap_or(Evidence::Tested(Reach::default()));
         let mut fresh = std::mem::take(&mut self.inputs.fresh);
         fresh.retain(|input| !self.oracle.has_asked(input));
@@ -323,6 +332,27 @@ impl Extraction {
         self.oracle.budget = self.oracle.spent + self.limits.for_fresh();
         self.stage = Stage::Measuring { sizes, fresh: self.oracle.ask_some(fresh), result: result.into() };
     }
+
+    /// What is known once every answer is in. An input that the task could not have does not count.
+    fn final_evidence(&self, Extracted { machine, evidence, .. }: &Extracted) -> Evidence {
+        let Evidence::Tested(Reach { proof, .. }) = *evidence else { return evidence.clone() };
+        let oracle = &self.oracle;
+        let can_occur = |input: &[Symbol]| self.possible.as_ref().is_none_or(|it| it.translate(input).is_ok());
+        if let Some(input) = oracle.shortest_against(machine, can_occur) {
+            let outputs = [machine.translate(&input).ok().as_deref(), oracle.answer(&input)]
+                .map(|output| Some(oracle.alphabets.target.names_of(output?)));
+            let input = oracle.alphabets.source.with_features_shown().names_of(&input);
+            return Evidence::Refuted(Difference { input, outputs }, None);
+        }
+        let lengths = oracle.inputs().filter(|input| can_occur(input)).map(<[Symbol]>::len);
+        Evidence::Tested(Reach {
+            random: lengths.clone().count(),
+            longest: lengths.max().unwrap_or(0),
+            given_left: self.testing.given_left(oracle),
+            proof,
+            ..Reach::default()
+        })
+    }
 }
 
 impl Limits {
@@ -333,21 +363,4 @@ impl Limits {
     fn for_search(&self) -> usize {
         self.queries - self.for_fresh()
     }
-}
-
-fn measured(result: &Extracted, sizes: &[Transducer], fresh: &[Vec<Symbol>], oracle: &Oracle) -> Extracted {
-    let fidelity = |machine: &Transducer| fresh.iter().map(|input| oracle.agrees(machine, input)).collect();
-    let sizes = sizes.iter().map(|machine| (machine.states.len(), fidelity(machine))).collect();
-    let mut result = Extracted { sizes, queries: oracle.spent, ..result.clone() };
-    if let Evidence::Tested(reach) = &mut result.evidence {
-        let longest = oracle.inputs().map(<[Symbol]>::len).max().unwrap_or(0);
-        *reach = Reach { random: oracle.answered(), longest, proof: reach.proof, ..Reach::default() };
-        if let Some(input) = oracle.shortest_against(&result.machine) {
-            let outputs = [result.machine.translate(&input).ok().as_deref(), oracle.answer(&input)]
-                .map(|output| Some(oracle.alphabets.target.names_of(output?)));
-            let input = oracle.alphabets.source.with_features_shown().names_of(&input);
-            result.evidence = Evidence::Refuted(Difference { input, outputs }, None);
-        }
-    }
-    result
 }

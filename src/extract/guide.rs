@@ -117,8 +117,38 @@ pub fn arbitrary_inputs(machine: &Transducer) -> Strings {
     inputs
 }
 
-/// Accepts any of these bundles of features, followed by one or more letters. Features are named as they are shown.
-pub fn inputs_with_features(bundles: &[Vec<Symbol>], alphabet: &Alphabet) -> Transducer {
+/// Accepts what models with these source alphabets can be given: the features of a `known` input, or any one feature
+/// if no input is known, followed by one or more letters. Features are named as they are shown.
+pub fn inputs_with_features(sources: &[&Alphabet], known: &[(&Strings, &Alphabet)]) -> Transducer {
+    let mut alphabet = Alphabet::default();
+    let mut bundles: Vec<Vec<Symbol>> = Vec::new();
+    for &(inputs, source) in known {
+        let features = inputs.iter().map(|input| source.split_features(input).0);
+        bundles.extend(features.map(|bundle| bundle.iter().map(|&feature| alphabet.adopt(feature, source)).collect()));
+    }
+    let all = Alphabet::from(Vec::from_iter(sources.iter().flat_map(|source| source.names()).cloned()));
+    let (features, letters): (Vec<_>, Vec<_>) =
+        (0..all.len()).map(Symbol::from_index).partition(|&it| all.is_feature(it));
+    for feature in features {
+        let feature = alphabet.adopt(feature, &all);
+        bundles.extend(known.is_empty().then(|| vec![feature]));
+    }
+    // A machine file has a feature as a symbol in brackets, which must not be taken for a letter.
+    let shown = alphabet.with_features_shown();
+    for letter in letters.into_iter().filter(|&letter| shown.get(all.name(letter)).is_none()) {
+        alphabet.adopt(letter, &all);
+    }
+    bundles_then_letters(&bundles, &alphabet)
+}
+
+/// The same for one model, in its own numbers for the symbols; `None` if it has no features, and so can be given anything.
+pub fn possible_inputs(source: &Alphabet, typical: Option<&Strings>) -> Option<Transducer> {
+    let known = typical.map(|inputs| (inputs, source));
+    let shown = || Alphabets { source: source.with_features_shown(), ..Alphabets::default() };
+    source.has_features().then(|| inputs_with_features(&[source], known.as_slice()).over(shown()))
+}
+
+fn bundles_then_letters(bundles: &[Vec<Symbol>], alphabet: &Alphabet) -> Transducer {
     const IN_LETTERS: usize = 1;
     let symbols = (0..alphabet.len()).map(Symbol::from_index);
     let to_letters: BTreeMap<_, _> =

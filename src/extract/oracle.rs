@@ -28,9 +28,13 @@ impl<'a> Subject<'a> {
         if let Self::Model(model) = self { Some(*model) } else { None }
     }
 
+    pub fn is_machine(&self) -> bool {
+        self.model().is_some_and(Model::is_machine)
+    }
+
     /// The machine that it is, if it is one.
     pub fn machine(&self) -> Option<Transducer> {
-        self.model().filter(|model| model.is_machine())?.machine().ok()
+        self.model().filter(|_| self.is_machine())?.machine().ok()
     }
 
     pub fn alphabets(&self) -> Alphabets {
@@ -185,9 +189,9 @@ impl Oracle {
         self.answers.keys().map(Vec::as_slice)
     }
 
-    /// The shortest of those that the machine gets wrong. The empty one comes last, since few nets are trained on it.
-    pub fn shortest_against(&self, machine: &Transducer) -> Option<Vec<Symbol>> {
-        let wrong = self.answers.iter().filter(|(input, answer)| machine.translate(input).ok() != **answer);
+    /// The shortest that `counts` and that the machine gets wrong. The empty one comes last: few nets are trained on it.
+    pub fn shortest_against(&self, machine: &Transducer, counts: impl Fn(&[Symbol]) -> bool) -> Option<Vec<Symbol>> {
+        let wrong = self.answers.iter().filter(|(it, answer)| machine.translate(it).ok() != **answer && counts(it));
         wrong.map(|(input, _)| input).min_by_key(|input| (input.is_empty(), input.len())).cloned()
     }
 

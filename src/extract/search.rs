@@ -5,14 +5,14 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
-use super::evidence::{Evidence, ProofAttempt, Reach};
+use super::evidence::{Evidence, Reach};
 use super::guide::Guide;
 use super::oracle::Subject;
 use crate::eval::Seen;
 use crate::fault::Fault;
 use crate::fst::{Difference, StateId, Transducer};
 use crate::random::Random;
-use crate::symbol::{Alphabet, Alphabets, Symbol};
+use crate::symbol::{Alphabet, Alphabets, Strings, Symbol};
 
 /// The inputs translated at a time, unless a program takes more, so that a difference ends the search soon.
 const BATCH: usize = 512;
@@ -31,12 +31,12 @@ const MAX_LENGTH: usize = 200;
 
 /// What a comparison is about, and how far it may search.
 #[derive(Default)]
-pub struct Scope {
+pub struct Scope<'a> {
     /// Accepts the inputs that can occur, unless any string can.
     pub possible: Option<Transducer>,
-    /// Inputs to try before any drawn ones, by their symbols' names as they are shown.
-    pub given: Vec<Vec<String>>,
-    /// What either side was trained on, in the same names.
+    /// Inputs to try before any drawn ones, each lot with its alphabet.
+    pub given: Vec<(&'a Strings, &'a Alphabet)>,
+    /// What either side was trained on.
     pub seen: Seen,
     pub min_length: usize,
     pub queries: usize,
@@ -69,22 +69,23 @@ pub struct Search<'a, 'b> {
     sides: [Side<'a>; 2],
     /// The first accepts every input to be tried. Drawn inputs come from each in turn.
     guides: &'b [Guide],
-    scope: &'b Scope,
+    scope: &'b Scope<'b>,
     reach: Reach,
     answered: usize,
     onlooker: &'b mut dyn FnMut(usize),
 }
 
 impl<'a, 'b> Search<'a, 'b> {
+    /// `reach` says what is known before any input is tried.
     pub fn new(
         subjects: [Subject<'a>; 2],
         guides: &'b [Guide],
-        scope: &'b Scope,
-        proof: ProofAttempt,
+        scope: &'b Scope<'b>,
+        reach: Reach,
         onlooker: &'b mut dyn FnMut(usize),
     ) -> Self {
         let sides = subjects.map(|subject| Side::new(subject, &guides[0].machine.alphabets.source));
-        Self { sides, guides, scope, reach: Reach { proof, ..Reach::default() }, answered: 0, onlooker }
+        Self { sides, guides, scope, reach, answered: 0, onlooker }
     }
 
     pub fn run(mut self) -> Result<Evidence, Fault> {
@@ -142,11 +143,11 @@ impl<'a, 'b> Search<'a, 'b> {
         let (mut hashes, hasher) = (HashSet::new(), FixedState::default());
         let mut is_new = |input: &Vec<Symbol>| input.len() >= shortest && hashes.insert(hasher.hash_one(input));
 
-        let names = &guide.alphabets.source;
-        let given = scope.given.iter().filter_map(|input| input.iter().map(|name| names.get(name)).collect());
-        let accepted = given.filter(|input: &Vec<Symbol>| guide.translate(input).is_ok());
-        let mut inputs: Vec<_> = accepted.filter(&mut is_new).take(left - left / PUMPED_ONE_IN).collect();
-        self.reach.given = inputs.len();
+        let given =
+            scope.given.iter().flat_map(|&(inputs, alphabet)| renumbered(inputs, alphabet, &guide.alphabets.source));
+        let mut given = given.filter(|input| guide.translate(input).is_ok()).filter(&mut is_new);
+        let mut inputs: Vec<_> = given.by_ref().take(left - left / PUMPED_ONE_IN).collect();
+        (self.reach.given, self.reach.given_left) = (inputs.len(), given.count());
 
         let mut random = Random::new(0, "longer inputs");
         let mut turns = (0..left - self.reach.given).zip(guides.iter().cycle()).peekable();
@@ -205,4 +206,14 @@ impl<'a, 'b> Search<'a, 'b> {
         }
         Ok(None)
     }
+}
+
+/// Those of the inputs that can be spelled in `names`, which has features as they are shown.
+fn renumbered<'a>(
+    inputs: &'a Strings,
+    alphabet: &Alphabet,
+    names: &Alphabet,
+) -> impl Iterator<Item = Vec<Symbol>> + use<'a> {
+    let symbols: Vec<_> = alphabet.with_features_shown().names().iter().map(|name| names.get(name)).collect();
+    inputs.iter().filter_map(move |input| input.iter().map(|symbol| symbols[symbol.index()]).collect())
 }

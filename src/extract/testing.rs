@@ -1,7 +1,7 @@
 //! Putting the exact learner's machines to the test, until one passes for as long as the budget lasts.
 //!
 //! Inputs like the task's seldom reach a rare state, so most tests are drawn *by state*, as in the Wp-method: the way to
-//! a state drawn at random, a random walk from there, and a suffix that tells states apart.
+//! a state drawn at random, any of its edges, a random walk from there, and a suffix that tells states apart.
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use super::oracle::{Oracle, SYMBOLS_PER_QUERY, common_length};
 use crate::eval::Seen;
 use crate::fst::{Edge, StateId, Transducer};
 use crate::random::Random;
-use crate::symbol::Symbol;
+use crate::symbol::{Strings, Symbol};
 
 /// The mean lengths of a test's walk, which are equally likely.
 const MEAN_WALKS: [usize; 3] = [2, 8, 24];
@@ -51,6 +51,9 @@ pub struct Testing {
     pub found_after: usize,
     /// The answered inputs that are likeliest to refute a machine: typical ones, the learner's own, and failed tests.
     suspects: Vec<Vec<Symbol>>,
+    /// Inputs that take the place of half the tests, and how many of them have had their turn.
+    given: Vec<Vec<Symbol>>,
+    given_taken: usize,
     /// The tests that are on their way.
     sent: Vec<Vec<Symbol>>,
 }
@@ -66,15 +69,28 @@ impl Testing {
             stands: false,
             found_after: 0,
             suspects: typical,
+            given: Vec::new(),
+            given_taken: 0,
             sent: Vec::new(),
         }
+    }
+
+    /// Has every one of these inputs be a test, as far as the budget goes, even if it is spared.
+    pub fn give(&mut self, inputs: &Strings) {
+        self.given.extend(IndexSet::<_>::from_iter(inputs.iter()).into_iter().map(Vec::from));
+        self.random.shuffle(&mut self.given);
+    }
+
+    /// How many of those have not been asked.
+    pub fn given_left(&self, oracle: &Oracle) -> usize {
+        self.given.iter().filter(|input| !oracle.has_asked(input)).count()
     }
 
     pub fn states(&self) -> usize {
         self.learner.live_states()
     }
 
-    /// Every question must have been answered. No test is one of the `spared` inputs.
+    /// Every question must have been answered. No test by state is one of the `spared` inputs.
     pub fn step(&mut self, oracle: &mut Oracle, max_states: usize, spared: &Seen) -> Turn {
         if self.assumes_mealy && !oracle.seems_mealy {
             // Some answers that it took as given may be wrong. Those that were asked for are kept.
@@ -131,12 +147,17 @@ impl Testing {
         }
         // Batches double as tests pass, so that few are wasted on a wrong machine, and a program is seldom started.
         let count = (oracle.spent - self.found_after + 1).min(MAX_BATCH);
-        let tests = self.by_state(count, oracle, spared);
+        // Every test by state takes an edge, and the learner does not ask a Mealy machine for the empty input.
+        let mut tests = Vec::from_iter((!oracle.has_asked(&[])).then(Vec::new));
+        let given = self.given.iter().skip(self.given_taken).take(count / 2);
+        self.given_taken += given.len();
+        tests.extend(given.cloned());
+        tests.extend(self.by_state(count - tests.len(), oracle, spared));
         self.sent = oracle.ask_some(tests);
         if !self.sent.is_empty() {
             return Turn::More;
         }
-        oracle.shortest_against(&self.machine).map_or(Turn::Passed, |input| {
+        oracle.shortest_against(&self.machine, |_| true).map_or(Turn::Passed, |input| {
             self.refute(input, oracle);
             Turn::More
         })
@@ -164,6 +185,8 @@ impl Testing {
         while tests.len() < count && repeats < MAX_REPEATS {
             let random = &mut self.random;
             let mut input = self.learner.access(self.learner.any_state(random)).to_vec();
+            // Steered walks shun the edges into a sink, and a state that looks like one may be behind any of them.
+            input.extend((walker.symbols > 0).then(|| Symbol::from_index(random.below(walker.symbols))));
             let mean = MEAN_WALKS[random.below(MEAN_WALKS.len())];
             let length = (0..).take_while(|_| random.below(mean + 1) > 0).count();
             let reached = walker.go_on(&mut input, length, random);

@@ -134,6 +134,13 @@ fn answers_that_were_taken_for_a_mealy_machines_are_not_relied_on() {
 }
 
 #[test]
+fn a_black_box_that_is_a_mealy_machine_but_for_the_empty_input_is_found_out() {
+    let model = Slipping { machine: lock(2), slips_on: <[Symbol]>::is_empty };
+    let found = extracted(&model, None, Limits { state_price: Some(0.0), ..SMALL });
+    assert_eq!((found.machine.states.len(), found.machine.translate(&[]).ok()), (4, Some(vec![Symbol(0)])));
+}
+
+#[test]
 fn a_machine_that_keeps_the_length_but_looks_ahead_is_soon_seen_to_be_no_mealy_machine() {
     // It holds back each `0`, and writes a last one as `1`.
     let mut truth = machine(2, 26, 1);

@@ -39,7 +39,7 @@ pub use categories::{Categories, load, write_categories};
 pub use earlier::{LearnerVersion, RunFacts, version_with_own_search, versions};
 pub use labels::{Column, Convergence, Dynamics, Labels, Term};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
-pub use model::{Answer, Facts, Model, NoMachine, Note, Proof, Search, Translation};
+pub use model::{Answer, Facts, Model, NoMachine, Note, Provable, Search, Translation};
 pub use ostia::data_driven_ostia;
 pub use recipe::{Attachment, Keys, Kind, Reads, Recipe, Resolved, Settings, Start, Take, from_keys, over_preset};
 

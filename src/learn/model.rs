@@ -85,10 +85,9 @@ pub trait Model: Send + Sync {
         false
     }
 
-    /// Tries to prove that it writes what the machine writes, for every input that the machine accepts. The machine
-    /// is minimal, and its alphabets extend the model's.
-    fn prove(&self, _machine: &Transducer) -> Proof {
-        Proof::NotTried
+    /// Itself, if it is a net of a kind that has proofs.
+    fn provable(&self) -> Option<&dyn Provable> {
+        None
     }
 
     /// Its word categories, and the model inside them, which reads and writes their labels.
@@ -110,6 +109,14 @@ pub trait Model: Send + Sync {
     fn export(&self) -> Option<Export> {
         None
     }
+}
+
+/// A net that can be proved to be a machine.
+pub trait Provable: Model {
+    /// Tries to prove that it writes what the machine writes, for every input that the machine accepts. The proof is
+    /// boxes that its state never leaves; to find none shows nothing. The machine is minimal, and its alphabets extend
+    /// the net's.
+    fn prove(&self, machine: &Transducer) -> Option<Vec<StateBox>>;
 }
 
 impl dyn Model + '_ {
@@ -148,17 +155,6 @@ pub struct Translation {
     /// Empty if the input was rejected.
     pub output: Vec<Symbol>,
     pub note: Option<Note>,
-}
-
-/// What came of [`Model::prove`].
-#[derive(Clone, Debug, PartialEq)]
-pub enum Proof {
-    /// This kind of model has no way to prove it.
-    NotTried,
-    /// That says nothing about whether it is true.
-    Failed,
-    /// The net's state never leaves these boxes.
-    Closed(Vec<StateBox>),
 }
 
 /// The values of a kind's [search keys](super::Kind::search_keys).

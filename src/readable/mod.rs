@@ -1,8 +1,9 @@
 //! Machines in forms for people to read, apart from any one way of drawing them.
 //!
 //! A [`sketch`] gathers the edges that do the same, and a [`layout`] places it on a plane.
-//! [`rules`] say what a machine over letters changes, and where.
+//! [`rules`] say what a machine over letters changes, by its outputs' [`pieces`], and in what [`context`].
 
+mod context;
 mod layout;
 mod pieces;
 mod rules;
@@ -11,5 +12,5 @@ mod sketch;
 mod tests;
 
 pub use layout::{Layout, LayoutError, MAX_STATES, Measures, Route};
-pub use rules::Rules;
+pub use rules::{Grounds, Rules};
 pub use sketch::{Arrow, Sketch, write_graphviz};

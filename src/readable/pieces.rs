@@ -1,9 +1,10 @@
-//! Cutting each translation into a piece for each letter of its input, so that a letter has few different pieces.
+//! Cutting each translation into a piece for each letter and each edge of its input, so that each has few different pieces.
 //!
 //! The alignment with fewest edits does not do that. Where `x` becomes `k s`, it has the `k` inserted after whatever
 //! letter comes before, which takes a rule for each. So the cuts are moved to where the pieces are commonest, twice.
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
 
 use crate::eval::Namesakes;
 use crate::fst::{StateId, Transducer};
@@ -18,34 +19,66 @@ const OF_NEIGHBOURS: f64 = 0.1;
 /// What a piece of one symbol counts as before it has been met, beside a copy. Those of other lengths count less.
 const NEW_PIECE: f64 = 1e-3;
 
-/// For each of the machine's translations, the piece of the output for each letter of the input.
+/// What a piece stands for. The edges of the word take what is written before it and after it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Slot {
+    Start,
+    Letter(Symbol),
+    End,
+}
+
+impl Slot {
+    pub fn all(input: &[Symbol]) -> Vec<Self> {
+        [Self::Start].into_iter().chain(input.iter().copied().map(Self::Letter)).chain([Self::End]).collect()
+    }
+
+    pub fn letter(self) -> Option<Symbol> {
+        if let Self::Letter(letter) = self { Some(letter) } else { None }
+    }
+
+    /// Whether the piece leaves it as it is.
+    pub fn is_kept(self, piece: &[Symbol], namesakes: &Namesakes) -> bool {
+        self.letter().map_or(piece.is_empty(), |letter| namesakes.of(letter).is_some_and(|same| piece == [same]))
+    }
+}
+
+/// An input, and the machine's translation of it.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Sample {
+    pub input: Vec<Symbol>,
+    pub slots: Vec<Slot>,
+    pub output: Vec<Symbol>,
+}
+
+/// For each sample, the piece of the output for each slot.
 pub fn pieces<'a>(
     machine: &Transducer,
-    pairs: &'a [(&[Symbol], Vec<Symbol>)],
+    samples: &'a IndexSet<Sample>,
     namesakes: &Namesakes,
 ) -> Vec<Vec<&'a [Symbol]>> {
     // Edits can drift far from the right cuts where most letters change, and the machine can write long after it reads.
-    let first_guesses = |(input, output): &(&[Symbol], Vec<Symbol>)| {
-        [namesakes.piece_ends(input, output), ends_as_written(machine, input, output.len())]
+    let first_guesses = |Sample { input, output, .. }: &Sample| {
+        let by_edits = [vec![0], namesakes.piece_ends(input, output)].concat();
+        [by_edits, ends_as_written(machine, input)].map(|ends| [ends, vec![output.len()]].concat())
     };
-    let guesses: Vec<_> = pairs.iter().map(first_guesses).collect();
+    let guesses: Vec<_> = samples.iter().map(first_guesses).collect();
     let mut counts = Counts::default();
-    for ((input, output), guesses) in pairs.iter().zip(&guesses) {
-        guesses.iter().for_each(|ends| counts.add(input, &cut(output, ends)));
+    for (sample, guesses) in samples.iter().zip(&guesses) {
+        guesses.iter().for_each(|ends| counts.add(&sample.slots, &cut(&sample.output, ends)));
     }
     let mut all = Vec::new();
     for _ in 0..ROUNDS {
         let before = std::mem::take(&mut counts);
         all.clear();
-        for ((input, output), guesses) in pairs.iter().zip(&guesses) {
+        for (Sample { slots, output, .. }, guesses) in samples.iter().zip(&guesses) {
             let moved = |ends: &Vec<usize>| {
-                best_ends(output, ends, |place, piece| before.weight(input, place, piece, namesakes))
+                best_ends(output, ends, |place, piece| before.weight(slots, place, piece, namesakes))
             };
             let [by_edits, as_written] = guesses;
             let (weight, ends) = moved(as_written);
             let better = (by_edits != as_written).then(|| moved(by_edits)).filter(|other| other.0 > weight + MOVE_COST);
             let pieces = cut(output, &better.map_or(ends, |(_, ends)| ends));
-            counts.add(input, &pieces);
+            counts.add(slots, &pieces);
             all.push(pieces);
         }
     }
@@ -56,67 +89,65 @@ fn cut<'a>(output: &'a [Symbol], ends: &[usize]) -> Vec<&'a [Symbol]> {
     [&0].into_iter().chain(ends).zip(ends).map(|(&start, &end)| &output[start..end]).collect()
 }
 
-/// How much the machine has written after each letter. The last piece takes the final output too.
-fn ends_as_written(machine: &Transducer, input: &[Symbol], total: usize) -> Vec<usize> {
+/// How much the machine has written before the first letter, and after each.
+fn ends_as_written(machine: &Transducer, input: &[Symbol]) -> Vec<usize> {
     let mut written = machine.initial.clone();
     let mut state = machine.settle(StateId::START, &mut written);
-    let after = |&read: &Symbol| {
+    let mut ends = vec![written.len()];
+    ends.extend(input.iter().map_while(|&read| {
         let edge = machine.state(state).edge(read)?;
         written.extend(&edge.write);
         state = machine.settle(edge.to, &mut written);
         Some(written.len())
-    };
-    let mut ends: Vec<_> = input.iter().map_while(after).collect();
-    ends.last_mut().into_iter().for_each(|last| *last = total);
+    }));
     ends
 }
 
-/// Where a letter stood.
+/// Where a slot stood.
 #[derive(PartialEq, Eq, Hash)]
 enum Setting {
     Anywhere,
-    After(Option<Symbol>),
-    Before(Option<Symbol>),
+    After(Option<Slot>),
+    Before(Option<Slot>),
 }
 
-/// How often each letter has had each piece.
+/// How often each slot has had each piece.
 #[derive(Default)]
-struct Counts<'a>(HashMap<(Symbol, &'a [Symbol], Setting), f64>);
+struct Counts<'a>(HashMap<(Slot, &'a [Symbol], Setting), f64>);
 
 impl<'a> Counts<'a> {
-    fn settings(input: &[Symbol], place: usize) -> [Setting; 3] {
+    fn settings(slots: &[Slot], place: usize) -> [Setting; 3] {
         [
             Setting::Anywhere,
-            Setting::After(input[..place].last().copied()),
-            Setting::Before(input.get(place + 1).copied()),
+            Setting::After(slots[..place].last().copied()),
+            Setting::Before(slots.get(place + 1).copied()),
         ]
     }
 
-    fn add(&mut self, input: &[Symbol], pieces: &[&'a [Symbol]]) {
+    fn add(&mut self, slots: &[Slot], pieces: &[&'a [Symbol]]) {
         for (place, piece) in pieces.iter().enumerate() {
             // Which of two like letters has changed is only a guess, so that says nothing of where changes happen.
-            let is_doubled =
-                input[place + 1..].first() == Some(&input[place]) || input[..place].last() == Some(&input[place]);
-            for setting in Self::settings(input, place).into_iter().take(if is_doubled { 1 } else { 3 }) {
-                *self.0.entry((input[place], piece, setting)).or_default() += 1.0;
+            let is_doubled = [slots[..place].last(), slots.get(place + 1)].contains(&Some(&slots[place]));
+            for setting in Self::settings(slots, place).into_iter().take(if is_doubled { 1 } else { 3 }) {
+                *self.0.entry((slots[place], piece, setting)).or_default() += 1.0;
             }
         }
     }
 
-    fn weight(&self, input: &[Symbol], place: usize, piece: &[Symbol], namesakes: &Namesakes) -> f64 {
-        let is_copy = namesakes.of(input[place]).is_some_and(|same| piece == [same]);
+    fn weight(&self, slots: &[Slot], place: usize, piece: &[Symbol], namesakes: &Namesakes) -> f64 {
+        let is_copy = slots[place].is_kept(piece, namesakes);
         let prior = if is_copy { 1.0 } else { NEW_PIECE / (1 + piece.len().abs_diff(1).pow(2)) as f64 };
-        let settings = Self::settings(input, place).into_iter();
-        let mut counts = settings.map(|setting| self.0.get(&(input[place], piece, setting)));
+        let settings = Self::settings(slots, place).into_iter();
+        let mut counts = settings.map(|setting| self.0.get(&(slots[place], piece, setting)));
         let Some(anywhere) = counts.next().flatten() else { return libm::log(prior) };
-        libm::log(prior + anywhere)
-            + OF_NEIGHBOURS * counts.flatten().filter(|_| !is_copy).map(|count| libm::log1p(*count)).sum::<f64>()
+        let share_here = |count: Option<&f64>| libm::log((1.0 + count.unwrap_or(&0.0)) / (1.0 + anywhere));
+        libm::log(prior + anywhere) + if is_copy { 0.0 } else { OF_NEIGHBOURS * counts.map(share_here).sum::<f64>() }
     }
 }
 
 /// The ends of the pieces whose weights add up to most, each within [`PLAY`] of where it was, and that sum.
 fn best_ends(output: &[Symbol], were: &[usize], weight: impl Fn(usize, &[Symbol]) -> f64) -> (f64, Vec<usize>) {
-    /// The best way to end a letter's piece at some place, and the way before it, in the column of the letter before.
+    /// The best way to end a slot's piece at some place, and the way before it, in the column of the slot before.
     struct Way {
         end: usize,
         weight: f64,

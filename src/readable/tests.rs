@@ -1,7 +1,7 @@
 use super::*;
 use crate::extract::arbitrary_inputs;
 use crate::fst::{Edge, RandomMachine, State, StateId, Transducer};
-use crate::symbol::{Alphabet, Alphabets, Symbol};
+use crate::symbol::{Alphabet, Alphabets, Strings, Symbol};
 
 const LETTERS: &str = "a b d e i k m n o p t u";
 
@@ -32,7 +32,11 @@ fn devoicing() -> Transducer {
 }
 
 fn rules(machine: &Transducer) -> Rules {
-    Rules::of(machine, &arbitrary_inputs(machine))
+    Rules::of(machine, Grounds::Random(&arbitrary_inputs(machine)))
+}
+
+fn telling(machine: &Transducer) -> Vec<String> {
+    Rules::telling(machine, Grounds::Random(&arbitrary_inputs(machine)))
 }
 
 #[test]
@@ -49,7 +53,7 @@ fn edges_that_do_the_same_are_one_line_with_a_named_set() {
 
 #[test]
 fn rules_name_the_context_on_either_side() {
-    assert_eq!(rules(&devoicing()).if_telling(), ["b d → p t / _ #"]);
+    assert_eq!(telling(&devoicing()), ["b d → p t / _ #"]);
     let after_nasals = machine(&["", ""], |from, letter| {
         let write = match (from, letter) {
             (1, "p") => "b",
@@ -58,7 +62,7 @@ fn rules_name_the_context_on_either_side() {
         };
         (write.to_owned(), usize::from("mn".contains(letter)))
     });
-    assert_eq!(rules(&after_nasals).if_telling(), ["k p → ε b / {m n} _"]);
+    assert_eq!(telling(&after_nasals), ["k p → ε b / {m n} _"]);
 }
 
 #[test]
@@ -70,9 +74,50 @@ fn a_letter_that_becomes_two_and_two_that_become_one_each_get_their_own_rule() {
         (held, "u") => (format!("{held} o i"), 0),
         (held, _) => (format!("{held} {letter}"), 0),
     });
-    let mut lines = rules(&machine).if_telling();
+    let mut lines = telling(&machine);
     lines.sort();
     assert_eq!(lines, ["k → b / p _", "p → ε / _ k", "u → o i"]);
+}
+
+#[test]
+fn what_is_written_at_an_edge_of_the_word_is_one_rule_and_not_one_for_each_letter() {
+    // A prefix, and a suffix that has a vowel after `d` or `t`.
+    let mut affixing = machine(&["n", "e n"], |_, letter| (letter.to_owned(), usize::from("dt".contains(letter))));
+    affixing.initial = affixing.alphabets.target.intern_words("b e");
+    let mut lines = telling(&affixing);
+    lines.sort();
+    assert_eq!(lines, ["ε → b e / # _", "ε → e n / {d t} _ #", "ε → n / ¬{d t} _ #"]);
+}
+
+#[test]
+fn a_letter_that_is_held_back_is_changed_where_it_stands() {
+    let assimilation = machine(&["", "n"], |from, letter| {
+        let held = if from == 0 {
+            ""
+        } else if "bp".contains(letter) {
+            "m"
+        } else {
+            "n"
+        };
+        if letter == "n" { (held.to_owned(), 1) } else { (format!("{held} {letter}"), 0) }
+    });
+    assert_eq!(telling(&assimilation), ["n → m / _ {b p}"]);
+}
+
+#[test]
+fn a_context_has_the_letters_that_no_input_at_hand_has_there() {
+    // The second `m` of a run is lost, and no later one.
+    let shortening = machine(&["", "", ""], |from, letter| match (from, letter) {
+        (1, "m") => (String::new(), 2),
+        (_, "m") => ("m".to_owned(), from.max(1)),
+        _ => (letter.to_owned(), 0),
+    });
+    let mut inputs = Strings::default();
+    for input in ["a m m a", "m m m", "a m m m m", "a m a", "m"] {
+        inputs.push(shortening.alphabets.source.clone().intern_words(input));
+    }
+    assert_eq!(Rules::telling(&shortening, Grounds::Typical(&inputs)), ["m → ε / {# a} m _"]);
+    assert_eq!(Rules::telling(&shortening, Grounds::Random(&inputs)), ["m → ε / ¬{m} m _"]);
 }
 
 #[test]
@@ -82,13 +127,51 @@ fn a_rule_is_found_where_it_changes_most_letters() {
     assert!(rules.reproduced == rules.inputs && rules.lines.len() == 11 && rules.lines.contains(&"b → a b".to_owned()));
 }
 
+/// Takes this ending off the words that have it.
+fn stemmer(ending: &str) -> Transducer {
+    let ending: Vec<_> = ending.split(' ').collect();
+    let mut endings: Vec<_> = (0..ending.len()).map(|held| ending[..held].join(" ")).collect();
+    endings.push(String::new());
+    machine(&endings.iter().map(String::as_str).collect::<Vec<_>>(), |held, letter| match letter {
+        _ if ending.get(held) == Some(&letter) => (String::new(), held + 1),
+        _ if letter == ending[0] => (ending[..held].join(" "), 1),
+        _ => (format!("{} {letter}", ending[..held].join(" ")), 0),
+    })
+}
+
+#[test]
+fn an_ending_of_four_letters_has_its_rules_and_a_longer_one_gets_no_false_rule() {
+    let mut lines = telling(&stemmer("m e n t"));
+    lines.sort();
+    assert_eq!(lines, ["e → ε / m _ n t #", "m → ε / _ e n t #", "n → ε / m e _ t #", "t → ε / m e n _ #"]);
+    let beyond = rules(&stemmer("a m e n t"));
+    assert!(beyond.lines.is_empty() && beyond.reproduced < beyond.inputs, "{:?}", beyond.lines);
+}
+
+#[test]
+fn a_change_that_goes_by_counting_gets_no_rule_that_says_otherwise() {
+    // An `a` in the sixth place becomes `e`.
+    let sixth = machine(&[""; 7], |read, letter| {
+        (if (read, letter) == (5, "a") { "e" } else { letter }.to_owned(), 6.min(read + 1))
+    });
+    assert_eq!(rules(&sixth).lines, [""; 0]);
+}
+
+#[test]
+fn a_letter_that_is_lost_without_a_rule_does_not_count_as_copied() {
+    let mut erasing = RandomMachine { states: 1, inputs: 70, ..RandomMachine::default() }.draw(1);
+    erasing.states[0].edges.iter_mut().for_each(|edge| edge.write.clear());
+    let rules = rules(&erasing);
+    assert!(rules.reproduced < rules.inputs * 3 / 4, "{} of {}", rules.reproduced, rules.inputs);
+}
+
 #[test]
 fn rules_own_up_to_what_a_context_cannot_say() {
     let harmony = machine(&["", ""], |from, letter| {
         (if (from, letter) == (1, "e") { "o" } else { letter }.to_owned(), from.max(usize::from(letter == "u")))
     });
     let rules = rules(&harmony);
-    assert!(rules.reproduced < rules.inputs && rules.if_telling().is_empty());
+    assert!(rules.reproduced < rules.inputs && telling(&harmony).is_empty());
 }
 
 #[test]

@@ -6,6 +6,7 @@
 use super::{Grader, Location, Outcome, Predictions, RunFolder, StoreError};
 use crate::eval::{Judge, Metric, MetricValue, Metrics, Seen, Set, percent};
 use crate::learn::Model;
+use crate::scenario::Run;
 use crate::symbol::Alphabets;
 use crate::task::{Dataset, first_with_input};
 
@@ -23,6 +24,11 @@ impl Location {
 /// those that noise had made alike were taken for one.
 pub fn had_other_inputs(data: &Dataset, outcome: &Outcome) -> bool {
     (data.avoids_training || data.has_damaged_test()) && outcome.scoring.as_ref().is_none_or(|it| it.rules < 2)
+}
+
+/// Whether it is the outcome of a DTRNN from before there were proofs.
+pub fn lacks_proof(run: &Run, outcome: &Outcome) -> bool {
+    run.kind.name == "dtrnn" && outcome.scoring.as_ref().is_none_or(|it| it.rules < 3)
 }
 
 impl RunFolder {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use super::Predictions;
 use crate::eval::{Basis, Judge, Measure, Metric, MetricValue, Metrics, Score, Seen, Set, TestId, Verdict, percent};
-use crate::extract::{Evidence, Fidelity, verify};
+use crate::extract::{Evidence, Extracted, Fidelity, verify};
 use crate::fst::{Rejection, Transducer};
 use crate::learn::{Model, NoMachine, Note};
 use crate::scenario::Run;
 use crate::symbol::Symbol;
 use crate::task::Dataset;
 
-/// The metrics that [`Grader::machine`] and [`Grader::own_machine`] decide.
+/// The metrics that [`Grader::own_machine`] and [`Grader::extracted_machine`] decide.
 pub const OF_MACHINE: [Metric; 6] = [
     Metric::Equivalent,
     Metric::ExtractedStates,
@@ -135,21 +135,28 @@ impl Grader<'_> {
 
     /// Those of the machine that a model is, or that can be read off its states.
     pub fn own_machine(&self, model: &dyn Model) -> Metrics {
-        // Only a net's machine is set beside it. OSTIA's can be large, and is the model but for any corrections.
-        let is_of_net = self.run.labels().columns.contains(&Metric::Proved);
-        match model.machine() {
-            Ok(machine) if !is_of_net => self.equivalence(Some(&machine)),
-            Ok(machine) => self.machine(model, &machine, &Seen::default()),
-            Err(NoMachine::DidNotClose { .. }) => {
+        match (model.machine(), model.provable()) {
+            // OSTIA's can be large, and is the model but for any corrections.
+            (Ok(machine), None) => self.equivalence(Some(&machine)),
+            (Ok(machine), Some(net)) => {
+                let evidence = verify(net, &machine, Some(self.data.training.pairs.sources()));
+                self.machine(&machine, &Seen::default(), Some(&evidence))
+            }
+            (Err(NoMachine::DidNotClose { .. }), _) => {
                 let flags = [Metric::Proved, Metric::Refuted].map(|flag| (flag, MetricValue::Flag(false)));
                 self.equivalence(None).into_iter().chain(flags).collect()
             }
-            Err(NoMachine::NotFiniteState | NoMachine::Categories) => Metrics::new(),
+            (Err(NoMachine::NotFiniteState | NoMachine::Categories), _) => Metrics::new(),
         }
     }
 
-    /// Those of a machine that stands for the model, and was made from its translations of the inputs `asked`.
-    pub fn machine(&self, model: &dyn Model, machine: &Transducer, asked: &Seen) -> Metrics {
+    /// Those of a machine that has been extracted from the model.
+    pub fn extracted_machine(&self, model: &dyn Model, extracted: &Extracted) -> Metrics {
+        self.machine(&extracted.machine, &extracted.asked, model.provable().map(|_| &extracted.evidence))
+    }
+
+    /// The machine was made from the model's translations of the inputs `asked`. Only a kind with proofs has `evidence`.
+    fn machine(&self, machine: &Transducer, asked: &Seen, evidence: Option<&Evidence>) -> Metrics {
         let mut metrics = self.equivalence(Some(machine));
         let mut alphabets = self.data.alphabets.clone();
         alphabets.target = self.predictions.alphabet.clone();
@@ -171,9 +178,9 @@ impl Grader<'_> {
             &mut metrics,
             [(Metric::Fidelity, fidelity.percent()), (Metric::ExtractedAccuracy, score.sentence_accuracy())],
         );
-        if let Some(evidence) = verify(model, machine) {
+        if let Some(evidence) = evidence {
             let is_refuted = matches!(evidence, Evidence::Refuted(..)) || fidelity.agreed < fidelity.inputs;
-            let flags = [(Metric::Proved, evidence == Evidence::Proved), (Metric::Refuted, is_refuted)];
+            let flags = [(Metric::Proved, *evidence == Evidence::Proved), (Metric::Refuted, is_refuted)];
             metrics.extend(flags.map(|(metric, flag)| (metric, MetricValue::Flag(flag))));
         }
         metrics

@@ -148,9 +148,7 @@ impl Scorer {
         let ignored = outcome.scoring.as_ref().and_then(|scoring| scoring.ignore.as_ref());
         let is_judged_anew = (had_other_inputs || ignored != wanted.ignore.as_ref())
             && outcome.metrics.contains_key(&Metric::ExtractedAccuracy);
-        let lacks_proof =
-            run.labels().columns.contains(&Metric::Proved) && !outcome.metrics.contains_key(&Metric::Proved);
-        if was_extracted != run.extracts || is_judged_anew || lacks_proof {
+        if was_extracted != run.extracts || is_judged_anew || earlier::lacks_proof(run, outcome) {
             scored.metrics.retain(|metric, _| !OF_MACHINE.contains(metric));
             let must_extract = run.extracts && folder.extraction()?.is_none();
             if must_extract && extent == Extent::Test {
@@ -171,5 +169,5 @@ fn of_machine(folder: &RunFolder, grader: Grader<'_>) -> Result<Metrics, Unscora
         return Ok(grader.own_machine(&*model));
     }
     let extracted = folder.extracted(&*model, grader.data, &mut |_| true)?;
-    Ok(extracted.map(|extracted| grader.machine(&*model, &extracted.machine, &extracted.asked)).unwrap_or_default())
+    Ok(extracted.map(|extracted| grader.extracted_machine(&*model, &extracted)).unwrap_or_default())
 }

@@ -53,8 +53,8 @@ pub enum Ink {
 }
 
 /// The characters that the lab draws with, and under each the one that stands for it in ASCII.
-const DRAWN: &str = "╭╮╰╯─│┤├┬┴┼└━╸▸◂▶◀✓✗·•…–↑↓←→↺▁▂▃▄▅▆▇█░▒▓●▲■◆▼○△□×▴◎␣┃╔╗╚╝═║┊⋮▭";
-const PLAIN: &str = "++++-|++++++==><><+x.,~-^v<>@_.,-~=*#:+*o^#*vOAHx+@_|####=#|:.";
+const DRAWN: &str = "╭╮╰╯─│┤├┬┴┼└━╸▸◂▶◀✓✗·•…–↑↓←→↺▁▂▃▄▅▆▇█░▒▓●▲■◆▼○△□×▴◎␣┃╔╗╚╝═║┊⋮▭¬";
+const PLAIN: &str = "++++-|++++++==><><+x.,~-^v<>@_.,-~=*#:+*o^#*vOAHx+@_|####=#|:.!";
 const MARKERS: [char; SHAPES] = ['●', '▲', '■', '◆', '▼', '○', '△', '□'];
 
 pub fn marker(shape: usize) -> char {

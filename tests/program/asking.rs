@@ -26,6 +26,32 @@ fn a_sed_script_is_learned_and_a_changed_one_is_told_from_it() {
 }
 
 #[test]
+fn every_given_input_is_tried_or_else_is_said_to_be_left_out() {
+    let desk = Desk::new();
+    let words = (0..1_500).map(|number| format!("{:07}\n", number * 6_007));
+    desk.write("words.txt", words.collect::<String>());
+    desk.write("copy.att", (0..10).map(|digit| format!("0\t0\t{digit}\t{digit}\n")).collect::<String>() + "0\n");
+    let options = |queries| ["--tokens", "chars", "--inputs", "words.txt", "--queries", queries];
+
+    let ample = desk.call(&with("extract", "cat", &[&options("5000")[..], &["--answers", "kept"]].concat()));
+    let kept = desk.read("kept");
+    let sent: HashSet<_> = kept.lines().filter_map(|line| line.split('\t').next()).collect();
+    assert!(desk.read("words.txt").lines().all(|word| sent.contains(word)) && !ample.err.contains("no room"));
+    assert!(desk.call(&with("extract", "cat", &options("1000"))).err.contains("left no room for"));
+
+    let said = desk.ok(&with("equiv", "cat", &[&["copy.att"], &options("711")[..]].concat()));
+    assert!(said.contains("400 given") && said.contains("no room for 1,100 more given inputs"), "{said}");
+}
+
+#[test]
+fn a_symbol_that_would_break_up_its_line_is_refused() {
+    let desk = Desk::new();
+    desk.write("m.att", "0\t0\t@_TAB_@\ta\n0\n");
+    let said = desk.refused(&with("equiv", "cat", &["m.att", "--tokens", "chars"]));
+    assert!(said.contains("would break up its line"), "{said}");
+}
+
+#[test]
 fn a_program_may_reject_buffer_and_end_its_lines_as_windows_does() {
     let desk = Desk::new();
     // It accepts `open read* close`, and answers nothing until its input has ended.

@@ -11,7 +11,9 @@ fn a_model_that_is_no_machine_gives_the_tasks_machine() {
     desk.ok(&["run", "study.toml"]);
     assert!(desk.refused(&["export", "study.toml:bits/joint/1"]).contains("translab extract"));
     let extracted = desk.call(&["extract", "study.toml:bits/joint/1", "--queries", "5000"]);
-    assert!(extracted.err.contains("chosen") && extracted.err.contains(" test inputs"), "{}", extracted.err);
+    let count = |before: &str| extracted.err.split_once(before)?.1.split(' ').next()?.parse::<usize>().ok();
+    let (measured, left_out) = (count(" % of ").unwrap(), count(", leaving out ").unwrap_or(0));
+    assert!(extracted.err.contains("chosen") && measured > 0 && measured + left_out == 256, "{}", extracted.err);
     desk.write("found.dot", &extracted.out);
     for truth in ["study.toml:bits", "study.toml:M"] {
         assert_eq!(desk.ok(&["equiv", "found.dot", truth]), "equivalent\n");
@@ -104,13 +106,48 @@ fn a_counterexample_has_features_that_the_task_has_and_then_letters() {
     let forms = |stem: &str| format!("{stem}\t{stem}s\tN;PL\n{stem}\t{stem}\tN;SG\n{stem}\t{stem}ed\tV;PST\n");
     desk.write("forms.tsv", ["ab", "ba", "abb", "b", "aab"].map(forms).concat());
     desk.ok(&["run", "study.toml"]);
+    let is_possible = |input: &str| {
+        let letters = ["[N] [PL] ", "[N] [SG] ", "[V] [PST] "].iter().find_map(|tags| input.strip_prefix(tags));
+        letters.is_some_and(|letters| !letters.contains('['))
+    };
     for [first, second] in [["joint", "copy"], ["joint", "ostia"], ["level", "copy"]] {
         let said = desk.call(&["equiv", &format!("study.toml:t/{first}/1"), &format!("study.toml:t/{second}/1")]);
         let input =
             said.out.lines().find_map(|line| line.strip_prefix("input:  ")).unwrap_or_else(|| panic!("{said:?}"));
-        let letters = ["[N] [PL] ", "[N] [SG] ", "[V] [PST] "].iter().find_map(|tags| input.strip_prefix(tags));
-        assert!(letters.is_some_and(|letters| !letters.contains('[')), "{said:?}");
+        assert!(is_possible(input), "{said:?}");
     }
+    for model in ["joint", "ostia"] {
+        let said =
+            desk.call(&["extract", &format!("study.toml:t/{model}/1"), "--states", "1", "--queries", "2000"]).err;
+        assert!(
+            said.lines().any(|line| line.split_once("on the input ").is_some_and(|it| is_possible(it.1))),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn a_net_is_not_refuted_by_an_input_that_its_task_cannot_have() {
+    let desk = Desk::with_study(
+        "[tasks.t]\ntrain = { file = 'forms.tsv', features = 3 }\ntest.share = 0.2\n\
+         tokens = { source = 'chars', target = 'chars' }\n\
+         [models.net]\nkind = 'dtrnn'\ntrainer = 'gradient'\nstates = 4\n[[experiments]]\nseeds = 3\nextract = true",
+    );
+    let words = (2u32..64).map(|code| format!("{code:b}")[1..].to_owned());
+    desk.write(
+        "forms.tsv",
+        words.map(|word| format!("{word}\t{word}\tN;SG\n{word}\t{word}\tN;PL\n")).collect::<String>(),
+    );
+    desk.ok(&["run", "study.toml"]);
+    let mut unrefuted = 0;
+    for (run, metrics) in desk.field("metrics", &[]) {
+        let said = desk.call(&["extract", &format!("study.toml:{run}")]).err;
+        let input = said.split_once("differ on the input ").map(|(_, input)| input);
+        assert_eq!(metrics["refuted"], input.is_some(), "{said}");
+        assert!(input.is_none_or(|it| it.starts_with("[N] [") && it.matches('[').count() == 2), "{said}");
+        unrefuted += usize::from(input.is_none());
+    }
+    assert!(unrefuted > 0);
 }
 
 #[test]

@@ -12,8 +12,8 @@ use crate::codec::{self, DecodeError};
 use crate::eval::Metric;
 use crate::fst::Transducer;
 use crate::kernel::LANES;
-use crate::learn::view::{StateSpace, Trace};
-use crate::learn::{Facts, Model, NoMachine, Note, Proof, Translation, visits};
+use crate::learn::view::{StateBox, StateSpace, Trace};
+use crate::learn::{Facts, Model, NoMachine, Note, Provable, Translation, visits};
 use crate::nn::Export;
 use crate::nn::epochs::mismatch;
 use crate::symbol::{Alphabets, Pair, Symbol};
@@ -31,7 +31,7 @@ pub struct DtrnnModel {
     machine: OnceLock<Result<Transducer, NoMachine>>,
     /// That the net is that machine.
     #[serde(skip)]
-    proof: OnceLock<Proof>,
+    proof: OnceLock<Option<Vec<StateBox>>>,
 }
 
 impl DtrnnModel {
@@ -53,6 +53,13 @@ impl DtrnnModel {
 
     fn activation(&self) -> String {
         if self.net.shape.softmax { "softmax" } else { "logistic" }.to_owned()
+    }
+}
+
+impl Provable for DtrnnModel {
+    fn prove(&self, machine: &Transducer) -> Option<Vec<StateBox>> {
+        let prove = || proof::prove(&self.net, machine);
+        if self.extracted().as_ref() == Ok(machine) { self.proof.get_or_init(prove).clone() } else { prove() }
     }
 }
 
@@ -111,16 +118,13 @@ impl Model for DtrnnModel {
         self.extracted().clone()
     }
 
-    fn prove(&self, machine: &Transducer) -> Proof {
-        let prove = || proof::prove(&self.net, machine);
-        if self.extracted().as_ref() == Ok(machine) { self.proof.get_or_init(prove).clone() } else { prove() }
+    fn provable(&self) -> Option<&dyn Provable> {
+        Some(self)
     }
 
     fn state_space(&self, data: &Dataset, longer: bool) -> Option<StateSpace> {
         let mut space = visits::state_space(data, longer, |input| self.trace(input, None, &data.alphabets))?;
-        if let Ok(Proof::Closed(boxes)) = self.extracted().as_ref().map(|machine| self.prove(machine)) {
-            space.boxes = boxes;
-        }
+        space.boxes = self.extracted().as_ref().ok().and_then(|machine| self.prove(machine)).unwrap_or_default();
         Some(space)
     }
 

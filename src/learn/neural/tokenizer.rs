@@ -23,7 +23,7 @@ pub struct Vocabulary {
 
 impl Vocabulary {
     pub fn of(Alphabets { source, target }: &Alphabets) -> Self {
-        let has_features = (0..source.len()).any(|symbol| source.is_feature(Symbol::from_index(symbol)));
+        let has_features = source.has_features();
         Self { source_symbols: source.len(), target_symbols: target.len(), has_features }
     }
 

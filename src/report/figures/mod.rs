@@ -20,7 +20,7 @@ use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::learn::Labels;
 use crate::learn::view::Timeline;
-use crate::readable::{self, Rules, Sketch};
+use crate::readable::{self, Grounds, Rules, Sketch};
 use crate::scenario::{Request, Run, Source, template};
 use crate::store::{History, Status};
 use crate::task::{Dataset, Datasets};
@@ -84,7 +84,7 @@ impl Figure {
         if machine.states.len() > readable::MAX_STATES {
             return None;
         }
-        let mut notes = Rules::of(machine, data.training.pairs.sources()).if_telling();
+        let mut notes = Rules::telling(machine, Grounds::Typical(data.training.pairs.sources()));
         notes.extend(fidelity.map(|fidelity| format!("This machine {}.", fidelity.sentence("model", "test"))));
         Some(Self::new(&format!("machine {id}"), diagram(id, &Sketch::of(machine), &notes).ok()?))
     }

@@ -16,7 +16,6 @@ use self::zonotope::Zonotope;
 use super::network::Net;
 use super::plain;
 use crate::fst::{StateId, Transducer};
-use crate::learn::Proof;
 use crate::learn::view::StateBox;
 use crate::symbol::Symbol;
 
@@ -46,7 +45,7 @@ const MAX_OWED: usize = 64;
 const SLACK: f64 = 0.01;
 
 /// `machine` must be onward, so that the net is never ahead of it, and number its symbols as the net does.
-pub fn prove(net: &Net, machine: &Transducer) -> Proof {
+pub fn prove(net: &Net, machine: &Transducer) -> Option<Vec<StateBox>> {
     let mut work = 0;
     for grain in ATTEMPTS {
         let mut attempt = Attempt {
@@ -59,12 +58,12 @@ pub fn prove(net: &Net, machine: &Transducer) -> Proof {
             met: BTreeMap::new(),
         };
         match attempt.close() {
-            Ok(()) => return Proof::Closed(attempt.met.into_values().collect()),
+            Ok(()) => return Some(attempt.met.into_values().collect()),
             Err(Failure::Unsure) => work = attempt.work,
             Err(Failure::Differs) => break,
         }
     }
-    Proof::Failed
+    None
 }
 
 enum Failure {

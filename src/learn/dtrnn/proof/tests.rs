@@ -66,7 +66,7 @@ fn holds(bounds: &StateBox, vector: &[f32]) -> bool {
 fn every_variant_is_proved_and_no_input_leads_out_of_the_boxes() {
     let inputs = hard_inputs();
     for (net, machine) in nets() {
-        let Proof::Closed(boxes) = prove(&net, &machine) else { panic!("{:?}", net.shape) };
+        let Some(boxes) = prove(&net, &machine) else { panic!("{:?}", net.shape) };
         assert!(!fails(&net, &machine, &inputs));
         for cycle in inputs.iter().step_by(7).flat_map(|input| plain::run(&net, input)) {
             assert!(boxes.iter().any(|bounds| holds(bounds, &cycle.state)), "{:?}", net.shape);
@@ -93,7 +93,7 @@ fn no_net_is_proved_once_a_weight_is_changed_until_it_fails() {
             if !fails(&with(wrong), &machine, &inputs) {
                 continue;
             }
-            assert_eq!(prove(&with(wrong), &machine), Proof::Failed);
+            assert_eq!(prove(&with(wrong), &machine), None);
             broken += 1;
             // A proof that nearly holds takes long to fail.
             if broken % 15 > 0 {
@@ -105,7 +105,7 @@ fn no_net_is_proved_once_a_weight_is_changed_until_it_fails() {
             {
                 *(if fails(&with(middle), &machine, &inputs) { &mut wrong } else { &mut right }) = middle;
             }
-            assert_eq!(prove(&with(wrong), &machine), Proof::Failed, "{:?}: weight {place}", net.shape);
+            assert_eq!(prove(&with(wrong), &machine), None, "{:?}: weight {place}", net.shape);
         }
     }
 }
@@ -119,7 +119,7 @@ fn a_net_is_not_proved_to_be_a_machine_that_differs_in_one_output() {
                 let state = &mut other.states[state];
                 let outputs = state.edges.iter_mut().map(|edge| &mut edge.write).chain(&mut state.final_output);
                 outputs.skip(change).take(1).for_each(|output| output.push(Symbol(0)));
-                assert_eq!(prove(&net, &other.minimised()), Proof::Failed);
+                assert_eq!(prove(&net, &other.minimised()), None);
             }
         }
     }
@@ -131,7 +131,7 @@ fn a_weight_that_is_no_number_proves_nothing() {
     for weight in [f32::NAN, f32::INFINITY, f32::MIN] {
         let mut net = net.clone();
         net.parameters[0] = weight;
-        assert_eq!(prove(&net, &machine), Proof::Failed);
+        assert_eq!(prove(&net, &machine), None);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::extract::{self, Evidence, Extracted, Extraction, Fidelity, Limits, So
 use crate::fst::{Difference, StateId, Transducer, shortest_difference};
 use crate::learn::view::{Category, Cell, StateSpace, Trace};
 use crate::learn::{Model, NoMachine};
-use crate::readable::Rules;
+use crate::readable::{Grounds, Rules};
 use crate::report::Projection;
 use crate::scenario::{ResultKey, Run};
 use crate::store::RunFolder;
@@ -51,12 +51,12 @@ impl ShownMachine {
         let sample = items.iter().step_by(items.len().div_ceil(COMPARED_INPUTS).max(1));
         let inputs: Vec<_> = sample.map(|&item| data.test.get(item).source).collect();
         let fidelity = stands_for.map(|model| Fidelity::measure(&machine, asked, model, &inputs, &data.alphabets));
-        let evidence = stands_for.and_then(|model| verify(model, &machine));
         let verdict = data.training.automaton.as_ref().map(|truth| shortest_difference(&machine, truth));
         let picture = MachinePicture::new(machine);
         let has_rules = picture.can_be_drawn() && verdict.is_none();
-        let rules = has_rules.then(|| Rules::of(&picture.machine, data.training.pairs.sources()).if_telling());
-        Self { picture, fidelity, evidence, verdict, rules: rules.unwrap_or_default() }
+        let rules =
+            has_rules.then(|| Rules::telling(&picture.machine, Grounds::Typical(data.training.pairs.sources())));
+        Self { picture, fidelity, evidence: None, verdict, rules: rules.unwrap_or_default() }
     }
 
     /// An input on which it differs from the task's machine or else from the net, by its symbols' names.
@@ -110,7 +110,9 @@ impl Inspection {
                 rules: Vec::new(),
             })),
             Ok(machine) => {
-                Some(Ok(ShownMachine::new(machine, &Seen::default(), (!model.is_machine()).then_some(&*model), &data)))
+                let evidence = model.provable().map(|net| verify(net, &machine, Some(data.training.pairs.sources())));
+                let stands_for = (!model.is_machine()).then_some(&*model);
+                Some(Ok(ShownMachine { evidence, ..ShownMachine::new(machine, &Seen::default(), stands_for, &data) }))
             }
         };
         let truth = data.training.automaton.as_deref().cloned().map(MachinePicture::new);
@@ -261,8 +263,9 @@ fn extract(inspection: &Inspection, reporter: &Reporter<Stage>) {
     };
     reporter.report(match extracted {
         Ok(None) => return,
-        Ok(Some(Extracted { machine, asked, .. })) => {
-            Stage::Found(Box::new(ShownMachine::new(machine, &asked, Some(model), data)))
+        Ok(Some(Extracted { machine, asked, evidence, .. })) => {
+            let evidence = model.provable().map(|_| evidence);
+            Stage::Found(Box::new(ShownMachine { evidence, ..ShownMachine::new(machine, &asked, Some(model), data) }))
         }
         Err(error) => Stage::Failed(format!("No machine could be extracted: {error}.")),
     });
