@@ -9,11 +9,11 @@ use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use encoding_rs::{DecoderResult, Encoding};
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use serde::{Deserialize, Serialize};
 
 use crate::fault::Fault;
-use crate::text;
+use crate::{container, text};
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 1_000_000_000;
@@ -169,8 +169,7 @@ impl File {
         file.read_to_end(&mut bytes).map_err(unreadable)?;
         let digest = blake3::hash(&bytes);
         if bytes.starts_with(GZIP_START) {
-            let packed = std::mem::take(&mut bytes);
-            MultiGzDecoder::new(&packed[..]).take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+            bytes = unpack(&bytes).map_err(unreadable)?;
             if bytes.len() as u64 > MAX_FILE_BYTES {
                 let limit = text::bytes(MAX_FILE_BYTES);
                 return Err(Fault::new(format!("`{name}` unpacks to more than the limit of {limit} for a file")));
@@ -181,20 +180,51 @@ impl File {
 
     /// The text, in `encoding` unless a byte-order mark says otherwise, with every line end as `\n`.
     pub fn text(&self, encoding: &'static Encoding) -> Result<String, Fault> {
+        Ok(self.decode(encoding, "save it as UTF-8")?.0)
+    }
+
+    /// The same, and the first line that had a carriage return inside it. `advice` is for another encoding.
+    pub fn decode(&self, encoding: &'static Encoding, advice: &str) -> Result<(String, Option<usize>), Fault> {
+        container::refuse_binary(&self.path, &self.bytes)?;
         let mut decoder = encoding.new_decoder();
         let room = decoder.max_utf8_buffer_length_without_replacement(self.bytes.len());
         let mut text = String::with_capacity(room.unwrap_or_default());
         let (result, _) = decoder.decode_to_string_without_replacement(&self.bytes, &mut text, true);
-        if text.contains('\r') {
-            text = text.replace("\r\n", "\n").replace('\r', "\n");
-        }
+        let stray_return = end_lines(&mut text);
         if result == DecoderResult::InputEmpty {
-            return Ok(text);
+            return Ok((text, stray_return));
         }
         let line = text.split('\n').count();
         let start = text.rsplit('\n').next().unwrap_or_default();
         Err(Fault::new(format!("`{}` is not {} at line {line}", self.path.display(), decoder.encoding().name()))
             .at_line(&self.path, line, &format!("{start}\u{fffd}"))
-            .help("save it as UTF-8"))
+            .help(advice))
     }
+}
+
+/// Up to a byte past the limit. As for `zcat`, zeros may follow the last member: tapes and some servers pad with them.
+fn unpack(mut packed: &[u8]) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while packed.iter().any(|&byte| byte != 0) && bytes.len() as u64 <= MAX_FILE_BYTES {
+        GzDecoder::new(&mut packed).take(MAX_FILE_BYTES + 1 - bytes.len() as u64).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// Lone carriage returns end lines only if they end most. Otherwise they have strayed into the lines, and become spaces;
+/// it then returns the first line that one would have split.
+fn end_lines(text: &mut String) -> Option<usize> {
+    if !text.contains('\r') {
+        return None;
+    }
+    *text = text.replace("\r\n", "\n");
+    // `paste` leaves the line end of each file before a tab.
+    let lone = text.matches('\r').count() - text.matches("\r\t").count();
+    if lone >= text.matches('\n').count() {
+        *text = text.replace('\r', "\n");
+        return None;
+    }
+    let line = text.lines().position(|line| line.split('\t').any(|field| field.trim().contains('\r')));
+    *text = text.replace('\r', " ");
+    line.map(|line| line + 1)
 }

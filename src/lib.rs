@@ -10,6 +10,7 @@
 mod api;
 mod cli;
 mod codec;
+mod container;
 mod eval;
 mod extract;
 mod fault;

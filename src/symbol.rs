@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::recording::Recording;
 
@@ -50,6 +51,18 @@ impl Alphabet {
 
     pub fn get(&self, name: &str) -> Option<Symbol> {
         self.symbols.get(name).copied()
+    }
+
+    /// The letters to read in place of one that it lacks: the same in another case, or else the parts that Unicode
+    /// composes it of. There may be none.
+    pub fn resembling(&self, name: &str) -> Vec<Symbol> {
+        let in_any_case =
+            |name: &str| [name.to_owned(), name.to_lowercase(), name.to_uppercase()].iter().find_map(|it| self.get(it));
+        match in_any_case(name) {
+            Some(letter) => vec![letter],
+            None if name.chars().count() == 1 => name.nfd().filter_map(|part| in_any_case(&part.to_string())).collect(),
+            None => Vec::new(),
+        }
     }
 
     /// A string over another alphabet in this one's symbols; `None` if this one lacks any.

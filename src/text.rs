@@ -19,6 +19,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(spelled).collect())
 }
 
+/// Printable, and cut after so many characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    let cut = text.char_indices().nth(most).map(|(end, _)| format!("{} ...", printable(&text[..end])));
+    cut.unwrap_or_else(|| printable(text).into_owned())
+}
+
 /// Text as one word of a shell script. No word can hold a zero byte, so that is spelled out.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
     shlex::try_quote(text).unwrap_or_else(|_| shell_word(&text.replace('\0', r"\0")).into_owned().into())

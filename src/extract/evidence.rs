@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::eval::Seen;
 use crate::fst::{Difference, Transducer, shortest_difference};
-use crate::learn::Model;
+use crate::learn::{Model, as_read};
 use crate::symbol::{Alphabets, Symbol};
 use crate::task::{Dataset, distinct_inputs};
 use crate::text::{counted, rounded, thousands};
@@ -88,6 +88,7 @@ impl Fidelity {
     pub const FEWEST_INPUTS: usize = 20;
 
     /// `asked` is what the machine was made from. `alphabets` are those of the inputs, and extend the model's.
+    /// The machine is given each input as the model reads it.
     pub fn measure(
         machine: &Transducer,
         asked: &Seen,
@@ -96,7 +97,8 @@ impl Fidelity {
         alphabets: &Alphabets,
     ) -> Self {
         let is_fresh = asked.lacks(&alphabets.source);
-        let fresh: Vec<_> = inputs.iter().copied().filter(|input| is_fresh(input)).collect();
+        let read: Vec<_> = inputs.iter().map(|input| as_read(model, input, &alphabets.source)).collect();
+        let fresh: Vec<_> = read.iter().map(|input| &**input).filter(|input| is_fresh(input)).collect();
         let mut alphabets = alphabets.clone();
         let translations = model.translate(&fresh, &mut alphabets);
         let machine = machine.clone().over(alphabets);

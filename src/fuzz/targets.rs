@@ -12,7 +12,7 @@ use crate::input::{File, Files};
 use crate::scenario::{Request, Source};
 use crate::store::Store;
 use crate::symbol::{Alphabet, Alphabets};
-use crate::task::{Context, Datasets, Draw, GrammarKeys, Subject, Survey, Task, TaskKeys, read_lexicon};
+use crate::task::{Context, Datasets, Draw, GrammarKeys, SplitKeys, Survey, Task, TaskKeys, read_lexicon};
 
 const DRAW: Draw = Draw { seed: 1, fold: None };
 const CORPUS_WORDS: &str = r#", ; | / (2) # ;;; -> IN: { } [ ] : sep=; word null @@ [N]"#;
@@ -31,7 +31,7 @@ fn seeds(extensions: &[&str], texts: &[&str]) -> Vec<Vec<u8>> {
 
 fn corpora() -> Vec<Vec<u8>> {
     let texts = ["Nouns\n\nid;word;form\n1;\"a;b\";c\n2;d;\"e\"\"\"\n", "IN: go OUT: G\nIN: go go OUT: G G\n"];
-    seeds(&["tsv", "txt", "dict", "jsonl", "dat", "gz"], &texts)
+    seeds(&["tsv", "txt", "dict", "jsonl", "dat", "gz", "csv", "conllu", "scm", "xlsx"], &texts)
 }
 
 fn file(name: &str, bytes: &[u8]) -> File {
@@ -98,9 +98,9 @@ fn surveys_and_corpora() {
             let keys = toml::from_str(&format!("train = {{ file = 'a', {layout} }}")).unwrap();
             drop(task(&keys, folder.path(), None));
         }
-        let Ok(survey) = Survey::of(&Subject { file: path.clone(), ..Subject::default() }) else { return false };
+        let Ok(survey) = Survey::of(SplitKeys::of_file(path.clone())) else { return false };
         let keys = TaskKeys { test: survey.keys.train.clone(), ..survey.keys };
-        assert_eq!(task(&keys, folder.path(), None).unwrap().size().pairs, survey.pairs);
+        assert_eq!(task(&keys, folder.path(), None).unwrap().size().pairs, survey.corpus.pairs.len());
         true
     });
 }
@@ -114,7 +114,7 @@ fn predictions_lexicons_and_typed_lines() {
     fuzz(&corpora(), CORPUS_WORDS, |bytes| {
         let mut any_read = false;
         for (task, keys) in &tasks {
-            any_read |= task.read_listing(&file("out", bytes)).is_ok();
+            any_read |= task.read_listing(&file("out", bytes), DRAW).is_ok();
             any_read |= read_lexicon(&file("out", bytes), Some(keys), task.tokens(), &Alphabets::default()).is_ok();
             for line in String::from_utf8_lossy(bytes).lines() {
                 let mut alphabet = Alphabet::default();

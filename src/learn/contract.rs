@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Event, Kind, LearnError, Learner, Model, Recipe, Resolved, Settings, Start, Step, Translation};
+use super::recipe::Resolved;
+use super::{Event, Kind, LearnError, Learner, Model, Recipe, Settings, Start, Step, Translation};
 use crate::kernel::Simd;
 use crate::random::Random;
 use crate::symbol::{Alphabets, Pair, Symbol};

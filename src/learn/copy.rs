@@ -56,6 +56,10 @@ impl Model for CopyModel {
         inputs.iter().map(|input| Translation { output: copy(input), note: None }).collect()
     }
 
+    fn has_own_reading(&self, _name: &str) -> bool {
+        true
+    }
+
     fn save(&self) -> Vec<u8> {
         codec::encode(self)
     }

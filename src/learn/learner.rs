@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use super::{Model, with_stand_ins};
 use crate::codec::DecodeError;
 use crate::eval::Metrics;
 use crate::fault::Fault;
@@ -24,6 +24,13 @@ pub trait Learner: Send {
 
     /// The figures about training, and the model's size, once it has finished.
     fn metrics(&self) -> Metrics;
+}
+
+impl dyn Learner + '_ {
+    /// Its model as everyone outside `learn` gets it.
+    pub fn usable_model(&self) -> Box<dyn Model> {
+        with_stand_ins(self.model())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

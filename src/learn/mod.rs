@@ -30,18 +30,22 @@ mod rpni;
 mod seq2seq;
 mod srn;
 mod stack;
+mod stand_ins;
 mod trace;
 mod transformer;
 pub mod view;
 mod visits;
 
-pub use categories::{Categories, load, write_categories};
+pub use categories::{Categories, write_categories};
 pub use earlier::{LearnerVersion, RunFacts, version_with_own_search, versions};
 pub use labels::{Column, Convergence, Dynamics, Labels, Term};
 pub use learner::{Event, LearnError, Learner, Progress, Sample, Step};
 pub use model::{Answer, Facts, Model, NoMachine, Note, Provable, Search, Translation};
 pub use ostia::data_driven_ostia;
-pub use recipe::{Attachment, Keys, Kind, Reads, Recipe, Resolved, Settings, Start, Take, from_keys, over_preset};
+pub use recipe::{Attachment, Keys, Kind, Reads, Recipe, Settings, Start, Take, from_keys, over_preset};
+pub use stand_ins::{as_read, with_stand_ins};
+
+use crate::codec::DecodeError;
 
 /// Every kind of model that a scenario can name.
 pub static KINDS: &[Kind] = &[
@@ -60,6 +64,11 @@ pub static KINDS: &[Kind] = &[
     copy::KIND,
     predictions::KIND,
 ];
+
+/// Reads what [`Model::save`] gave for a model of this kind.
+pub fn load(kind: &Kind, saved: &[u8]) -> Result<Box<dyn Model>, DecodeError> {
+    categories::load(kind, saved).map(with_stand_ins)
+}
 
 pub fn kind(name: &str) -> Option<&'static Kind> {
     KINDS.iter().find(|kind| kind.name == name)

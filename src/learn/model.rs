@@ -52,6 +52,12 @@ pub trait Model: Send + Sync {
         true
     }
 
+    /// Whether it has a better way with this symbol, which training never had, than to read a
+    /// [stand-in](super::as_read). A model that copies such symbols has.
+    fn has_own_reading(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The model and nothing else: the run's fingerprint is the hash of these bytes.
     fn save(&self) -> Vec<u8>;
 

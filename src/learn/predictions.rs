@@ -5,13 +5,10 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Attachment, Kind, Labels, LearnError, Model, Reads, Recipe, Resolved, Start, Take, Translation, from_keys,
-};
+use super::{Attachment, Kind, Labels, LearnError, Model, Reads, Recipe, Start, Take, Translation, from_keys};
 use crate::codec;
 use crate::fst::Rejection;
 use crate::input::File;
-use crate::recording::Recording;
 use crate::symbol::{Alphabet, Alphabets, Symbol};
 use crate::task::{Listing, Outputs, Task, TrainingSet};
 use crate::text;
@@ -29,7 +26,7 @@ pub const KIND: Kind = Kind {
 #[serde(deny_unknown_fields)]
 struct PredictionsRecipe {
     /// The file with an output for each test input, in the form of the task's own files or of
-    /// `translab sample`. `{task}`, `{seed}` and `{fold}` in its path stand for the run's.
+    /// `translab sample`, or alone on a line for each test pair. `{task}`, `{seed}` and `{fold}` in its path stand for the run's.
     #[schemars(length(min = 1))]
     file: String,
     /// Empty until the file is attached; `file` is then its hash.
@@ -43,14 +40,13 @@ impl Recipe for PredictionsRecipe {
     }
 
     fn attachment(&self) -> Option<Attachment<'_>> {
-        let read = |file: &File, task: &Task| -> Resolved {
-            let Listing { outputs, form, .. } = task.read_listing(file)?;
+        let read = |file: &File, Listing { outputs, form, .. }, task: &Task| -> Arc<dyn Recipe> {
             let form = form.map(|form| format!(", read {form}")).unwrap_or_default();
             // Which recording a path stands for is no part of the file, nor of the task's name.
             let digest = if task.tokens().has_frames() { blake3::hash(&codec::encode(&outputs)) } else { file.digest };
-            Ok(Arc::new(Self { file: format!("blake3:{digest}{form}"), outputs: Arc::new(outputs) }))
+            Arc::new(Self { file: format!("blake3:{digest}{form}"), outputs: Arc::new(outputs) })
         };
-        self.outputs.is_empty().then_some(Attachment { key: "file", name: &self.file, take: Take::File(read) })
+        self.outputs.is_empty().then_some(Attachment { key: "file", name: &self.file, take: Take::Listing(read) })
     }
 
     fn reads(&self) -> Reads {
@@ -79,7 +75,7 @@ struct PredictionsModel {
 
 impl PredictionsModel {
     fn output(&self, input: &[Symbol], source: &Alphabet) -> Option<&String> {
-        self.outputs.get(&source.recording(input).map_or_else(|| Listing::key(&source.spell(input)), Recording::name))
+        self.outputs.get(&Listing::key_of(input, source))
     }
 }
 
@@ -102,6 +98,10 @@ impl Model for PredictionsModel {
         self.output(input, &alphabets.source).is_some()
     }
 
+    fn has_own_reading(&self, _name: &str) -> bool {
+        true
+    }
+
     fn save(&self) -> Vec<u8> {
         codec::encode(self)
     }
@@ -119,7 +119,7 @@ mod tests {
     use super::*;
     use crate::fault::Fault;
     use crate::input::Files;
-    use crate::task::Context;
+    use crate::task::{Context, Draw};
 
     fn file(bytes: &[u8]) -> File {
         File { path: "out.tsv".into(), bytes: bytes.to_vec(), digest: blake3::hash(bytes) }
@@ -129,7 +129,7 @@ mod tests {
         let keys = toml::from_str("function = 'reverse'").unwrap();
         let context =
             Context { folder: &|_| "".as_ref(), files: &mut Files::default(), automaton: None, grammar: None };
-        Ok(Task::new(&keys, context).unwrap().read_listing(file)?.outputs)
+        Ok(Task::new(&keys, context).unwrap().read_listing(file, Draw { seed: 1, fold: None })?.outputs)
     }
 
     /// The model as a store would give it back.
@@ -164,7 +164,7 @@ mod tests {
     fn a_malformed_file_is_refused_at_its_line() {
         let message = |text: &str| read_outputs(&file(text.as_bytes())).unwrap_err().message;
         assert_eq!(message("a\tx\n\nb y\n"), "line 3 of `out.tsv` has no tab");
-        assert_eq!(message("a\t0.93\tx\n"), "line 1 of `out.tsv` has more than two columns");
+        assert_eq!(message("a\ty\tx\n"), "line 1 of `out.tsv` has more than two columns");
         assert_eq!(message(&"a\t".repeat(50_001)), "line 1 of `out.tsv` is past the limit of 100.0 kB for a line");
         assert_eq!(message("\n \n"), "`out.tsv` holds no predictions");
     }

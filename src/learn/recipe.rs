@@ -13,7 +13,7 @@ use crate::codec::DecodeError;
 use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::input::File;
-use crate::task::{Task, TaskSize, TrainingSet};
+use crate::task::{Listing, Task, TaskSize, TrainingSet};
 
 /// Keys with their values.
 pub type Keys = Map<String, Value>;
@@ -173,7 +173,7 @@ impl Start {
     /// The model as it stands.
     pub fn model(&self) -> Arc<dyn Model> {
         match self {
-            Self::Training(learner) => learner.model().into(),
+            Self::Training(learner) => learner.usable_model().into(),
             Self::Ready(model) => model.clone(),
         }
     }
@@ -193,8 +193,8 @@ type Taker<'a, T> = Box<dyn Fn(&T) -> Resolved + 'a>;
 /// What an attachment is, and how it makes the recipe that is run. That recipe's settings hold a
 /// hash of it in place of its name.
 pub enum Take<'a> {
-    /// It is read as the task's own files are.
-    File(fn(&File, &Task) -> Resolved),
+    /// A file of another program's translations of the task's inputs.
+    Listing(fn(&File, Listing, &Task) -> Arc<dyn Recipe>),
     /// One of the scenario's.
     Automaton(Taker<'a, Transducer>),
     /// A finished run's.

@@ -42,7 +42,7 @@ impl TestResults {
         let mut alphabets = data.alphabets.clone();
         let mut predictions = Predictions::default();
         for (item, translation) in model.translate(&inputs, &mut alphabets).into_iter().enumerate() {
-            predictions.push(item, data.test.get(item).target, translation);
+            predictions.set(item, data.test.get(item).target, translation);
         }
         predictions.alphabet = alphabets.target;
         Self::new(task, inputs.len(), data, predictions)

@@ -61,7 +61,7 @@ pub struct Evaluation {
 
 impl Evaluation {
     pub fn new(model: Arc<dyn Model>, data: Arc<Dataset>, mut findings: Findings) -> Self {
-        if findings.translated == 0 || !findings.predictions.are_of(&data) {
+        if findings.translated == 0 || !findings.predictions.are_of(&data) || !findings.predictions.reads_stand_ins {
             let (alphabets, predictions) = (data.alphabets.clone(), Predictions::of(&data));
             findings = Findings { alphabets, predictions, ..Findings::new(findings.metrics) };
         }
@@ -143,7 +143,7 @@ impl Evaluation {
                 }
                 None => self.model.translate(&[pairs.get(item).source], &mut found.alphabets).remove(0),
             };
-            found.predictions.push(offset + item, pairs.get(item).target, translation);
+            found.predictions.set(offset + item, pairs.get(item).target, translation);
         }
         Ok(())
     }

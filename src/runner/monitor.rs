@@ -129,7 +129,7 @@ impl Monitor {
         }
         let start = thread_seconds();
         live.progress = learner.progress();
-        let model = learner.model();
+        let model = learner.usable_model();
         let built = thread_seconds();
         let mut snapshot = self.probe(&*model, live);
         let probed = thread_seconds();

@@ -166,7 +166,7 @@ impl Training {
                 }
                 // A net fits its costs here.
                 let start = thread_seconds();
-                let model = searching(learner.model().into(), self.search);
+                let model = searching(learner.usable_model().into(), self.search);
                 live.cpu_seconds += thread_seconds() - start;
                 let evaluation = Evaluation::new(model, self.data.clone(), Findings::new(learner.metrics()));
                 self.phase = Phase::Evaluating(Box::new(evaluation));

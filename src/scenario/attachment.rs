@@ -11,9 +11,9 @@ use super::definitions::{Definitions, Model};
 use super::{Diagnostic, Diagnostics, Run, RunName, Source};
 use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
-use crate::input::Files;
+use crate::input::{File, Files};
 use crate::learn::{self, Attachment, Keys, Labels, LearnError, Recipe, Settings, Start, Take};
-use crate::task::{Datasets, Draw, Task, TrainingSet};
+use crate::task::{Datasets, Draw, Listing, Task, TrainingSet};
 
 /// Plans a run, given its scenario and its id.
 pub type Finder<'a> = &'a dyn Fn(Source, &str, &mut Files) -> Result<Arc<Run>, Diagnostics>;
@@ -22,15 +22,17 @@ pub type Finder<'a> = &'a dyn Fn(Source, &str, &mut Files) -> Result<Arc<Run>, D
 pub struct Attachments<'a> {
     shelf: &'a dyn Shelf,
     finder: Finder<'a>,
-    /// By the model's identity, the path that they name, and the task.
-    models: HashMap<(String, PathBuf, blake3::Hash), Model>,
+    /// By the model's identity, the path that they name, the task and its dataset, if that matters.
+    models: HashMap<(String, PathBuf, blake3::Hash, Option<Draw>), Model>,
+    /// For each file of outputs alone, the [order](Listing::order) of the first run that read it.
+    orders: HashMap<PathBuf, blake3::Hash>,
     /// Why some of the files cannot be used.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Attachments<'a> {
     pub fn new(shelf: &'a dyn Shelf, finder: Finder<'a>) -> Self {
-        Self { shelf, finder, models: HashMap::new(), warnings: Vec::new() }
+        Self { shelf, finder, models: HashMap::new(), orders: HashMap::new(), warnings: Vec::new() }
     }
 
     /// The model for one run, or `None` if it names nothing. A file that cannot be used costs that run alone: it may not be written yet.
@@ -46,14 +48,20 @@ impl<'a> Attachments<'a> {
         let blame = |fault: Fault| model.keys.blame(fault.under(key));
         let name = fill_in(name, task_name, draw).map_err(blame)?;
         let folder = model.keys.deepest(&[key]).folder();
-        let identity = (model.identity(), folder.join(&name), task.digest());
-        if let Some(attached) = self.models.get(&identity) {
+        let mut identity = (model.identity(), folder.join(&name), task.digest(), None);
+        let of_draw = (identity.0.clone(), identity.1.clone(), identity.2, Some(task.dataset_of(draw)));
+        if let Some(attached) = self.models.get(&identity).or(self.models.get(&of_draw)) {
             return Ok(Some(attached.clone()));
         }
         let mut seen_by_prior = None;
         let recipe = match take {
-            Take::File(take) => {
-                definitions.files.read(&identity.1).and_then(|file| take(&file, task)).unwrap_or_else(|fault| {
+            Take::Listing(take) => {
+                let read = definitions.files.read(&identity.1).and_then(|file| {
+                    let listing = self.listing(&file, task, draw)?;
+                    identity.3 = listing.order.and(of_draw.3);
+                    Ok(take(&file, listing, task))
+                });
+                read.unwrap_or_else(|fault| {
                     self.warnings.push(blame(fault.clone()).into_warning());
                     // The lab and its worker reach the file by different paths, and must agree on the run's name.
                     let cause = fault.message.replace(&*identity.1.to_string_lossy(), &name);
@@ -72,6 +80,19 @@ impl<'a> Attachments<'a> {
             }
         };
         Ok(Some(self.models.entry(identity).or_insert(Model { recipe, seen_by_prior, ..model.clone() }).clone()))
+    }
+
+    /// Outputs alone are of one test set, and would be scored against any other of their length.
+    fn listing(&mut self, file: &File, task: &Task, draw: Draw) -> Result<Listing, Fault> {
+        let listing = task.read_listing(file, draw)?;
+        if listing.order.is_some_and(|order| *self.orders.entry(file.path.clone()).or_insert(order) != order) {
+            let fault =
+                format!("`{}` has outputs alone, and another run has other test inputs for them", file.path.display());
+            return Err(
+                Fault::new(fault).help("give each test set a file, with `{task}`, `{seed}` or `{fold}` in the path")
+            );
+        }
+        Ok(listing)
     }
 
     fn trained(

@@ -199,6 +199,12 @@ pub fn put(node: &mut Node, path: &[String], value: &Node) -> Result<(), Diagnos
         *node = Node { applied: true, ..value.clone() };
         return Ok(());
     };
+    // `tokens = "chars"` is short for a table, of which one key may be changed.
+    if let Some(both) = node.get(step).filter(|it| step == "tokens" && !rest.is_empty() && it.text().is_some()).cloned()
+    {
+        put(node, &path[..1], &Node::empty_table(&both.key))?;
+        ["source", "target"].into_iter().try_for_each(|side| put(node, &[step.clone(), side.to_owned()], &both))?;
+    }
     let error = match (&mut node.content, step.parse::<usize>()) {
         (Content::Table(table), _) => {
             let inner = Arc::make_mut(table).entry(step.clone()).or_insert_with(|| Node::empty_table(&value.key));

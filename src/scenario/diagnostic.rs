@@ -126,7 +126,8 @@ impl From<Fault> for Diagnostic {
         let excerpts = fault.lines.iter().map(|line| {
             Excerpt::new(&line.file.display().to_string(), line.number, &line.text, 0..line.text.len(), "\t")
         });
-        Self { help: fault.help.as_deref().map(safe), excerpts: excerpts.collect(), ..Self::error(&fault.message) }
+        let help = fault.help.map(|help| Vec::from_iter(help.split('\n').map(safe)).join("\n"));
+        Self { help, excerpts: excerpts.collect(), ..Self::error(&fault.message) }
     }
 }
 

@@ -12,7 +12,7 @@ use super::tree::Node;
 use super::{Source, template};
 use crate::fault::Fault;
 use crate::input::Files;
-use crate::task::{Subject, Survey};
+use crate::task::{SplitKeys, Survey};
 
 /// How much of a file is looked at to tell what it is.
 const HEAD_BYTES: u64 = 64_000;
@@ -64,7 +64,7 @@ impl PairsFile {
             number += 1;
             path = format!("{stem}-{number}.toml").into();
         }
-        let survey = Survey::of(&Subject { file: self.0.clone(), ..Subject::default() }).map_err(|fault| {
+        let survey = Survey::of(SplitKeys::of_file(self.0.clone())).map_err(|fault| {
             let advice = "flags go with `translab new study.toml --train FILE`";
             let help = fault.help.as_ref().filter(|help| help.contains("--")).map(|help| format!("{help}; {advice}"));
             Fault { help: help.or(fault.help), ..fault }

@@ -5,13 +5,14 @@ use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
-use crate::task::{Shape, Survey, Traces};
-use crate::text::{counted, printable, thousands};
+use crate::task::{Corpus, SideKeys, Splitting, Survey, Traces, Unit};
+use crate::text::{counted, shortened, thousands};
 
 /// A small scenario that needs no other file, and teaches the format.
 pub const EXAMPLE: &str = include_str!("example.toml");
 
-/// A side of a pair is shown this far.
+/// So many pairs are shown, and each side this far.
+const SHOWN_PAIRS: usize = 3;
 const SHOWN_CHARS: usize = 50;
 /// Below this many pairs, a tenth is too few to test on.
 const FEW_PAIRS: usize = 500;
@@ -24,11 +25,12 @@ pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
         *path = relative(path, folder)?;
     }
     let title = Value::from(format!("Learning from {}", data.file_name().unwrap_or_default().display()));
-    let pairs = counted(survey.pairs, "pair");
-    let [sources, targets] = survey.symbols.map(thousands);
-    let sources = if survey.shape == Shape::Recordings { format!("{sources} recordings") } else { sources + " source" };
+    let (Corpus { alphabets, .. }, count) = (&*survey.corpus, survey.corpus.pairs.len());
+    let pairs = counted(count, "pair");
+    let [sources, targets] = [alphabets.source.len(), alphabets.target.len()].map(thousands);
+    let sources = if alphabets.source.has_recordings() { format!("{sources} recordings") } else { sources + " source" };
     let train = Table::try_from(train).map_err(io::Error::other)?;
-    let mut tokens = Table::try_from(survey.keys.tokens.clone().unwrap_or_default()).map_err(io::Error::other)?;
+    let mut tokens = Table::try_from(&survey.keys.tokens).map_err(io::Error::other)?;
     tokens.remove("unicode");
     Ok(format!(
         r#"title = {title}
@@ -54,25 +56,26 @@ seeds = 1
         train = commented("train", &train),
         shuffle = "train.shuffle = true",
         tokens = commented("tokens", &tokens),
-        share = if survey.pairs < FEW_PAIRS { 0.2 } else { 0.1 },
+        share = if count < FEW_PAIRS { 0.2 } else { 0.1 },
         models = models(survey),
-        smaller = survey.pairs.div_ceil(10),
-        larger = survey.pairs.div_ceil(2),
+        smaller = count.div_ceil(10),
+        larger = count.div_ceil(2),
     ))
+}
+
+/// How much was read, and how many comments were left out.
+pub fn amount(survey: &Survey) -> String {
+    let pairs = counted(survey.corpus.pairs.len(), "pair");
+    if survey.comments == 0 { pairs } else { format!("{pairs}, without {}", counted(survey.comments, "comment line")) }
 }
 
 /// A line for each of the first pairs, as the models get it.
 pub fn first_pairs(survey: &Survey, indent: &str) -> String {
-    let shown = |side: &str| match side.char_indices().nth(SHOWN_CHARS) {
-        _ if side.is_empty() => "(empty)".to_owned(),
-        Some((end, _)) => format!("{} ...", printable(&side[..end])),
-        None => printable(side).into_owned(),
-    };
-    survey
-        .first_pairs
-        .iter()
-        .map(|[source, target]| format!("{indent}{}  ->  {}\n", shown(source), shown(target)))
-        .collect()
+    let Corpus { alphabets, pairs, .. } = &*survey.corpus;
+    let shown = |side: String| if side.is_empty() { "(empty)".to_owned() } else { shortened(&side, SHOWN_CHARS) };
+    let sides =
+        pairs.iter().map(|it| [alphabets.source.spell(it.source), alphabets.target.spell(it.target)].map(shown));
+    sides.take(SHOWN_PAIRS).map(|[source, target]| format!("{indent}{source}  ->  {target}\n")).collect()
 }
 
 /// One line for each key, with what it means.
@@ -89,6 +92,8 @@ fn commented(table: &str, keys: &Table) -> String {
             "pattern" => "a regular expression",
             "source" if value.as_str() == Some("frames") => "the path of a recording, from the folder of its table",
             "skip" => "lines above the pairs",
+            "lists" => "each item of a list is a symbol",
+            "empty" => "rows with an empty side; or \"keep\"",
             _ => return format!("{table}.{key} = {value}\n"),
         };
         format!("{:40} # {comment}\n", format!("{table}.{key} = {value}"))
@@ -126,9 +131,39 @@ const NET_SYMBOLS: usize = 5_000;
 /// Attention's work grows with the square of a string's length.
 const NET_LENGTH: usize = 300;
 
+/// The kind of data, by which models are chosen for it.
+#[derive(PartialEq)]
+enum Shape {
+    Recordings,
+    /// Each target is one symbol.
+    Labels,
+    /// Both sides are strings of words.
+    Sentences,
+    /// A side is split into letters, or there are features: lexicons, transliteration, inflection, segmentation.
+    Spellings,
+}
+
+impl Shape {
+    fn of(Survey { corpus, keys, .. }: &Survey) -> Self {
+        let tokens = keys.tokens.clone().map(Splitting::sides).unwrap_or_default();
+        let has_words = [tokens.source, tokens.target].iter().all(|it| matches!(it, Some(SideKeys::Unit(Unit::Words))));
+        let has_features = corpus.alphabets.source.has_features();
+        if corpus.alphabets.source.has_recordings() {
+            Self::Recordings
+        } else if !has_features && corpus.pairs.iter().all(|pair| pair.target.len() == 1) {
+            Self::Labels
+        } else if !has_features && has_words {
+            Self::Sentences
+        } else {
+            Self::Spellings
+        }
+    }
+}
+
 /// Their tables in a scenario, each under a comment that says what it is good for.
 pub fn models(survey: &Survey) -> String {
-    if survey.shape == Shape::Recordings {
+    let (Corpus { alphabets, pairs, .. }, shape) = (&*survey.corpus, Shape::of(survey));
+    if shape == Shape::Recordings {
         return table("ctc", "An LSTM that reads the recording both ways, and then writes.")
             + &table("factored-dtrnn", "The asynchronous net. It listens once, and writes as it goes.");
     }
@@ -137,12 +172,12 @@ pub fn models(survey: &Survey) -> String {
         table("joint", "Aligns the two sides and models the aligned pieces. It is accurate, and trains in seconds."),
     ];
 
-    let order = if survey.pairs <= DATA_DRIVEN_PAIRS { "data-driven" } else { "frequency" };
+    let order = if pairs.len() <= DATA_DRIVEN_PAIRS { "data-driven" } else { "frequency" };
     let ostia =
         table("ostia", "A transducer that can be read and drawn. At its best where a few rules explain the data.");
     tables.push(format!("{ostia}order = \"{order}\"\n"));
 
-    tables.extend(survey.traces.map(|traces| match traces {
+    tables.extend(Traces::of(pairs, &Vec::from_iter(0..pairs.len())).ok().map(|traces| match traces {
         Traces::Mealy => {
             table("rpni", "The pairs are traces, with an output for each input. This learns a Mealy machine.")
         }
@@ -151,13 +186,13 @@ pub fn models(survey: &Survey) -> String {
         }
     }));
 
-    let few_symbols = survey.symbols.iter().all(|&symbols| symbols <= NET_SYMBOLS);
-    if few_symbols && matches!(survey.shape, Shape::Sentences | Shape::Traces) {
+    let few_symbols = alphabets.source.len().max(alphabets.target.len()) <= NET_SYMBOLS;
+    if few_symbols && shape == Shape::Sentences {
         tables.push(table("srn", "An Elman network that sees a window of source words."));
     }
-    if few_symbols && survey.longest <= NET_LENGTH {
-        tables.push(match survey.shape {
-            Shape::Spellings | Shape::Inflections => table(
+    if few_symbols && pairs.sources().longest().max(pairs.targets().longest()) <= NET_LENGTH {
+        tables.push(match shape {
+            Shape::Spellings => table(
                 "editor",
                 "Nets that edit the word from left to right. Usually the most accurate on words, but it takes minutes.",
             ),

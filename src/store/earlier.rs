@@ -5,9 +5,9 @@
 
 use super::{Grader, Location, Outcome, Predictions, RunFolder, StoreError};
 use crate::eval::{Judge, Metric, MetricValue, Metrics, Seen, Set, percent};
-use crate::learn::Model;
+use crate::learn::{Model, as_read};
 use crate::scenario::Run;
-use crate::symbol::Alphabets;
+use crate::symbol::{Alphabets, Symbol};
 use crate::task::{Dataset, first_with_input};
 
 /// An empty file that it left in every run's folder.
@@ -21,9 +21,10 @@ impl Location {
 }
 
 /// Whether the outcome is of other test inputs than the task has now. Drawn ones could be training inputs, and
-/// those that noise had made alike were taken for one.
+/// those that noise had made alike were taken for one, and only `joint` read stand-ins for unknown letters.
 pub fn had_other_inputs(data: &Dataset, outcome: &Outcome) -> bool {
-    (data.avoids_training || data.has_damaged_test()) && outcome.scoring.as_ref().is_none_or(|it| it.rules < 2)
+    let rules = outcome.scoring.as_ref().map_or(0, |scoring| scoring.rules);
+    rules < 2 && (data.avoids_training || data.has_damaged_test()) || rules < 4 && data.has_stand_ins()
 }
 
 /// Whether it is the outcome of a DTRNN from before there were proofs.
@@ -32,26 +33,35 @@ pub fn lacks_proof(run: &Run, outcome: &Outcome) -> bool {
 }
 
 impl RunFolder {
-    /// A finished run's translations of these pairs. If it was tested on another draw, its model translates them now.
+    /// A finished run's translations of these pairs. Its model translates now those that it was not given so.
     pub fn predictions_of(&self, data: &Dataset) -> Result<Predictions, StoreError> {
-        let stored = self.predictions()?;
-        if stored.are_of(data) {
-            return Ok(stored);
+        let mut predictions = self.predictions()?;
+        if !predictions.are_of(data) {
+            predictions = Predictions::of(data);
+            predictions.alphabet = data.alphabets.target.clone();
+            translate(&*self.trained_model()?.model, data, Set::ALL, |_| true, &mut predictions);
+        } else if !predictions.reads_stand_ins && data.has_stand_ins() {
+            let model = &*self.trained_model()?.model;
+            let has_stand_in = |input: &[Symbol]| as_read(model, input, &data.alphabets.source) != input;
+            translate(model, data, [Set::Test, Set::Dev], has_stand_in, &mut predictions);
         }
-        let mut predictions = Predictions::of(data);
-        predictions.alphabet = data.alphabets.target.clone();
-        translate(&*self.trained_model()?.model, data, Set::ALL, &mut predictions);
         Ok(predictions)
     }
 }
 
-fn translate(model: &dyn Model, data: &Dataset, sets: impl IntoIterator<Item = Set>, predictions: &mut Predictions) {
+fn translate(
+    model: &dyn Model,
+    data: &Dataset,
+    sets: impl IntoIterator<Item = Set>,
+    is_wanted: impl Fn(&[Symbol]) -> bool,
+    predictions: &mut Predictions,
+) {
     let mut alphabets = Alphabets { source: data.alphabets.source.clone(), target: predictions.alphabet.clone() };
     for set in sets {
         let pairs = set.of(data);
-        let inputs: Vec<_> = pairs.sources().iter().collect();
-        for (item, translation) in model.translate(&inputs, &mut alphabets).into_iter().enumerate() {
-            predictions.push(Predictions::offset(data, set) + item, pairs.get(item).target, translation);
+        let (items, inputs): (Vec<_>, Vec<_>) = pairs.sources().iter().enumerate().filter(|it| is_wanted(it.1)).unzip();
+        for (item, translation) in items.into_iter().zip(model.translate(&inputs, &mut alphabets)) {
+            predictions.set(Predictions::offset(data, set) + item, pairs.get(item).target, translation);
         }
     }
     predictions.alphabet = alphabets.target;
@@ -89,7 +99,13 @@ pub fn count_by_input(folder: &RunFolder, grader: Grader<'_>, metrics: &mut Metr
     }
     let mut predictions = grader.predictions.clone();
     if !data.avoids_training {
-        translate(model, data, [Set::Dev].into_iter().chain(ignores.then_some(Set::Training)), &mut predictions);
+        translate(
+            model,
+            data,
+            [Set::Dev].into_iter().chain(ignores.then_some(Set::Training)),
+            |_| true,
+            &mut predictions,
+        );
     }
     let grader = Grader { predictions: &predictions, ..grader };
     if ignores {

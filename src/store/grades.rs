@@ -8,7 +8,7 @@ use super::Predictions;
 use crate::eval::{Basis, Judge, Measure, Metric, MetricValue, Metrics, Score, Seen, Set, TestId, Verdict, percent};
 use crate::extract::{Evidence, Extracted, Fidelity, verify};
 use crate::fst::{Rejection, Transducer};
-use crate::learn::{Model, NoMachine, Note};
+use crate::learn::{Model, NoMachine, Note, as_read};
 use crate::scenario::Run;
 use crate::symbol::Symbol;
 use crate::task::Dataset;
@@ -140,7 +140,7 @@ impl Grader<'_> {
             (Ok(machine), None) => self.equivalence(Some(&machine)),
             (Ok(machine), Some(net)) => {
                 let evidence = verify(net, &machine, Some(self.data.training.pairs.sources()));
-                self.machine(&machine, &Seen::default(), Some(&evidence))
+                self.machine(model, &machine, &Seen::default(), Some(&evidence))
             }
             (Err(NoMachine::DidNotClose { .. }), _) => {
                 let flags = [Metric::Proved, Metric::Refuted].map(|flag| (flag, MetricValue::Flag(false)));
@@ -152,11 +152,11 @@ impl Grader<'_> {
 
     /// Those of a machine that has been extracted from the model.
     pub fn extracted_machine(&self, model: &dyn Model, extracted: &Extracted) -> Metrics {
-        self.machine(&extracted.machine, &extracted.asked, model.provable().map(|_| &extracted.evidence))
+        self.machine(model, &extracted.machine, &extracted.asked, model.provable().map(|_| &extracted.evidence))
     }
 
     /// The machine was made from the model's translations of the inputs `asked`. Only a kind with proofs has `evidence`.
-    fn machine(&self, machine: &Transducer, asked: &Seen, evidence: Option<&Evidence>) -> Metrics {
+    fn machine(&self, model: &dyn Model, machine: &Transducer, asked: &Seen, evidence: Option<&Evidence>) -> Metrics {
         let mut metrics = self.equivalence(Some(machine));
         let mut alphabets = self.data.alphabets.clone();
         alphabets.target = self.predictions.alphabet.clone();
@@ -167,10 +167,11 @@ impl Grader<'_> {
         let mut agreements = Vec::new();
         for &item in judge.inputs() {
             let pair = self.data.test.get(item);
-            let output = on_test.translate(pair.source).ok();
+            let input = as_read(model, pair.source, &self.data.alphabets.source);
+            let output = on_test.translate(&input).ok();
             score.add(judge.verdict(item, output.as_deref(), &on_test.alphabets.target));
             let agrees = output.as_deref() == self.predictions.get(item, pair.target).accepted();
-            agreements.extend(is_fresh(pair.source).then_some(agrees));
+            agreements.extend(is_fresh(&input).then_some(agrees));
         }
         let fidelity = Fidelity::from_iter(agreements);
         metrics.insert(Metric::ExtractedStates, machine.states.len().into());

@@ -129,11 +129,14 @@ pub struct Predictions {
     /// As in the [`Dataset`] that was translated.
     #[serde(default)]
     avoids_training: bool,
+    /// False if they are from before all kinds read stand-ins for unknown letters.
+    #[serde(default)]
+    pub reads_stand_ins: bool,
 }
 
 impl Predictions {
     pub fn of(data: &Dataset) -> Self {
-        Self { avoids_training: data.avoids_training, ..Self::default() }
+        Self { avoids_training: data.avoids_training, reads_stand_ins: true, ..Self::default() }
     }
 
     /// False if they are of the test pairs that translab 0.1.0 drew in place of these.
@@ -146,12 +149,14 @@ impl Predictions {
         Set::ALL[..set as usize].iter().map(|earlier| earlier.of(data).len()).sum()
     }
 
-    /// Items must come in order.
-    pub fn push(&mut self, item: usize, target: &[Symbol], translation: Translation) {
-        self.notes.extend(translation.note.map(|note| (item as u32, note)));
-        if translation.output != target {
-            self.outputs.push((item as u32, translation.output));
+    /// Sets the translation of the pair that has this place and this target.
+    pub fn set(&mut self, item: usize, target: &[Symbol], Translation { output, note }: Translation) {
+        fn put<T>(entries: &mut Vec<(u32, T)>, item: u32, value: Option<T>) {
+            let places = entries.partition_point(|it| it.0 < item)..entries.partition_point(|it| it.0 <= item);
+            entries.splice(places, value.map(|value| (item, value)));
         }
+        put(&mut self.notes, item as u32, note);
+        put(&mut self.outputs, item as u32, (output != target).then_some(output));
     }
 
     /// The translation of the pair that has this place and this target.

@@ -17,7 +17,7 @@ use crate::scenario::{ResultKey, Run};
 use crate::task::Datasets;
 
 /// Raised when the same predictions give other metrics, so that stored results are scored again.
-const RULES: u32 = 3;
+const RULES: u32 = 4;
 
 /// How a run's metrics are worked out from its predictions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -66,6 +66,12 @@ impl Dataset {
         self.undamaged.is_some()
     }
 
+    /// Whether a test or dev input has a letter that training lacks, but which resembles one that it has.
+    pub fn has_stand_ins(&self) -> bool {
+        let known = &self.training.alphabets.source;
+        self.alphabets.source.names().iter().skip(known.len()).any(|name| !known.resembling(name).is_empty())
+    }
+
     /// Refuses a dev set that holds the whole test set, since learners choose their epochs and weights by it.
     pub fn check_dev(&self) -> Result<(), Fault> {
         let [dev, test] = [&self.training.dev, self.undamaged_test()];

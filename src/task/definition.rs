@@ -10,6 +10,7 @@ use super::function::Function;
 use super::keys::{SplitKeys, TaskKeys, digest};
 use super::limits::{MAX_LENGTH, at_most};
 use super::noise::Noise;
+use super::tokens::Splitting;
 use super::{Context, Grammar, Tokens};
 use crate::fault::Fault;
 use crate::fst::Automaton;
@@ -52,7 +53,7 @@ fn without_columns<S: Serializer>(tokens: &Tokens, serializer: S) -> Result<S::O
 impl Definition {
     pub fn new(keys: &TaskKeys, context: &mut Context<'_>) -> Result<Self, Fault> {
         let train_keys = keys.train.clone().unwrap_or_default();
-        let mut tokens = train_keys.tokens(&keys.tokens.clone().unwrap_or_default());
+        let mut tokens = train_keys.tokens(&keys.tokens.clone().map(Splitting::sides).unwrap_or_default());
         check_sources(keys, &tokens)?;
         let mut reader = Reader { files: context.files, tokens: &tokens, reverse: keys.reverse, signal: None };
         let mut split = |name: &str, split: &SplitKeys, train: Option<&Split>| {
@@ -169,7 +170,7 @@ fn check_sources(keys: &TaskKeys, tokens: &Tokens) -> Result<(), Fault> {
     if keys.pool.is_some() && keys.grammar.is_none() {
         return refuse("pool", "`pool` is for a task with a `grammar`", "remove it, or name the grammar");
     }
-    if keys.tokens.as_ref().is_some_and(|tokens| tokens.features.is_some()) && !tokens.has_features() {
+    if keys.tokens.clone().is_some_and(|tokens| tokens.sides().features.is_some()) && !tokens.has_features() {
         let message = "`tokens.features` splits features, but the training pairs have none";
         return refuse("tokens", message, "name their column, as in `train.features = 3`");
     }
@@ -272,17 +273,16 @@ impl Supply {
 /// Each way of giving pairs: the key that chooses it, and the others that go with it besides `size` and `shuffle`.
 const WAYS: [(&str, &[&str]); 8] = [
     ("pairs", &[]),
-    ("pattern", &["file", "skip", "comments", "variants", "remove", "encoding"]),
-    (
-        "file",
-        &["columns", "features", "separator", "header", "quotes", "skip", "comments", "variants", "remove", "encoding"],
-    ),
-    ("source", &["target", "skip", "variants", "remove", "encoding"]),
+    ("pattern", &["file", "sheet", "comments"]),
+    ("file", &["sheet", "columns", "features", "separator", "header", "quotes", "comments"]),
+    ("source", &["target"]),
     ("share", &["stable"]),
     ("folds", &["stable"]),
     ("covering", &[]),
     ("lengths", &[]),
 ];
+/// These go with any way that reads files.
+const OF_FILES: [&str; 6] = ["skip", "variants", "remove", "lists", "empty", "encoding"];
 
 impl Split {
     /// `train` is `None` for the training pairs themselves; `read` reads written pairs.
@@ -343,8 +343,12 @@ fn way(keys: &SplitKeys) -> Result<Option<&'static str>, Fault> {
         }
     }
     let way = WAYS.into_iter().find(|(key, _)| has(key));
-    let fits =
-        |key: &str| matches!(key, "size" | "shuffle") || way.is_some_and(|way| key == way.0 || way.1.contains(&key));
+    let reads_files = matches!(way, Some(("pattern" | "file" | "source", _)));
+    let fits = |key: &str| {
+        matches!(key, "size" | "shuffle")
+            || reads_files && OF_FILES.contains(&key)
+            || way.is_some_and(|way| key == way.0 || way.1.contains(&key))
+    };
     match (given.iter().find(|key| !fits(key)), way) {
         (None, _) => Ok(way.map(|way| way.0)),
         (Some(key), Some((way, _))) => {

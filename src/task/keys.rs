@@ -1,5 +1,6 @@
 //! A task as a scenario writes it, and the JSON and hashes by which keys name a run.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -9,7 +10,7 @@ use serde_json::Value;
 use super::function::FunctionName;
 use super::limits::{MAX_DIGITS, MAX_FOLDS, MAX_LENGTH, MAX_PAIRS};
 use super::noise::Noise;
-use super::tokens::{TokenKeys, Tokens};
+use super::tokens::{Splitting, TokenKeys, Tokens};
 
 /// Where the pairs come from, and how they are split.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -35,7 +36,7 @@ pub struct TaskKeys {
     /// The pairs that accuracies are measured on; by default a tenth, held out of `train`.
     pub test: Option<SplitKeys>,
     /// How the text of files and inline pairs is split into symbols.
-    pub tokens: Option<TokenKeys>,
+    pub tokens: Option<Splitting>,
     /// Translates from target to source.
     #[serde(default)]
     pub reverse: bool,
@@ -94,6 +95,8 @@ pub struct SplitKeys {
     pub target: Option<PathBuf>,
     /// A file with one pair on each line: in columns, as a JSON object, or as `pattern` describes.
     pub file: Option<PathBuf>,
+    /// The sheet of a workbook, by name or by number from 1. It is needed if several have cells.
+    pub sheet: Option<Column>,
     /// The source's and the target's column, by header name or by number from 1; `[1, 2]` by
     /// default. A list in place of either joins several columns.
     pub columns: Option<[Columns; 2]>,
@@ -118,8 +121,22 @@ pub struct SplitKeys {
     pub variants: Option<String>,
     /// Regular expressions for what is no part of a source or a target.
     pub remove: Option<RemoveKeys>,
+    /// Whether a field such as `['b', 'a']` is a list, each of whose items is one symbol.
+    pub lists: Option<bool>,
+    /// What becomes of a row whose source or target is empty. By default it is kept, with a warning.
+    pub empty: Option<Empty>,
     /// The files' encoding, such as "latin1" or "shift_jis"; "utf-8" by default.
     pub encoding: Option<String>,
+}
+
+/// What becomes of a row whose source or target is empty.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Empty {
+    /// It is a pair, with the empty string on that side.
+    Keep,
+    /// It is left out.
+    Skip,
 }
 
 /// Regular expressions for what is no part of a source or a target.
@@ -141,12 +158,28 @@ pub enum Columns {
     Several(#[schemars(length(min = 1))] Vec<Column>),
 }
 
-/// A column's number from 1, or its name in the header.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+/// A number from 1, or a name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Column {
     Number(#[schemars(range(min = 1))] usize),
     Name(String),
+}
+
+impl fmt::Display for Column {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Name(name) => write!(f, "`{name}`"),
+        }
+    }
+}
+
+/// As a command line has it.
+impl From<&str> for Column {
+    fn from(text: &str) -> Self {
+        text.trim().parse().ok().filter(|&number| number > 0).map_or(Self::Name(text.trim().to_owned()), Self::Number)
+    }
 }
 
 impl From<Column> for Columns {
@@ -178,6 +211,11 @@ impl TaskKeys {
 }
 
 impl Columns {
+    /// `None` for no column.
+    pub fn of(mut columns: Vec<Column>) -> Option<Self> {
+        if columns.len() > 1 { Some(Self::Several(columns)) } else { columns.pop().map(Self::from) }
+    }
+
     pub fn list(&self) -> Vec<Column> {
         match self {
             Self::Number(number) => vec![Column::Number(*number)],
@@ -188,6 +226,10 @@ impl Columns {
 }
 
 impl SplitKeys {
+    pub fn of_file(path: impl Into<PathBuf>) -> Self {
+        Self { file: Some(path.into()), ..Self::default() }
+    }
+
     /// The keys that are there and not `false`, in the order above.
     pub(super) fn given(&self) -> Vec<String> {
         let keys = json(self);
@@ -223,9 +265,13 @@ impl SplitKeys {
             keys.encoding = keys.encoding.or_else(|| train.encoding.clone());
             keys.variants = keys.variants.or_else(|| train.variants.clone());
             keys.remove = keys.remove.or_else(|| train.remove.clone());
+            keys.lists = keys.lists.or(train.lists);
+            keys.empty = keys.empty.or(train.empty);
         }
-        if self.file.is_some() {
+        if let Some(file) = &self.file {
             keys.comments = keys.comments.or_else(|| train.comments.clone());
+            let is_alike = train.file.as_ref().is_some_and(|theirs| theirs.extension() == file.extension());
+            keys.sheet = keys.sheet.or_else(|| train.sheet.clone().filter(|_| is_alike));
         }
         let own_layout = self.columns.is_some()
             || self.features.is_some()

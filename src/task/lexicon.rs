@@ -114,7 +114,15 @@ fn read_surveyed(file: &File, tokens: &Tokens) -> Result<Reading, Fault> {
     let mut warnings = Vec::new();
     if tokens.columns() == [1, 1] {
         keys = SplitKeys::default();
-        warnings = guess_layout(file, &mut keys)?.warnings;
+        warnings = match guess_layout(file, &mut keys) {
+            Ok(raw) => raw.warnings,
+            // A lexicon has its input first, so where `new` would ask, there is an answer.
+            Err(doubt) => {
+                keys = SplitKeys { columns: Some([1, 2].map(Columns::Number)), ..SplitKeys::default() };
+                guess_layout(file, &mut keys).map_err(|_| doubt.clone())?;
+                vec![doubt.help("its first two columns are read as the input and the output")]
+            }
+        };
     }
     if keys.has_features() != tokens.has_features() {
         let [has, lacks] =

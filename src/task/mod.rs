@@ -32,17 +32,17 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 pub use cache::Datasets;
-pub use corpus::{NoTraces, Traces, first_with_input, occurrences};
+pub use corpus::{Corpus, NoTraces, Traces, first_with_input, occurrences};
 pub use dataset::{Dataset, TrainingSet, distinct_inputs};
 pub use frames::CACHE_EXTENSION;
 pub use grammar::{Grammar, GrammarKeys};
-pub use keys::TaskKeys;
+pub use keys::{Column, Columns, SplitKeys, TaskKeys};
 pub use lexicon::{first_entry, read_lexicon};
 pub use limits::MAX_LINE_BYTES;
 pub use listing::{Listing, Outputs};
 pub use sizes::{FrameSize, TaskSize};
-pub use survey::{Shape, Subject, Survey};
-pub use tokens::Tokens;
+pub use survey::Survey;
+pub use tokens::{SideKeys, Splitting, Tokens, Unit};
 
 use self::definition::{Definition, Split, Supply};
 use self::keys::{Conflicts, digest, json};
@@ -213,9 +213,9 @@ impl Task {
         self.size
     }
 
-    /// Another program's translations of this task's inputs.
-    pub fn read_listing(&self, file: &File) -> Result<Listing, Fault> {
-        listing::read_outputs(file, &self.keys, &self.definition)
+    /// Another program's translations of this task's inputs. The draw matters only to a file of outputs alone.
+    pub fn read_listing(&self, file: &File, draw: Draw) -> Result<Listing, Fault> {
+        listing::read_outputs(file, self, draw)
     }
 
     pub fn tokens(&self) -> &Tokens {

@@ -13,6 +13,26 @@ use crate::recording::{Recording, Signal};
 use crate::symbol::{Alphabet, Symbol};
 use crate::text::counted;
 
+/// "words", "chars" or "graphemes" for both sides, or a table with `source` and `target`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Splitting {
+    Both(Unit),
+    Sides(TokenKeys),
+}
+
+impl Splitting {
+    pub fn sides(self) -> TokenKeys {
+        match self {
+            Self::Both(unit) => {
+                let side = Some(SideKeys::Unit(unit));
+                TokenKeys { source: side.clone(), target: side, ..TokenKeys::default() }
+            }
+            Self::Sides(sides) => sides,
+        }
+    }
+}
+
 /// How each side's text is split into symbols. With `reverse`, the sides are still the file's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -238,9 +258,10 @@ impl Tokens {
         self.columns.unwrap_or([self.source.len(), self.target.len()])
     }
 
-    /// What parts two features.
-    pub(super) fn between_features(&self) -> &str {
-        if let Some(Splitter::Separator(separator)) = &self.features { &separator.split } else { " " }
+    /// The names of the symbols that a list's items are. An empty item is the empty string.
+    pub(super) fn item_names<'a>(&self, items: &'a [String]) -> impl Iterator<Item = String> + use<'a> {
+        let form = self.unicode;
+        items.iter().filter(|item| !item.is_empty()).map(move |item| plain_spaces(&form.apply(item)).into_owned())
     }
 
     /// Checks that the sides have as many columns as there are ways of splitting them.
@@ -310,7 +331,9 @@ impl Tokens {
             };
             string.extend(trim(text).split_whitespace().map(symbol));
         } else {
-            self.split(0, text.split('\t'), alphabet, &mut string);
+            for (column, text) in text.split('\t').enumerate() {
+                self.split([0, column], text, alphabet, &mut string);
+            }
         }
         string
     }
@@ -348,19 +371,19 @@ impl Tokens {
         }
     }
 
-    /// Appends the symbols of the source's columns, if `side` is 0, or else of the target's.
-    pub(super) fn split(
-        &self,
-        side: usize,
-        columns: impl IntoIterator<Item = impl AsRef<str>>,
-        alphabet: &mut Alphabet,
-        string: &mut Vec<Symbol>,
-    ) {
+    /// Appends the symbols of one column of the source, if `side` is 0, or else of the target.
+    pub(super) fn split(&self, [side, column]: [usize; 2], text: &str, names: &mut Alphabet, string: &mut Vec<Symbol>) {
         let splitters = if side == 0 { &self.source } else { &self.target };
-        for (column, text) in columns.into_iter().enumerate() {
-            let splitter = splitters.get(column).or(splitters.last()).unwrap_or(&WORDS);
-            splitter.split(&self.unicode.apply(trim(text.as_ref())), |name| string.push(alphabet.intern(name)));
-        }
+        let splitter = splitters.get(column).or(splitters.last()).unwrap_or(&WORDS);
+        splitter.split(&self.unicode.apply(trim(text)), |name| string.push(names.intern(name)));
+    }
+
+    /// Undoes [`Self::join_target`].
+    pub(super) fn split_target(&self, text: &str, alphabet: &mut Alphabet) -> Vec<Symbol> {
+        let splitter = if let [splitter] = &self.target[..] { splitter } else { &WORDS };
+        let mut string = Vec::new();
+        splitter.split(&self.unicode.apply(trim(text)), |name| string.push(alphabet.intern(name)));
+        string
     }
 
     /// A translation as the task's files would hold it. Nothing tells where one of several target

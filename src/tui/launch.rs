@@ -11,7 +11,7 @@ use super::look::{Glyphs, Look, Theme};
 use super::study::{Reading, Study};
 use crate::fault::Fault;
 use crate::input::settings;
-use crate::scenario::{PairsFile, Request, Source};
+use crate::scenario::{PairsFile, Request, Source, template};
 use crate::store::Store;
 use crate::task::Survey;
 use crate::{locale, runner};
@@ -54,7 +54,7 @@ impl Launch {
 /// Doubts about how a file was read stay on screen until a key is pressed.
 fn greeting(scenario: &str, survey: Option<Survey>) -> Result<String, String> {
     let Some(survey) = survey else { return Ok(format!("This is {scenario}, which was already there for that file.")) };
-    let said = format!("Wrote {scenario}, for {}. 6 shows how they were read.", survey.amount());
+    let said = format!("Wrote {scenario}, for {}. 6 shows how they were read.", template::amount(&survey));
     let doubts: String = survey.warnings.iter().map(|fault| format!(" Warning: {}.", fault.message)).collect();
     if doubts.is_empty() { Ok(said) } else { Err(said + &doubts) }
 }

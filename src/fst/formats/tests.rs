@@ -12,7 +12,7 @@ const FORMATS: [(&str, Writer); 3] = [("dot", write_dot), ("att", write_att), ("
 /// Whatever means something in one of the formats.
 #[rustfmt::skip]
 const AWKWARD: &[&str] = &[
-    "0", "1", "7", "0.5", "&eacute;", "a", " ", "\t", "\n", "\r", "\0", "\u{1b}[2J", "\u{a0}", "\u{85}", "\u{202e}", "\u{feff}", "␣", "語", "\"",
+    "0", "1", "7", "0.5", ":0.5", "#3", "(2)", ",", "@E.a.b@", "&eacute;", "a", " ", "\t", "\n", "\r", "\0", "\u{1b}[2J", "\u{a0}", "\u{85}", "\u{202e}", "\u{feff}", "␣", "語", "\"",
     "'", "\\", "\\n", "\\N", "\\u{41}", "/", " / ", "|", "{", "}", "<", ">", "->", "#", "//", "/*", "&", ";", "&amp;", "&#47;",
     "ε", "&epsilon;", "<eps>", "@0@", "@", "_SPACE_@", "@_U+0041_@", "@P.a.b@", "null", "Infinity", "--", "__start0", "node",
 ];
@@ -253,6 +253,40 @@ fn a_wildcard_takes_any_symbol_that_the_machine_does_not_name() {
         machine.translate_any(&input, &mut alphabets).ok().map(|output| alphabets.target.spell(&output))
     };
     assert_eq!([say("c a d e"), say("b")], [Some("c b x e".to_owned()), None]);
+}
+
+#[test]
+fn figures_in_labels_are_no_symbols_and_each_line_of_a_label_is_an_edge() {
+    let graph = |labels: &[&str]| {
+        let edges = labels.iter().map(|label| format!("s -> s [label={label}]\n"));
+        format!("digraph {{ __start0 -> s; s [shape=doublecircle]\n{} }}", String::from_iter(edges))
+    };
+    for (labels, cause) in [
+        (&[r#""a:0.3""#, r#""b:1""#][..], "probabilistic"),
+        (&[r#""a/x:0.25""#, r#""a/y:0.75""#], "probabilistic"),
+        (&[r#""0.5""#, r#""1.0""#], "probabilistic"),
+        (&[r#""a\n(0.3)""#, r#""b, p=70%""#], "probabilistic"),
+        (&[r#""a #12 ""#, r#""b [3:4]""#, r#""c\n7""#], "counts"),
+        (&[r#""a/x, b/y""#], "several edges"),
+        (&["<a/x<br/>b/y>"], "several edges"),
+        (&[r#""a\nb/x""#], "no output"),
+        (&[r#""@E.case.nom@""#], "flag diacritic"),
+    ] {
+        let fault = load("dot", graph(labels)).unwrap_err();
+        assert!(fault.message.contains(cause) && !fault.lines.is_empty(), "{labels:?}: {fault:?}");
+    }
+    assert!(load("att", "0\t0\t@E.x.y@\t@E.x.y@\n0\n").unwrap_err().message.contains("flag diacritic"));
+    for label in [r#""a/x\nb/y z""#, "\"a / x\nb / y z\"", r#""a/x\lb/y z\l""#] {
+        assert_reads("dot", &graph(&[label]), &[("a b", "x y z")]);
+    }
+    assert_reads("dot", &graph(&[r#""a\nb""#]), &[("b a", "b a")]);
+    assert_reads("dot", &graph(&[r#""a /\nx\ny""#, r#""b / x\\n""#]), &[("a b", r"x y x\n")]);
+    assert_reads("dot", &graph(&[r#""mode:0""#, r#""mode:1""#]), &[("mode:1", "mode:1")]);
+
+    let rewards = load_as("dot", graph(&[r#""a/0.5""#]), Dialect::default()).unwrap();
+    assert!(rewards.1[0].message.contains("from 0 to 1"));
+    let kept = load("dot", graph(&[r#""a/x:0.&#53;""#, r#""b/y:0.2""#])).unwrap();
+    assert_survives(&kept, "dot", &write_dot(&kept));
 }
 
 #[test]

@@ -216,6 +216,10 @@ impl Model for CategoryModel {
         (filled.collect(), criteria)
     }
 
+    fn has_own_reading(&self, name: &str) -> bool {
+        self.labeller.usage.classes.words.source.get(name).is_some() || self.inner.has_own_reading(name)
+    }
+
     fn save(&self) -> Vec<u8> {
         [MARK, &codec::encode(&self.labeller.usage), &self.inner.save()].concat()
     }

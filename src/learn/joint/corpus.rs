@@ -72,19 +72,6 @@ impl Letters {
         let (features, _) = source.split_features(input);
         (0..input.len()).chain(0..features.len())
     }
-
-    /// Known letters to read in place of a new symbol: the same in another case, or else the parts
-    /// that Unicode composes it of. There may be none.
-    pub fn resembling(&self, name: &str) -> Vec<Symbol> {
-        let in_any_case = |name: &str| {
-            [name.to_owned(), name.to_lowercase(), name.to_uppercase()].iter().find_map(|name| self.names.get(name))
-        };
-        match in_any_case(name) {
-            Some(letter) => vec![letter],
-            None if name.chars().count() == 1 => name.nfd().filter_map(|part| in_any_case(&part.to_string())).collect(),
-            None => Vec::new(),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -67,6 +67,11 @@ impl Model for JointModel {
         Some(Alignments { alphabets: self.letters_and_symbols(), links: self.links(), pairs })
     }
 
+    /// It copies the symbol, or looks for stand-ins among its own letters, which split Hangul syllables.
+    fn has_own_reading(&self, _name: &str) -> bool {
+        true
+    }
+
     fn save(&self) -> Vec<u8> {
         codec::encode(&self.stored)
     }

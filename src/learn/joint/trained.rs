@@ -93,7 +93,7 @@ impl JointModel {
                 Some(known) => letters.extend(known),
                 None if alphabets.source.is_feature(symbol) => continue,
                 None if self.copies => {}
-                None => letters.extend(self.letters.resembling(alphabets.source.name(symbol))),
+                None => letters.extend(self.letters.names().resembling(alphabets.source.name(symbol))),
             }
             if letters.len() == places.len() {
                 letters.push(UNKNOWN);

@@ -1,6 +1,5 @@
 //! Turns the fields that a reader finds into a corpus, remembering where each pair stood.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
@@ -9,6 +8,7 @@ use std::sync::Arc;
 use regex::Regex;
 use serde::{Serialize, Serializer};
 
+use super::field::{Field, list_items};
 use super::infer::names_recording;
 use super::pairs::{Corpus, Origin, conflicts, first_with_input, occurrences};
 use super::text::Text;
@@ -17,7 +17,7 @@ use crate::random::short_hash;
 use crate::recording::Recording;
 use crate::symbol::{Pair, Symbol};
 use crate::task::frames::Library;
-use crate::task::keys::{self, SplitKeys};
+use crate::task::keys::{self, Empty, SplitKeys};
 use crate::task::tokens::{Form, Tokens, trim};
 use crate::text::counted;
 
@@ -38,6 +38,8 @@ pub struct Reading {
     /// The lines that hold more than their pair, each with a hash of its input and of that rest.
     pub unread: Vec<(usize, u64)>,
     pub discarded: Discarded,
+    /// Counts the rows that `empty = "skip"` has left out, if there are any.
+    pub skipped: Option<Fault>,
     /// Each file's path, and the hash of its bytes.
     pub files: Vec<(PathBuf, blake3::Hash)>,
     /// In a task of frames, the recording at each path as it is written.
@@ -70,17 +72,18 @@ impl Discarded {
 }
 
 /// The text of one pair, column by column.
+#[derive(Clone)]
 pub struct Fields<'t> {
     /// The source and the target, as the file has them.
-    pub sides: [Vec<Cow<'t, str>>; 2],
-    pub features: Vec<Cow<'t, str>>,
+    pub sides: [Vec<Field<'t>>; 2],
+    pub features: Vec<Field<'t>>,
 }
 
 impl<'t> Fields<'t> {
     pub fn new(source: &'t str, target: &'t str, features: Option<&'t str>) -> Self {
         Self {
             sides: [vec![source.into()], vec![target.into()]],
-            features: features.into_iter().map(Cow::from).collect(),
+            features: features.into_iter().map(Field::from).collect(),
         }
     }
 }
@@ -92,6 +95,10 @@ pub struct Collector<'a> {
     library: Option<&'a mut Library>,
     variants: Option<Regex>,
     remove: [Option<Regex>; 2],
+    lists: bool,
+    empty: Option<Empty>,
+    /// Those of the rows whose source or target is empty.
+    empty_lines: Vec<[usize; 2]>,
     /// From input to output, whichever way the file has them.
     pub corpus: Corpus,
     pub warnings: Vec<Fault>,
@@ -125,6 +132,10 @@ impl<'a> Collector<'a> {
             library,
             variants,
             remove,
+            lists: keys.lists == Some(true),
+            // A pattern says itself whether a side may be empty.
+            empty: keys.empty.or(keys.pattern.as_ref().map(|_| Empty::Keep)),
+            empty_lines: Vec::new(),
             corpus: Corpus::default(),
             warnings: Vec::new(),
             lines: Vec::new(),
@@ -133,25 +144,28 @@ impl<'a> Collector<'a> {
         })
     }
 
-    pub fn between_features(&self) -> &'a str {
-        self.tokens.between_features()
-    }
-
     /// Adds a pair, or one for each variant in the target's last column.
     pub fn add(&mut self, lines: [usize; 2], mut fields: Fields) -> Result<(), Fault> {
+        for field in fields.sides.iter_mut().flatten().chain(&mut fields.features).filter(|_| self.lists) {
+            if let Field::Text(text) = field
+                && let Some(items) = list_items(text)
+            {
+                *field = Field::List(items);
+            }
+        }
         let listed = match (&self.variants, fields.sides[1].last()) {
-            (Some(between), Some(last)) if between.is_match(last) => {
+            (Some(between), Some(Field::Text(last))) if between.is_match(last) => {
                 between.split(last).map(trim).filter(|variant| !variant.is_empty()).map(str::to_owned).collect()
             }
             _ => Vec::new(),
         };
         if listed.is_empty() {
-            return self.add_one(lines, &fields);
+            return self.add_one(lines, fields);
         }
         for variant in listed {
             fields.sides[1].pop();
-            fields.sides[1].push(variant.into());
-            self.add_one(lines, &fields)?;
+            fields.sides[1].push(Field::Text(variant.into()));
+            self.add_one(lines, fields.clone())?;
         }
         Ok(())
     }
@@ -161,43 +175,72 @@ impl<'a> Collector<'a> {
         let others: String =
             others.filter(|it| !it.as_ref().is_empty()).map(|it| format!("\t{}", it.as_ref())).collect();
         if !others.is_empty() {
-            let input = read.sides[usize::from(self.reverse)].concat();
+            let input = String::from_iter(read.sides[usize::from(self.reverse)].iter().map(Field::text));
             self.unread.push((line, short_hash((input + &others).as_bytes())));
         }
     }
 
-    fn add_one(&mut self, lines: [usize; 2], fields: &Fields) -> Result<(), Fault> {
-        let alphabets = &mut self.corpus.alphabets;
+    fn add_one(&mut self, lines: [usize; 2], mut fields: Fields) -> Result<(), Fault> {
+        for (side, columns) in fields.sides.iter_mut().enumerate() {
+            let Some(unwanted) = &self.remove[side] else { continue };
+            let mut cleaned = |text: &str| {
+                let text = Form::Nfc.apply(text);
+                unwanted.find_iter(&text).for_each(|found| self.discarded.note(lines[side], found.as_str()));
+                unwanted.replace_all(&text, "").into_owned()
+            };
+            for field in columns {
+                match field {
+                    Field::Text(text) => *text = cleaned(trim(text)).into(),
+                    Field::List(items) => items.iter_mut().for_each(|item| *item = cleaned(item)),
+                }
+            }
+        }
+        if fields.sides.iter().any(|columns| columns.iter().all(Field::is_empty)) {
+            self.empty_lines.push(lines);
+            if self.empty == Some(Empty::Skip) {
+                return Ok(());
+            }
+        }
+        let [source, target] = self.symbols(&fields)?;
+        self.lines.push(lines);
+        self.corpus.push(&source, &target)
+    }
+
+    /// The input, with its features, and the output.
+    fn symbols(&mut self, fields: &Fields) -> Result<[Vec<Symbol>; 2], Fault> {
+        let Self { tokens, corpus: Corpus { alphabets, .. }, .. } = self;
         let mut strings: [Vec<Symbol>; 2] = Default::default();
         for features in &fields.features {
-            self.tokens.split_features(features, &mut alphabets.source, &mut strings[0]);
+            match features {
+                Field::Text(text) => tokens.split_features(text, &mut alphabets.source, &mut strings[0]),
+                Field::List(tags) => {
+                    strings[0].extend(tokens.item_names(tags).map(|tag| alphabets.source.intern_feature(&tag)));
+                }
+            }
         }
         let sides = if self.reverse { [1, 0] } else { [0, 1] };
         let alphabets = [&mut alphabets.source, &mut alphabets.target];
         for ((side, alphabet), string) in sides.into_iter().zip(alphabets).zip(&mut strings) {
-            let columns = fields.sides[side].iter().map(|text| match &self.remove[side] {
-                Some(unwanted) => {
-                    let text = Form::Nfc.apply(trim(text));
-                    unwanted.find_iter(&text).for_each(|found| self.discarded.note(lines[side], found.as_str()));
-                    Cow::Owned(unwanted.replace_all(&text, "").into_owned())
+            for (column, field) in fields.sides[side].iter().enumerate() {
+                match (field, self.library.as_mut().filter(|_| side == 0)) {
+                    (path, Some(library)) => string.push(alphabet.intern_recording(library.get(trim(&path.text()))?)),
+                    (Field::Text(text), None) => tokens.split([side, column], text, alphabet, string),
+                    (Field::List(items), None) => {
+                        string.extend(tokens.item_names(items).map(|it| alphabet.intern(&it)))
+                    }
                 }
-                None => Cow::Borrowed(&**text),
-            });
-            match self.library.as_mut().filter(|_| side == 0) {
-                Some(library) => {
-                    string.push(alphabet.intern_recording(library.get(trim(&String::from_iter(columns)))?))
-                }
-                None => self.tokens.split(side, columns, alphabet, string),
             }
         }
-        self.lines.push(lines);
-        self.corpus.push(&strings[0], &strings[1])
+        Ok(strings)
     }
 
     /// `texts` are the files of the sources and of the targets; inline pairs have none.
     pub fn finish(self, texts: Option<[&Text; 2]>) -> Result<Reading, Fault> {
         if self.corpus.pairs.is_empty() {
             return Err(match texts {
+                Some([text, _]) if !self.empty_lines.is_empty() => {
+                    text.no_pairs().help("the source or the target is empty in every row, and `empty` is \"skip\"")
+                }
                 Some([text, _]) => text.no_pairs(),
                 None => Fault::new("this list holds no pairs").under("pairs"),
             });
@@ -229,6 +272,15 @@ impl<'a> Collector<'a> {
             None => fault.under(row).under("pairs"),
         };
         let mut warnings = self.warnings;
+        let mut files = Vec::from_iter(texts.into_iter().flatten());
+        files.dedup_by_key(|text| text.path);
+        warnings.extend(files.iter().filter_map(|text| text.warning()));
+        let (kept, skipped) = match self.empty {
+            None => (empty_sides(&files, &self.empty_lines, "read", "`empty` to \"keep\" or \"skip\""), None),
+            Some(Empty::Skip) => (None, empty_sides(&files, &self.empty_lines, "left out", "`empty` to \"keep\"")),
+            Some(Empty::Keep) => (None, None),
+        };
+        warnings.extend(kept);
         let of_recordings = if self.tokens.has_frames() { silent_recordings(&corpus) } else { paths_as_text(&corpus) };
         warnings.extend(of_recordings.map(|(row, fault)| at_pair(row, fault)));
         let inputs = first.iter().enumerate().filter(|(row, first)| row == *first).count();
@@ -239,11 +291,25 @@ impl<'a> Collector<'a> {
             warnings,
             unread: self.unread,
             discarded: self.discarded,
+            skipped,
             files: Vec::new(),
             recordings: self.library.map(|library| library.named.clone()).unwrap_or_default(),
             digest: digest(&corpus),
             corpus: Arc::new(corpus),
         })
+    }
+}
+
+/// An empty side may be the empty string, a value that is missing, a title or a total.
+fn empty_sides(files: &[&Text], rows: &[[usize; 2]], verb: &str, advice: &str) -> Option<Fault> {
+    let (first, count) = (rows.first()?, counted(rows.len(), "row"));
+    let fault = Fault::new(format!("{verb} {count} whose source or target is empty, first on line {}", first[0]));
+    let help = format!("such a side may be the empty string or a missing value; to say which, set {advice}");
+    match files {
+        [sources, targets] => {
+            Some(targets.at(first[1], sources.show(first[0], fault.help(help + ". Are the files still in step?"))))
+        }
+        _ => Some(files.first()?.at(first[0], fault.help(help))),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Pairs from the columns of a table, under whatever titles and header it has.
 
 use super::collector::{Collector, Fields, Reading};
+use super::header::is_stray_header;
 use super::infer;
 use super::table::{Row, place};
 use super::text::Text;
@@ -37,10 +38,9 @@ pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<R
         collector.add([row.line; 2], fields).map_err(|fault| text.at(row.line, fault))?;
     }
     collector.warnings.extend(long_rows(text, rows.clone(), needed.max(header.map_or(0, Row::filled))));
-    collector.warnings.extend(half_empty_rows(text, &collector));
     if let Some(first) = rows.clone().next()
         && keys.header != Some(false)
-        && infer::is_stray_header(first, &table, header)
+        && is_stray_header(first, &table, header)
     {
         let fault = Fault::new(format!("line {} looks like a header, but is read as a pair", first.line)).help(
             "name the `columns` by it, or `skip` what is above it and say `header = true`; else `header = false`",
@@ -65,19 +65,4 @@ fn long_rows<'a>(text: &Text, rows: impl Iterator<Item = Row<'a>>, width: usize)
     let count = counted(1 + long.count(), "row");
     let fault = Fault::new(format!("there are more than the usual {width} columns in {count}, first on line {line}"));
     Some(text.at(line, fault.help("the extra ones are ignored; put quotes around a field that holds the separator")))
-}
-
-/// An empty side is a fair pair. But a few of them are more likely titles and totals, and nothing else a wrong column.
-fn half_empty_rows(text: &Text, collector: &Collector) -> Option<Fault> {
-    let pairs = &collector.corpus.pairs;
-    let rows = collector.lines.iter().zip(pairs.iter());
-    let mut empty = rows.filter(|(_, pair)| pair.source.is_empty() || pair.target.is_empty());
-    let (&[line, _], _) = empty.next()?;
-    let count = 1 + empty.count();
-    let blank_column = [pairs.sources(), pairs.targets()].iter().any(|side| side.symbols().is_empty());
-    (10 * count < pairs.len() || blank_column).then(|| {
-        let fault =
-            Fault::new(format!("the source or the target is empty in {}, first on line {line}", counted(count, "row")));
-        text.at(line, fault.help("it is read as the empty string; remove the row if it is no pair"))
-    })
 }

@@ -2,11 +2,9 @@
 //!
 //! The readers decide nothing themselves. `translab new` asks the same functions, and writes their answers as keys.
 
-use std::collections::HashMap;
-
-use serde_json::{Map, Value};
-
-use super::table::{QuoteMarks, Row, Table, announced_separator, commonest, folded, one_character, place};
+use super::header::has_usual_names;
+use super::json::Record;
+use super::table::{QuoteMarks, Row, Table, announced_separator, commonest, one_character, place};
 use super::text::Text;
 use crate::fault::{Fault, suggest};
 use crate::task::keys::{Column, SplitKeys};
@@ -15,26 +13,23 @@ use crate::text::{counted, line_at};
 
 /// A row of the usual names is the header if it is one of the first so many, whatever stands above it.
 const TITLE_ROWS: usize = 4;
-/// A header is looked for in this many rows, and told from a pair by this many columns.
+/// A header is looked for in this many rows.
 const HEADER_ROWS: usize = 100;
-const HEADER_COLUMNS: usize = 20;
-
-/// What people call the columns of a corpus.
-const COLUMN_NAMES: &str = "source src target tgt trg input output in out word words spelling orthography \
-    grapheme graphemes pronunciation transcription phoneme phonemes phones ipa sampa lemma form inflected tags \
-    features msd uf sf ur sr underlying surface sentence text translation original command commands action \
-    actions id freq frequency count english spanish french german";
 
 /// Whether the file begins with a line of JSON Lines, or is named as JSON. A `separator` says that it is not.
 pub fn is_json(text: &Text, keys: &SplitKeys) -> bool {
     let first = text.lines().next().map_or("", |(_, line)| trim(line));
     let named = text.path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl");
     keys.separator.is_none()
-        && (named && first.starts_with(['{', '[']) || serde_json::from_str::<Map<String, Value>>(first).is_ok())
+        && !text.is_sheet
+        && (named && first.starts_with(['{', '[']) || Record::parse(first).is_ok())
 }
 
 /// The text as a table, under the keys `separator` and `quotes` or their defaults.
 pub fn table(text: &Text, keys: &SplitKeys) -> Result<Table, Fault> {
+    if text.is_sheet {
+        return Ok(Table::split(&text.text, '\t', false));
+    }
     let separator = keys.separator.as_deref().map(one_character).transpose()?;
     let table = match separator.or(announced_separator(&text.text)) {
         Some(separator) => split(&text.text, separator, keys.quotes),
@@ -137,58 +132,20 @@ pub fn header<'a>(
 /// Where the titles end, in a table of which no key says anything.
 pub fn first_row(table: &Table) -> Option<Row<'_>> {
     let width = table.width();
-    let named = table.rows().take(TITLE_ROWS).find(|&row| row.filled() >= width && has_usual_names(row));
+    let named = table.rows().take(TITLE_ROWS).find(|&row| row.filled() >= width && has_usual_names(row.fields()));
     named.or(first_full_row(table))
 }
 
-/// Whether the first row that is read as a pair looks like a header. This only ever draws a warning.
-pub fn is_stray_header(first: Row, table: &Table, header: Option<Row>) -> bool {
-    if header.is_some() { has_usual_names(first) } else { looks_like_header(first, table) }
+/// Where the titles end, in a table without a header. A row with two fields is no title, if it has room for the rest.
+pub fn first_pair_row(table: &Table) -> Option<Row<'_>> {
+    let width = table.width();
+    table.rows().find(|row| row.len >= width && row.fields().filter(|field| !field.is_empty()).count() > 1)
 }
 
 /// The first row that is no title: it fills as many columns as most rows do.
 fn first_full_row(table: &Table) -> Option<Row<'_>> {
     let width = table.width();
     table.rows().find(|row| row.filled() >= width)
-}
-
-/// Whether a row names the columns of the rows under it, as far as can be told.
-pub fn looks_like_header(row: Row, table: &Table) -> bool {
-    let below = table.rows().filter(|other| other.line > row.line);
-    let columns = 0..row.len.min(HEADER_COLUMNS);
-    let over_numbers = |column| {
-        let wordy = row.field(column).contains(char::is_alphabetic) && !is_number(row.field(column));
-        wordy && below.clone().nth(1).is_some() && below.clone().all(|other| is_number(other.field(column)))
-    };
-    let over_recordings = |column| {
-        let mut paths = below.clone().map(|other| names_recording(other.field(column))).peekable();
-        let is_name = !row.field(column).is_empty() && !row.field(column).contains(['.', '/']);
-        is_name && paths.peek().is_some() && paths.all(|is_path| is_path)
-    };
-    has_usual_names(row)
-        || columns.clone().any(|column| over_numbers(column) || over_recordings(column))
-        || columns.filter(|&column| stands_out(row.field(column), below.clone().map(|row| row.field(column)))).count()
-            >= 2
-}
-
-/// Whether two of a row's fields are different ones of the [`COLUMN_NAMES`].
-fn has_usual_names(row: Row) -> bool {
-    let usual = |field: &String| {
-        let mut words = field.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).peekable();
-        words.peek().is_some() && words.all(|word| COLUMN_NAMES.split_whitespace().any(|name| name == word))
-    };
-    let mut names = row.fields().map(folded).filter(usual);
-    names.next().is_some_and(|first| names.any(|name| name != first))
-}
-
-/// Whether a field has a letter that none of the many others in its column has, though they share theirs.
-fn stands_out<'a>(field: &str, column: impl Iterator<Item = &'a str>) -> bool {
-    const SAMPLE: usize = 20_000;
-    let mut counts = HashMap::new();
-    column.take(SAMPLE).flat_map(str::chars).for_each(|c| *counts.entry(c).or_insert(0usize) += 1);
-    let total = counts.values().sum::<usize>();
-    let lone = counts.values().filter(|&&count| count == 1).count();
-    total > 50 * (lone + 1) && field.chars().any(|c| c.is_alphabetic() && !counts.contains_key(&c))
 }
 
 /// Compressed sound counts too, so that its user hears how to convert it.

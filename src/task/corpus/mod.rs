@@ -1,23 +1,27 @@
 //! Lists of pairs, and reading them from the user's files.
 //!
-//! A file's `text` is taken apart into fields by `columns` or `lines`, and the `collector`
-//! turns the fields into `pairs`. What the keys leave open is settled in `infer`, and nowhere else.
+//! A file's `text` is taken apart into fields by `columns`, `json` or `lines`, and the `collector`
+//! turns the fields into `pairs`. What the keys leave open is settled in `infer`, and nowhere else. For `translab new`,
+//! `grid` gives all of a file's columns.
 
 mod collector;
 mod columns;
+mod field;
+pub mod grid;
+pub mod header;
 pub mod infer;
+mod json;
 mod lines;
 mod pairs;
 mod table;
 mod text;
+mod workbook;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use collector::{Reading, expression};
-pub use lines::Record;
 pub use pairs::{Corpus, NoTraces, Origin, Traces, conflicts, first_with_input, occurrences};
-pub use table::Row;
 pub use text::{Text, is_comment};
 
 use self::collector::Collector;
@@ -91,7 +95,7 @@ pub fn read_file(file: &File, keys: &SplitKeys, tokens: &Tokens, reverse: bool) 
 fn read_text(text: &Text, keys: &SplitKeys, collector: Collector) -> Result<Reading, Fault> {
     match &keys.pattern {
         Some(pattern) => lines::matching(text, pattern, collector),
-        None if infer::is_json(text, keys) => lines::json(text, keys, collector),
+        None if infer::is_json(text, keys) => json::read(text, keys, collector),
         None => columns::read(text, keys, collector),
     }
 }

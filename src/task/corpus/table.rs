@@ -55,7 +55,9 @@ impl Table {
         while let (Ok(true), Some(position)) = (reader.read_record(&mut record), record.position()) {
             let empty_lines = text.as_bytes()[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
             let line = position.line() as usize + empty_lines.count();
-            if record.iter().any(|field| !trim(field).is_empty()) && !(announced && line == 1) {
+            // A quoted tab is something: the row may well be two quote marks, each a symbol.
+            let is_blank = record.iter().all(|field| trim(field).is_empty() && !field.contains(separator));
+            if !(is_blank || announced && line == 1) {
                 let start = table.fields.len();
                 table.fields.extend(record.iter().map(trim));
                 table.rows.push((line, start..table.fields.len()));

@@ -4,6 +4,9 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use super::grid::spread;
+use super::workbook;
+use crate::container;
 use crate::fault::Fault;
 use crate::input::File;
 use crate::task::keys::SplitKeys;
@@ -17,6 +20,10 @@ pub struct Text<'a> {
     /// The key that names the file.
     key: &'a str,
     pub text: String,
+    /// Whether it is a sheet of a workbook, whose cells have tabs between them and no quotes around them.
+    pub is_sheet: bool,
+    /// The first line that had a carriage return inside it.
+    stray_return: Option<usize>,
 }
 
 impl<'a> Text<'a> {
@@ -28,14 +35,28 @@ impl<'a> Text<'a> {
             })
         })?;
         let advice = "name its encoding with the key `encoding`, as in `encoding = \"latin1\"`, or save it as UTF-8";
-        let mut text = file.text(encoding).map_err(|fault| fault.help(advice).under(key))?;
+        let sheet = workbook::text(file, keys.sheet.as_ref()).map_err(|fault| fault.under(key))?;
+        let is_sheet = sheet.is_some();
+        if keys.sheet.is_some() && !is_sheet {
+            return Err(
+                Fault::new(format!("`{}` is no workbook, and has no sheets", file.path.display())).under("sheet")
+            );
+        }
+        let (mut text, stray_return) = match sheet {
+            Some(text) => (text, None),
+            None => file.decode(encoding, advice).map_err(|fault| fault.under(key))?,
+        };
         let skipped = text.split_inclusive('\n').take(keys.skip.unwrap_or(0));
         let (lines, bytes) = skipped.fold((0, 0), |(lines, bytes), line| (lines + 1, bytes + line.len()));
         text.replace_range(..bytes, &"\n".repeat(lines));
         if let Some(marks) = &keys.comments {
             text = text.lines().flat_map(|line| [if is_comment(line, marks) { "" } else { line }, "\n"]).collect();
         }
-        let text = Self { path: &file.path, key, text };
+        if key == "file" && keys.pattern.is_none() && !is_sheet {
+            container::refuse_document(&file.path, &text, |it| keys.columns.is_some() || it.contains_key("source"))
+                .map_err(|fault| fault.under(key))?;
+        }
+        let text = Self { path: &file.path, key, text, is_sheet, stray_return };
         text.check_lines().map(|()| text)
     }
 
@@ -51,6 +72,12 @@ impl<'a> Text<'a> {
             within.map_err(|fault| self.at(number, fault))?;
         }
         Ok(())
+    }
+
+    pub fn warning(&self) -> Option<Fault> {
+        let line = self.stray_return?;
+        let fault = Fault::new(format!("a carriage return inside a line is read as a space, first on line {line}"));
+        Some(self.at(line, fault.help("if it should end the line, save the file with one kind of line end")))
     }
 
     /// Shows a line under the fault.
@@ -72,6 +99,11 @@ impl<'a> Text<'a> {
     /// The lines that are not blank, with their numbers.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
         (1..).zip(self.text.lines()).filter(|(_, line)| !trim(line).is_empty())
+    }
+
+    /// At most so many of those, evenly spread.
+    pub fn some_lines(&self, most: usize) -> Vec<&str> {
+        spread(&Vec::from_iter(self.lines().map(|(_, line)| line)), most)
     }
 }
 

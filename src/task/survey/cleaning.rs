@@ -1,74 +1,61 @@
-//! What lexicons write beside their entries: comments, numbers of variants, probabilities, notes, slashes and lists.
+//! What files have beside their entries: comments, numbers of variants, probabilities, notes, slashes and placeholders.
 
 use std::collections::HashSet;
 
-use super::values::{MOST, RawPairs, are_phones, is_decimal, is_spaced, likeness, share};
+use super::judge::Contents;
+use super::values::{MOST, PLACEHOLDERS, RawPairs, are_phones, is_decimal, is_spaced, likeness, share};
 use crate::fault::Fault;
 use crate::task::corpus::infer::is_number;
 use crate::task::corpus::{expression, is_comment};
 use crate::task::keys::{RemoveKeys, SplitKeys};
 
 const VARIANT_NUMBER: &str = r"\s*\(\d+\)$";
-const NOTE: &str = r"\s#.*";
-
 /// The signs around a transcription, with expressions for them and for what parts two variants.
-struct Enclosure {
-    signs: [char; 2],
-    around: &'static str,
-    between: &'static str,
-}
+const ENCLOSURES: [([char; 2], &str, &str); 2] =
+    [(['/', '/'], "^/|/$", r"/\s*[,;~]?\s*/"), (['[', ']'], r"^\[|\]$", r"\]\s*[,;~]\s*\[")];
 
-const ENCLOSURES: [Enclosure; 2] = [
-    Enclosure { signs: ['/', '/'], around: "^/|/$", between: r"/\s*[,;~]?\s*/" },
-    Enclosure { signs: ['[', ']'], around: r"^\[|\]$", between: r"\]\s*[,;~]\s*\[" },
-];
-
-/// Sets `remove` and `variants`, and leaves the pairs as they would.
+/// Adds to `remove` and sets `variants`, and leaves the pairs as they would. The items of lists are left alone.
 pub fn choose(raw: &mut RawPairs, keys: &mut SplitKeys) -> Result<(), Fault> {
-    let mut from_sources = Vec::new();
-    if numbers_variants(&raw.sources)? {
-        remove(VARIANT_NUMBER, &mut raw.sources, &mut from_sources)?;
+    let mut patterns = [Vec::new(), Vec::new()];
+    let mut remove = |raw: &mut RawPairs, side: usize, pattern: Option<&str>| {
+        let Some(pattern) = pattern.filter(|_| !raw.spaced[side]) else { return Ok::<_, Fault>(()) };
+        let unwanted = expression(pattern)?;
+        raw.sides[side].iter_mut().for_each(|value| *value = unwanted.replace_all(value, "").into_owned());
+        patterns[side].push(pattern.to_owned());
+        Ok(())
+    };
+    remove(raw, 1, keys.remove.take().and_then(|known| known.target).as_deref())?;
+    (0..2).try_for_each(|side| remove(raw, side, placeholders(&raw.sides[side], &raw.sides[1 - side]).as_deref()))?;
+    remove(raw, 0, numbers_variants(&raw.sides[0])?.then_some(VARIANT_NUMBER))?;
+    let has_weight = |source: &str| source.rsplit_once(' ').is_some_and(|(_, last)| is_decimal(last));
+    remove(raw, 0, (share(&raw.sides[0], has_weight) > MOST).then_some(r"\s+[\d.]+$"))?;
+    if are_phones(&raw.sides[1]) {
+        remove(raw, 1, has_notes(&raw.sides[1]).then_some(r"\s#.*"))?;
+        remove(raw, 1, leading_numbers(&raw.sides[1]).as_deref())?;
     }
-    if share(&raw.sources, |source| source.rsplit_once(' ').is_some_and(|(_, last)| is_decimal(last))) > MOST {
-        remove(r"\s+[\d.]+$", &mut raw.sources, &mut from_sources)?;
-    }
-
-    let mut from_targets = Vec::new();
-    if are_phones(&raw.targets) {
-        if has_notes(&raw.targets) {
-            remove(NOTE, &mut raw.targets, &mut from_targets)?;
-        }
-        if let Some(numbers) = leading_numbers(&raw.targets) {
-            remove(&numbers, &mut raw.targets, &mut from_targets)?;
-        }
-    }
-    for Enclosure { signs: [open, close], around, between } in ENCLOSURES {
-        let encloses = |value: &str| value.starts_with(open) && value.ends_with(close);
-        if share(&raw.sources, encloses) > MOST {
-            remove(around, &mut raw.sources, &mut from_sources)?;
-        }
-        if share(&raw.targets, encloses) > MOST {
-            remove(around, &mut raw.targets, &mut from_targets)?;
-            keys.variants = Some(between.to_owned());
-            raw.transcribed = true;
+    keys.variants = between_variants(&raw.sides).map(|sign| regex::escape(&sign.to_string()));
+    for ([open, close], around, between) in ENCLOSURES {
+        let encloses = |value: &str| value.is_empty() || value.starts_with(open) && value.ends_with(close);
+        remove(raw, 0, (share(&raw.sides[0], encloses) > MOST).then_some(around))?;
+        if share(&raw.sides[1], encloses) > MOST {
+            remove(raw, 1, Some(around))?;
+            (keys.variants, raw.transcribed) = (Some(between.to_owned()), true);
         }
     }
-    if !raw.transcribed {
-        keys.variants = between_variants(raw).map(|sign| regex::escape(&sign.to_string()));
-    }
-
-    let [source, target] = [from_sources, from_targets].map(|all| (!all.is_empty()).then(|| all.join("|")));
+    let [source, target] = patterns.map(|all| (!all.is_empty()).then(|| all.join("|")));
     keys.remove = (source.is_some() || target.is_some()).then_some(RemoveKeys { source, target });
     Ok(())
 }
 
-fn remove(pattern: &str, values: &mut [String], patterns: &mut Vec<String>) -> Result<(), Fault> {
-    let unwanted = expression(pattern)?;
-    for value in values {
-        *value = unwanted.replace_all(value, "").into_owned();
-    }
-    patterns.push(pattern.to_owned());
-    Ok(())
+/// An expression for those that stand beside several words unlike them, and are no labels.
+fn placeholders(values: &[String], others: &[String]) -> Option<String> {
+    let is_used = |mark: &&str| {
+        let beside = values.iter().zip(others).filter(|(value, other)| value == mark && likeness(mark, other) < 0.5);
+        HashSet::<_>::from_iter(beside).len() >= (values.len() / 1000).max(2)
+    };
+    let used = Vec::from_iter(PLACEHOLDERS.into_iter().filter(is_used).map(regex::escape));
+    (!used.is_empty() && Contents::of(&[values, others])[0] != Contents::Tags)
+        .then(|| format!("^({})$", used.join("|")))
 }
 
 /// Whether `word(2)` is another entry for `word`: it is if that has an entry too, or all are single words.
@@ -100,17 +87,17 @@ fn leading_numbers(targets: &[String]) -> Option<String> {
 }
 
 /// The sign between outputs that are much alike, where single words have no such sign themselves.
-fn between_variants(raw: &RawPairs) -> Option<char> {
+fn between_variants([sources, targets]: &[Vec<String>; 2]) -> Option<char> {
     [',', ';', '|', '~', '/'].into_iter().find(|&sign| {
-        let lists: Vec<&String> = raw.targets.iter().filter(|target| target.contains(sign)).collect();
+        let lists: Vec<&String> = targets.iter().filter(|target| target.contains(sign)).collect();
         let alike = |list: &str| {
             let mut variants = list.split(sign).map(str::trim);
             variants.next().zip(variants.next()).is_some_and(|(a, b)| !a.is_empty() && likeness(a, b) >= 0.5)
         };
         share(&lists, alike) > 0.5
-            && 2 * lists.len() <= raw.targets.len()
-            && share(&raw.sources, is_spaced) < 0.5
-            && share(&raw.sources, |source| source.contains(sign)) < 0.01
+            && 2 * lists.len() <= targets.len()
+            && share(sources, is_spaced) < 0.5
+            && share(sources, |source| source.contains(sign)) < 0.01
     })
 }
 
@@ -118,12 +105,13 @@ const COMMENT_SIGNS: [char; 6] = ['#', ';', '%', '/', '!', '-'];
 
 /// The marks that begin comments and nothing else. A lexicon may have entries for `#` and `;` too, so a mark
 /// alone does not tell.
-pub fn comment_marks(lines: &[&str], tabbed: bool) -> Vec<String> {
+pub fn comment_marks(lines: &[&str]) -> Option<Vec<String>> {
     let (marked, entries): (Vec<&str>, Vec<&str>) =
         lines.iter().partition(|line| line.trim_start().starts_with(COMMENT_SIGNS));
     if marked.is_empty() || entries.is_empty() {
-        return Vec::new();
+        return None;
     }
+    let tabbed = share(&entries, |line| line.trim().contains('\t')) > 0.5;
     let known: HashSet<&str> = entries.iter().flat_map(|line| line.split_whitespace().skip(1)).collect();
     let is_entry = |line: &str| match line.split_once('\t') {
         Some((first, rest)) if tabbed => !first.starts_with("# ") && !rest.trim().is_empty(),
@@ -142,5 +130,5 @@ pub fn comment_marks(lines: &[&str], tabbed: bool) -> Vec<String> {
             marks.push(mark);
         }
     }
-    marks
+    Some(marks).filter(|marks| !marks.is_empty())
 }

@@ -1,149 +1,116 @@
-//! Which columns of a table, or fields of JSON Lines, are the source, the target and the features.
+//! Which columns are the source, the target and the features. Contents narrow the choice, and names settle it.
 
-use super::values::{
-    MOST, RawPairs, WIDE_SAMPLE, are_recordings, is_decimal, is_spaced, sample, sample_of, share, tag_separator,
-};
+use std::path::Path;
+
+use super::judge::{Contents, RELATED};
+use super::values::{MOST, RawPairs, are_recordings, is_decimal, is_spaced, mean_likeness, share, tag_separator};
 use crate::fault::Fault;
-use crate::task::corpus::{Record, Row, Text, infer};
-use crate::task::keys::{Column, SplitKeys};
+use crate::task::corpus::grid::Cells;
+use crate::task::keys::{Column, Columns, SplitKeys};
+use crate::text::{printable, shortened};
 
-/// Names that settle what a column is.
 const SOURCE_NAMES: &str = "source src input lemma word spelling orthography graphemes uf ur underlying";
 const TARGET_NAMES: &str =
-    "target tgt trg output form inflected pronunciation transcription phonemes phones ipa sf sr surface";
-const TRANSCRIPT_NAMES: &str = "transcript text sentence words label labels";
+    "target tgt trg output form inflected pronunciation pron transcription phonemes phones ipa sf sr surface label";
+const TRANSCRIPT_NAMES: &str = "transcript transcription text sentence words label labels target phones phonemes";
 const FEATURE_NAMES: &str = "features feats tags msd";
-const IDLE_NAMES: &str = "id idx index lang language split";
-/// Columns past this are not looked at.
-const MAX_COLUMNS: usize = 100;
+const IDLE_NAMES: &str = "id idx index lang language split comment comments note notes";
 
-/// A column, and the key that would name it.
-struct Candidate {
-    key: Column,
-    values: Vec<String>,
-}
-
-pub fn of_table(text: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
-    let table = infer::table(text, keys)?;
-    let first = infer::first_row(&table).ok_or_else(|| text.no_pairs())?;
-    let header = Some(first).filter(|&first| infer::looks_like_header(first, &table));
-    let rows: Vec<Row> = table.rows().filter(|row| row.line >= first.line + usize::from(header.is_some())).collect();
-    let rows = sample_of(&rows, WIDE_SAMPLE);
-    let candidate = |column| Candidate {
-        key: column_key(column, header),
-        values: rows.iter().map(|row| row.field(column).to_owned()).collect(),
+/// Takes the columns that `keys` has, or else sets them. A pattern has found just its two sides.
+pub fn choose(columns: &[Cells], file: &Path, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
+    let find = |key: Column| Cells::place(columns, &key).ok_or(format!("it has no column {key}"));
+    let chosen = match &keys.columns {
+        Some(sides) => sides.iter().chain(&keys.features).flat_map(Columns::list).map(find).collect(),
+        None if keys.pattern.is_some() => Ok(vec![0, 1]),
+        None => by_contents(columns, file).map_err(String::from),
     };
-    keys.separator = Some(table.separator.to_string());
-    keys.header = Some(header.is_some());
-    keys.skip = Some(first.line - 1).filter(|_| table.rows().any(|row| row.line < first.line));
-    Ok(choose((0..table.width().clamp(2, MAX_COLUMNS)).map(candidate).collect(), text, keys))
+    let places = chosen.map_err(|why| undecided(columns, file, &why))?;
+    let chosen = Vec::from_iter(places.iter().map(|&place| &columns[place]));
+    let (sides, features) = ([chosen[0], chosen[1]], &chosen[2..]);
+    keys.lists = chosen.iter().any(|column| column.are_lists).then_some(true);
+    if keys.pattern.is_none() {
+        keys.columns = Some(sides.map(|side| side.key.clone().into()));
+        keys.features = Columns::of(features.iter().map(|tags| tags.key.clone()).collect());
+    }
+    let is_plain = |tags: &str| is_spaced(tags) && !tags.contains(';');
+    let between = |tags: &[String]| tag_separator(tags).unwrap_or(if share(tags, is_plain) > 0.5 { ' ' } else { ';' });
+    Ok(RawPairs {
+        sides: sides.map(|side| side.values.clone()),
+        spaced: sides.map(|side| side.are_lists),
+        between_features: features.first().map(|tags| between(&tags.values)),
+        unread: (0..columns.len()).filter(|it| !places.contains(it)).map(|it| columns[it].key.clone()).collect(),
+        ..RawPairs::default()
+    })
 }
 
-pub fn of_json(text: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
-    let lines: Vec<(usize, &str)> = text.lines().collect();
-    let parse = |(number, line)| Record::parse(line).map_err(|fault| text.at(number, fault));
-    let records: Vec<Record> = sample(&lines).into_iter().map(parse).collect::<Result<_, _>>()?;
-    let mut candidates = Vec::new();
-    for name in records.iter().take(1).flat_map(Record::names).take(MAX_COLUMNS) {
-        let key = Column::Name(name.to_owned());
-        let values: Vec<String> =
-            records.iter().filter_map(|record| Some(record.text(&key, " ").ok()?.into())).collect();
-        if 2 * values.len() > records.len() {
-            candidates.push(Candidate { key, values });
-        }
-    }
-    if candidates.len() < 2 {
-        let fault = Fault::new("these JSON objects do not share two fields that hold text");
-        return Err(text.at(lines.first().map_or(1, |line| line.0), fault.help("give each a source and a target")));
-    }
-    Ok(choose(candidates, text, keys))
-}
+/// The places of the source, the target and any features.
+fn by_contents(columns: &[Cells], file: &Path) -> Result<Vec<usize>, &'static str> {
+    const SEVERAL: &str = "more than two of its columns could be a side";
+    let (values, contents) = (|place: usize| &columns[place].values, contents(columns));
+    let all = |test: &dyn Fn(usize) -> bool| Vec::from_iter((0..columns.len()).filter(|&it| test(it)));
+    let named = |places: &[usize], names| all(&|it| places.contains(&it) && columns[it].is_named(names));
+    let possible = all(&|it| contents[it] <= Contents::Tags);
+    let are_bundles = |it: usize| contents[it] == Contents::Tags && tag_separator(values(it)).is_some();
+    let mut features = all(&|it| are_bundles(it) || columns[it].is_named(FEATURE_NAMES));
+    let mut sides = all(&|it| contents[it] == Contents::Text && !features.contains(&it));
 
-/// There are at least two candidates.
-fn choose(mut columns: Vec<Candidate>, text: &Text, keys: &mut SplitKeys) -> RawPairs {
-    let named = |names| (0..columns.len()).find(|&column| columns[column].is_named(names));
-    let mut texts = text_columns(&columns);
-    let bundles = texts.iter().copied().find(|&column| tag_separator(&columns[column].values) == Some(';'));
-    let bundles = bundles.or(texts.iter().copied().find(|&column| tag_separator(&columns[column].values).is_some()));
-    let mut features =
-        named(FEATURE_NAMES).or(bundles).filter(|tags| texts.iter().filter(|&it| it != tags).count() > 1);
-    texts.retain(|&column| Some(column) != features);
-    let by_name = named(SOURCE_NAMES).zip(named(TARGET_NAMES));
-    let mut by_name = by_name.filter(|&(source, target)| features != Some(source) && features != Some(target));
-    let (mut source, mut target) = by_name.unwrap_or((texts[0], texts[1]));
     // A lexicon may name a recording of each word, without having those files.
-    let exists = |path: &String| text.path.with_file_name(path).is_file();
-    let is_source = |&paths: &usize| paths == source || columns[paths].values.iter().take(10).any(exists);
-    if let Some(paths) = columns.iter().position(|column| are_recordings(&column.values)).filter(is_source) {
-        let is_other = |&column: &usize| column != paths;
-        let transcript = [TARGET_NAMES, TRANSCRIPT_NAMES].into_iter().filter_map(named).find(is_other);
-        // A transcript has more words than the name of a speaker or of a recording.
-        let words = |&column: &usize| columns[column].values.iter().flat_map(|it| it.split_whitespace()).count();
-        let wordiest = texts.iter().copied().rev().filter(is_other).max_by_key(words);
-        (source, target, features) = (paths, transcript.or(wordiest).unwrap_or(usize::from(paths == 0)), None);
-        by_name = transcript.map(|transcript| (paths, transcript));
+    let exist = |it| values(it).iter().take(10).any(|path| file.with_file_name(path).is_file());
+    let is_source = |it| are_recordings(values(it)) && (sides.first().is_none_or(|&first| first >= it) || exist(it));
+    if let Some(&paths) = all(&is_source).first() {
+        let others = all(&|it| it != paths && (possible.contains(&it) || columns.len() == 2));
+        let spaced = all(&|it| others.contains(&it) && share(values(it), is_spaced) > 0.5);
+        let transcript = [named(&others, TRANSCRIPT_NAMES), spaced, others].into_iter().find(|it| it.len() == 1);
+        return transcript.map(|it| vec![paths, it[0]]).ok_or("no one column is plainly the transcript");
     }
-    texts.retain(|&column| column != source && column != target);
-
-    let mut raw = RawPairs::default();
-    if by_name.is_none() && !texts.is_empty() {
-        let unread: Vec<String> = texts.iter().map(|&column| columns[column].shown()).collect();
-        let [source, target] = [source, target].map(|column| columns[column].shown());
-        let warning =
-            format!("cannot tell which columns to read: took {source} and {target}, and left {}", unread.join(", "));
-        raw.warnings
-            .push(Fault::new(warning).help("correct `train.columns`, or name a column of tags as `train.features`"));
+    if sides.len() < 2 {
+        (sides, features) = (possible.clone(), Vec::new());
     }
-    keys.columns = Some([source, target].map(|column| columns[column].key.clone().into()));
-    keys.features = features.map(|column| columns[column].key.clone().into());
-    raw.between_features = features.map(|column| {
-        let values = &columns[column].values;
-        let spaced = share(values, |tags| is_spaced(tags) && !tags.contains(';')) > 0.5;
-        tag_separator(values).unwrap_or(if spaced { ' ' } else { ';' })
-    });
-    raw.sources = std::mem::take(&mut columns[source].values);
-    raw.targets = std::mem::take(&mut columns[target].values);
-    raw
-}
-
-impl Candidate {
-    fn is_named(&self, names: &str) -> bool {
-        let Column::Name(name) = &self.key else { return false };
-        names.split(' ').any(|known| name.rsplit('.').next().is_some_and(|name| name.eq_ignore_ascii_case(known)))
-    }
-
-    fn shown(&self) -> String {
-        match &self.key {
-            Column::Name(name) => format!("`{name}`"),
-            Column::Number(number) => number.to_string(),
-        }
-    }
-}
-
-/// At least two columns: those that hold text, not counts or one value throughout, if there are two such.
-fn text_columns(columns: &[Candidate]) -> Vec<usize> {
-    let varies = |values: &[String]| values.iter().any(|value| *value != values[0]);
-    let numeric = |values: &[String]| share(values, |value| value.is_empty() || value.parse::<f64>().is_ok()) > MOST;
-    let counts_up = |values: &[String]| values.iter().map(|value| value.parse::<u64>().ok()).is_sorted_by(|a, b| a < b);
-    let passing = |test: &dyn Fn(&[String]) -> bool| {
-        let passes = |&column: &usize| !columns[column].is_named(IDLE_NAMES) && test(&columns[column].values);
-        Some((0..columns.len()).filter(passes).collect::<Vec<_>>()).filter(|passed| passed.len() >= 2)
+    let sides =
+        Some(all(&|it| sides.contains(&it) && !is_idle(&columns[it]))).filter(|it| it.len() > 1).unwrap_or(sides);
+    let [source, target] = match (&named(&sides, SOURCE_NAMES)[..], &named(&sides, TARGET_NAMES)[..], &sides[..]) {
+        (&[source], &[target], _) => [source, target],
+        // Two columns hold text, but one of labels is named as the target.
+        (_, [], _) if sides.len() > 1 && !named(&possible, TARGET_NAMES).is_empty() => return Err(SEVERAL),
+        (_, _, &[source, target]) => [source, target],
+        _ => return Err(if sides.len() < 2 { "fewer than two of its columns could be a side" } else { SEVERAL }),
     };
-    let has_tags = columns.iter().any(|column| tag_separator(&column.values) == Some(';'));
-    // A small table of inflections may have one lemma, or one bundle of tags.
-    let inflections = passing(&|values| !numeric(values)).filter(|texts| has_tags && texts.len() == 3);
-    inflections
-        .or_else(|| passing(&|values| varies(values) && !numeric(values)))
-        .or_else(|| passing(&|values| varies(values) && !counts_up(values) && share(values, is_decimal) == 0.0))
-        .or_else(|| passing(&|values| !numeric(values)))
-        .unwrap_or(vec![0, 1])
+    if features.is_empty() && mean_likeness(values(source), values(target)) > RELATED {
+        let is_tag = |it| contents[it] == Contents::Tags && !sides.contains(&it) && !is_idle(&columns[it]);
+        features = all(&|it| is_tag(it) && foretell_endings(values(it), values(source), values(target)));
+    }
+    Ok([vec![source, target], features].concat())
 }
 
-/// A column's name, if it has one of its own, or else its number.
-fn column_key(column: usize, header: Option<Row>) -> Column {
-    let unique = |header: &Row| header.fields().filter(|&name| name == header.field(column)).count() == 1;
-    match header.filter(unique).map(|header| header.field(column)) {
-        Some(name) if !name.is_empty() => Column::Name(name.to_owned()),
-        _ => Column::Number(column + 1),
+fn contents(columns: &[Cells]) -> Vec<Contents> {
+    Contents::of(&Vec::from_iter(columns.iter().map(|column| &column.values[..])))
+}
+
+/// Whether it gives way, where there are two columns without it.
+fn is_idle(column: &Cells) -> bool {
+    let is_same = column.values.len() > 1 && column.values.iter().all(|value| *value == column.values[0]);
+    is_same || column.is_named(IDLE_NAMES) || share(&column.values, is_decimal) > MOST
+}
+
+/// Whether neighbouring targets end alike much more often once the rows are sorted by their tags, as inflections do.
+fn foretell_endings(tags: &[String], sources: &[String], targets: &[String]) -> bool {
+    let alike = |rows: &[usize]| {
+        rows.windows(2).filter(|it| targets[it[0]].chars().last() == targets[it[1]].chars().last()).count()
+    };
+    let mut rows = Vec::from_iter(0..tags.len());
+    rows.sort_by_key(|&row| &sources[row]);
+    let by_chance = alike(&rows);
+    rows.sort_by_key(|&row| &tags[row]);
+    share(tags, |tag| tag.contains(char::is_alphabetic)) > MOST && alike(&rows) > by_chance + rows.len() / 4
+}
+
+/// Shows each column with its first values, so that the user can choose.
+pub fn undecided(columns: &[Cells], file: &Path, why: &str) -> Fault {
+    let mut help = "name the source's and the target's, as in `--columns 1,2`, and then any features".to_owned();
+    for ((number, Cells { key, values, .. }), contents) in (1..).zip(columns).zip(contents(columns)) {
+        let name = if let Column::Name(name) = key { format!(" {}", printable(name)) } else { String::new() };
+        let first = Vec::from_iter(values.iter().take(3).map(|value| format!("`{}`", shortened(value, 14))));
+        help += &format!("\n{number}{name} ({}): {}", contents.name(), first.join(" "));
     }
+    Fault::new(format!("cannot tell which are the pairs of `{}`: {why}", file.display())).help(help)
 }

@@ -1,8 +1,7 @@
 //! What a symbol is on each side.
 
-use std::collections::HashSet;
-
-use super::values::{RawPairs, are_phones, are_recordings, is_spaced, likeness, sample, share, tag_separator};
+use super::judge::Contents;
+use super::values::{RawPairs, are_phones, are_recordings, is_spaced, mean_likeness, sample, share, tag_separator};
 use crate::fault::Fault;
 use crate::task::tokens::{Separator, SideKeys, Splitter, TokenKeys, Unit};
 
@@ -12,31 +11,19 @@ const SPACED: f64 = 0.4;
 const NEAR_SPACED: f64 = 0.2;
 /// Targets this like their sources are the same words, spelled another way.
 const RESPELLED: f64 = 0.6;
-/// Targets are labels if there are no more different ones than this, each used several times.
-const MAX_LABELS: usize = 20;
 
 pub fn choose(raw: &mut RawPairs) -> TokenKeys {
-    let sources = sample(&raw.sources);
-    let targets = sample(&raw.targets);
-    let has_recordings = are_recordings(&sources);
-    let [source, target] = match together(raw, &sources, &targets).filter(|_| !has_recordings) {
-        Some(units) => units.map(SideKeys::Unit),
-        None => {
-            let source = if has_recordings {
-                SideKeys::Unit(Unit::Frames)
-            } else {
-                alone("source", &sources, &mut raw.warnings)
-            };
-            [
-                source,
-                if are_labels(&targets) {
-                    SideKeys::Unit(Unit::Words)
-                } else {
-                    alone("target", &targets, &mut raw.warnings)
-                },
-            ]
-        }
-    };
+    let sides = raw.sides.each_ref().map(|side| sample(side));
+    let has_recordings = are_recordings(&sides[0]);
+    let units = together(raw, &sides[0], &sides[1]).filter(|_| !has_recordings);
+    let are_labels = Contents::of(&[&sides[0], &sides[1]])[1] == Contents::Tags && tag_separator(&sides[1]).is_none();
+    let [source, target] = [0, 1].map(|side| match units {
+        _ if raw.spaced[side] => SideKeys::Unit(Unit::Words),
+        Some(units) => SideKeys::Unit(units[side]),
+        None if side == 0 && has_recordings => SideKeys::Unit(Unit::Frames),
+        None if side == 1 && are_labels => SideKeys::Unit(Unit::Words),
+        None => alone(["source", "target"][side], &sides[side], &mut raw.warnings),
+    });
     let features = raw.between_features.map(|split| Splitter::Separator(Separator { split: split.into() }));
     TokenKeys { source: Some(source), target: Some(target), features, ..TokenKeys::default() }
 }
@@ -45,17 +32,14 @@ pub fn choose(raw: &mut RawPairs) -> TokenKeys {
 fn together(raw: &RawPairs, sources: &[String], targets: &[String]) -> Option<[Unit; 2]> {
     let phones = [sources, targets].map(|side| are_phones(side) && share(side, is_spaced) > SPACED);
     let phones_or_letters = phones.map(|phones| if phones { Unit::Words } else { Unit::Chars });
-    let alike: f64 = sources.iter().zip(targets).map(|(source, target)| likeness(source, target)).sum();
-    let respelled = alike > RESPELLED * sources.len() as f64;
+    let respelled = mean_likeness(sources, targets) > RESPELLED;
     let spelled_out = match phones {
         [false, true] => follows_letters(targets, sources),
         [true, false] => follows_letters(sources, targets),
         _ => false,
     };
     let segmented = share(sources, is_spaced) < SPACED && share(targets, is_spaced) > 0.0 && phones == [false; 2];
-    if raw.spaced {
-        Some([Unit::Words; 2])
-    } else if respelled && (segmented || share(targets, |target| target.contains("@@")) > 0.05) {
+    if respelled && (segmented || share(targets, |target| target.contains("@@")) > 0.05) {
         Some([Unit::Chars; 2])
     } else if raw.between_features.is_some() || raw.transcribed || spelled_out {
         Some(phones_or_letters)
@@ -69,11 +53,6 @@ fn follows_letters(phones: &[String], texts: &[String]) -> bool {
     let words = |values: &[String]| values.iter().map(|value| value.split_whitespace().count()).sum::<usize>();
     let letters = texts.iter().flat_map(|text| text.chars()).filter(|c| !c.is_whitespace()).count();
     words(phones).pow(2) > letters * words(texts) && letters > words(texts) && tag_separator(texts) != Some(';')
-}
-
-fn are_labels(values: &[String]) -> bool {
-    let different = values.iter().collect::<HashSet<_>>().len();
-    different <= MAX_LABELS && 4 * different <= values.len() && tag_separator(values) != Some(';')
 }
 
 fn alone(side: &str, values: &[String], warnings: &mut Vec<Fault>) -> SideKeys {

@@ -4,37 +4,37 @@ use std::collections::HashSet;
 
 use crate::fault::Fault;
 use crate::task::corpus::infer::{is_number, names_recording};
+use crate::task::corpus::{grid::spread, header::FEW_ROWS};
+use crate::task::keys::Column;
 
 /// The text of the pairs, or of a wide sample of them, before it is split into symbols.
 #[derive(Default)]
 pub struct RawPairs {
-    pub sources: Vec<String>,
-    pub targets: Vec<String>,
+    /// What the file was taken for.
+    pub form: String,
+    /// The sources and the targets.
+    pub sides: [Vec<String>; 2],
+    pub unread: Vec<Column>,
     /// What parts the features, if there are any.
     pub between_features: Option<char>,
-    /// Whether the form of the file says that each side is symbols with spaces between them.
-    pub spaced: bool,
+    /// For each side, whether the form of the file says that it is symbols with spaces between them.
+    pub spaced: [bool; 2],
     /// Whether the targets stood between slashes or brackets, as transcriptions do.
     pub transcribed: bool,
     pub warnings: Vec<Fault>,
 }
 
-/// The values that costly guesses are made from, spread over the file.
-const SAMPLE: usize = 2_000;
-/// The lines that are searched for what only a few of them have.
-pub const WIDE_SAMPLE: usize = 200_000;
 /// "Nearly all": titles and slips leave a few lines out.
 pub const MOST: f64 = 0.9;
 /// Transcriptions have no more different phones than this, nor more letters in one on average.
 const MAX_PHONES: usize = 500;
 const MAX_PHONE_LETTERS: usize = 2;
+/// What spreadsheets, R, pandas and people write where a value is missing.
+pub const PLACEHOLDERS: [&str; 12] = ["NA", "N/A", "#N/A", "#NAME?", "NaN", "nan", "NULL", "None", "_", "-", "--", "?"];
 
+/// The values that costly guesses are made from.
 pub fn sample<T: Clone>(items: &[T]) -> Vec<T> {
-    sample_of(items, SAMPLE)
-}
-
-pub fn sample_of<T: Clone>(items: &[T], most: usize) -> Vec<T> {
-    items.iter().step_by(items.len().div_ceil(most).max(1)).cloned().collect()
+    spread(items, 2_000)
 }
 
 /// The share of the values that pass a test.
@@ -44,6 +44,10 @@ pub fn share(values: &[impl AsRef<str>], test: impl Fn(&str) -> bool) -> f64 {
 
 pub fn is_spaced(value: &str) -> bool {
     value.split_whitespace().nth(1).is_some()
+}
+
+pub fn is_missing(value: &str) -> bool {
+    value.is_empty() || PLACEHOLDERS.contains(&value)
 }
 
 pub fn is_decimal(word: &str) -> bool {
@@ -62,15 +66,23 @@ pub fn are_phones(values: &[impl AsRef<str>]) -> bool {
 
 /// What parts the tags in bundles such as `V;PST;3;SG` or `Case=Nom|Number=Sing`, if the values are such.
 pub fn tag_separator(values: &[impl AsRef<str>]) -> Option<char> {
-    let parts = |&separator: &char| share(values, |value| value.contains(separator) && !is_spaced(value)) > 0.5;
-    [';', '|', ',', '+'].into_iter().find(parts)
+    [';', '|', ',', '+'].into_iter().find(|&sign| {
+        let tags = || values.iter().flat_map(|value| value.as_ref().split(sign));
+        share(values, |value| value.contains(sign) && !is_spaced(value) && value.contains(char::is_alphabetic)) > 0.5
+            && (values.len() < 2 * FEW_ROWS || 2 * HashSet::<_>::from_iter(tags()).len() < tags().count())
+    })
 }
 
-/// How alike two spellings are in their letters, from 0 to 1.
+/// How alike two spellings are in their letters, from 0 to 1. Two without any count as 1.
 pub fn likeness(a: &str, b: &str) -> f64 {
     const COMPARED: usize = 100;
     let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).take(COMPARED).collect::<String>();
     strsim::normalized_levenshtein(&letters(a), &letters(b))
+}
+
+pub fn mean_likeness(a: &[String], b: &[String]) -> f64 {
+    let pairs = spread(&Vec::from_iter(a.iter().zip(b)), 200);
+    pairs.iter().map(|(a, b)| likeness(a, b)).sum::<f64>() / pairs.len().max(1) as f64
 }
 
 pub fn are_recordings(values: &[String]) -> bool {

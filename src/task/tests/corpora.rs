@@ -114,7 +114,42 @@ fn uneven_rows_are_pointed_at() {
         assert_eq!(line_numbers(&Bench::new().file("a", text).refuses(&on_file(""), "train.file", "short")), [line]);
     }
     assert_eq!(line_numbers(&warnings("a,b\nc,d,e\nf,g\n", "")[0]), [2]);
-    assert_eq!(read("a\t\n\tb\nc\td\n", ""), ["a\t", "\tb", "c\td"]);
+}
+
+#[test]
+fn an_empty_side_is_kept_or_left_out_as_the_scenario_says_and_is_otherwise_counted() {
+    let text = "a\t\n\tb\nc\td\n";
+    assert_eq!(read(text, "empty = 'keep'"), ["a\t", "\tb", "c\td"]);
+    assert_eq!(read(text, "empty = 'skip'"), ["c\td"]);
+    assert_eq!(Bench::new().file("a", text).lines(&on_file(""), 1).train.len(), 3);
+    assert!(warnings(text, "")[0].message.contains("2 rows whose source or target is empty"));
+    let json = "{\"source\": \"a\"}\n{\"source\": null, \"target\": \"b\"}\n{\"source\": \"c\", \"target\": \"d\"}";
+    assert_eq!(read(json, "empty = 'skip'"), ["c\td"]);
+    Bench::new().file("a", json).refuses(
+        &on_file("empty = 'skip', columns = ['source', 'trget']"),
+        "train.file",
+        "no field",
+    );
+}
+
+#[test]
+fn no_row_is_split_or_lost() {
+    assert_eq!(read("a\tb\n\"\t\"\nc\td\n", ""), ["a\tb", "\"\t\"", "c\td"]);
+    Bench::new().file("a", "a\tb\n\"\t\"\nc\td\n").refuses(&on_file("quotes = true"), "train.file", "line 2 is short");
+    assert_eq!(read("a\r\tb\r\nc\r\td\r\n", ""), ["a\tb", "c\td"]);
+    let stray = "a\tb\nc\rd\te\nf\tg\n";
+    assert_eq!(Bench::new().file("a", stray).lines(&on_file(""), 1).train, ["a\tb", "c d\te", "f\tg"]);
+    assert_eq!(line_numbers(&warnings(stray, "")[0]), [2]);
+}
+
+#[test]
+fn an_item_of_a_list_is_one_symbol_and_a_number_keeps_its_spelling() {
+    let json = r#"{"source": ["ch", "a b", 1.50], "target": 12345678901234567890.0e1, "score": NaN, "note": "NaN"}"#;
+    assert_eq!(read(json, ""), ["ch a␣b 1.50\t12345678901234567890.0e1"]);
+    let bench = Bench::new().file("a", json.replace("12345678901234567890", "0"));
+    assert_eq!(bench.lines(&(on_file("") + "tokens = 'chars'"), 1).train, ["ch a␣b 1.50\t0 . 0 e 1"]);
+    let printed = r#"['b', "a'", '\'"', ',', '\xe9', 7]"#;
+    assert_eq!(read(format!("[x]\t{printed}\n"), "lists = true"), ["[x]\tb a' '\" , é 7"]);
 }
 
 #[test]
@@ -234,8 +269,8 @@ proptest! {
             let lines = text.split(['\n', '\r']).count();
             prop_assert!(faults.iter().flat_map(line_numbers).all(|number| (1..=lines).contains(&number)));
         }
-        if let Ok(survey) = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() }) {
-            prop_assert!(survey.pairs > 0);
+        if let Ok(survey) = Survey::of(SplitKeys::of_file(bench.folder.path().join("a"))) {
+            prop_assert!(!survey.corpus.pairs.is_empty());
         }
     }
 }

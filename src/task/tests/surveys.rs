@@ -2,9 +2,11 @@
 
 use super::*;
 
+const FIRST: Draw = Draw { seed: 1, fold: None };
+
 fn survey(text: &str) -> Result<Vec<String>, Fault> {
     let bench = Bench::new().file("a", text);
-    let survey = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() })?;
+    let survey = Survey::of(SplitKeys::of_file(bench.folder.path().join("a")))?;
     let keys = TaskKeys { test: survey.keys.train.clone(), ..survey.keys };
     Ok(bench.lines(&toml::to_string(&keys).unwrap(), 1).train)
 }
@@ -22,6 +24,8 @@ fn common_layouts_are_recognised() {
         ("IN: go, go OUT: G G\nIN: hop, go OUT: H G\n", ["go, go\tG G", "hop, go\tH G"]),
         ("Nouns,2024\nword,IPA\nab,a p\nad,a t\n", ["a b\ta p", "a d\ta t"]),
         ("ab -> ba\ncd -> dc\n", ["a b\tb a", "c d\td c"]),
+        ("w01\tW 1\nw02\tW 2\n", ["w 0 1\tW 1", "w 0 2\tW 2"]),
+        ("0\t1\n1\t0\n", ["0\t1", "1\t0"]),
         ("an AE1 N\nan(2) AH0 N\n", ["a n\tAE1 N", "a n\tAH0 N"]),
     ] {
         assert_eq!(survey(text).unwrap(), pairs, "{text}");
@@ -67,7 +71,7 @@ fn other_fields_files_are_recognised() {
         ("ev\tN;LOC(SG;PSS(1,SG))\tevimde\nev\tN;LOC(PL)\tevlerde\n", "[N] [LOC(SG;PSS(1,SG))] e v\te v i m d e"),
         ("ev\tevde\tCase=Loc|Number=Sing\nat\tatı\tCase=Acc|Number=Sing\n", "[Case=Loc] [Number=Sing] e v\te v d e"),
         (
-            "{\"id\": \"a1\", \"translation\": {\"es\": \"un c\\u00edrculo\", \"en\": \"a circle\"}}\n",
+            "{\"id\": \"a1\", \"translation\": {\"es\": \"un c\\u00edrculo\", \"en\": \"a circle\"}}\n{\"translation\": {\"es\": \"un aro\", \"en\": \"a ring\"}}",
             "un círculo\ta circle",
         ),
         ("{\"target\": [\"one\", \"ring\"], \"n\": 1, \"source\": \"un aro\"}\n", "un aro\tone ring"),
@@ -82,7 +86,7 @@ fn other_fields_files_are_recognised() {
 #[test]
 fn a_test_file_without_probabilities_loses_no_phone() {
     let bench = Bench::new().file("a", "bat 1.0 b a t\ntab 0.5 t a b\n").file("b", "et e t\n");
-    let survey = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() }).unwrap();
+    let survey = Survey::of(SplitKeys::of_file(bench.folder.path().join("a"))).unwrap();
     let keys = format!("test.file = 'b'\n{}", toml::to_string(&survey.keys).unwrap());
     assert_eq!(bench.lines(&keys, 1).test, ["e t\te t"]);
 }
@@ -91,7 +95,7 @@ fn a_test_file_without_probabilities_loses_no_phone() {
 fn what_a_quote_mark_means_is_written_down_and_holds_for_the_test_file() {
     let read = |train: &str| {
         let bench = Bench::new().file("a", train).file("b", "oto\t\"o t o\"\n");
-        let survey = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() }).unwrap();
+        let survey = Survey::of(SplitKeys::of_file(bench.folder.path().join("a"))).unwrap();
         let keys = format!("test.file = 'b'\n{}", toml::to_string(&survey.keys).unwrap());
         (survey.keys.train.unwrap().quotes, bench.lines(&keys, 1).test.remove(0))
     };
@@ -115,12 +119,14 @@ fn a_packed_file_is_read_like_a_plain_one() {
 #[test]
 fn what_cannot_be_told_is_said() {
     for (text, warning) in [
-        ("cat\tgato\tchat\ndog\tperro\tchien\n", "which columns"),
+        ("cat\t341\ndog\t87\n", "the target is numbers"),
+        ("ru,en\nда,da\nнет,net\n", "looks like a header"),
+        ("word phones\nbat b a t\ntab t a b\n", "looks like a header"),
         ("big house\tcasona\ncat\tgato\n", "what a symbol of the source is"),
         ("5 2\n1 1 0\n0 2 0 1\n", "announces 5 strings"),
     ] {
         let bench = Bench::new().file("a", text);
-        let survey = Survey::of(&Subject { file: bench.folder.path().join("a"), ..Subject::default() }).unwrap();
+        let survey = Survey::of(SplitKeys::of_file(bench.folder.path().join("a"))).unwrap();
         assert!(survey.warnings[0].message.contains(warning), "{:?}", survey.warnings);
     }
 }
@@ -133,7 +139,11 @@ fn predictions_are_read_in_the_form_of_the_task_or_of_a_sample() {
             "train = {{ file = 'a', columns = ['word', 'form'], {keys} }}\ntest.file = 'a'\ntokens = {{ source = 'chars', target = 'chars' }}"
         );
         let file = File::read(&bench.folder.path().join("b")).unwrap();
-        bench.task(&keys).unwrap().read_listing(&file).map(|listing| listing.outputs.into_iter().collect::<Vec<_>>())
+        bench
+            .task(&keys)
+            .unwrap()
+            .read_listing(&file, FIRST)
+            .map(|listing| listing.outputs.into_iter().collect::<Vec<_>>())
     };
     let listed = |source: &str| vec![(source.to_owned(), "e v e".to_owned())];
     for text in ["word,tags,form\nev,N;LOC,eve\n", "ev\teve\tN;LOC\n", "ev\tN;LOC\teve\n", "[N] [LOC] e v\te v e\n"] {
@@ -159,7 +169,7 @@ fn predictions_are_never_read_from_beside_another_column() {
             let bench = Bench::new().file("a", own).file("b", text);
             let tokens = "tokens = { source = 'chars', target = 'chars' }";
             let task = bench.task(&format!("{tokens}\ntest.file = 'a'\n[train]\nfile = 'a'\n{keys}")).unwrap();
-            task.read_listing(&File::read(&bench.folder.path().join("b")).unwrap())
+            task.read_listing(&File::read(&bench.folder.path().join("b")).unwrap(), FIRST)
         };
         assert_eq!(read(&own.replace("evde", "eve")).unwrap().outputs["e v"], "e v e", "{own}");
         assert_eq!(read("My outputs\r\nev;eve\r\nat;ata\r\n").unwrap().outputs["e v"], "e v e", "{own}");
@@ -192,7 +202,7 @@ fn the_right_answers_are_not_taken_for_predictions_that_a_pattern_or_remove_woul
         let read = |text: &str| {
             let bench = Bench::new().file("a", own).file("b", text);
             let task = bench.task(&format!("test.file = 'a'\n[train]\nfile = 'a'\n{keys}")).unwrap();
-            task.read_listing(&File::read(&bench.folder.path().join("b")).unwrap())
+            task.read_listing(&File::read(&bench.folder.path().join("b")).unwrap(), FIRST)
         };
         assert_eq!(read(own).unwrap().outputs["ev"], "evde");
         assert!(read(&format!("{own}{rest}")).unwrap_err().message.contains("more columns"), "{own}{rest}");
@@ -210,4 +220,91 @@ fn a_lexicons_comments_are_left_out() {
 fn nothing_is_guessed_of_plain_sentences_or_an_ambiguous_table() {
     assert!(survey("please wake me tomorrow\nanother room would please everyone\n").is_err());
     assert!(survey("a a,b;c\nd d,e;f\n").unwrap_err().message.contains("ambiguous"));
+}
+
+/// A line for each of some made-up words, given its number from 1, its letters and its phones.
+fn rows(line: impl Fn(usize, &str, &str) -> String) -> String {
+    let syllables = ["ba", "ko", "di", "su", "me", "lo", "ni"];
+    let word = |place: usize| [place, place / 7 + place, place * place / 3].map(|it| syllables[it % 7]).concat();
+    let phones = |word: &str| Vec::from_iter(word.chars().map(String::from)).join(" ");
+    (0..30).map(|place| line(place + 1, &word(place), &phones(&word(place))) + "\n").collect()
+}
+
+#[test]
+fn contents_outrank_names_and_order() {
+    let headed = |header: &str, rows: String| format!("{header}\n{rows}");
+    for text in [
+        rows(|n, word, phones| format!("w{n}\t{word}\t{phones}")),
+        rows(|n, word, phones| format!("{}\t{word}\t{}\t{phones}", n * 7919 % 1000, ["N", "V"][n % 2])),
+        rows(|n, word, phones| format!("{word},,0.{n},{phones},north")),
+        headed("source,entry,target", rows(|n, word, phones| format!("Doe{},{word},{phones}", 1900 + n * 7 % 31))),
+        headed("source,entry,sounds", rows(|n, word, phones| format!("{},{word},{phones}", ["web", "book"][n % 2]))),
+        headed("lang,id", rows(|_, word, phones| format!("{word},{phones}"))),
+        headed("ipa,gloss,word", rows(|n, word, phones| format!("{phones},{},{word}", "ho".repeat(n)))),
+        rows(|n, word, phones| format!("{} [{word}] {phones}", n % 4)),
+        rows(|_, word, phones| format!("(\"{word}\" (n v) ({phones}))")),
+        rows(|_, word, phones| format!("{word}|{phones}")),
+        rows(|n, word, phones| format!("{word} ||| {phones} ||| 0.{n}")),
+        rows(|_, word, phones| format!("{word}\t['{}']", phones.replace(' ', "' '"))),
+    ] {
+        let pairs = survey(&text).unwrap_or_else(|fault| panic!("{fault:?}\n{text}"));
+        assert_eq!((pairs.len(), &*pairs[0]), (30, "b a b a b a\tb a b a b a"), "{text}");
+    }
+}
+
+#[test]
+fn a_reading_that_fails_or_has_rivals_stops_with_the_columns_in_view() {
+    for (text, why) in [
+        (rows(|n, word, _| format!("{n}\t{word}")), "fewer than two"),
+        (rows(|_, word, _| format!("{word}\tnorth")), "fewer than two"),
+        (rows(|n, word, phones| format!("{word}\t{}", if n % 4 == 0 { phones } else { "NA" })), "fewer than two"),
+        (rows(|n, word, _| format!("{}\t{word}", ["NOUN", "VERB"][n % 2])), "the source is a tag"),
+        (rows(|_, word, phones| format!("{word}\t({phones}) 1")), "has a `(`"),
+        (rows(|n, word, phones| format!("{word} {} {phones}", ["NN", "VB"][n % 2])), "begins or ends with a tag"),
+        (rows(|n, word, phones| format!("{word} {phones} {}", 100 + n)), "or a count"),
+        (rows(|n, word, phones| format!("{word}\t{phones}\t{}", "ho".repeat(n))), "more than two"),
+    ] {
+        let fault = survey(&text).unwrap_err();
+        let help = fault.help.as_deref().unwrap_or_default();
+        assert!(fault.message.contains(why) && help.contains("--columns") && help.contains("`bababa`"), "{fault:?}");
+    }
+}
+
+#[test]
+fn no_row_is_left_out_without_a_count() {
+    let surveyed = |text: &str| {
+        let bench = Bench::new().file("a", text);
+        Survey::of(SplitKeys::of_file(bench.folder.path().join("a"))).unwrap()
+    };
+    let gaps = surveyed(&rows(|n, word, phones| format!("{word}\t{}", [phones, phones, phones, "NA", ""][n % 5])));
+    assert!(gaps.corpus.pairs.len() == 18 && gaps.warnings[0].message.starts_with("left out 12 rows"), "{gaps:?}");
+    // A first row that lacks only its note is no title.
+    assert_eq!(
+        surveyed(&rows(|n, word, phones| format!("{word}\t{phones}\t{}", ["a", ""][usize::from(n == 1)])))
+            .corpus
+            .pairs
+            .len(),
+        30
+    );
+}
+
+#[test]
+fn outputs_alone_follow_the_test_pairs() {
+    let read = |keys: &str, outputs: &str| {
+        let bench = Bench::new().file("a", "ev\tevde,evda\nat\tatı\nel\teli\n").file("b", outputs);
+        let task = bench.task(&format!("train = {{ file = 'a', variants = ',' }}\ntokens = 'chars'\n{keys}")).unwrap();
+        let listing = task.read_listing(&File::read(&bench.folder.path().join("b")).unwrap(), FIRST)?;
+        Ok::<_, Fault>(["e v", "a t", "e l"].map(|input| listing.outputs[input].clone()))
+    };
+    for outputs in ["eve\nata\n\n", "e v e\r\na t a\r\n\r\n", "eve\nevd\nata\n\n\n"] {
+        assert_eq!(read("test.file = 'a'", outputs).unwrap(), ["e v e", "a t a", ""], "{outputs}");
+    }
+    for (keys, outputs, cause) in [
+        ("", "eve\nata\n", "2 lines with outputs alone, but the test set has 4 pairs"),
+        ("test.shuffle = true", "eve\nata\nele\n", "shuffled"),
+    ] {
+        assert!(read(&format!("test.file = 'a'\n{keys}"), outputs).unwrap_err().message.contains(cause), "{outputs}");
+    }
+    // Inputs that are misspelled are not taken for a part of the outputs.
+    assert!(read("test.file = 'a'", "EV,eve\nAT,ata\nEL,ele\n").is_err());
 }

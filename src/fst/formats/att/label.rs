@@ -15,7 +15,7 @@ pub fn is_epsilon(label: &str) -> bool {
 
 /// A flag diacritic of foma or HFST, such as `@U.case.nom@`: a condition on the path, not a symbol.
 pub fn is_flag(label: &str) -> bool {
-    matches!(label.as_bytes(), [b'@', b'P' | b'N' | b'R' | b'D' | b'C' | b'U', b'.', _, .., b'@'])
+    matches!(label.as_bytes(), [b'@', b'P' | b'N' | b'R' | b'D' | b'C' | b'U' | b'E', b'.', _, .., b'@'])
 }
 
 /// The name of the symbol that a label stands for. The named escapes are HFST's; `@_U+001B_@` is our own.

@@ -2,10 +2,12 @@
 //! character that would split it is written as an entity, which Graphviz draws as the character itself.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::fst::formats::att::is_flag;
 use crate::fst::formats::dialect::{Outputs, is_unprintable};
 
 pub const EPSILON: &str = "ε";
@@ -23,6 +25,15 @@ pub fn input(text: &str) -> Option<Cow<'_, str>> {
 
 pub fn output(text: &str, outputs: Outputs) -> impl Iterator<Item = Cow<'_, str>> {
     text.split(move |c: char| outputs == Outputs::Words && c.is_whitespace()).filter_map(input)
+}
+
+/// The lines of a label that are not blank. Graphviz ends one at `\n`, `\l` and `\r` too.
+pub fn lines(label: &str) -> Vec<&str> {
+    static BREAK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\[\\nlr]|\n").expect("the pattern is valid"));
+    let breaks = BREAK.find_iter(label).filter(|found| found.as_str() != r"\\").map(|found| found.range());
+    let mut start = 0;
+    let line = |end: Range<usize>| &label[std::mem::replace(&mut start, end.end)..end.start];
+    breaks.chain(std::iter::once(label.len()..label.len())).map(line).filter(|line| !line.trim().is_empty()).collect()
 }
 
 pub fn decode(word: &str) -> Cow<'_, str> {
@@ -44,7 +55,7 @@ pub fn decode(word: &str) -> Cow<'_, str> {
 
 /// A name as it stands between quotes, where the characters in `splitting` have a meaning.
 pub fn encode(name: &str, splitting: &[char]) -> String {
-    let reserved = is_epsilon(name) || name == NOT_FINAL;
+    let reserved = is_epsilon(name) || name == NOT_FINAL || is_flag(name);
     let may_hold_entity = name.contains(';');
     let spelled = |(place, c): (usize, char)| match c {
         ' ' => "␣".to_owned(),

@@ -1,5 +1,6 @@
 //! Graphviz's DOT, as AALpy, LearnLib and OpenFst use it for Mealy, Moore and subsequential machines and for acceptors.
 
+mod figures;
 mod graph;
 mod label;
 mod read;
@@ -17,7 +18,9 @@ pub fn write_dot(machine: &Transducer) -> String {
     let ids = state_names(machine, is_plain_id);
     // Only the first slash of a label parts it.
     let inputs = labels(&machine.alphabets.source, &['/']);
-    let outputs = labels(&machine.alphabets.target, &[]);
+    // A comma before another slash would begin a second edge.
+    let has_slash = machine.alphabets.target.names().iter().any(|name| name.contains('/'));
+    let outputs = labels(&machine.alphabets.target, if has_slash { &[','] } else { &[] });
     let mealy = machine.initial.is_empty() && machine.states.iter().all(is_mealy);
     let slash = if mealy { "/" } else { " / " };
     // A graph that marks no state as final would be read as accepting in all.
@@ -34,13 +37,15 @@ pub fn write_dot(machine: &Transducer) -> String {
         };
         text += &format!("  {id} [shape=\"{shape}\" label=\"{label}\"];\n");
     }
+    let (mut ends, mut labels) = (Vec::new(), Vec::new());
     for (from, state) in ids.iter().zip(&machine.states) {
         for (read, write, to) in state.steps() {
-            let read = spelled(&inputs, read.as_slice());
-            let write = spelled(&outputs, write);
-            text += &format!("  {from} -> {} [label=\"{read}{slash}{write}\"];\n", ids[to.index()]);
+            ends.push((from, &ids[to.index()]));
+            labels.push(spelled(&inputs, read.as_slice()) + slash + &spelled(&outputs, write));
         }
     }
+    figures::keep_as_symbols(&mut labels);
+    text.extend(ends.iter().zip(labels).map(|((from, to), label)| format!("  {from} -> {to} [label=\"{label}\"];\n")));
     let initial = match &machine.initial[..] {
         [] => String::new(),
         initial => format!("{EPSILON} / {}", spelled(&outputs, initial)),

@@ -1,5 +1,6 @@
 //! What a graph means as a machine. DOT has no word for the kind of machine, so the labels must show it.
 
+use super::figures;
 use super::graph::{Arrow, Graph, Node, Shape};
 use super::label::{self, NOT_FINAL};
 use crate::fault::Fault;
@@ -8,6 +9,8 @@ use crate::fst::formats::att::{self, Arc, Row};
 use crate::fst::formats::dialect::{Dialect, Outputs, Parsed};
 use crate::fst::{StateId, Transducer};
 use crate::text::printable;
+
+const HTML_BREAKS: [&str; 4] = ["<br/>", "<br />", "<BR/>", "<BR />"];
 
 /// Where the outputs are.
 #[derive(Clone, Copy)]
@@ -23,10 +26,10 @@ enum Kind {
 pub fn read(text: &str, dialect: Dialect) -> Result<Parsed, PlacedFault> {
     let graph = Graph::parse(text)?;
     let drawn = if graph.nodes.iter().any(marks_start) { None } else { read_fstdraw(&graph) };
-    drawn.unwrap_or_else(|| machine(graph, dialect.outputs)).map(Parsed::from)
+    drawn.map_or_else(|| machine(graph, dialect.outputs), |drawn| drawn.map(Parsed::from))
 }
 
-fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Transducer, PlacedFault> {
+fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Parsed, PlacedFault> {
     let mut draft = Draft::default();
     let states: Vec<Option<StateId>> =
         nodes.iter().map(|node| (!marks_start(node)).then(|| draft.state(&node.id))).collect();
@@ -39,17 +42,21 @@ fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Transduce
         states[node].ok_or_else(|| PlacedFault::at([arrow.line], fault().help("lead the edge to a state")))
     };
 
+    let warnings = Vec::from_iter(figures::check_edges(&arrows)?);
+    let kind = Kind::of(&nodes, &arrows);
+    let has_outputs = arrows.iter().any(|arrow| halves(&arrow.look.label, arrow, "/").is_some());
+    if !has_outputs && !matches!(kind, Kind::Moore { whole_label: false } | Kind::Acceptor) && !arrows.is_empty() {
+        figures::check_outputs(nodes.iter())?;
+    }
     let start = only_start(&starts, &nodes)?;
     if let Some((_, initial)) = start.look.label.split_once('/').filter(|(input, _)| label::input(input).is_none()) {
         draft.initial = draft.output(label::output(initial, outputs));
     }
-    let kind = Kind::of(&nodes, &arrows);
     for arrow in arrows {
         let from = state_at(arrow.from, arrow)?;
         let to = state_at(arrow.to, arrow)?;
-        let (inputs, output) = kind.split(arrow, &nodes).map_err(|fault| PlacedFault::at([arrow.line], fault))?;
-        // An HTML label may stand for several edges.
-        for input in inputs.split(|c| arrow.look.html && c == '|').map(label::input) {
+        for (input, output) in kind.edges(arrow, &nodes).map_err(|fault| PlacedFault::at([arrow.line], fault))? {
+            let (input, output) = (label::input(&input), output.as_deref());
             let write =
                 output.map_or_else(|| Vec::from_iter(input.clone()), |output| label::output(output, outputs).collect());
             let read = input.map(|name| draft.alphabets.source.intern(&name));
@@ -59,7 +66,7 @@ fn machine(Graph { nodes, arrows }: Graph, outputs: Outputs) -> Result<Transduce
     }
     let named = nodes.iter().zip(&states).filter_map(|(node, state)| Some((node, (*state)?)));
     kind.mark_finals(named, outputs, &mut draft);
-    draft.finish(state_at(start.to, start)?)
+    Ok(Parsed { machine: draft.finish(state_at(start.to, start)?)?, warnings })
 }
 
 fn marks_start(Node { id, look, .. }: &Node) -> bool {
@@ -99,10 +106,17 @@ fn slash_output(node: &Node) -> Option<&str> {
 }
 
 /// An edge's input and output. In an HTML label, a line break parts them.
-fn halves<'a>(arrow: &'a Arrow, separator: &str) -> Option<(&'a str, &'a str)> {
-    let label = &arrow.look.label;
-    let line_breaks = ["<br/>", "<br />", "<BR/>", "<BR />"].into_iter().filter(|_| arrow.look.html);
+fn halves<'a>(label: &'a str, arrow: &Arrow, separator: &str) -> Option<(&'a str, &'a str)> {
+    let line_breaks = HTML_BREAKS.into_iter().filter(|_| arrow.look.html);
     line_breaks.chain([separator]).find_map(|separator| label.split_once(separator))
+}
+
+/// As in `a/x, b/y`, or in HTML `a/x<br/>b/y`.
+fn holds_another_edge(input: &str, output: &str, arrow: &Arrow) -> bool {
+    let has_slash = |text: &str| text.replace("</", "").replace("/>", "").contains('/');
+    let goes_on = |text: &&str| output.split_once(text).is_some_and(|(_, rest)| !rest.trim().is_empty());
+    output.split_once(", ").is_some_and(|(_, rest)| has_slash(rest))
+        || arrow.look.html && (has_slash(input) && has_slash(output) || HTML_BREAKS.iter().any(goes_on))
 }
 
 /// `\N` is Graphviz's word for a node's own name.
@@ -112,7 +126,7 @@ fn is_labelled_apart(node: &Node) -> bool {
 
 impl Kind {
     fn of(nodes: &[Node], arrows: &[&Arrow]) -> Self {
-        let all_have = |separator| arrows.iter().all(|arrow| halves(arrow, separator).is_some());
+        let all_have = |separator| arrows.iter().all(|arrow| halves(&arrow.look.label, arrow, separator).is_some());
         let states = || nodes.iter().filter(|node| !marks_start(node));
         if all_have(" / ") {
             // An input may then hold a slash.
@@ -121,7 +135,7 @@ impl Kind {
             Self::Transducer("/")
         } else if states().any(|node| record_output(node).is_some()) {
             Self::Moore { whole_label: false }
-        } else if arrows.iter().any(|arrow| halves(arrow, "/").is_some()) {
+        } else if arrows.iter().any(|arrow| halves(&arrow.look.label, arrow, "/").is_some()) {
             Self::Transducer("/")
         } else if states().all(|node| slash_output(node).is_some()) || states().any(slash_parts) {
             Self::Moore { whole_label: false }
@@ -134,17 +148,52 @@ impl Kind {
         }
     }
 
-    /// What an edge reads and, unless it copies that, what it writes.
-    fn split<'a>(self, arrow: &'a Arrow, nodes: &'a [Node]) -> Result<(&'a str, Option<&'a str>), Fault> {
+    /// The edges that an arrow stands for, as [`Self::split`] gives them: one for each line of its label, or in
+    /// HTML for each input between bars.
+    fn edges(self, arrow: &Arrow, nodes: &[Node]) -> Result<Vec<(String, Option<String>)>, Fault> {
+        let refuse = |what: String, help| {
+            Err(Fault::new(format!("an edge of state `{}` {what}", printable(&nodes[arrow.from].id))).help(help))
+        };
+        let lines = if arrow.look.html { vec![&*arrow.look.label] } else { label::lines(&arrow.look.label) };
+        // Only one line has a slash if a long label has been wrapped.
+        let is_wrapped = match (self, &lines[..]) {
+            (Self::Transducer(_), [first, next, ..]) => {
+                (first.contains('/') || next.trim_start().starts_with('/'))
+                    && lines.iter().filter(|it| it.contains('/')).count() == 1
+            }
+            _ => lines.is_empty(),
+        };
+        let joined = lines.join(" ");
+        let mut edges = Vec::new();
+        for line in if is_wrapped { vec![&*joined] } else { lines } {
+            let (inputs, output) = self.split(line, arrow, nodes)?;
+            if matches!(self, Self::Transducer(_))
+                && output.is_some_and(|output| holds_another_edge(inputs, output, arrow))
+            {
+                let help =
+                    "draw each edge apart, or on a line of its own; write a slash that is in a symbol as `&#47;`";
+                return refuse("has a label that seems to hold several edges".to_owned(), help);
+            }
+            if let Some(flag) = Some(inputs.trim()).filter(|input| att::is_flag(input)) {
+                let help = "remove the flags first, with foma's `eliminate flags`";
+                return refuse(format!("has the flag diacritic `{}`", printable(flag)), help);
+            }
+            let inputs = inputs.split(|c| arrow.look.html && c == '|');
+            edges.extend(inputs.map(|input| (input.to_owned(), output.map(str::to_owned))));
+        }
+        Ok(edges)
+    }
+
+    /// What an edge with this label reads and, unless it copies that, what it writes.
+    fn split<'a>(self, label: &'a str, arrow: &Arrow, nodes: &'a [Node]) -> Result<(&'a str, Option<&'a str>), Fault> {
         const HELP: &str = "label it `input/output`, with `ε` for nothing";
-        let label = &*arrow.look.label;
         let [from, to] = [&nodes[arrow.from], &nodes[arrow.to]];
         let lacks = |part| Fault::new(format!("an edge of state `{}` has no {part}", printable(&from.id))).help(HELP);
         match self {
             _ if label.trim().is_empty() => Err(lacks("label")),
-            Self::Transducer(separator) => {
-                halves(arrow, separator).map(|(input, output)| (input, Some(output))).ok_or_else(|| lacks("output"))
-            }
+            Self::Transducer(separator) => halves(label, arrow, separator)
+                .map(|(input, output)| (input, Some(output)))
+                .ok_or_else(|| lacks("output")),
             Self::Moore { whole_label: true } => Ok((label, Some(&to.look.label))),
             Self::Moore { .. } => match record_output(to).or_else(|| slash_output(to)) {
                 Some(output) => Ok((label, Some(output))),

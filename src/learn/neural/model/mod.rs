@@ -234,6 +234,10 @@ impl<A: Architecture> Model for NetModel<A> {
         Some(Box::new(Self { design, network: self.network.clone(), weights: self.weights.clone() }))
     }
 
+    fn has_own_reading(&self, _name: &str) -> bool {
+        self.design.tokenizer.copies_unknown()
+    }
+
     fn save(&self) -> Vec<u8> {
         codec::encode(&Stored { design: self.design.clone(), weights: Cow::Borrowed(&self.weights) })
     }

@@ -51,7 +51,7 @@ fn train(
             reporter.report(Ok(Moment {
                 step: progress.step,
                 detail: progress.detail,
-                model: searching(learner.model().into(), run.search),
+                model: searching(learner.usable_model().into(), run.search),
             }));
         }
         if due.peek().is_none() || learner.step(&mut Vec::new()).map_err(|it| it.to_string())? == Step::Finished {

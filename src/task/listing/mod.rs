@@ -4,24 +4,29 @@
 //! A layout must also account for all that the file holds, since a column that it passed over might be the
 //! predictions, and the one that it read the right answers.
 
+mod alone;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::corpus::{Corpus, Reading, Text, infer, read_file};
 use super::definition::{Definition, Split, Supply};
-use super::keys::{Column, Columns, SplitKeys, TaskKeys};
+use super::keys::{Column, Columns, Empty, SplitKeys};
 use super::limits::MAX_LINE_BYTES;
 use super::tokens::Tokens;
+use super::{Draw, Task};
 use crate::fault::Fault;
 use crate::input::File;
-use crate::symbol::Alphabet;
+use crate::recording::Recording;
+use crate::symbol::{Alphabet, Alphabets, Symbol};
 use crate::text;
 
 /// How a file was read. These words are a part of stored runs' names.
 const AS_TASK: &str = "as the task's file";
 const IN_COLUMNS: &str = "in plain columns";
 const AS_LEXICON: &str = "as a survey found it";
+const AS_RANKED: &str = "as ranked answers";
 
 /// An output for each source, both with single spaces between their symbols. A recording goes by its name.
 pub type Outputs = BTreeMap<String, String>;
@@ -34,6 +39,8 @@ pub struct Listing {
     pub form: Option<&'static str>,
     /// How many outputs the file has, counting all of a source's.
     rows: usize,
+    /// If the file has outputs alone, a hash of the test inputs that they were taken for.
+    pub order: Option<blake3::Hash>,
 }
 
 impl Listing {
@@ -42,13 +49,18 @@ impl Listing {
         spelled.split(' ').filter(|symbol| !symbol.is_empty()).collect::<Vec<_>>().join(" ").nfc().collect()
     }
 
+    /// That of an input over this alphabet.
+    pub fn key_of(input: &[Symbol], source: &Alphabet) -> String {
+        source.recording(input).map_or_else(|| Self::key(&source.spell(input)), Recording::name)
+    }
+
     fn of(corpus: &Corpus, form: &'static str) -> Self {
         let mut outputs = BTreeMap::new();
         for pair in corpus.pairs.iter() {
             let source = Self::key(&corpus.alphabets.source.spell(pair.source));
             outputs.entry(source).or_insert_with(|| corpus.alphabets.target.spell(pair.target));
         }
-        Self { outputs, form: Some(form), rows: corpus.pairs.len() }
+        Self { outputs, form: Some(form), rows: corpus.pairs.len(), order: None }
     }
 }
 
@@ -61,10 +73,24 @@ struct Candidate {
     doubtful: Option<usize>,
 }
 
-pub fn read_outputs(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
-    let mut listing = read_by_spelling(file, keys, task)?;
-    if task.tokens.has_frames() {
-        listing.outputs = by_recording(file, &listing, task)?;
+pub fn read_outputs(file: &File, task: &Task, draw: Draw) -> Result<Listing, Fault> {
+    let (train, definition) = (task.keys.train.clone().unwrap_or_default(), &task.definition);
+    let (reading, own) = match (&definition.test.supply, &definition.train.supply) {
+        (Supply::Written(test), _) => (Some(&**test), task.keys.test.clone().unwrap_or_default().laid_out_like(&train)),
+        (_, Supply::Written(written)) => (Some(&**written), train),
+        _ => (None, SplitKeys::default()),
+    };
+    // An empty output is an answer like any other.
+    let own = SplitKeys { empty: Some(Empty::Keep), ..own };
+    let with_inputs = read_by_spelling(file, &own, reading, definition);
+    if !matches!(with_inputs, Ok((true, _)))
+        && let Some(listing) = alone::read(file, &own, task, draw)?
+    {
+        return Ok(listing);
+    }
+    let (_, mut listing) = with_inputs?;
+    if definition.tokens.has_frames() {
+        listing.outputs = by_recording(file, &listing, definition)?;
     }
     Ok(listing)
 }
@@ -108,24 +134,30 @@ fn by_recording(file: &File, listing: &Listing, task: &Definition) -> Result<Out
     Ok(listed.into_iter().map(|(name, (_, output))| (name.clone(), output.clone())).collect())
 }
 
-fn read_by_spelling(file: &File, keys: &TaskKeys, task: &Definition) -> Result<Listing, Fault> {
+/// Also says whether it has found the task's inputs, and not just a few by chance. `reading` is that of the task's own
+/// file, unless its pairs are generated.
+fn read_by_spelling(
+    file: &File,
+    own: &SplitKeys,
+    reading: Option<&Reading>,
+    task: &Definition,
+) -> Result<(bool, Listing), Fault> {
     let spelled = read_spelled(file);
-    let train = keys.train.clone().unwrap_or_default();
-    let (reading, own) = match (&task.test.supply, &task.train.supply) {
-        (Supply::Written(test), _) => (test, keys.test.clone().unwrap_or_default().laid_out_like(&train)),
-        (_, Supply::Written(written)) => (written, train),
-        _ => {
-            let (listing, own) = (spelled?, SplitKeys::default());
-            return blank_column(file, &own).map_or(Ok(listing), |line| Err(too_wide(file, &own, line)));
-        }
+    let Some(reading) = reading else {
+        return match (spelled, blank_column(file, own)) {
+            (Err(fault), _) => as_ranked(file, &task.tokens).map(|ranked| (true, ranked.listing)).ok_or(fault),
+            (Ok(_), Some(line)) => Err(too_wide(file, own, line)),
+            (Ok(listing), None) => Ok((true, listing)),
+        };
     };
     let corpus = &reading.corpus;
     let inputs: HashSet<String> =
         corpus.pairs.sources().iter().map(|it| Listing::key(&corpus.alphabets.source.spell(it))).collect();
     let listed = |listing: &Listing| listing.outputs.keys().filter(|source| inputs.contains(*source)).count();
 
-    let mut candidates = Vec::from_iter(as_task(file, &own, reading, task));
-    candidates.extend(as_plain(file, &own, &task.tokens));
+    let mut candidates = Vec::from_iter(as_task(file, own, reading, task));
+    candidates.extend(as_plain(file, own, &task.tokens));
+    candidates.extend(as_ranked(file, &task.tokens));
     let most = candidates.iter().map(|it| listed(&it.listing)).max().unwrap_or(0);
     let as_spelled = spelled.as_ref().map_or(0, listed);
     let (listing, doubtful) = if most == 0 || as_spelled > most {
@@ -135,14 +167,14 @@ fn read_by_spelling(file: &File, keys: &TaskKeys, task: &Definition) -> Result<L
         let whole = candidates.iter().position(|it| it.surplus.is_none());
         let Candidate { listing, surplus, doubtful } = candidates.swap_remove(whole.unwrap_or(0));
         if let Some(line) = surplus {
-            return Err(too_wide(file, &own, line));
+            return Err(too_wide(file, own, line));
         }
         let spelled = spelled.ok().filter(|it| as_spelled == most && is_spelled(it, &listing, &task.tokens));
         (spelled.unwrap_or(listing), doubtful)
     };
-    match doubtful.or_else(|| blank_column(file, &own)) {
-        Some(line) if is_all_right(&listing, corpus) => Err(too_wide(file, &own, line)),
-        _ => Ok(listing),
+    match doubtful.or_else(|| blank_column(file, own)) {
+        Some(line) if is_all_right(&listing, corpus) => Err(too_wide(file, own, line)),
+        _ => Ok((2 * listed(&listing) >= listing.outputs.len().min(inputs.len()), listing)),
     }
 }
 
@@ -171,7 +203,8 @@ fn blank_column(file: &File, own: &SplitKeys) -> Option<usize> {
 
 /// The keys that hold for a file of any layout.
 fn text_keys(own: &SplitKeys) -> SplitKeys {
-    SplitKeys { encoding: own.encoding.clone(), comments: own.comments.clone(), ..SplitKeys::default() }
+    let SplitKeys { encoding, comments, .. } = own.clone();
+    SplitKeys { encoding, comments, ..SplitKeys::default() }
 }
 
 fn too_wide(file: &File, keys: &SplitKeys, line: usize) -> Fault {
@@ -188,9 +221,7 @@ fn is_spelled(spelled: &Listing, split: &Listing, tokens: &Tokens) -> bool {
 }
 
 fn symbols_in(target: &str, tokens: &Tokens) -> usize {
-    let mut symbols = Vec::new();
-    tokens.split(1, [target], &mut Alphabet::default(), &mut symbols);
-    symbols.len()
+    tokens.split_target(target, &mut Alphabet::default()).len()
 }
 
 fn has_word_targets(tokens: &Tokens) -> bool {
@@ -230,7 +261,6 @@ fn as_plain(file: &File, own: &SplitKeys, tokens: &Tokens) -> Vec<Candidate> {
     if let Ok(table) = infer::table(&text, &base) {
         let skip = infer::first_row(&table).map(|row| row.line - 1).filter(|_| table.rows().any(|row| row.len < 2));
         let rows = table.rows().filter(|row| row.line > skip.unwrap_or(0));
-        let is_cost = |field: &str| field == "inf" || field.contains('.') && infer::is_number(field);
         let costs = usize::from(rows.clone().all(|row| is_cost(row.field(inputs + features))));
         let surplus = rows.clone().find(|row| row.filled() > inputs + features + costs + outputs).map(|row| row.line);
         let base =
@@ -257,6 +287,24 @@ fn as_plain(file: &File, own: &SplitKeys, tokens: &Tokens) -> Vec<Candidate> {
         candidates.extend(read(&SplitKeys { pattern, ..base }, AS_LEXICON, None));
     }
     candidates
+}
+
+fn is_cost(field: &str) -> bool {
+    field == "inf" || field.contains('.') && infer::is_number(field)
+}
+
+/// As `translate --best` prints them: the line that it was given, a cost, and the output.
+fn as_ranked(file: &File, tokens: &Tokens) -> Option<Candidate> {
+    let mut corpus = Corpus::default();
+    for line in file.text(encoding_rs::UTF_8).ok()?.lines().filter(|line| !line.trim().is_empty()) {
+        let (rest, output) = line.rsplit_once('\t').filter(|_| line.len() <= MAX_LINE_BYTES)?;
+        let (typed, _) = rest.rsplit_once('\t').filter(|(_, cost)| is_cost(cost))?;
+        let Alphabets { source, target } = &mut corpus.alphabets;
+        let [source, target] = [tokens.split_source(typed, source), tokens.split_target(output, target)];
+        corpus.push(&source, &target).ok()?;
+    }
+    let listing = Some(Listing::of(&corpus, AS_RANKED)).filter(|listing| listing.rows > 0)?;
+    Some(Candidate { listing, surplus: None, doubtful: None })
 }
 
 fn numbered(before: usize, count: usize) -> Columns {
@@ -300,5 +348,5 @@ fn read_spelled(file: &File) -> Result<Listing, Fault> {
     if outputs.is_empty() {
         return Err(Fault::new(format!("`{name}` holds no predictions")));
     }
-    Ok(Listing { outputs, form: None, rows })
+    Ok(Listing { outputs, form: None, rows, order: None })
 }

@@ -1,0 +1,121 @@
+//! What a column holds, and whether two sides look like pairs. Only their values have a say.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::values::{MOST, RawPairs, are_recordings, is_missing, is_spaced, mean_likeness, share, tag_separator};
+use crate::fault::Fault;
+use crate::task::corpus::header::{FEW_ROWS, may_begin_with_header};
+use crate::task::corpus::infer::is_number;
+use crate::task::keys::SplitKeys;
+
+const MAX_TAGS: usize = 100;
+/// Columns this alike spell the same words, as a few lemmas and their many forms do.
+pub const RELATED: f64 = 0.3;
+
+/// From the likeliest side to the least likely. Those after `Tags` are never one.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Contents {
+    Text,
+    Codes,
+    Tags,
+    Constant,
+    Running,
+    Empty,
+}
+
+const NAMES: [&str; 6] = ["text", "numbers or codes", "a tag", "nearly constant", "a running number", "mostly empty"];
+
+impl Contents {
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize]
+    }
+
+    /// Of each of these columns. A row that is repeated, as in running text, counts once.
+    pub fn of(columns: &[&[String]]) -> Vec<Self> {
+        let (mut met, height) = (HashSet::new(), columns.iter().map(|column| column.len()).min().unwrap_or(0));
+        let is_new = |&row: &usize| met.insert(Vec::from_iter(columns.iter().map(|column| &column[row])));
+        let rows = Vec::from_iter((0..height).filter(is_new));
+        let alone = Vec::from_iter(columns.iter().map(|it| Self::alone(rows.iter().map(|&row| &*it[row]).collect())));
+        let texts = || columns.iter().zip(&alone).filter(|(_, contents)| **contents == Self::Text);
+        let digits = |value: &String| BTreeSet::from_iter(value.chars().filter(|c| ('1'..='9').contains(c)));
+        let share_digits = matches!(columns, [a, b] if a.iter().map(digits).eq(b.iter().map(digits)));
+        let settled = |(own, &contents): (&&[String], &Self)| match contents {
+            Self::Tags | Self::Constant if texts().any(|(other, _)| mean_likeness(own, other) > RELATED) => Self::Text,
+            Self::Codes | Self::Running if share_digits => Self::Text,
+            _ => contents,
+        };
+        columns.iter().zip(&alone).map(settled).collect()
+    }
+
+    fn alone(mut values: Vec<&str>) -> Self {
+        if share(&values, is_missing) > 0.5 {
+            return Self::Empty;
+        }
+        values.retain(|value| !value.is_empty());
+        let (mut counts, is_enough) = (HashMap::new(), values.len() >= FEW_ROWS);
+        values.iter().for_each(|&value| *counts.entry(value).or_insert(0.0) += 1.0);
+        let has_digits = |value: &str| value.as_bytes().windows(3).any(|run| run.iter().all(u8::is_ascii_digit));
+        let is_serial = |value| numbered(value).zip(numbered(values[0])).is_some_and(|(own, first)| own.0 == first.0);
+        let is_code = |value| is_number(value) || has_digits(value) || is_serial(value) || value.contains("://");
+        match () {
+            _ if tag_separator(&values).is_some() => Self::Tags,
+            _ if is_enough && counts.values().any(|&count| count > MOST * values.len() as f64) => Self::Constant,
+            _ if counts_up(&values) => Self::Running,
+            _ if is_enough && counts.len() <= MAX_TAGS.min(values.len() / 3) => Self::Tags,
+            _ if values.iter().filter(|it| is_code(it)).count() as f64 > MOST * values.len() as f64 => Self::Codes,
+            _ => Self::Text,
+        }
+    }
+}
+
+/// What stands before the number at its end, and that number.
+fn numbered(value: &str) -> Option<(&str, u128)> {
+    let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
+    Some((stem, value[stem.len()..].parse().ok()?))
+}
+
+/// Whether the numbers mostly go up by one, or nearly always rise. All strings of bits do so too, but lack high digits.
+fn counts_up(values: &[&str]) -> bool {
+    let numbers = Vec::from_iter(values.iter().filter(|it| !is_spaced(it)).filter_map(|it| Some(numbered(it)?.1)));
+    let steps = |test: fn(&&[u128]) -> bool| numbers.windows(2).filter(test).count() as f64 / values.len() as f64;
+    values.iter().any(|value| value.contains(if values.len() > 10 { '9' } else { '2' }))
+        && (steps(|two| two[1].checked_sub(two[0]) == Some(1)) >= 0.5 || steps(|two| two[0] < two[1]) > MOST)
+}
+
+/// What shows that these are not the file's pairs. Lesser doubts become warnings.
+pub fn flaw(raw: &mut RawPairs, keys: &SplitKeys) -> Option<Fault> {
+    let RawPairs { sides, warnings, .. } = raw;
+    if keys.columns.is_none() && may_begin_with_header(&sides[..]) {
+        warnings.push(Fault::new("the first pair looks like a header").help("if it is, leave it out with `skip`"));
+    }
+    let own = if are_recordings(&sides[0]) { Vec::new() } else { Contents::of(&[&sides[0], &sides[1]]) };
+    // A formula or a protocol's message has brackets inside it, but a word's entry does not.
+    let has_words = sides.iter().any(|side| share(side, is_spaced) < 0.5);
+    for ((side, values), &contents) in ["source", "target"].into_iter().zip(&*sides).zip(&own) {
+        let fills = |&sign: &char| share(values, |it| it.starts_with(sign) || has_words && it.contains(sign)) > MOST;
+        let verdict = Fault::new(format!("the {side} is {}", contents.name()));
+        if contents > Contents::Tags || contents == Contents::Tags && side == "source" {
+            return Some(verdict);
+        } else if let Some(sign) = ['(', '[', '{', '<'].into_iter().find(fills) {
+            return Some(Fault::new(format!("nearly every {side} has a `{sign}`")));
+        } else if keys.pattern.is_some() && has_tag_at_an_end(values) {
+            return Some(Fault::new(format!("each {side} begins or ends with a tag or a count")));
+        } else if contents == Contents::Tags || contents == Contents::Codes && own.contains(&Contents::Text) {
+            warnings.push(verdict.help("if that is not what you mean to learn, this file has no pairs for it"));
+        }
+    }
+    None
+}
+
+/// Whether the first words, or the last, occur nowhere else: a part of speech or a count among the phones.
+fn has_tag_at_an_end(values: &[String]) -> bool {
+    let words = values.iter().map(|value| Vec::from_iter(value.split_whitespace()));
+    let long = Vec::from_iter(words.filter(|words| words.len() > 3));
+    let inner: HashSet<&str> = long.iter().flat_map(|words| &words[1..words.len() - 1]).copied().collect();
+    let are_tags = |ends: Vec<&str>| {
+        let recur = (2..=ends.len() / 2).contains(&HashSet::<_>::from_iter(&ends).len());
+        (recur || share(&ends, is_number) > MOST) && share(&ends, |end| inner.contains(end)) < 0.05
+    };
+    let ends = [long.iter().map(|it| it[0]).collect(), long.iter().map(|it| it[it.len() - 1]).collect()];
+    long.len() >= FEW_ROWS.max(values.len() / 2) && ends.into_iter().any(are_tags)
+}
