@@ -36,7 +36,8 @@ fn refusal(path: &Path, format: &str, help: &str) -> Result<(), Fault> {
 /// Refuses a binary file. Many formats begin with a few letters, so those count only beside control characters.
 pub fn refuse_binary(path: &Path, bytes: &[u8]) -> Result<(), Fault> {
     let head = &bytes[..bytes.len().min(HEAD_BYTES)];
-    let has_controls = head.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    // The last few control characters are separators, and occur in text.
+    let has_controls = head.iter().any(|byte| *byte < 0x1a && !byte.is_ascii_whitespace());
     if Encoding::for_bom(head).is_some() || !has_controls && !head.starts_with(b"%PDF-") {
         return Ok(());
     }
@@ -77,10 +78,10 @@ pub fn refuse_document(
     let text = text.trim();
     let begins = |start: &str| text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
     let last_line = text.rsplit('\n').next().unwrap_or_default().trim();
+    let is_closing_tag = last_line.starts_with("</") && last_line.find('>') == Some(last_line.len() - 1);
     if begins("<!doctype html") || begins("<html") {
         refusal(path, "an HTML page", "open its table in a spreadsheet, and save that")
-    } else if begins("<?xml") || begins("<") && last_line.starts_with("</") && !last_line.contains(char::is_whitespace)
-    {
+    } else if begins("<?xml") || begins("<") && is_closing_tag {
         refusal(path, "an XML document", "convert it to a table with a pair on each line, as with `xmlstarlet sel`")
     } else if begins("{\\rtf") {
         refusal(path, "an RTF document", "save it as plain text")

@@ -19,6 +19,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(spelled).collect())
 }
 
+/// How alike two spellings are in their letters, in any case, from 0 to 1. Two without letters count as 1.
+pub fn likeness(a: &str, b: &str) -> f64 {
+    const COMPARED: usize = 100;
+    let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphabetic()).take(COMPARED));
+    strsim::normalized_levenshtein(&letters(a).to_lowercase(), &letters(b).to_lowercase())
+}
+
 /// Printable, and cut after so many characters.
 pub fn shortened(text: &str, most: usize) -> String {
     let cut = text.char_indices().nth(most).map(|(end, _)| format!("{} ...", printable(&text[..end])));

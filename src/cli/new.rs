@@ -96,11 +96,12 @@ impl New {
 
 /// The data as it was read, so that a wrong guess is seen.
 fn findings(survey: &Survey) -> String {
-    let SplitKeys { skip, header, pattern, .. } = survey.keys.train.clone().unwrap_or_default();
+    let SplitKeys { skip, header, pattern, remove, .. } = survey.keys.train.clone().unwrap_or_default();
     let unread = Vec::from_iter(survey.unread.iter().map(Column::to_string)).join(", ");
     let parts = [
         skip.filter(|_| pattern.is_none()).map(|lines| format!("{} at the top", counted(lines, "line"))),
         (header == Some(true)).then(|| "the header".to_owned()),
+        remove.map(|_| "the marks in `train.remove`".to_owned()),
         (!unread.is_empty()).then(|| format!("the column{} {unread}", if survey.unread.len() > 1 { "s" } else { "" })),
     ];
     let left_out = Vec::from_iter(parts.into_iter().flatten()).join(" and ");

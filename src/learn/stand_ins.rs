@@ -3,6 +3,7 @@
 //! No kind need know of this. Every model that leaves its learner or its file is wrapped by [`with_stand_ins`].
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::view::{Category, StateSpace, Trace};
 use super::{Facts, Model, NoMachine, Provable, Search, Translation};
@@ -10,7 +11,7 @@ use crate::eval::Metric;
 use crate::fst::{Alignments, Transducer, WeightedTransducer};
 use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
-use crate::task::Dataset;
+use crate::task::{Dataset, TrainingSet};
 
 pub fn with_stand_ins(model: Box<dyn Model>) -> Box<dyn Model> {
     Box::new(WithStandIns(model))
@@ -45,6 +46,7 @@ fn with_sources<'a>(pairs: &[Pair<'a>], sources: &'a [Cow<'_, [Symbol]>]) -> Vec
     pairs.iter().zip(sources).map(|(&pair, source)| Pair { source, ..pair }).collect()
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl Model for WithStandIns {
     fn translate(&self, inputs: &[&[Symbol]], alphabets: &mut Alphabets) -> Vec<Translation> {
         let read = self.read_all(inputs.iter().copied(), &alphabets.source);
@@ -71,6 +73,10 @@ impl Model for WithStandIns {
 
     fn with_search(&self, search: Search) -> Option<Box<dyn Model>> {
         self.0.with_search(search).map(with_stand_ins)
+    }
+
+    fn calibrated(&self, smoothing: f32, data: &Arc<TrainingSet>) -> Option<Box<dyn Model>> {
+        self.0.calibrated(smoothing, data).map(with_stand_ins)
     }
 
     // The rest are the model's own.

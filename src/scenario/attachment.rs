@@ -13,7 +13,7 @@ use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::input::{File, Files};
 use crate::learn::{self, Attachment, Keys, Labels, LearnError, Recipe, Settings, Start, Take};
-use crate::task::{Datasets, Draw, Listing, Task, TrainingSet};
+use crate::task::{Datasets, Draw, Task, TrainingSet};
 
 /// Plans a run, given its scenario and its id.
 pub type Finder<'a> = &'a dyn Fn(Source, &str, &mut Files) -> Result<Arc<Run>, Diagnostics>;
@@ -22,12 +22,21 @@ pub type Finder<'a> = &'a dyn Fn(Source, &str, &mut Files) -> Result<Arc<Run>, D
 pub struct Attachments<'a> {
     shelf: &'a dyn Shelf,
     finder: Finder<'a>,
-    /// By the model's identity, the path that they name, the task and its dataset, if that matters.
-    models: HashMap<(String, PathBuf, blake3::Hash, Option<Draw>), Model>,
-    /// For each file of outputs alone, the [order](Listing::order) of the first run that read it.
+    models: HashMap<Identity, Model>,
+    /// For each file of outputs alone, the [order](crate::task::Listing::order) of the first run that read it.
     orders: HashMap<PathBuf, blake3::Hash>,
     /// Why some of the files cannot be used.
     pub warnings: Vec<Diagnostic>,
+}
+
+/// What an attached model depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Identity {
+    model: String,
+    path: PathBuf,
+    task: blake3::Hash,
+    /// Only for a file of outputs alone.
+    draw: Option<Draw>,
 }
 
 impl<'a> Attachments<'a> {
@@ -46,25 +55,35 @@ impl<'a> Attachments<'a> {
     ) -> Result<Option<Model>, Diagnostics> {
         let Some(Attachment { key, name, take }) = model.recipe.attachment() else { return Ok(None) };
         let blame = |fault: Fault| model.keys.blame(fault.under(key));
+        // A path without `{seed}` or `{fold}` is for the first, which `sample` prints by default.
+        let meant = Draw {
+            seed: if name.contains("{seed}") { draw.seed } else { 1 },
+            fold: draw.fold.map(|fold| if name.contains("{fold}") { fold } else { 1 }),
+        };
         let name = fill_in(name, task_name, draw).map_err(blame)?;
         let folder = model.keys.deepest(&[key]).folder();
-        let mut identity = (model.identity(), folder.join(&name), task.digest(), None);
-        let of_draw = (identity.0.clone(), identity.1.clone(), identity.2, Some(task.dataset_of(draw)));
+        let mut identity =
+            Identity { model: model.identity(), path: folder.join(&name), task: task.digest(), draw: None };
+        let of_draw = Identity { draw: Some(task.dataset_of(draw)), ..identity.clone() };
         if let Some(attached) = self.models.get(&identity).or(self.models.get(&of_draw)) {
             return Ok(Some(attached.clone()));
         }
         let mut seen_by_prior = None;
         let recipe = match take {
             Take::Listing(take) => {
-                let read = definitions.files.read(&identity.1).and_then(|file| {
-                    let listing = self.listing(&file, task, draw)?;
-                    identity.3 = listing.order.and(of_draw.3);
+                let read = definitions.files.read(&of_draw.path).and_then(|file| {
+                    let listing = task.read_listing(&file, meant)?;
+                    if let Some(order) = listing.order {
+                        identity = of_draw.clone();
+                        let own = if draw == meant { Some(order) } else { task.read_listing(&file, draw)?.order };
+                        self.check_order(&file, order, own)?;
+                    }
                     Ok(take(&file, listing, task))
                 });
                 read.unwrap_or_else(|fault| {
                     self.warnings.push(blame(fault.clone()).into_warning());
                     // The lab and its worker reach the file by different paths, and must agree on the run's name.
-                    let cause = fault.message.replace(&*identity.1.to_string_lossy(), &name);
+                    let cause = fault.message.replace(&*identity.path.to_string_lossy(), &name);
                     Arc::new(Unusable { fault, cause })
                 })
             }
@@ -83,16 +102,13 @@ impl<'a> Attachments<'a> {
     }
 
     /// Outputs alone are of one test set, and would be scored against any other of their length.
-    fn listing(&mut self, file: &File, task: &Task, draw: Draw) -> Result<Listing, Fault> {
-        let listing = task.read_listing(file, draw)?;
-        if listing.order.is_some_and(|order| *self.orders.entry(file.path.clone()).or_insert(order) != order) {
-            let fault =
-                format!("`{}` has outputs alone, and another run has other test inputs for them", file.path.display());
-            return Err(
-                Fault::new(fault).help("give each test set a file, with `{task}`, `{seed}` or `{fold}` in the path")
-            );
+    fn check_order(&mut self, file: &File, meant: blake3::Hash, own: Option<blake3::Hash>) -> Result<(), Fault> {
+        if own == Some(*self.orders.entry(file.path.clone()).or_insert(meant)) {
+            return Ok(());
         }
-        Ok(listing)
+        let fault =
+            Fault::new(format!("`{}` has outputs alone, and they stand for other test inputs", file.path.display()));
+        Err(fault.help("give each test set a file, with `{task}`, `{seed}` or `{fold}` in the path"))
     }
 
     fn trained(

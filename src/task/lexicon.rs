@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::corpus::{Corpus, Reading, read_file};
+use super::corpus::{Corpus, Reading, Text, read_file};
 use super::keys::{Columns, SplitKeys, TaskKeys};
 use super::listing::plain_columns;
 use super::survey::guess_layout;
@@ -114,12 +114,13 @@ fn read_surveyed(file: &File, tokens: &Tokens) -> Result<Reading, Fault> {
     let mut warnings = Vec::new();
     if tokens.columns() == [1, 1] {
         keys = SplitKeys::default();
-        warnings = match guess_layout(file, &mut keys) {
+        let text = Text::decode(file, "file", &keys)?;
+        warnings = match guess_layout(&text, &mut keys) {
             Ok(raw) => raw.warnings,
             // A lexicon has its input first, so where `new` would ask, there is an answer.
             Err(doubt) => {
                 keys = SplitKeys { columns: Some([1, 2].map(Columns::Number)), ..SplitKeys::default() };
-                guess_layout(file, &mut keys).map_err(|_| doubt.clone())?;
+                guess_layout(&text, &mut keys).map_err(|_| doubt.clone())?;
                 vec![doubt.help("its first two columns are read as the input and the output")]
             }
         };

@@ -1,6 +1,6 @@
 //! What a user should hear about a line of input that a model will translate all the same.
 
-use crate::learn::Model;
+use crate::learn::{Model, as_read};
 use crate::symbol::{Alphabet, Symbol};
 use crate::task::Tokens;
 
@@ -19,8 +19,12 @@ pub fn notice(line: &str, input: &[Symbol], tokens: &Tokens, model: &dyn Model, 
     unknown.sort_unstable();
     unknown.dedup();
     if !unknown.is_empty() {
-        let named: Vec<String> =
-            unknown.iter().take(NAMED).map(|&symbol| format!("`{}`", source.shown(symbol))).collect();
+        let read = as_read(model, &unknown, source);
+        let name = |(&symbol, &read): (&Symbol, &Symbol)| {
+            let stand_in = if read == symbol { String::new() } else { format!(" (read as `{}`)", source.shown(read)) };
+            format!("`{}`{stand_in}", source.shown(symbol))
+        };
+        let named: Vec<String> = unknown.iter().zip(read.iter()).take(NAMED).map(name).collect();
         let more = if unknown.len() > NAMED { format!(" and {} more", unknown.len() - NAMED) } else { String::new() };
         notices.push(format!("never seen in training: {}{more}", named.join(", ")));
     }

@@ -190,7 +190,7 @@ fn predictions_may_be_outputs_alone_or_ranked_answers() {
         assert_eq!(metrics[run]["word_accuracy"], metrics["t/joint/1"]["word_accuracy"], "{run}");
     }
     desk.write("study.toml", desk.read("study.toml") + "[[experiments]]\nseeds = 2");
-    assert!(desk.call(&["check", "study.toml"]).err.contains("another run has other test inputs"));
+    assert!(desk.call(&["check", "study.toml", "--only", "t/alone/2"]).err.contains("stand for other test inputs"));
 }
 
 #[test]

@@ -268,7 +268,11 @@ fn figures_in_labels_are_no_symbols_and_each_line_of_a_label_is_an_edge() {
         (&[r#""a\n(0.3)""#, r#""b, p=70%""#], "probabilistic"),
         (&[r#""a #12 ""#, r#""b [3:4]""#, r#""c\n7""#], "counts"),
         (&[r#""a/x, b/y""#], "several edges"),
-        (&["<a/x<br/>b/y>"], "several edges"),
+        (&[r#""a/x;b/y""#], "several edges"),
+        (&[r#""a /\nx/y""#], "several edges"),
+        (&["<a/x<BR>b/y>"], "several edges"),
+        (&[r#""a:0.3""#, r#""a:0.7""#, "b"], "probabilistic"),
+        (&[r#""a/@E.x.y@""#], "flag diacritic"),
         (&[r#""a\nb/x""#], "no output"),
         (&[r#""@E.case.nom@""#], "flag diacritic"),
     ] {
@@ -282,6 +286,8 @@ fn figures_in_labels_are_no_symbols_and_each_line_of_a_label_is_an_edge() {
     assert_reads("dot", &graph(&[r#""a\nb""#]), &[("b a", "b a")]);
     assert_reads("dot", &graph(&[r#""a /\nx\ny""#, r#""b / x\\n""#]), &[("a b", r"x y x\n")]);
     assert_reads("dot", &graph(&[r#""mode:0""#, r#""mode:1""#]), &[("mode:1", "mode:1")]);
+
+    assert_reads("dot", &graph(&[r#""get / 200, text/html""#, r#""0 / \n1""#]), &[("get 0", "200, text/html 1")]);
 
     let rewards = load_as("dot", graph(&[r#""a/0.5""#]), Dialect::default()).unwrap();
     assert!(rewards.1[0].message.contains("from 0 to 1"));

@@ -40,6 +40,7 @@ pub struct Reading {
     pub discarded: Discarded,
     /// Counts the rows that `empty = "skip"` has left out, if there are any.
     pub skipped: Option<Fault>,
+    pub skipped_lines: Vec<usize>,
     /// Each file's path, and the hash of its bytes.
     pub files: Vec<(PathBuf, blake3::Hash)>,
     /// In a task of frames, the recording at each path as it is written.
@@ -97,7 +98,7 @@ pub struct Collector<'a> {
     remove: [Option<Regex>; 2],
     lists: bool,
     empty: Option<Empty>,
-    /// Those of the rows whose source or target is empty.
+    /// Those of the rows in which a value is missing.
     empty_lines: Vec<[usize; 2]>,
     /// From input to output, whichever way the file has them.
     pub corpus: Corpus,
@@ -178,6 +179,11 @@ impl<'a> Collector<'a> {
             let input = String::from_iter(read.sides[usize::from(self.reverse)].iter().map(Field::text));
             self.unread.push((line, short_hash((input + &others).as_bytes())));
         }
+    }
+
+    /// Counts a row that is left out because a value is missing.
+    pub fn skip(&mut self, lines: [usize; 2]) {
+        self.empty_lines.push(lines);
     }
 
     fn add_one(&mut self, lines: [usize; 2], mut fields: Fields) -> Result<(), Fault> {
@@ -275,11 +281,14 @@ impl<'a> Collector<'a> {
         let mut files = Vec::from_iter(texts.into_iter().flatten());
         files.dedup_by_key(|text| text.path);
         warnings.extend(files.iter().filter_map(|text| text.warning()));
-        let (kept, skipped) = match self.empty {
-            None => (empty_sides(&files, &self.empty_lines, "read", "`empty` to \"keep\" or \"skip\""), None),
-            Some(Empty::Skip) => (None, empty_sides(&files, &self.empty_lines, "left out", "`empty` to \"keep\"")),
-            Some(Empty::Keep) => (None, None),
-        };
+        let report = |message: String, help: &str| at_first_row(&files, &self.empty_lines, &message, help);
+        let rows = counted(self.empty_lines.len(), "row");
+        let help = "say `empty = \"keep\"` if that is the empty string, as it is now read, or else `empty = \"skip\"`";
+        let kept =
+            report(format!("the source or the target is empty in {rows}"), help).filter(|_| self.empty.is_none());
+        let help = "if an empty side is meant as the empty string, say `empty = \"keep\"`";
+        let skipped = report(format!("left out {rows} in which a value is missing"), help);
+        let skipped = skipped.filter(|_| self.empty == Some(Empty::Skip));
         warnings.extend(kept);
         let of_recordings = if self.tokens.has_frames() { silent_recordings(&corpus) } else { paths_as_text(&corpus) };
         warnings.extend(of_recordings.map(|(row, fault)| at_pair(row, fault)));
@@ -291,6 +300,7 @@ impl<'a> Collector<'a> {
             warnings,
             unread: self.unread,
             discarded: self.discarded,
+            skipped_lines: skipped.iter().flat_map(|_| &self.empty_lines).map(|lines| lines[0]).collect(),
             skipped,
             files: Vec::new(),
             recordings: self.library.map(|library| library.named.clone()).unwrap_or_default(),
@@ -300,17 +310,16 @@ impl<'a> Collector<'a> {
     }
 }
 
-/// An empty side may be the empty string, a value that is missing, a title or a total.
-fn empty_sides(files: &[&Text], rows: &[[usize; 2]], verb: &str, advice: &str) -> Option<Fault> {
-    let (first, count) = (rows.first()?, counted(rows.len(), "row"));
-    let fault = Fault::new(format!("{verb} {count} whose source or target is empty, first on line {}", first[0]));
-    let help = format!("such a side may be the empty string or a missing value; to say which, set {advice}");
-    match files {
+/// A warning about some rows, given by their lines in the one file or in two parallel ones.
+fn at_first_row(files: &[&Text], rows: &[[usize; 2]], message: &str, help: &str) -> Option<Fault> {
+    let [a, b] = *rows.first()?;
+    let fault = Fault::new(format!("{message}, first on line {a}"));
+    Some(match files {
         [sources, targets] => {
-            Some(targets.at(first[1], sources.show(first[0], fault.help(help + ". Are the files still in step?"))))
+            targets.at(b, sources.show(a, fault.help(format!("check that the files are in step; {help}"))))
         }
-        _ => Some(files.first()?.at(first[0], fault.help(help))),
-    }
+        _ => files.first()?.at(a, fault.help(help)),
+    })
 }
 
 /// With the first row that has one.

@@ -26,6 +26,14 @@ pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<R
     }
     let needed = places.iter().flatten().max().map_or(0, |last| last + 1).max(table.width());
     let rows = table.rows().filter(|row| header.is_none_or(|header| row.line > header.line));
+    // Files that are joined with `cat` bring their headers along.
+    let is_header = |row: &Row| header.is_some_and(|header| row.filled() > 1 && row.fields().eq(header.fields()));
+    if let Some(first) = rows.clone().find(is_header) {
+        let count = counted(rows.clone().filter(is_header).count(), "row");
+        let fault = Fault::new(format!("left out {count} with the header's names, first on line {}", first.line));
+        collector.warnings.push(text.at(first.line, fault));
+    }
+    let rows = rows.filter(|row| !is_header(row));
     for row in rows.clone() {
         if row.len < needed {
             return Err(text.at(row.line, short_row(row, needed, collector.corpus.pairs.is_empty())));

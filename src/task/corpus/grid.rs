@@ -10,7 +10,6 @@ use super::json::Record;
 use super::table::{Row, folded};
 use super::text::Text;
 use crate::fault::Fault;
-use crate::input::File;
 use crate::task::keys::{Column, Columns, SplitKeys};
 
 /// Of a longer file, so many rows are taken, spread over it.
@@ -32,18 +31,18 @@ pub fn spread<T: Clone>(items: &[T], most: usize) -> Vec<T> {
 }
 
 /// Also sets the keys that say what was inferred: the separator, the titles, the header and what `"` means.
-pub fn of_table(file: &File, keys: &mut SplitKeys) -> Result<Vec<Cells>, Fault> {
-    let text = Text::decode(file, "file", keys)?;
+pub fn of_table(whole: &Text, keys: &mut SplitKeys) -> Result<Vec<Cells>, Fault> {
+    let text = whole.clone().under(keys);
     let table = infer::table(&text, keys)?;
     let wanted = Vec::from_iter(keys.columns.iter().flatten().chain(&keys.features).flat_map(Columns::list));
     let unasked = || infer::first_row(&table).filter(|&row| keys.header.is_none() && is_header(row, &table));
-    let header = infer::header(&text, &table, &wanted, None)?.or_else(unasked);
+    let header = infer::header(&text, &table, &wanted, keys.header)?.or_else(unasked);
     let first = header.or_else(|| infer::first_pair_row(&table)).ok_or_else(|| text.no_pairs())?;
     keys.separator = (!text.is_sheet).then(|| table.separator.to_string());
     if table.rows().any(|row| row.line < first.line) {
         // Titles have no say in what `"` means.
         keys.skip = Some(first.line - 1);
-        return of_table(file, keys);
+        return of_table(whole, keys);
     }
     keys.quotes = keys.quotes.or((!text.is_sheet && text.text.contains('"')).then_some(table.quotes));
     // Without this key, every read warns of a first row that may be a header.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::infer::{is_number, names_recording};
 use super::table::{Row, Table, folded};
+use crate::text::likeness;
 
 /// So many columns and rows are looked at.
 const HEADER_COLUMNS: usize = 20;
@@ -16,26 +17,49 @@ const COLUMN_NAMES: &str = "source src target tgt trg input output in out word w
     grapheme graphemes pronunciation pron transcription phoneme phonemes phones ipa sampa lemma form inflected tags \
     features msd uf sf ur sr underlying surface sentence text translation original command commands action \
     actions id freq frequency count label segments native roman romanized romanization transliteration latin cyrillic \
-    english spanish french german italian portuguese dutch russian polish czech swedish finnish hungarian turkish \
+    singular plural infinitive past present base stem historical modern wrong correct misspelling correction \
+    noisy clean raw normalized normalised gold prediction english spanish french german italian portuguese dutch russian polish czech swedish finnish hungarian turkish \
     greek arabic hebrew persian hindi chinese pinyin japanese korean";
 /// Each of these may be a word too.
 const LANGUAGE_CODES: &str = "ar cs da de el en es fa fi fr he hi hu it ja ko nl no pl pt ro ru sv tr uk zh \
     ara deu eng fra hin ita jpn kor nld por rus spa zho";
 
+/// What a first row is.
+#[derive(PartialEq)]
+enum FirstRow {
+    Pair,
+    Doubtful,
+    Header,
+}
+
+/// How a value is unlike those below it.
+#[derive(PartialEq)]
+enum Oddity {
+    /// It is a word over numbers or paths.
+    Kind,
+    /// It alone has Latin letters, or a capital.
+    Script,
+    Capital,
+    /// It is one word, which the strings of words below it never have.
+    LoneWord,
+    /// That is common enough in a pair.
+    RareLetter,
+}
+
 /// Whether the first row that is read as a pair looks like a header. This only ever draws a warning.
 pub fn is_stray_header(first: Row, table: &Table, header: Option<Row>) -> bool {
-    if header.is_some() { has_usual_names(first.fields()) } else { header_signs(&downwards(first, table)) > WEAK_SIGN }
+    if header.is_some() { has_usual_names(first.fields()) } else { judge(&downwards(first, table)) != FirstRow::Pair }
 }
 
 /// The same for the first values of some columns.
 pub fn may_begin_with_header(columns: &[Vec<String>]) -> bool {
-    header_signs(&Vec::from_iter(columns.iter().map(|it| it.iter().take(HEADER_SAMPLE).map(String::as_str).collect())))
-        > WEAK_SIGN
+    let columns = columns.iter().map(|column| column.iter().take(HEADER_SAMPLE).map(String::as_str).collect());
+    judge(&Vec::from_iter(columns)) != FirstRow::Pair
 }
 
 /// Whether a row plainly names the columns of the rows under it.
 pub fn is_header(row: Row, table: &Table) -> bool {
-    header_signs(&downwards(row, table)) >= PLAIN_SIGN
+    judge(&downwards(row, table)) == FirstRow::Header
 }
 
 /// The columns, from this row on.
@@ -44,47 +68,64 @@ fn downwards<'a>(first: Row<'a>, table: &'a Table) -> Vec<Vec<&'a str>> {
     (0..first.len.min(HEADER_COLUMNS)).map(|column| rows.clone().map(|row| row.field(column)).collect()).collect()
 }
 
-/// The weights of the signs of a header. One weak sign is common in a pair. Anything more is worth a warning.
-const WEAK_SIGN: usize = 1;
-const FAIR_SIGN: usize = 2;
-const PLAIN_SIGN: usize = 3;
-
-/// How much speaks for the first value of each column being its name.
-fn header_signs(columns: &[Vec<&str>]) -> usize {
-    let names = Vec::from_iter(columns.iter().filter_map(|column| column.first().copied()));
-    let of_columns = columns.iter().enumerate().filter_map(|(place, column)| {
-        let (name, below) = column.split_first()?;
-        Some(sign_of_name(name, &Vec::from_iter(below.iter().copied().filter(|it| !it.is_empty())), place == 0))
-    });
-    let of_columns = Vec::from_iter(of_columns.filter(|&sign| sign > 0));
-    let languages = different(names.iter().copied(), |name| LANGUAGE_CODES.split_whitespace().any(|it| it == name));
-    if has_usual_names(names.iter().copied()) || of_columns.len() > 1 {
-        return PLAIN_SIGN;
+fn judge(columns: &[Vec<&str>]) -> FirstRow {
+    let columns = Vec::from_iter(columns.iter().filter_map(|column| column.split_first()));
+    let names = columns.iter().map(|(name, _)| **name);
+    let mut oddities = Vec::from_iter(columns.iter().enumerate().filter_map(|(place, it)| oddity(it.0, it.1, place)));
+    let is_alike = |[a, b]: [&str; 2]| a.contains(char::is_alphabetic) && likeness(a, b) > 0.4;
+    if columns.windows(2).any(|two| is_alike([two[0].0, two[1].0])) {
+        // A word brings its odd letters to both sides.
+        oddities.retain(|oddity| !matches!(oddity, Oddity::Capital | Oddity::RareLetter));
     }
-    let is_one_usual = names.iter().any(|name| is_usual_name(&folded(name)));
-    of_columns.iter().sum::<usize>() + usize::from(languages) * FAIR_SIGN + usize::from(is_one_usual) * WEAK_SIGN
+    let has = |oddity| oddities.contains(&oddity);
+    // pandas numbers the columns that have no names.
+    let are_places = names.clone().enumerate().all(|(place, name)| name == place.to_string())
+        && columns
+            .iter()
+            .any(|(_, below)| !below.is_empty() && below.iter().all(|it| it.contains(char::is_alphabetic)));
+    if has_usual_names(names.clone()) || has(Oddity::Kind) || are_places {
+        return FirstRow::Header;
+    }
+    let is_respelling = |two: &[(&&str, &[&str])]| {
+        let rows = two[0].1.iter().zip(two[1].1).take(100);
+        let unlike = rows.clone().filter(|&(a, b)| !is_alike([a, b])).count();
+        rows.len() >= FEW_ROWS && 20 * unlike <= rows.len() && likeness(two[0].0, two[1].0) < 0.2
+    };
+    let unrepeated = columns.iter().filter(|(name, below)| !below.contains(name)).map(|(name, _)| **name);
+    let are_languages = different(unrepeated, |name| LANGUAGE_CODES.split_whitespace().any(|it| it == name));
+    let is_odd = has(Oddity::Script) || has(Oddity::LoneWord) || columns.windows(2).any(is_respelling);
+    let is_named = are_languages || names.clone().any(|name| is_usual_name(&folded(name)));
+    if is_odd && is_named || oddities.len() > 1 && (has(Oddity::Script) || has(Oddity::Capital)) {
+        FirstRow::Header
+    } else if is_odd || are_languages || oddities.len() > 1 {
+        FirstRow::Doubtful
+    } else {
+        FirstRow::Pair
+    }
 }
 
-/// How unlike a value is to those below it.
-fn sign_of_name(name: &str, below: &[&str], is_first_column: bool) -> usize {
+fn oddity(name: &str, below: &[&str], place: usize) -> Option<Oddity> {
+    let below = Vec::from_iter(below.iter().copied().filter(|value| !value.is_empty()));
     let all = |test: &dyn Fn(&str) -> bool| below.iter().all(|value| test(value));
     let is_word = name.contains(char::is_alphabetic) && !is_number(name);
     // pandas gives its index no name.
-    let is_over_numbers = (is_word || name.is_empty() && is_first_column) && below.len() > 1 && all(&is_number);
+    let is_over_numbers = (is_word || name.is_empty() && place == 0) && below.len() > 1 && all(&is_number);
     let is_over_paths = !name.is_empty() && !name.contains(['.', '/']) && !below.is_empty() && all(&names_recording);
-    let is_latin = |text: &str| text.contains(|c: char| c.is_ascii_alphabetic());
-    let has_capital = |text: &str| text.contains(char::is_uppercase);
-    let is_lone_word = || {
-        10 * below.iter().filter(|value| value.contains(' ')).count() >= 9 * below.len()
-            && all(&|value| !value.split(' ').any(|word| word == name))
-    };
-    match () {
-        _ if is_over_numbers || is_over_paths => PLAIN_SIGN,
-        _ if !is_word || name.ends_with(['.', '!', '?']) => 0,
-        _ if below.len() >= FEW_ROWS && is_latin(name) && all(&|value| !is_latin(value)) => FAIR_SIGN,
-        _ if below.len() >= FEW_ROWS && name.chars().count() > 1 && !name.contains(' ') && is_lone_word() => FAIR_SIGN,
-        _ if below.len() >= FEW_ROWS && has_capital(name) && all(&|value| !has_capital(value)) => WEAK_SIGN,
-        _ => usize::from(stands_out(name, below)) * WEAK_SIGN,
+    let alone_has = |test: fn(char) -> bool| name.contains(test) && all(&|value| !value.contains(test));
+    let are_strings = 10 * below.iter().filter(|value| value.contains(' ')).count() >= 9 * below.len();
+    let is_new_word = name.chars().count() > 1 && !name.contains(' ') && all(&|it| !it.split(' ').any(|it| it == name));
+    if is_over_numbers || is_over_paths {
+        Some(Oddity::Kind)
+    } else if !is_word || name.ends_with(['.', '!', '?']) || below.len() < FEW_ROWS {
+        None
+    } else if alone_has(|c| c.is_ascii_alphabetic()) {
+        Some(Oddity::Script)
+    } else if alone_has(char::is_uppercase) && !(are_strings && name.contains(' ')) {
+        Some(Oddity::Capital)
+    } else if are_strings && is_new_word {
+        Some(Oddity::LoneWord)
+    } else {
+        (!name.contains(' ') && stands_out(name, &below)).then_some(Oddity::RareLetter)
     }
 }
 

@@ -28,15 +28,14 @@ pub fn read(text: &Text, keys: &SplitKeys, mut collector: Collector) -> Result<R
     let mut first_lack = None;
     for (number, line) in text.lines() {
         let record = Record::parse(line).map_err(|fault| at(number, fault))?;
-        let mut field = |column| match record.field(column) {
-            Err(fault) if keys.empty == Some(Empty::Skip) && record.lacks(column) => {
-                first_lack.get_or_insert((number, fault));
-                Ok(Field::from(""))
-            }
-            field => field.map_err(|fault| at(number, fault)),
-        };
+        if let Some(lacking) = wanted.iter().find(|it| keys.empty == Some(Empty::Skip) && record.lacks(it)) {
+            first_lack = first_lack.or_else(|| Some((number, record.field(lacking).err()?)));
+            collector.skip([number; 2]);
+            continue;
+        }
+        let field = |column| record.field(column).map_err(|fault| at(number, fault));
         let [sources, targets, features] =
-            [&sources, &targets, &features].map(|part| part.iter().map(&mut field).collect::<Result<Vec<_>, _>>());
+            [&sources, &targets, &features].map(|part| part.iter().map(field).collect::<Result<Vec<_>, _>>());
         let fields = Fields { sides: [sources?, targets?], features: features? };
         let others = record.columns().filter(|column| !wanted.contains(column));
         let others = others.map(|column| format!("{column} {}", record.spelled(&column)));

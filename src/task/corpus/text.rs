@@ -15,6 +15,7 @@ use crate::task::tokens::trim;
 use crate::text::line_at;
 
 /// A file's text, with `\n` for line ends and nothing on the lines that are skipped or comments.
+#[derive(Clone)]
 pub struct Text<'a> {
     pub path: &'a Path,
     /// The key that names the file.
@@ -42,22 +43,31 @@ impl<'a> Text<'a> {
                 Fault::new(format!("`{}` is no workbook, and has no sheets", file.path.display())).under("sheet")
             );
         }
-        let (mut text, stray_return) = match sheet {
+        let (text, stray_return) = match sheet {
             Some(text) => (text, None),
             None => file.decode(encoding, advice).map_err(|fault| fault.under(key))?,
         };
-        let skipped = text.split_inclusive('\n').take(keys.skip.unwrap_or(0));
-        let (lines, bytes) = skipped.fold((0, 0), |(lines, bytes), line| (lines + 1, bytes + line.len()));
-        text.replace_range(..bytes, &"\n".repeat(lines));
-        if let Some(marks) = &keys.comments {
-            text = text.lines().flat_map(|line| [if is_comment(line, marks) { "" } else { line }, "\n"]).collect();
+        let text = Self { path: &file.path, key, text, is_sheet, stray_return }.under(keys);
+        // A `pattern` or a `separator` says that the lines are rows, whatever they look like.
+        if keys.source.is_none() && keys.pattern.is_none() && keys.separator.is_none() && !is_sheet {
+            container::refuse_document(&file.path, &text.text, |it| {
+                keys.columns.is_some() || it.contains_key("source")
+            })
+            .map_err(|fault| fault.under(key))?;
         }
-        if key == "file" && keys.pattern.is_none() && !is_sheet {
-            container::refuse_document(&file.path, &text, |it| keys.columns.is_some() || it.contains_key("source"))
-                .map_err(|fault| fault.under(key))?;
-        }
-        let text = Self { path: &file.path, key, text, is_sheet, stray_return };
         text.check_lines().map(|()| text)
+    }
+
+    /// With nothing on the lines that these keys `skip`, or take for `comments`.
+    pub fn under(mut self, keys: &SplitKeys) -> Self {
+        let skipped = self.text.split_inclusive('\n').take(keys.skip.unwrap_or(0));
+        let (lines, bytes) = skipped.fold((0, 0), |(lines, bytes), line| (lines + 1, bytes + line.len()));
+        self.text.replace_range(..bytes, &"\n".repeat(lines));
+        if let Some(marks) = &keys.comments {
+            let lines = self.text.lines().map(|line| if is_comment(line, marks) { "" } else { line });
+            self.text = lines.flat_map(|line| [line, "\n"]).collect();
+        }
+        self
     }
 
     fn check_lines(&self) -> Result<(), Fault> {

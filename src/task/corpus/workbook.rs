@@ -66,6 +66,7 @@ fn lines(cells: &Range<Data>) -> String {
 
 fn spelled(cell: &Data) -> String {
     match cell {
+        Data::Error(_) => String::new(),
         Data::Bool(value) => value.to_string().to_uppercase(),
         Data::DateTime(date) if date.is_datetime() => match date.to_ymd_hms_milli() {
             (year, month, day, 0, 0, 0, _) => format!("{year}-{month:02}-{day:02}"),

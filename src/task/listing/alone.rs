@@ -1,11 +1,14 @@
 //! Outputs without their inputs: one on each line, in the order of the test pairs.
 
+use std::collections::BTreeMap;
+
 use super::{Listing, Outputs, has_word_targets, symbols_in, text_keys};
+use crate::codec;
 use crate::fault::Fault;
 use crate::input::File;
 use crate::symbol::Alphabet;
 use crate::task::corpus::{Text, expression};
-use crate::task::definition::Supply;
+use crate::task::definition::{Split, Supply};
 use crate::task::keys::SplitKeys;
 use crate::task::{Dataset, Datasets, Draw, Task};
 use crate::text::counted;
@@ -16,12 +19,12 @@ const IN_ORDER: &str = "in the order of the test pairs";
 /// `None` if the lines are not spelled like the task's targets. `own` has the keys of the task's test file.
 pub fn read(file: &File, own: &SplitKeys, task: &Task, draw: Draw) -> Result<Option<Listing>, Fault> {
     // An output may well begin like a comment.
-    let text = Text::decode(file, "outputs", &SplitKeys { comments: None, ..text_keys(own) });
+    let text = Text::decode(file, "file", &SplitKeys { comments: None, ..text_keys(own) });
     let Some(text) = text.ok().filter(|text| !text.text.lines().any(|line| line.trim().contains('\t'))) else {
         return Ok(None);
     };
     let data = Datasets::default().get(task, draw)?;
-    let mut outputs = spelled(text.text.lines().collect(), own, task)?;
+    let outputs = spelled(text.text.lines().collect(), own, task)?;
     let target = &data.alphabets.target;
     let is_known = |shown: &str| target.get(shown).or(target.get(&shown.replace('␣', " "))).is_some();
     let filled = Vec::from_iter(outputs.iter().filter(|output| !output.is_empty()));
@@ -35,15 +38,24 @@ pub fn read(file: &File, own: &SplitKeys, task: &Task, draw: Draw) -> Result<Opt
         let fault = Fault::new(format!("`{name}` has outputs alone, but the test file is shuffled"));
         return Err(fault.help("write each input before its output, with a tab between them"));
     }
-    let inputs = inputs(&data, &mut outputs).map_err(|lines| {
-        let (lines, pairs) = (counted(lines, "line"), counted(data.test.len(), "pair"));
-        Fault::new(format!("`{name}` has {lines} with outputs alone, but the test set has {pairs}"))
-            .help("write a line for each that `translab sample --split test` prints, and an empty one for no output")
-    })?;
-    let order = Some(blake3::hash(inputs.join("\n").as_bytes()));
-    let rows = outputs.len();
+    // Blank lines at the end may be outputs, or nothing.
+    let least = outputs.iter().rposition(|output| !output.is_empty()).map_or(0, |last| last + 1);
+    let mut fitting = ways_to_list(&data, &task.definition.test);
+    fitting.retain(|inputs| (least..=outputs.len()).contains(&inputs.len()));
+    let [inputs] = &fitting[..] else {
+        let (lines, pairs) = (counted(outputs.len(), "line"), counted(data.test.len(), "pair"));
+        let fault = match fitting.len() {
+            0 => format!("`{name}` has {lines} with outputs alone, but the test set has {pairs}"),
+            _ => format!("`{name}` may have an output for each test pair, or for each line of the test file"),
+        };
+        return Err(Fault::new(fault).help(
+            "write a line for each that `translab sample --split test` prints, or write each input before its output",
+        ));
+    };
+    let order = Some(blake3::hash(&codec::encode(inputs)));
+    let listed = inputs.iter().zip(outputs).filter_map(|(input, output)| Some((input.clone()?, output)));
     // Where an input is repeated, its first output counts.
-    let outputs = Outputs::from_iter(inputs.into_iter().zip(outputs).rev());
+    let (outputs, rows) = (Outputs::from_iter(listed.rev()), inputs.len());
     Ok(Some(Listing { outputs, form: Some(IN_ORDER), rows, order }))
 }
 
@@ -63,15 +75,18 @@ fn spelled(lines: Vec<&str>, own: &SplitKeys, task: &Task) -> Result<Vec<String>
     Ok(lines.iter().map(spell).collect())
 }
 
-/// One for each output, or else the number of lines. Blank lines at the end may be outputs, or nothing.
-fn inputs(data: &Dataset, outputs: &mut Vec<String>) -> Result<Vec<String>, usize> {
-    let all = Vec::from_iter(data.test.sources().iter().map(|input| Listing::key_of(input, &data.alphabets.source)));
-    // A line with several right outputs makes several pairs.
-    let mut merged = all.clone();
-    merged.dedup();
-    let filled = outputs.iter().rposition(|output| !output.is_empty()).map_or(0, |last| last + 1);
-    let inputs = [all, merged].into_iter().find(|inputs| (filled..=outputs.len()).contains(&inputs.len()));
-    let inputs = inputs.ok_or(outputs.len())?;
-    outputs.truncate(inputs.len());
-    Ok(inputs)
+/// The input of each test pair. If the test file has lines that give several pairs or none, also that of each line.
+fn ways_to_list(data: &Dataset, test: &Split) -> Vec<Vec<Option<String>>> {
+    let of_pairs =
+        Vec::from_iter(data.test.sources().iter().map(|it| Some(Listing::key_of(it, &data.alphabets.source))));
+    let mut ways = vec![of_pairs];
+    if let (Supply::Written(reading), None) = (&test.supply, test.size)
+        && let Some(origin) = &reading.corpus.origin
+    {
+        let read = origin.lines.iter().map(|&line| line as usize).zip(ways[0].iter().cloned());
+        let of_lines = BTreeMap::from_iter(reading.skipped_lines.iter().map(|&line| (line, None)).chain(read));
+        ways.push(of_lines.into_values().collect());
+        ways.dedup();
+    }
+    ways
 }

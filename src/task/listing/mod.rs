@@ -62,6 +62,19 @@ impl Listing {
         }
         Self { outputs, form: Some(form), rows: corpus.pairs.len(), order: None }
     }
+
+    fn count_among(&self, inputs: &HashSet<String>) -> usize {
+        self.outputs.keys().filter(|source| inputs.contains(*source)).count()
+    }
+
+    /// Whether it has found the inputs of that file, and not just a few that are spelled like the start of an output.
+    fn is_about(&self, reading: &Reading) -> bool {
+        2 * self.count_among(&inputs_of(&reading.corpus)) >= self.rows.min(reading.inputs)
+    }
+}
+
+fn inputs_of(corpus: &Corpus) -> HashSet<String> {
+    corpus.pairs.sources().iter().map(|it| Listing::key(&corpus.alphabets.source.spell(it))).collect()
 }
 
 /// A file as one layout reads it.
@@ -83,12 +96,12 @@ pub fn read_outputs(file: &File, task: &Task, draw: Draw) -> Result<Listing, Fau
     // An empty output is an answer like any other.
     let own = SplitKeys { empty: Some(Empty::Keep), ..own };
     let with_inputs = read_by_spelling(file, &own, reading, definition);
-    if !matches!(with_inputs, Ok((true, _)))
+    if !with_inputs.as_ref().is_ok_and(|listing| reading.is_none_or(|reading| listing.is_about(reading)))
         && let Some(listing) = alone::read(file, &own, task, draw)?
     {
         return Ok(listing);
     }
-    let (_, mut listing) = with_inputs?;
+    let mut listing = with_inputs?;
     if definition.tokens.has_frames() {
         listing.outputs = by_recording(file, &listing, definition)?;
     }
@@ -134,26 +147,24 @@ fn by_recording(file: &File, listing: &Listing, task: &Definition) -> Result<Out
     Ok(listed.into_iter().map(|(name, (_, output))| (name.clone(), output.clone())).collect())
 }
 
-/// Also says whether it has found the task's inputs, and not just a few by chance. `reading` is that of the task's own
-/// file, unless its pairs are generated.
+/// `reading` is that of the task's own file, unless its pairs are generated.
 fn read_by_spelling(
     file: &File,
     own: &SplitKeys,
     reading: Option<&Reading>,
     task: &Definition,
-) -> Result<(bool, Listing), Fault> {
+) -> Result<Listing, Fault> {
     let spelled = read_spelled(file);
     let Some(reading) = reading else {
         return match (spelled, blank_column(file, own)) {
-            (Err(fault), _) => as_ranked(file, &task.tokens).map(|ranked| (true, ranked.listing)).ok_or(fault),
+            (Err(fault), _) => as_ranked(file, &task.tokens).map(|ranked| ranked.listing).ok_or(fault),
             (Ok(_), Some(line)) => Err(too_wide(file, own, line)),
-            (Ok(listing), None) => Ok((true, listing)),
+            (Ok(listing), None) => Ok(listing),
         };
     };
     let corpus = &reading.corpus;
-    let inputs: HashSet<String> =
-        corpus.pairs.sources().iter().map(|it| Listing::key(&corpus.alphabets.source.spell(it))).collect();
-    let listed = |listing: &Listing| listing.outputs.keys().filter(|source| inputs.contains(*source)).count();
+    let inputs = inputs_of(corpus);
+    let listed = |listing: &Listing| listing.count_among(&inputs);
 
     let mut candidates = Vec::from_iter(as_task(file, own, reading, task));
     candidates.extend(as_plain(file, own, &task.tokens));
@@ -174,7 +185,7 @@ fn read_by_spelling(
     };
     match doubtful.or_else(|| blank_column(file, own)) {
         Some(line) if is_all_right(&listing, corpus) => Err(too_wide(file, own, line)),
-        _ => Ok((2 * listed(&listing) >= listing.outputs.len().min(inputs.len()), listing)),
+        _ => Ok(listing),
     }
 }
 

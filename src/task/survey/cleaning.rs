@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use super::judge::Contents;
-use super::values::{MOST, PLACEHOLDERS, RawPairs, are_phones, is_decimal, is_spaced, likeness, share};
+use super::values::{MOST, PLACEHOLDERS, RawPairs, are_phones, is_decimal, is_spaced, share};
 use crate::fault::Fault;
 use crate::task::corpus::infer::is_number;
 use crate::task::corpus::{expression, is_comment};
 use crate::task::keys::{RemoveKeys, SplitKeys};
+use crate::text::likeness;
 
 const VARIANT_NUMBER: &str = r"\s*\(\d+\)$";
 /// The signs around a transcription, with expressions for them and for what parts two variants.
@@ -35,7 +36,9 @@ pub fn choose(raw: &mut RawPairs, keys: &mut SplitKeys) -> Result<(), Fault> {
     }
     keys.variants = between_variants(&raw.sides).map(|sign| regex::escape(&sign.to_string()));
     for ([open, close], around, between) in ENCLOSURES {
-        let encloses = |value: &str| value.is_empty() || value.starts_with(open) && value.ends_with(close);
+        // The brackets of a parse are nested.
+        let is_flat = |value: &str| value.split(']').all(|part| part.matches('[').count() < 2);
+        let encloses = |it: &str| it.is_empty() || it.starts_with(open) && it.ends_with(close) && is_flat(it);
         remove(raw, 0, (share(&raw.sides[0], encloses) > MOST).then_some(around))?;
         if share(&raw.sides[1], encloses) > MOST {
             remove(raw, 1, Some(around))?;

@@ -12,23 +12,22 @@ const MAX_TAGS: usize = 100;
 /// Columns this alike spell the same words, as a few lemmas and their many forms do.
 pub const RELATED: f64 = 0.3;
 
-/// From the likeliest side to the least likely. Those after `Tags` are never one.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
 pub enum Contents {
+    #[strum(to_string = "text")]
     Text,
+    #[strum(to_string = "numbers or codes")]
     Codes,
+    #[strum(to_string = "a tag")]
     Tags,
-    Constant,
-    Running,
-    Empty,
+    /// Never a side, for this reason.
+    #[strum(to_string = "{0}")]
+    Unfit(&'static str),
 }
 
-const NAMES: [&str; 6] = ["text", "numbers or codes", "a tag", "nearly constant", "a running number", "mostly empty"];
-
 impl Contents {
-    pub fn name(self) -> &'static str {
-        NAMES[self as usize]
-    }
+    const CONSTANT: Self = Self::Unfit("nearly constant");
+    const RUNNING: Self = Self::Unfit("a running number");
 
     /// Of each of these columns. A row that is repeated, as in running text, counts once.
     pub fn of(columns: &[&[String]]) -> Vec<Self> {
@@ -40,8 +39,8 @@ impl Contents {
         let digits = |value: &String| BTreeSet::from_iter(value.chars().filter(|c| ('1'..='9').contains(c)));
         let share_digits = matches!(columns, [a, b] if a.iter().map(digits).eq(b.iter().map(digits)));
         let settled = |(own, &contents): (&&[String], &Self)| match contents {
-            Self::Tags | Self::Constant if texts().any(|(other, _)| mean_likeness(own, other) > RELATED) => Self::Text,
-            Self::Codes | Self::Running if share_digits => Self::Text,
+            Self::Tags | Self::CONSTANT if texts().any(|(other, _)| mean_likeness(own, other) > RELATED) => Self::Text,
+            Self::Codes | Self::RUNNING if share_digits => Self::Text,
             _ => contents,
         };
         columns.iter().zip(&alone).map(settled).collect()
@@ -49,7 +48,7 @@ impl Contents {
 
     fn alone(mut values: Vec<&str>) -> Self {
         if share(&values, is_missing) > 0.5 {
-            return Self::Empty;
+            return Self::Unfit("mostly empty");
         }
         values.retain(|value| !value.is_empty());
         let (mut counts, is_enough) = (HashMap::new(), values.len() >= FEW_ROWS);
@@ -59,8 +58,8 @@ impl Contents {
         let is_code = |value| is_number(value) || has_digits(value) || is_serial(value) || value.contains("://");
         match () {
             _ if tag_separator(&values).is_some() => Self::Tags,
-            _ if is_enough && counts.values().any(|&count| count > MOST * values.len() as f64) => Self::Constant,
-            _ if counts_up(&values) => Self::Running,
+            _ if is_enough && counts.values().any(|&count| count > MOST * values.len() as f64) => Self::CONSTANT,
+            _ if counts_up(&values) => Self::RUNNING,
             _ if is_enough && counts.len() <= MAX_TAGS.min(values.len() / 3) => Self::Tags,
             _ if values.iter().filter(|it| is_code(it)).count() as f64 > MOST * values.len() as f64 => Self::Codes,
             _ => Self::Text,
@@ -89,17 +88,19 @@ pub fn flaw(raw: &mut RawPairs, keys: &SplitKeys) -> Option<Fault> {
         warnings.push(Fault::new("the first pair looks like a header").help("if it is, leave it out with `skip`"));
     }
     let own = if are_recordings(&sides[0]) { Vec::new() } else { Contents::of(&[&sides[0], &sides[1]]) };
-    // A formula or a protocol's message has brackets inside it, but a word's entry does not.
-    let has_words = sides.iter().any(|side| share(side, is_spaced) < 0.5);
-    for ((side, values), &contents) in ["source", "target"].into_iter().zip(&*sides).zip(&own) {
-        let fills = |&sign: &char| share(values, |it| it.starts_with(sign) || has_words && it.contains(sign)) > MOST;
-        let verdict = Fault::new(format!("the {side} is {}", contents.name()));
-        if contents > Contents::Tags || contents == Contents::Tags && side == "source" {
+    for ((side, name), &contents) in ["source", "target"].into_iter().enumerate().zip(&own) {
+        // A sentence may be translated into a formula, but a word hardly is.
+        let has_words = [0, 1 - side].iter().any(|&side| share(&sides[side], is_spaced) < 0.5);
+        let has = |it: &str, sign| side == 0 && it.starts_with(sign) || has_words && it.contains(sign);
+        let bracket = ['(', '[', '{', '<'].into_iter().find(|&sign| share(&sides[side], |it| has(it, sign)) > MOST);
+        let is_at_seam = |it: &str, sign| if side == 0 { it.ends_with(sign) } else { it.starts_with(sign) };
+        let separator =
+            ['=', ':', '&', '|', '-'].into_iter().find(|&it| share(&sides[side], |value| is_at_seam(value, it)) > MOST);
+        let verdict = Fault::new(format!("the {name} is {contents}"));
+        if matches!((contents, side), (Contents::Unfit(_), _) | (Contents::Tags, 0)) {
             return Some(verdict);
-        } else if let Some(sign) = ['(', '[', '{', '<'].into_iter().find(fills) {
-            return Some(Fault::new(format!("nearly every {side} has a `{sign}`")));
-        } else if keys.pattern.is_some() && has_tag_at_an_end(values) {
-            return Some(Fault::new(format!("each {side} begins or ends with a tag or a count")));
+        } else if let Some(sign) = bracket.or(separator) {
+            return Some(Fault::new(format!("nearly every {name} has a `{sign}`")));
         } else if contents == Contents::Tags || contents == Contents::Codes && own.contains(&Contents::Text) {
             warnings.push(verdict.help("if that is not what you mean to learn, this file has no pairs for it"));
         }
@@ -107,9 +108,10 @@ pub fn flaw(raw: &mut RawPairs, keys: &SplitKeys) -> Option<Fault> {
     None
 }
 
-/// Whether the first words, or the last, occur nowhere else: a part of speech or a count among the phones.
-fn has_tag_at_an_end(values: &[String]) -> bool {
-    let words = values.iter().map(|value| Vec::from_iter(value.split_whitespace()));
+/// Where only spaces part the fields, a part of speech or a count may stand among the phones, always first or last.
+pub fn flaw_in_phones(targets: &[String]) -> Option<Fault> {
+    // Kaldi marks a phone's place in its word, as in `b_B`.
+    let words = targets.iter().map(|it| Vec::from_iter(it.split_whitespace().filter_map(|it| it.split('_').next())));
     let long = Vec::from_iter(words.filter(|words| words.len() > 3));
     let inner: HashSet<&str> = long.iter().flat_map(|words| &words[1..words.len() - 1]).copied().collect();
     let are_tags = |ends: Vec<&str>| {
@@ -117,5 +119,6 @@ fn has_tag_at_an_end(values: &[String]) -> bool {
         (recur || share(&ends, is_number) > MOST) && share(&ends, |end| inner.contains(end)) < 0.05
     };
     let ends = [long.iter().map(|it| it[0]).collect(), long.iter().map(|it| it[it.len() - 1]).collect()];
-    long.len() >= FEW_ROWS.max(values.len() / 2) && ends.into_iter().any(are_tags)
+    (long.len() >= FEW_ROWS.max(targets.len() / 2) && ends.into_iter().any(are_tags))
+        .then(|| Fault::new("each target begins or ends with a tag or a count"))
 }

@@ -6,7 +6,6 @@ use serde::Deserialize;
 use super::values::{MOST, RawPairs, are_phones, are_recordings, is_spaced, sample, share};
 use super::{cleaning, columns, judge};
 use crate::fault::Fault;
-use crate::input::File;
 use crate::task::corpus::grid::{self, Cells};
 use crate::task::corpus::{Text, expression, infer, is_comment};
 use crate::task::keys::{Columns, SplitKeys};
@@ -19,26 +18,26 @@ struct Form {
     lines: String,
     /// What at least one line must have.
     sign: String,
-    /// Whether the rows must differ in how many tabs they have.
-    ragged: bool,
+    /// More than this share of the rows must differ from the first in how many tabs they have.
+    ragged: Option<f64>,
     /// Whether the targets must be phones, or else single words or the transcripts of recordings.
     lexicon: bool,
 }
 
 /// Fills in the keys that find the pairs of a file, and returns their text. Any columns in `keys` are the user's.
-pub fn guess(file: &File, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
-    keys.comments = cleaning::comment_marks(&Text::decode(file, "file", keys)?.some_lines(usize::MAX));
-    let (text, is_chosen) = (Text::decode(file, "file", keys)?, keys.columns.is_some());
-    let judged = |cells: Vec<Cells>, form: &str, keys: &mut SplitKeys| {
-        let mut raw = RawPairs { form: form.to_owned(), ..columns::choose(&cells, &file.path, keys)? };
+pub fn guess(whole: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
+    keys.comments = cleaning::comment_marks(&whole.some_lines(usize::MAX));
+    let (text, is_chosen) = (whole.clone().under(keys), keys.columns.is_some());
+    let judged = |cells: Vec<Cells>, form: &str, is_lexicon: bool, keys: &mut SplitKeys| {
+        let mut raw = RawPairs { form: form.to_owned(), ..columns::choose(&cells, text.path, keys)? };
         cleaning::choose(&mut raw, keys)?;
-        let flaw = judge::flaw(&mut raw, keys);
+        let flaw = judge::flaw(&mut raw, keys).or_else(|| is_lexicon.then(|| judge::flaw_in_phones(&raw.sides[1]))?);
         raw.warnings.extend(flaw.clone());
-        let flaw = flaw.filter(|_| !is_chosen);
-        flaw.map_or(Ok(raw), |flaw| Err(columns::undecided(&cells, &file.path, &format!("as {form}, {flaw}"))))
+        let stop = |flaw| Err(columns::undecided(&cells, text.path, &format!("as {form}, {flaw}")));
+        flaw.filter(|_| !is_chosen).map_or(Ok(raw), stop)
     };
     if infer::is_json(&text, keys) {
-        return judged(grid::of_json(&text)?, "JSON Lines", keys);
+        return judged(grid::of_json(&text)?, "JSON Lines", false, keys);
     }
     let lines = text.some_lines(grid::MAX_ROWS);
     if !is_chosen && let Some(raw) = abbadingo(&text, &lines, keys) {
@@ -49,20 +48,20 @@ pub fn guess(file: &File, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
         let Some(mut tried) = form.keys_under(keys).filter(|tried| form.fits(&lines, tried)) else { continue };
         let cells = match &tried.pattern {
             Some(pattern) => Ok(grid::of_pattern(&expression(pattern)?, &lines)),
-            None => grid::of_table(file, &mut tried),
+            None => grid::of_table(whole, &mut tried),
         };
-        match cells.and_then(|cells| judged(cells, &name, &mut tried)) {
+        match cells.and_then(|cells| judged(cells, &name, form.lexicon, &mut tried)) {
             Ok(raw) if form.lexicon && !is_chosen && !is_lexicon(&raw) => {}
             Ok(raw) => {
                 *keys = tried;
                 return Ok(raw);
             }
             // No later form may find pairs in what is plainly a table.
-            Err(fault) if form.keys.pattern.is_none() && form.keys.columns.is_none() => return Err(fault),
-            Err(fault) => failure = Some(fault),
+            Err(fault) if form.keys.pattern.is_none() => return Err(fault),
+            Err(fault) => failure = failure.or(Some(fault)),
         }
     }
-    failure.map_or_else(|| judged(grid::of_table(file, keys)?, "a table", keys), Err)
+    failure.map_or_else(|| judged(grid::of_table(whole, keys)?, "a table", false, keys), Err)
 }
 
 impl Form {
@@ -88,9 +87,10 @@ impl Form {
         let lines = Vec::from_iter(lines.filter(|line| !is_comment(line, keys.comments.as_deref().unwrap_or(&[]))));
         let (shape, least) = keys.pattern.as_ref().map_or((&self.lines, 0.51), |pattern| (pattern, MOST));
         let tabs = lines.iter().map(|line| line.matches('\t').count()).filter(|&tabs| tabs > 0);
+        let (first, rows) = (tabs.clone().next(), tabs.clone().count() as f64);
         expression(shape).is_ok_and(|shape| share(&sample(&lines), |line| shape.is_match(line)) >= least)
             && expression(&self.sign).is_ok_and(|sign| lines.iter().any(|line| sign.is_match(line)))
-            && (!self.ragged || tabs.clone().min() < tabs.max())
+            && self.ragged.is_none_or(|least| tabs.filter(|&tabs| Some(tabs) != first).count() as f64 > least * rows)
     }
 }
 

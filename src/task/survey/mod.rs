@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub(super) use layout::guess as guess_layout;
 
 use self::values::RawPairs;
-use super::corpus::{Corpus, Reader, Text, grid, is_comment};
+use super::corpus::{Corpus, Reader, Text, grid, header::FEW_ROWS, is_comment};
 use super::keys::{Column, Empty, SplitKeys, TaskKeys};
 use super::tokens::Splitting;
 use crate::fault::Fault;
@@ -50,12 +50,18 @@ impl Survey {
             judge::flaw(&mut raw, &train).into_iter().for_each(|flaw| raw.warnings.push(flaw));
             raw
         } else {
-            layout::guess(&file, &mut train)?
+            layout::guess(&text, &mut train)?
         };
         let tokens = splitting::choose(&mut raw);
         let mut reader = Reader { files: &mut files, tokens: &train.tokens(&tokens), reverse: false, signal: None };
         let reading = reader.read(&train, |_| Path::new(""))?;
         train.empty = train.empty.filter(|_| reading.skipped.is_some());
+        let Corpus { alphabets, pairs, .. } = &*reading.corpus;
+        if raw.spaced[1] && pairs.len() >= FEW_ROWS && 10 * alphabets.target.len() > 9 * pairs.targets().symbols().len()
+        {
+            let help = "each item of a list is one symbol; if the items are alternatives, give each a line";
+            raw.warnings.push(Fault::new("hardly any symbol of the targets occurs twice").help(help));
+        }
         let marks = train.comments.as_deref().unwrap_or_default();
         let comments = text.lines().filter(|(_, line)| is_comment(line, marks)).count();
         let RawPairs { form, unread, mut warnings, .. } = raw;

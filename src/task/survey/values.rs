@@ -6,6 +6,7 @@ use crate::fault::Fault;
 use crate::task::corpus::infer::{is_number, names_recording};
 use crate::task::corpus::{grid::spread, header::FEW_ROWS};
 use crate::task::keys::Column;
+use crate::text::likeness;
 
 /// The text of the pairs, or of a wide sample of them, before it is split into symbols.
 #[derive(Default)]
@@ -69,15 +70,8 @@ pub fn tag_separator(values: &[impl AsRef<str>]) -> Option<char> {
     [';', '|', ',', '+'].into_iter().find(|&sign| {
         let tags = || values.iter().flat_map(|value| value.as_ref().split(sign));
         share(values, |value| value.contains(sign) && !is_spaced(value) && value.contains(char::is_alphabetic)) > 0.5
-            && (values.len() < 2 * FEW_ROWS || 2 * HashSet::<_>::from_iter(tags()).len() < tags().count())
+            && (values.len() <= 4 * FEW_ROWS || 2 * HashSet::<_>::from_iter(tags()).len() < tags().count())
     })
-}
-
-/// How alike two spellings are in their letters, from 0 to 1. Two without any count as 1.
-pub fn likeness(a: &str, b: &str) -> f64 {
-    const COMPARED: usize = 100;
-    let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).take(COMPARED).collect::<String>();
-    strsim::normalized_levenshtein(&letters(a), &letters(b))
 }
 
 pub fn mean_likeness(a: &[String], b: &[String]) -> f64 {

@@ -122,9 +122,10 @@ fn an_empty_side_is_kept_or_left_out_as_the_scenario_says_and_is_otherwise_count
     assert_eq!(read(text, "empty = 'keep'"), ["a\t", "\tb", "c\td"]);
     assert_eq!(read(text, "empty = 'skip'"), ["c\td"]);
     assert_eq!(Bench::new().file("a", text).lines(&on_file(""), 1).train.len(), 3);
-    assert!(warnings(text, "")[0].message.contains("2 rows whose source or target is empty"));
+    assert!(warnings(text, "")[0].message.contains("is empty in 2 rows"));
     let json = "{\"source\": \"a\"}\n{\"source\": null, \"target\": \"b\"}\n{\"source\": \"c\", \"target\": \"d\"}";
     assert_eq!(read(json, "empty = 'skip'"), ["c\td"]);
+    Bench::new().file("a", json).refuses(&on_file("empty = 'skip', features = 'tgas'"), "train.file", "no field");
     Bench::new().file("a", json).refuses(
         &on_file("empty = 'skip', columns = ['source', 'trget']"),
         "train.file",
@@ -137,6 +138,8 @@ fn no_row_is_split_or_lost() {
     assert_eq!(read("a\tb\n\"\t\"\nc\td\n", ""), ["a\tb", "\"\t\"", "c\td"]);
     Bench::new().file("a", "a\tb\n\"\t\"\nc\td\n").refuses(&on_file("quotes = true"), "train.file", "line 2 is short");
     assert_eq!(read("a\r\tb\r\nc\r\td\r\n", ""), ["a\tb", "c\td"]);
+    assert_eq!(read("<unk>,SPN\n</s>,SIL\n", ""), ["<unk>\tSPN", "</s>\tSIL"]);
+    assert_eq!(line_numbers(&warnings("x,y\na,b\nx,y\nc,d\n", "header = true")[0]), [3]);
     let stray = "a\tb\nc\rd\te\nf\tg\n";
     assert_eq!(Bench::new().file("a", stray).lines(&on_file(""), 1).train, ["a\tb", "c d\te", "f\tg"]);
     assert_eq!(line_numbers(&warnings(stray, "")[0]), [2]);

@@ -24,7 +24,7 @@ fn common_layouts_are_recognised() {
         ("IN: go, go OUT: G G\nIN: hop, go OUT: H G\n", ["go, go\tG G", "hop, go\tH G"]),
         ("Nouns,2024\nword,IPA\nab,a p\nad,a t\n", ["a b\ta p", "a d\ta t"]),
         ("ab -> ba\ncd -> dc\n", ["a b\tb a", "c d\td c"]),
-        ("w01\tW 1\nw02\tW 2\n", ["w 0 1\tW 1", "w 0 2\tW 2"]),
+        ("w01\tW 1\nw02\tW 2\n", ["w 0 1\tW ␣ 1", "w 0 2\tW ␣ 2"]),
         ("0\t1\n1\t0\n", ["0\t1", "1\t0"]),
         ("an AE1 N\nan(2) AH0 N\n", ["a n\tAE1 N", "a n\tAH0 N"]),
     ] {
@@ -255,19 +255,63 @@ fn contents_outrank_names_and_order() {
 #[test]
 fn a_reading_that_fails_or_has_rivals_stops_with_the_columns_in_view() {
     for (text, why) in [
-        (rows(|n, word, _| format!("{n}\t{word}")), "fewer than two"),
-        (rows(|_, word, _| format!("{word}\tnorth")), "fewer than two"),
-        (rows(|n, word, phones| format!("{word}\t{}", if n % 4 == 0 { phones } else { "NA" })), "fewer than two"),
+        (rows(|n, word, _| format!("{n}\t{word}")), "no two columns"),
+        (rows(|_, word, _| format!("{word}\tnorth")), "no two columns"),
+        (rows(|n, word, phones| format!("{word}\t{}", if n % 4 == 0 { phones } else { "NA" })), "no two columns"),
         (rows(|n, word, _| format!("{}\t{word}", ["NOUN", "VERB"][n % 2])), "the source is a tag"),
         (rows(|_, word, phones| format!("{word}\t({phones}) 1")), "has a `(`"),
+        (rows(|_, word, phones| format!("{word} = {phones}")), "has a `=`"),
+        (
+            "word,ipa,gloss\n".to_owned()
+                + &rows(|n, word, it| format!("{word},{},{}", &it[..usize::from(n < 9) * 5], "ho".repeat(n))),
+            "one way",
+        ),
+        (
+            rows(|n, word, _| {
+                format!("{word}{}\t{}\t{}", "!".repeat((n - 1) % 3), ["pos", "neg"][n % 2], "xy".repeat(40 - n))
+            }),
+            "one way",
+        ),
         (rows(|n, word, phones| format!("{word} {} {phones}", ["NN", "VB"][n % 2])), "begins or ends with a tag"),
         (rows(|n, word, phones| format!("{word} {phones} {}", 100 + n)), "or a count"),
-        (rows(|n, word, phones| format!("{word}\t{phones}\t{}", "ho".repeat(n))), "more than two"),
+        (rows(|n, word, phones| format!("{word}\t{phones}\t{}", "ho".repeat(n))), "more than one way"),
     ] {
         let fault = survey(&text).unwrap_err();
         let help = fault.help.as_deref().unwrap_or_default();
         assert!(fault.message.contains(why) && help.contains("--columns") && help.contains("`bababa`"), "{fault:?}");
     }
+}
+
+#[test]
+fn a_first_row_is_left_out_only_if_it_is_plainly_a_header() {
+    let lexicon = rows(|_, word, phones| format!("{word}\t{phones}"));
+    let plurals = rows(|_, word, _| format!("{word}\t{word}n"));
+    let sentences = rows(|_, word, _| format!("{word} da .\t{} ye .", word.to_uppercase()));
+    for (first, rest, is_pair) in [
+        ("piñata\tp i ɲ a t a", &lexicon, true),
+        ("Café\tCafés", &plurals, true),
+        ("hola\thello", &sentences, true),
+        ("es\ten", &sentences, false),
+        ("Wort\tLautung", &lexicon, false),
+        ("0\t1", &lexicon, false),
+        ("singular\tmany", &plurals, false),
+    ] {
+        assert_eq!(survey(&format!("{first}\n{rest}")).unwrap().len(), 30 + usize::from(is_pair), "{first}");
+    }
+}
+
+#[test]
+fn a_column_that_is_named_for_a_category_is_a_feature_of_inflections() {
+    let text = rows(|n, word, _| format!("{word},{word}n,{},{}", ["web", "book"][n % 2], 1 + n % 3));
+    assert_eq!(survey(&format!("lemma,form,origin,person\n{text}")).unwrap()[0], "[2] b a b a b a\tb a b a b a n");
+}
+
+#[test]
+fn sentences_may_end_alike_and_become_formulas() {
+    let arrows = rows(|n, word, _| format!("{word} da {0} ||| there goes {word} {0}", [".", "?"][n % 2]));
+    assert_eq!(survey(&arrows).unwrap()[0], "bababa da ?\tthere goes bababa ?");
+    let parses = rows(|_, word, _| format!("call {word}\t[CALL [WHO {word} ] ]"));
+    assert_eq!(survey(&parses).unwrap()[0], "call bababa\t[CALL [WHO bababa ] ]");
 }
 
 #[test]
@@ -296,11 +340,12 @@ fn outputs_alone_follow_the_test_pairs() {
         let listing = task.read_listing(&File::read(&bench.folder.path().join("b")).unwrap(), FIRST)?;
         Ok::<_, Fault>(["e v", "a t", "e l"].map(|input| listing.outputs[input].clone()))
     };
-    for outputs in ["eve\nata\n\n", "e v e\r\na t a\r\n\r\n", "eve\nevd\nata\n\n\n"] {
+    for outputs in ["eve\nata\n\n", "e v e\r\na t a\r\n\r\n", "eve\nata\n \n"] {
         assert_eq!(read("test.file = 'a'", outputs).unwrap(), ["e v e", "a t a", ""], "{outputs}");
     }
     for (keys, outputs, cause) in [
         ("", "eve\nata\n", "2 lines with outputs alone, but the test set has 4 pairs"),
+        ("", "eve\nata\nele\n\n", "or for each line of the test file"),
         ("test.shuffle = true", "eve\nata\nele\n", "shuffled"),
     ] {
         assert!(read(&format!("test.file = 'a'\n{keys}"), outputs).unwrap_err().message.contains(cause), "{outputs}");

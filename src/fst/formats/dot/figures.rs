@@ -16,52 +16,60 @@ static PROBABILITY: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// As in `a #12`, `a [3:4]`, `a (12)`, or on a line of its own.
 static COUNT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(\S\s+(#\s?\d+|\[\d+([:,]\s?\d+)*\]|\(\d+\))|(\\[nlr]|\n)\s*[#(\[]?\d+(:\d+)*[)\]]?)(\s|\\[nlr])*$")
-        .expect("the pattern is valid")
+    Regex::new(
+        r"(\S\s+(#\s?\d+|\[\d+([:,]\s?\d+)*\]|\(\d+\))|[^/\s]\s*(\\[nlr]|\n)\s*[#(\[]?\d+(:\d+)*[)\]]?)(\s|\\[nlr])*$",
+    )
+    .expect("the pattern is valid")
 });
 /// Without a sign of its own, a fraction may be an output.
 static FRACTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[/\s](0?\.\d+|1\.0*)\s*$").expect("the pattern is valid"));
 
 const SHOWN_CHARS: usize = 40;
-const TO_KEEP: &str = "if they are part of the symbols, write one last character as an entity, such as `&#51;` for 3";
+const TO_KEEP: &str = "if they are part of the symbols, write each last character as an entity, such as `&#51;` for 3";
 
-/// What all these labels of edges end in, if they cannot be read, and what to do.
-fn refusal<'a>(labels: impl Iterator<Item = &'a str> + Clone) -> Option<(&'static str, &'static str)> {
-    let all_match = |figure: &Regex| labels.clone().all(|label| figure.is_match(label));
-    // `mode:0` and `mode:1` are no probabilities, unless there is a fraction among them.
-    let is_fraction = |label| PROBABILITY.captures(label).is_some_and(|found| found[2].contains(['.', 'e', '%']));
-    if all_match(&PROBABILITY) && labels.clone().any(is_fraction) {
+fn has_fraction(label: &str) -> bool {
+    PROBABILITY.captures(label).is_some_and(|found| found[2].contains(['.', 'e', '%']))
+}
+
+/// What these labels of edges end in, if they cannot be read, and what to do.
+fn refusal(labels: &[&str]) -> Option<(&'static str, &'static str)> {
+    // A probability of 1 may be left out. `mode:0` and `mode:1` are none, unless there is a fraction among them.
+    let weighted = labels.iter().filter(|label| PROBABILITY.is_match(label)).count();
+    if 2 * weighted > labels.len() && labels.iter().any(|label| has_fraction(label)) {
         Some(("the machine is probabilistic: its edges have probabilities", "only deterministic machines are read"))
     } else {
-        all_match(&COUNT).then_some(("the labels of the edges end in counts", "take the counts out"))
+        let are_counted = labels.iter().all(|label| COUNT.is_match(label));
+        are_counted.then_some(("the labels of the edges end in counts", "take the counts out"))
     }
 }
 
-/// Refuses a graph all of whose edges have a figure. Returns a warning if that may be an output too.
+/// Refuses a graph whose edges have figures. Returns a warning if those may be symbols too.
 pub fn check_edges(arrows: &[&Arrow]) -> Result<Option<PlacedFault>, PlacedFault> {
-    let arrows = arrows.iter().filter(|arrow| !arrow.look.label.trim().is_empty());
-    let (Some(first), mut labels) = (arrows.clone().next(), arrows.map(|arrow| &*arrow.look.label)) else {
-        return Ok(None);
-    };
+    let arrows = Vec::from_iter(arrows.iter().filter(|arrow| !arrow.look.label.trim().is_empty()));
+    let labels = Vec::from_iter(arrows.iter().map(|arrow| &*arrow.look.label));
+    let with_fraction = arrows.iter().find(|arrow| has_fraction(&arrow.look.label));
+    let Some(example) = with_fraction.or(arrows.first()) else { return Ok(None) };
     let fault = |what: &str, help: &str| {
-        let example = shortened(&first.look.label, SHOWN_CHARS);
-        PlacedFault::at([first.line], Fault::new(format!("{what}, as in `{example}`")).help(help))
+        let label = shortened(&example.look.label, SHOWN_CHARS);
+        PlacedFault::at([example.line], Fault::new(format!("{what}, as in `{label}`")).help(help))
     };
-    if let Some((what, help)) = refusal(labels.clone()) {
+    if let Some((what, help)) = refusal(&labels) {
         return Err(fault(what, &format!("{help}; {TO_KEEP}")));
     }
+    let is_doubtful = with_fraction.is_some() || labels.iter().all(|label| FRACTION.is_match(label));
     let help = "they are read as symbols; if they are probabilities, take them out";
-    Ok(labels.all(|label| FRACTION.is_match(label)).then(|| fault("every edge ends in a number from 0 to 1", help)))
+    Ok(is_doubtful.then(|| fault("edges end in numbers from 0 to 1", help)))
 }
 
-/// Respells one of the labels that are to be written, if their symbols would be refused as figures.
+/// Respells the labels that are to be written, if their symbols would be refused as figures.
 pub fn keep_as_symbols(labels: &mut [String]) {
-    if refusal(labels.iter().map(String::as_str)).is_some()
-        && let Some(label) = labels.first_mut()
-        && let Some(last) = label.pop()
-    {
-        *label += &format!("&#{};", u32::from(last));
+    if refusal(&Vec::from_iter(labels.iter().map(String::as_str))).is_none() {
+        return;
+    }
+    for label in labels.iter_mut().filter(|label| PROBABILITY.is_match(label) || COUNT.is_match(label)) {
+        let last = label.pop().map_or(0, u32::from);
+        *label += &format!("&#{last};");
     }
 }
 

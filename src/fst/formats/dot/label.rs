@@ -36,6 +36,19 @@ pub fn lines(label: &str) -> Vec<&str> {
     breaks.chain(std::iter::once(label.len()..label.len())).map(line).filter(|line| !line.trim().is_empty()).collect()
 }
 
+/// Whether what follows the first `slash` goes on with another edge, as `x, b/y` does in `a/x, b/y`.
+pub fn holds_another_edge(output: &str, slash: &str) -> bool {
+    let is_input = |text: &str| !text.is_empty() && !text.contains([' ', ')', ']']);
+    let befores = output.match_indices(slash).map(|(place, _)| &output[..place]);
+    befores.filter_map(|before| before.rsplit_once([',', ';', '|'])).any(|(_, word)| is_input(word.trim()))
+}
+
+/// A flag diacritic of foma or HFST, anywhere in a label.
+pub fn flag(label: &str) -> Option<&str> {
+    let marks = Vec::from_iter(label.match_indices('@').map(|(place, _)| place));
+    marks.windows(2).map(|two| &label[two[0]..=two[1]]).find(|word| is_flag(word) && !word.contains([' ', '/']))
+}
+
 pub fn decode(word: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"␣|\\["\\|{}<>]|(&[a-zA-Z][a-zA-Z0-9]*;)|&#([0-9]+);|&#[xX]([0-9a-fA-F]+);|\\u\{([0-9a-f]+)\}"#)
@@ -55,13 +68,15 @@ pub fn decode(word: &str) -> Cow<'_, str> {
 
 /// A name as it stands between quotes, where the characters in `splitting` have a meaning.
 pub fn encode(name: &str, splitting: &[char]) -> String {
-    let reserved = is_epsilon(name) || name == NOT_FINAL || is_flag(name);
+    let reserved = is_epsilon(name) || name == NOT_FINAL;
+    let has_flag = flag(name).is_some();
     let may_hold_entity = name.contains(';');
     let spelled = |(place, c): (usize, char)| match c {
         ' ' => "␣".to_owned(),
         '\\' => r"\\".to_owned(),
         // AALpy takes any quote mark for the end of the label, even after a backslash.
         '"' => "&quot;".to_owned(),
+        '@' if has_flag => "&#64;".to_owned(),
         '&' if may_hold_entity => "&amp;".to_owned(),
         // Graphviz would copy the character of an entity into its drawing; this it draws as `u{1b}`.
         _ if is_unprintable(c) => c.escape_unicode().to_string(),

@@ -18,9 +18,7 @@ pub fn write_dot(machine: &Transducer) -> String {
     let ids = state_names(machine, is_plain_id);
     // Only the first slash of a label parts it.
     let inputs = labels(&machine.alphabets.source, &['/']);
-    // A comma before another slash would begin a second edge.
-    let has_slash = machine.alphabets.target.names().iter().any(|name| name.contains('/'));
-    let outputs = labels(&machine.alphabets.target, if has_slash { &[','] } else { &[] });
+    let outputs = labels(&machine.alphabets.target, &[]);
     let mealy = machine.initial.is_empty() && machine.states.iter().all(is_mealy);
     let slash = if mealy { "/" } else { " / " };
     // A graph that marks no state as final would be read as accepting in all.
@@ -41,7 +39,9 @@ pub fn write_dot(machine: &Transducer) -> String {
     for (from, state) in ids.iter().zip(&machine.states) {
         for (read, write, to) in state.steps() {
             ends.push((from, &ids[to.index()]));
-            labels.push(spelled(&inputs, read.as_slice()) + slash + &spelled(&outputs, write));
+            let write = spelled(&outputs, write);
+            let write = if label::holds_another_edge(&write, slash) { write.replace('/', "&#47;") } else { write };
+            labels.push(spelled(&inputs, read.as_slice()) + slash + &write);
         }
     }
     figures::keep_as_symbols(&mut labels);

@@ -1,5 +1,9 @@
 //! What a graph means as a machine. DOT has no word for the kind of machine, so the labels must show it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::figures;
 use super::graph::{Arrow, Graph, Node, Shape};
 use super::label::{self, NOT_FINAL};
@@ -10,7 +14,7 @@ use crate::fst::formats::dialect::{Dialect, Outputs, Parsed};
 use crate::fst::{StateId, Transducer};
 use crate::text::printable;
 
-const HTML_BREAKS: [&str; 4] = ["<br/>", "<br />", "<BR/>", "<BR />"];
+static HTML_BREAK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)<br\b[^>]*>").expect("the pattern is valid"));
 
 /// Where the outputs are.
 #[derive(Clone, Copy)]
@@ -107,16 +111,27 @@ fn slash_output(node: &Node) -> Option<&str> {
 
 /// An edge's input and output. In an HTML label, a line break parts them.
 fn halves<'a>(label: &'a str, arrow: &Arrow, separator: &str) -> Option<(&'a str, &'a str)> {
-    let line_breaks = HTML_BREAKS.into_iter().filter(|_| arrow.look.html);
-    line_breaks.chain([separator]).find_map(|separator| label.split_once(separator))
+    let line_break = arrow.look.html.then(|| HTML_BREAK.find(label)).flatten();
+    line_break.map(|it| (&label[..it.start()], &label[it.end()..])).or_else(|| label.split_once(separator))
 }
 
-/// As in `a/x, b/y`, or in HTML `a/x<br/>b/y`.
-fn holds_another_edge(input: &str, output: &str, arrow: &Arrow) -> bool {
+/// As in `a/x<br/>b/y`, or with a third line.
+fn has_html_edges(input: &str, output: &str) -> bool {
     let has_slash = |text: &str| text.replace("</", "").replace("/>", "").contains('/');
-    let goes_on = |text: &&str| output.split_once(text).is_some_and(|(_, rest)| !rest.trim().is_empty());
-    output.split_once(", ").is_some_and(|(_, rest)| has_slash(rest))
-        || arrow.look.html && (has_slash(input) && has_slash(output) || HTML_BREAKS.iter().any(goes_on))
+    has_slash(input) && has_slash(output) || HTML_BREAK.split(output).filter(|it| !it.trim().is_empty()).count() > 1
+}
+
+/// A line for each edge that a label stands for. If there is just one slash, a long label has only been wrapped.
+fn transducer_lines(label: &str) -> Option<Vec<String>> {
+    let lines = label::lines(label);
+    let is_wrapped = lines.iter().filter(|line| line.contains('/')).count() == 1
+        && (lines[0].contains('/') || lines[1].trim_start().starts_with('/'));
+    let may_be_either = lines.iter().rev().skip(1).any(|line| line.trim_end().ends_with('/'));
+    if is_wrapped {
+        Some(vec![lines.join(" ")])
+    } else {
+        (!may_be_either).then(|| lines.into_iter().map(String::from).collect())
+    }
 }
 
 /// `\N` is Graphviz's word for a node's own name.
@@ -154,29 +169,31 @@ impl Kind {
         let refuse = |what: String, help| {
             Err(Fault::new(format!("an edge of state `{}` {what}", printable(&nodes[arrow.from].id))).help(help))
         };
-        let lines = if arrow.look.html { vec![&*arrow.look.label] } else { label::lines(&arrow.look.label) };
-        // Only one line has a slash if a long label has been wrapped.
-        let is_wrapped = match (self, &lines[..]) {
-            (Self::Transducer(_), [first, next, ..]) => {
-                (first.contains('/') || next.trim_start().starts_with('/'))
-                    && lines.iter().filter(|it| it.contains('/')).count() == 1
-            }
-            _ => lines.is_empty(),
+        let label = &*arrow.look.label;
+        if let Some(flag) = label::flag(label) {
+            let help = "remove the flags first, with foma's `eliminate flags`";
+            return refuse(format!("has the flag diacritic `{}`", printable(flag)), help);
+        }
+        let several = || {
+            let help = "draw each edge apart; write a slash that is in a symbol as `&#47;`, and no output as `ε`";
+            refuse("has a label that seems to hold several edges".to_owned(), help)
         };
-        let joined = lines.join(" ");
-        let mut edges = Vec::new();
-        for line in if is_wrapped { vec![&*joined] } else { lines } {
+        let lines = match self {
+            _ if arrow.look.html || label::lines(label).is_empty() => Some(vec![label.to_owned()]),
+            Self::Transducer(_) => transducer_lines(label),
+            _ => Some(label::lines(label).into_iter().map(String::from).collect()),
+        };
+        let (Some(lines), mut edges) = (lines, Vec::new()) else { return several() };
+        for line in &lines {
             let (inputs, output) = self.split(line, arrow, nodes)?;
-            if matches!(self, Self::Transducer(_))
-                && output.is_some_and(|output| holds_another_edge(inputs, output, arrow))
+            if let (Self::Transducer(slash), Some(output)) = (self, output)
+                && if arrow.look.html {
+                    has_html_edges(inputs, output)
+                } else {
+                    label::holds_another_edge(output, slash)
+                }
             {
-                let help =
-                    "draw each edge apart, or on a line of its own; write a slash that is in a symbol as `&#47;`";
-                return refuse("has a label that seems to hold several edges".to_owned(), help);
-            }
-            if let Some(flag) = Some(inputs.trim()).filter(|input| att::is_flag(input)) {
-                let help = "remove the flags first, with foma's `eliminate flags`";
-                return refuse(format!("has the flag diacritic `{}`", printable(flag)), help);
+                return several();
             }
             let inputs = inputs.split(|c| arrow.look.html && c == '|');
             edges.extend(inputs.map(|input| (input.to_owned(), output.map(str::to_owned))));
