@@ -76,19 +76,16 @@ impl New {
             Some(_) => SplitKeys { source: Some(train.into()), target: self.target.clone(), ..SplitKeys::default() },
             None => SplitKeys::of_file(train),
         };
-        (keys.sheet, keys.separator, keys.encoding) =
-            (self.sheet.clone(), self.separator.clone(), self.encoding.clone());
+        keys.sheet = self.sheet.clone();
+        keys.separator = self.separator.clone();
+        keys.encoding = self.encoding.clone();
         match &self.columns[..] {
             [] => {}
             [source, target, features @ ..] if source != target => {
                 keys.columns = Some([source, target].map(|column| column.clone().into()));
                 keys.features = Columns::of(features.to_vec());
             }
-            _ => {
-                return Err(
-                    Fault::new("--columns takes two different columns").help("write them as in `--columns 2,3`")
-                );
-            }
+            _ => return Err(Fault::new("--columns needs two different columns, as in `--columns 2,3`")),
         }
         Ok(keys)
     }

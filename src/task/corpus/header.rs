@@ -107,12 +107,14 @@ fn judge(columns: &[Vec<&str>]) -> FirstRow {
 fn oddity(name: &str, below: &[&str], place: usize) -> Option<Oddity> {
     let below = Vec::from_iter(below.iter().copied().filter(|value| !value.is_empty()));
     let all = |test: &dyn Fn(&str) -> bool| below.iter().all(|value| test(value));
-    let is_word = name.contains(char::is_alphabetic) && !is_number(name);
+    let nearly_all = |test: fn(&str) -> bool| 10 * below.iter().filter(|it| test(it)).count() >= 9 * below.len();
+    let is_gap = ["na", "n/a", "#n/a", "nan", "null", "none"].contains(&&*name.to_lowercase());
+    let is_word = name.contains(char::is_alphabetic) && !is_number(name) && !is_gap;
     // pandas gives its index no name.
-    let is_over_numbers = (is_word || name.is_empty() && place == 0) && below.len() > 1 && all(&is_number);
+    let is_over_numbers = (is_word || name.is_empty() && place == 0) && below.len() > 1 && nearly_all(is_number);
     let is_over_paths = !name.is_empty() && !name.contains(['.', '/']) && !below.is_empty() && all(&names_recording);
     let alone_has = |test: fn(char) -> bool| name.contains(test) && all(&|value| !value.contains(test));
-    let are_strings = 10 * below.iter().filter(|value| value.contains(' ')).count() >= 9 * below.len();
+    let are_strings = nearly_all(|value| value.contains(' '));
     let is_new_word = name.chars().count() > 1 && !name.contains(' ') && all(&|it| !it.split(' ').any(|it| it == name));
     if is_over_numbers || is_over_paths {
         Some(Oddity::Kind)

@@ -132,7 +132,7 @@ pub fn header<'a>(
 /// Where the titles end, in a table of which no key says anything.
 pub fn first_row(table: &Table) -> Option<Row<'_>> {
     let width = table.width();
-    let named = table.rows().take(TITLE_ROWS).find(|&row| row.filled() >= width && has_usual_names(row.fields()));
+    let named = table.rows().take(TITLE_ROWS).find(|&row| row.len >= width && has_usual_names(row.fields()));
     named.or(first_full_row(table))
 }
 

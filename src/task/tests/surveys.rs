@@ -239,6 +239,8 @@ fn contents_outrank_names_and_order() {
         rows(|n, word, phones| format!("{word},,0.{n},{phones},north")),
         headed("source,entry,target", rows(|n, word, phones| format!("Doe{},{word},{phones}", 1900 + n * 7 % 31))),
         headed("source,entry,sounds", rows(|n, word, phones| format!("{},{word},{phones}", ["web", "book"][n % 2]))),
+        headed("pron,word,", rows(|n, word, phones| format!("{phones},{word},{n}"))),
+        headed("Segments,Form", rows(|_, word, phones| format!("{phones},{word}"))),
         headed("lang,id", rows(|_, word, phones| format!("{word},{phones}"))),
         headed("ipa,gloss,word", rows(|n, word, phones| format!("{phones},{},{word}", "ho".repeat(n)))),
         rows(|n, word, phones| format!("{} [{word}] {phones}", n % 4)),
@@ -286,6 +288,8 @@ fn a_reading_that_fails_or_has_rivals_stops_with_the_columns_in_view() {
 fn a_first_row_is_left_out_only_if_it_is_plainly_a_header() {
     let lexicon = rows(|_, word, phones| format!("{word}\t{phones}"));
     let plurals = rows(|_, word, _| format!("{word}\t{word}n"));
+    let counted =
+        rows(|n, word, _| format!("{word}\t{word}n\t{}", if n == 9 { "?".into() } else { (n * 37 % 41).to_string() }));
     let sentences = rows(|_, word, _| format!("{word} da .\t{} ye .", word.to_uppercase()));
     for (first, rest, is_pair) in [
         ("piñata\tp i ɲ a t a", &lexicon, true),
@@ -295,6 +299,8 @@ fn a_first_row_is_left_out_only_if_it_is_plainly_a_header() {
         ("Wort\tLautung", &lexicon, false),
         ("0\t1", &lexicon, false),
         ("singular\tmany", &plurals, false),
+        ("ko\tkon\tn/a", &counted, true),
+        ("un\tdos\tveces", &counted, false),
     ] {
         assert_eq!(survey(&format!("{first}\n{rest}")).unwrap().len(), 30 + usize::from(is_pair), "{first}");
     }
