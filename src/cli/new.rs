@@ -101,11 +101,11 @@ fn findings(survey: &Survey) -> String {
         remove.map(|_| "the marks in `train.remove`".to_owned()),
         (!unread.is_empty()).then(|| format!("the column{} {unread}", if survey.unread.len() > 1 { "s" } else { "" })),
     ];
-    let left_out = Vec::from_iter(parts.into_iter().flatten()).join(" and ");
-    let left_out = if left_out.is_empty() { left_out } else { format!(", less {}", printable(&left_out)) };
+    let left_out = Vec::from_iter(parts.into_iter().flatten()).join("; ");
+    let left_out = if left_out.is_empty() { left_out } else { format!(" Left out: {}.", printable(&left_out)) };
     let (amount, form, first) = (template::amount(survey), &survey.form, template::first_pairs(survey, "  "));
     format!(
-        ", for {amount}.\nThey are read as {form}{left_out}.\nWith spaces between symbols, they begin:\n\
+        ", for {amount}.\nThey are read as {form}.{left_out}\nWith spaces between symbols, they begin:\n\
          {first}If that is wrong, mend the keys in the scenario. "
     )
 }

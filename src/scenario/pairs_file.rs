@@ -17,7 +17,8 @@ use crate::task::{SplitKeys, Survey};
 /// How much of a file is looked at to tell what it is.
 const HEAD_BYTES: u64 = 64_000;
 /// Files that end so are offered in a folder. Any other may be named.
-const EXTENSIONS: [&str; 10] = ["tsv", "csv", "tab", "txt", "dict", "lex", "json", "jsonl", "conllu", "gz"];
+const EXTENSIONS: [&str; 13] =
+    ["tsv", "csv", "tab", "txt", "dict", "lex", "json", "jsonl", "conllu", "gz", "xlsx", "xls", "ods"];
 
 #[derive(Clone, Debug)]
 pub struct PairsFile(pub PathBuf);
@@ -44,11 +45,11 @@ impl PairsFile {
         EXTENSIONS.iter().any(|extension| self.ends_in(extension))
     }
 
-    /// Its start, for a look at it.
+    /// Its start, for a look at it; nothing of a packed file or a workbook.
     pub fn head(&self) -> io::Result<String> {
         let mut bytes = Vec::new();
         std::fs::File::open(&self.0)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok(if bytes.contains(&0) { String::new() } else { String::from_utf8_lossy(&bytes).into_owned() })
     }
 
     /// Its scenario in the current folder: `words.toml`, or `words-2.toml` if that is about something else. One
@@ -66,7 +67,7 @@ impl PairsFile {
         }
         let survey = Survey::of(SplitKeys::of_file(self.0.clone())).map_err(|fault| {
             let advice = "flags go with `translab new study.toml --train FILE`";
-            let help = fault.help.as_ref().filter(|help| help.contains("--")).map(|help| format!("{help}; {advice}"));
+            let help = fault.help.as_ref().filter(|help| help.contains("--")).map(|help| format!("{help}\n{advice}"));
             Fault { help: help.or(fault.help), ..fault }
         })?;
         let written = template::study(&survey, Path::new("")).and_then(|text| crate::whole::create(&path, &text));

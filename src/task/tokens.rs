@@ -371,11 +371,23 @@ impl Tokens {
         }
     }
 
-    /// Appends the symbols of one column of the source, if `side` is 0, or else of the target.
-    pub(super) fn split(&self, [side, column]: [usize; 2], text: &str, names: &mut Alphabet, string: &mut Vec<Symbol>) {
+    /// Appends the symbols of one column. `place` is its side, 0 for the source, and its number there from 0.
+    pub(super) fn split(&self, place: [usize; 2], text: &str, names: &mut Alphabet, string: &mut Vec<Symbol>) {
+        self.splitter(place).split(&self.unicode.apply(trim(text)), |name| string.push(names.intern(name)));
+    }
+
+    /// Whether that column is split into letters, and this text has several.
+    pub(super) fn cuts_letters(&self, place: [usize; 2], text: &str) -> bool {
+        let (splitter, mut letters) = (self.splitter(place), 0);
+        if matches!(splitter, Splitter::Unit(Unit::Chars | Unit::Graphemes)) {
+            splitter.split(&self.unicode.apply(text), |_| letters += 1);
+        }
+        letters > 1
+    }
+
+    fn splitter(&self, [side, column]: [usize; 2]) -> &Splitter {
         let splitters = if side == 0 { &self.source } else { &self.target };
-        let splitter = splitters.get(column).or(splitters.last()).unwrap_or(&WORDS);
-        splitter.split(&self.unicode.apply(trim(text)), |name| string.push(names.intern(name)));
+        splitters.get(column).or(splitters.last()).unwrap_or(&WORDS)
     }
 
     /// Undoes [`Self::join_target`].

@@ -61,7 +61,8 @@ impl Lexicon {
     fn fold(&self, input: &[Symbol], source: &Alphabet) -> String {
         let fold = |&symbol: &Symbol| {
             let shown = source.shown(symbol);
-            let lower = shown.to_lowercase();
+            // By way of the capital, since Greek has two small sigmas.
+            let lower = shown.to_uppercase().to_lowercase();
             if source.is_feature(symbol) || self.case_matters.contains(&lower) { shown } else { lower }
         };
         input.iter().map(fold).collect::<Vec<_>>().join(" ")
@@ -78,6 +79,6 @@ fn case_matters(lexicon: &Alphabet, model: &Alphabet) -> HashSet<String> {
     if !letters(lexicon).iter().any(|letter| letter.contains(char::is_lowercase)) {
         return HashSet::new();
     }
-    let mut met = HashSet::new();
-    letters(model).iter().map(|letter| letter.to_lowercase()).filter(|lower| !met.insert(lower.clone())).collect()
+    let capitals = letters(model).into_iter().filter(|letter| letter.contains(char::is_uppercase));
+    capitals.map(|capital| capital.to_lowercase()).filter(|lower| model.get(lower).is_some()).collect()
 }

@@ -88,6 +88,12 @@ fn new_stops_where_it_cannot_tell_and_the_flag_that_it_names_chooses() {
 }
 
 #[test]
+fn a_lexicon_is_turned_round_by_reverse_which_keeps_its_marks_out() {
+    let said = Desk::new().refused(&["new", "s.toml", "--train", &case("commented.dict"), "--columns", "2,1"]);
+    assert!(said.contains("reverse = true"), "{said}");
+}
+
+#[test]
 fn a_container_is_named_with_how_to_convert_it() {
     for (name, format, tool) in [
         ("table.parquet", "Parquet", "pandas"),
@@ -153,6 +159,8 @@ fn a_lexicon_is_searched_in_any_case_that_the_model_does_not_tell_apart() {
     desk.ok(&["run", "study.toml"]);
     desk.write("mixed.tsv", "Asa\tone\nasa\ttwo\nsas\tthree\n");
     desk.write("upper.tsv", "ASA\tone\nSAS\tthree\n");
+    desk.write("greek.tsv", "ΟΔΟΣ\troad\n");
+    assert_eq!(desk.feed(&["translate", "study.toml:plain/m/1", "--lexicon", "greek.tsv"], "οδος").out, "road\n");
     for (task, lexicon, outputs) in [
         ("plain", "mixed.tsv", "one two three three"),
         ("sampa", "mixed.tsv", "one two three SAS"),

@@ -268,6 +268,7 @@ fn figures_in_labels_are_no_symbols_and_each_line_of_a_label_is_an_edge() {
         (&[r#""a\n(0.3)""#, r#""b, p=70%""#], "probabilistic"),
         (&[r#""a #12 ""#, r#""b [3:4]""#, r#""c\n7""#], "counts"),
         (&[r#""a/x, b/y""#], "several edges"),
+        (&[r#""a:1""#, r#""b:1""#], "probabilistic"),
         (&[r#""a/x;b/y""#], "several edges"),
         (&[r#""a /\nx/y""#], "several edges"),
         (&["<a/x<BR>b/y>"], "several edges"),

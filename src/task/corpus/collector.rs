@@ -100,6 +100,8 @@ pub struct Collector<'a> {
     empty: Option<Empty>,
     /// Those of the rows in which a value is missing.
     empty_lines: Vec<[usize; 2]>,
+    /// With its line.
+    long_item: Option<(usize, String)>,
     /// From input to output, whichever way the file has them.
     pub corpus: Corpus,
     pub warnings: Vec<Fault>,
@@ -137,6 +139,7 @@ impl<'a> Collector<'a> {
             // A pattern says itself whether a side may be empty.
             empty: keys.empty.or(keys.pattern.as_ref().map(|_| Empty::Keep)),
             empty_lines: Vec::new(),
+            long_item: None,
             corpus: Corpus::default(),
             warnings: Vec::new(),
             lines: Vec::new(),
@@ -207,9 +210,23 @@ impl<'a> Collector<'a> {
                 return Ok(());
             }
         }
+        self.long_item = self.long_item.take().or_else(|| Some((lines[0], self.first_long_item(&fields)?)));
         let [source, target] = self.symbols(&fields)?;
         self.lines.push(lines);
         self.corpus.push(&source, &target)
+    }
+
+    /// An item of a list that is one symbol here, but would be several in a line of text.
+    fn first_long_item(&self, fields: &Fields) -> Option<String> {
+        let mut lists = fields
+            .sides
+            .iter()
+            .enumerate()
+            .flat_map(|(side, columns)| columns.iter().enumerate().map(move |it| (side, it)));
+        lists.find_map(|(side, (column, field))| match field {
+            Field::List(items) => items.iter().find(|item| self.tokens.cuts_letters([side, column], item)).cloned(),
+            Field::Text(_) => None,
+        })
     }
 
     /// The input, with its features, and the output.
@@ -290,6 +307,14 @@ impl<'a> Collector<'a> {
         let skipped = report(format!("left out {rows} in which a value is missing"), help);
         let skipped = skipped.filter(|_| self.empty == Some(Empty::Skip));
         warnings.extend(kept);
+        warnings.extend(self.long_item.zip(files.first()).map(|((line, item), text)| {
+            let fault =
+                Fault::new(format!("the item `{item}` is one symbol, but `tokens` splits all other text into letters"));
+            text.at(
+                line,
+                fault.help("make that side \"words\", or `translate` and predictions cannot tell its symbols apart"),
+            )
+        }));
         let of_recordings = if self.tokens.has_frames() { silent_recordings(&corpus) } else { paths_as_text(&corpus) };
         warnings.extend(of_recordings.map(|(row, fault)| at_pair(row, fault)));
         let inputs = first.iter().enumerate().filter(|(row, first)| row == *first).count();

@@ -78,12 +78,10 @@ fn judge(columns: &[Vec<&str>]) -> FirstRow {
         oddities.retain(|oddity| !matches!(oddity, Oddity::Capital | Oddity::RareLetter));
     }
     let has = |oddity| oddities.contains(&oddity);
-    // pandas numbers the columns that have no names.
-    let are_places = names.clone().enumerate().all(|(place, name)| name == place.to_string())
-        && columns
-            .iter()
-            .any(|(_, below)| !below.is_empty() && below.iter().all(|it| it.contains(char::is_alphabetic)));
-    if has_usual_names(names.clone()) || has(Oddity::Kind) || are_places {
+    // In a toy file, every row may be like `src1, tgt1`.
+    let row = |place: usize| columns.iter().filter_map(move |(_, below)| below.get(place).copied());
+    let has_names = has_usual_names(names.clone()) && !(has_usual_names(row(0)) && has_usual_names(row(1)));
+    if has_names || has(Oddity::Kind) || are_numbered(&columns) {
         return FirstRow::Header;
     }
     let is_respelling = |two: &[(&&str, &[&str])]| {
@@ -102,6 +100,17 @@ fn judge(columns: &[Vec<&str>]) -> FirstRow {
     } else {
         FirstRow::Pair
     }
+}
+
+/// As programs name the columns that have no names: `0, 1`, or `V1, V2`.
+fn are_numbered(columns: &[(&&str, &[&str])]) -> bool {
+    let stem = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
+    let Some(own) = columns.first().map(|(name, _)| stem(name)) else { return false };
+    let count_from = |first| columns.iter().zip(first..).all(|((name, _), number)| **name == format!("{own}{number}"));
+    let has_other_values = |below: &[&str]| {
+        !below.is_empty() && below.iter().all(|it| stem(it) != own && it.contains(char::is_alphabetic))
+    };
+    (count_from(0) || count_from(1)) && columns.iter().all(|(_, below)| has_other_values(below))
 }
 
 fn oddity(name: &str, below: &[&str], place: usize) -> Option<Oddity> {

@@ -136,10 +136,10 @@ pub fn first_row(table: &Table) -> Option<Row<'_>> {
     named.or(first_full_row(table))
 }
 
-/// Where the titles end, in a table without a header. A row with two fields is no title, if it has room for the rest.
+/// Where the titles end, in a table without a header. A row with room for all the columns is no title.
 pub fn first_pair_row(table: &Table) -> Option<Row<'_>> {
     let width = table.width();
-    table.rows().find(|row| row.len >= width && row.fields().filter(|field| !field.is_empty()).count() > 1)
+    table.rows().find(|row| row.len >= width)
 }
 
 /// The first row that is no title: it fills as many columns as most rows do.

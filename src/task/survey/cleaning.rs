@@ -39,7 +39,8 @@ pub fn choose(raw: &mut RawPairs, keys: &mut SplitKeys) -> Result<(), Fault> {
         // The brackets of a parse are nested.
         let is_flat = |value: &str| value.split(']').all(|part| part.matches('[').count() < 2);
         let encloses = |it: &str| it.is_empty() || it.starts_with(open) && it.ends_with(close) && is_flat(it);
-        remove(raw, 0, (share(&raw.sides[0], encloses) > MOST).then_some(around))?;
+        let is_one = |source: &str| encloses(source) && source.matches([open, close]).count() <= 2;
+        remove(raw, 0, (share(&raw.sides[0], is_one) == 1.0).then_some(around))?;
         if share(&raw.sides[1], encloses) > MOST {
             remove(raw, 1, Some(around))?;
             (keys.variants, raw.transcribed) = (Some(between.to_owned()), true);

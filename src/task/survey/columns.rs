@@ -75,6 +75,7 @@ fn by_contents(columns: &[Cells], file: &Path) -> Result<Vec<usize>, &'static st
         (&[source], &[target], _) => [source, target],
         // The target may be a column that has labels or many gaps, and the second column of text a remark.
         (_, [], _) if !named(&all, TARGET_NAMES).is_empty() => return Err(SEVERAL),
+        (_, _, &[_, b]) if all.len() > 2 && columns[b].is_named(IDLE_NAMES) => return Err(SEVERAL),
         (_, _, &[a, b]) if tags.is_empty() || !features.is_empty() || grow_together(values(a), values(b)) => [a, b],
         _ => return Err(SEVERAL),
     };

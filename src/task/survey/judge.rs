@@ -94,8 +94,9 @@ pub fn flaw(raw: &mut RawPairs, keys: &SplitKeys) -> Option<Fault> {
         let has = |it: &str, sign| side == 0 && it.starts_with(sign) || has_words && it.contains(sign);
         let bracket = ['(', '[', '{', '<'].into_iter().find(|&sign| share(&sides[side], |it| has(it, sign)) > MOST);
         let is_at_seam = |it: &str, sign| if side == 0 { it.ends_with(sign) } else { it.starts_with(sign) };
-        let separator =
-            ['=', ':', '&', '|', '-'].into_iter().find(|&it| share(&sides[side], |value| is_at_seam(value, it)) > MOST);
+        let separator = ['=', ':', '&', '|', '-', '/']
+            .into_iter()
+            .find(|&it| share(&sides[side], |value| is_at_seam(value, it)) > MOST);
         let verdict = Fault::new(format!("the {name} is {contents}"));
         if matches!((contents, side), (Contents::Unfit(_), _) | (Contents::Tags, 0)) {
             return Some(verdict);

@@ -47,6 +47,10 @@ pub fn guess(whole: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
     for (name, form) in toml::from_str::<IndexMap<String, Form>>(include_str!("forms.toml")).map_err(Fault::new)? {
         let Some(mut tried) = form.keys_under(keys).filter(|tried| form.fits(&lines, tried)) else { continue };
         let cells = match &tried.pattern {
+            Some(_) if matches!(keys.columns, Some([Columns::Number(2), _])) => {
+                let fault = Fault::new(format!("`{}` is read as {name}, with its source first", text.path.display()));
+                return Err(fault.help("leave out --columns, and say `reverse = true` in the task"));
+            }
             Some(pattern) => Ok(grid::of_pattern(&expression(pattern)?, &lines)),
             None => grid::of_table(whole, &mut tried),
         };
@@ -71,15 +75,12 @@ impl Form {
         let (columns, separator) = (own.columns.clone().or(columns), own.separator.clone().or(separator));
         let comments = comments.or(own.comments.clone());
         let keys = SplitKeys { columns, separator, header, quotes, pattern, comments, remove, ..own.clone() };
-        let Some(pattern) = &keys.pattern else { return Some(keys) };
-        let pattern = match (&own.columns, &own.separator, &own.features) {
-            (None | Some([Columns::Number(1), Columns::Number(2)]), None, None) => pattern.clone(),
-            (Some([Columns::Number(2), Columns::Number(1)]), None, None) => {
-                pattern.replace("<target>", "<source>").replacen("<source>", "<target>", 1)
-            }
-            _ => return None,
-        };
-        Some(SplitKeys { pattern: Some(pattern), columns: None, ..keys })
+        let has_two = matches!(own.columns, None | Some([Columns::Number(1 | 2), Columns::Number(1 | 2)]));
+        match keys.pattern {
+            Some(_) if !has_two || own.separator.is_some() || own.features.is_some() => None,
+            Some(_) => Some(SplitKeys { columns: None, ..keys }),
+            None => Some(keys),
+        }
     }
 
     fn fits(&self, lines: &[&str], keys: &SplitKeys) -> bool {

@@ -39,6 +39,8 @@ pub struct Survey {
 impl Survey {
     /// `train` has the `file`, or the `source` and the `target`, and any other key that the user has given.
     pub fn of(mut train: SplitKeys) -> Result<Self, Fault> {
+        serde_json::to_value(&train)
+            .map_err(|_| Fault::new("a scenario cannot name a file whose path is not UTF-8"))?;
         let mut files = Files::default();
         let file = files.read(train.file.as_ref().or(train.source.as_ref()).map_or(Path::new(""), |path| path))?;
         let text = Text::decode(&file, if train.file.is_some() { "file" } else { "source" }, &train)?;

@@ -11,9 +11,7 @@ use crate::text::likeness;
 /// The text of the pairs, or of a wide sample of them, before it is split into symbols.
 #[derive(Default)]
 pub struct RawPairs {
-    /// What the file was taken for.
     pub form: String,
-    /// The sources and the targets.
     pub sides: [Vec<String>; 2],
     pub unread: Vec<Column>,
     /// What parts the features, if there are any.

@@ -151,6 +151,7 @@ fn an_item_of_a_list_is_one_symbol_and_a_number_keeps_its_spelling() {
     assert_eq!(read(json, ""), ["ch a␣b 1.50\t12345678901234567890.0e1"]);
     let bench = Bench::new().file("a", json.replace("12345678901234567890", "0"));
     assert_eq!(bench.lines(&(on_file("") + "tokens = 'chars'"), 1).train, ["ch a␣b 1.50\t0 . 0 e 1"]);
+    assert!(bench.task(&(on_file("") + "tokens = 'chars'")).unwrap().warnings()[0].message.contains("`ch` is one"));
     let printed = r#"['b', "a'", '\'"', ',', '\xe9', 7]"#;
     assert_eq!(read(format!("[x]\t{printed}\n"), "lists = true"), ["[x]\tb a' '\" , é 7"]);
 }

@@ -298,6 +298,8 @@ fn a_first_row_is_left_out_only_if_it_is_plainly_a_header() {
         ("es\ten", &sentences, false),
         ("Wort\tLautung", &lexicon, false),
         ("0\t1", &lexicon, false),
+        ("V1\tV2", &plurals, false),
+        ("src0\ttgt0", &rows(|n, _, _| format!("src{n}\ttgt{n}")), true),
         ("singular\tmany", &plurals, false),
         ("ko\tkon\tn/a", &counted, true),
         ("un\tdos\tveces", &counted, false),
@@ -321,6 +323,12 @@ fn sentences_may_end_alike_and_become_formulas() {
 }
 
 #[test]
+fn a_path_that_toml_cannot_hold_is_refused() {
+    let path: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"a\xff.tsv");
+    assert!(Survey::of(SplitKeys::of_file(path)).unwrap_err().message.contains("not UTF-8"));
+}
+
+#[test]
 fn no_row_is_left_out_without_a_count() {
     let surveyed = |text: &str| {
         let bench = Bench::new().file("a", text);
@@ -328,6 +336,7 @@ fn no_row_is_left_out_without_a_count() {
     };
     let gaps = surveyed(&rows(|n, word, phones| format!("{word}\t{}", [phones, phones, phones, "NA", ""][n % 5])));
     assert!(gaps.corpus.pairs.len() == 18 && gaps.warnings[0].message.starts_with("left out 12 rows"), "{gaps:?}");
+    assert!(surveyed("aa\t\na\t\nba\tb\nab\tb\n").warnings[0].message.starts_with("left out 2 rows"));
     // A first row that lacks only its note is no title.
     assert_eq!(
         surveyed(&rows(|n, word, phones| format!("{word}\t{phones}\t{}", ["a", ""][usize::from(n == 1)])))

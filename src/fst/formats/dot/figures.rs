@@ -36,7 +36,8 @@ fn has_fraction(label: &str) -> bool {
 fn refusal(labels: &[&str]) -> Option<(&'static str, &'static str)> {
     // A probability of 1 may be left out. `mode:0` and `mode:1` are none, unless there is a fraction among them.
     let weighted = labels.iter().filter(|label| PROBABILITY.is_match(label)).count();
-    if 2 * weighted > labels.len() && labels.iter().any(|label| has_fraction(label)) {
+    let are_certain = labels.iter().all(|label| label.ends_with(":1"));
+    if 2 * weighted > labels.len() && (are_certain || labels.iter().any(|label| has_fraction(label))) {
         Some(("the machine is probabilistic: its edges have probabilities", "only deterministic machines are read"))
     } else {
         let are_counted = labels.iter().all(|label| COUNT.is_match(label));

@@ -40,7 +40,9 @@ pub fn lines(label: &str) -> Vec<&str> {
 pub fn holds_another_edge(output: &str, slash: &str) -> bool {
     let is_input = |text: &str| !text.is_empty() && !text.contains([' ', ')', ']']);
     let befores = output.match_indices(slash).map(|(place, _)| &output[..place]);
-    befores.filter_map(|before| before.rsplit_once([',', ';', '|'])).any(|(_, word)| is_input(word.trim()))
+    befores
+        .filter_map(|before| before.rsplit_once([',', ';']).or(before.rsplit_once(" | ")))
+        .any(|(_, word)| is_input(word.trim()))
 }
 
 /// A flag diacritic of foma or HFST, anywhere in a label.
