@@ -9,6 +9,7 @@ use regex::Regex;
 use serde::{Serialize, Serializer};
 
 use super::field::{Field, list_items};
+use super::header::FEW_ROWS;
 use super::infer::names_recording;
 use super::pairs::{Corpus, Origin, conflicts, first_with_input, occurrences};
 use super::text::Text;
@@ -100,6 +101,7 @@ pub struct Collector<'a> {
     empty: Option<Empty>,
     /// Those of the rows in which a value is missing.
     empty_lines: Vec<[usize; 2]>,
+    has_listed_targets: bool,
     /// With its line.
     long_item: Option<(usize, String)>,
     /// From input to output, whichever way the file has them.
@@ -139,6 +141,7 @@ impl<'a> Collector<'a> {
             // A pattern says itself whether a side may be empty.
             empty: keys.empty.or(keys.pattern.as_ref().map(|_| Empty::Keep)),
             empty_lines: Vec::new(),
+            has_listed_targets: false,
             long_item: None,
             corpus: Corpus::default(),
             warnings: Vec::new(),
@@ -210,6 +213,7 @@ impl<'a> Collector<'a> {
                 return Ok(());
             }
         }
+        self.has_listed_targets |= fields.sides[1].iter().any(|field| matches!(field, Field::List(_)));
         self.long_item = self.long_item.take().or_else(|| Some((lines[0], self.first_long_item(&fields)?)));
         let [source, target] = self.symbols(&fields)?;
         self.lines.push(lines);
@@ -307,6 +311,7 @@ impl<'a> Collector<'a> {
         let skipped = report(format!("left out {rows} in which a value is missing"), help);
         let skipped = skipped.filter(|_| self.empty == Some(Empty::Skip));
         warnings.extend(kept);
+        warnings.extend(self.has_listed_targets.then(|| lists_of_answers(&corpus)).flatten().map(|it| at_pair(0, it)));
         warnings.extend(self.long_item.zip(files.first()).map(|((line, item), text)| {
             let fault =
                 Fault::new(format!("the item `{item}` is one symbol, but `tokens` splits all other text into letters"));
@@ -345,6 +350,13 @@ fn at_first_row(files: &[&Text], rows: &[[usize; 2]], message: &str, help: &str)
         }
         _ => files.first()?.at(a, fault.help(help)),
     })
+}
+
+/// Some data sets list several right outputs, where a list here is one output's symbols.
+fn lists_of_answers(Corpus { alphabets, pairs, .. }: &Corpus) -> Option<Fault> {
+    let is_unlearnable = pairs.len() >= FEW_ROWS && 10 * alphabets.target.len() > 9 * pairs.targets().symbols().len();
+    let help = "each item of a list is one symbol; if the items are alternatives, give each a line";
+    is_unlearnable.then(|| Fault::new("hardly any symbol of the targets occurs twice").help(help))
 }
 
 /// With the first row that has one.

@@ -51,6 +51,7 @@ impl Reader<'_> {
                 Fault::new(format!("these pairs have {here}features, but the training pairs have {there}features"));
             return Err(fault.help("give `features` to both, or to neither"));
         }
+        serde_json::to_value(keys).map_err(|_| Fault::new("a scenario cannot name a file whose path is not UTF-8"))?;
         let mut files = Vec::new();
         for (key, path) in [("file", &keys.file), ("source", &keys.source), ("target", &keys.target)] {
             if let Some(path) = path {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::values::{MOST, RawPairs, are_recordings, is_missing, is_spaced, mean_likeness, share, tag_separator};
+use super::values::{MOST, PLACEHOLDERS, RawPairs, are_recordings, is_spaced, mean_likeness, share, tag_separator};
 use crate::fault::Fault;
 use crate::task::corpus::header::{FEW_ROWS, may_begin_with_header};
 use crate::task::corpus::infer::is_number;
@@ -47,7 +47,7 @@ impl Contents {
     }
 
     fn alone(mut values: Vec<&str>) -> Self {
-        if share(&values, is_missing) > 0.5 {
+        if share(&values, |value| value.is_empty() || PLACEHOLDERS.contains(&value)) > 0.5 {
             return Self::Unfit("mostly empty");
         }
         values.retain(|value| !value.is_empty());

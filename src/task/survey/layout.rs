@@ -1,13 +1,16 @@
 //! Tries the known forms on a file, and takes the first whose pairs pass the `judge`.
 
+use std::sync::LazyLock;
+
 use indexmap::IndexMap;
+use regex::Regex;
 use serde::Deserialize;
 
 use super::values::{MOST, RawPairs, are_phones, are_recordings, is_spaced, sample, share};
 use super::{cleaning, columns, judge};
 use crate::fault::Fault;
 use crate::task::corpus::grid::{self, Cells};
-use crate::task::corpus::{Text, expression, infer, is_comment};
+use crate::task::corpus::{Text, infer, is_comment};
 use crate::task::keys::{Columns, SplitKeys};
 
 #[derive(Default, Deserialize)]
@@ -23,6 +26,14 @@ struct Form {
     /// Whether the targets must be phones, or else single words or the transcripts of recordings.
     lexicon: bool,
 }
+
+/// Each with its name, and expressions for its lines and its sign.
+static FORMS: LazyLock<Vec<(String, [Regex; 2], Form)>> = LazyLock::new(|| {
+    let forms: IndexMap<String, Form> = toml::from_str(include_str!("forms.toml")).expect("the forms are valid");
+    let compile = |text: &String| Regex::new(text).expect("the forms are valid");
+    let compiled = |it: &Form| [it.keys.pattern.as_ref().unwrap_or(&it.lines), &it.sign].map(compile);
+    forms.into_iter().map(|(name, form)| (name, compiled(&form), form)).collect()
+});
 
 /// Fills in the keys that find the pairs of a file, and returns their text. Any columns in `keys` are the user's.
 pub fn guess(whole: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
@@ -44,17 +55,17 @@ pub fn guess(whole: &Text, keys: &mut SplitKeys) -> Result<RawPairs, Fault> {
         return Ok(raw);
     }
     let mut failure = None;
-    for (name, form) in toml::from_str::<IndexMap<String, Form>>(include_str!("forms.toml")).map_err(Fault::new)? {
-        let Some(mut tried) = form.keys_under(keys).filter(|tried| form.fits(&lines, tried)) else { continue };
+    for (name, [shape, sign], form) in FORMS.iter() {
+        let Some(mut tried) = form.keys_under(keys).filter(|it| form.fits([shape, sign], &lines, it)) else { continue };
         let cells = match &tried.pattern {
             Some(_) if matches!(keys.columns, Some([Columns::Number(2), _])) => {
                 let fault = Fault::new(format!("`{}` is read as {name}, with its source first", text.path.display()));
                 return Err(fault.help("leave out --columns, and say `reverse = true` in the task"));
             }
-            Some(pattern) => Ok(grid::of_pattern(&expression(pattern)?, &lines)),
+            Some(_) => Ok(grid::of_pattern(shape, &lines)),
             None => grid::of_table(whole, &mut tried),
         };
-        match cells.and_then(|cells| judged(cells, &name, form.lexicon, &mut tried)) {
+        match cells.and_then(|cells| judged(cells, name, form.lexicon, &mut tried)) {
             Ok(raw) if form.lexicon && !is_chosen && !is_lexicon(&raw) => {}
             Ok(raw) => {
                 *keys = tried;
@@ -83,14 +94,13 @@ impl Form {
         }
     }
 
-    fn fits(&self, lines: &[&str], keys: &SplitKeys) -> bool {
+    fn fits(&self, [shape, sign]: [&Regex; 2], lines: &[&str], keys: &SplitKeys) -> bool {
         let lines = lines.iter().map(|line| line.trim());
         let lines = Vec::from_iter(lines.filter(|line| !is_comment(line, keys.comments.as_deref().unwrap_or(&[]))));
-        let (shape, least) = keys.pattern.as_ref().map_or((&self.lines, 0.51), |pattern| (pattern, MOST));
         let tabs = lines.iter().map(|line| line.matches('\t').count()).filter(|&tabs| tabs > 0);
         let (first, rows) = (tabs.clone().next(), tabs.clone().count() as f64);
-        expression(shape).is_ok_and(|shape| share(&sample(&lines), |line| shape.is_match(line)) >= least)
-            && expression(&self.sign).is_ok_and(|sign| lines.iter().any(|line| sign.is_match(line)))
+        share(&sample(&lines), |line| shape.is_match(line)) >= if keys.pattern.is_some() { MOST } else { 0.51 }
+            && lines.iter().any(|line| sign.is_match(line))
             && self.ragged.is_none_or(|least| tabs.filter(|&tabs| Some(tabs) != first).count() as f64 > least * rows)
     }
 }
@@ -107,7 +117,7 @@ fn abbadingo(text: &Text, lines: &[&str], keys: &mut SplitKeys) -> Option<RawPai
         let mut words = line.split_whitespace().skip(1);
         words.next().and_then(|length| length.parse().ok()) == Some(words.count())
     };
-    let (&[announced, _], true) = (&counts[..], share(&lines[1..], is_string) >= MOST) else { return None };
+    let (&[announced @ (1..), _], true) = (&counts[..], share(&lines[1..], is_string) >= MOST) else { return None };
     // Beside 0 and 1, the label -1 means that the string has none.
     let has = |label| lines[1..].iter().any(|line| line.split_whitespace().next() == Some(label));
     let label = if has("0") && has("1") && (has("-1") || has("?")) { r"\d+" } else { r"\S+" };

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub(super) use layout::guess as guess_layout;
 
 use self::values::RawPairs;
-use super::corpus::{Corpus, Reader, Text, grid, header::FEW_ROWS, is_comment};
+use super::corpus::{Corpus, Reader, Text, grid, is_comment};
 use super::keys::{Column, Empty, SplitKeys, TaskKeys};
 use super::tokens::Splitting;
 use crate::fault::Fault;
@@ -39,8 +39,6 @@ pub struct Survey {
 impl Survey {
     /// `train` has the `file`, or the `source` and the `target`, and any other key that the user has given.
     pub fn of(mut train: SplitKeys) -> Result<Self, Fault> {
-        serde_json::to_value(&train)
-            .map_err(|_| Fault::new("a scenario cannot name a file whose path is not UTF-8"))?;
         let mut files = Files::default();
         let file = files.read(train.file.as_ref().or(train.source.as_ref()).map_or(Path::new(""), |path| path))?;
         let text = Text::decode(&file, if train.file.is_some() { "file" } else { "source" }, &train)?;
@@ -58,12 +56,6 @@ impl Survey {
         let mut reader = Reader { files: &mut files, tokens: &train.tokens(&tokens), reverse: false, signal: None };
         let reading = reader.read(&train, |_| Path::new(""))?;
         train.empty = train.empty.filter(|_| reading.skipped.is_some());
-        let Corpus { alphabets, pairs, .. } = &*reading.corpus;
-        if raw.spaced[1] && pairs.len() >= FEW_ROWS && 10 * alphabets.target.len() > 9 * pairs.targets().symbols().len()
-        {
-            let help = "each item of a list is one symbol; if the items are alternatives, give each a line";
-            raw.warnings.push(Fault::new("hardly any symbol of the targets occurs twice").help(help));
-        }
         let marks = train.comments.as_deref().unwrap_or_default();
         let comments = text.lines().filter(|(_, line)| is_comment(line, marks)).count();
         let RawPairs { form, unread, mut warnings, .. } = raw;

@@ -13,7 +13,9 @@ const NEAR_SPACED: f64 = 0.2;
 const RESPELLED: f64 = 0.6;
 
 pub fn choose(raw: &mut RawPairs) -> TokenKeys {
-    let sides = raw.sides.each_ref().map(|side| sample(side));
+    let full = raw.sides[0].iter().zip(&raw.sides[1]).filter(|(a, b)| !a.is_empty() && !b.is_empty());
+    let pairs = sample(&Vec::from_iter(full)).into_iter().map(|(source, target)| (source.clone(), target.clone()));
+    let sides: [Vec<String>; 2] = pairs.unzip().into();
     let has_recordings = are_recordings(&sides[0]);
     let units = together(raw, &sides[0], &sides[1]).filter(|_| !has_recordings);
     let are_labels = Contents::of(&[&sides[0], &sides[1]])[1] == Contents::Tags && tag_separator(&sides[1]).is_none();

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use crate::fault::Fault;
-use crate::task::corpus::infer::{is_number, names_recording};
-use crate::task::corpus::{grid::spread, header::FEW_ROWS};
+use crate::task::corpus::{grid::spread, header::FEW_ROWS, infer::is_number, infer::names_recording};
 use crate::task::keys::Column;
 use crate::text::likeness;
 
@@ -43,10 +42,6 @@ pub fn share(values: &[impl AsRef<str>], test: impl Fn(&str) -> bool) -> f64 {
 
 pub fn is_spaced(value: &str) -> bool {
     value.split_whitespace().nth(1).is_some()
-}
-
-pub fn is_missing(value: &str) -> bool {
-    value.is_empty() || PLACEHOLDERS.contains(&value)
 }
 
 pub fn is_decimal(word: &str) -> bool {

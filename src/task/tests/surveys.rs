@@ -119,6 +119,7 @@ fn a_packed_file_is_read_like_a_plain_one() {
 #[test]
 fn what_cannot_be_told_is_said() {
     for (text, warning) in [
+        (&*rows(|_, word, _| format!(r#"{{"source": "{word}", "target": ["{word}n"]}}"#)), "occurs twice"),
         ("cat\t341\ndog\t87\n", "the target is numbers"),
         ("ru,en\nда,da\nнет,net\n", "looks like a header"),
         ("word phones\nbat b a t\ntab t a b\n", "looks like a header"),
@@ -325,7 +326,10 @@ fn sentences_may_end_alike_and_become_formulas() {
 #[test]
 fn a_path_that_toml_cannot_hold_is_refused() {
     let path: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"a\xff.tsv");
-    assert!(Survey::of(SplitKeys::of_file(path)).unwrap_err().message.contains("not UTF-8"));
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join(path);
+    std::fs::write(&path, "a\tb\n").unwrap();
+    assert!(Survey::of(SplitKeys::of_file(&path)).unwrap_err().message.contains("not UTF-8"));
 }
 
 #[test]
@@ -337,6 +341,8 @@ fn no_row_is_left_out_without_a_count() {
     let gaps = surveyed(&rows(|n, word, phones| format!("{word}\t{}", [phones, phones, phones, "NA", ""][n % 5])));
     assert!(gaps.corpus.pairs.len() == 18 && gaps.warnings[0].message.starts_with("left out 12 rows"), "{gaps:?}");
     assert!(surveyed("aa\t\na\t\nba\tb\nab\tb\n").warnings[0].message.starts_with("left out 2 rows"));
+    // Nor do such rows make phones look like words without spaces.
+    assert_eq!(gaps.warnings.len(), 1);
     // A first row that lacks only its note is no title.
     assert_eq!(
         surveyed(&rows(|n, word, phones| format!("{word}\t{phones}\t{}", ["a", ""][usize::from(n == 1)])))
