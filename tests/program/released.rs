@@ -241,7 +241,7 @@ fn a_run_that_rejected_capitals_is_scored_as_its_model_now_reads_them() {
     let desk = Desk::with_fixture("capitals", "finished");
     assert!(!desk.call(&["run", "study.toml"]).err.contains("Training"));
     let metrics = &desk.field("metrics", &[])["t/sst/1"];
-    assert_eq!([&metrics["sentence_accuracy"], &metrics["dev_accuracy"]], [75.0, 100.0]);
+    assert_eq!([&metrics["sentence_accuracy"], &metrics["dev_sentence_accuracy"]], [75.0, 100.0]);
     let items = desk.rows(&["--per", "item"]);
     assert_eq!(Vec::from_iter(items.iter().map(|item| &*item["output"])), ["x y", "y x", "x x", ""]);
 }
