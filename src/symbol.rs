@@ -212,6 +212,14 @@ pub struct Alphabets {
     pub target: Alphabet,
 }
 
+impl Alphabets {
+    /// The names that the source and the target have added to the alphabets which they extend.
+    pub fn names_beyond(&self, known: &Self) -> [Vec<String>; 2] {
+        [(&self.source, &known.source), (&self.target, &known.target)]
+            .map(|(all, known)| all.names[known.len()..].to_vec())
+    }
+}
+
 /// Many strings in one allocation.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Strings {

@@ -1,6 +1,7 @@
 //! What a model reads in place of a letter that training never had: the same in another case, or else its base letter.
 //!
-//! No kind need know of this. Every model that leaves its learner or its file is wrapped by [`with_stand_ins`].
+//! Every model that leaves its learner or its file is wrapped by [`with_stand_ins`], so a kind need know of this only
+//! where it judges itself on the dev set.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -20,12 +21,21 @@ pub fn with_stand_ins(model: Box<dyn Model>) -> Box<dyn Model> {
 /// An input over `source` as the model reads it. Each symbol keeps its place, so traces and rejections still point
 /// at the input as it was given.
 pub fn as_read<'a>(model: &dyn Model, input: &'a [Symbol], source: &Alphabet) -> Cow<'a, [Symbol]> {
-    let known = &model.alphabets().source;
+    as_read_with(&model.alphabets().source, input, source, |name| model.has_own_reading(name))
+}
+
+/// The same for a learner that has no model yet, but only the `known` symbols.
+pub fn as_read_with<'a>(
+    known: &Alphabet,
+    input: &'a [Symbol],
+    source: &Alphabet,
+    has_own_reading: impl Fn(&str) -> bool,
+) -> Cow<'a, [Symbol]> {
     let mut read = Cow::Borrowed(input);
     for (place, &symbol) in input.iter().enumerate().filter(|(_, symbol)| symbol.index() >= known.len()) {
         let name = source.name(symbol);
         if !source.is_feature(symbol)
-            && !model.has_own_reading(name)
+            && !has_own_reading(name)
             && let Some(&letter) = known.resembling(name).first()
         {
             read.to_mut()[place] = letter;

@@ -1,13 +1,14 @@
 //! The file, automaton or trained model that a model's keys name. Learners do no I/O, so the plan
 //! fetches it for them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
 
 use super::definitions::{Definitions, Model};
+use super::experiment::Variant;
 use super::{Diagnostic, Diagnostics, Run, RunName, Source};
 use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
@@ -23,10 +24,18 @@ pub struct Attachments<'a> {
     shelf: &'a dyn Shelf,
     finder: Finder<'a>,
     models: HashMap<Identity, Model>,
-    /// For each file of outputs alone, the [order](crate::task::Listing::order) of the first run that read it.
-    orders: HashMap<PathBuf, blake3::Hash>,
+    uses: Vec<Use<'a>>,
+    /// For each file of outputs alone, whether it fits just one test set.
+    fits_one_test: HashMap<PathBuf, bool>,
     /// Why some of the files cannot be used.
     pub warnings: Vec<Diagnostic>,
+}
+
+/// A model on a task, whether or not `--only` has chosen it.
+pub struct Use<'a> {
+    pub model: &'a Variant,
+    pub task_name: &'a str,
+    pub task: &'a Variant,
 }
 
 /// What an attached model depends on.
@@ -40,8 +49,8 @@ struct Identity {
 }
 
 impl<'a> Attachments<'a> {
-    pub fn new(shelf: &'a dyn Shelf, finder: Finder<'a>) -> Self {
-        Self { shelf, finder, models: HashMap::new(), orders: HashMap::new(), warnings: Vec::new() }
+    pub fn new(shelf: &'a dyn Shelf, finder: Finder<'a>, uses: Vec<Use<'a>>) -> Self {
+        Self { shelf, finder, uses, models: HashMap::new(), fits_one_test: HashMap::new(), warnings: Vec::new() }
     }
 
     /// The model for one run, or `None` if it names nothing. A file that cannot be used costs that run alone: it may not be written yet.
@@ -55,11 +64,7 @@ impl<'a> Attachments<'a> {
     ) -> Result<Option<Model>, Diagnostics> {
         let Some(Attachment { key, name, take }) = model.recipe.attachment() else { return Ok(None) };
         let blame = |fault: Fault| model.keys.blame(fault.under(key));
-        // A path without `{seed}` or `{fold}` is for the first, which `sample` prints by default.
-        let meant = Draw {
-            seed: if name.contains("{seed}") { draw.seed } else { 1 },
-            fold: draw.fold.map(|fold| if name.contains("{fold}") { fold } else { 1 }),
-        };
+        let meant = meant_draw(name, draw);
         let name = fill_in(name, task_name, draw).map_err(blame)?;
         let folder = model.keys.deepest(&[key]).folder();
         let mut identity =
@@ -75,8 +80,10 @@ impl<'a> Attachments<'a> {
                     let listing = task.read_listing(&file, meant)?;
                     if let Some(order) = listing.order {
                         identity = of_draw.clone();
-                        let own = if draw == meant { Some(order) } else { task.read_listing(&file, draw)?.order };
-                        self.check_order(&file, order, own)?;
+                        let is_own = draw == meant || task.read_listing(&file, draw)?.order == Some(order);
+                        if !is_own || !self.fits_one_test(&file, key, draw, definitions) {
+                            return Err(for_other_inputs(&file, is_own));
+                        }
                     }
                     Ok(take(&file, listing, task))
                 });
@@ -101,14 +108,18 @@ impl<'a> Attachments<'a> {
         Ok(Some(self.models.entry(identity).or_insert(Model { recipe, seen_by_prior, ..model.clone() }).clone()))
     }
 
-    /// Outputs alone are of one test set, and would be scored against any other of their length.
-    fn check_order(&mut self, file: &File, meant: blake3::Hash, own: Option<blake3::Hash>) -> Result<(), Fault> {
-        if own == Some(*self.orders.entry(file.path.clone()).or_insert(meant)) {
-            return Ok(());
-        }
-        let fault =
-            Fault::new(format!("`{}` has outputs alone, and they stand for other test inputs", file.path.display()));
-        Err(fault.help("give each test set a file, with `{task}`, `{seed}` or `{fold}` in the path"))
+    /// Outputs alone are of one test set, and would be scored against any other of their length. Every task that names
+    /// the file is asked, so that the answer does not depend on `--only`.
+    fn fits_one_test(&mut self, file: &File, key: &str, draw: Draw, definitions: &mut Definitions<'_>) -> bool {
+        let order = |Use { model, task_name, task }: &Use<'_>| {
+            let template = model.keys.text_of(key)?;
+            let draw = meant_draw(template, Draw { fold: task.folds().map(|_| draw.fold.unwrap_or(1)), ..draw });
+            let path = model.keys.deepest(&[key]).folder().join(fill_in(template, task_name, draw).ok()?);
+            let task = (path == file.path).then(|| definitions.task(&task.keys))?.ok()?;
+            task.read_listing(file, draw).ok()?.order
+        };
+        let is_one = || HashSet::<_>::from_iter(self.uses.iter().filter_map(order)).len() < 2;
+        *self.fits_one_test.entry(file.path.clone()).or_insert_with(is_one)
     }
 
     fn trained(
@@ -151,6 +162,21 @@ impl<'a> Attachments<'a> {
         }
         Err(blame(Fault::new(format!("the prior `{name}` has not finished training")).help(help)).into())
     }
+}
+
+/// A path without `{seed}` or `{fold}` is for the first, which `sample` prints by default.
+fn meant_draw(template: &str, draw: Draw) -> Draw {
+    Draw {
+        seed: if template.contains("{seed}") { draw.seed } else { 1 },
+        fold: draw.fold.map(|fold| if template.contains("{fold}") { fold } else { 1 }),
+    }
+}
+
+fn for_other_inputs(file: &File, may_be_own: bool) -> Fault {
+    let cause =
+        if may_be_own { "may stand for the test inputs of several tasks" } else { "stand for other test inputs" };
+    let fault = Fault::new(format!("`{}` has outputs alone, and they {cause}", file.path.display()));
+    fault.help("give each test set a file, with `{task}`, `{seed}` or `{fold}` in the path")
 }
 
 /// Replaces `{task}`, `{seed}` and `{fold}`. A task without folds is its own first fold.

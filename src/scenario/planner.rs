@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use strum::VariantArray;
 
-use super::attachment::Attachments;
+use super::attachment::{Attachments, Use};
 use super::change::Change;
 use super::definitions::{Definitions, Model};
 use super::document::Document;
@@ -97,6 +97,7 @@ pub fn plan(
     let mut groups: Vec<Group<'_>> = experiments.iter().enumerate().flat_map(groups).collect();
     // `--set` may well leave a reference without its runs, and that is no mistake.
     let warnings = if given.is_empty() { idle_parts(&scenario, &references, &groups) } else { Vec::new() };
+    let uses = groups.iter().map(|it| Use { model: it.model.1, task_name: it.task.0, task: it.task.1 }).collect();
     let hidden = keep_only(&request.only, &mut groups)?;
 
     let find_prior = |source: Source, id: &str, files: &mut Files| {
@@ -111,7 +112,7 @@ pub fn plan(
         let plan = prior.load_for(&[heirs, std::slice::from_ref(&prior)].concat(), files, shelf)?;
         Ok(plan.run(id).map_err(Diagnostic::from)?.clone())
     };
-    let attachments = Attachments::new(shelf, &find_prior);
+    let attachments = Attachments::new(shelf, &find_prior, uses);
     let (tasks, models, ids) = Default::default();
     let extracts = |group: &&Group<'_>| group.experiment.keys.get("extract").is_some_and(|it| it.json() == true);
     let extracting = groups.iter().filter(extracts).flat_map(|group| &group.draws).map(|(id, _)| id.as_str()).collect();

@@ -25,6 +25,8 @@ pub struct TrainingSet {
     pub pairs: Pairs,
     /// For early stopping. Its symbols are those of [`Dataset::alphabets`], so some may be unknown.
     pub dev: Pairs,
+    /// The names of those unknown symbols, for the source and the target.
+    pub only_in_dev: [Vec<String>; 2],
     /// The machine behind the pairs, with alphabets of its own. A learner may take from it the
     /// shape of the task, such as how long its runs of ε-edges are, but never a translation.
     pub automaton: Option<Arc<Transducer>>,
@@ -107,6 +109,17 @@ impl Dataset {
 }
 
 impl TrainingSet {
+    /// `alphabets`, extended by the symbols that only `dev` has.
+    pub fn dev_alphabets(&self) -> Alphabets {
+        let mut extended = self.alphabets.clone();
+        for (alphabet, names) in [&mut extended.source, &mut extended.target].into_iter().zip(&self.only_in_dev) {
+            for name in names {
+                alphabet.intern(name);
+            }
+        }
+        extended
+    }
+
     /// The line of a pair in its file, or else its number from 1.
     pub fn line(&self, pair: usize) -> usize {
         self.origin.as_ref().map_or(pair + 1, |origin| origin.lines[pair] as usize)
@@ -194,6 +207,7 @@ impl Dataset {
         if alphabets.source.has_recordings() {
             known.source = alphabets.source.clone();
         }
+        let only_in_dev = alphabets.names_beyond(&known);
         let test = renumbered(&test, test_names, &mut alphabets);
         let undamaged = undamaged.map(|pairs| renumbered(&pairs, test_names, &mut alphabets));
         let automaton = pool.machine.clone().filter(|_| !task.reverse);
@@ -201,7 +215,7 @@ impl Dataset {
             file: file.clone(),
             lines: pool.train.rows[..pairs.len()].iter().map(|&row| lines[row]).collect(),
         });
-        let training = Arc::new(TrainingSet { alphabets: known, pairs, dev, automaton, origin });
+        let training = Arc::new(TrainingSet { alphabets: known, pairs, dev, only_in_dev, automaton, origin });
         let function = task.function.filter(|_| !task.reverse);
         Ok(Self {
             training,

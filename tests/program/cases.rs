@@ -152,6 +152,35 @@ fn every_kind_reads_an_unseen_capital_as_its_small_letter() {
 }
 
 #[test]
+fn capitals_in_the_dev_set_change_nothing_in_training() {
+    let lexicon = std::fs::read_to_string(case("case-lexicon.tsv")).unwrap();
+    let dev = Vec::from_iter(lexicon.lines().skip(100).take(30).map(|line| line.to_owned() + "\n"));
+    let task = |name| {
+        let train = format!("{{ file = '{}', size = 40, shuffle = false }}", case("case-lexicon.tsv"));
+        format!(
+            "[tasks.{name}]\ntrain = {train}\ndev.file = '{name}.tsv'\ntest.pairs = [['a', 'a1']]\ntokens.source = 'chars'\n"
+        )
+    };
+    // Each is chosen or fitted on the dev set in its own way.
+    let models = [
+        ("stopped", "kind = 'srn', hidden = 20, epochs = 30, patience = 2"),
+        ("pruned", "kind = 'srn', hidden = 16, epochs = 20, prune = true"),
+        ("best", "kind = 'dtrnn', trainer = 'lexicon', epochs = 30, rate = 0.3, anneal = false"),
+        ("fitted", "kind = 'editor', hidden = 16, epochs = 4"),
+        ("aligned", "kind = 'factored-dtrnn', hidden = 16, rank = 16, epochs = 60, rate = 0.03"),
+    ];
+    let keys = models.map(|(name, keys)| format!("{name} = {{ {keys} }}\n")).concat();
+    let desk = Desk::with_study(&format!("{}{}[models]\n{keys}", task("small"), task("capital")));
+    desk.write("small.tsv", dev.concat());
+    desk.write("capital.tsv", String::from_iter(dev.iter().map(|line| line[..1].to_uppercase() + &line[1..])));
+    desk.ok(&["run", "study.toml"]);
+    let fingerprints = desk.field("fingerprint", &[]);
+    for (model, _) in models {
+        assert_eq!(fingerprints[&format!("small/{model}/1")], fingerprints[&format!("capital/{model}/1")], "{model}");
+    }
+}
+
+#[test]
 fn a_lexicon_is_searched_in_any_case_that_the_model_does_not_tell_apart() {
     let task = |pairs| format!("train.pairs = {pairs}\ntest.pairs = [['a', 'a']]\ntokens = 'chars'\n");
     let (plain, sampa) = (task("[['as', 'x']]"), task("[['asS', 'x']]"));
@@ -199,6 +228,19 @@ fn predictions_may_be_outputs_alone_or_ranked_answers() {
     }
     desk.write("study.toml", desk.read("study.toml") + "[[experiments]]\nseeds = 2");
     assert!(desk.call(&["check", "study.toml", "--only", "t/alone/2"]).err.contains("stand for other test inputs"));
+}
+
+#[test]
+fn outputs_alone_that_fit_two_test_sets_are_scored_on_neither() {
+    let task = |name, test| format!("[tasks.{name}]\ntrain.pairs = [['a', 'x'], ['b', 'y']]\ntest.pairs = {test}\n");
+    let study = task("one", "[['a a', 'x x']]") + "[models.m]\nkind = 'predictions'\nfile = 'out.txt'\n";
+    let desk = Desk::with_study(&(study.clone() + &task("two", "[['b b', 'y y']]")));
+    desk.write("out.txt", "y y\n");
+    for only in ["one/*", "two/*"] {
+        assert!(desk.call(&["check", "study.toml", "--only", only]).err.contains("several tasks"), "{only}");
+    }
+    desk.write("study.toml", study + &task("two", "[['b b', 'y y'], ['b a', 'y x']]"));
+    assert!(desk.ok(&["check", "study.toml", "--only", "one/*"]).contains("no mistakes"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::eval::Judge;
 use crate::fst::Rejection;
 use crate::learn::neural::{self, Fit, MAX_BEAM, Vocabulary};
 use crate::learn::view::Trace;
-use crate::learn::{Facts, Model, Note, Reads, Search, Translation};
+use crate::learn::{Facts, Model, Note, Reads, Search, Translation, as_read};
 use crate::nn::calibration::Calibration;
 use crate::nn::epochs::mismatch;
 use crate::nn::lattice::Lattice;
@@ -150,7 +150,8 @@ impl<A: Aligner> AligningModel<A> {
     /// The sharpness that suits its translations of some of the judge's inputs.
     fn fit(&self, judge: &Judge, calibration: Calibration, sources: &Alphabet) -> Option<Fit> {
         let items = neural::items_to_fit(judge).concat();
-        let lattices = self.lattices(items.iter().map(|&item| judge.pairs().get(item).source), sources);
+        let read = Vec::from_iter(items.iter().map(|&item| as_read(self, judge.pairs().get(item).source, sources)));
+        let lattices = self.lattices(read.iter().map(|input| &**input), sources);
         let (mut translated, mut right, mut numbers) = (Vec::new(), 0, 0);
         for (&item, lattice) in items.iter().zip(lattices) {
             let Ok(lattice) = lattice else { continue };
@@ -204,7 +205,8 @@ impl<A: Aligner> Model for AligningModel<A> {
 
     fn calibrated(&self, smoothing: f32, data: &Arc<TrainingSet>) -> Option<Box<dyn Model>> {
         let by_heart = Calibration { smoothing, sharpness: SHARPNESS_BY_HEART };
-        let calibration = neural::calibrate(by_heart, data, |judge| self.fit(judge, by_heart, &data.alphabets.source));
+        let sources = data.dev_alphabets().source;
+        let calibration = neural::calibrate(by_heart, data, |judge| self.fit(judge, by_heart, &sources));
         Some(self.with(Design { calibration, ..Design::clone(&self.design) }))
     }
 

@@ -13,6 +13,7 @@ use super::search::ClassSearch;
 use crate::codec;
 use crate::eval::{Metric, Metrics};
 use crate::learn::machine::rejecting_all;
+use crate::learn::stand_ins::as_read_with;
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Recipe, Start, Step};
 use crate::symbol::{Alphabet, Alphabets, Pair, Pairs, Symbol};
 use crate::task::TrainingSet;
@@ -107,14 +108,15 @@ fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &LabelNames
         target: sorted(|pair| &pair.target, &words.target),
     };
 
-    // A training set has no names for the words that only `dev` has; these are names that no word has.
+    // A word that only `dev` has could be spelled like a label, so it gets a name that nothing else has.
     let nameless = |string: &[Symbol], known: &Alphabet, words: &mut Alphabet| -> Vec<Symbol> {
         let mut renumber = |word: Symbol| words.intern(&format!("\n{}", word.0));
         string.iter().map(|&word| if word.index() < known.len() { word } else { renumber(word) }).collect()
     };
-    let mut dev = Vec::new();
+    let (mut dev, dev_words) = (Vec::new(), data.dev_alphabets().source);
     for pair in data.dev.iter() {
-        let source = &nameless(pair.source, &data.alphabets.source, &mut words.source);
+        let source = as_read_with(&data.alphabets.source, pair.source, &dev_words, |_| false);
+        let source = &nameless(&source, &data.alphabets.source, &mut words.source);
         let target = &nameless(pair.target, &data.alphabets.target, &mut words.target);
         dev.push(rewriting.rewrite(Pair { source, target }));
     }
@@ -130,8 +132,9 @@ fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &LabelNames
         }
         pairs
     };
-    let pairs = numbered(&rewriting.pairs);
-    TrainingSet { alphabets, pairs, dev: numbered(&dev), automaton: None, origin: data.origin.clone() }
+    let (pairs, dev) = (numbered(&rewriting.pairs), numbered(&dev));
+    let only_in_dev = extended.names_beyond(&alphabets);
+    TrainingSet { alphabets, pairs, dev, only_in_dev, automaton: None, origin: data.origin.clone() }
 }
 
 impl Learner for CategoryLearner {

@@ -13,9 +13,11 @@ use super::network::{Net, Parameters};
 use super::setup::{Setup, Turn};
 use crate::eval::Judge;
 use crate::kernel::LANES;
+use crate::learn::stand_ins::as_read_with;
 use crate::learn::{Event, Sample};
 use crate::nn::adam::{AdamW, Slices};
 use crate::random::Random;
+use crate::symbol::Pair;
 
 /// Keeps AdamW from dividing by zero.
 const EPSILON: f32 = 1e-8;
@@ -287,15 +289,17 @@ impl Gradient {
     fn judge(&mut self, Judging { done, mut right }: Judging, events: &mut Vec<Event>) -> usize {
         let net = &self.state.attempt.net;
         let pairs = self.judge.pairs();
-        // An input with a symbol that the net does not know is rejected, and so is wrong.
-        let items = self.judged[done..].iter().copied().take(LANES);
-        let items = items.filter(|&item| net.rejection(pairs.get(item).source).is_none());
-        let batch = Batch::new(&net.shape, items.clone().map(|item| pairs.get(item)));
+        let data = &self.setup.examples.data;
+        let names = data.dev_alphabets();
+        let read = |item| as_read_with(&data.alphabets.source, pairs.get(item).source, &names.source, |_| false);
+        let items = self.judged[done..].iter().take(LANES).map(|&item| (item, read(item)));
+        // An input with a symbol that the net cannot read is rejected, and so is wrong.
+        let items = Vec::from_iter(items.filter(|(_, input)| net.rejection(input).is_none()));
+        let batch = Batch::new(&net.shape, items.iter().map(|(item, source)| Pair { source, ..pairs.get(*item) }));
         let mut writer = Writer::default();
         Runner::new(net).run(&batch.sources, &mut writer);
-        let names = &self.setup.examples.data.alphabets.target;
-        for (lane, item) in items.enumerate() {
-            right += usize::from(self.judge.verdict(item, Some(writer.output(lane)), names).right);
+        for (lane, &(item, _)) in items.iter().enumerate() {
+            right += usize::from(self.judge.verdict(item, Some(writer.output(lane)), &names.target).right);
         }
 
         if done + LANES < self.judged.len() {

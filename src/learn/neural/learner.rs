@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::eval::{Judge, Metric, MetricValue, Metrics, Verdict};
 use crate::fault::Fault;
-use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step};
+use crate::learn::{Event, LearnError, Learner, Model, Progress, Sample, Step, with_stand_ins};
 use crate::nn::Weights;
 use crate::nn::epochs::{CurvePoint, Diverged, Epochs, Evaluation, Phase, Trainer};
 use crate::symbol::Alphabets;
@@ -46,12 +46,13 @@ impl<T: Trainer> NetLearner<T> {
     }
 
     fn evaluate(&mut self, events: &mut Vec<Event>) {
-        let candidate = self.candidate.take().unwrap_or_else(|| (self.build)(self.epochs.weights_to_evaluate()));
+        let build = || with_stand_ins((self.build)(self.epochs.weights_to_evaluate()));
+        let candidate = self.candidate.take().unwrap_or_else(build);
         let edit_errors = |verdict: Verdict| verdict.edits.errors;
         if !evaluate_more(
             self.epochs.evaluation(),
             &*candidate,
-            &self.data.alphabets,
+            self.data.dev_alphabets(),
             &self.dev,
             EVALUATED_AT_ONCE,
             edit_errors,
@@ -73,14 +74,13 @@ impl<T: Trainer> NetLearner<T> {
 pub fn evaluate_more(
     evaluation: &mut Evaluation,
     model: &dyn Model,
-    alphabets: &Alphabets,
+    mut alphabets: Alphabets,
     judge: &Judge,
     count: usize,
     errors: fn(Verdict) -> u64,
 ) -> bool {
     let items = judge.inputs().iter().skip(evaluation.inputs).take(count);
     let inputs: Vec<_> = items.clone().map(|&item| judge.pairs().get(item).source).collect();
-    let mut alphabets = alphabets.clone();
     let translations = model.translate(&inputs, &mut alphabets);
     for (&item, translation) in items.zip(translations) {
         let verdict = judge.verdict(item, translation.accepted(), &alphabets.target);

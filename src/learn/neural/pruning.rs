@@ -82,6 +82,7 @@ pub struct Pruner<P> {
     net: P,
     /// Of the development set, or of the training set if there is none.
     judge: Judge,
+    data: Arc<TrainingSet>,
     first_units: usize,
     /// The units of the net that is being trained. Once pruning is over, those of the kept net.
     units: usize,
@@ -107,7 +108,7 @@ impl<P: Prunable> Pruner<P> {
         }
         let learner = net.learner(from, Some(&resumed[..]).filter(|saved| !saved.is_empty()))?;
         let judge = if data.dev.is_empty() { Judge::of_training(&data) } else { Judge::of_dev(&data) };
-        Ok(Self { net, judge, first_units, units, learner, state })
+        Ok(Self { net, data, judge, first_units, units, learner, state })
     }
 
     fn result(&self) -> Option<&Kept> {
@@ -181,8 +182,8 @@ impl<P: Prunable> Learner for Pruner<P> {
         match &mut self.state.evaluation {
             None => self.train(events)?,
             Some(evaluation) => {
-                let model = self.learner.model();
-                if evaluate_more(evaluation, &*model, model.alphabets(), &self.judge, EVALUATED_AT_ONCE, one_if_wrong) {
+                let (model, alphabets) = (self.learner.usable_model(), self.data.dev_alphabets());
+                if evaluate_more(evaluation, &*model, alphabets, &self.judge, EVALUATED_AT_ONCE, one_if_wrong) {
                     let wrong = evaluation.errors;
                     self.conclude(wrong, events)?;
                 }

@@ -7,7 +7,7 @@ use super::field::{Field, list_items};
 use super::header::{is_header, is_stray_header};
 use super::infer;
 use super::json::Record;
-use super::table::{Row, folded};
+use super::table::{Row, place_of_name};
 use super::text::Text;
 use crate::fault::Fault;
 use crate::task::keys::{Column, Columns, SplitKeys};
@@ -104,20 +104,22 @@ impl Cells {
         Self { key, values: fields.iter().map(value).collect(), are_lists }
     }
 
-    /// The place of the column that a key names. A name in the very same letter case wins over one in another.
+    /// The place of the column that a key names.
     pub fn place(columns: &[Self], key: &Column) -> Option<usize> {
-        let is_alike = |it: &Self| folded(&it.key.to_string()) == folded(&key.to_string());
         match key {
             Column::Number(number) => number.checked_sub(1).filter(|&place| place < columns.len()),
-            Column::Name(_) => {
-                columns.iter().position(|it| it.key == *key).or_else(|| columns.iter().position(is_alike))
-            }
+            Column::Name(name) => place_of_name(name, columns.iter().map(Self::name)),
         }
+    }
+
+    /// Empty if it has none of its own.
+    fn name(&self) -> &str {
+        if let Column::Name(name) = &self.key { name } else { "" }
     }
 
     /// Whether its name, or the last step of a nested one, is among these, which have spaces between them.
     pub fn is_named(&self, names: &str) -> bool {
-        let Column::Name(name) = &self.key else { return false };
-        names.split(' ').any(|known| name.rsplit('.').next().is_some_and(|name| name.eq_ignore_ascii_case(known)))
+        let last = self.name().rsplit('.').next().unwrap_or_default();
+        names.split(' ').any(|known| last.eq_ignore_ascii_case(known))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::infer::{is_number, names_recording};
+use super::infer::{PLACEHOLDERS, is_number, names_recording};
 use super::table::{Row, Table, folded};
 use crate::text::likeness;
 
@@ -117,7 +117,7 @@ fn oddity(name: &str, below: &[&str], place: usize) -> Option<Oddity> {
     let below = Vec::from_iter(below.iter().copied().filter(|value| !value.is_empty()));
     let all = |test: &dyn Fn(&str) -> bool| below.iter().all(|value| test(value));
     let nearly_all = |test: fn(&str) -> bool| 10 * below.iter().filter(|it| test(it)).count() >= 9 * below.len();
-    let is_gap = ["na", "n/a", "#n/a", "nan", "null", "none"].contains(&&*name.to_lowercase());
+    let is_gap = PLACEHOLDERS.iter().any(|gap| gap.eq_ignore_ascii_case(name));
     let is_word = name.contains(char::is_alphabetic) && !is_number(name) && !is_gap;
     // pandas gives its index no name.
     let is_over_numbers = (is_word || name.is_empty() && place == 0) && below.len() > 1 && nearly_all(is_number);

@@ -154,6 +154,9 @@ pub fn names_recording(field: &str) -> bool {
     field.trim().rsplit_once('.').is_some_and(|(_, own)| EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
+/// What spreadsheets, R, pandas and people write where a value is missing.
+pub const PLACEHOLDERS: [&str; 12] = ["NA", "N/A", "#N/A", "#NAME?", "NaN", "nan", "NULL", "None", "_", "-", "--", "?"];
+
 pub fn is_number(word: &str) -> bool {
     word.contains(|c: char| c.is_ascii_digit()) && word.parse::<f64>().is_ok()
 }

@@ -105,15 +105,14 @@ pub fn folded(name: &str) -> String {
 pub fn place(column: &Column, header: Option<Row>) -> Option<usize> {
     match column {
         Column::Number(number) => Some(number.saturating_sub(1)),
-        Column::Name(name) => {
-            let fields = header?.fields();
-            let wanted = folded(name);
-            fields
-                .clone()
-                .position(|field| field == name)
-                .or_else(|| fields.map(folded).position(|field| field == wanted))
-        }
+        Column::Name(name) => place_of_name(name, header?.fields()),
     }
+}
+
+/// A name in the very same letter case wins over one in another.
+pub fn place_of_name<'a>(name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
+    let wanted = folded(name);
+    names.clone().position(|it| it == name).or_else(|| names.map(folded).position(|it| it == wanted))
 }
 
 /// The most frequent number, the smallest on a tie, and how often it comes.

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::judge::Contents;
-use super::values::{MOST, PLACEHOLDERS, RawPairs, are_phones, is_decimal, is_spaced, share};
+use super::values::{MOST, RawPairs, are_phones, is_decimal, is_spaced, share};
 use crate::fault::Fault;
-use crate::task::corpus::infer::is_number;
+use crate::task::corpus::infer::{PLACEHOLDERS, is_number};
 use crate::task::corpus::{expression, is_comment};
 use crate::task::keys::{RemoveKeys, SplitKeys};
 use crate::text::likeness;

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::values::{MOST, PLACEHOLDERS, RawPairs, are_recordings, is_spaced, mean_likeness, share, tag_separator};
+use super::values::{MOST, RawPairs, are_recordings, is_spaced, mean_likeness, share, tag_separator};
 use crate::fault::Fault;
 use crate::task::corpus::header::{FEW_ROWS, may_begin_with_header};
-use crate::task::corpus::infer::is_number;
+use crate::task::corpus::infer::{PLACEHOLDERS, is_number};
 use crate::task::keys::SplitKeys;
 
 const MAX_TAGS: usize = 100;

@@ -27,8 +27,6 @@ pub const MOST: f64 = 0.9;
 /// Transcriptions have no more different phones than this, nor more letters in one on average.
 const MAX_PHONES: usize = 500;
 const MAX_PHONE_LETTERS: usize = 2;
-/// What spreadsheets, R, pandas and people write where a value is missing.
-pub const PLACEHOLDERS: [&str; 12] = ["NA", "N/A", "#N/A", "#NAME?", "NaN", "nan", "NULL", "None", "_", "-", "--", "?"];
 
 /// The values that costly guesses are made from.
 pub fn sample<T: Clone>(items: &[T]) -> Vec<T> {

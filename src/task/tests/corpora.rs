@@ -134,6 +134,15 @@ fn an_empty_side_is_kept_or_left_out_as_the_scenario_says_and_is_otherwise_count
 }
 
 #[test]
+fn the_rows_that_a_test_file_loses_by_an_inherited_key_are_counted() {
+    let bench = Bench::new().file("a", "a\tb\nc\t\n").file("b", "e\tf\ng\t\nh\t\n");
+    let task =
+        |own| bench.task(&format!("train = {{ file = 'a', empty = 'skip' }}\ntest = {{ file = 'b'{own} }}")).unwrap();
+    assert!(matches!(task("").warnings(), [only] if only.message.contains("left out 2 rows")));
+    assert!(task(", empty = 'skip'").warnings().is_empty());
+}
+
+#[test]
 fn no_row_is_split_or_lost() {
     assert_eq!(read("a\tb\n\"\t\"\nc\td\n", ""), ["a\tb", "\"\t\"", "c\td"]);
     Bench::new().file("a", "a\tb\n\"\t\"\nc\td\n").refuses(&on_file("quotes = true"), "train.file", "line 2 is short");

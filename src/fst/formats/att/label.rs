@@ -13,6 +13,8 @@ pub fn is_epsilon(label: &str) -> bool {
     matches!(label, "" | EPSILON | "<epsilon>" | "@0@" | "@_EPSILON_SYMBOL_@" | "ε")
 }
 
+pub const REMOVE_FLAGS: &str = "remove the flags first, with foma's `eliminate flags`";
+
 /// A flag diacritic of foma or HFST, such as `@U.case.nom@`: a condition on the path, not a symbol.
 pub fn is_flag(label: &str) -> bool {
     matches!(label.as_bytes(), [b'@', b'P' | b'N' | b'R' | b'D' | b'C' | b'U' | b'E', b'.', _, .., b'@'])

@@ -6,7 +6,7 @@
 mod label;
 mod read;
 
-pub use label::is_flag;
+pub use label::{REMOVE_FLAGS, is_flag};
 pub use read::{Arc, Row, read, read_openfst};
 
 use self::label::EPSILON;

@@ -100,10 +100,7 @@ fn build(rows: &[Row], zero: Zero) -> Result<Transducer, PlacedFault> {
         };
         if let Some(flag) = arc.labels.into_iter().find(|label| label::is_flag(label)) {
             let fault = Fault::new(format!("state `{}` has the flag diacritic `{}`", row.state, printable(flag)));
-            return Err(PlacedFault::at(
-                [row.line],
-                fault.help("remove the flags first, with foma's `eliminate flags`"),
-            ));
+            return Err(PlacedFault::at([row.line], fault.help(label::REMOVE_FLAGS)));
         }
         if row.possible {
             let [input, output] = arc.labels.map(|label| (!is_epsilon(label)).then(|| label::decode(label)));

@@ -39,8 +39,8 @@ pub fn lines(label: &str) -> Vec<&str> {
 /// Whether what follows the first `slash` goes on with another edge, as `x, b/y` does in `a/x, b/y`.
 pub fn holds_another_edge(output: &str, slash: &str) -> bool {
     let is_input = |text: &str| !text.is_empty() && !text.contains([' ', ')', ']']);
-    let befores = output.match_indices(slash).map(|(place, _)| &output[..place]);
-    befores
+    let before_each_slash = output.rsplit(slash).skip(1);
+    before_each_slash
         .filter_map(|before| before.rsplit_once([',', ';']).or(before.rsplit_once(" | ")))
         .any(|(_, word)| is_input(word.trim()))
 }

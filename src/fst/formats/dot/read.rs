@@ -9,7 +9,7 @@ use super::graph::{Arrow, Graph, Node, Shape};
 use super::label::{self, NOT_FINAL};
 use crate::fault::Fault;
 use crate::fst::draft::{Draft, DraftEdge, PlacedFault};
-use crate::fst::formats::att::{self, Arc, Row};
+use crate::fst::formats::att::{self, Arc, REMOVE_FLAGS, Row};
 use crate::fst::formats::dialect::{Dialect, Outputs, Parsed};
 use crate::fst::{StateId, Transducer};
 use crate::text::printable;
@@ -171,8 +171,7 @@ impl Kind {
         };
         let label = &*arrow.look.label;
         if let Some(flag) = label::flag(label) {
-            let help = "remove the flags first, with foma's `eliminate flags`";
-            return refuse(format!("has the flag diacritic `{}`", printable(flag)), help);
+            return refuse(format!("has the flag diacritic `{}`", printable(flag)), REMOVE_FLAGS);
         }
         let several = || {
             let help = "draw each edge apart; write a slash that is in a symbol as `&#47;`, and no output as `ε`";

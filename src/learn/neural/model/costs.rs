@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{BATCH_TOKENS, NetModel};
 use crate::eval::Judge;
 use crate::kernel::softmax::log_total;
+use crate::learn::as_read;
 use crate::learn::model::cost_of_any;
 use crate::learn::neural::architecture::{Architecture, MAX_LENGTH};
 use crate::learn::neural::calibrating::{Fit, calibrate, items_to_fit};
@@ -76,20 +77,21 @@ impl<A: Architecture> NetModel<A> {
     pub(super) fn calibrate(&mut self, smoothing: f32, data: &Arc<TrainingSet>) {
         let by_heart = Calibration { smoothing, sharpness: SHARPNESS_BY_HEART };
         Arc::make_mut(&mut self.design).calibration = Some(by_heart);
-        let calibration = calibrate(by_heart, data, |judge| self.fit(judge));
+        let calibration = calibrate(by_heart, data, |judge| self.fit(judge, data.dev_alphabets()));
         Arc::make_mut(&mut self.design).calibration = Some(calibration);
     }
 
     /// `None` if the net translates none of the judge's inputs.
-    fn fit(&self, judge: &Judge) -> Option<Fit> {
+    fn fit(&self, judge: &Judge, mut alphabets: Alphabets) -> Option<Fit> {
         let pairs = judge.pairs();
-        let mut alphabets = self.design.alphabets.clone();
         let tokenizer = &self.design.tokenizer;
         let mut examples = Vec::new();
         let mut right = 0;
         for items in items_to_fit(judge) {
             let items = items.into_iter();
-            let inputs: Vec<_> = items.clone().map(|item| pairs.get(item).source).collect();
+            let read =
+                Vec::from_iter(items.clone().map(|item| as_read(self, pairs.get(item).source, &alphabets.source)));
+            let inputs = Vec::from_iter(read.iter().map(|input| &**input));
             let mut cut_off = 0;
             // The kind's own beam, since a run's `beam` must train nothing.
             for ((item, input), best) in items.zip(&inputs).zip(self.best(&inputs, A::BEAM, &alphabets)) {
