@@ -1,5 +1,6 @@
 //! Interned symbols, alphabets, and compact lists of strings over them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -63,6 +64,27 @@ impl Alphabet {
             None if name.chars().count() == 1 => name.nfd().filter_map(|part| in_any_case(&part.to_string())).collect(),
             None => Vec::new(),
         }
+    }
+
+    /// An input over `extended`, which extends this alphabet, with a [resembling](Self::resembling) letter in place of
+    /// each that this one lacks, unless it is to be kept. Each symbol keeps its place.
+    pub fn with_stand_ins<'a>(
+        &self,
+        input: &'a [Symbol],
+        extended: &Self,
+        is_kept: impl Fn(&str) -> bool,
+    ) -> Cow<'a, [Symbol]> {
+        let mut read = Cow::Borrowed(input);
+        for (place, &symbol) in input.iter().enumerate().filter(|(_, symbol)| symbol.index() >= self.len()) {
+            let name = extended.name(symbol);
+            if !extended.is_feature(symbol)
+                && !is_kept(name)
+                && let Some(&letter) = self.resembling(name).first()
+            {
+                read.to_mut()[place] = letter;
+            }
+        }
+        read
     }
 
     /// A string over another alphabet in this one's symbols; `None` if this one lacks any.

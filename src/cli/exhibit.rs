@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::error::CliError;
 use super::output;
-use crate::extract::arbitrary_inputs;
+use crate::extract::inputs_for_rules;
 use crate::fault::Fault;
 use crate::fst::{Transducer, formats};
 use crate::owned;
@@ -47,7 +47,7 @@ impl Exhibit<'_> {
     pub fn rules<T>(&self, read: fn(&Transducer, Grounds<'_>) -> T) -> T {
         match self.inputs {
             Some(inputs) => read(self.machine, Grounds::Typical(inputs)),
-            None => read(self.machine, Grounds::Random(&arbitrary_inputs(self.machine))),
+            None => read(self.machine, Grounds::Random(&inputs_for_rules(self.machine))),
         }
     }
 

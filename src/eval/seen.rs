@@ -35,8 +35,10 @@ impl Seen {
 
     /// What training on these pairs shows a model. The dev pairs count, since they choose epochs and keys.
     pub fn in_training(data: &Dataset) -> Self {
-        let training = &data.training;
-        Self::of(training.pairs.sources().iter().chain(training.dev.sources().iter()), &data.alphabets.source)
+        let [pairs, dev] = [&data.training.pairs, &data.training.dev].map(|pairs| pairs.sources());
+        let dev_as_read = Vec::from_iter(dev.iter().map(|input| data.with_stand_ins(input)));
+        let inputs = pairs.iter().chain(dev.iter()).chain(dev_as_read.iter().map(|input| &**input));
+        Self::of(inputs, &data.alphabets.source)
     }
 
     pub fn and(&self, other: &Self) -> Self {
@@ -53,6 +55,12 @@ impl Seen {
     pub fn lacks(&self, alphabet: &Alphabet) -> impl Fn(&[Symbol]) -> bool + use<'_> {
         let hash = hasher(alphabet);
         move |input| !self.is_partial && self.hashes.binary_search(&hash(input)).is_err()
+    }
+
+    /// The same for a test or dev input, which must also be unseen with its [stand-ins](Dataset::with_stand_ins).
+    pub fn lacks_in<'a>(&'a self, data: &'a Dataset) -> impl Fn(&[Symbol]) -> bool + use<'a> {
+        let lacks = self.lacks(&data.alphabets.source);
+        move |input| lacks(input) && lacks(&data.with_stand_ins(input))
     }
 
     pub fn is_partial(&self) -> bool {

@@ -11,6 +11,7 @@ const MAX_DETOUR: usize = 100;
 /// The most symbols that come before a loop or after it, and that are in it.
 const AROUND_LOOP: usize = 3;
 const MAX_LOOP: usize = 5;
+const ARBITRARY_INPUTS: usize = 5_000;
 
 pub struct Guide {
     /// Minimal, so that every state is on the way to a final one.
@@ -109,10 +110,25 @@ pub fn arbitrary_inputs(machine: &Transducer) -> Strings {
     let guide = Guide::new(machine);
     let mut random = Random::new(0, "extraction: arbitrary inputs");
     let mut inputs = Strings::default();
-    for length in (1..=10).cycle().take(5_000) {
+    for length in (1..=10).cycle().take(ARBITRARY_INPUTS) {
         if let Some(input) = guide.random(length, &mut random) {
             inputs.push(input);
         }
+    }
+    inputs
+}
+
+/// The same, and one input through each edge, or through an even spread of many. Random inputs are short, and would miss a change
+/// that takes many letters to reach.
+pub fn inputs_for_rules(machine: &Transducer) -> Strings {
+    let (guide, mut inputs) = (Guide::new(machine), arbitrary_inputs(machine));
+    let mut random = Random::new(0, "extraction: inputs by edge");
+    let edges_of = |from| guide.machine.state(from).edges.iter().map(move |edge| (from, edge.read));
+    let edges = Vec::from_iter(guide.machine.state_ids().flat_map(edges_of));
+    for &(from, read) in edges.iter().step_by(edges.len().div_ceil(ARBITRARY_INPUTS).max(1)) {
+        let mut walk = guide.walk_to(from);
+        walk.read(read);
+        walk.end(0, &mut random).into_iter().for_each(|input| inputs.push(input));
     }
     inputs
 }

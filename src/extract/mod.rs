@@ -28,6 +28,6 @@ mod voting;
 pub use comparison::{compare, verify};
 pub use evidence::{Evidence, Fidelity, ProofAttempt, Reach};
 pub use extraction::{Ending, Extracted, Extraction, Limits, Onlooker, Sources, extract};
-pub use guide::{arbitrary_inputs, inputs_with_features};
+pub use guide::{arbitrary_inputs, inputs_for_rules, inputs_with_features};
 pub use oracle::Subject;
 pub use search::Scope;

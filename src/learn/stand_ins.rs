@@ -21,27 +21,7 @@ pub fn with_stand_ins(model: Box<dyn Model>) -> Box<dyn Model> {
 /// An input over `source` as the model reads it. Each symbol keeps its place, so traces and rejections still point
 /// at the input as it was given.
 pub fn as_read<'a>(model: &dyn Model, input: &'a [Symbol], source: &Alphabet) -> Cow<'a, [Symbol]> {
-    as_read_with(&model.alphabets().source, input, source, |name| model.has_own_reading(name))
-}
-
-/// The same for a learner that has no model yet, but only the `known` symbols.
-pub fn as_read_with<'a>(
-    known: &Alphabet,
-    input: &'a [Symbol],
-    source: &Alphabet,
-    has_own_reading: impl Fn(&str) -> bool,
-) -> Cow<'a, [Symbol]> {
-    let mut read = Cow::Borrowed(input);
-    for (place, &symbol) in input.iter().enumerate().filter(|(_, symbol)| symbol.index() >= known.len()) {
-        let name = source.name(symbol);
-        if !source.is_feature(symbol)
-            && !has_own_reading(name)
-            && let Some(&letter) = known.resembling(name).first()
-        {
-            read.to_mut()[place] = letter;
-        }
-    }
-    read
+    model.alphabets().source.with_stand_ins(input, source, |name| model.has_own_reading(name))
 }
 
 struct WithStandIns(Box<dyn Model>);

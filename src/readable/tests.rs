@@ -1,5 +1,5 @@
 use super::*;
-use crate::extract::arbitrary_inputs;
+use crate::extract::inputs_for_rules;
 use crate::fst::{Edge, RandomMachine, State, StateId, Transducer};
 use crate::symbol::{Alphabet, Alphabets, Strings, Symbol};
 
@@ -32,11 +32,19 @@ fn devoicing() -> Transducer {
 }
 
 fn rules(machine: &Transducer) -> Rules {
-    Rules::of(machine, Grounds::Random(&arbitrary_inputs(machine)))
+    Rules::of(machine, Grounds::Random(&inputs_for_rules(machine)))
 }
 
 fn telling(machine: &Transducer) -> Vec<String> {
-    Rules::telling(machine, Grounds::Random(&arbitrary_inputs(machine)))
+    Rules::telling(machine, Grounds::Random(&inputs_for_rules(machine)))
+}
+
+#[test]
+fn a_change_that_only_long_inputs_meet_is_not_taken_for_copying() {
+    let keep_twelve =
+        |kept, letter: &str| if kept < 12 { (letter.to_owned(), kept + 1) } else { (String::new(), kept) };
+    let rules = rules(&machine(&[""; 13], keep_twelve));
+    assert!(rules.reproduced < rules.inputs, "{}", rules.verdict());
 }
 
 #[test]

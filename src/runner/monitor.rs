@@ -50,7 +50,7 @@ fn next_logging(seconds: f64) -> f64 {
 
 /// One input from each of so many stretches of a set, unless the model has seen all of that stretch.
 fn sample(judge: &Judge, seen: &Seen, data: &Dataset) -> Vec<usize> {
-    let is_unseen = seen.lacks(&data.alphabets.source);
+    let is_unseen = seen.lacks_in(data);
     let inputs = judge.inputs();
     let ends = [spread(inputs.len(), SAMPLE), vec![inputs.len()]].concat();
     let unseen = |ends: &[usize]| inputs[ends[0]..ends[1]].iter().find(|&&it| is_unseen(judge.pairs().get(it).source));

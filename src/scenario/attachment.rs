@@ -1,6 +1,7 @@
 //! The file, automaton or trained model that a model's keys name. Learners do no I/O, so the plan
 //! fetches it for them.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,18 +25,9 @@ pub struct Attachments<'a> {
     shelf: &'a dyn Shelf,
     finder: Finder<'a>,
     models: HashMap<Identity, Model>,
-    uses: Vec<Use<'a>>,
-    /// For each file of outputs alone, whether it fits just one test set.
-    fits_one_test: HashMap<PathBuf, bool>,
+    readers: Readers<'a>,
     /// Why some of the files cannot be used.
     pub warnings: Vec<Diagnostic>,
-}
-
-/// A model on a task, whether or not `--only` has chosen it.
-pub struct Use<'a> {
-    pub model: &'a Variant,
-    pub task_name: &'a str,
-    pub task: &'a Variant,
 }
 
 /// What an attached model depends on.
@@ -50,7 +42,7 @@ struct Identity {
 
 impl<'a> Attachments<'a> {
     pub fn new(shelf: &'a dyn Shelf, finder: Finder<'a>, uses: Vec<Use<'a>>) -> Self {
-        Self { shelf, finder, uses, models: HashMap::new(), fits_one_test: HashMap::new(), warnings: Vec::new() }
+        Self { shelf, finder, readers: Readers::new(uses), models: HashMap::new(), warnings: Vec::new() }
     }
 
     /// The model for one run, or `None` if it names nothing. A file that cannot be used costs that run alone: it may not be written yet.
@@ -80,9 +72,11 @@ impl<'a> Attachments<'a> {
                     let listing = task.read_listing(&file, meant)?;
                     if let Some(order) = listing.order {
                         identity = of_draw.clone();
-                        let is_own = draw == meant || task.read_listing(&file, draw)?.order == Some(order);
-                        if !is_own || !self.fits_one_test(&file, key, draw, definitions) {
-                            return Err(for_other_inputs(&file, is_own));
+                        if draw != meant && task.read_listing(&file, draw)?.order != Some(order) {
+                            return Err(misplaced(&file, "stand for other test inputs"));
+                        }
+                        if !self.readers.agree_on(&file, key, definitions) {
+                            return Err(misplaced(&file, "fit several test sets"));
                         }
                     }
                     Ok(take(&file, listing, task))
@@ -106,20 +100,6 @@ impl<'a> Attachments<'a> {
             }
         };
         Ok(Some(self.models.entry(identity).or_insert(Model { recipe, seen_by_prior, ..model.clone() }).clone()))
-    }
-
-    /// Outputs alone are of one test set, and would be scored against any other of their length. Every task that names
-    /// the file is asked, so that the answer does not depend on `--only`.
-    fn fits_one_test(&mut self, file: &File, key: &str, draw: Draw, definitions: &mut Definitions<'_>) -> bool {
-        let order = |Use { model, task_name, task }: &Use<'_>| {
-            let template = model.keys.text_of(key)?;
-            let draw = meant_draw(template, Draw { fold: task.folds().map(|_| draw.fold.unwrap_or(1)), ..draw });
-            let path = model.keys.deepest(&[key]).folder().join(fill_in(template, task_name, draw).ok()?);
-            let task = (path == file.path).then(|| definitions.task(&task.keys))?.ok()?;
-            task.read_listing(file, draw).ok()?.order
-        };
-        let is_one = || HashSet::<_>::from_iter(self.uses.iter().filter_map(order)).len() < 2;
-        *self.fits_one_test.entry(file.path.clone()).or_insert_with(is_one)
     }
 
     fn trained(
@@ -164,6 +144,55 @@ impl<'a> Attachments<'a> {
     }
 }
 
+/// A model on a task, whether or not `--only` has chosen any of its runs.
+pub struct Use<'a> {
+    pub model: &'a Variant,
+    pub task_name: &'a str,
+    pub task: &'a Variant,
+    pub draws: Vec<Draw>,
+}
+
+/// Who reads each file of outputs alone. Those are of one test set, but could be scored against any other of their length.
+struct Readers<'a> {
+    uses: Vec<Use<'a>>,
+    /// By canonical path: the tasks that name a file, each with the draw that the file is meant for.
+    by_path: OnceCell<HashMap<PathBuf, Vec<(&'a Variant, Draw)>>>,
+    verdicts: HashMap<PathBuf, bool>,
+}
+
+impl<'a> Readers<'a> {
+    fn new(uses: Vec<Use<'a>>) -> Self {
+        Self { uses, by_path: OnceCell::new(), verdicts: HashMap::new() }
+    }
+
+    /// Whether all test sets that the file fits are the same, among those of the models whose `key` names it.
+    fn agree_on(&mut self, file: &File, key: &str, definitions: &mut Definitions<'_>) -> bool {
+        let by_path = self.by_path.get_or_init(|| Self::by_path(&self.uses, key));
+        let readers = file.path.canonicalize().ok().and_then(|path| by_path.get(&path));
+        // A task that cannot be built, or that the file does not fit, has no claim to it.
+        let order =
+            |(task, draw): &(&Variant, Draw)| definitions.task(&task.keys).ok()?.read_listing(file, *draw).ok()?.order;
+        let agree = || HashSet::<_>::from_iter(readers.into_iter().flatten().filter_map(order)).len() < 2;
+        *self.verdicts.entry(file.path.clone()).or_insert_with(agree)
+    }
+
+    fn by_path(uses: &[Use<'a>], key: &str) -> HashMap<PathBuf, Vec<(&'a Variant, Draw)>> {
+        let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
+        for Use { model, task_name, task, draws } in uses {
+            let Some(template) = model.keys.text_of(key) else { continue };
+            let folder = model.keys.deepest(&[key]).folder();
+            for draw in HashSet::<_>::from_iter(draws.iter().map(|&draw| meant_draw(template, draw))) {
+                if let Ok(name) = fill_in(template, task_name, draw)
+                    && let Ok(path) = folder.join(name).canonicalize()
+                {
+                    by_path.entry(path).or_default().push((*task, draw));
+                }
+            }
+        }
+        by_path
+    }
+}
+
 /// A path without `{seed}` or `{fold}` is for the first, which `sample` prints by default.
 fn meant_draw(template: &str, draw: Draw) -> Draw {
     Draw {
@@ -172,11 +201,10 @@ fn meant_draw(template: &str, draw: Draw) -> Draw {
     }
 }
 
-fn for_other_inputs(file: &File, may_be_own: bool) -> Fault {
-    let cause =
-        if may_be_own { "may stand for the test inputs of several tasks" } else { "stand for other test inputs" };
-    let fault = Fault::new(format!("`{}` has outputs alone, and they {cause}", file.path.display()));
-    fault.help("give each test set a file, with `{task}`, `{seed}` or `{fold}` in the path")
+fn misplaced(file: &File, cause: &str) -> Fault {
+    Fault::new(format!("`{}` has outputs alone, and they {cause}", file.path.display())).help(
+        "give each test set a file, as with `{task}`, `{seed}` or `{fold}` in the path, or write each input before its output",
+    )
 }
 
 /// Replaces `{task}`, `{seed}` and `{fold}`. A task without folds is its own first fold.

@@ -96,7 +96,7 @@ impl Run {
     /// Warns of test inputs that only its prior has seen, since the task's own overlap does not show those.
     fn prior_overlap(&self, data: &Dataset) -> Option<Fault> {
         let seen = [self.seen_by_prior.as_ref().filter(|prior| !prior.is_partial())?, &Seen::in_training(data)];
-        let [prior_lacks, task_lacks] = seen.map(|seen| seen.lacks(&data.alphabets.source));
+        let [prior_lacks, task_lacks] = seen.map(|seen| seen.lacks_in(data));
         let inputs: HashSet<_> = data.test.sources().iter().filter(|it| task_lacks(it) && !prior_lacks(it)).collect();
         let fault = Fault::new(format!("this prior has seen {}", counted(inputs.len(), "test input")));
         (!inputs.is_empty()).then(|| fault.help("they count as overlap, so report `unseen_accuracy`").under("prior"))

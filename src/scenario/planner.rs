@@ -35,6 +35,13 @@ struct Group<'a> {
     draws: Vec<(String, Draw)>,
 }
 
+impl<'a> Group<'a> {
+    fn as_use(&self) -> Use<'a> {
+        let draws = self.draws.iter().map(|&(_, draw)| draw).collect();
+        Use { model: self.model.1, task_name: self.task.0, task: self.task.1, draws }
+    }
+}
+
 /// A group's task and model.
 struct Built {
     task: Arc<Task>,
@@ -97,7 +104,7 @@ pub fn plan(
     let mut groups: Vec<Group<'_>> = experiments.iter().enumerate().flat_map(groups).collect();
     // `--set` may well leave a reference without its runs, and that is no mistake.
     let warnings = if given.is_empty() { idle_parts(&scenario, &references, &groups) } else { Vec::new() };
-    let uses = groups.iter().map(|it| Use { model: it.model.1, task_name: it.task.0, task: it.task.1 }).collect();
+    let uses = groups.iter().map(Group::as_use).collect();
     let hidden = keep_only(&request.only, &mut groups)?;
 
     let find_prior = |source: Source, id: &str, files: &mut Files| {

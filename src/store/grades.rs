@@ -65,7 +65,7 @@ impl Grader<'_> {
 
     /// Over some test pairs.
     pub(super) fn test_by(&self, judge: &Judge, items: &[usize], seen: &Seen, metrics: &mut Metrics) -> Basis {
-        let is_unseen = seen.lacks(&self.data.alphabets.source);
+        let is_unseen = seen.lacks_in(self.data);
         let forms = [&self.data.test, self.data.undamaged_test()];
         let mut verdicts = Vec::with_capacity(items.len());
         let mut unseen = Score::default();
@@ -109,8 +109,9 @@ impl Grader<'_> {
 
     /// Keys are chosen by these figures, so they leave out the dev inputs that are also test inputs.
     pub(super) fn dev(&self, metrics: &mut Metrics) {
-        let tested = LazyCell::new(|| self.data.undamaged_test().sources().iter().collect::<HashSet<_>>());
-        let score = self.score(Set::Dev, |input| !tested.contains(input));
+        let inputs = self.data.undamaged_test().sources().iter();
+        let tested = LazyCell::new(|| inputs.map(|input| self.data.with_stand_ins(input)).collect::<HashSet<_>>());
+        let score = self.score(Set::Dev, |input| !tested.contains(&*self.data.with_stand_ins(input)));
         let figures = [
             (Metric::DevSentenceAccuracy, score.and_then(Score::sentence_accuracy)),
             (Metric::DevSymbolErrorRate, score.and_then(Score::symbol_error_rate)),

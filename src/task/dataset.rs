@@ -1,6 +1,7 @@
 //! The pairs of one task and seed. They are cut to size from a pool, given their noise, and have their symbols
 //! numbered afresh.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
@@ -74,6 +75,12 @@ impl Dataset {
         self.alphabets.source.names().iter().skip(known.len()).any(|name| !known.resembling(name).is_empty())
     }
 
+    /// A test or dev input with its stand-ins. To a model, `An` is `an` if training had no `A`, so the two count as one
+    /// wherever sets are checked for overlap.
+    pub fn with_stand_ins<'a>(&self, input: &'a [Symbol]) -> Cow<'a, [Symbol]> {
+        self.training.alphabets.source.with_stand_ins(input, &self.alphabets.source, |_| false)
+    }
+
     /// Refuses a dev set that holds the whole test set, since learners choose their epochs and weights by it.
     pub fn check_dev(&self) -> Result<(), Fault> {
         let [dev, test] = [&self.training.dev, self.undamaged_test()];
@@ -82,8 +89,8 @@ impl Dataset {
         }
         // Repeats are counted, since two running texts may well have the same few words.
         let mut missing = HashMap::new();
-        test.sources().iter().for_each(|input| *missing.entry(input).or_insert(0i64) += 1);
-        dev.sources().iter().for_each(|input| *missing.entry(input).or_insert(0) -= 1);
+        test.sources().iter().for_each(|input| *missing.entry(self.with_stand_ins(input)).or_insert(0i64) += 1);
+        dev.sources().iter().for_each(|input| *missing.entry(self.with_stand_ins(input)).or_insert(0) -= 1);
         if missing.values().any(|&count| count > 0) {
             return Ok(());
         }

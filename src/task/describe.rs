@@ -7,12 +7,15 @@ use std::fmt;
 use foldhash::HashSet;
 use unicode_width::UnicodeWidthStr;
 
-use super::corpus::{conflicts, first_with_input};
+use super::corpus::header::FEW_ROWS;
+use super::corpus::infer::PLACEHOLDERS;
+use super::corpus::{Corpus, Origin, conflicts, first_with_input};
 use super::definition::{Definition, Supply};
+use super::keys::TaskKeys;
 use super::language::Language;
 use super::{Dataset, FrameSize};
 use crate::fault::Fault;
-use crate::symbol::{Alphabet, Pairs, Strings, Symbol};
+use crate::symbol::{Alphabet, Alphabets, Pair, Pairs, Strings, Symbol};
 use crate::text::{counted, printable, thousands};
 
 /// Lines stay this narrow, so that they fit 80 columns when indented.
@@ -52,7 +55,10 @@ impl Dataset {
         let pairs = &self.training.pairs;
         let known = &self.training.alphabets;
         let tested: HashSet<&[Symbol]> = self.test.sources().iter().collect();
-        let tested_in = |pairs: &Pairs| tested.intersection(&pairs.sources().iter().collect()).count();
+        let tested_in = |pairs: &Pairs| {
+            let met: HashSet<_> = pairs.sources().iter().map(|input| self.with_stand_ins(input)).collect();
+            tested.iter().filter(|input| met.contains(&self.with_stand_ins(input))).count()
+        };
         Description {
             train: pairs.len(),
             dev: self.training.dev.len(),
@@ -162,6 +168,57 @@ pub fn dead_states(task: &Definition) -> Option<Fault> {
         Fault::new(format!("no input is accepted from {noun} {names} of this automaton, so no pair goes there"));
     (!dead.is_empty())
         .then(|| fault.help("a state needs a way on to a final one; look for a mistyped name").under("automaton"))
+}
+
+/// What is amiss in a dev or test file, going by the training file. `new` has looked only at that.
+pub fn unlike_training(keys: &TaskKeys, task: &Definition) -> Vec<Fault> {
+    let Supply::Written(train) = &task.train.supply else { return Vec::new() };
+    let mut warnings = Vec::new();
+    for (name, own, split) in [("dev", &keys.dev, task.dev.as_ref()), ("test", &keys.test, Some(&task.test))] {
+        let (Some(own), Some(Supply::Written(reading))) = (own, split.map(|split| &split.supply)) else { continue };
+        let help = format!("`{name}` takes `empty = \"skip\"` from `train`; say so there too, or say \"keep\"");
+        let skipped = reading.skipped.clone().filter(|_| own.empty.is_none()).map(|skipped| skipped.help(help));
+        warnings.extend(skipped.into_iter().chain(odd_rows(&reading.corpus, &train.corpus)).map(|it| it.under(name)));
+    }
+    warnings
+}
+
+/// Rows that would be scored, though they look unfilled or misread.
+fn odd_rows(corpus: &Corpus, train: &Corpus) -> Vec<Fault> {
+    let Some(Origin { file, lines }) = &corpus.origin else { return Vec::new() };
+    // A warning if at least so many rows are odd, and no training row is.
+    let warning = |is_odd: &dyn Fn(Pair<'_>, &Alphabets) -> bool, least: usize, what: &str, help: &str| {
+        let odd =
+            Vec::from_iter((0..corpus.pairs.len()).filter(|&row| is_odd(corpus.pairs.get(row), &corpus.alphabets)));
+        if odd.len() < least || train.pairs.iter().any(|pair| is_odd(pair, &train.alphabets)) {
+            return None;
+        }
+        let (file, pairs, line) = (file.display(), counted(odd.len(), "pair"), lines[odd[0]]);
+        Some(Fault::new(format!("unlike training, `{file}` has {pairs} with {what}, first on line {line}")).help(help))
+    };
+    let lacks_features = |pair: Pair<'_>, names: &Alphabets| names.source.split_features(pair.source).0.is_empty();
+    let is_placeholder = |pair: Pair<'_>, names: &Alphabets| {
+        let spelled = || pair.target.iter().flat_map(|&symbol| names.target.name(symbol).chars());
+        PLACEHOLDERS.iter().any(|placeholder| placeholder.chars().eq(spelled()))
+    };
+    let is_foreign = |pair: Pair<'_>, names: &Alphabets| {
+        let is_new = |&symbol: &Symbol| train.alphabets.target.get(names.target.name(symbol)).is_none();
+        !pair.target.is_empty() && pair.target.iter().all(is_new)
+    };
+    let fill_in = "such rows are scored like the others, so fill them in or delete them";
+    let half = FEW_ROWS.max(corpus.pairs.len() / 2);
+    let warnings = [
+        warning(&lacks_features, 1, "no features", fill_in),
+        // One may be a word.
+        warning(&is_placeholder, 2, "a target such as `NA`", fill_in),
+        warning(
+            &is_foreign,
+            half,
+            "a target of nothing but new symbols",
+            "check its `columns`, and the task's `tokens`",
+        ),
+    ];
+    warnings.into_iter().flatten().collect()
 }
 
 fn count_lengths<'a>(sets: impl IntoIterator<Item = &'a Pairs>) -> BTreeMap<usize, usize> {

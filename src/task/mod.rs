@@ -92,12 +92,6 @@ impl Task {
         for (name, split) in definition.splits() {
             let Supply::Written(reading) = &split.supply else { continue };
             warnings.extend(reading.warnings.iter().map(|warning| warning.clone().under(name)));
-            // `new` has counted the rows that training leaves out, but a set that inherits `empty` could shrink unnoticed.
-            let own = if name == "dev" { &keys.dev } else { &keys.test };
-            if name != "train" && own.as_ref().is_some_and(|own| own.empty.is_none()) {
-                let help = format!("`{name}` takes `empty = \"skip\"` from `train`; say so there too, or say \"keep\"");
-                warnings.extend(reading.skipped.clone().map(|skipped| skipped.help(help).under(name)));
-            }
             for conflict in reading.conflicts.iter().filter(|_| name == "train") {
                 let conflict = conflict.clone().under(name);
                 if keys.conflicts == Conflicts::Error {
@@ -107,6 +101,7 @@ impl Task {
             }
         }
         let (size, memory) = sizes::settle(&mut definition, context.files)?;
+        warnings.extend(describe::unlike_training(keys, &definition));
         warnings.extend(describe::dead_states(&definition));
         let ignored = keys.ignore.as_deref().filter(|pattern| !pattern.is_empty()).map(Regex::new).transpose();
         let ignored = ignored.map_err(|error| {

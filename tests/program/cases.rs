@@ -181,6 +181,42 @@ fn capitals_in_the_dev_set_change_nothing_in_training() {
 }
 
 #[test]
+fn a_capital_hides_no_overlap_and_does_not_throw_an_extracted_machine() {
+    let desk = Desk::with_study(
+        "[tasks.t]\ntrain.pairs = [['ab', 'x y'], ['ba', 'y x'], ['a', 'x'], ['b', 'y']]\ndev.pairs = [['Bb', 'y y']]\n\
+         test.pairs = [['Ab', 'x y'], ['bb', 'y y'], ['Aa', 'x x'], ['Aab', 'x x y']]\ntokens.source = 'chars'\n\
+         [models.joint]\nkind = 'joint'\n[[experiments]]\nextract = true",
+    );
+    assert!(desk.ok(&["check", "study.toml"]).contains("1 test input also in training, 1 in dev"));
+    desk.ok(&["run", "study.toml"]);
+    let metrics = &desk.field("metrics", &[])["t/joint/1"];
+    assert_eq!([&metrics["overlap"], &metrics["extracted_accuracy"]], [50.0, 100.0], "{metrics}");
+    assert!(metrics["dev_sentence_accuracy"].is_null(), "{metrics}");
+    let only_dev = "task.test.pairs=[['bb', 'y y']]";
+    assert!(desk.refused(&["check", "study.toml", "--set", only_dev]).contains("every test input is in `dev`"));
+}
+
+#[test]
+fn a_net_inside_categories_is_fitted_to_the_capitals_that_it_copies() {
+    let fingerprint = |dev: &str| {
+        let desk = Desk::with_study(&format!(
+            "[tasks.t]\ntrain.file = 'train.tsv'\ndev.pairs = [{dev}]\ntest.pairs = [['cc', 'ccs']]\ntokens = 'chars'\n\
+             [models.m]\nkind = 'editor'\nhidden = 16\nepochs = 60\ncategories = 'classes.tsv'"
+        ));
+        desk.write(
+            "train.tsv",
+            String::from_iter(["ab", "ba", "ca", "bca", "cab", "acb"].map(|it| format!("{it}\t{it}s\n"))),
+        );
+        desk.write("classes.tsv", "CLASS\tz\tz\n");
+        desk.ok(&["run", "study.toml"]);
+        desk.field("fingerprint", &[])["t/m/1"].clone()
+    };
+    let right = fingerprint("['abc', 'abcs']");
+    assert_eq!(fingerprint("['Abc', 'Abcs']"), right);
+    assert_ne!(fingerprint("['Abc', 'abcs']"), right);
+}
+
+#[test]
 fn a_lexicon_is_searched_in_any_case_that_the_model_does_not_tell_apart() {
     let task = |pairs| format!("train.pairs = {pairs}\ntest.pairs = [['a', 'a']]\ntokens = 'chars'\n");
     let (plain, sampa) = (task("[['as', 'x']]"), task("[['asS', 'x']]"));
@@ -237,10 +273,25 @@ fn outputs_alone_that_fit_two_test_sets_are_scored_on_neither() {
     let desk = Desk::with_study(&(study.clone() + &task("two", "[['b b', 'y y']]")));
     desk.write("out.txt", "y y\n");
     for only in ["one/*", "two/*"] {
-        assert!(desk.call(&["check", "study.toml", "--only", only]).err.contains("several tasks"), "{only}");
+        assert!(desk.call(&["check", "study.toml", "--only", only]).err.contains("several test sets"), "{only}");
     }
     desk.write("study.toml", study + &task("two", "[['b b', 'y y'], ['b a', 'y x']]"));
     assert!(desk.ok(&["check", "study.toml", "--only", "one/*"]).contains("no mistakes"));
+
+    let experiment = |task, file, seed| {
+        format!("[[experiments]]\ntasks = ['{task}']\nseeds = [{seed}]\nset.'model.file' = '{file}'\n")
+    };
+    let study = task("one", "[['a a', 'x x']]")
+        + &task("two", "[['b b', 'y y']]")
+        + "[models.m]\nkind = 'predictions'\nfile = '-'\n";
+    desk.write("1.txt", "x x\n");
+    desk.write("2.txt", "y y\n");
+    for (file, verdict) in [("{seed}.txt", "no mistakes"), ("./2.txt", "1 warning")] {
+        desk.write("study.toml", study.clone() + &experiment("one", file, 1) + &experiment("two", "{seed}.txt", 2));
+        for only in ["one/*", "two/*"] {
+            assert!(desk.ok(&["check", "study.toml", "--only", only]).contains(verdict), "{file} {only}");
+        }
+    }
 }
 
 #[test]

@@ -13,9 +13,8 @@ use super::search::ClassSearch;
 use crate::codec;
 use crate::eval::{Metric, Metrics};
 use crate::learn::machine::rejecting_all;
-use crate::learn::stand_ins::as_read_with;
 use crate::learn::{Event, LearnError, Learner, Model, Progress, Recipe, Start, Step};
-use crate::symbol::{Alphabet, Alphabets, Pair, Pairs, Symbol};
+use crate::symbol::{Alphabet, Alphabets, Pair, Pairs};
 use crate::task::TrainingSet;
 use crate::text::thousands;
 
@@ -108,17 +107,16 @@ fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &LabelNames
         target: sorted(|pair| &pair.target, &words.target),
     };
 
-    // A word that only `dev` has could be spelled like a label, so it gets a name that nothing else has.
-    let nameless = |string: &[Symbol], known: &Alphabet, words: &mut Alphabet| -> Vec<Symbol> {
-        let mut renumber = |word: Symbol| words.intern(&format!("\n{}", word.0));
-        string.iter().map(|&word| if word.index() < known.len() { word } else { renumber(word) }).collect()
+    // The learner inside finds its own stand-ins, but it does not know the words that occur only as members of a class.
+    let is_kept = |name: &str| {
+        rewriting.classes.words.source.get(name).is_some() || !alphabets.source.resembling(name).is_empty()
     };
-    let (mut dev, dev_words) = (Vec::new(), data.dev_alphabets().source);
+    let (mut dev, dev_words) = (Vec::new(), data.dev_alphabets());
     for pair in data.dev.iter() {
-        let source = as_read_with(&data.alphabets.source, pair.source, &dev_words, |_| false);
-        let source = &nameless(&source, &data.alphabets.source, &mut words.source);
-        let target = &nameless(pair.target, &data.alphabets.target, &mut words.target);
-        dev.push(rewriting.rewrite(Pair { source, target }));
+        let source = data.alphabets.source.with_stand_ins(pair.source, &dev_words.source, is_kept);
+        let source = Vec::from_iter(source.iter().map(|&word| words.source.adopt(word, &dev_words.source)));
+        let target = Vec::from_iter(pair.target.iter().map(|&word| words.target.adopt(word, &dev_words.target)));
+        dev.push(rewriting.rewrite(Pair { source: &source, target: &target }));
     }
 
     let mut extended = alphabets.clone();

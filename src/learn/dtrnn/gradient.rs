@@ -13,11 +13,10 @@ use super::network::{Net, Parameters};
 use super::setup::{Setup, Turn};
 use crate::eval::Judge;
 use crate::kernel::LANES;
-use crate::learn::stand_ins::as_read_with;
 use crate::learn::{Event, Sample};
 use crate::nn::adam::{AdamW, Slices};
 use crate::random::Random;
-use crate::symbol::Pair;
+use crate::symbol::{Alphabets, Pair};
 
 /// Keeps AdamW from dividing by zero.
 const EPSILON: f32 = 1e-8;
@@ -99,6 +98,7 @@ pub struct Gradient {
     judge: Judge,
     /// With `keep_best`: an even spread of the judge's inputs, shortest first.
     judged: Vec<usize>,
+    judged_alphabets: Alphabets,
     likelihood: Likelihood,
     gradient: Parameters,
     pub state: GradientState,
@@ -126,6 +126,7 @@ impl Gradient {
             weighted_places: if settings.balance_lengths { Vec::new() } else { examples.weighted_places() },
             judge,
             judged,
+            judged_alphabets: data.dev_alphabets(),
             likelihood: Likelihood::default(),
             gradient: Parameters::zeros(setup.shape.parameters()),
             state: GradientState { attempt, best: None, random, epochs: 0, check, judging: None },
@@ -289,9 +290,8 @@ impl Gradient {
     fn judge(&mut self, Judging { done, mut right }: Judging, events: &mut Vec<Event>) -> usize {
         let net = &self.state.attempt.net;
         let pairs = self.judge.pairs();
-        let data = &self.setup.examples.data;
-        let names = data.dev_alphabets();
-        let read = |item| as_read_with(&data.alphabets.source, pairs.get(item).source, &names.source, |_| false);
+        let (known, names) = (&self.setup.examples.data.alphabets.source, &self.judged_alphabets);
+        let read = |item| known.with_stand_ins(pairs.get(item).source, &names.source, |_| false);
         let items = self.judged[done..].iter().take(LANES).map(|&item| (item, read(item)));
         // An input with a symbol that the net cannot read is rejected, and so is wrong.
         let items = Vec::from_iter(items.filter(|(_, input)| net.rejection(input).is_none()));

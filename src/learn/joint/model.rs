@@ -68,8 +68,9 @@ impl Model for JointModel {
     }
 
     /// It copies the symbol, or looks for stand-ins among its own letters, which split Hangul syllables.
-    fn has_own_reading(&self, _name: &str) -> bool {
-        true
+    /// It can read one letter as several, such as a base letter and an accent.
+    fn has_own_reading(&self, name: &str) -> bool {
+        self.copies || self.letters.names().resembling(name).len() != 1
     }
 
     fn save(&self) -> Vec<u8> {

@@ -60,6 +60,8 @@ impl Survey {
         let comments = text.lines().filter(|(_, line)| is_comment(line, marks)).count();
         let RawPairs { form, unread, mut warnings, .. } = raw;
         warnings.extend(reading.warnings.iter().chain(&reading.skipped).cloned());
+        let help = "if a column that is left out tells them apart, name it after the target in --columns";
+        warnings.extend(reading.conflicts.first().filter(|_| !unread.is_empty()).map(|it| it.clone().help(help)));
         let keys = TaskKeys { train: Some(train), tokens: Some(Splitting::Sides(tokens)), ..TaskKeys::default() };
         Ok(Self { keys, corpus: reading.corpus.clone(), form, comments, unread, warnings })
     }

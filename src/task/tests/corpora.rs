@@ -143,6 +143,23 @@ fn the_rows_that_a_test_file_loses_by_an_inherited_key_are_counted() {
 }
 
 #[test]
+fn test_rows_that_look_unfilled_or_misread_are_counted() {
+    let warnings = |train: &str, test: &str| {
+        let task =
+            Bench::new().file("a", train).file("b", test).task(&KEYS.replace("test.file = 'a'", "test.file = 'b'"));
+        Vec::from_iter(task.unwrap().warnings().iter().map(|it| it.message.split_once("` has ").unwrap().1.to_owned()))
+    };
+    let rows = |row: fn(char) -> String| String::from_iter(('a'..='f').map(row));
+    let train = rows(|c| format!("{c}\t{c}s\tPL\n"));
+    assert_eq!(warnings(&train, "a\tas\tPL\nb\tbs\tPL\nc\tcs\t\n"), ["1 pair with no features, first on line 3"]);
+    let unfilled = "a\tas\tPL\nb\tNA\tPL\nc\tNA\tPL\n";
+    assert_eq!(warnings(&train, unfilled), ["2 pairs with a target such as `NA`, first on line 2"]);
+    assert_eq!(warnings(unfilled, unfilled), [""; 0]);
+    let swapped = rows(|c| format!("{c}\tPL\t{c}s\n"));
+    assert_eq!(warnings(&train, &swapped), ["6 pairs with a target of nothing but new symbols, first on line 1"]);
+}
+
+#[test]
 fn no_row_is_split_or_lost() {
     assert_eq!(read("a\tb\n\"\t\"\nc\td\n", ""), ["a\tb", "\"\t\"", "c\td"]);
     Bench::new().file("a", "a\tb\n\"\t\"\nc\td\n").refuses(&on_file("quotes = true"), "train.file", "line 2 is short");
