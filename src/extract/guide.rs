@@ -118,8 +118,8 @@ pub fn arbitrary_inputs(machine: &Transducer) -> Strings {
     inputs
 }
 
-/// The same, and one input through each edge, or through an even spread of many. Random inputs are short, and would miss a change
-/// that takes many letters to reach.
+/// The same, and one input through each edge, or through an even spread of many. Random inputs are short, and would
+/// miss a change that takes many letters to reach.
 pub fn inputs_for_rules(machine: &Transducer) -> Strings {
     let (guide, mut inputs) = (Guide::new(machine), arbitrary_inputs(machine));
     let mut random = Random::new(0, "extraction: inputs by edge");

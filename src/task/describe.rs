@@ -202,8 +202,8 @@ fn odd_rows(corpus: &Corpus, train: &Corpus) -> Vec<Fault> {
         PLACEHOLDERS.iter().any(|placeholder| placeholder.chars().eq(spelled()))
     };
     let is_foreign = |pair: Pair<'_>, names: &Alphabets| {
-        let is_new = |&symbol: &Symbol| train.alphabets.target.get(names.target.name(symbol)).is_none();
-        !pair.target.is_empty() && pair.target.iter().all(is_new)
+        let is_new = |symbol: &&Symbol| train.alphabets.target.get(names.target.name(**symbol)).is_none();
+        2 * pair.target.iter().filter(is_new).count() > pair.target.len()
     };
     let fill_in = "such rows are scored like the others, so fill them in or delete them";
     let half = FEW_ROWS.max(corpus.pairs.len() / 2);
@@ -211,12 +211,7 @@ fn odd_rows(corpus: &Corpus, train: &Corpus) -> Vec<Fault> {
         warning(&lacks_features, 1, "no features", fill_in),
         // One may be a word.
         warning(&is_placeholder, 2, "a target such as `NA`", fill_in),
-        warning(
-            &is_foreign,
-            half,
-            "a target of nothing but new symbols",
-            "check its `columns`, and the task's `tokens`",
-        ),
+        warning(&is_foreign, half, "a target of mostly new symbols", "check its `columns`, and the task's `tokens`"),
     ];
     warnings.into_iter().flatten().collect()
 }

@@ -67,8 +67,7 @@ impl Model for JointModel {
         Some(Alignments { alphabets: self.letters_and_symbols(), links: self.links(), pairs })
     }
 
-    /// It copies the symbol, or looks for stand-ins among its own letters, which split Hangul syllables.
-    /// It can read one letter as several, such as a base letter and an accent.
+    /// It may copy the symbol, or read it as several of its own letters: a base and an accent, or the parts of a Hangul syllable.
     fn has_own_reading(&self, name: &str) -> bool {
         self.copies || self.letters.names().resembling(name).len() != 1
     }

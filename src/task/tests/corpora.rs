@@ -155,8 +155,8 @@ fn test_rows_that_look_unfilled_or_misread_are_counted() {
     let unfilled = "a\tas\tPL\nb\tNA\tPL\nc\tNA\tPL\n";
     assert_eq!(warnings(&train, unfilled), ["2 pairs with a target such as `NA`, first on line 2"]);
     assert_eq!(warnings(unfilled, unfilled), [""; 0]);
-    let swapped = rows(|c| format!("{c}\tPL\t{c}s\n"));
-    assert_eq!(warnings(&train, &swapped), ["6 pairs with a target of nothing but new symbols, first on line 1"]);
+    let swapped = rows(|c| format!("{c}\tPLs\t{c}s\n"));
+    assert_eq!(warnings(&train, &swapped), ["6 pairs with a target of mostly new symbols, first on line 1"]);
 }
 
 #[test]
