@@ -60,7 +60,10 @@ impl Seen {
     /// The same for a test or dev input, which must also be unseen with its [stand-ins](Dataset::with_stand_ins).
     pub fn lacks_in<'a>(&'a self, data: &'a Dataset) -> impl Fn(&[Symbol]) -> bool + use<'a> {
         let lacks = self.lacks(&data.alphabets.source);
-        move |input| lacks(input) && lacks(&data.with_stand_ins(input))
+        move |input| {
+            let read = data.with_stand_ins(input);
+            lacks(input) && (*read == *input || lacks(&read))
+        }
     }
 
     pub fn is_partial(&self) -> bool {

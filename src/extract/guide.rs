@@ -58,6 +58,17 @@ impl Guide {
         self.set_out(random).end(length, random)
     }
 
+    fn arbitrary_inputs(&self) -> Strings {
+        let mut random = Random::new(0, "extraction: arbitrary inputs");
+        let mut inputs = Strings::default();
+        for length in (1..=10).cycle().take(ARBITRARY_INPUTS) {
+            if let Some(input) = self.random(length, &mut random) {
+                inputs.push(input);
+            }
+        }
+        inputs
+    }
+
     /// An accepted input that goes round one short loop until it has about this length. A net that drifts a little at
     /// each turn fails on such an input, which random ones almost never are.
     pub fn pumped(&self, length: usize, random: &mut Random) -> Option<Vec<Symbol>> {
@@ -107,21 +118,14 @@ impl Walk<'_> {
 
 /// Stands in for training sources where there are none: random strings that `machine` accepts, mostly of 1 to 10 symbols.
 pub fn arbitrary_inputs(machine: &Transducer) -> Strings {
-    let guide = Guide::new(machine);
-    let mut random = Random::new(0, "extraction: arbitrary inputs");
-    let mut inputs = Strings::default();
-    for length in (1..=10).cycle().take(ARBITRARY_INPUTS) {
-        if let Some(input) = guide.random(length, &mut random) {
-            inputs.push(input);
-        }
-    }
-    inputs
+    Guide::new(machine).arbitrary_inputs()
 }
 
 /// The same, and one input through each edge, or through an even spread of many. Random inputs are short, and would
 /// miss a change that takes many letters to reach.
 pub fn inputs_for_rules(machine: &Transducer) -> Strings {
-    let (guide, mut inputs) = (Guide::new(machine), arbitrary_inputs(machine));
+    let guide = Guide::new(machine);
+    let mut inputs = guide.arbitrary_inputs();
     let mut random = Random::new(0, "extraction: inputs by edge");
     let edges_of = |from| guide.machine.state(from).edges.iter().map(move |edge| (from, edge.read));
     let edges = Vec::from_iter(guide.machine.state_ids().flat_map(edges_of));

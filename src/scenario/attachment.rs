@@ -169,10 +169,11 @@ impl<'a> Readers<'a> {
     fn agree_on(&mut self, file: &File, key: &str, definitions: &mut Definitions<'_>) -> bool {
         let by_path = self.by_path.get_or_init(|| Self::by_path(&self.uses, key));
         let readers = file.path.canonicalize().ok().and_then(|path| by_path.get(&path));
+        let Some(readers) = readers.filter(|readers| readers.len() > 1) else { return true };
         // A task that cannot be built, or that the file does not fit, has no claim to it.
         let order =
             |(task, draw): &(&Variant, Draw)| definitions.task(&task.keys).ok()?.read_listing(file, *draw).ok()?.order;
-        let agree = || HashSet::<_>::from_iter(readers.into_iter().flatten().filter_map(order)).len() < 2;
+        let agree = || HashSet::<_>::from_iter(readers.iter().filter_map(order)).len() < 2;
         *self.verdicts.entry(file.path.clone()).or_insert_with(agree)
     }
 

@@ -295,6 +295,23 @@ fn outputs_alone_that_fit_two_test_sets_are_scored_on_neither() {
 }
 
 #[test]
+fn new_warns_where_a_column_that_it_leaves_out_may_tell_outputs_apart() {
+    let desk = Desk::new();
+    let rows =
+        String::from_iter(["bat", "dog", "cup", "fig", "hen", "jar"].iter().enumerate().map(|(place, word)| {
+            format!("{word},{word}s,{}.5\n{word},{word}ed,{}.25\n", 7 * place % 5, 3 * place % 4)
+        }));
+    desk.write("forms.csv", format!("lemma,form,weight\n{rows}"));
+    let warns = |scenario, columns| {
+        let said = desk.call(&["new", scenario, "--train", "forms.csv", "--columns", columns]);
+        assert!(said.out.contains("12 pairs") || said.err.contains("12 pairs"), "{}", said.err);
+        said.err.contains("if a column that is left out tells them apart")
+    };
+    assert!(warns("a.toml", "1,2"));
+    assert!(!warns("b.toml", "1,2,3"));
+}
+
+#[test]
 fn a_string_sets_the_tokens_of_both_sides_and_one_can_still_be_changed() {
     let desk =
         Desk::with_study("[tasks.t]\ntrain.pairs = [['ab', 'cd e']]\ntest.pairs = [['a', 'b']]\ntokens = 'chars'");
