@@ -9,7 +9,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for run in scenario.runs() {
         println!("{run}: {:.1} % right", scenario.metrics(run)?["sentence_accuracy"]);
     }
-    let mut translator = scenario.translator("shapes/ostia-dd/train.size=8000/1")?;
+    let translator = scenario.translator("shapes/ostia-dd/train.size=8000/1")?;
     println!("{}", translator.translate("se añade un círculo grande a la derecha del cuadrado")?);
     Ok(())
 }

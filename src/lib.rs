@@ -25,6 +25,8 @@ mod memory;
 mod nn;
 mod owned;
 mod program;
+#[cfg(feature = "python")]
+mod python;
 mod random;
 mod readable;
 mod recording;
@@ -43,5 +45,5 @@ mod translator;
 mod tui;
 mod whole;
 
-pub use api::{Error, Scenario, Translator};
+pub use api::{Error, Reply, Rows, Scenario, Translator, load};
 pub use cli::main;

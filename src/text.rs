@@ -116,6 +116,14 @@ pub fn bytes(size: u64) -> String {
     }
 }
 
+/// A list with commas, of which those past the first five are only counted.
+pub fn first_few(names: impl ExactSizeIterator<Item = String>) -> String {
+    const NAMED: usize = 5;
+    let more = names.len().saturating_sub(NAMED);
+    let named = names.take(NAMED).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{named} and {more} more") } else { named }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,7 +18,7 @@ use crate::translator::Translator;
 #[derive(Args, Debug)]
 pub struct Setting {
     /// The folder that keeps the runs [default: translab-runs, beside the scenario]
-    #[arg(long, value_name = "DIR", env = "TRANSLAB_STORE")]
+    #[arg(long, value_name = "DIR", env = Store::VARIABLE)]
     pub store: Option<PathBuf>,
     /// Replace one key of the scenario, as in models.net.hidden=80; `model.` and `task.` mean every one that has the key
     #[arg(long, value_name = "KEY=VALUE")]
@@ -105,10 +105,14 @@ pub fn warn_of_damage(plan: &Plan, watch: &Watch) {
     }
 }
 
+pub fn jobs_parser() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=MAX_JOBS as u64)
+}
+
 #[derive(Args, Debug)]
 pub struct TrainingArgs {
     /// The threads to train on [default: the cores allowed to the process]
-    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_JOBS as u64))]
+    #[arg(short, long, value_name = "N", value_parser = jobs_parser())]
     pub jobs: Option<usize>,
     /// Train again, even the runs that are finished; each keeps its result until it has a new one
     #[arg(long)]

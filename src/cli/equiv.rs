@@ -22,7 +22,7 @@ use crate::translator::Translator;
   translab equiv learned.att client.dot
   translab equiv stem.dot --command ./stem.sh --tokens chars")]
 pub struct Equiv {
-    /// A machine file (.dot, .att, .toml), a run's folder, SCENARIO:RUN, SCENARIO:TASK or SCENARIO:AUTOMATON
+    /// A .translab file, a machine file (.dot, .att, .toml), a run's folder, SCENARIO:RUN, SCENARIO:TASK or SCENARIO:AUTOMATON
     first: String,
     /// Another
     #[arg(required_unless_present = "command", conflicts_with = "command")]

@@ -22,6 +22,7 @@ use crate::translator::Translator;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Format {
     Machine(MachineFormat),
+    Model,
     Wfst,
     Alignments,
     Safetensors,
@@ -32,7 +33,9 @@ impl ValueEnum for Format {
     fn value_variants<'a>() -> &'a [Self] {
         static ALL: LazyLock<Vec<Format>> = LazyLock::new(|| {
             let machines = MachineFormat::value_variants().iter().copied().map(Format::Machine);
-            machines.chain([Format::Wfst, Format::Alignments, Format::Safetensors, Format::Categories]).collect()
+            machines
+                .chain([Format::Model, Format::Wfst, Format::Alignments, Format::Safetensors, Format::Categories])
+                .collect()
         });
         &ALL
     }
@@ -40,6 +43,7 @@ impl ValueEnum for Format {
     fn to_possible_value(&self) -> Option<PossibleValue> {
         let (name, help) = match self {
             Self::Machine(format) => return format.to_possible_value(),
+            Self::Model => ("model", "The whole model, as a .translab file that needs no store or scenario"),
             Self::Wfst => ("wfst", "A joint model's n-gram, as AT&T text with tropical weights"),
             Self::Alignments => {
                 ("alignments", "A joint model's aligned training pairs, in the form of Phonetisaurus's corpus")
@@ -51,15 +55,16 @@ impl ValueEnum for Format {
     }
 }
 
-/// Print a model's machine, the one in a DTRNN's states, a network's weights, or word categories
+/// Print a whole model as one file, its machine, the one in a DTRNN's states, a network's weights, or word categories
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
+  translab export study.toml:dutch/editor/1 --format model > g2p.translab
   translab export asynchronous:T3/alopex/1 --format svg > t3.svg
   translab export machine.dot --format att --symbols machine.syms > machine.att
   translab export study.toml:dutch/joint/1 --format wfst --symbols g2p.syms > g2p.att
   translab export study.toml:hotel/net/1 --format safetensors > net.safetensors")]
 pub struct Export {
-    /// A machine file (.dot, .att, .toml), a run's folder, SCENARIO:RUN, or SCENARIO:AUTOMATON
+    /// A .translab file, a machine file (.dot, .att, .toml), a run's folder, SCENARIO:RUN, or SCENARIO:AUTOMATON
     model: String,
     #[arg(long, value_enum, default_value = "dot")]
     format: Format,
@@ -87,6 +92,15 @@ impl Export {
         let model = if self.inner { categories()?.1 } else { whole };
         let bytes = match self.format {
             Format::Machine(format) => return self.machine(&translator, model, format),
+            Format::Model if self.inner => {
+                return Err(Fault::new("--format model is the whole model").help("leave out --inner").into());
+            }
+            Format::Model if std::io::stdout().is_terminal() => {
+                return Err(Fault::new("a model is a binary file").help("add `> model.translab`").into());
+            }
+            Format::Model => translator.to_file()?.ok_or_else(|| {
+                Fault::new("this is a machine, and no trained model").help("--format toml gives it whole, as one file")
+            })?,
             Format::Categories => {
                 let filter = output::data_filter();
                 let cells = |line: &str| line.split('\t').map(filter).collect::<Vec<_>>().join("\t") + "\n";

@@ -29,7 +29,7 @@ use crate::text::{counted, printable, rounded, thousands};
   translab extract study.toml:german/joint/1 --states 8 --format rules
   translab extract --command ./stem.sh --tokens chars --inputs words.txt --answers stems.tsv > stem.dot")]
 pub struct Extract {
-    /// A machine file (.dot, .att, .toml), a run's folder, or SCENARIO:RUN
+    /// A .translab file, a machine file (.dot, .att, .toml), a run's folder, or SCENARIO:RUN
     #[arg(required_unless_present = "command", conflicts_with = "command")]
     model: Option<String>,
     /// The most states to allow

@@ -7,8 +7,10 @@ use clap::Args;
 
 use super::{CliError, Done, output};
 use crate::fault::Fault;
+use crate::input::Files;
+use crate::scenario::pattern::{self, Fields};
 use crate::scenario::template;
-use crate::task::{Column, Columns, SplitKeys, Survey};
+use crate::task::{Column, Columns, Context, Datasets, Draw, SplitKeys, Survey, Task, TaskKeys, TestKeys};
 use crate::text::{counted, printable, shell_word};
 
 /// Write a commented scenario; with --train, one that compares the models that suit your data
@@ -17,16 +19,30 @@ use crate::text::{counted, printable, shell_word};
   translab new example.toml
   translab new study.toml --train lexicon.tsv
   translab new study.toml --train words.xlsx --sheet Nouns --columns word,ipa
-  translab new study.toml --train corpus.es --target corpus.en")]
+  translab new study.toml --train corpus.es --target corpus.en
+  translab new study.toml --train dut_train.tsv --dev dut_dev.tsv --test dut_test.tsv
+  translab new study.toml --train 'data/{language}_train.tsv' --test 'data/{language}_test.tsv'")]
 pub struct New {
     /// The scenario file to write; it must not exist yet
     file: PathBuf,
-    /// A file of pairs, one on each line
+    /// A file of pairs, one on each line; with a name in braces, every file that fits
     #[arg(long, value_name = "FILE")]
     train: Option<PathBuf>,
     /// The translations of the lines of --train, if they are in a file of their own
     #[arg(long, value_name = "FILE", requires = "train")]
     target: Option<PathBuf>,
+    /// Pairs for learning curves and for choosing keys, laid out like --train
+    #[arg(long, value_name = "FILE", requires = "train")]
+    dev: Option<PathBuf>,
+    /// The pairs to test on, laid out like --train [default: a share of --train]
+    #[arg(long, value_name = "FILE", requires = "train")]
+    test: Option<PathBuf>,
+    /// With --target, the translations of the lines of --dev
+    #[arg(long, value_name = "FILE", requires_all = ["dev", "target"])]
+    dev_target: Option<PathBuf>,
+    /// With --target, the translations of the lines of --test
+    #[arg(long, value_name = "FILE", requires_all = ["test", "target"])]
+    test_target: Option<PathBuf>,
     /// The source's column, the target's and any of features, by name or by number from 1, as in 2,3
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', requires = "train", conflicts_with = "target")]
     columns: Vec<Column>,
@@ -52,10 +68,9 @@ impl New {
         let (text, found) = match &self.train {
             None => (template::EXAMPLE.to_owned(), ". ".to_owned()),
             Some(file) => {
-                let survey = Survey::of(self.keys(file)?)?;
-                output::warn_of(&survey.warnings);
+                let (survey, others) = self.survey(file)?;
                 let text = template::study(&survey, self.file.parent().unwrap_or(Path::new("")));
-                (text.map_err(unwritable)?, findings(&survey))
+                (text.map_err(unwritable)?, findings(&survey, &others))
             }
         };
         crate::whole::create(&self.file, &text).map_err(unwritable)?;
@@ -70,12 +85,64 @@ impl New {
         Ok(Done::Well)
     }
 
+    /// Looks at the training file, or at the first that fits its pattern, and then reads every other file in the same
+    /// way. Gives a sentence on those, if there are any.
+    fn survey(&self, train: &Path) -> Result<(Survey, String), Fault> {
+        let (here, mut files) = (Path::new(""), Files::default());
+        let tasks = match train.to_str().filter(|path| pattern::is_pattern(path, here)) {
+            Some(path) => pattern::files_that_fit(path, here, &mut files)?,
+            None => vec![Fields::default()],
+        };
+        let given = self.keys(train)?;
+        let mut survey = Survey::of(filled(&given, &tasks[0]))?;
+        output::warn_of(&survey.warnings);
+        let (file, source, target) = (given.file, given.source, given.target);
+        survey.keys.train = survey.keys.train.map(|found| SplitKeys { file, source, target, ..found });
+        survey.keys.dev = self.other_set("dev", &self.dev, &self.dev_target)?;
+        let test = self.other_set("test", &self.test, &self.test_target)?;
+        survey.keys.test = test.clone().map(|test| TestKeys::Pairs(test.into()));
+        if tasks.len() == 1 && self.dev.is_none() && test.is_none() {
+            return Ok((survey, String::new()));
+        }
+
+        let mut sizes = [0; 2];
+        for fields in &tasks {
+            let keys = TaskKeys {
+                train: survey.keys.train.as_ref().map(|keys| filled(keys, fields)),
+                dev: survey.keys.dev.as_ref().map(|keys| filled(keys, fields)),
+                test: test.as_ref().map(|keys| TestKeys::Pairs(filled(keys, fields).into())),
+                ..survey.keys.clone()
+            };
+            let task =
+                Task::new(&keys, Context { folder: &|_| here, files: &mut files, automaton: None, grammar: None })?;
+            let is_told = |warning: &&Fault| survey.warnings.iter().any(|told| told.message == warning.message);
+            output::warn_of(&Vec::from_iter(task.warnings().iter().filter(|warning| !is_told(warning)).cloned()));
+            let data = Datasets::default().get(&task, Draw { seed: 1, fold: None })?;
+            data.check_dev()?;
+            sizes = [sizes[0] + data.training.dev.len(), sizes[1] + data.test.len()];
+        }
+        let mut others = Vec::from_iter((tasks.len() > 1).then(|| format!("the files of {} tasks", tasks.len())));
+        others.extend(self.dev.as_ref().map(|_| counted(sizes[0], "dev pair")));
+        others.extend(test.map(|_| counted(sizes[1], "test pair")));
+        Ok((survey, format!("Read in the same way: {}.\n", others.join(", "))))
+    }
+
+    fn other_set(
+        &self,
+        name: &str,
+        file: &Option<PathBuf>,
+        target: &Option<PathBuf>,
+    ) -> Result<Option<SplitKeys>, Fault> {
+        if file.is_some() && self.target.is_some() && target.is_none() {
+            return Err(Fault::new(format!("with --target, --{name} needs its translations too"))
+                .help(format!("name them with --{name}-target")));
+        }
+        Ok(file.as_deref().map(|file| files_of(file, target)))
+    }
+
     /// What the flags say of the training file.
     fn keys(&self, train: &Path) -> Result<SplitKeys, Fault> {
-        let mut keys = match &self.target {
-            Some(_) => SplitKeys { source: Some(train.into()), target: self.target.clone(), ..SplitKeys::default() },
-            None => SplitKeys::of_file(train),
-        };
+        let mut keys = files_of(train, &self.target);
         keys.sheet = self.sheet.clone();
         keys.separator = self.separator.clone();
         keys.encoding = self.encoding.clone();
@@ -91,8 +158,24 @@ impl New {
     }
 }
 
+fn files_of(file: &Path, target: &Option<PathBuf>) -> SplitKeys {
+    match target {
+        Some(_) => SplitKeys { source: Some(file.into()), target: target.clone(), ..SplitKeys::default() },
+        None => SplitKeys::of_file(file),
+    }
+}
+
+/// With the braces in their paths filled in.
+fn filled(keys: &SplitKeys, fields: &Fields) -> SplitKeys {
+    let mut keys = keys.clone();
+    for path in [&mut keys.file, &mut keys.source, &mut keys.target].into_iter().flatten() {
+        *path = path.to_str().map_or_else(|| path.clone(), |text| fields.fill(text).into());
+    }
+    keys
+}
+
 /// The data as it was read, so that a wrong guess is seen.
-fn findings(survey: &Survey) -> String {
+fn findings(survey: &Survey, others: &str) -> String {
     let SplitKeys { skip, header, pattern, remove, .. } = survey.keys.train.clone().unwrap_or_default();
     let unread = Vec::from_iter(survey.unread.iter().map(Column::to_string)).join(", ");
     let parts = [
@@ -106,6 +189,6 @@ fn findings(survey: &Survey) -> String {
     let (amount, form, first) = (template::amount(survey), &survey.form, template::first_pairs(survey, "  "));
     format!(
         ", for {amount}.\nThey are read as {form}.{left_out}\nWith spaces between symbols, they begin:\n\
-         {first}If that is wrong, mend the keys in the scenario. "
+         {first}{others}If that is wrong, mend the keys in the scenario. "
     )
 }

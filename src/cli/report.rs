@@ -4,9 +4,7 @@ use clap::{Args, ValueEnum};
 
 use super::args::ScenarioArgs;
 use super::{CliError, Done, output};
-use crate::eval::{Measure, Metric};
-use crate::fault::Fault;
-use crate::report::{self, Sheet, Table, summary_tables};
+use crate::report::{self, Per, Table, summary_tables};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Format {
@@ -15,24 +13,6 @@ enum Format {
     Csv,
     Markdown,
     Latex,
-}
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Per {
-    /// Each run
-    Run,
-    /// Each test pair of each run
-    Item,
-    /// Each length of input, for each task and model
-    Length,
-    /// Every two models on the same test pairs: is their difference more than chance?
-    Comparison,
-    /// Each task, with a column for each model and a last row of means
-    Task,
-    /// Each kind of mistake: what a model wrote in place of what
-    Confusion,
-    /// Each feature, such as a tag of an inflection, the worst first
-    Feature,
 }
 
 /// How many of a model's mistakes a table for people shows.
@@ -65,10 +45,7 @@ pub struct Report {
 
 impl Report {
     pub fn execute(self) -> Result<Done, CliError> {
-        if self.metric.is_some() && !matches!(self.per, Some(Per::Task | Per::Comparison | Per::Feature)) {
-            return Err(Fault::new("--metric goes with --per task, comparison or feature").into());
-        }
-        let metric = self.metric()?;
+        let metric = Per::metric(self.per, self.metric.as_deref())?;
         let (plan, watch) = self.scenario.watch()?;
         let report = report::Report::new(&plan, &watch);
         let report = if self.best_on_dev { report.best_on_dev()? } else { report };
@@ -76,7 +53,8 @@ impl Report {
             let tables = match self.per {
                 None => summary_tables(&report),
                 Some(Per::Task) => vec![report.task_table(metric)?],
-                Some(_) => vec![self.sheet(&report, metric)?.into_table()?],
+                Some(Per::Confusion) => vec![report.per_confusion(Some(CONFUSIONS)).into_table()?],
+                Some(_) => vec![report.rows(self.per, metric)?.into_table()?],
             };
             Ok::<_, CliError>(output::print(tables.iter().map(write).collect::<Vec<_>>().join("\n"))?)
         };
@@ -86,7 +64,7 @@ impl Report {
             (Format::Latex, _) => print(Table::latex)?,
             (Format::Json, None | Some(Per::Run)) => output::print(format_args!("{:#}\n", report.json()))?,
             (Format::Json | Format::Csv, _) => {
-                let sheet = self.sheet(&report, metric)?;
+                let sheet = report.rows(self.per, metric)?;
                 sheet.warnings.iter().for_each(output::warn);
                 match self.format {
                     Format::Json => sheet.write_json(output::stdout())?,
@@ -95,28 +73,5 @@ impl Report {
             }
         }
         Ok(Done::Well)
-    }
-
-    fn metric(&self) -> Result<Metric, Fault> {
-        self.metric.as_deref().map_or(Ok(Metric::SentenceAccuracy), Metric::named)
-    }
-
-    fn sheet<'a>(&self, report: &'a report::Report<'_>, metric: Metric) -> Result<Sheet<'a>, CliError> {
-        // Some rows need a metric that single inputs have a part in.
-        let measure = Measure::of_metric(metric).ok_or_else(|| {
-            let names = Measure::ALL.map(|measure| measure.metric.name()).join(", ");
-            Fault::new(format!("these rows have no metric `{metric}`")).help(format!("choose from {names}"))
-        });
-        let is_for_people = !matches!(self.format, Format::Json | Format::Csv);
-        Ok(match self.per {
-            None => report.per_cell(),
-            Some(Per::Run) => report.per_run(),
-            Some(Per::Item) => report.per_item(),
-            Some(Per::Length) => report.per_length(),
-            Some(Per::Comparison) => report.per_comparison(measure?)?,
-            Some(Per::Task) => report.per_task(metric)?,
-            Some(Per::Confusion) => report.per_confusion(is_for_people.then_some(CONFUSIONS)),
-            Some(Per::Feature) => report.per_feature(measure?)?,
-        })
     }
 }

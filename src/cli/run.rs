@@ -73,7 +73,7 @@ impl Run {
     }
 
     fn options(&self, role: Role) -> Options {
-        Options { jobs: self.training.jobs, shard: self.shard, role, handles_signals: true }
+        Options { jobs: self.training.jobs, shard: self.shard, role, handles_signals: true, stop: Default::default() }
     }
 
     fn start_worker(&self, plan: &Plan, store: &Store) -> Result<Done, CliError> {

@@ -3,20 +3,25 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 
-use clap::Args;
 use clap::builder::RangedU64ValueParser;
+use clap::{Args, ValueEnum};
+use serde::Serialize;
 
-use super::args::Setting;
+use super::args::{Setting, jobs_parser};
 use super::{CliError, Done, output};
 use crate::fault::Fault;
+use crate::runner;
 use crate::task::MAX_LINE_BYTES;
 use crate::text::{printable, thousands};
+use crate::translator::{CANNOT_RANK, MAX_BEST, Reply, Wanted};
 
-/// Networks translate faster many lines at a time.
-const BATCH: usize = 512;
-/// Recordings are held in memory until their batch is done.
-const RECORDINGS: usize = 16;
-const MAX_BEST: u64 = 1000;
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Format {
+    /// The output, or with --best a line for each answer
+    Text,
+    /// A JSON object for each line: its input, its answers with their costs, and its notes
+    Jsonl,
+}
 
 /// Translate standard input, one line out for each line in
 #[derive(Args, Debug)]
@@ -24,19 +29,26 @@ const MAX_BEST: u64 = 1000;
   echo '0 1 1 0' | translab translate asynchronous:T3/alopex/1
   translab translate machine.dot < inputs.txt > outputs.txt
   translab translate study.toml:dutch/joint/1 --best 5 --lexicon known.tsv < words.txt
+  translab translate g2p.translab --format jsonl
   ls new/*.wav | translab translate speech.toml:digits/listener/1
 
 A rejected line gives an empty line, or with --best none. Standard error has its reason, and names each line
-with a symbol that the model has never seen.")]
+with a symbol that the model has never seen. With --format jsonl, each line's notes have these.")]
 pub struct Translate {
-    /// A machine file (.dot, .att, .toml), a run's folder, or SCENARIO:RUN
+    /// A .translab file, a machine file (.dot, .att, .toml), a run's folder, or SCENARIO:RUN
     model: String,
     /// Print up to N answers for each line, best first: the input, a cost and the output, with tabs between them
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_BEST))]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_BEST as u64))]
     best: Option<usize>,
     /// Look each input up in this file first, laid out like the training file; what it lists costs 0
     #[arg(long, value_name = "FILE")]
     lexicon: Option<PathBuf>,
+    /// How to write the answers
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// The threads to translate on [default: the cores allowed to the process]
+    #[arg(short, long, value_name = "N", value_parser = jobs_parser())]
+    jobs: Option<usize>,
     #[command(flatten)]
     setting: Setting,
 }
@@ -47,38 +59,31 @@ impl Translate {
         if let Some(path) = &self.lexicon {
             output::warn_of(&translator.consult(path)?);
         }
-        if self.best.is_some() && !translator.can_rank() {
-            output::warn("this kind of model cannot rank its answers: it gives one for each line, with the cost 0");
+        let best = self.best.or((self.format == Format::Jsonl).then_some(1));
+        if best.is_some() && !translator.can_rank() {
+            output::warn(CANNOT_RANK);
         }
+        let jobs = self.jobs.unwrap_or_else(runner::cores);
         let mut out = output::stdout();
-        let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
-        let most = if translator.reads_frames() { RECORDINGS } else { BATCH };
+        let mut input = BufReader::with_capacity(1 << 18, io::stdin().lock());
         let mut done = 0;
         loop {
             let mut lines = Vec::new();
-            let goes_on = read_batch(&mut input, &mut lines, most, done);
-            let replies = match self.best {
-                Some(count) => translator.rank(&lines, count),
-                None => translator.translate(&lines),
-            };
-            let mut notices = Vec::new();
-            let shown = output::data_filter();
-            for (line, reply) in lines.iter().zip(replies) {
+            let goes_on = read_batch(&mut input, &mut lines, translator.lines_for(jobs), done);
+            let mut notes = Vec::new();
+            for (line, reply) in
+                lines.iter().zip(translator.answer(&lines, best.map_or(Wanted::Translation, Wanted::Best), jobs))
+            {
                 done += 1;
-                let notice = reply.answers.as_ref().err().or(reply.notice.as_ref());
-                notices.extend(notice.map(|notice| format!("line {done}: {}", printable(notice))));
-                if self.best.is_none() {
-                    writeln!(out, "{}", shown(&reply.output().unwrap_or_default()))?;
-                    continue;
+                // A program that holds the pipe open may never read standard error, which would fill up and stop us.
+                if self.format == Format::Text && !reply.notes().is_empty() {
+                    notes.push(format!("line {done}: {}", printable(&reply.notes().join("; "))));
                 }
-                let typed = line.split('\t').map(shown).collect::<Vec<_>>().join("\t");
-                for (cost, answer) in reply.answers.iter().flatten() {
-                    writeln!(out, "{typed}\t{cost:.4}\t{}", shown(answer))?;
-                }
+                self.write(line, reply, &mut out)?;
             }
             out.flush()?;
-            if !notices.is_empty() {
-                output::say(notices.join("\n"));
+            if !notes.is_empty() {
+                output::say(notes.join("\n"));
             }
             if !goes_on? {
                 output::warn_of(translator.unused_lexicon());
@@ -86,6 +91,39 @@ impl Translate {
             }
         }
     }
+
+    fn write(&self, line: &str, reply: Reply, out: &mut impl Write) -> io::Result<()> {
+        let shown = output::data_filter();
+        let answers = reply.answers.iter().flatten();
+        match (self.format, self.best) {
+            (Format::Jsonl, _) => {
+                let answers = answers.map(|(cost, output)| JsonAnswer { output, cost: *cost }).collect();
+                serde_json::to_writer(&mut *out, &JsonLine { input: line, answers, notes: reply.notes() })?;
+                writeln!(out)
+            }
+            (Format::Text, None) => writeln!(out, "{}", shown(&reply.output().unwrap_or_default())),
+            (Format::Text, Some(_)) => {
+                let typed = line.split('\t').map(shown).collect::<Vec<_>>().join("\t");
+                answers
+                    .into_iter()
+                    .try_for_each(|(cost, answer)| writeln!(out, "{typed}\t{cost:.4}\t{}", shown(answer)))
+            }
+        }
+    }
+}
+
+/// Its fields are a promise to users' programs.
+#[derive(Serialize)]
+struct JsonLine<'a> {
+    input: &'a str,
+    answers: Vec<JsonAnswer<'a>>,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct JsonAnswer<'a> {
+    output: &'a str,
+    cost: f32,
 }
 
 /// Waits for one line, and adds those that have come with it: whoever feeds us a line at a time is

@@ -72,6 +72,7 @@ impl Basis {
         use Metric::{ExtractedAccuracy, Fidelity, Loose, PairAccuracy, Rejected, SentenceAccuracy, Tight};
         let cases = match metric {
             SentenceAccuracy | Rejected | ExtractedAccuracy | Fidelity | Tight | Loose => self.inputs,
+            Metric::SentenceErrorRate => self.inputs,
             PairAccuracy => return Some(Sampling::Cases(self.effective_pairs)),
             Metric::UnseenAccuracy => self.unseen,
             _ => return self.standard_errors.get(&metric).copied().map(Sampling::StandardError),

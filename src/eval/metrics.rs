@@ -19,6 +19,7 @@ pub type Metrics = BTreeMap<Metric, MetricValue>;
 pub enum Metric {
     // Of any model's translations.
     SentenceAccuracy,
+    SentenceErrorRate,
     WordAccuracy,
     SymbolErrorRate,
     EditDistance,
@@ -90,6 +91,7 @@ impl Metric {
         use Unit::{Flag, Number, PerHundred, Seconds, Share};
         match self {
             Self::SentenceAccuracy => ("sentence %", Share, Higher),
+            Self::SentenceErrorRate => ("wrong %", Share, Lower),
             Self::WordAccuracy => ("word %", Share, Higher),
             Self::SymbolErrorRate => ("SER %", PerHundred, Lower),
             Self::EditDistance => ("edits", Number, Lower),
@@ -165,6 +167,15 @@ impl Metric {
 
     pub const fn better(self) -> Better {
         self.describe().2
+    }
+
+    /// The metric that is 100 less this one, if there is one.
+    pub const fn complement(self) -> Option<Self> {
+        match self {
+            Self::SentenceAccuracy => Some(Self::SentenceErrorRate),
+            Self::SentenceErrorRate => Some(Self::SentenceAccuracy),
+            _ => None,
+        }
     }
 
     /// Whether its mean over runs lies between 0 and 100.

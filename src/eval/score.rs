@@ -35,6 +35,12 @@ impl Measure {
         merit: |verdict| f64::from(verdict.right),
         terms: |verdict| [100.0 * f64::from(verdict.right), 1.0],
     };
+    /// The same verdicts counted from the other side, so it is not among [`Self::ALL`].
+    const WRONG_SENTENCES: Self = Self {
+        metric: Metric::SentenceErrorRate,
+        of: |score| Some(100.0 - score.sentence_accuracy()?),
+        ..Self::SENTENCES
+    };
     const EDITS: Self = Self {
         metric: Metric::EditDistance,
         of: Score::edit_distance,
@@ -68,8 +74,13 @@ impl Measure {
         Some((squares * count / (count - 1.0)).sqrt() / total).filter(|error| error.is_normal())
     }
 
+    /// Those that a user can ask for.
+    pub fn choices() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().chain([Self::WRONG_SENTENCES])
+    }
+
     pub fn of_metric(metric: Metric) -> Option<Self> {
-        Self::ALL.into_iter().find(|measure| measure.metric == metric)
+        Self::choices().find(|measure| measure.metric == metric)
     }
 }
 

@@ -187,7 +187,7 @@ fn stored_runs() {
             fs::write(store.path().join(name), if place == usize::from(which) % names.len() { damaged } else { sound })
                 .unwrap();
         }
-        drop(crate::Translator::open(store.path().join(run)).map(|mut translator| translator.translate("0 1")));
+        drop(crate::Translator::open(store.path().join(run)).map(|translator| translator.translate("0 1")));
         crate::Scenario::open(study.to_str().unwrap(), store.path(), &[]).and_then(|it| it.report_json()).is_ok()
     });
 }

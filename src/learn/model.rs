@@ -140,7 +140,18 @@ impl dyn Model + '_ {
         if translation.is_rejected() {
             return Some(Vec::new());
         }
-        let mut outputs = vec![translation.output];
+        self.rank_after(input, translation.output, count, alphabets)
+    }
+
+    /// The same for an input whose translation is known.
+    pub fn rank_after(
+        &self,
+        input: &[Symbol],
+        translation: Vec<Symbol>,
+        count: usize,
+        alphabets: &mut Alphabets,
+    ) -> Option<Vec<Answer>> {
+        let mut outputs = vec![translation];
         for rival in self.rivals(input, count.saturating_sub(1), alphabets)? {
             if !outputs.contains(&rival) {
                 outputs.push(rival);

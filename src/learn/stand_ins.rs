@@ -14,6 +14,10 @@ use crate::nn::Export;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
 use crate::task::{Dataset, TrainingSet};
 
+/// What each letter that a model cannot read adds to the cost of an answer. The model is as sure of such a word as of
+/// any other, and is nearly always wrong. This puts the word behind those that it can read.
+const UNREAD_COST: f32 = 10.0;
+
 pub fn with_stand_ins(model: Box<dyn Model>) -> Box<dyn Model> {
     Box::new(WithStandIns(model))
 }
@@ -27,6 +31,14 @@ pub fn as_read<'a>(model: &dyn Model, input: &'a [Symbol], source: &Alphabet) ->
 struct WithStandIns(Box<dyn Model>);
 
 impl WithStandIns {
+    /// Whether it is a letter that the model does not know, and has no way with.
+    fn cannot_read(&self, symbol: Symbol, source: &Alphabet) -> bool {
+        symbol.index() >= self.alphabets().source.len()
+            && !source.is_feature(symbol)
+            && source.recording(&[symbol]).is_none()
+            && !self.has_own_reading(source.name(symbol))
+    }
+
     fn read_all<'a>(&self, inputs: impl Iterator<Item = &'a [Symbol]>, source: &Alphabet) -> Vec<Cow<'a, [Symbol]>> {
         inputs.map(|input| as_read(self, input, source)).collect()
     }
@@ -49,7 +61,9 @@ impl Model for WithStandIns {
 
     fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
         let read = self.read_all(pairs.iter().map(|pair| pair.source), &alphabets.source);
-        self.0.costs(&with_sources(pairs, &read), alphabets)
+        let costs = self.0.costs(&with_sources(pairs, &read), alphabets)?;
+        let unread = |input: &[Symbol]| input.iter().filter(|&&it| self.cannot_read(it, &alphabets.source)).count();
+        Some(costs.into_iter().zip(&read).map(|(cost, input)| cost + UNREAD_COST * unread(input) as f32).collect())
     }
 
     fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(Metric, usize)>) {

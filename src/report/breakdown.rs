@@ -15,8 +15,8 @@ use crate::task::Datasets;
 /// For each part, the score of each run that has inputs in it.
 pub type Parts<K> = BTreeMap<K, Vec<Score>>;
 
-/// Where room is short, which of [`Measure::ALL`] stay longest.
-const NEEDS: [u8; 4] = [9, 8, 3, 1];
+/// Where room is short, which of [`Measure::choices`] stay longest.
+const NEEDS: [u8; 5] = [9, 8, 3, 1, 0];
 
 /// `parts_of` names the parts that an input is in.
 fn break_down<K: Ord, I: IntoIterator<Item = K>>(
@@ -98,7 +98,9 @@ impl Report<'_> {
         let coordinates = Coordinates::new(&self.cells);
         let mut fields = coordinates.fields(true);
         fields.extend([part, Field::figure("n", "n", 7), Field::figure("pairs", "inputs", 6)]);
-        for (Measure { metric, .. }, need) in Measure::ALL.into_iter().zip(NEEDS) {
+        let is_shown = |measure: &Measure| Measure::ALL.iter().chain([&wanted]).any(|it| it.metric == measure.metric);
+        let measures = Vec::from_iter(Measure::choices().filter(is_shown));
+        for (&Measure { metric, .. }, need) in measures.iter().zip(NEEDS) {
             let need = if metric == wanted.metric { 10 } else { need };
             fields.push(Field::metric(metric, need));
             let sd = format!("{metric}_sd");
@@ -112,7 +114,7 @@ impl Report<'_> {
                 let mut row = coordinates.of(cell.first());
                 let inputs: u64 = scores.iter().map(|score| score.sentences).sum();
                 row.extend([part, json!(scores.len()), json!(inputs)]);
-                for spread in Measure::ALL.map(|measure| spread(&scores, measure)) {
+                for spread in measures.iter().map(|&measure| spread(&scores, measure)) {
                     row.extend([json!(spread.map(|it| it.mean)), json!(spread.and_then(|it| it.sd))]);
                 }
                 rows.push(row);

@@ -139,12 +139,12 @@ impl<'a> Sweep<'a> {
             });
             let (spread, values) = charted(cell, metric).unzip();
             series[place].marks.extend(spread.map(|spread| mean_mark(x, spread)));
-            let figures = cell.published.iter().filter_map(|published| published.metrics.get(&metric));
+            let figures = cell.published.iter().filter_map(|published| published.figure(metric));
             let Series { hue, shape, .. } = series[place];
             let aside = if cell.runs.len() > 1 { 0.28 } else { 0.1 };
             let mut add = |form, marks| beside.push(Series { name: String::new(), hue, shape, form, marks });
             // Where there is room, a published figure stands to the side, lest an equal one of ours hide it.
-            add(Form::Published, figures.map(|&y| Mark::at(if is_numeric { x } else { x + aside }, y)).collect());
+            add(Form::Published, figures.map(|y| Mark::at(if is_numeric { x } else { x + aside }, y)).collect());
             add(Form::Seeds, seed_marks(x, if is_numeric { 0.0 } else { 0.4 }, values.unwrap_or_default()));
         }
         ticks.sort_by(|a, b| a.0.total_cmp(&b.0));

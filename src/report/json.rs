@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::published::Published;
 use super::{Cell, Report};
 use crate::scenario::Run;
 use crate::store::Status;
@@ -66,8 +67,10 @@ impl Report<'_> {
 }
 
 fn cell_json(cell: &Cell) -> Value {
-    let references = cell.published.iter().map(|it| &it.reference);
-    let references = references.map(|it| json!({ "source": it.source, "metrics": it.metrics }));
+    let list = |published: &[Published]| {
+        let references = published.iter().map(|it| &it.reference);
+        Value::from_iter(references.map(|it| json!({ "source": it.source, "name": it.name, "metrics": it.metrics })))
+    };
     json!({
         "task": cell.first().task_name,
         "model": cell.first().model_name,
@@ -79,6 +82,7 @@ fn cell_json(cell: &Cell) -> Value {
         "unfinished": cell.counts.unfinished(),
         "learner_versions": Vec::from_iter(cell.versions.keys()),
         "metrics": cell.metrics,
-        "references": references.collect::<Value>(),
+        "references": list(&cell.published),
+        "other_systems": list(&cell.other_systems),
     })
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::summary::varied_keys;
 use super::table::{Entry, Notation};
@@ -114,11 +114,15 @@ impl Sheet<'_> {
         Ok(writer.flush()?)
     }
 
+    /// Each row with the names of its columns.
+    pub fn records(self) -> impl Iterator<Item = Result<Map<String, Value>, ReportError>> {
+        self.rows.map(move |row| Ok(self.fields.iter().map(|field| field.name.clone()).zip(row?).collect()))
+    }
+
     pub fn write_json(self, mut out: impl Write) -> Result<(), SheetError> {
         write!(out, "{{\"format\": {}, \"{}\": [", super::json::FORMAT, self.name)?;
-        for (place, row) in self.rows.enumerate() {
-            let object: Value = self.fields.iter().map(|field| field.name.clone()).zip(row?).collect();
-            write!(out, "{}\n{object}", if place > 0 { "," } else { "" })?;
+        for (place, record) in self.records().enumerate() {
+            write!(out, "{}\n{}", if place > 0 { "," } else { "" }, Value::from(record?))?;
         }
         writeln!(out, "\n]}}")?;
         Ok(out.flush()?)

@@ -18,7 +18,9 @@ use crate::scenario::Run;
 use crate::store::Store;
 use crate::task::{Datasets, Draw};
 
-const LEVEL: f64 = 0.05;
+pub const LEVEL: f64 = 0.05;
+/// With fewer, no spread over tasks can be told.
+pub const FEWEST_TASKS: usize = 3;
 
 /// How one run did on its test set.
 struct Evaluation {
@@ -207,6 +209,25 @@ impl Comparison {
     }
 }
 
+/// How one model fares against another over several tasks. Chance enters in which tasks there are, in their inputs and
+/// in their runs. The differences vary with all three, so one seed for each task is enough.
+pub struct AcrossTasks {
+    /// For each set of tasks that share test pairs, the sum of the differences in merit.
+    pub differences: Vec<f64>,
+    /// The test inputs, of all tasks, on which each does better.
+    pub wins: [usize; 2],
+}
+
+impl AcrossTasks {
+    /// The larger of a paired t-test over the tasks, and a sign test over their inputs. Without the second, a single
+    /// input in each of a few tasks would pass for a steady difference.
+    pub fn p(&self) -> Option<f64> {
+        let p_tasks = paired_t_test(&self.differences, 0.0).filter(|_| self.differences.len() >= FEWEST_TASKS)?;
+        let tests_agree = (self.wins[0] > self.wins[1]) == (self.differences.iter().sum::<f64>() > 0.0);
+        Some(if tests_agree { p_tasks.max(sign_test(self.wins[0], self.wins[1])) } else { 1.0 })
+    }
+}
+
 /// A note for each reason why some of these have no verdict.
 pub fn no_verdict_notes<'a>(comparisons: impl IntoIterator<Item = &'a Comparison>) -> Vec<String> {
     let reasons: IndexSet<_> = comparisons.into_iter().filter_map(|comparison| comparison.p.err()).collect();
@@ -218,7 +239,7 @@ pub fn no_verdict_notes<'a>(comparisons: impl IntoIterator<Item = &'a Comparison
 }
 
 /// The cells, gathered by the test sets that they share.
-fn by_test_set(cells: &[Cell]) -> Vec<Vec<&Cell>> {
+pub(super) fn by_test_set(cells: &[Cell]) -> Vec<Vec<&Cell>> {
     let mut groups: Vec<(BTreeSet<TestId>, Vec<&Cell>)> = Vec::new();
     for cell in cells {
         let (mut tests, mut members) = (cell.test_sets(), Vec::new());

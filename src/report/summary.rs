@@ -6,10 +6,11 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Spread;
+use super::published::Published;
 use crate::eval::{Basis, Metric, Sampling, TestId};
-use crate::scenario::{Plan, Reference, Run};
+use crate::scenario::{Plan, Run};
 use crate::store::{Counts, Status, Watch};
-use crate::text::{counted, rounded};
+use crate::text::{counted, first_few, rounded};
 
 /// A plan, as its store stands.
 pub struct Report<'a> {
@@ -43,40 +44,10 @@ pub struct Cell {
     pub metrics: BTreeMap<Metric, Spread>,
     /// The figures that each of those spreads is of.
     pub values: BTreeMap<Metric, Vec<f64>>,
+    /// The published figures of its model.
     pub published: Vec<Published>,
-}
-
-/// The figures of a reference.
-#[derive(Clone, Debug)]
-pub struct Published {
-    /// As the scenario has it.
-    pub reference: Reference,
-    pub metrics: BTreeMap<Metric, f64>,
-    /// How many runs they are of, and how many of those did not converge.
-    pub runs: Option<f64>,
-    pub failed: Option<f64>,
-}
-
-impl Published {
-    fn new(reference: &Reference) -> Self {
-        let figures = &reference.metrics;
-        Self {
-            metrics: figures.iter().filter_map(|(name, &figure)| Some((name.parse().ok()?, figure))).collect(),
-            runs: figures.get("runs").copied(),
-            failed: figures.get("failed").copied(),
-            reference: reference.clone(),
-        }
-    }
-
-    /// How many of its runs lack this flag of convergence.
-    pub fn failed_count(&self, flag: Metric) -> Option<f64> {
-        self.failed.or_else(|| Some((100.0 - self.metrics.get(&flag)?) * self.runs? / 100.0))
-    }
-
-    /// The same in percent.
-    pub fn failed_share(&self, flag: Metric) -> Option<f64> {
-        self.metrics.get(&flag).map(|share| 100.0 - share).or_else(|| Some(100.0 * self.failed? / self.runs?))
-    }
+    /// Those of systems that the scenario does not run, on the same pairs.
+    pub other_systems: Vec<Published>,
 }
 
 /// Cells gathered by a label of their runs, in the order in which the labels first appear.
@@ -193,6 +164,11 @@ impl<'a> Report<'a> {
                 notes.push(note);
             }
         }
+        let untested = self.cells.iter().map(Cell::first).filter(|run| !run.task.has_test());
+        let untested: IndexSet<_> = untested.map(Run::task_label).collect();
+        if !untested.is_empty() {
+            notes.push(format!("With `test = false` there are no test figures: {}.", first_few(untested.into_iter())));
+        }
         if self.is_chosen {
             let is_anew = self.cells.iter().any(|cell| cell.runs.len() > 1 && cell.first().task.splits_anew());
             let how = if is_anew { ", chosen anew for each split of a corpus" } else { "" };
@@ -238,10 +214,13 @@ impl Cell {
             let least = if spread.min < 0.0 { f64::MIN } else { 0.0 };
             metrics.insert(metric, spread.within(least, if metric.is_share() { 100.0 } else { f64::MAX }));
         }
-        let is_ours = |reference: &&Reference| reference.describes(&first.task_name, &first.model_name, &first.varied);
+        let references =
+            plan.references.iter().filter(|it| it.describes(&first.task_name, &first.model_name, &first.varied));
+        let (published, other_systems) = references.map(Published::new).partition(|it| it.reference.model.is_some());
         Self {
             counts: runs.iter().map(|run| watch.state(run).status).collect(),
-            published: plan.references.iter().filter(is_ours).map(Published::new).collect(),
+            published,
+            other_systems,
             title: plan.experiment_title(&first).map(str::to_owned),
             metrics,
             values,

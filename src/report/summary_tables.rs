@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::summary::{Published, varied_keys};
+use super::published::Published;
+use super::summary::varied_keys;
 use super::table::{Entry, Notation, SPREAD_NOTE};
 use super::{Cell, Heading, Report, Row, Spread, Table};
 use crate::eval::Metric;
 use crate::learn::Convergence;
-use crate::scenario::{short_key, value_label};
+use crate::scenario::{Reference, short_key, value_label};
 
 /// One figure about a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -167,7 +168,7 @@ impl Column {
     }
 
     fn published(self, cell: &Cell, published: &Published) -> Option<Entry> {
-        let figure = |metric| published.metrics.get(&metric).copied();
+        let figure = |metric| published.figure(metric);
         let plain = |figure| Entry::Number(figure, Notation::Published);
         let number = |metric, notation| figure(metric).map(|figure| Entry::Number(figure, notation));
         match self {
@@ -243,7 +244,8 @@ pub fn summary_tables_beside(report: &Report<'_>, earlier: &HashMap<String, Cell
 fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<String, Cell>) -> Table {
     let keys = varied_keys(cells.iter().map(|(_, cell)| *cell));
     let has_figure = |column: Column, cell: &Cell| {
-        column.measured(cell).is_some() || cell.published.iter().any(|it| column.published(cell, it).is_some())
+        column.measured(cell).is_some()
+            || cell.published.iter().chain(&cell.other_systems).any(|it| column.published(cell, it).is_some())
     };
     let is_needed = |column: Column| match column {
         Column::Mean(metric) => cells.iter().any(|(_, cell)| cell.needs(metric)),
@@ -262,6 +264,8 @@ fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<S
         columns.iter().map(|(column, need)| Heading { note: column.note(), ..Heading::figure(column.title(), *need) }),
     );
     let mut sources = IndexSet::new();
+    // Another system's figures are shown once, under the last of the rows that they can be set beside.
+    let last_rows: HashMap<_, _> = cells.iter().map(|(place, cell)| (cell.first().task_label(), *place)).collect();
     for &(place, cell) in cells {
         let run = cell.first();
         let mut add_row = |name: String, is_aside: bool, figure: &dyn Fn(Column) -> Option<Entry>| {
@@ -275,9 +279,15 @@ fn table(cells: &[(usize, &Cell)], columns: &[(Column, u8)], earlier: &HashMap<S
         if let Some(before) = earlier.get(&run.group()).filter(|before| cell.has_test_of(before)) {
             add_row("before edit".to_owned(), true, &|column| column.measured(before));
         }
-        for published in &cell.published {
-            let (source, _) = sources.insert_full(&published.reference.source);
-            add_row(format!("published [{}]", source + 1), true, &|column| column.published(cell, published));
+        let other_systems = cell.other_systems.iter().filter(|_| last_rows[&run.task_label()] == place);
+        for published in cell.published.iter().chain(other_systems) {
+            let Reference { source, name, model, .. } = &published.reference;
+            let unnamed = if model.is_some() { "published" } else { "other system" };
+            let mut name = name.as_deref().unwrap_or(unnamed).to_owned();
+            if !source.is_empty() {
+                name += &format!(" [{}]", sources.insert_full(source).0 + 1);
+            }
+            add_row(name, true, &|column| column.published(cell, published));
         }
     }
     table.notes.extend(sources.iter().zip(1..).map(|(source, number)| format!("[{number}] {source}")));

@@ -89,7 +89,7 @@ impl Notation {
         if metric.unit() == Unit::Seconds { Self::Duration } else { Self::Decimals(2) }
     }
 
-    fn write(self, value: f64) -> String {
+    pub fn write(self, value: f64) -> String {
         match self {
             Self::Decimals(decimals) => rounded(value, decimals),
             Self::Signed => format!("{value:+.2}"),

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use indexmap::IndexMap;
 
@@ -19,11 +20,17 @@ pub struct Options {
     pub role: Role,
     /// Whether to save and stop on SIGINT and SIGTERM, and to outlive a hang-up.
     pub handles_signals: bool,
+    /// Once this is set, it saves and stops.
+    pub stop: Arc<AtomicBool>,
+}
+
+/// The cores that are allowed to the process.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
 impl Options {
     pub(super) fn jobs(&self) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         self.jobs.unwrap_or_else(cores).clamp(1, MAX_JOBS)
     }
 }

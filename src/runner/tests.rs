@@ -124,7 +124,13 @@ fn plan_with(vice: Vice) -> Plan {
 }
 
 fn work(plan: &Plan, store: &Store) -> Result<Exit, RunnerError> {
-    let options = Options { jobs: Some(1), shard: None, role: Role::Foreground, handles_signals: false };
+    let options = Options {
+        jobs: Some(1),
+        shard: None,
+        role: Role::Foreground,
+        handles_signals: false,
+        stop: Default::default(),
+    };
     train(plan, store, &options, &mut |_| {})
 }
 

@@ -110,7 +110,7 @@ impl<'a> Attachments<'a> {
         blame: &dyn Fn(Fault) -> Diagnostic,
     ) -> Result<TrainedPrior, Diagnostics> {
         let (folders, run, help) = match Named::find(folder, name).map_err(blame)? {
-            Some(Named::Path(path)) if path.is_dir() => (
+            Some(Named::Path(path)) => (
                 vec![path],
                 None,
                 "a finished run's folder is its `path` in `translab report --format json`".to_owned(),
@@ -125,7 +125,7 @@ impl<'a> Attachments<'a> {
                 (self.shelf.folders(&source, &run).map_err(blame)?, Some(run), help)
             }
             _ => {
-                let help = "name a run's folder, or SCENARIO:RUN, as in `first.toml:hotel/net/1`";
+                let help = "name a .translab file, a run's folder, or SCENARIO:RUN, as in `first.toml:hotel/net/1`";
                 return Err(blame(Fault::new(format!("there is no trained model `{name}`")).help(help)).into());
             }
         };
@@ -261,8 +261,8 @@ pub trait Shelf {
         None
     }
 
-    /// The model in a run's folder; `None` until the run has finished.
-    fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault>;
+    /// The model in a file or a run's folder; `None` until the run has finished.
+    fn prior(&self, path: &Path) -> Result<Option<TrainedPrior>, Fault>;
 }
 
 /// A trained model that another starts from.

@@ -102,7 +102,9 @@ impl Change {
     /// The path within one task or model, if the change concerns it.
     pub fn within(&self, section: Section, name: &str, keys: &Node) -> Option<&[String]> {
         match self.path.as_slice() {
-            [first, second, rest @ ..] if first == section.key() && second == name => Some(rest),
+            [first, second, rest @ ..] if first == section.key() && (second == name || keys.is_made_by(second)) => {
+                Some(rest)
+            }
             [first, rest @ ..] if first == section.noun() => {
                 let known = schema::known_keys(keys, section.schema()).contains(&rest.first()?.as_str());
                 let suits = section != Section::Tasks || TaskKeys::suits(rest, |key| keys.get(key).is_some());
@@ -151,6 +153,12 @@ impl Change {
         Err(error.help(help).at(&self.value.key))
     }
 
+    /// Whether it changes a key of a task that the scenario lacks, as it lacks those that patterns are yet to make.
+    pub fn is_of_missing_task(&self, scenario: &Node) -> bool {
+        let [first, name, _, ..] = self.path.as_slice() else { return false };
+        first == Section::Tasks.key() && Section::Tasks.find(scenario, name).is_err()
+    }
+
     /// Makes the change in a whole scenario.
     pub fn apply(&self, scenario: &mut Node) -> Result<(), Diagnostic> {
         let Some(section) = self.section() else {
@@ -196,7 +204,7 @@ fn steps(key: &str, origin: &Origin) -> Result<Vec<String>, Diagnostic> {
 /// goes into every item.
 pub fn put(node: &mut Node, path: &[String], value: &Node) -> Result<(), Diagnostic> {
     let Some((step, rest)) = path.split_first() else {
-        *node = Node { applied: true, ..value.clone() };
+        *node = Node { applied: true, instance: node.instance.take(), ..value.clone() };
         return Ok(());
     };
     // `tokens = "chars"` is short for a table, of which one key may be changed.

@@ -12,7 +12,7 @@ use super::form::Form;
 use super::naming::{Spellings, canonical};
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Diagnostics, Source, diagnostic, schema, source};
+use super::{Diagnostic, Diagnostics, Source, diagnostic, pattern, schema, source};
 use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::fst::{Automaton, AutomatonKeys};
@@ -126,6 +126,7 @@ impl<'a> Definitions<'a> {
 
     /// Reads the files of a task whose keys have passed the schema.
     pub fn task(&mut self, keys: &Node) -> Result<Arc<Task>, Diagnostics> {
+        let keys = &pattern::filled(keys);
         let context = Context {
             folder: &|path| keys.deepest(path).folder(),
             automaton: referred(self.scenario, keys, Section::Automata)?.map(|name| self.automata[name].clone()),

@@ -182,10 +182,14 @@ impl Variant {
 }
 
 fn chosen<'a>(scenario: &'a Node, keys: &'a Node, section: Section) -> Result<Vec<(&'a str, &'a Node)>, Diagnostics> {
-    match keys.get(section.key()) {
-        Some(names) => diagnostic::all(names.items().iter().map(|name| section.named(scenario, name))),
-        None => Ok(section.definitions(scenario).collect()),
-    }
+    let Some(names) = keys.get(section.key()) else { return Ok(section.definitions(scenario).collect()) };
+    // A pattern's name stands for all of its tasks.
+    let meant = |name: &'a Node| {
+        let is_made = |(_, keys): &(_, &Node)| name.text().is_some_and(|pattern| keys.is_made_by(pattern));
+        let made = Vec::from_iter(section.definitions(scenario).filter(is_made));
+        if made.is_empty() { section.named(scenario, name).map(|one| vec![one]) } else { Ok(made) }
+    };
+    Ok(diagnostic::all(names.items().iter().map(meant))?.concat())
 }
 
 /// A change for each value of a varied key.

@@ -9,6 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::reference::ReferenceKeys;
 use super::source;
 use crate::fst::AutomatonKeys;
 use crate::learn::{KINDS, Kind};
@@ -27,7 +28,7 @@ struct ScenarioKeys {
     automata: Option<BTreeMap<String, AutomatonKeys>>,
     /// Synchronous grammars, by name.
     grammars: Option<BTreeMap<String, GrammarKeys>>,
-    /// What to learn, by name.
+    /// What to learn, by name. A name with braces, as "{language}", makes a task for each file that fits `train.file`.
     tasks: Option<BTreeMap<String, TaskKeys>>,
     /// The learners and their settings, by name.
     models: Option<BTreeMap<String, ModelKeys>>,
@@ -67,25 +68,6 @@ struct ExperimentKeys {
 pub enum Seeds {
     Count(#[schemars(range(min = 1))] u64),
     List(#[schemars(length(min = 1))] Vec<u64>),
-}
-
-/// The figures that a publication gives for one model on one task.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ReferenceKeys {
-    /// Where the figures are from, such as "Smith 2001, table 2".
-    #[serde(default)]
-    pub source: String,
-    /// The name of a task.
-    pub task: String,
-    /// The name of a model.
-    pub model: String,
-    /// The values of the varied keys that the figures are for.
-    #[expect(dead_code, reason = "read from the tree, like the keys of `vary`")]
-    varied: Option<Map<String, Value>>,
-    /// The figures, under the names that reports give them.
-    #[serde(default)]
-    pub metrics: BTreeMap<String, f64>,
 }
 
 /// The keys of any one of [`KINDS`], told apart by `kind`.

@@ -1,6 +1,6 @@
 //! A checked scenario: the runs to train, and what can be asked about them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::definitions::Definitions;
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Diagnostics, Place, Request, ResultKey, RunName, Source, only};
+use super::{Diagnostic, Diagnostics, Place, Reference, Request, ResultKey, RunName, Source, only};
 use crate::eval::Seen;
 use crate::fault::Fault;
 use crate::fst::Transducer;
@@ -62,16 +62,6 @@ pub struct Run {
     pub extracts: bool,
     /// What the model that it starts from has seen.
     pub(super) seen_by_prior: Option<Arc<Seen>>,
-}
-
-/// Published figures.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Reference {
-    pub source: String,
-    pub task: String,
-    pub model: String,
-    pub varied: Map<String, Value>,
-    pub metrics: BTreeMap<String, f64>,
 }
 
 impl Run {
@@ -170,7 +160,7 @@ impl Run {
 }
 
 /// A name with `/key=value` for each key.
-pub(super) fn labelled<'a>(name: &str, keys: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
+pub fn labelled<'a>(name: &str, keys: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
     let mut label = name.to_owned();
     for (key, value) in keys {
         label += &format!("/{}={}", short_key(key), value_label(value));
@@ -206,15 +196,6 @@ pub fn value_label(value: &Value) -> String {
             )
         }
         other => other.to_string(),
-    }
-}
-
-impl Reference {
-    /// Whether its figures are for these runs. It need not name every key that they vary.
-    pub fn describes(&self, task: &str, model: &str, varied: &Map<String, Value>) -> bool {
-        let same = |a: &Value, b: &Value| a == b || (a.is_number() && a.as_f64() == b.as_f64());
-        let agrees = |(key, value)| varied.get::<String>(key).is_some_and(|theirs| same(value, theirs));
-        self.task == task && self.model == model && self.varied.iter().all(agrees)
     }
 }
 

@@ -4,21 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use strum::VariantArray;
 
 use super::attachment::{Attachments, Use};
 use super::change::Change;
 use super::definitions::{Definitions, Model};
 use super::document::Document;
 use super::experiment::{Experiment, MAX_RUNS, Variant};
-use super::keys::ReferenceKeys;
 use super::plan::{draw_label, labelled, short_id};
 use super::section::Section;
 use super::tree::Node;
 use super::unlike::{Version, telling_keys};
 use super::{Diagnostic, Diagnostics, Plan, Reference, Request, ResultKey, Run, Shelf, Source, diagnostic, only};
-use crate::eval::Metric;
-use crate::fault::{Fault, suggest};
+use crate::fault::Fault;
 use crate::input::Files;
 use crate::learn::Reads;
 use crate::task::{Draw, Task};
@@ -97,7 +94,8 @@ pub fn plan(
     let mut room = MAX_RUNS;
     let experiments = scenario.items_of("experiments").iter();
     let experiments = diagnostic::all(experiments.map(|keys| Experiment::read(&scenario, keys, given, &mut room)));
-    let references = diagnostic::all(scenario.items_of("references").iter().map(|keys| reference(&scenario, keys)));
+    let references =
+        diagnostic::all(scenario.items_of("references").iter().map(|keys| Reference::read(&scenario, keys)));
     let (definitions, (experiments, references)) =
         diagnostic::both(Definitions::new(&scenario, files), diagnostic::both(experiments, references))?;
 
@@ -138,7 +136,7 @@ pub fn plan(
     let runs = planner.runs;
     let warnings = diagnostic::distinct([planner.warnings, planner.attachments.warnings].concat());
     let title = scenario.text_of("title").map(str::to_owned);
-    Ok(Plan { request: request.clone(), title, runs, hidden, references, warnings, scenario })
+    Ok(Plan { request: request.clone(), title, runs, hidden, references: references.concat(), warnings, scenario })
 }
 
 fn groups<'a>((place, experiment): (usize, &'a Experiment<'a>)) -> Vec<Group<'a>> {
@@ -305,34 +303,16 @@ fn check_source(model: &Model, task: &Task) -> Result<(), Fault> {
     Err(Fault::new(message).help(help).under(key))
 }
 
-fn reference(scenario: &Node, keys: &Node) -> Result<Reference, Diagnostic> {
-    for section in [Section::Tasks, Section::Models] {
-        section.named(scenario, keys.deepest(&[section.noun()]))?;
-    }
-    let varied =
-        Change::entries(keys.get("varied"))?.iter().map(|change| (change.key(), change.value.json())).collect();
-    let ReferenceKeys { source, task, model, metrics, .. } = keys.read()?;
-    Ok(Reference { source, task, model, varied, metrics })
-}
-
 /// Warns of a scenario without runs, and of published figures that would not be shown.
-fn idle_parts(scenario: &Node, references: &[Reference], groups: &[Group<'_>]) -> Vec<Diagnostic> {
+fn idle_parts(scenario: &Node, references: &[Vec<Reference>], groups: &[Group<'_>]) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     if groups.is_empty() {
         let help = "a run needs a task and a model: add `[tasks.NAME]` and `[models.NAME]`";
         warnings.push(Diagnostic::error("this scenario has no runs").help(help));
     }
-    for (reference, keys) in references.iter().zip(scenario.items_of("references")) {
-        let known = || Metric::VARIANTS.iter().map(|metric| metric.name()).chain(["runs", "failed"]);
-        for name in reference.metrics.keys().filter(|name| known().all(|known| known != *name)) {
-            let unknown =
-                keys.deepest(&["metrics", name]).error(format!("no table shows `{name}`, which is no metric"));
-            warnings.push(unknown.help(suggest(name, known())));
-        }
-        if !groups.iter().any(|group| reference.describes(group.task.0, group.model.0, &group.varied)) {
-            let help = "its `task`, `model` and `varied` must be those of a run; `translab check` lists the runs";
-            warnings.push(keys.deepest(&["varied"]).error("no run matches this reference").help(help));
-        }
+    let has_runs = |it: &Reference| groups.iter().any(|group| it.describes(group.task.0, group.model.0, &group.varied));
+    for (keys, references) in scenario.items_of("references").iter().zip(references) {
+        warnings.extend(Reference::unshown(keys, references, has_runs));
     }
     warnings.into_iter().map(Diagnostic::into_warning).collect()
 }

@@ -10,7 +10,7 @@ use super::definitions::Definitions;
 use super::document::Document;
 use super::section::Section;
 use super::tree::Node;
-use super::{Diagnostic, Diagnostics, Source, diagnostic, experiment, keys, schema, source};
+use super::{Diagnostic, Diagnostics, Source, diagnostic, experiment, keys, pattern, schema, source};
 use crate::input::Files;
 use crate::task::Task;
 
@@ -32,7 +32,7 @@ impl Request {
         Definitions::new(&scenario, files)?.task(task)
     }
 
-    /// The scenario with its includes and `--set` merged in, having passed the schema.
+    /// The scenario with its includes and `--set` merged in and its patterns expanded, having passed the schema.
     pub(super) fn assemble(
         &self,
         document: Arc<Document>,
@@ -45,11 +45,21 @@ impl Request {
         early.iter().try_for_each(|change| change.apply(&mut scenario))?;
         merge(&mut scenario, files)?;
         experiment::supply_default(&mut scenario);
+        let mut postponed = Vec::new();
         diagnostic::all(late.iter_mut().map(|change| {
             *change = change.clone().aimed_at(Section::Models.definitions(&scenario));
+            if change.is_of_missing_task(&scenario) {
+                postponed.push(change.clone());
+                return Ok(());
+            }
             change.apply(&mut scenario)
         }))?;
         schema::check(&scenario, keys::scenario_schema())?;
+        pattern::expand(&mut scenario, files)?;
+        if !postponed.is_empty() {
+            diagnostic::all(postponed.iter().map(|change| change.apply(&mut scenario)))?;
+            schema::check(&scenario, keys::scenario_schema())?;
+        }
         Ok((scenario, late))
     }
 }

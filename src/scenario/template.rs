@@ -3,9 +3,11 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use indexmap::IndexSet;
 use toml::{Table, Value};
 
-use crate::task::{Corpus, SideKeys, Splitting, Survey, Traces, Unit};
+use super::pattern;
+use crate::task::{Corpus, SideKeys, SplitKeys, Splitting, Survey, TaskKeys, TestKeys, Traces, Unit};
 use crate::text::{counted, shortened, thousands};
 
 /// A small scenario that needs no other file, and teaches the format.
@@ -19,48 +21,70 @@ const FEW_PAIRS: usize = 500;
 
 /// A scenario, to be saved in `folder`, that compares the models that suit the surveyed data.
 pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
-    let mut train = survey.keys.train.clone().unwrap_or_default();
-    let data = train.file.clone().or(train.source.clone()).unwrap_or_default();
-    for path in [&mut train.file, &mut train.source, &mut train.target].into_iter().flatten() {
-        *path = relative(path, folder)?;
-    }
+    let TaskKeys { train, dev, test, .. } = &survey.keys;
+    let test = if let Some(TestKeys::Pairs(test)) = test { Some(&**test) } else { None };
+    let data = train.as_ref().and_then(|train| train.file.clone().or(train.source.clone())).unwrap_or_default();
     let title = Value::from(format!("Learning from {}", data.file_name().unwrap_or_default().display()));
     let (Corpus { alphabets, .. }, count) = (&*survey.corpus, survey.corpus.pairs.len());
     let pairs = counted(count, "pair");
     let [sources, targets] = [alphabets.source.len(), alphabets.target.len()].map(thousands);
     let sources = if alphabets.source.has_recordings() { format!("{sources} recordings") } else { sources + " source" };
-    let train = Table::try_from(train).map_err(io::Error::other)?;
+    let train = train.as_ref().map(|keys| split_keys("train", keys, folder)).transpose()?.unwrap_or_default();
+    let dev = dev.as_ref().map(|keys| split_keys("dev", keys, folder)).transpose()?;
+    let dev = dev.map(|keys| format!("# For learning curves, and for choosing among a model's keys.\n{keys}"));
+    let (test, seeds) = match test {
+        Some(keys) => (split_keys("test", keys, folder)?, "Each seed starts the nets from other weights"),
+        None => (held_out_test(count), "Each seed holds out other pairs"),
+    };
+    let (name, sampled) = match pattern_name(&data) {
+        Some(pattern) => (format!("\"{pattern}\"]   # a task for each file that fits"), "TASK".to_owned()),
+        None => (task_name(&data) + "]", task_name(&data)),
+    };
     let mut tokens = Table::try_from(&survey.keys.tokens).map_err(io::Error::other)?;
     tokens.remove("unicode");
     Ok(format!(
         r#"title = {title}
 
 # Read this way, the data has {pairs}, with {sources} and {targets} target symbols. It begins:
-{first_pairs}# To see them all: translab sample THIS-FILE {name}
-[tasks.{name}]
+{first_pairs}# To see them all: translab sample THIS-FILE {sampled}
+[tasks.{name}
 {train}{shuffle:40} # so that a `train.size` is a random sample
 
 # A symbol is one of "words", "chars" and "graphemes", or lies between {{ split = ";" }}.
 {tokens}
-# Held out of training, by distinct input. Or: {{ file = "test.tsv" }}, {{ folds = 10 }}.
-# With `stable`, an input stays on its side when the file grows.
-test = {{ share = {share}, stable = true }}
-{models}
+{dev}{test}{models}
 [[experiments]]
-# Each seed holds out other pairs. Use 5 or more before you trust a small difference.
+# {seeds}. Use 5 or more before you trust a small difference.
 seeds = 1
 # vary = {{ "task.train.size" = [{smaller}, {larger}] }}   # a learning curve
 "#,
         first_pairs = first_pairs(survey, "#   "),
-        name = task_name(&data),
-        train = commented("train", &train),
+        dev = dev.unwrap_or_default(),
         shuffle = "train.shuffle = true",
         tokens = commented("tokens", &tokens),
-        share = if count < FEW_PAIRS { 0.2 } else { 0.1 },
         models = models(survey),
         smaller = count.div_ceil(10),
         larger = count.div_ceil(2),
     ))
+}
+
+/// The lines of one split, with its paths as a scenario in `folder` must spell them.
+fn split_keys(split: &str, keys: &SplitKeys, folder: &Path) -> io::Result<String> {
+    let mut keys = keys.clone();
+    for path in [&mut keys.file, &mut keys.source, &mut keys.target].into_iter().flatten() {
+        *path = relative(path, folder)?;
+    }
+    Ok(commented(split, &Table::try_from(keys).map_err(io::Error::other)?))
+}
+
+fn held_out_test(pairs: usize) -> String {
+    let share = if pairs < FEW_PAIRS { 0.2 } else { 0.1 };
+    format!(
+        r#"# Held out of training, by distinct input. Or: {{ file = "test.tsv" }}, {{ folds = 10 }}, or false for none.
+# With `stable`, an input stays on its side when the file grows.
+test = {{ share = {share}, stable = true }}
+"#
+    )
 }
 
 /// How much was read, and how many comments were left out.
@@ -101,6 +125,13 @@ fn commented(table: &str, keys: &Table) -> String {
     keys.iter().map(line).collect()
 }
 
+/// For a path that is a pattern, a name that has each of its fields.
+fn pattern_name(path: &Path) -> Option<String> {
+    let text = path.to_str().filter(|text| pattern::is_pattern(text, Path::new("")))?;
+    let fields: IndexSet<_> = pattern::fields_in(text).map(|field| format!("{{{field}}}")).collect();
+    Some(Vec::from_iter(fields).join("-"))
+}
+
 /// A name from the file's that needs no quotes, in TOML or in a shell.
 fn task_name(file: &Path) -> String {
     let stem = stem(file);
@@ -118,10 +149,13 @@ pub(super) fn stem(file: &Path) -> String {
 pub fn relative(file: &Path, folder: &Path) -> io::Result<PathBuf> {
     let real = |folder: &Path| Path::new(".").join(folder).canonicalize();
     let from = real(folder)?;
-    let to = real(file.parent().unwrap_or(file))?;
+    // A pattern may have braces in the names of its folders too.
+    let is_plain = |folder: &&Path| !folder.to_str().is_some_and(|text| pattern::is_pattern(text, Path::new("")));
+    let plain = file.ancestors().skip(1).find(is_plain).unwrap_or(file);
+    let to = real(plain)?;
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    Ok(up.chain(to.components().skip(shared)).collect::<PathBuf>().join(file.file_name().unwrap_or_default()))
+    Ok(up.chain(to.components().skip(shared)).collect::<PathBuf>().join(file.strip_prefix(plain).unwrap_or(file)))
 }
 
 /// Up to this many pairs, OSTIA can afford to compare several merges before each one it makes.

@@ -11,6 +11,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::Diagnostic;
 use super::document::{Document, Origin};
+use super::pattern::Instance;
 use crate::fault::Fault;
 
 /// A value. Copies are cheap, and share whatever is not changed in them.
@@ -22,6 +23,8 @@ pub struct Node {
     pub key: Origin,
     /// It was written elsewhere, and put here by a preset, an experiment or `--set`.
     pub applied: bool,
+    /// For the keys of a task that a pattern has made.
+    pub instance: Option<Arc<Instance>>,
 }
 
 #[derive(Clone, Debug)]
@@ -75,11 +78,11 @@ impl Node {
                 Content::Table(Arc::new(table))
             }
         };
-        Ok(Self { content, key: key.map_or_else(|| origin.clone(), |key| shifted(key, base)), origin, applied: false })
+        Ok(Self { key: key.map_or_else(|| origin.clone(), |key| shifted(key, base)), ..Self::new(content, &origin) })
     }
 
     pub fn new(content: Content, origin: &Origin) -> Self {
-        Self { content, origin: origin.clone(), key: origin.clone(), applied: false }
+        Self { content, origin: origin.clone(), key: origin.clone(), applied: false, instance: None }
     }
 
     pub fn empty_table(origin: &Origin) -> Self {
@@ -147,6 +150,11 @@ impl Node {
             Content::Scalar(number) if number.is_f64() => "number",
             Content::Scalar(_) => "integer",
         }
+    }
+
+    /// Whether it is the keys of a task that the pattern of this name has made.
+    pub fn is_made_by(&self, pattern: &str) -> bool {
+        self.instance.as_ref().is_some_and(|instance| instance.pattern == pattern)
     }
 
     /// Whether it was written as `[key]` or `[[key]]`.

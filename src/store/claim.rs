@@ -10,9 +10,8 @@ use super::derived::is_derived;
 use super::earlier::OLD_LOCK;
 use super::file::{self, Flush, Writing};
 use super::hold::Hold;
-use super::run::{
-    CHECKPOINT, LOG, MANIFEST, MODEL, ModelHeader, OUTCOME, PREDICTIONS, REPLACEMENT, SEARCH, SETBACK, SUPERSEDED,
-};
+use super::model_file::ModelHeader;
+use super::run::{CHECKPOINT, LOG, MANIFEST, MODEL, OUTCOME, PREDICTIONS, REPLACEMENT, SEARCH, SETBACK, SUPERSEDED};
 use super::{Checkpoint, Journal, Log, LogPosition, Manifest, Outcome, Predictions, RunFolder, StoreError, lookup};
 use crate::eval::Seen;
 use crate::learn::Search;
@@ -175,8 +174,8 @@ impl Claim {
     }
 
     pub fn write_model(&self, run: &Run, seen: Seen, saved: &[u8]) -> Result<(), StoreError> {
-        let header =
-            ModelHeader { kind: run.kind.name.to_owned(), tokens: run.task.tokens().clone(), seen: Some(seen) };
+        let (kind, tokens) = (run.kind.name.to_owned(), run.task.tokens().clone());
+        let header = ModelHeader { kind, tokens, seen: Some(seen), task_keys: None };
         file::write_sealed(&self.file(MODEL), &header, saved, self.flush())
     }
 

@@ -148,17 +148,21 @@ const MAGIC: &[u8; 8] = b"translab";
 /// The start of a sealed file: `MAGIC`, a BLAKE3 hash of all that follows it, and the format.
 const PREFACE: usize = MAGIC.len() + blake3::OUT_LEN + size_of::<u32>();
 
-/// Writes a MessagePack header and a body of raw bytes under a checksum.
+/// What goes before a body of raw bytes in a sealed file: the preface, and a MessagePack header.
+pub fn seal(header: &impl Serialize, body: &[u8]) -> Vec<u8> {
+    let format = FORMAT.to_le_bytes();
+    let header = codec::encode(header);
+    let hash = blake3::Hasher::new().update(&format).update(&header).update(body).finalize();
+    [&MAGIC[..], hash.as_bytes(), &format, &header].concat()
+}
+
 pub fn write_sealed<'a>(
     path: &Path,
     header: &impl Serialize,
     body: &[u8],
     how: impl Into<Writing<'a>>,
 ) -> Result<(), StoreError> {
-    let format = FORMAT.to_le_bytes();
-    let header = codec::encode(header);
-    let hash = blake3::Hasher::new().update(&format).update(&header).update(body).finalize();
-    replace(path, &[MAGIC, hash.as_bytes(), &format, &header, body], how)
+    replace(path, &[&seal(header, body), body], how)
 }
 
 pub fn read_sealed<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, Vec<u8>)>, StoreError> {

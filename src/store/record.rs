@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{LogPosition, Scoring, Snapshot};
-use crate::eval::{Basis, Metrics, Seen, Set};
-use crate::learn::{Keys, Model, Note, Progress, Translation};
+use crate::eval::{Basis, Metrics, Set};
+use crate::learn::{Keys, Note, Progress, Translation};
 use crate::scenario::{Request, Run};
 use crate::symbol::{Alphabet, Symbol};
-use crate::task::{Dataset, Tokens};
+use crate::task::Dataset;
 
 /// All that is needed to repeat a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,14 +107,6 @@ impl Checkpoint {
     pub fn parts<'a>(&self, body: &'a [u8]) -> (&'a [u8], &'a [u8]) {
         body.split_at(self.split.min(body.len()))
     }
-}
-
-/// A trained model, with what it takes to translate text.
-pub struct StoredModel {
-    pub tokens: Tokens,
-    pub model: Box<dyn Model>,
-    /// `None` in a file of translab 0.1.0.
-    pub seen: Option<Seen>,
 }
 
 /// A model's translations of its test, dev and training pairs, numbered on in that order; a run without

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{RunFolder, StoreError, file};
+use super::{RunFolder, StoreError, StoredModel, file};
 use crate::fault::Fault;
 use crate::scenario::{Run, RunName, Shelf, Source, TrainedPrior};
 
@@ -21,6 +21,9 @@ struct Marker {
 }
 
 impl Store {
+    /// The environment variable that names a store in place of the default.
+    pub const VARIABLE: &str = "TRANSLAB_STORE";
+
     /// Beside a scenario file, or in the current folder for a built-in scenario.
     pub fn default_path(source: &Source) -> PathBuf {
         match source {
@@ -118,8 +121,11 @@ impl Shelf for Store {
         Some(self.cache_folder())
     }
 
-    fn prior(&self, folder: &Path) -> Result<Option<TrainedPrior>, Fault> {
-        let stored = RunFolder::at(folder.to_owned()).model().map_err(Fault::new)?;
+    fn prior(&self, path: &Path) -> Result<Option<TrainedPrior>, Fault> {
+        let stored = match path.is_file() {
+            true => Some(StoredModel::read_exported(path)?),
+            false => RunFolder::at(path.to_owned()).model().map_err(Fault::new)?,
+        };
         Ok(stored.map(|stored| TrainedPrior { model: stored.model, seen: stored.seen }))
     }
 }

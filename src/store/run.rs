@@ -3,12 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 
 use super::{Checkpoint, Live, Manifest, Outcome, Predictions, StoreError, StoredModel, file, hold, lookup};
-use crate::eval::Seen;
-use crate::learn::{self, Search};
-use crate::task::Tokens;
+use crate::learn::Search;
 
 pub(super) const MANIFEST: &str = "run.json";
 pub(super) const LOG: &str = "log.jsonl";
@@ -43,14 +40,6 @@ pub struct Contents {
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunFolder {
     path: PathBuf,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct ModelHeader {
-    pub kind: String,
-    pub tokens: Tokens,
-    #[serde(default)]
-    pub seen: Option<Seen>,
 }
 
 impl RunFolder {
@@ -151,11 +140,7 @@ impl RunFolder {
     }
 
     pub fn model(&self) -> Result<Option<StoredModel>, StoreError> {
-        let path = self.path.join(MODEL);
-        let Some((ModelHeader { kind, tokens, seen }, body)) = file::read_sealed(&path)? else { return Ok(None) };
-        let unknown = || StoreError::damaged(&path, format!("this version knows no kind of model `{kind}`"));
-        let model = learn::load(learn::kind(&kind).ok_or_else(unknown)?, &body);
-        Ok(Some(StoredModel { model: model.map_err(|error| StoreError::damaged(&path, error))?, tokens, seen }))
+        StoredModel::read(&self.path.join(MODEL))
     }
 
     /// That of a run that is done.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grades::OF_MACHINE;
 use super::{Grader, Location, Outcome, RunFolder, StoreError, earlier};
-use crate::eval::{Basis, Metric, Metrics, Set};
+use crate::eval::{Basis, Metric, MetricValue, Metrics, Set};
 use crate::fault::Fault;
 use crate::learn::LearnError;
 use crate::scenario::{ResultKey, Run};
@@ -96,10 +96,14 @@ impl Scorer {
         if let Some(known) = known.get(&key).filter(|known| known.ended == outcome.ended) {
             return known.scored.clone();
         }
-        let scored = Arc::new(self.work_out(location, run, outcome, extent).unwrap_or_else(|error| Scored {
+        let mut scored = self.work_out(location, run, outcome, extent).unwrap_or_else(|error| Scored {
             trouble: Some(format!("it cannot be scored, and is left out: {error}")),
             ..Scored::default()
-        }));
+        });
+        // This follows from the accuracy, so no file holds it.
+        let wrong = scored.metrics.get(&Metric::SentenceAccuracy).map(|right| 100.0 - right.number());
+        scored.metrics.extend(wrong.map(|wrong| (Metric::SentenceErrorRate, MetricValue::Real(wrong))));
+        let scored = Arc::new(scored);
         known.insert(key, Known { ended: outcome.ended, scored: scored.clone() });
         scored
     }

@@ -6,18 +6,19 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 
+use super::added::AddedPairs;
 use super::corpus::{Origin, conflicts, first_with_input};
 use super::definition::Split;
 use super::function::Function;
 use super::noise::Damage;
 use super::pool::{Pool, Selection};
-use super::{Conflicts, Definition, sizes};
+use super::{Conflicts, Definition, HeldOutInputs, added, sizes};
 use crate::fault::Fault;
 use crate::fst::Transducer;
 use crate::random::Random;
 use crate::symbol::{Alphabet, Alphabets, Pairs, Strings, Symbol};
 
-/// All that a learner may see. It holds nothing of the test set.
+/// All that a learner may see. It cannot learn anything of the test set from this.
 #[derive(Debug, Default)]
 pub struct TrainingSet {
     /// Exactly the symbols of `pairs`, sorted by name. The recordings of `dev` follow those of `pairs`.
@@ -31,8 +32,14 @@ pub struct TrainingSet {
     /// The machine behind the pairs, with alphabets of its own. A learner may take from it the
     /// shape of the task, such as how long its runs of ε-edges are, but never a translation.
     pub automaton: Option<Arc<Transducer>>,
-    /// For messages about one of `pairs`.
+    /// For messages about one of the task's own pairs, which come first.
     pub origin: Option<Origin>,
+    /// The files whose pairs follow those.
+    pub added: Vec<Origin>,
+    /// How many pairs at the end have a tag, and so are of another language or the like.
+    pub tagged: usize,
+    /// What no made-up pair may have for its input. `None` where that cannot be told, so none may be made up.
+    pub held_out: Option<HeldOutInputs>,
 }
 
 #[derive(Debug)]
@@ -47,6 +54,8 @@ pub struct Dataset {
     /// Whether the test pairs were drawn so as to avoid a list of training pairs, which translab 0.1.0 did not do.
     pub avoids_training: bool,
     pub(super) function: Option<Function>,
+    /// How many pairs of the added files are left out, since their inputs are dev or test inputs.
+    pub(super) left_out: usize,
 }
 
 /// The first pair with each input, by index and in order.
@@ -84,7 +93,7 @@ impl Dataset {
     /// Refuses a dev set that holds the whole test set, since learners choose their epochs and weights by it.
     pub fn check_dev(&self) -> Result<(), Fault> {
         let [dev, test] = [&self.training.dev, self.undamaged_test()];
-        if dev.len() < test.len() {
+        if test.is_empty() || dev.len() < test.len() {
             return Ok(());
         }
         // Repeats are counted, since two running texts may well have the same few words.
@@ -127,16 +136,24 @@ impl TrainingSet {
         extended
     }
 
-    /// The line of a pair in its file, or else its number from 1.
-    pub fn line(&self, pair: usize) -> usize {
-        self.origin.as_ref().map_or(pair + 1, |origin| origin.lines[pair] as usize)
+    /// Which file a pair is from, with 0 for the task's own, and its line there or else its number from 1.
+    pub fn line(&self, pair: usize) -> (usize, usize) {
+        let mut first = self.pairs.len();
+        for (file, origin) in self.added.iter().enumerate().rev() {
+            first -= origin.lines.len();
+            if pair >= first {
+                return (file + 1, origin.lines[pair - first] as usize);
+            }
+        }
+        (0, self.origin.as_ref().map_or(pair + 1, |origin| origin.lines[pair] as usize))
     }
 
     /// "line 7 of `words.tsv`", or "training pair 7".
     pub fn place(&self, pair: usize) -> String {
-        match &self.origin {
-            Some(origin) => format!("line {} of `{}`", self.line(pair), origin.file.display()),
-            None => format!("training pair {}", self.line(pair)),
+        let (file, line) = self.line(pair);
+        match file.checked_sub(1).map_or(self.origin.as_ref(), |file| self.added.get(file)) {
+            Some(origin) => format!("line {line} of `{}`", origin.file.display()),
+            None => format!("training pair {line}"),
         }
     }
 
@@ -169,7 +186,8 @@ impl TrainingSet {
         };
         let source = sorted(pairs.iter().map(|pair| pair.0.as_ref()).collect());
         let target = sorted(pairs.iter().map(|pair| pair.1.as_ref()).collect());
-        let mut set = Self { alphabets: Alphabets { source, target }, ..Self::default() };
+        let held_out = Some(HeldOutInputs::default());
+        let mut set = Self { alphabets: Alphabets { source, target }, held_out, ..Self::default() };
         for (source, target) in pairs {
             set.pairs.push(
                 set.alphabets.source.intern_words(source.as_ref()),
@@ -180,16 +198,25 @@ impl TrainingSet {
     }
 }
 
+/// A task's own pairs, cut to size, and each over the alphabets of its corpus.
+struct Parts {
+    train: Pairs,
+    dev: Pairs,
+    test: Pairs,
+    undamaged: Option<Pairs>,
+}
+
 impl Dataset {
     pub(super) fn cut(pool: &Pool, task: &Definition, seed: u64, on_conflict: Conflicts) -> Result<Self, Fault> {
         let mut train = take(&pool.train, &task.train).map_err(|fault| fault.under("train"))?;
         let dev =
             task.dev.as_ref().map(|split| take(&pool.dev, split)).transpose().map_err(|fault| fault.under("dev"))?;
         let mut test = take(&pool.test, &task.test).map_err(|fault| fault.under("test"))?;
-        let [train_names, dev_names, test_names] =
-            [&pool.train, &pool.dev, &pool.test].map(|part| &part.corpus.alphabets);
+        let [train_names, test_names] = [&pool.train, &pool.test].map(|part| &part.corpus.alphabets);
+        let mut added = added::pairs(pool, task);
         if on_conflict == Conflicts::Error {
-            refuse_conflicts(&train, train_names)?;
+            let (pairs, names) = added::joined(&train, train_names, &added);
+            refuse_conflicts(&pairs, &names)?;
         }
         let mut undamaged = None;
         if let Some(noise) = task.noise {
@@ -204,34 +231,57 @@ impl Dataset {
             undamaged = (noise.test_inputs > 0.0).then(|| test.clone());
             test = damaged(&test, test_names, 0, damage(noise.test_inputs, &test_names.source, "task: noisy inputs"));
         }
+        let parts = Parts { train, dev: dev.unwrap_or_default(), test, undamaged };
+        // A pair that is left out may take a letter with it. A test input that has the letter is then read as
+        // another, which a further pair may have.
+        let mut left_out = 0;
+        loop {
+            let data = Self::numbered(&parts, &added, pool, task);
+            match added::leave_out_held_inputs(&mut added, &data.training) {
+                0 => return Ok(Self { left_out, ..data }),
+                more => left_out += more,
+            }
+        }
+    }
+
+    /// The pairs over one pair of alphabets, in which those of training come first.
+    fn numbered(parts: &Parts, added: &[AddedPairs<'_>], pool: &Pool, task: &Definition) -> Self {
+        let [dev_names, test_names] = [&pool.dev, &pool.test].map(|part| &part.corpus.alphabets);
+        let (train, train_names) = added::joined(&parts.train, &pool.train.corpus.alphabets, added);
         let mut known = Alphabets {
             source: sorted_alphabet(train.sources(), &train_names.source),
             target: sorted_alphabet(train.targets(), &train_names.target),
         };
         let mut alphabets = known.clone();
-        let pairs = renumbered(&train, train_names, &mut alphabets);
-        let dev = renumbered(&dev.unwrap_or_default(), dev_names, &mut alphabets);
+        let pairs = renumbered(&train, &train_names, &mut alphabets);
+        let dev = renumbered(&parts.dev, dev_names, &mut alphabets);
         if alphabets.source.has_recordings() {
             known.source = alphabets.source.clone();
         }
         let only_in_dev = alphabets.names_beyond(&known);
-        let test = renumbered(&test, test_names, &mut alphabets);
-        let undamaged = undamaged.map(|pairs| renumbered(&pairs, test_names, &mut alphabets));
-        let automaton = pool.machine.clone().filter(|_| !task.reverse);
-        let origin = pool.train.corpus.origin.as_ref().map(|Origin { file, lines }| Origin {
-            file: file.clone(),
-            lines: pool.train.rows[..pairs.len()].iter().map(|&row| lines[row]).collect(),
-        });
-        let training = Arc::new(TrainingSet { alphabets: known, pairs, dev, only_in_dev, automaton, origin });
-        let function = task.function.filter(|_| !task.reverse);
-        Ok(Self {
-            training,
+        let test = renumbered(&parts.test, test_names, &mut alphabets);
+        let undamaged = parts.undamaged.as_ref().map(|pairs| renumbered(pairs, test_names, &mut alphabets));
+        let inputs = [&dev, &test].into_iter().chain(&undamaged).flat_map(|pairs| pairs.sources().iter());
+        let training = TrainingSet {
+            held_out: Some(HeldOutInputs::new(inputs, &known.source, &alphabets.source)),
+            alphabets: known,
+            pairs,
+            dev,
+            only_in_dev,
+            automaton: pool.machine.clone().filter(|_| !task.reverse),
+            origin: pool.train.corpus.origin.as_ref().map(|it| it.of_rows(&pool.train.rows[..parts.train.len()])),
+            added: added.iter().filter_map(AddedPairs::origin).collect(),
+            tagged: added.iter().map(AddedPairs::tagged).sum(),
+        };
+        Self {
+            training: Arc::new(training),
             alphabets,
             test,
             undamaged,
             avoids_training: task.must_avoid_training(&task.test),
-            function,
-        })
+            function: task.function.filter(|_| !task.reverse),
+            left_out: 0,
+        }
     }
 
     /// Roughly its memory.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
+use super::added::AddedFile;
 use super::corpus::{Reader, Reading};
 use super::function::Function;
 use super::keys::{SplitKeys, TaskKeys, digest};
@@ -27,6 +28,9 @@ pub struct Definition {
     #[serde(serialize_with = "grammar_digest")]
     pub grammar: Option<Arc<Grammar>>,
     pub train: Split,
+    /// What `train.also` names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<AddedFile>,
     pub dev: Option<Split>,
     pub test: Split,
     /// As the model has the sides, after `reverse`.
@@ -56,17 +60,23 @@ impl Definition {
         let mut tokens = train_keys.tokens(&keys.tokens.clone().map(Splitting::sides).unwrap_or_default());
         check_sources(keys, &tokens)?;
         let mut reader = Reader { files: context.files, tokens: &tokens, reverse: keys.reverse, signal: None };
-        let mut split = |name: &str, split: &SplitKeys, train: Option<&Split>| {
+        let mut split = |place: &[&str], split: &SplitKeys, train: Option<&Split>| {
             let split = split.laid_out_like(&train_keys);
             if split.file.is_some() || split.source.is_some() {
                 tokens.fit(split.column_counts()).map_err(|fault| fault.under("tokens"))?;
             }
-            let read = || reader.read(&split, |key| (context.folder)(&[name, key]));
-            Split::new(&split, keys, train, read).map_err(|fault| fault.under(name))
+            let read = || reader.read(&split, |key| (context.folder)(&[place, &[key]].concat()));
+            let split = check_place(&split, place).and_then(|()| Split::new(&split, keys, train, read));
+            split.map_err(|fault| place.iter().rev().fold(fault, Fault::under))
         };
-        let train = split("train", &train_keys, None)?;
-        let dev = keys.dev.as_ref().map(|dev| split("dev", dev, Some(&train))).transpose()?;
-        let test = split("test", &keys.test.clone().unwrap_or_default(), Some(&train))?;
+        let train = split(&["train"], &train_keys, None)?;
+        let dev = keys.dev.as_ref().map(|dev| split(&["dev"], dev, Some(&train))).transpose()?;
+        let test = keys.test_keys().map_or(Ok(Split::NOTHING), |test| split(&["test"], &test, Some(&train)))?;
+        let mut added = Vec::new();
+        for (place, keys) in train_keys.also.iter().flatten().enumerate() {
+            let split = split(&["train", "also", &place.to_string()], keys, None)?;
+            added.push(AddedFile { split, tag: keys.tag.clone() });
+        }
         tokens.signal = reader.signal;
         if keys.pool.is_some() && !matches!(train.supply, Supply::Pool(_)) {
             return Err(Fault::new("`train` has pairs of its own, so nothing uses this pool").under("pool"));
@@ -77,6 +87,7 @@ impl Definition {
             automaton: context.automaton.clone(),
             grammar: context.grammar.clone(),
             train,
+            added,
             dev,
             test,
             tokens: if keys.reverse { tokens.reversed() } else { tokens },
@@ -111,6 +122,11 @@ impl Definition {
         [("train", &self.train)].into_iter().chain(dev).chain([("test", &self.test)])
     }
 
+    /// Those, and then the added files.
+    pub fn all_splits(&self) -> impl Iterator<Item = &Split> {
+        self.splits().map(|(_, split)| split).chain(self.added.iter().map(|file| &file.split))
+    }
+
     pub fn folds(&self) -> Option<usize> {
         match self.test.supply {
             Supply::HeldOut(HeldOut::Folds(folds) | HeldOut::StableFolds(folds)) => Some(folds),
@@ -141,11 +157,12 @@ impl Definition {
     /// The seed that draws the pairs of a run. Where chance has no part, all runs share one dataset.
     pub fn seed_for(&self, run_seed: u64) -> u64 {
         let fixed = |split: &Split| {
-            !split.shuffle && matches!(split.supply, Supply::Written(_) | Supply::Every(_) | Supply::Covering)
+            !split.shuffle
+                && matches!(split.supply, Supply::Written(_) | Supply::Every(_) | Supply::Covering | Supply::Nothing)
         };
         let by_chance = self.noise.is_some()
             || self.automaton.as_ref().is_some_and(|automaton| automaton.depends_on_seed())
-            || !self.splits().all(|(_, split)| fixed(split));
+            || !self.all_splits().all(fixed);
         self.seed.unwrap_or(if by_chance { run_seed } else { 0 })
     }
 
@@ -191,6 +208,21 @@ fn check_sources(keys: &TaskKeys, tokens: &Tokens) -> Result<(), Fault> {
     Ok(())
 }
 
+/// The keys of a split are the same in every place, but a few belong to one.
+fn check_place(keys: &SplitKeys, place: &[&str]) -> Result<(), Fault> {
+    let is_added = place.contains(&"also");
+    if keys.also.is_some() && place != ["train"] {
+        return Err(Fault::new("only `train` can have `also`").help("list the files in `train.also`").under("also"));
+    }
+    if keys.tag.is_some() && !is_added {
+        return Err(Fault::new("only a file in `train.also` can have a `tag`").help("remove it").under("tag"));
+    }
+    if is_added && keys.file.is_none() && keys.source.is_none() {
+        return Err(Fault::new("each entry of `also` names a file").help("write it as `{ file = \"more.tsv\" }`"));
+    }
+    Ok(())
+}
+
 const DEFAULT_SHARE: f64 = 0.1;
 const DEFAULT_LENGTHS: [usize; 2] = [1, 20];
 
@@ -223,6 +255,8 @@ pub enum Supply {
     /// So many sentences of the grammar, shuffled.
     Pool(usize),
     HeldOut(HeldOut),
+    /// For `test = false`.
+    Nothing,
 }
 
 /// Pairs that are taken out of the training pairs.
@@ -257,6 +291,10 @@ impl HeldOut {
 }
 
 impl Supply {
+    pub fn reading(&self) -> Option<&Reading> {
+        if let Self::Written(reading) = self { Some(reading) } else { None }
+    }
+
     /// Whether there is no list of pairs, but as many are drawn as `size` asks for.
     pub fn is_drawn(&self) -> bool {
         matches!(self, Self::RandomInputs(_) | Self::RandomSentences)
@@ -272,7 +310,7 @@ impl Supply {
 
 /// Each way of giving pairs: the key that chooses it, and the others that go with it besides `size` and `shuffle`.
 const WAYS: [(&str, &[&str]); 8] = [
-    ("pairs", &[]),
+    ("pairs", &["also"]),
     ("pattern", &["file", "sheet", "comments"]),
     ("file", &["sheet", "columns", "features", "separator", "header", "quotes", "comments"]),
     ("source", &["target"]),
@@ -282,9 +320,12 @@ const WAYS: [(&str, &[&str]); 8] = [
     ("lengths", &[]),
 ];
 /// These go with any way that reads files.
-const OF_FILES: [&str; 6] = ["skip", "variants", "remove", "lists", "empty", "encoding"];
+const OF_FILES: [&str; 8] = ["skip", "variants", "remove", "lists", "empty", "encoding", "also", "tag"];
 
 impl Split {
+    const NOTHING: Self =
+        Self { supply: Supply::Nothing, shuffle: false, is_order_chosen: false, size: None, lengths: None };
+
     /// `train` is `None` for the training pairs themselves; `read` reads written pairs.
     pub fn new(
         keys: &SplitKeys,

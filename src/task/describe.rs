@@ -13,10 +13,10 @@ use super::corpus::{Corpus, Origin, conflicts, first_with_input};
 use super::definition::{Definition, Supply};
 use super::keys::TaskKeys;
 use super::language::Language;
-use super::{Dataset, FrameSize};
+use super::{Dataset, FrameSize, added};
 use crate::fault::Fault;
 use crate::symbol::{Alphabet, Alphabets, Pair, Pairs, Strings, Symbol};
-use crate::text::{counted, printable, thousands};
+use crate::text::{counted, first_few, printable, thousands};
 
 /// Lines stay this narrow, so that they fit 80 columns when indented.
 const WIDTH: usize = 76;
@@ -25,6 +25,9 @@ const LABEL_WIDTH: usize = 11;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Description {
     pub train: usize,
+    /// How many of those are from `train.also`, and how many more of its pairs are left out.
+    pub added: usize,
+    pub left_out: usize,
     pub dev: usize,
     pub test: usize,
     pub source: Side,
@@ -61,6 +64,8 @@ impl Dataset {
         };
         Description {
             train: pairs.len(),
+            added: self.training.added.iter().map(|file| file.lines.len()).sum(),
+            left_out: self.left_out,
             dev: self.training.dev.len(),
             test: self.test.len(),
             source: Side::new(pairs.sources(), self.test.sources(), known.source.len(), &self.alphabets.source),
@@ -102,6 +107,10 @@ impl Description {
     pub fn lines(&self) -> Vec<(&'static str, String)> {
         let dev = if self.dev > 0 { format!(", {} dev", thousands(self.dev)) } else { String::new() };
         let mut lines = vec![("pairs", format!("{} train{dev}, {} test", thousands(self.train), thousands(self.test)))];
+        if self.added + self.left_out > 0 {
+            let [added, left_out] = [self.added, self.left_out].map(thousands);
+            lines.push(("also", format!("{added} of those added; {left_out} left out for a dev or test input")));
+        }
         lines.extend(self.recordings.clone().map(|recordings| ("source", recordings)));
         let sides = [("source", &self.source), ("target", &self.target)];
         let sides = &sides[usize::from(self.recordings.is_some())..];
@@ -112,6 +121,9 @@ impl Description {
             lines.push((name, listed(start, &side.alphabet)));
         }
         lines.push(("conflicts", format!("{} with several outputs", counted(self.conflicts, "training input"))));
+        if self.test == 0 {
+            return lines;
+        }
         let in_dev =
             if self.dev > 0 { format!(", {} in dev", thousands(self.test_inputs_in_dev)) } else { String::new() };
         let in_training = counted(self.test_inputs_in_training, "test input");
@@ -150,13 +162,6 @@ fn listed(mut text: String, symbols: &[String]) -> String {
 
 /// A grammar's short sentences are missed if training should by its size have had this many.
 const EXPECTED_SENTENCES: usize = 10;
-const MAX_NAMED: usize = 5;
-
-fn first_few(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = names.len().saturating_sub(MAX_NAMED);
-    let named = names.take(MAX_NAMED).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{named} and {more} more") } else { named }
-}
 
 /// The automaton's states from which no input is accepted.
 pub fn dead_states(task: &Definition) -> Option<Fault> {
@@ -170,20 +175,29 @@ pub fn dead_states(task: &Definition) -> Option<Fault> {
         .then(|| fault.help("a state needs a way on to a final one; look for a mistyped name").under("automaton"))
 }
 
-/// What is amiss in a dev or test file, going by the training file. `new` has looked only at that.
+/// What is amiss in a dev, test or added file, going by the training file. `new` has looked only at that.
 pub fn unlike_training(keys: &TaskKeys, task: &Definition) -> Vec<Fault> {
     let Supply::Written(train) = &task.train.supply else { return Vec::new() };
     let mut warnings = Vec::new();
-    for (name, own, split) in [("dev", &keys.dev, task.dev.as_ref()), ("test", &keys.test, Some(&task.test))] {
+    for (name, own, split) in [("dev", &keys.dev, task.dev.as_ref()), ("test", &keys.test_keys(), Some(&task.test))] {
         let (Some(own), Some(Supply::Written(reading))) = (own, split.map(|split| &split.supply)) else { continue };
         let help = format!("`{name}` takes `empty = \"skip\"` from `train`; say so there too, or say \"keep\"");
         let skipped = reading.skipped.clone().filter(|_| own.empty.is_none()).map(|skipped| skipped.help(help));
         warnings.extend(skipped.into_iter().chain(odd_rows(&reading.corpus, &train.corpus)).map(|it| it.under(name)));
     }
+    let added_keys = keys.train.iter().flat_map(|train| train.also.iter().flatten());
+    for (place, (own, file)) in added_keys.zip(&task.added).enumerate() {
+        let Some(reading) = file.split.supply.reading() else { continue };
+        let help = "it takes `empty = \"skip\"` from `train`; say so here too, or say \"keep\"";
+        let skipped = reading.skipped.clone().filter(|_| own.empty.is_none()).map(|skipped| skipped.help(help));
+        // Another language may well have other letters and features.
+        let odd = if file.tag.is_none() { odd_rows(&reading.corpus, &train.corpus) } else { Vec::new() };
+        warnings.extend(skipped.into_iter().chain(odd).map(|fault| added::blame(fault, place)));
+    }
     warnings
 }
 
-/// Rows that would be scored, though they look unfilled or misread.
+/// Rows that would count, though they look unfilled or misread.
 fn odd_rows(corpus: &Corpus, train: &Corpus) -> Vec<Fault> {
     let Some(Origin { file, lines }) = &corpus.origin else { return Vec::new() };
     // A warning if at least so many rows are odd, and no training row is.
@@ -205,7 +219,7 @@ fn odd_rows(corpus: &Corpus, train: &Corpus) -> Vec<Fault> {
         let is_new = |symbol: &&Symbol| train.alphabets.target.get(names.target.name(**symbol)).is_none();
         2 * pair.target.iter().filter(is_new).count() > pair.target.len()
     };
-    let fill_in = "such rows are scored like the others, so fill them in or delete them";
+    let fill_in = "such rows count like the others, so fill them in or delete them";
     let half = FEW_ROWS.max(corpus.pairs.len() / 2);
     let warnings = [
         warning(&lacks_features, 1, "no features", fill_in),

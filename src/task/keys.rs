@@ -33,8 +33,9 @@ pub struct TaskKeys {
     pub train: Option<SplitKeys>,
     /// Pairs for learning curves and early stopping, which never see the test pairs.
     pub dev: Option<SplitKeys>,
-    /// The pairs that accuracies are measured on; by default a tenth, held out of `train`.
-    pub test: Option<SplitKeys>,
+    /// The pairs that accuracies are measured on; by default a tenth, held out of `train`. With `false`
+    /// there are none, and every pair is trained on.
+    pub test: Option<TestKeys>,
     /// How the text of files and inline pairs is split into symbols.
     pub tokens: Option<Splitting>,
     /// Translates from target to source.
@@ -50,6 +51,14 @@ pub struct TaskKeys {
     /// A regular expression for what scoring overlooks in a target symbol, such as "[0-9]" for stress.
     /// Training does not overlook it, so changing this trains nothing again.
     pub ignore: Option<String>,
+}
+
+/// The test pairs, or `false` for none.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum TestKeys {
+    Pairs(Box<SplitKeys>),
+    Wanted(bool),
 }
 
 /// What to do when the training pairs give one input two different outputs.
@@ -127,6 +136,11 @@ pub struct SplitKeys {
     pub empty: Option<Empty>,
     /// The files' encoding, such as "latin1" or "shift_jis"; "utf-8" by default.
     pub encoding: Option<String>,
+    /// For `train`: more files, which are only ever trained on. They are read like its own, unless they say otherwise.
+    pub also: Option<Vec<SplitKeys>>,
+    /// For a file in `also`: a feature that each of its pairs gets, such as the name of its language.
+    #[schemars(length(min = 1))]
+    pub tag: Option<String>,
 }
 
 /// What becomes of a row whose source or target is empty.
@@ -192,6 +206,15 @@ impl From<Column> for Columns {
 }
 
 impl TaskKeys {
+    /// `None` for a task without test pairs.
+    pub(super) fn test_keys(&self) -> Option<SplitKeys> {
+        match &self.test {
+            Some(TestKeys::Pairs(keys)) => Some(SplitKeys::clone(keys)),
+            Some(TestKeys::Wanted(false)) => None,
+            Some(TestKeys::Wanted(true)) | None => Some(SplitKeys::default()),
+        }
+    }
+
     /// Whether the inputs are those that a machine accepts.
     pub(super) fn has_machine(&self) -> bool {
         self.automaton.is_some() || self.function.is_some()
@@ -204,6 +227,7 @@ impl TaskKeys {
             (Some("function" | "symbols"), _) => has("function"),
             (Some("tokens"), _) => !has("automaton") && !has("function") && !has("grammar"),
             (_, Some("lengths")) => has("automaton") || has("function") || has("grammar") && !has("pool"),
+            (_, Some("also")) => !has("automaton") && !has("function") && !has("grammar"),
             (_, Some("covering")) => has("automaton") || has("function"),
             _ => true,
         }

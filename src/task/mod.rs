@@ -3,6 +3,7 @@
 //! The `keys` become a `definition`, and `sizes` refuses one that asks for more pairs than there are. A seed
 //! then draws a `pool`, from which each run's `dataset` is cut.
 
+mod added;
 mod cache;
 mod corpus;
 mod dataset;
@@ -11,6 +12,7 @@ mod describe;
 mod frames;
 mod function;
 mod grammar;
+mod held_out;
 mod keys;
 mod language;
 mod lexicon;
@@ -36,7 +38,8 @@ pub use corpus::{Corpus, NoTraces, Traces, first_with_input, occurrences};
 pub use dataset::{Dataset, TrainingSet, distinct_inputs};
 pub use frames::CACHE_EXTENSION;
 pub use grammar::{Grammar, GrammarKeys};
-pub use keys::{Column, Columns, SplitKeys, TaskKeys};
+pub use held_out::HeldOutInputs;
+pub use keys::{Column, Columns, SplitKeys, TaskKeys, TestKeys};
 pub use lexicon::{first_entry, read_lexicon};
 pub use limits::MAX_LINE_BYTES;
 pub use listing::{Listing, Outputs};
@@ -90,15 +93,14 @@ impl Task {
         let warnings = context.automaton.iter().flat_map(|automaton| automaton.warnings());
         let mut warnings: Vec<Fault> = warnings.map(|warning| warning.clone().under("automaton")).collect();
         for (name, split) in definition.splits() {
-            let Supply::Written(reading) = &split.supply else { continue };
-            warnings.extend(reading.warnings.iter().map(|warning| warning.clone().under(name)));
-            for conflict in reading.conflicts.iter().filter(|_| name == "train") {
-                let conflict = conflict.clone().under(name);
-                if keys.conflicts == Conflicts::Error {
-                    return Err(conflict.help(ALLOW_CONFLICTS));
-                }
-                warnings.push(conflict.help("learners that need one output for each input keep the most frequent"));
-            }
+            let conflicts = (name == "train").then_some(keys.conflicts);
+            let found = findings(split, conflicts).map_err(|fault| fault.under(name))?;
+            warnings.extend(found.into_iter().map(|warning| warning.under(name)));
+        }
+        for (place, file) in definition.added.iter().enumerate() {
+            let blame = |fault| added::blame(fault, place);
+            file.check_tag(&definition).map_err(blame)?;
+            warnings.extend(findings(&file.split, Some(keys.conflicts)).map_err(blame)?.into_iter().map(blame));
         }
         let (size, memory) = sizes::settle(&mut definition, context.files)?;
         warnings.extend(describe::unlike_training(keys, &definition));
@@ -120,12 +122,9 @@ impl Task {
     /// The task's keys as written and with defaults filled in, and its files' hashes: what is needed to repeat it.
     pub fn record(&self) -> Value {
         let mut files = Map::new();
-        for (_, split) in self.definition.splits() {
-            if let Supply::Written(reading) = &split.supply {
-                files.extend(
-                    reading.files.iter().map(|(path, hash)| (path.display().to_string(), hash.to_string().into())),
-                );
-            }
+        for reading in self.definition.all_splits().filter_map(|split| split.supply.reading()) {
+            files
+                .extend(reading.files.iter().map(|(path, hash)| (path.display().to_string(), hash.to_string().into())));
         }
         serde_json::json!({ "keys": json(&self.keys), "resolved": json(&self.definition), "files": files })
     }
@@ -138,14 +137,19 @@ impl Task {
         self.definition.dev.is_some()
     }
 
+    pub fn has_test(&self) -> bool {
+        !matches!(self.definition.test.supply, Supply::Nothing)
+    }
+
     /// Whether some pair may occur twice in training. Generated pairs are distinct.
     pub fn may_repeat_pairs(&self) -> bool {
-        matches!(&self.definition.train.supply, Supply::Written(reading) if reading.repeats_pairs)
+        !self.definition.added.is_empty() || self.definition.train.supply.reading().is_some_and(|it| it.repeats_pairs)
     }
 
     /// Whether two training pairs may have one input.
     pub fn may_repeat_inputs(&self) -> bool {
         match &self.definition.train.supply {
+            _ if !self.definition.added.is_empty() => true,
             Supply::Written(reading) => reading.inputs < reading.corpus.pairs.len(),
             _ => self.definition.reverse || self.definition.grammar.is_some(),
         }
@@ -227,4 +231,20 @@ impl Task {
     pub fn warnings(&self) -> &[Fault] {
         &self.warnings
     }
+}
+
+/// What was noticed in reading a split. Only pairs that are trained on have a rule for `conflicts`.
+fn findings(split: &Split, conflicts: Option<Conflicts>) -> Result<Vec<Fault>, Fault> {
+    let Some(reading) = split.supply.reading() else { return Ok(Vec::new()) };
+    let mut warnings = reading.warnings.clone();
+    for conflict in reading.conflicts.iter().cloned() {
+        match conflicts {
+            Some(Conflicts::Error) => return Err(conflict.help(ALLOW_CONFLICTS)),
+            Some(Conflicts::Warn) => {
+                warnings.push(conflict.help("learners that need one output for each input keep the most frequent"));
+            }
+            None => {}
+        }
+    }
+    Ok(warnings)
 }

@@ -21,6 +21,8 @@ pub struct Pool {
     pub train: Selection,
     pub dev: Selection,
     pub test: Selection,
+    /// One for each added file.
+    pub added: Vec<Selection>,
     pub machine: Option<Arc<Transducer>>,
 }
 
@@ -71,14 +73,22 @@ impl Pool {
                 None => {}
             }
         }
+        let mut added = Vec::new();
+        for (place, file) in task.added.iter().enumerate() {
+            let mut part = source.part(&file.split)?;
+            if file.split.shuffle {
+                Random::new(seed, &format!("task: order of added file {place}")).shuffle(&mut part.rows);
+            }
+            added.push(part);
+        }
         let [test, dev, train] = parts;
-        Ok(Self { train, dev, test, machine: machine.clone().filter(|_| task.machine_translates()) })
+        Ok(Self { train, dev, test, added, machine: machine.clone().filter(|_| task.machine_translates()) })
     }
 
     /// Roughly its memory.
     pub fn bytes(&self) -> usize {
         let part = |part: &Selection| 4 * part.corpus.pairs.symbol_count() + 16 * part.rows.len();
-        part(&self.train) + part(&self.dev) + part(&self.test)
+        [&self.train, &self.dev, &self.test].into_iter().chain(&self.added).map(part).sum()
     }
 }
 
@@ -114,7 +124,7 @@ impl Generators<'_> {
         let lengths = split.lengths.map(|lengths| grammar::Lengths::of_inputs(lengths, self.reverse));
         let drawn = match split.supply {
             Supply::Written(ref reading) => return Ok(Selection::all(reading.corpus.clone())),
-            Supply::HeldOut(_) => return Ok(Selection::default()),
+            Supply::HeldOut(_) | Supply::Nothing => return Ok(Selection::default()),
             Supply::Every(lengths) => self.language.map(|language| language.every(lengths)),
             Supply::Covering => self.machine.map(language::covering),
             Supply::RandomInputs(lengths) => self.inputs.as_mut().map(|sampler| sampler.draw(size, lengths)),

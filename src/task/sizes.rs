@@ -2,6 +2,7 @@
 //! and refuses a task that asks for more than there is.
 
 use super::Grammar;
+use super::added::{self, AddedFile};
 use super::definition::{Definition, HeldOut, Split, Supply};
 use super::grammar::Lengths;
 use super::keys::digest;
@@ -117,13 +118,13 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
     for (name, split) in [("test", Some(&mut task.test)), ("dev", task.dev.as_mut())] {
         match split {
             Some(Split { supply: Supply::HeldOut(held_out), .. }) => held.push((name, *held_out)),
+            Some(Split { supply: Supply::Nothing, .. }) | None => {}
             Some(split) => {
                 let stock = counter.stock(split, 10).map_err(|fault| fault.under(name))?;
                 first(split, stock.pairs).map_err(|fault| fault.under(name))?;
                 check_order(split, split, stock.pairs).map_err(|fault| fault.under(name))?;
                 memory += stock.memory(split);
             }
-            None => {}
         }
     }
     let key = if matches!(task.train.supply, Supply::Pool(_)) { "pool" } else { "train" };
@@ -132,7 +133,7 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
     let left = left_for_training(stock, &held)?;
     // A stable split may leave more than expected, which only drawing it shows.
     let most = if held.iter().any(|(_, held_out)| held_out.is_stable()) { stock.pairs } else { left };
-    let pairs = first(&task.train, most).map_err(|fault| fault.under("train"))?.min(left);
+    let mut pairs = first(&task.train, most).map_err(|fault| fault.under("train"))?.min(left);
     for (name, split) in task.splits() {
         let available = match split.supply {
             Supply::HeldOut(held_out) => held_out.of(stock.inputs),
@@ -141,11 +142,20 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
         };
         check_order(split, &task.train, available).map_err(|fault| fault.under(name))?;
     }
+    for (place, AddedFile { split, .. }) in task.added.iter_mut().enumerate() {
+        let blame = |fault| added::blame(fault, place);
+        let stock = counter.stock(split, 1).map_err(blame)?;
+        pairs += first(split, stock.pairs).map_err(blame)?;
+        check_order(split, split, stock.pairs).map_err(blame)?;
+        memory += stock.memory(split);
+    }
+    at_most(pairs, MAX_PAIRS, "training pairs").map_err(|fault| fault.under("train"))?;
 
     let sizes = |alphabets: &Alphabets| [alphabets.source.len(), alphabets.target.len()];
     let generated = machine.as_ref().map(|machine| &machine.alphabets).or(counter.grammar.map(Grammar::alphabets));
     let [source_symbols, target_symbols] = match (&task.train.supply, generated.map(sizes).unwrap_or_default()) {
-        (Supply::Written(reading), _) => sizes(&reading.corpus.alphabets),
+        (Supply::Written(reading), _) if task.added.is_empty() => sizes(&reading.corpus.alphabets),
+        (Supply::Written(reading), _) => sizes(&added::with_their_symbols(&reading.corpus.alphabets, &task.added)),
         (_, [source, target]) if task.reverse => [target, source],
         (_, sizes) => sizes,
     };

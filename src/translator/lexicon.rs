@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::fault::Fault;
 use crate::input::File;
@@ -16,8 +17,9 @@ pub struct Lexicon {
     folded: HashMap<String, Vec<String>>,
     /// The letters, in lower case, whose case is not folded.
     case_matters: HashSet<String>,
-    /// What to tell the user, until some input is found.
-    pub unused: Option<Fault>,
+    /// What to tell the user if no input is found.
+    if_unused: Option<Fault>,
+    is_used: AtomicBool,
 }
 
 impl Lexicon {
@@ -44,18 +46,22 @@ impl Lexicon {
         }
         let unused = Fault::new(format!("no line of the input is in the lexicon `{}`", file.path.display()))
             .help(format!("as it was read, {}", first_entry(&corpus)));
-        Ok((Self { unused: Some(unused), ..lexicon }, warnings))
+        Ok((Self { if_unused: Some(unused), ..lexicon }, warnings))
     }
 
     /// Those of the input as it is spelled, or else in any other letter case.
-    pub fn outputs(&mut self, input: &[Symbol], source: &Alphabet) -> &[String] {
+    pub fn outputs(&self, input: &[Symbol], source: &Alphabet) -> &[String] {
         if self.entries.is_empty() {
             return &[];
         }
         let [spelled, folded] = [source.spell(input), self.fold(input, source)];
         let Some(outputs) = self.entries.get(&spelled).or(self.folded.get(&folded)) else { return &[] };
-        self.unused = None;
+        self.is_used.store(true, Ordering::Relaxed);
         outputs
+    }
+
+    pub fn unused(&self) -> &[Fault] {
+        if self.is_used.load(Ordering::Relaxed) { &[] } else { self.if_unused.as_slice() }
     }
 
     fn fold(&self, input: &[Symbol], source: &Alphabet) -> String {

@@ -1,5 +1,7 @@
 //! What a user should hear about a line of input that a model will translate all the same.
 
+use indexmap::IndexSet;
+
 use crate::learn::{Model, as_read};
 use crate::symbol::{Alphabet, Symbol};
 use crate::task::Tokens;
@@ -15,9 +17,8 @@ pub fn notice(line: &str, input: &[Symbol], tokens: &Tokens, model: &dyn Model, 
     }
     let mut notices = Vec::from_iter(tokens.misfit(line).map(|misfit| misfit.reason));
     let known = model.alphabets().source.len();
-    let mut unknown: Vec<Symbol> = input.iter().copied().filter(|symbol| symbol.index() >= known).collect();
-    unknown.sort_unstable();
-    unknown.dedup();
+    // In the line's own order, since their numbers depend on the lines before it.
+    let unknown = Vec::from_iter(input.iter().copied().filter(|it| it.index() >= known).collect::<IndexSet<_>>());
     if !unknown.is_empty() {
         let read = as_read(model, &unknown, source);
         let name = |(&symbol, &read): (&Symbol, &Symbol)| {

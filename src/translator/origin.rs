@@ -8,14 +8,15 @@ use crate::fault::Fault;
 use crate::input::Files;
 use crate::scenario::{Place, Request, Run, Source};
 use crate::store::{Manifest, RunFolder, Store, StoreError};
-use crate::task::{Dataset, Datasets, TaskKeys};
+use crate::task::{Dataset, Datasets};
 
 pub enum Origin {
     Run(Arc<Run>, RunFolder),
     Folder(RunFolder),
     /// A scenario's automaton for which no seed was named, so that 1 was taken.
     Unseeded,
-    Machine,
+    /// A model or machine file, or an automaton with its seed.
+    File,
 }
 
 impl Origin {
@@ -23,14 +24,14 @@ impl Origin {
         Ok(match self {
             Self::Run(run, _) => Some(run.draw.seed),
             Self::Folder(folder) => folder.manifest()?.map(|manifest| manifest.seed),
-            Self::Unseeded | Self::Machine => None,
+            Self::Unseeded | Self::File => None,
         })
     }
 
     pub fn folder(&self) -> Option<&RunFolder> {
         match self {
             Self::Run(_, folder) | Self::Folder(folder) => Some(folder),
-            Self::Unseeded | Self::Machine => None,
+            Self::Unseeded | Self::File => None,
         }
     }
 
@@ -43,19 +44,18 @@ impl Origin {
         Ok(match self {
             Self::Run(run, _) => Some(run.clone()),
             Self::Folder(folder) => folder.manifest().map_err(Fault::new)?.and_then(|it| planned_run(folder, it)),
-            Self::Unseeded | Self::Machine => None,
+            Self::Unseeded | Self::File => None,
         })
     }
 
     /// The keys of its task. A folder has them in its manifest, wherever it is copied to.
-    pub fn task_keys(&self) -> Result<Option<TaskKeys>, Fault> {
+    pub fn task_keys(&self) -> Result<Option<Value>, Fault> {
         let record = match self {
             Self::Run(run, _) => Some(run.task.record()),
             Self::Folder(folder) => folder.manifest().map_err(Fault::new)?.map(|manifest| manifest.task),
-            Self::Unseeded | Self::Machine => None,
+            Self::Unseeded | Self::File => None,
         };
-        let keys = record.map(|mut record| serde_json::from_value(record.get_mut("keys").map(Value::take).into()));
-        keys.transpose().map_err(|error| Fault::new(format!("the run's manifest has no keys of a task: {error}")))
+        Ok(record.map(|mut record| record.get_mut("keys").map(Value::take).into()))
     }
 
     /// The pairs of its run.

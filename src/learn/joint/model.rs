@@ -69,7 +69,7 @@ impl Model for JointModel {
 
     /// It may copy the symbol, or read it as several of its own letters: a base and an accent, or the parts of a Hangul syllable.
     fn has_own_reading(&self, name: &str) -> bool {
-        self.copies || self.letters.names().resembling(name).len() != 1
+        self.copies || self.letters.names().resembling(name).len() > 1
     }
 
     fn save(&self) -> Vec<u8> {

@@ -1,5 +1,6 @@
 //! How a worker meets the requests that viewers leave in the store.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::state::{Worker, by_name, names, unfinished};
@@ -23,7 +24,7 @@ impl Worker<'_> {
         }
         self.requests = self.store.requests()?;
         self.heed_at = start + (start.elapsed() * WORK_PER_LISTING).min(LONGEST_DEAFNESS);
-        if self.requests.has(Ask::Stop, &self.info.id) {
+        if self.requests.has(Ask::Stop, &self.info.id) || self.options.stop.load(Ordering::Relaxed) {
             self.exit.get_or_insert(Ok(Exit::Stopped));
         }
         if self.exit.is_some() {

@@ -61,7 +61,7 @@ impl Reader<'_> {
         // The paths of recordings are relative to the file that has them, which may be the scenario.
         let table = files.first().map_or_else(|| folder("pairs").join("pairs"), |(_, file)| file.path.clone());
         let paths: Vec<_> = files.iter().map(|(_, file)| file.path.as_os_str()).chain([table.as_os_str()]).collect();
-        let layout = SplitKeys { size: None, shuffle: None, ..keys.clone() };
+        let layout = SplitKeys { size: None, shuffle: None, also: None, tag: None, ..keys.clone() };
         let Self { tokens, reverse, signal, .. } = *self;
         let reading = self.files.derive(digest(&(paths, layout, tokens, reverse, signal)), |all_files| {
             let mut library = tokens.has_frames().then(|| Library::open(&table, signal, all_files));

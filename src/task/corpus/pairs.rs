@@ -23,6 +23,13 @@ pub struct Origin {
     pub lines: Vec<u32>,
 }
 
+impl Origin {
+    /// That of some of the pairs.
+    pub fn of_rows(&self, rows: &[usize]) -> Self {
+        Self { file: self.file.clone(), lines: rows.iter().map(|&row| self.lines[row]).collect() }
+    }
+}
+
 impl Corpus {
     pub fn over(alphabets: Alphabets) -> Self {
         Self { alphabets, ..Self::default() }

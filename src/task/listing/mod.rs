@@ -89,7 +89,7 @@ struct Candidate {
 pub fn read_outputs(file: &File, task: &Task, draw: Draw) -> Result<Listing, Fault> {
     let (train, definition) = (task.keys.train.clone().unwrap_or_default(), &task.definition);
     let (reading, own) = match (&definition.test.supply, &definition.train.supply) {
-        (Supply::Written(test), _) => (Some(&**test), task.keys.test.clone().unwrap_or_default().laid_out_like(&train)),
+        (Supply::Written(test), _) => (Some(&**test), task.keys.test_keys().unwrap_or_default().laid_out_like(&train)),
         (_, Supply::Written(written)) => (Some(&**written), train),
         _ => (None, SplitKeys::default()),
     };
