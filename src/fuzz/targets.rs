@@ -99,7 +99,10 @@ fn surveys_and_corpora() {
             drop(task(&keys, folder.path(), None));
         }
         let Ok(survey) = Survey::of(SplitKeys::of_file(path.clone())) else { return false };
-        let keys = TaskKeys { test: survey.keys.train.clone(), ..survey.keys };
+        let keys = TaskKeys {
+            test: survey.keys.train.clone().map(|keys| crate::task::TestKeys::Pairs(keys.into())),
+            ..survey.keys
+        };
         assert_eq!(task(&keys, folder.path(), None).unwrap().size().pairs, survey.corpus.pairs.len());
         true
     });

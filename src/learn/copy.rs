@@ -16,6 +16,7 @@ pub const KIND: Kind = Kind {
     resolve: |_| Ok(Arc::new(CopyRecipe {})),
     load: |saved| Ok(Box::new(codec::decode::<CopyModel>(saved)?)),
     search_keys: &[],
+    defaults_for: Kind::SAME_ON_ANY_TASK,
 };
 
 /// Writes each letter of the input as the target symbol of the same name. It has no keys.

@@ -19,6 +19,7 @@ pub const KIND: Kind = Kind {
     resolve: |keys| Ok(Arc::new(from_keys::<PredictionsRecipe>(keys)?)),
     load: |saved| Ok(Box::new(codec::decode::<PredictionsModel>(saved)?)),
     search_keys: &[],
+    defaults_for: Kind::SAME_ON_ANY_TASK,
 };
 
 /// Another program's translations, read from a file.

@@ -39,9 +39,14 @@ pub struct Kind {
     /// The keys that say how a trained model searches for its output. A learner sees only their defaults, and
     /// [`Model::with_search`] applies other values afterwards, so changing them trains nothing.
     pub search_keys: &'static [&'static str],
+    /// The defaults that it has on such a task, in place of its usual ones. They are part of a run's name.
+    pub defaults_for: fn(&TaskSize) -> Keys,
 }
 
 impl Kind {
+    /// For [`Self::defaults_for`].
+    pub const SAME_ON_ANY_TASK: fn(&TaskSize) -> Keys = |_| Keys::new();
+
     /// The recipe that these keys train by, and their search unless it is the default.
     pub fn read(&self, keys: Keys) -> Result<(Arc<dyn Recipe>, Option<Search>), Fault> {
         let is_for_search = |key: &String| self.search_keys.contains(&key.as_str());

@@ -76,6 +76,11 @@ pub trait Objective: Send {
 
     fn example(&self, pair: Pair<'_>, random: &mut Random) -> Self::Example;
 
+    /// A made-up pair that is like this one. It is asked for where an epoch has more pairs than the training set.
+    fn made_up(&self, pair: Pair<'_>, random: &mut Random) -> Self::Example {
+        self.example(pair, random)
+    }
+
     /// A batch holds pairs of about one length.
     fn length(&self, pair: Pair<'_>) -> usize;
 
@@ -114,8 +119,24 @@ impl<O: Objective> Descent<O> {
         Self { objective, settings, run, pace, short_first, data, pool, gradient, partial }
     }
 
+    /// Of n real pairs, index n + i is a pair that is made up from pair i.
+    fn pair(&self, index: u32) -> Pair<'_> {
+        self.data.pairs.get(index as usize % self.data.pairs.len())
+    }
+
+    /// The indices of an epoch's made-up pairs. They are made from each pair in turn, but from none with a tag.
+    fn made_up(&self, random: &mut Random) -> Vec<u32> {
+        let real = self.data.pairs.len();
+        if self.run.pairs == real {
+            return Vec::new();
+        }
+        let mut indices = Vec::from_iter(real as u32..(2 * real - self.data.tagged) as u32);
+        random.shuffle(&mut indices);
+        indices.into_iter().cycle().take(self.run.pairs - real).collect()
+    }
+
     fn epoch_updates(&self) -> u64 {
-        self.data.pairs.len().div_ceil(self.settings.batch) as u64
+        self.run.pairs.div_ceil(self.settings.batch) as u64
     }
 
     fn all_updates(&self) -> u64 {
@@ -137,7 +158,8 @@ impl<O: Objective> Descent<O> {
         let mut part = Vec::new();
         let mut total = 0;
         for &index in &batch[self.partial.pairs..] {
-            let example = self.objective.example(self.data.pairs.get(index as usize), &mut random);
+            let make = if (index as usize) < self.data.pairs.len() { O::example } else { O::made_up };
+            let example = make(&self.objective, self.pair(index), &mut random);
             total += self.objective.work(count, &example);
             part.push(example);
             if total >= PART_WORK {
@@ -149,7 +171,7 @@ impl<O: Objective> Descent<O> {
         let targets = self.data.pairs.targets();
         let mean_steps =
             if O::IS_PER_SYMBOL { 1.0 + targets.symbols().len() as f32 / targets.len() as f32 } else { 1.0 };
-        let scale = 1.0 / (self.settings.batch.min(targets.len()) as f32 * mean_steps);
+        let scale = 1.0 / (self.settings.batch.min(self.run.pairs) as f32 * mean_steps);
         let mut tape = Tape::new(weights, &self.pool, Some(TrainingMode { dropout: self.settings.dropout, random }));
         self.partial += self.objective.learn(&mut tape, &part, Loss { smoothing: self.settings.smoothing, scale });
         tape.backward(&mut self.gradient);
@@ -159,11 +181,11 @@ impl<O: Objective> Descent<O> {
     /// Shuffled batches, each of pairs of similar length. A batch that is not full comes last.
     fn pooled(&self, random: &mut Random) -> Vec<u32> {
         let batch = self.settings.batch;
-        let mut order: Vec<u32> = (0..self.data.pairs.len() as u32).collect();
+        let mut order: Vec<u32> = (0..self.data.pairs.len() as u32).chain(self.made_up(random)).collect();
         random.shuffle(&mut order);
         let rest = order.split_off(order.len() - order.len() % batch);
         for pool in order.chunks_mut(POOLED_BATCHES * batch) {
-            pool.sort_by_key(|&index| self.objective.length(self.data.pairs.get(index as usize)));
+            pool.sort_by_key(|&index| self.objective.length(self.pair(index)));
         }
         let mut batches: Vec<&[u32]> = order.chunks(batch).collect();
         random.shuffle(&mut batches);

@@ -213,7 +213,7 @@ impl Job {
         let search = run.search.filter(|_| self.claim.is_inside() || inner_search.is_none());
         self.write_manifest(shared, search.is_some())?;
         let trained = self.claim.is_inside().then_some(&self.location.home);
-        let outset = Outset { data, run, search, trained };
+        let outset = Outset { recipe: run.recipe_in(&self.location.place), data, run, search, trained };
         self.stage = Stage::Training(Box::new(Training::open(outset, &self.claim, &mut self.live)?));
         Ok(None)
     }

@@ -9,7 +9,7 @@ use super::saving::Saving;
 use crate::codec::{self, DecodeError};
 use crate::eval::{Metric, MetricValue};
 use crate::fault::Fault;
-use crate::learn::{self, LearnError, Learner, Model, Progress, Search, Start, Step};
+use crate::learn::{self, LearnError, Learner, Model, Progress, Recipe, Search, Start, Step};
 use crate::scenario::Run;
 use crate::store::{
     Checkpoint, Claim, Live, Log, LogPosition, Outcome, RunFolder, Scoring, Store, StoreError, fingerprint,
@@ -66,6 +66,8 @@ pub struct Training {
 /// What a training starts from.
 pub struct Outset<'a> {
     pub run: Arc<Run>,
+    /// As [`Run::recipe_in`] the claimed folder.
+    pub recipe: Arc<dyn Recipe>,
     pub data: Arc<Dataset>,
     pub search: Option<Search>,
     /// The folder of the trained model, if only its search is new.
@@ -75,12 +77,12 @@ pub struct Outset<'a> {
 impl Training {
     /// Begins, or goes on from the checkpoint in the claimed folder.
     pub fn open(
-        Outset { run, data, search, trained }: Outset<'_>,
+        Outset { run, recipe, data, search, trained }: Outset<'_>,
         claim: &Claim,
         live: &mut Live,
     ) -> Result<Self, Failure> {
         let evaluating = |model, findings| Phase::Evaluating(Box::new(Evaluation::new(model, data.clone(), findings)));
-        let start = |saved| run.recipe.start(data.training.clone(), run.draw.seed, saved);
+        let start = |saved| recipe.start(data.training.clone(), run.draw.seed, saved);
         let folder = claim.folder();
         let mut is_new_model = false;
         let (phase, mut log) = match (folder.checkpoint()?, trained) {
@@ -245,15 +247,21 @@ pub fn searching(model: Arc<dyn Model>, search: Option<Search>) -> Arc<dyn Model
 /// For a viewer: the trained model, or else the one in the last checkpoint; `None` before there is either.
 pub fn latest_model(store: &Store, run: &Run, data: &Dataset) -> Result<Option<Arc<dyn Model>>, StoreError> {
     // A new training is shown only while a worker is at it. Otherwise the result that it would replace stands.
-    let working = store.workplace_of(run, false)?.home;
-    let folder = if working.contents()?.is_marked { working.workplace()? } else { store.locate(run)?.home };
+    let working = store.workplace_of(run, false)?;
+    let (folder, place) = match working.home.contents()?.is_marked {
+        true => (working.home.workplace()?, working.place),
+        false => store.locate(run).map(|standing| (standing.home, standing.place))?,
+    };
     // A run that ends writes its model before it removes its checkpoint, so in this order one is found.
     let model = match folder.checkpoint()? {
         None => folder.model()?.map(|stored| stored.model.into()),
         Some((checkpoint, body)) => {
             let (saved, _) = checkpoint.parts(&body);
             let model = match checkpoint.live.tested {
-                None => run.recipe.start(data.training.clone(), run.draw.seed, Some(saved)).map(|start| start.model()),
+                None => run
+                    .recipe_in(&place)
+                    .start(data.training.clone(), run.draw.seed, Some(saved))
+                    .map(|start| start.model()),
                 Some(_) => learn::load(run.kind, saved).map(Arc::from).map_err(Into::into),
             };
             Some(model.map_err(|error| folder.damaged_checkpoint(error))?)

@@ -37,6 +37,16 @@ pub struct Model {
 }
 
 impl Model {
+    /// With the defaults that its kind has on this task.
+    pub fn on(&self, task: &Task) -> Result<Self, Fault> {
+        let mut keys = (self.kind.defaults_for)(&task.size());
+        if keys.is_empty() {
+            return Ok(self.clone());
+        }
+        keys.extend(own_keys(&self.keys));
+        Ok(Self { recipe: self.kind.read(keys)?.0, ..self.clone() })
+    }
+
     /// The recipe as it is run.
     pub fn within_categories(&self) -> Arc<dyn Recipe> {
         self.categories.as_ref().map_or(self.recipe.clone(), |categories| categories.around(self.recipe.clone()))

@@ -56,6 +56,8 @@ pub struct Run {
     pub task: Arc<Task>,
     pub kind: &'static Kind,
     pub recipe: Arc<dyn Recipe>,
+    /// That recipe without the defaults that follow from the task, if there are any.
+    pub(super) usual_recipe: Option<Arc<dyn Recipe>>,
     /// The values of its search keys, unless they are the defaults that `recipe` has.
     pub search: Option<Search>,
     /// Whether a machine is to be extracted from its model.
@@ -68,6 +70,12 @@ impl Run {
     /// Today's version of its learner, for these settings.
     pub fn version(&self) -> u32 {
         self.places[0].version
+    }
+
+    /// The recipe by which training goes on in this place. No earlier version had defaults that follow from the task,
+    /// and its checkpoint fits only the keys that it began with.
+    pub fn recipe_in(&self, place: &Place) -> Arc<dyn Recipe> {
+        self.usual_recipe.clone().filter(|_| place.version < self.version()).unwrap_or_else(|| self.recipe.clone())
     }
 
     /// The keys that have an effect, with their values.

@@ -3,6 +3,7 @@
 
 use super::Grammar;
 use super::added::{self, AddedFile};
+use super::corpus::Corpus;
 use super::definition::{Definition, HeldOut, Split, Supply};
 use super::grammar::Lengths;
 use super::keys::digest;
@@ -22,6 +23,10 @@ const DEFAULT_SIZE: usize = 1_000;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TaskSize {
     pub pairs: usize,
+    /// How many of them are added with a tag.
+    pub tagged: usize,
+    /// Whether they have features, and the same letters on both sides. Lemmatising is inflection too.
+    pub is_inflection: bool,
     pub mean_length: f64,
     pub source_symbols: usize,
     pub target_symbols: usize,
@@ -142,10 +147,13 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
         };
         check_order(split, &task.train, available).map_err(|fault| fault.under(name))?;
     }
-    for (place, AddedFile { split, .. }) in task.added.iter_mut().enumerate() {
+    let mut tagged = 0;
+    for (place, AddedFile { split, tag }) in task.added.iter_mut().enumerate() {
         let blame = |fault| added::blame(fault, place);
         let stock = counter.stock(split, 1).map_err(blame)?;
-        pairs += first(split, stock.pairs).map_err(blame)?;
+        let taken = first(split, stock.pairs).map_err(blame)?;
+        pairs += taken;
+        tagged += if tag.is_some() { taken } else { 0 };
         check_order(split, split, stock.pairs).map_err(blame)?;
         memory += stock.memory(split);
     }
@@ -164,7 +172,20 @@ pub fn settle(task: &mut Definition, files: &mut Files) -> Result<(TaskSize, u64
         _ => None,
     };
     memory += stock.memory(&task.train);
-    Ok((TaskSize { pairs, mean_length: stock.mean_length, source_symbols, target_symbols, frames }, memory))
+    let is_inflection = task.train.supply.reading().is_some_and(|reading| is_inflection(&reading.corpus));
+    let mean_length = stock.mean_length;
+    Ok((TaskSize { pairs, tagged, is_inflection, mean_length, source_symbols, target_symbols, frames }, memory))
+}
+
+/// Nine in ten of the sources' letters must be letters of the targets too. A letter may be in every lemma's ending, and
+/// in no form.
+fn is_inflection(Corpus { alphabets: Alphabets { source, target }, pairs, .. }: &Corpus) -> bool {
+    if !source.has_features() {
+        return false;
+    }
+    let is_shared = Vec::from_iter(source.names().iter().map(|name| target.get(name).is_some()));
+    let letters = || pairs.sources().iter().flat_map(|input| source.split_features(input).1);
+    10 * letters().filter(|letter| is_shared[letter.index()]).count() >= 9 * letters().count()
 }
 
 impl Counter<'_> {

@@ -58,6 +58,7 @@ pub const fn kind<A: Aligner>() -> Kind {
         },
         load: |saved| Ok(Box::new(AligningModel::<A>::load(saved)?)),
         search_keys: &["beam"],
+        defaults_for: Kind::SAME_ON_ANY_TASK,
     }
 }
 

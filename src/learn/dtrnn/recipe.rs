@@ -42,6 +42,7 @@ pub const KIND: Kind = Kind {
     resolve: |keys| Ok(Arc::new(Dtrnn::resolve(keys)?)),
     load: |saved| Ok(Box::new(DtrnnModel::load(saved)?)),
     search_keys: &[],
+    defaults_for: Kind::SAME_ON_ANY_TASK,
 };
 
 const EPOCH: Term = Term("epoch", "One step of the trainer, on the working set or on a batch of strings.");

@@ -23,6 +23,7 @@ static REVISIONS: &[Revision] = &[
     CLASSES_FROM_COMMONEST_OUTPUTS,
     nets::CALIBRATED_COSTS,
     nets::SRN_FINISHES_ITS_SCHEDULE,
+    nets::EDITOR_SUITS_INFLECTION,
 ];
 
 /// Version 1 of `joint` chose `ngram_weight` with the run's own search, and version 2 does with the default one.

@@ -1,5 +1,7 @@
 //! The earlier versions of the SRN and of the nets on the tape.
 
+use serde_json::json;
+
 use super::Revision;
 
 /// Version 1 shuffled each epoch's pairs in another way. Its `patience` and `prune` also counted every dev pair.
@@ -29,4 +31,15 @@ pub const SRN_FINISHES_ITS_SCHEDULE: Revision = Revision {
     touches: |run| run.settings.contains_key("patience"),
     old_defaults: Vec::new,
     old_spelling: Some,
+};
+
+/// Before it, the `editor` had the same defaults on every task, and made up no pairs.
+pub const EDITOR_SUITS_INFLECTION: Revision = Revision {
+    kinds: &["editor"],
+    touches: |run| run.settings.contains_key("affixes") || run.settings.contains_key("hallucinate"),
+    old_defaults: || vec![("affixes", json!(false)), ("hallucinate", json!(0)), ("dropout", json!(0.1))],
+    old_spelling: |mut settings| {
+        let is_as_before = settings.shift_remove("affixes")? == false && settings.shift_remove("hallucinate")? == 0;
+        is_as_before.then_some(settings)
+    },
 };

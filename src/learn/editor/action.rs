@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::distance::Distance;
+use super::distance::{Distance, Edit};
 use crate::learn::neural::{Tokenizer, UNKNOWN, Vocabulary};
 use crate::nn::{END, Token};
 use crate::symbol::{Alphabets, Pair, Symbol};
@@ -79,9 +79,50 @@ pub struct EditTokenizer {
     namesakes: Vec<Option<Symbol>>,
     /// Nearly every letter can be copied and most are, so one that was never seen is copied too.
     copies: bool,
+    /// It teaches the actions [as affixes](as_affixes). Left out if not, since older models must be saved as they were.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    affixes: bool,
+}
+
+/// A stretch of at most so many copies may be no more than a likeness of two endings, as in `-are` and `-erà`.
+const CHANCE_COPIES: usize = 2;
+
+/// The actions of a path, with each change as the insertion of what is new and then the deletion of what was there.
+/// An ending is then written by the same actions whichever ending it replaces, so one pair is enough to teach it.
+fn as_affixes(path: &[Edit], is_copy: impl Fn(&Edit) -> bool) -> Vec<Action> {
+    let stretches = || path.chunk_by(|a, b| is_copy(a) == is_copy(b));
+    let longest = stretches().filter(|edits| is_copy(&edits[0])).map(<[Edit]>::len).max().unwrap_or(0);
+    let mut actions = Vec::with_capacity(path.len());
+    let mut deletions = Vec::new();
+    for (place, edits) in stretches().enumerate() {
+        if is_copy(&edits[0]) && (place == 0 || edits.len() > CHANCE_COPIES || edits.len() == longest) {
+            actions.append(&mut deletions);
+            actions.extend(edits.iter().map(|_| Action::Copy));
+        } else {
+            actions.extend(edits.iter().filter_map(|&(_, symbol)| symbol.map(Action::Insert)));
+            deletions.extend(edits.iter().filter_map(|&(letter, _)| letter.map(|_| Action::Delete)));
+        }
+    }
+    [actions, deletions].concat()
 }
 
 impl EditTokenizer {
+    /// With `affixes`, a task that mostly copies may have letters that it never does, as in the ending of every lemma.
+    pub fn fit(TrainingSet { alphabets, pairs, .. }: &TrainingSet, affixes: bool) -> Self {
+        let vocabulary = Vocabulary::of(alphabets);
+        let namesakes: Vec<_> = alphabets.source.names().iter().map(|name| alphabets.target.get(name)).collect();
+        let pairs: Vec<_> = pairs.iter().map(|pair| letters_of(pair, alphabets)).collect();
+        let distance = Distance::fit(&pairs, &namesakes, vocabulary.target_symbols);
+        let edits = Self { vocabulary, distance, namesakes, copies: false, affixes: false };
+
+        let surveyed = pairs.iter().step_by(pairs.len().div_ceil(SURVEYED));
+        let letters: Vec<_> = surveyed.clone().flat_map(|pair| pair.source).collect();
+        let named = letters.iter().filter(|letter| edits.namesakes[letter.index()].is_some()).count();
+        let copied = surveyed.flat_map(|&pair| edits.actions(pair, alphabets)).filter(|&action| action == Action::Copy);
+        let copies = 2 * copied.count() > letters.len() && (affixes || 100 * named >= 99 * letters.len());
+        Self { copies, affixes, ..edits }
+    }
+
     fn actions(&self, pair: Pair<'_>, alphabets: &Alphabets) -> Vec<Action> {
         let is_copy = |letter: Symbol, symbol: Symbol| match self.namesakes.get(letter.index()) {
             Some(&Some(namesake)) => namesake == symbol,
@@ -93,7 +134,11 @@ impl EditTokenizer {
             (None, Some(symbol)) => Action::Insert(symbol),
             (_, None) => Action::Delete,
         };
-        self.distance.path(letters_of(pair, alphabets), is_copy).into_iter().map(action).collect()
+        let path = self.distance.path(letters_of(pair, alphabets), is_copy);
+        if self.affixes {
+            return as_affixes(&path, |&edit| action(edit) == Action::Copy);
+        }
+        path.into_iter().map(action).collect()
     }
 }
 
@@ -104,19 +149,8 @@ fn letters_of<'a>(pair: Pair<'a>, alphabets: &Alphabets) -> Pair<'a> {
 impl Tokenizer for EditTokenizer {
     const HAS_SEVERAL_WAYS: bool = true;
 
-    fn new(TrainingSet { alphabets, pairs, .. }: &TrainingSet) -> Self {
-        let vocabulary = Vocabulary::of(alphabets);
-        let namesakes: Vec<_> = alphabets.source.names().iter().map(|name| alphabets.target.get(name)).collect();
-        let pairs: Vec<_> = pairs.iter().map(|pair| letters_of(pair, alphabets)).collect();
-        let distance = Distance::fit(&pairs, &namesakes, vocabulary.target_symbols);
-        let mut edits = Self { vocabulary, distance, namesakes, copies: false };
-
-        let surveyed = pairs.iter().step_by(pairs.len().div_ceil(SURVEYED));
-        let letters: Vec<_> = surveyed.clone().flat_map(|pair| pair.source).collect();
-        let named = letters.iter().filter(|letter| edits.namesakes[letter.index()].is_some()).count();
-        let copied = surveyed.flat_map(|&pair| edits.actions(pair, alphabets)).filter(|&action| action == Action::Copy);
-        edits.copies = 2 * copied.count() > letters.len() && 100 * named >= 99 * letters.len();
-        edits
+    fn new(data: &TrainingSet) -> Self {
+        Self::fit(data, false)
     }
 
     fn copies_unknown(&self) -> bool {

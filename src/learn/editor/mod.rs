@@ -9,10 +9,11 @@
 //! ```
 //!
 //! The actions that it learns are the cheapest path of a [`distance`] fitted to the pairs. Several
-//! such nets are trained side by side, and vote on each action.
+//! such nets are trained side by side, and vote on each action. Where pairs are few, [`hallucination`] makes up more.
 
 mod action;
 mod distance;
+mod hallucination;
 #[cfg(test)]
 mod tests;
 
@@ -20,18 +21,21 @@ use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use smart_default::SmartDefault;
 
 use self::action::{Action, EditTokenizer, features, moves, pointer};
-use super::neural::{self, Architecture, Decoding, MAX_LAYERS, MAX_UNITS, Vocabulary};
+use self::hallucination::Hallucinator;
+use super::neural::{self, Architecture, Decoding, Inventor, MAX_LAYERS, MAX_UNITS, Tokenizer, Vocabulary};
 use super::trace::Row;
 use super::view::Trace;
-use super::{Kind, Term};
+use super::{Keys, Kind, Settings, Term};
 use crate::fault::Fault;
 use crate::nn::{
     Bidirectional, Blueprint, Cell, Embedding, Ensemble, Layout, Linear, Network, Recurrent, Sequences, Steps, Tape,
     Token, TrainingSettings, Var,
 };
+use crate::task::{TaskSize, TrainingSet};
 
 pub const KIND: Kind = neural::kind::<Editor>();
 
@@ -55,7 +59,21 @@ pub struct Editor {
     #[schemars(range(min = 1, max = MAX_LAYERS))]
     #[default = 1]
     layers: u8,
+    /// How many made-up pairs join each epoch: real ones with other letters in their stems. By default there are up
+    /// to 1,000 for a small task of inflection, and none for any other.
+    #[schemars(range(max = 1_000_000))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hallucinate: Option<usize>,
+    /// Whether it learns each change as insertions and then deletions, and replaces no letter in one action. By default
+    /// it does so on a task of inflection.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    affixes: Option<bool>,
 }
+
+/// From this many pairs on, a task of inflection has no made-up pairs and the usual dropout.
+const PLENTY: usize = 10_000;
+/// The pairs from which the letters for made-up stems are taken.
+const STEMS_SURVEYED: usize = 1_000;
 
 impl Architecture for Editor {
     const KIND: &str = "editor";
@@ -66,6 +84,38 @@ impl Architecture for Editor {
 
     type Network = Ensemble<Net>;
     type Tokenizer = EditTokenizer;
+
+    /// They were chosen on the dev files of six languages, with 100 and with 1,000 pairs. On lexicons, none helps.
+    fn defaults_for(task: &TaskSize) -> Keys {
+        if !task.is_inflection {
+            return Keys::new();
+        }
+        let pairs = task.pairs - task.tagged;
+        let hallucinate = if pairs < PLENTY { (9 * pairs).min(1_000) } else { 0 };
+        // 0.5 up to 100 pairs, and 0.2 less for each tenfold. In twentieths, so that it is a number to put in a paper.
+        let dropout = (18.0 - 4.0 * libm::log10(pairs as f64)).round().clamp(2.0, 10.0) / 20.0;
+        json!({ "affixes": true, "hallucinate": hallucinate, "dropout": dropout }).settings()
+    }
+
+    fn tokenizer(&self, data: &TrainingSet) -> EditTokenizer {
+        EditTokenizer::fit(data, self.affixes == Some(true))
+    }
+
+    fn made_up_pairs(&self) -> usize {
+        self.hallucinate.unwrap_or(0)
+    }
+
+    fn inventor(&self, tokenizer: &EditTokenizer, data: &TrainingSet) -> Option<Inventor> {
+        let own = data.pairs.len() - data.tagged;
+        let mut pairs = Vec::new();
+        for pair in data.pairs.iter().take(own).step_by(own.div_ceil(STEMS_SURVEYED)) {
+            pairs.push((data.alphabets.source.split_features(pair.source).1, tokenizer.target(pair, &data.alphabets)?));
+        }
+        let hallucinator = Hallucinator::new(&pairs);
+        hallucinator.has_stems().then(|| -> Inventor {
+            Box::new(move |letters, actions, random| hallucinator.vary(letters, actions, random))
+        })
+    }
 
     fn check(&self) -> Result<(), Fault> {
         neural::even_hidden(self.hidden)

@@ -1,13 +1,9 @@
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::*;
 use crate::learn::contract;
-use crate::learn::neural::Tokenizer;
 use crate::random::Random;
 use crate::symbol::Symbol;
-use crate::task::TrainingSet;
 
 fn spaced(word: &str) -> String {
     word.chars().map(String::from).collect::<Vec<_>>().join(" ")

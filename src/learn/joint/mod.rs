@@ -52,6 +52,7 @@ pub const KIND: Kind = Kind {
     resolve: |keys| Ok(Arc::new(JointRecipe::resolve(from_keys(keys)?)?)),
     load: |saved| Ok(Box::new(JointModel::load(saved)?)),
     search_keys: &["beam", "margin"],
+    defaults_for: Kind::SAME_ON_ANY_TASK,
 };
 
 impl Recipe for JointRecipe {

@@ -9,15 +9,21 @@ use serde::de::DeserializeOwned;
 use super::tokenizer::{Tokenizer, Vocabulary};
 use super::trace::Decoding;
 use crate::fault::Fault;
+use crate::learn::Keys;
 use crate::learn::view::Trace;
-use crate::nn::{Blueprint, Network, TrainingSettings, matrix_bytes};
-use crate::task::TrainingSet;
+use crate::nn::{Blueprint, Network, Token, TrainingSettings, matrix_bytes};
+use crate::random::Random;
+use crate::symbol::Symbol;
+use crate::task::{TaskSize, TrainingSet};
 use crate::text::{bytes, thousands};
 
 /// The largest value of a key that counts units.
 pub const MAX_UNITS: u32 = 100_000;
 pub const MAX_LAYERS: u8 = 32;
 pub const MAX_BEAM: u8 = 100;
+
+/// Changes the letters of a real source into those of a made-up one, for which the net is to write the same tokens.
+pub type Inventor = Box<dyn Fn(&mut [Symbol], &[Token], &mut Random) + Send>;
 
 /// The keys that shape a network, with their defaults.
 pub trait Architecture:
@@ -35,6 +41,25 @@ pub trait Architecture:
 
     type Network: Network;
     type Tokenizer: Tokenizer;
+
+    /// As [`Kind::defaults_for`](crate::learn::Kind::defaults_for).
+    fn defaults_for(_task: &TaskSize) -> Keys {
+        Keys::new()
+    }
+
+    fn tokenizer(&self, data: &TrainingSet) -> Self::Tokenizer {
+        Tokenizer::new(data)
+    }
+
+    /// How many join the real pairs in each epoch, if it has an [inventor](Self::inventor).
+    fn made_up_pairs(&self) -> usize {
+        0
+    }
+
+    /// `None` if it cannot make up pairs from these.
+    fn inventor(&self, _tokenizer: &Self::Tokenizer, _data: &TrainingSet) -> Option<Inventor> {
+        None
+    }
 
     /// Refuses what a schema cannot.
     fn check(&self) -> Result<(), Fault> {

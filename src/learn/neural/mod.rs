@@ -18,7 +18,7 @@ mod tokenizer;
 mod trace;
 
 pub use architecture::{
-    Architecture, MAX_BEAM, MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS, even_hidden, within_length, within_memory,
+    Architecture, Inventor, MAX_BEAM, MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS, even_hidden, within_length, within_memory,
     within_weights,
 };
 pub use calibrating::{Fit, calibrate, items_to_fit};

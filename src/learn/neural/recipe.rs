@@ -5,11 +5,11 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
-use super::architecture::{Architecture, MAX_BEAM, within_length};
+use super::architecture::{Architecture, Inventor, MAX_BEAM, within_length};
 use super::footprint::{Footprint, work};
 use super::learner::{NetLearner, idle_patience};
 use super::model::{Design, NetModel};
-use super::tokenizer::Vocabulary;
+use super::tokenizer::{Tokenizer, Vocabulary};
 use crate::eval::Metric;
 use crate::fault::Fault;
 use crate::learn::{Dynamics, Kind, Labels, LearnError, Recipe, Search, Settings, Start, Term, over_preset};
@@ -50,6 +50,7 @@ pub const fn kind<A: Architecture>() -> Kind {
         },
         load: |saved| Ok(Box::new(NetModel::<A>::load(saved)?)),
         search_keys: &["beam"],
+        defaults_for: A::defaults_for,
     }
 }
 
@@ -114,8 +115,14 @@ impl<A: Architecture> Recipe for Neural<A> {
     }
 
     fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
+        let too_large = self.check(data).err();
+        let invents = || self.inventor(&self.architecture.tokenizer(data), data).is_some();
+        let invents_none = (too_large.is_none() && self.architecture.made_up_pairs() > 0 && !invents()).then(|| {
+            let help = "a made-up pair needs a stem of three letters that is copied, and a model without `categories`";
+            Fault::new("no pairs can be made up here, so `hallucinate` has no effect").help(help).under("hallucinate")
+        });
         let warnings =
-            [self.check(data).err(), self.architecture.warning(), idle_patience(self.training.patience, data)];
+            [too_large, self.architecture.warning(), idle_patience(self.training.patience, data), invents_none];
         warnings.into_iter().flatten().collect()
     }
 
@@ -123,7 +130,8 @@ impl<A: Architecture> Recipe for Neural<A> {
         const SECONDS_PER_WORK: f64 = 1e-10;
         let vocabulary = Vocabulary::estimated(size);
         let pair = work(self.footprint(vocabulary, 0, 0).blueprint().count(), 2 * (size.mean_length as usize + 1));
-        SECONDS_PER_WORK * pair as f64 * size.pairs as f64 * self.epochs(vocabulary, size.pairs) as f64
+        let pairs = size.pairs + self.architecture.made_up_pairs();
+        SECONDS_PER_WORK * pair as f64 * pairs as f64 * self.epochs(vocabulary, pairs) as f64
     }
 
     fn start(&self, data: Arc<TrainingSet>, seed: u64, saved: Option<&[u8]>) -> Result<Start, LearnError> {
@@ -135,13 +143,16 @@ impl<A: Architecture> Recipe for Neural<A> {
         let mut blueprint = Blueprint::default();
         let network = Arc::new(self.architecture.build(vocabulary, &mut blueprint));
         let design = Arc::new(Design::new(self.architecture.clone(), self.beam, &data));
-        let objective = TeacherForcing { design: design.clone(), network: network.clone() };
+        let inventor = self.inventor(&design.tokenizer, &data);
+        let pairs = data.pairs.len() + inventor.as_ref().map_or(0, |_| self.architecture.made_up_pairs());
+        let objective =
+            TeacherForcing { design: design.clone(), network: network.clone(), inventor, data: data.clone() };
         let run = EpochSettings {
             blueprint,
             seed,
             stream: A::KIND.to_owned(),
-            pairs: data.pairs.len(),
-            epochs: self.epochs(vocabulary, data.pairs.len()),
+            pairs,
+            epochs: self.epochs(vocabulary, pairs),
             patience: self.training.patience.filter(|_| !data.dev.is_empty()),
         };
         let descent = Descent::new(objective, self.training, run.clone(), A::SHORT_FIRST, data.clone());
@@ -154,13 +165,20 @@ impl<A: Architecture> Recipe for Neural<A> {
 impl<A: Architecture> Neural<A> {
     /// On so many pairs, with `length` symbols on each side.
     fn footprint(&self, vocabulary: Vocabulary, pairs: usize, length: usize) -> Footprint<A> {
-        let (batch, keeps_best) = (self.training.batch.min(pairs), self.training.patience.is_some());
+        let batch = self.training.batch.min(pairs + self.architecture.made_up_pairs());
+        let keeps_best = self.training.patience.is_some();
         Footprint { architecture: self.architecture.clone(), vocabulary, batch, length, keeps_best }
     }
 
     fn epochs(&self, vocabulary: Vocabulary, pairs: usize) -> usize {
         let usual = || self.architecture.epochs(vocabulary, pairs.max(1) as f64, self.training.batch);
         self.training.epochs.unwrap_or_else(|| (usual().round() as usize).max(1))
+    }
+
+    /// `None` unless pairs are to be made up, and can be.
+    fn inventor(&self, tokenizer: &A::Tokenizer, data: &TrainingSet) -> Option<Inventor> {
+        let is_wanted = self.architecture.made_up_pairs() > 0 && data.held_out.is_some();
+        is_wanted.then(|| self.architecture.inventor(tokenizer, data))?
     }
 
     fn check(&self, data: &TrainingSet) -> Result<(), Fault> {
@@ -173,6 +191,8 @@ impl<A: Architecture> Neural<A> {
 struct TeacherForcing<A: Architecture> {
     design: Arc<Design<A>>,
     network: Arc<A::Network>,
+    inventor: Option<Inventor>,
+    data: Arc<TrainingSet>,
 }
 
 impl<A: Architecture> Objective for TeacherForcing<A> {
@@ -182,6 +202,20 @@ impl<A: Architecture> Objective for TeacherForcing<A> {
 
     fn example(&self, pair: Pair<'_>, _: &mut Random) -> Example {
         self.design.example(pair, &self.design.alphabets).expect("the training pairs made the vocabulary")
+    }
+
+    /// If the made-up input is a dev or test input, the real pair stands in for it.
+    fn made_up(&self, pair: Pair<'_>, random: &mut Random) -> Example {
+        let real = self.example(pair, random);
+        let Some((invent, held_out)) = self.inventor.as_ref().zip(self.data.held_out.as_ref()) else { return real };
+        let alphabets = &self.data.alphabets;
+        let mut input = pair.source.to_vec();
+        let (features, _) = alphabets.source.split_features(pair.source);
+        invent(&mut input[features.len()..], &real.target, random);
+        if held_out.contains(&input, &alphabets.source) {
+            return real;
+        }
+        Example { source: self.design.tokenizer.source(&input, alphabets), ..real }
     }
 
     fn length(&self, pair: Pair<'_>) -> usize {

@@ -197,8 +197,13 @@ fn the_dev_pairs_set_how_sure_a_net_is_and_change_no_translation() {
 
 #[test]
 fn what_is_past_a_limit_is_refused() {
-    let size =
-        TaskSize { pairs: 1000, mean_length: 10.0, source_symbols: 50_000, target_symbols: 2_000_000, frames: None };
+    let size = TaskSize {
+        pairs: 1000,
+        mean_length: 10.0,
+        source_symbols: 50_000,
+        target_symbols: 2_000_000,
+        ..TaskSize::default()
+    };
     let long = "a ".repeat(MAX_LENGTH + 1);
     for kind in nets() {
         let recipe = |keys| contract::resolve(kind.name, keys).unwrap();

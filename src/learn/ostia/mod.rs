@@ -46,6 +46,7 @@ pub const KIND: Kind = Kind {
     resolve: |keys| Ok(Arc::new(from_keys::<Ostia>(keys)?.without_idle_keys())),
     load: |saved| Ok(Box::new(OstiaModel::load(saved)?)),
     search_keys: &[],
+    defaults_for: Kind::SAME_ON_ANY_TASK,
 };
 
 /// A learner with the order `data-driven`, and every other key at its default.

@@ -38,6 +38,7 @@ pub const KIND: Kind = Kind {
         Ok(Box::new(machine))
     },
     search_keys: &[],
+    defaults_for: Kind::SAME_ON_ANY_TASK,
 };
 
 /// A Mealy machine from traces, or an acceptor from labelled strings, learned by merging states.

@@ -27,6 +27,7 @@ pub const KIND: Kind = Kind {
     resolve: |keys| Ok(Arc::new(Srn::resolve(keys)?)),
     load: |saved| Ok(Box::new(SrnModel::load(saved)?)),
     search_keys: &[],
+    defaults_for: Kind::SAME_ON_ANY_TASK,
 };
 
 const LABELS: Labels = Labels {

@@ -7,7 +7,10 @@ const FIRST: Draw = Draw { seed: 1, fold: None };
 fn survey(text: &str) -> Result<Vec<String>, Fault> {
     let bench = Bench::new().file("a", text);
     let survey = Survey::of(SplitKeys::of_file(bench.folder.path().join("a")))?;
-    let keys = TaskKeys { test: survey.keys.train.clone(), ..survey.keys };
+    let keys = TaskKeys {
+        test: survey.keys.train.clone().map(|keys| crate::task::TestKeys::Pairs(keys.into())),
+        ..survey.keys
+    };
     Ok(bench.lines(&toml::to_string(&keys).unwrap(), 1).train)
 }
 

@@ -171,7 +171,13 @@ fn too_high_a_rate_is_an_error_that_names_it() {
 #[test]
 fn refuses_what_is_too_large_or_makes_no_sense() {
     let keys = |keys| serde_json::from_value::<JointRecipe>(keys).unwrap();
-    let size = TaskSize { pairs: 200_000, mean_length: 20.0, source_symbols: 5000, target_symbols: 5000, frames: None };
+    let size = TaskSize {
+        pairs: 200_000,
+        mean_length: 20.0,
+        source_symbols: 5000,
+        target_symbols: 5000,
+        ..TaskSize::default()
+    };
     assert!(keys(json!({})).fits(&size).is_ok());
     assert_eq!(keys(json!({ "hidden": 4096 })).fits(&size).unwrap_err().key, ["hidden"]);
     assert_eq!(keys(json!({})).fits(&TaskSize { pairs: 10_000_000, ..size }).unwrap_err().key, ["order"]);

@@ -32,7 +32,7 @@ pub struct Design<A: Architecture> {
     architecture: A,
     pub alphabets: Alphabets,
     #[serde(rename = "spelling")]
-    tokenizer: A::Tokenizer,
+    pub tokenizer: A::Tokenizer,
     beam: u8,
     /// An output is cut off after `stretch` steps for each of its source's, and `longest_target` more.
     stretch: u16,
@@ -49,9 +49,9 @@ impl<A: Architecture> Design<A> {
         let alphabets = data.alphabets.clone();
         let longest_target = targets.longest() as u16;
         Self {
+            tokenizer: architecture.tokenizer(data),
             architecture,
             alphabets,
-            tokenizer: Tokenizer::new(data),
             beam,
             stretch,
             longest_target,

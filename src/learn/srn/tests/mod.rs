@@ -188,7 +188,7 @@ fn a_net_past_a_limit_is_refused_at_the_key_to_change() {
         mean_length,
         source_symbols,
         target_symbols: 30,
-        frames: None,
+        ..TaskSize::default()
     };
     for (keys, size, key, words) in [
         (json!({ "hidden": 1_000_000 }), size(30, 10.0), "hidden", "100,000,000"),
