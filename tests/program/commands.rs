@@ -79,7 +79,7 @@ fn the_library_trains_and_translates() {
     assert_eq!(scenario.runs().count(), desk.count("done"));
     assert_eq!(scenario.metrics("bits/ostia/1").unwrap()["equivalent"], 1.0);
     assert!(scenario.report_json().unwrap().contains("bits/net/1"));
-    let mut translator = translab::Translator::open(desk.folder("bits/ostia/1")).unwrap();
+    let translator = translab::Translator::open(desk.folder("bits/ostia/1")).unwrap();
     assert_eq!(translator.translate("1 0").unwrap(), "1 0 0");
     assert!(matches!(translator.translate("2"), Err(translab::Error::Rejected(_))));
 }

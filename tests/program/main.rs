@@ -11,6 +11,7 @@ mod extraction;
 mod formats;
 mod keeping;
 mod lab;
+mod languages;
 mod machines;
 mod manual;
 mod networks;
@@ -19,6 +20,7 @@ mod released;
 mod reuse;
 mod scheduler;
 mod scores;
+mod shipping;
 mod speech;
 mod ssh;
 #[path = "../support/mod.rs"]

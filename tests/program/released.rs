@@ -55,7 +55,7 @@ fn every_finished_run_keeps_its_folder_fingerprint_figures_and_translations() {
         }
         let mut metrics = now[id]["metrics"].clone();
         assert_eq!(metrics["proved"].is_boolean(), then["kind"] == "dtrnn", "{id}");
-        let added = ["overlap", "pair_accuracy", "proved", "refuted"];
+        let added = ["overlap", "pair_accuracy", "proved", "refuted", "sentence_error_rate"];
         metrics.as_object_mut().unwrap().retain(|name, _| !added.contains(&name.as_str()));
         assert_eq!(metrics, then["metrics"], "{id}");
         let folder = |run: &Value| run["path"].as_str().unwrap().split_once("runs/").unwrap().1.replace("runs/", "");

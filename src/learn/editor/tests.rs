@@ -4,6 +4,7 @@ use super::*;
 use crate::learn::contract;
 use crate::random::Random;
 use crate::symbol::Symbol;
+use crate::task::HeldOutInputs;
 
 fn spaced(word: &str) -> String {
     word.chars().map(String::from).collect::<Vec<_>>().join(" ")
@@ -50,4 +51,62 @@ fn it_inflects_by_features_copies_a_new_letter_and_never_writes_a_tag() {
         let output = model.translate(&[&input], &mut alphabets).remove(0).output;
         assert_eq!(alphabets.target.spell(&output), spaced(form));
     }
+}
+
+#[test]
+fn with_affixes_an_ending_is_written_alike_whichever_ending_it_replaces() {
+    let pairs = [("cantare", "canterà"), ("temere", "temerà"), ("dormo", "dormerà"), ("cant", "gecant")];
+    let data = TrainingSet::from_words(&pairs.map(|(lemma, form)| (spaced(lemma), spaced(form))));
+    let edits = EditTokenizer::fit(&data, true);
+    let shown = |token| match Action::of(token) {
+        Action::Insert(symbol) => data.alphabets.target.name(symbol),
+        Action::Copy => "=",
+        Action::Delete => "-",
+        Action::End => "",
+        Action::Substitute(_) => "?",
+    };
+    let actions = data.pairs.iter().map(|pair| edits.target(pair, &data.alphabets).unwrap());
+    let actions = Vec::from_iter(actions.map(|tokens| tokens.into_iter().map(shown).collect::<String>()));
+    assert_eq!(actions, ["====erà---", "=====à-", "====erà-", "ge===="]);
+}
+
+#[test]
+fn the_defaults_follow_the_size_of_a_task_of_inflection_and_leave_others_alone() {
+    let defaults = |pairs, tagged, is_inflection| {
+        let keys = Editor::defaults_for(&TaskSize { pairs, tagged, is_inflection, ..TaskSize::default() });
+        json!([keys.get("hallucinate"), keys.get("dropout")])
+    };
+    let by_size = [10, 100, 1_000, 10_000, 500_000].map(|pairs| defaults(pairs, 0, true));
+    assert_eq!(json!(by_size), json!([[90, 0.5], [900, 0.5], [1000, 0.3], [0, 0.1], [0, 0.1]]));
+    assert_eq!((defaults(600, 500, true), defaults(100, 0, false)), (json!([900, 0.5]), json!([null, null])));
+}
+
+/// Every stem that can be made up from these pairs is held out, but for their own.
+#[test]
+fn made_up_pairs_never_have_a_held_out_input() {
+    let stems = ["bababa", "dadada"];
+    let keys =
+        json!({ "nets": 1, "hidden": 8, "embedding": 4, "epochs": 3, "batch": 4, "hallucinate": 30, "dropout": 0 });
+    let trained = |held_out: &[String]| {
+        let mut data = TrainingSet::from_words(&stems.map(|stem| (spaced(stem), spaced(&format!("{stem}s")))));
+        let inputs = Vec::from_iter(held_out.iter().map(|stem| data.alphabets.source.intern_words(stem)));
+        let source = &data.alphabets.source;
+        data.held_out = Some(HeldOutInputs::new(inputs.iter().map(Vec::as_slice), source, source));
+        contract::train("editor", keys.clone(), &Arc::new(data), 1).save()
+    };
+    let all = Vec::from_iter(
+        (0..8).map(|bits: usize| Vec::from_iter((0..3).map(|at| ["b a", "d a"][bits >> at & 1])).join(" ")),
+    );
+    // Where nothing can be made up, the real pairs are trained on again, whether or not they are held out too.
+    assert_eq!(trained(&all[1..7]), trained(&all));
+    assert_ne!(trained(&all[1..7]), trained(&all[2..7]));
+}
+
+#[test]
+fn with_made_up_pairs_it_keeps_the_promises_of_a_learner() {
+    let pairs = Vec::from_iter(words(24, "abcde").iter().map(|word| (spaced(word), spaced(&format!("{word}s")))));
+    let keys = json!({
+        "nets": 1, "hidden": 8, "embedding": 4, "epochs": 8, "batch": 8, "rate": 0.05, "hallucinate": 30, "affixes": true
+    });
+    contract::check("editor", keys, &Arc::new(TrainingSet::from_words(&pairs)));
 }
