@@ -1,5 +1,6 @@
 //! `translab new`.
 
+use std::collections::{BTreeSet, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ use crate::fault::Fault;
 use crate::input::Files;
 use crate::scenario::pattern::{self, Fields};
 use crate::scenario::template;
-use crate::task::{Column, Columns, Context, Datasets, Draw, SplitKeys, Survey, Task, TaskKeys, TestKeys};
+use crate::task::{Column, Columns, Context, Dataset, Datasets, Draw, SplitKeys, Survey, Task, TaskKeys, TestKeys};
 use crate::text::{counted, printable, shell_word};
 
 /// Write a commented scenario; with --train, one that compares the models that suit your data
@@ -96,34 +97,40 @@ impl New {
         let given = self.keys(train)?;
         let mut survey = Survey::of(filled(&given, &tasks[0]))?;
         output::warn_of(&survey.warnings);
-        let (file, source, target) = (given.file, given.source, given.target);
-        survey.keys.train = survey.keys.train.map(|found| SplitKeys { file, source, target, ..found });
-        survey.keys.dev = self.other_set("dev", &self.dev, &self.dev_target)?;
+        let found = survey.keys.train.clone().unwrap_or_default();
+        let SplitKeys { file, source, target, .. } = given.clone();
+        let train = SplitKeys { file, source, target, ..found.clone() };
+        let dev = self.other_set("dev", &self.dev, &self.dev_target)?;
         let test = self.other_set("test", &self.test, &self.test_target)?;
-        survey.keys.test = test.clone().map(|test| TestKeys::Pairs(test.into()));
-        if tasks.len() == 1 && self.dev.is_none() && test.is_none() {
+        let of_task = survey.keys.clone();
+        let keys_for = |fields: &Fields| TaskKeys {
+            train: Some(filled(&train, fields)),
+            dev: dev.as_ref().map(|keys| filled(keys, fields)),
+            test: test.as_ref().map(|keys| TestKeys::Pairs(filled(keys, fields).into())),
+            ..of_task.clone()
+        };
+        survey.keys = keys_for(&Fields::default());
+        if tasks.len() == 1 && dev.is_none() && test.is_none() {
             return Ok((survey, String::new()));
         }
 
         let mut sizes = [0; 2];
         for fields in &tasks {
-            let keys = TaskKeys {
-                train: survey.keys.train.as_ref().map(|keys| filled(keys, fields)),
-                dev: survey.keys.dev.as_ref().map(|keys| filled(keys, fields)),
-                test: test.as_ref().map(|keys| TestKeys::Pairs(filled(keys, fields).into())),
-                ..survey.keys.clone()
-            };
-            let task =
-                Task::new(&keys, Context { folder: &|_| here, files: &mut files, automaton: None, grammar: None })?;
+            for file in [&train].into_iter().chain(&dev).chain(&test).filter_map(|keys| filled(keys, fields).file) {
+                expect_layout(&found, SplitKeys { file: Some(file), ..given.clone() })?;
+            }
+            let context = Context { folder: &|_| here, files: &mut files, automaton: None, grammar: None };
+            let task = Task::new(&keys_for(fields), context)?;
             let is_told = |warning: &&Fault| survey.warnings.iter().any(|told| told.message == warning.message);
             output::warn_of(&Vec::from_iter(task.warnings().iter().filter(|warning| !is_told(warning)).cloned()));
             let data = Datasets::default().get(&task, Draw { seed: 1, fold: None })?;
             data.check_dev()?;
+            warn_of_copies(&data, &fields.fill(&self.train.as_deref().unwrap_or(here).to_string_lossy()));
             sizes = [sizes[0] + data.training.dev.len(), sizes[1] + data.test.len()];
         }
         let mut others = Vec::from_iter((tasks.len() > 1).then(|| format!("the files of {} tasks", tasks.len())));
-        others.extend(self.dev.as_ref().map(|_| counted(sizes[0], "dev pair")));
-        others.extend(test.map(|_| counted(sizes[1], "test pair")));
+        others.extend(dev.as_ref().map(|_| counted(sizes[0], "dev pair")));
+        others.extend(test.as_ref().map(|_| counted(sizes[1], "test pair")));
         Ok((survey, format!("Read in the same way: {}.\n", others.join(", "))))
     }
 
@@ -136,6 +143,16 @@ impl New {
         if file.is_some() && self.target.is_some() && target.is_none() {
             return Err(Fault::new(format!("with --target, --{name} needs its translations too"))
                 .help(format!("name them with --{name}-target")));
+        }
+        let [ours, theirs] = [file, &self.train].map(|path| {
+            let path = path.as_deref().and_then(Path::to_str).filter(|path| pattern::is_pattern(path, Path::new("")));
+            BTreeSet::from_iter(path.into_iter().flat_map(pattern::fields_in))
+        });
+        if let Some(field) = ours.difference(&theirs).next() {
+            return Err(Fault::new(format!("`{{{field}}}` is in --{name}, but not in --train")));
+        }
+        if file.is_some() && ours.is_empty() && !theirs.is_empty() {
+            output::warn(format_args!("--{name} has no braces, so every task gets that one file"));
         }
         Ok(file.as_deref().map(|file| files_of(file, target)))
     }
@@ -155,6 +172,36 @@ impl New {
             _ => return Err(Fault::new("--columns needs two different columns, as in `--columns 2,3`")),
         }
         Ok(keys)
+    }
+}
+
+/// Refuses a file that has other titles, or another header or separator, than the one whose keys were `found`. Those
+/// keys would take a pair for a title, or a title for a pair.
+fn expect_layout(found: &SplitKeys, other: SplitKeys) -> Result<(), Fault> {
+    let name = |keys: &SplitKeys| keys.file.clone().unwrap_or_default().display().to_string();
+    let [first, this] = [found, &other].map(name);
+    // If it cannot be told by itself, it may still be read by those keys.
+    let Some(own) = (this != first).then(|| Survey::of(other).ok()?.keys.train).flatten() else { return Ok(()) };
+    let difference = if (own.header == Some(true)) != (found.header == Some(true)) {
+        "only one has a header"
+    } else if own.skip.unwrap_or(0) != found.skip.unwrap_or(0) {
+        "they have different numbers of lines above their pairs"
+    } else if own.separator.is_some() && found.separator.is_some() && own.separator != found.separator {
+        "they have different separators"
+    } else {
+        return Ok(());
+    };
+    Err(Fault::new(format!("`{this}` is not laid out like `{first}`: {difference}"))
+        .help("save them alike, or leave this file out here and give it keys of its own in the scenario"))
+}
+
+/// A file that is named twice by mistake would give figures of 100.
+fn warn_of_copies(data: &Dataset, train: &str) {
+    let trained: HashSet<_> = data.training.pairs.sources().iter().collect();
+    for (name, pairs) in [("dev", &data.training.dev), ("test", &data.test)] {
+        if !pairs.is_empty() && pairs.sources().iter().all(|input| trained.contains(input)) {
+            output::warn(format_args!("every input of --{name} is in `{train}` too"));
+        }
     }
 }
 

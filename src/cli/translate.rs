@@ -1,5 +1,6 @@
 //! `translab translate`.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 
@@ -69,7 +70,7 @@ impl Translate {
         let mut done = 0;
         loop {
             let mut lines = Vec::new();
-            let goes_on = read_batch(&mut input, &mut lines, translator.lines_for(jobs), done);
+            let pause = read_batch(&mut input, &mut lines, translator.lines_for(jobs), done);
             let mut notes = Vec::new();
             for (line, reply) in
                 lines.iter().zip(translator.answer(&lines, best.map_or(Wanted::Translation, Wanted::Best), jobs))
@@ -85,9 +86,24 @@ impl Translate {
             if !notes.is_empty() {
                 output::say(notes.join("\n"));
             }
-            if !goes_on? {
-                output::warn_of(translator.unused_lexicon());
-                return Ok(Done::Well);
+            match pause? {
+                Pause::Waiting => {}
+                // Whoever holds the pipe open wants an answer to each line, and has more to come.
+                Pause::Unreadable(Unreadable { line, why, is_unfinished }) if self.format == Format::Jsonl => {
+                    done += 1;
+                    self.write(&line, Reply::rejected(why), &mut out)?;
+                    out.flush()?;
+                    if is_unfinished {
+                        input
+                            .skip_until(b'\n')
+                            .map_err(|error| Fault::new(format!("cannot read the input: {error}")))?;
+                    }
+                }
+                Pause::Unreadable(Unreadable { why, .. }) => return Err(why.into()),
+                Pause::End => {
+                    output::warn_of(translator.unused_lexicon());
+                    return Ok(Done::Well);
+                }
             }
         }
     }
@@ -126,27 +142,49 @@ struct JsonAnswer<'a> {
     cost: f32,
 }
 
+/// A line that is no text, or is too long.
+struct Unreadable {
+    /// As far as it was read, and as well as it can be shown.
+    line: String,
+    why: Fault,
+    is_unfinished: bool,
+}
+
+/// Why a batch of lines has ended.
+enum Pause {
+    /// There may be more.
+    Waiting,
+    Unreadable(Unreadable),
+    End,
+}
+
 /// Waits for one line, and adds those that have come with it: whoever feeds us a line at a time is
-/// waiting for its translation. False at the end of the input.
+/// waiting for its translation.
 fn read_batch(
     input: &mut BufReader<impl Read>,
     lines: &mut Vec<String>,
     most: usize,
     done: usize,
-) -> Result<bool, Fault> {
+) -> Result<Pause, Fault> {
     while lines.is_empty() || (lines.len() < most && input.buffer().contains(&b'\n')) {
-        let mut line = String::new();
+        let mut bytes = Vec::new();
         let number = done + lines.len() + 1;
-        let read = input.by_ref().take(MAX_LINE_BYTES as u64 + 2).read_line(&mut line);
+        let read = input.by_ref().take(MAX_LINE_BYTES as u64 + 2).read_until(b'\n', &mut bytes);
         if read.map_err(|error| Fault::new(format!("cannot read line {number} of the input: {error}")))? == 0 {
-            return Ok(false);
+            return Ok(Pause::End);
         }
-        let text = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
-        if text.len() > MAX_LINE_BYTES {
-            let limit = thousands(MAX_LINE_BYTES);
-            return Err(Fault::new(format!("line {number} of the input is past the limit of {limit} bytes")));
-        }
-        lines.push(text.to_owned());
+        let text = String::from_utf8_lossy(&bytes);
+        let line = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned();
+        let is_unfinished = bytes.len() > MAX_LINE_BYTES + 1 && !bytes.ends_with(b"\n");
+        let why = if is_unfinished || line.len() > MAX_LINE_BYTES {
+            format!("line {number} of the input is past the limit of {} bytes", thousands(MAX_LINE_BYTES))
+        } else if matches!(text, Cow::Owned(_)) {
+            format!("cannot read line {number} of the input: it is not UTF-8")
+        } else {
+            lines.push(line);
+            continue;
+        };
+        return Ok(Pause::Unreadable(Unreadable { line, why: Fault::new(why), is_unfinished }));
     }
-    Ok(true)
+    Ok(Pause::Waiting)
 }

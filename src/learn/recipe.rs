@@ -142,6 +142,11 @@ pub trait Recipe: Settings + Debug + Send + Sync {
         true
     }
 
+    /// Whether it also trains on pairs of its own making.
+    fn makes_up_pairs(&self) -> bool {
+        false
+    }
+
     /// Whether it tunes anything on the dev pairs, given some.
     fn chooses_on_dev(&self) -> bool {
         false

@@ -31,12 +31,17 @@ pub fn as_read<'a>(model: &dyn Model, input: &'a [Symbol], source: &Alphabet) ->
 struct WithStandIns(Box<dyn Model>);
 
 impl WithStandIns {
-    /// Whether it is a letter that the model does not know, and has no way with.
-    fn cannot_read(&self, symbol: Symbol, source: &Alphabet) -> bool {
-        symbol.index() >= self.alphabets().source.len()
-            && !source.is_feature(symbol)
-            && source.recording(&[symbol]).is_none()
-            && !self.has_own_reading(source.name(symbol))
+    /// How many of a source's letters the model does not know, has no way with, and has not copied into the target.
+    fn unread(
+        &self,
+        Pair { source: input, target: output }: Pair<'_>,
+        Alphabets { source, target }: &Alphabets,
+    ) -> usize {
+        let is_unknown = |letter: &&Symbol| letter.index() >= self.alphabets().source.len();
+        let is_copied = |name| target.get(name).is_some_and(|namesake| output.contains(&namesake));
+        let letters = source.recording(input).map_or(source.split_features(input).1, |_| &[]);
+        let names = letters.iter().filter(is_unknown).map(|&letter| source.name(letter));
+        names.filter(|name| !self.has_own_reading(name) && !is_copied(name)).count()
     }
 
     fn read_all<'a>(&self, inputs: impl Iterator<Item = &'a [Symbol]>, source: &Alphabet) -> Vec<Cow<'a, [Symbol]>> {
@@ -61,9 +66,9 @@ impl Model for WithStandIns {
 
     fn costs(&self, pairs: &[Pair<'_>], alphabets: &Alphabets) -> Option<Vec<f32>> {
         let read = self.read_all(pairs.iter().map(|pair| pair.source), &alphabets.source);
-        let costs = self.0.costs(&with_sources(pairs, &read), alphabets)?;
-        let unread = |input: &[Symbol]| input.iter().filter(|&&it| self.cannot_read(it, &alphabets.source)).count();
-        Some(costs.into_iter().zip(&read).map(|(cost, input)| cost + UNREAD_COST * unread(input) as f32).collect())
+        let pairs = with_sources(pairs, &read);
+        let costs = self.0.costs(&pairs, alphabets)?.into_iter().zip(pairs);
+        Some(costs.map(|(cost, pair)| cost + UNREAD_COST * self.unread(pair, alphabets) as f32).collect())
     }
 
     fn examine(&self, pairs: &[Pair<'_>], alphabets: &mut Alphabets) -> (Vec<Translation>, Vec<(Metric, usize)>) {

@@ -35,7 +35,8 @@ impl Report<'_> {
             None => None,
         };
         // An earlier version may have had other defaults.
-        let mut settings = Value::from(run.settings());
+        let place = run.places.iter().find(|place| place.version == state.version(run));
+        let mut settings = Value::from(run.settings_in(place.unwrap_or(&run.places[0])));
         if let Some(manifest) = manifest.as_ref().filter(|_| state.earlier_version(run).is_some()) {
             settings = manifest.settings.clone();
         }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::{IndexMap, IndexSet};
-
 use super::Cell;
 use crate::eval::Metric;
 use crate::scenario::{Reference, labelled};
@@ -58,46 +56,50 @@ impl Published {
     }
 }
 
-/// One system's column in the table of tasks.
+/// One publication's figures for one system: a column in the table of tasks.
 pub struct System {
     pub name: String,
-    pub sources: IndexSet<String>,
+    source: String,
     /// One for each row.
     pub figures: Vec<Option<f64>>,
+    /// One figure stands in several rows, since its reference does not say which of the varied values it is for.
+    is_repeated: bool,
 }
 
 impl System {
     /// Those that have this metric beside some cell of these rows.
     pub fn all<'a>(rows: &[impl AsRef<[&'a Cell]>], metric: Metric) -> Vec<Self> {
-        // Two publications may give one system different figures. Then it has a column for each.
-        let mut systems: IndexMap<String, Vec<Self>> = IndexMap::new();
+        let mut systems: Vec<Self> = Vec::new();
         for (row, cells) in rows.iter().enumerate() {
-            for published in cells.as_ref().iter().flat_map(|cell| cell.published.iter().chain(&cell.other_systems)) {
-                let Some(figure) = published.figure(metric) else { continue };
-                let (name, source) = (published.system(), &published.reference.source);
-                let columns = systems.entry(name.clone()).or_default();
-                let is_named = published.reference.name.is_some();
-                let has_room = |column: &Self| {
-                    column.figures[row].is_none_or(|other| other == figure)
-                        && (is_named || column.sources.contains(source))
-                };
-                let place = columns.iter().position(has_room).unwrap_or_else(|| {
-                    columns.push(Self { name, sources: IndexSet::new(), figures: vec![None; rows.len()] });
-                    columns.len() - 1
-                });
-                columns[place].sources.insert(source.clone());
-                columns[place].figures[row] = Some(figure);
+            for &cell in cells.as_ref() {
+                for published in cell.published.iter().chain(&cell.other_systems) {
+                    let Some(figure) = published.figure(metric) else { continue };
+                    let (name, Reference { source, varied, .. }) = (published.system(), &published.reference);
+                    // A second figure for the same place gets a column of its own.
+                    let has_room = |it: &Self| {
+                        it.name == name && it.source == *source && it.figures[row].is_none_or(|other| other == figure)
+                    };
+                    let place = systems.iter().position(has_room).unwrap_or_else(|| {
+                        let figures = vec![None; rows.len()];
+                        systems.push(Self { name, source: source.clone(), figures, is_repeated: false });
+                        systems.len() - 1
+                    });
+                    systems[place].figures[row] = Some(figure);
+                    systems[place].is_repeated |= cell.first().task_keys().any(|(key, _)| !varied.contains_key(key));
+                }
             }
         }
-        systems.into_values().flatten().collect()
+        systems
     }
 
     /// Says that its column was not measured here, and where it is from.
     pub fn note(&self, title: &str) -> String {
-        let sources = self.sources.iter().map(String::as_str).filter(|it| !it.is_empty() && *it != title);
-        match Vec::from_iter(sources).join("; ").as_str() {
-            "" => format!("{title}: published figures."),
-            sources => format!("{title}: figures from {}.", sources.trim_end_matches('.')),
-        }
+        let whence = match self.source.trim_end_matches('.') {
+            source if source.is_empty() || self.source == title => "published figures".to_owned(),
+            source => format!("figures from {source}"),
+        };
+        let repeated =
+            if self.is_repeated { ", which are not for any one value of the task's varied keys" } else { "" };
+        format!("{title}: {whence}{repeated}.")
     }
 }

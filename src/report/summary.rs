@@ -216,6 +216,7 @@ impl Cell {
         }
         let references =
             plan.references.iter().filter(|it| it.describes(&first.task_name, &first.model_name, &first.varied));
+        let references = references.filter(|_| first.task.has_test());
         let (published, other_systems) = references.map(Published::new).partition(|it| it.reference.model.is_some());
         Self {
             counts: runs.iter().map(|run| watch.state(run).status).collect(),

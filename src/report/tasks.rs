@@ -205,9 +205,9 @@ impl Report<'_> {
                 .notes
                 .push("Published figures are not tested: each model is tested against the best model.".to_owned());
         }
-        table.notes.extend(of_means.map(|(best, rivals)| note_on_means(&grid.titles, best, &rivals)));
-        table.notes.extend(means.contains(&None).then(|| "A model that lacks a task has no mean.".to_owned()));
         table.notes.extend(no_verdict_notes(against_best));
+        table.notes.extend(of_means.map(|(best, rivals)| note_on_means(&grid.titles, best, &rivals)));
+        table.notes.extend(means.contains(&None).then(|| "A column that lacks a figure has no mean.".to_owned()));
         table.notes.extend(self.overlap().into_iter().chain(self.notes()));
         Ok(table)
     }
@@ -224,7 +224,11 @@ fn note_on_means(titles: &[String], best: usize, rivals: &[(usize, f64)]) -> Str
         return format!("The means are not tested, since that takes {FEWEST_TASKS} tasks with different test pairs.");
     }
     let each = rivals.iter().map(|&(rival, p)| format!("{} for {}", Notation::Probability.write(p), titles[rival]));
-    format!("Against the mean of {}, p is {}.", titles[best], Vec::from_iter(each).join(", "))
+    format!(
+        "The means are tested over the tasks, which needs no more seeds. Against {}, p is {}.",
+        titles[best],
+        Vec::from_iter(each).join(", ")
+    )
 }
 
 /// The rows that go under a task's own if its models have seen test inputs, or if those repeat.

@@ -223,9 +223,9 @@ impl Job {
         if self.location.is_outdated(&self.run) && matches!(self.claim.folder().manifest(), Ok(Some(_))) {
             return Ok(());
         }
-        let settings = if has_search { self.run.settings() } else { self.run.recipe.settings() };
-        let version = self.location.place.version;
-        self.claim.write_manifest(&Manifest::new(&self.run, &shared.request, version, settings))
+        let place = &self.location.place;
+        let settings = if has_search { self.run.settings_in(place) } else { self.run.recipe_in(place).settings() };
+        self.claim.write_manifest(&Manifest::new(&self.run, &shared.request, place.version, settings))
     }
 
     /// Restarts here if only the checkpoint is damaged. A run in an earlier place must restart in today's.

@@ -109,7 +109,9 @@ impl Change {
                 let known = schema::known_keys(keys, section.schema()).contains(&rest.first()?.as_str());
                 let suits = section != Section::Tasks || TaskKeys::suits(rest, |key| keys.get(key).is_some());
                 let is_meant = !self.passes_over.iter().any(|kind| keys.text_of(TAG) == Some(kind));
-                (known && suits && is_meant).then_some(rest)
+                // As in `test = false`: it has been turned off, and has no keys to change.
+                let is_off = rest.len() > 1 && keys.get(&rest[0]).and_then(Node::scalar).is_some_and(|it| it == false);
+                (known && suits && is_meant && !is_off).then_some(rest)
             }
             _ => None,
         }
@@ -161,7 +163,9 @@ impl Change {
 
     /// Makes the change in a whole scenario.
     pub fn apply(&self, scenario: &mut Node) -> Result<(), Diagnostic> {
-        let Some(section) = self.section() else {
+        let is_of_pattern = matches!(&self.path[..], [first, name, _, ..] if first == Section::Tasks.key()
+            && Section::Tasks.definitions(scenario).any(|(_, keys)| keys.is_made_by(name)));
+        let Some(section) = self.section().or(is_of_pattern.then_some(Section::Tasks)) else {
             self.require_definition(scenario)?;
             return put(scenario, &self.path, &self.value);
         };

@@ -37,10 +37,10 @@ pub struct Model {
 }
 
 impl Model {
-    /// With the defaults that its kind has on this task.
+    /// With the defaults that its kind has on this task. Inside categories it meets other pairs, which those do not suit.
     pub fn on(&self, task: &Task) -> Result<Self, Fault> {
         let mut keys = (self.kind.defaults_for)(&task.size());
-        if keys.is_empty() {
+        if keys.is_empty() || self.categories.is_some() {
             return Ok(self.clone());
         }
         keys.extend(own_keys(&self.keys));
@@ -162,6 +162,11 @@ impl<'a> Definitions<'a> {
         }
         let (recipe, search) = kind.read(own_keys(&keys)).map_err(|fault| keys.blame(fault))?;
         let categories = keys.get("categories").map(|key| self.categories(key)).transpose()?.flatten();
+        if categories.is_some() && recipe.makes_up_pairs() {
+            // A string of labels stands for many inputs, of which any may be a test input.
+            let fault = Fault::new("no pairs can be made up inside `categories`").help("remove one of the two keys");
+            return Err(keys.blame(fault.under("hallucinate")).into());
+        }
         Ok(Model { kind, recipe, search, categories, keys, built_in_keys, seen_by_prior: None })
     }
 

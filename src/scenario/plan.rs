@@ -80,7 +80,12 @@ impl Run {
 
     /// The keys that have an effect, with their values.
     pub fn settings(&self) -> Keys {
-        let mut settings = self.recipe.settings();
+        self.settings_in(&self.places[0])
+    }
+
+    /// The same for a model that is trained in this place.
+    pub fn settings_in(&self, place: &Place) -> Keys {
+        let mut settings = self.recipe_in(place).settings();
         settings.extend(self.search.iter().flat_map(Settings::settings));
         settings
     }

@@ -317,7 +317,7 @@ fn idle_parts(scenario: &Node, references: &[Vec<Reference>], groups: &[Group<'_
     }
     let has_runs = |it: &Reference| groups.iter().any(|group| it.describes(group.task.0, group.model.0, &group.varied));
     for (keys, references) in scenario.items_of("references").iter().zip(references) {
-        warnings.extend(Reference::unshown(keys, references, has_runs));
+        warnings.extend(Reference::warnings(keys, references, has_runs));
     }
     warnings.into_iter().map(Diagnostic::into_warning).collect()
 }

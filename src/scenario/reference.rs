@@ -103,8 +103,28 @@ impl Reference {
         self.task == task && self.model.as_ref().is_none_or(|own| own == model) && self.varied.iter().all(agrees)
     }
 
-    /// Warns of the figures of an entry that no table would show.
-    pub(super) fn unshown(keys: &Node, references: &[Self], has_runs: impl Fn(&Self) -> bool) -> Vec<Diagnostic> {
+    /// Why one of its figures cannot be right, if one cannot.
+    fn impossible(&self) -> Option<String> {
+        let task = &self.task;
+        let mut figures =
+            self.metrics.iter().filter_map(|(name, &figure)| Some((name.parse::<Metric>().ok()?, figure)));
+        figures.find_map(|(metric, figure)| {
+            let complement = metric.complement().and_then(|other| Some((other, self.metrics.get(other.name())?)));
+            match complement {
+                _ if metric.is_share() && !(0.0..=100.0).contains(&figure) => {
+                    Some(format!("`{metric}` is a percentage, and cannot be {figure} on `{task}`"))
+                }
+                // Each may have been rounded.
+                Some((other, rest)) if (figure + rest - 100.0).abs() > 1.0 => {
+                    Some(format!("`{metric}` and `{other}` do not add up to 100 on `{task}`"))
+                }
+                _ => None,
+            }
+        })
+    }
+
+    /// Warns of the figures of an entry that cannot be right, or that no table would show.
+    pub(super) fn warnings(keys: &Node, references: &[Self], has_runs: impl Fn(&Self) -> bool) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         let known = || Metric::VARIANTS.iter().map(|metric| metric.name()).chain(["runs", "failed"]);
         for (name, figure) in keys.get("metrics").into_iter().flat_map(Node::entries) {
@@ -113,6 +133,7 @@ impl Reference {
                 warnings.push(unknown.help(suggest(name, known())));
             }
         }
+        warnings.extend(references.iter().find_map(Self::impossible).map(|why| keys.deepest(&["metrics"]).error(why)));
         let idle = Vec::from_iter(references.iter().filter(|reference| !has_runs(reference)));
         if !idle.is_empty() || references.is_empty() {
             let tasks = first_few(idle.iter().map(|reference| format!("`{}`", reference.task)));

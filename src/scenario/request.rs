@@ -45,19 +45,19 @@ impl Request {
         early.iter().try_for_each(|change| change.apply(&mut scenario))?;
         merge(&mut scenario, files)?;
         experiment::supply_default(&mut scenario);
-        let mut postponed = Vec::new();
+        // The changes decide which files a pattern finds, and some are to the tasks that it then makes. So from the
+        // first of those on, all are made once more, in their order.
+        let mut again = Vec::new();
         diagnostic::all(late.iter_mut().map(|change| {
             *change = change.clone().aimed_at(Section::Models.definitions(&scenario));
-            if change.is_of_missing_task(&scenario) {
-                postponed.push(change.clone());
-                return Ok(());
-            }
-            change.apply(&mut scenario)
+            let is_early = change.is_of_missing_task(&scenario);
+            again.extend((is_early || !again.is_empty()).then(|| change.clone()));
+            if is_early { Ok(()) } else { change.apply(&mut scenario) }
         }))?;
         schema::check(&scenario, keys::scenario_schema())?;
         pattern::expand(&mut scenario, files)?;
-        if !postponed.is_empty() {
-            diagnostic::all(postponed.iter().map(|change| change.apply(&mut scenario)))?;
+        if !again.is_empty() {
+            diagnostic::all(again.iter().map(|change| change.apply(&mut scenario)))?;
             schema::check(&scenario, keys::scenario_schema())?;
         }
         Ok((scenario, late))

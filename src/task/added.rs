@@ -6,11 +6,12 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::TrainingSet;
-use super::corpus::{Corpus, Origin};
+use super::corpus::{Corpus, Origin, conflicts, first_with_input};
 use super::definition::{Definition, Split};
 use super::pool::Pool;
 use crate::fault::Fault;
 use crate::symbol::{Alphabet, Alphabets, Pairs, Symbol};
+use crate::text::counted;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct AddedFile {
@@ -114,14 +115,39 @@ pub fn joined<'a>(
 /// Takes out each pair whose input, less its tag, is a dev or test input. Gives how many there were. `training` was
 /// [joined] from these pairs.
 pub fn leave_out_held_inputs(added: &mut [AddedPairs<'_>], training: &TrainingSet) -> usize {
-    let Some(held_out) = &training.held_out else { return 0 };
+    let TrainingSet { held_out, alphabets, pairs, .. } = training;
     let count = |added: &[AddedPairs<'_>]| added.iter().map(|pairs| pairs.rows.len()).sum::<usize>();
     let before = count(added);
-    let mut inputs = training.pairs.sources().iter().skip(training.pairs.len() - before);
+    let mut inputs = pairs.sources().iter().skip(pairs.len() - before);
     for AddedPairs { rows, tag, .. } in added.iter_mut() {
-        let is_held_out =
-            |input: &[Symbol]| held_out.contains(&input[usize::from(tag.is_some())..], &training.alphabets.source);
+        let is_held_out = |input: &[Symbol]| held_out.contains(&input[usize::from(tag.is_some())..], &alphabets.source);
         rows.retain(|_| !inputs.next().is_some_and(is_held_out));
     }
     before - count(added)
+}
+
+/// The first input to which an added file gives another output than an earlier file does. A file's conflicts with
+/// itself are found as it is read.
+pub fn conflict_between_files(task: &Definition) -> Option<Fault> {
+    let own = &task.train.supply.reading().filter(|_| !task.added.is_empty())?.corpus;
+    let mut added = Vec::new();
+    for AddedFile { split, tag } in &task.added {
+        let corpus = &split.supply.reading()?.corpus;
+        added.push(AddedPairs { corpus, rows: (0..corpus.pairs.len()).collect(), tag: tag.as_deref() });
+    }
+    let (pairs, names) = joined(&own.pairs, &own.alphabets, &added);
+    let (pairs, origin) = (pairs.into_owned(), own.origin.clone());
+    let all = TrainingSet {
+        pairs,
+        origin,
+        added: added.iter().filter_map(AddedPairs::origin).collect(),
+        ..TrainingSet::default()
+    };
+    let mut between = conflicts(&all.pairs, &first_with_input(&all.pairs));
+    between.retain(|&[first, other]| all.line(first).0 != all.line(other).0);
+    let &[first, other] = between.first()?;
+    let (count, input) = (counted(between.len(), "input"), names.source.spell(all.pairs.get(first).source));
+    let [first, other] = [first, other].map(|pair| all.place(pair));
+    let fault = Fault::new(format!("the files give {count} different outputs, first `{input}` in {first} and {other}"));
+    Some(fault.under("also").under("train"))
 }

@@ -38,8 +38,8 @@ pub struct TrainingSet {
     pub added: Vec<Origin>,
     /// How many pairs at the end have a tag, and so are of another language or the like.
     pub tagged: usize,
-    /// What no made-up pair may have for its input. `None` where that cannot be told, so none may be made up.
-    pub held_out: Option<HeldOutInputs>,
+    /// What no made-up pair may have for its input.
+    pub held_out: HeldOutInputs,
 }
 
 #[derive(Debug)]
@@ -186,8 +186,7 @@ impl TrainingSet {
         };
         let source = sorted(pairs.iter().map(|pair| pair.0.as_ref()).collect());
         let target = sorted(pairs.iter().map(|pair| pair.1.as_ref()).collect());
-        let held_out = Some(HeldOutInputs::default());
-        let mut set = Self { alphabets: Alphabets { source, target }, held_out, ..Self::default() };
+        let mut set = Self { alphabets: Alphabets { source, target }, ..Self::default() };
         for (source, target) in pairs {
             set.pairs.push(
                 set.alphabets.source.intern_words(source.as_ref()),
@@ -213,10 +212,8 @@ impl Dataset {
             task.dev.as_ref().map(|split| take(&pool.dev, split)).transpose().map_err(|fault| fault.under("dev"))?;
         let mut test = take(&pool.test, &task.test).map_err(|fault| fault.under("test"))?;
         let [train_names, test_names] = [&pool.train, &pool.test].map(|part| &part.corpus.alphabets);
-        let mut added = added::pairs(pool, task);
         if on_conflict == Conflicts::Error {
-            let (pairs, names) = added::joined(&train, train_names, &added);
-            refuse_conflicts(&pairs, &names)?;
+            refuse_conflicts(&train, train_names)?;
         }
         let mut undamaged = None;
         if let Some(noise) = task.noise {
@@ -234,6 +231,7 @@ impl Dataset {
         let parts = Parts { train, dev: dev.unwrap_or_default(), test, undamaged };
         // A pair that is left out may take a letter with it. A test input that has the letter is then read as
         // another, which a further pair may have.
+        let mut added = added::pairs(pool, task);
         let mut left_out = 0;
         loop {
             let data = Self::numbered(&parts, &added, pool, task);
@@ -263,7 +261,7 @@ impl Dataset {
         let undamaged = parts.undamaged.as_ref().map(|pairs| renumbered(pairs, test_names, &mut alphabets));
         let inputs = [&dev, &test].into_iter().chain(&undamaged).flat_map(|pairs| pairs.sources().iter());
         let training = TrainingSet {
-            held_out: Some(HeldOutInputs::new(inputs, &known.source, &alphabets.source)),
+            held_out: HeldOutInputs::new(inputs, &known.source, &alphabets.source),
             alphabets: known,
             pairs,
             dev,

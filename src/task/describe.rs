@@ -9,9 +9,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::corpus::header::FEW_ROWS;
 use super::corpus::infer::PLACEHOLDERS;
-use super::corpus::{Corpus, Origin, conflicts, first_with_input};
-use super::definition::{Definition, Supply};
-use super::keys::TaskKeys;
+use super::corpus::{Corpus, Origin, Reading, conflicts, first_with_input};
+use super::definition::{Definition, Split, Supply};
+use super::keys::{SplitKeys, TaskKeys};
 use super::language::Language;
 use super::{Dataset, FrameSize, added};
 use crate::fault::Fault;
@@ -178,23 +178,39 @@ pub fn dead_states(task: &Definition) -> Option<Fault> {
 /// What is amiss in a dev, test or added file, going by the training file. `new` has looked only at that.
 pub fn unlike_training(keys: &TaskKeys, task: &Definition) -> Vec<Fault> {
     let Supply::Written(train) = &task.train.supply else { return Vec::new() };
-    let mut warnings = Vec::new();
-    for (name, own, split) in [("dev", &keys.dev, task.dev.as_ref()), ("test", &keys.test_keys(), Some(&task.test))] {
-        let (Some(own), Some(Supply::Written(reading))) = (own, split.map(|split| &split.supply)) else { continue };
-        let help = format!("`{name}` takes `empty = \"skip\"` from `train`; say so there too, or say \"keep\"");
-        let skipped = reading.skipped.clone().filter(|_| own.empty.is_none()).map(|skipped| skipped.help(help));
-        warnings.extend(skipped.into_iter().chain(odd_rows(&reading.corpus, &train.corpus)).map(|it| it.under(name)));
-    }
-    let added_keys = keys.train.iter().flat_map(|train| train.also.iter().flatten());
-    for (place, (own, file)) in added_keys.zip(&task.added).enumerate() {
-        let Some(reading) = file.split.supply.reading() else { continue };
+    let train_keys = keys.train.clone().unwrap_or_default();
+    let amiss = |own: &SplitKeys, split: &Split, is_alike: bool| {
+        let Some(reading) = split.supply.reading() else { return Vec::new() };
         let help = "it takes `empty = \"skip\"` from `train`; say so here too, or say \"keep\"";
         let skipped = reading.skipped.clone().filter(|_| own.empty.is_none()).map(|skipped| skipped.help(help));
+        let lost = lost_row(reading, train).filter(|_| own.takes_layout_of(&train_keys));
+        let odd = if is_alike { odd_rows(&reading.corpus, &train.corpus) } else { Vec::new() };
+        Vec::from_iter(skipped.into_iter().chain(lost).chain(odd))
+    };
+    let mut warnings = Vec::new();
+    for (name, own, split) in [("dev", &keys.dev, task.dev.as_ref()), ("test", &keys.test_keys(), Some(&task.test))] {
+        let found = own.as_ref().zip(split).map(|(own, split)| amiss(own, split, true));
+        warnings.extend(found.into_iter().flatten().map(|fault| fault.under(name)));
+    }
+    for (place, (own, file)) in train_keys.also.iter().flatten().zip(&task.added).enumerate() {
         // Another language may well have other letters and features.
-        let odd = if file.tag.is_none() { odd_rows(&reading.corpus, &train.corpus) } else { Vec::new() };
-        warnings.extend(skipped.into_iter().chain(odd).map(|fault| added::blame(fault, place)));
+        warnings.extend(amiss(own, &file.split, file.tag.is_none()).into_iter().map(|it| added::blame(it, place)));
     }
     warnings
+}
+
+/// A row that is taken for a title or a header, though the training file has no such row there.
+fn lost_row(reading: &Reading, train: &Reading) -> Option<Fault> {
+    let is_shared = |row: &str| train.above.iter().any(|(_, theirs)| theirs.to_lowercase() == row.to_lowercase());
+    let (line, row) = reading.above.iter().find(|(_, row)| !is_shared(row))?;
+    let file = &reading.corpus.origin.as_ref()?.file;
+    let fault =
+        Fault::new(format!("line {line} of `{}` is left out, as the top of the training file is", file.display()));
+    Some(
+        fault
+            .help("give this file its own layout, with `columns` and any `header` or `skip`")
+            .at_line(file, *line, row),
+    )
 }
 
 /// Rows that would count, though they look unfilled or misread.

@@ -282,6 +282,18 @@ impl SplitKeys {
         Tokens::new(keys, self.column_counts(), self.has_features())
     }
 
+    /// Whether both name a file, and these keys do not say how theirs is laid out.
+    pub(super) fn takes_layout_of(&self, train: &Self) -> bool {
+        let own_layout = self.columns.is_some()
+            || self.features.is_some()
+            || self.separator.is_some()
+            || self.header.is_some()
+            || self.quotes.is_some()
+            || self.pattern.is_some()
+            || self.skip.is_some();
+        self.file.is_some() && train.file.is_some() && !own_layout
+    }
+
     /// These keys, reading their files as `train` does unless they say otherwise.
     pub(super) fn laid_out_like(&self, train: &Self) -> Self {
         let mut keys = self.clone();
@@ -297,16 +309,11 @@ impl SplitKeys {
             let is_alike = train.file.as_ref().is_some_and(|theirs| theirs.extension() == file.extension());
             keys.sheet = keys.sheet.or_else(|| train.sheet.clone().filter(|_| is_alike));
         }
-        let own_layout = self.columns.is_some()
-            || self.features.is_some()
-            || self.separator.is_some()
-            || self.header.is_some()
-            || self.quotes.is_some()
-            || self.pattern.is_some()
-            || self.skip.is_some();
-        if self.file.is_some() && train.file.is_some() && !own_layout {
+        if self.takes_layout_of(train) {
             let Self { columns, features, separator, header, quotes, pattern, skip, .. } = train.clone();
-            keys = Self { columns, features, separator, header, quotes, pattern, skip, ..keys };
+            // `header = false` only silences a warning, and was said of another file.
+            keys =
+                Self { columns, features, separator, header: header.filter(|&it| it), quotes, pattern, skip, ..keys };
         }
         keys
     }

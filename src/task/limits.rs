@@ -58,9 +58,10 @@ impl Task {
                 let Corpus { alphabets, pairs, .. } = &*reading.corpus;
                 alphabets.source.longest(pairs.sources()).max(pairs.targets().longest())
             }
-            Supply::HeldOut(_) => 0,
+            Supply::HeldOut(_) | Supply::Nothing => 0,
             drawn => drawn.lengths().or(split.lengths).map_or(2 * self.size.mean_length as usize, |[_, most]| most),
         };
-        [of(&self.definition.train), self.definition.splits().map(|(_, split)| of(split)).max().unwrap_or(0)]
+        let added = self.definition.added.iter().map(|file| of(&file.split));
+        [added.fold(of(&self.definition.train), usize::max), self.definition.all_splits().map(of).max().unwrap_or(0)]
     }
 }

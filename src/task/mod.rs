@@ -102,6 +102,8 @@ impl Task {
             file.check_tag(&definition).map_err(blame)?;
             warnings.extend(findings(&file.split, Some(keys.conflicts)).map_err(blame)?.into_iter().map(blame));
         }
+        let between_files = added::conflict_between_files(&definition);
+        warnings.extend(between_files.map(|conflict| keys.conflicts.judge(conflict)).transpose()?);
         let (size, memory) = sizes::settle(&mut definition, context.files)?;
         warnings.extend(describe::unlike_training(keys, &definition));
         warnings.extend(describe::dead_states(&definition));
@@ -236,15 +238,17 @@ impl Task {
 /// What was noticed in reading a split. Only pairs that are trained on have a rule for `conflicts`.
 fn findings(split: &Split, conflicts: Option<Conflicts>) -> Result<Vec<Fault>, Fault> {
     let Some(reading) = split.supply.reading() else { return Ok(Vec::new()) };
-    let mut warnings = reading.warnings.clone();
-    for conflict in reading.conflicts.iter().cloned() {
-        match conflicts {
-            Some(Conflicts::Error) => return Err(conflict.help(ALLOW_CONFLICTS)),
-            Some(Conflicts::Warn) => {
-                warnings.push(conflict.help("learners that need one output for each input keep the most frequent"));
-            }
-            None => {}
+    let conflicts =
+        conflicts.into_iter().flat_map(|rule| reading.conflicts.iter().map(move |it| rule.judge(it.clone())));
+    reading.warnings.iter().cloned().map(Ok).chain(conflicts).collect()
+}
+
+impl Conflicts {
+    /// A conflict as a warning, or as an error.
+    fn judge(self, conflict: Fault) -> Result<Fault, Fault> {
+        match self {
+            Self::Warn => Ok(conflict.help("learners that need one output for each input keep the most frequent")),
+            Self::Error => Err(conflict.help(ALLOW_CONFLICTS)),
         }
     }
-    Ok(warnings)
 }

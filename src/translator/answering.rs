@@ -37,7 +37,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    fn rejected(why: impl std::fmt::Display) -> Self {
+    pub fn rejected(why: impl std::fmt::Display) -> Self {
         Self { answers: Err(format!("rejected: {why}")), notices: Vec::new() }
     }
 

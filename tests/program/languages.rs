@@ -64,6 +64,8 @@ fn a_pattern_is_named_changed_and_varied_like_any_task() {
     assert_eq!(accuracies(&[]), [70.0, 20.0, 95.0, 11.0]);
     let fewer = ["--set", "tasks.hu.test.size=80", "--set", "tasks.hu.test.shuffle=false"];
     assert_eq!(accuracies(&fewer), [88.0, 25.0, 95.0, 11.0]);
+    let later = ["--set", "tasks.hu.train.size=2", "--set", "tasks.\"{language}\".train.size=1"];
+    assert_eq!(desk.ok(&[&["sample", "study.toml", "hu"][..], &later].concat()), "a\ta\n");
     assert_eq!(ids(&desk, &["--set", "tasks.\"{language}\".test.file=out/{language}.tsv"]).len(), 2);
 }
 
@@ -114,6 +116,31 @@ fn new_takes_dev_and_test_files_and_a_pattern() {
         let refused = new("bad.toml", language, sets);
         assert!(refused.code == 2 && refused.err.contains(cause) && !desk.path("bad.toml").exists(), "{refused:?}");
     }
+}
+
+#[test]
+fn a_file_whose_top_is_not_the_training_files_loses_no_pair_and_gains_none_in_silence() {
+    let desk = Desk::new();
+    let words = Vec::from_iter(include_str!("../../examples/nouns.tsv").split_inclusive('\n'));
+    let header = "lemma\tform\ttags\n";
+    for (name, top, lines) in [("plain", "", 0..200), ("headed", header, 200..400), ("other", "", 200..400)] {
+        desk.write(name, top.to_owned() + &words[lines].concat());
+    }
+    for [train, test] in [["plain", "headed"], ["headed", "plain"]] {
+        let complaint = desk.refused(&["new", "study.toml", "--train", train, "--test", test]);
+        assert!(complaint.contains("only one has a header"), "{complaint}");
+    }
+    let warnings = |train: &str, test: &str| {
+        let keys = format!("train = {{ columns = [1, 2], features = 3, {train} }}\ntest.file = '{test}'");
+        desk.write("study.toml", format!("[tasks.t]\n{keys}\ntokens = 'chars'\n{COPY}"));
+        desk.call(&["check", "study.toml"]).err
+    };
+    for top in ["header = true", "skip = 1"] {
+        assert!(warnings(&format!("file = 'headed', {top}"), "plain").contains("line 1 of `plain` is left out"));
+        assert_eq!(warnings(&format!("file = 'headed', {top}"), "headed"), "");
+    }
+    assert!(warnings("file = 'plain', header = false", "headed").contains("looks like a header"));
+    assert_eq!(warnings("file = 'plain', header = false", "other"), "");
 }
 
 const NOUNS: &str = r#"
@@ -169,6 +196,9 @@ fn added_files_change_no_held_out_set_and_a_message_names_their_lines() {
     }
     let said = desk.call(&[&["check", "study.toml"][..], &also].concat());
     assert!(said.err.contains("line 2 of `more.tsv`"), "{}", said.err);
+    desk.write("more.tsv", "b\tx\na3\ty\n");
+    let said = desk.call(&[&["check", "study.toml"][..], &also].concat());
+    assert!(said.err.contains("first `a3` in line 4 of `own.tsv` and line 2 of `more.tsv`"), "{}", said.err);
 }
 
 #[test]
@@ -204,6 +234,8 @@ fn published_systems_have_columns_of_their_own() {
     ] {
         assert!(markdown.contains(text), "{markdown}");
     }
+    desk.write("wrong.toml", desk.read("study.toml").replace("= 71", "= 147"));
+    assert!(desk.call(&["check", "wrong.toml"]).err.contains("cannot be 147"));
     assert_eq!(desk.report(&[])["summary"][0]["other_systems"][0]["metrics"], json!({ "sentence_accuracy": 85.3 }));
 }
 
@@ -218,7 +250,7 @@ fn the_means_are_tested_over_the_tasks_that_are_independent() {
     };
     // The differences are 10, 20, 15 and 25, so t is 5.42 with three degrees of freedom.
     let (is_marked, table) = means("", &[("a", 50, 40), ("b", 90, 70), ("c", 30, 15), ("d", 75, 50)]);
-    assert!(is_marked && table.contains("Against the mean of copy, p is 0.012 for theirs."), "{table}");
+    assert!(is_marked && table.contains("Against copy, p is 0.012 for theirs."), "{table}");
     // One task carries the whole difference; and then one input of each does.
     assert!(!means("", &[("a", 100, 0), ("b", 50, 51), ("c", 50, 50), ("d", 50, 49)]).0);
     assert!(!means("", &[("a", 50, 49), ("b", 60, 59), ("c", 70, 69)]).0);

@@ -245,3 +245,18 @@ fn a_run_that_rejected_capitals_is_scored_as_its_model_now_reads_them() {
     let items = desk.rows(&["--per", "item"]);
     assert_eq!(Vec::from_iter(items.iter().map(|item| &*item["output"])), ["x y", "y x", "x x", ""]);
 }
+
+#[test]
+fn an_editor_from_before_made_up_pairs_is_not_said_to_have_had_any() {
+    let desk = every_kind("unfinished");
+    let editor = ["--only", "nouns/editor/*"];
+    let searched = [&editor[..], &["--set", "models.editor.beam=3"]].concat();
+    let settings = |options: &[&str]| desk.field("settings", options).into_values().next().unwrap();
+    let unfinished = settings(&editor);
+    desk.ok(&[&["run", "study.toml"], &searched[..]].concat());
+    for settings in [unfinished, settings(&editor), settings(&searched)] {
+        assert_eq!((&settings["hallucinate"], &settings["dropout"]), (&Value::Null, &json!(0.1)));
+    }
+    desk.ok(&[&["run", "study.toml", "--fresh"], &editor[..]].concat());
+    assert!(settings(&editor)["hallucinate"].as_u64() > Some(0));
+}

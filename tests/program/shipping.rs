@@ -53,6 +53,7 @@ fn without_a_test_set_every_pair_is_trained_on_and_no_test_figure_is_given() {
         desk.ok(&["report", "study.toml", "--per", per, "--only", "all/*"]);
     }
     desk.ok(&["plot", "study.toml"]);
+    desk.ok(&["check", "study.toml", "--set", "task.test.share=0.5"]);
     let mut lab = Terminal::open(&desk.command(&["study.toml", "--only", "all/*"]), 100, 30);
     lab.shows("joint");
     for (keys, text) in [("2", "no test pairs"), ("3", "no test figures"), ("4", "no test pairs"), ("6", "0 test")] {
@@ -140,11 +141,15 @@ fn jsonl_answers_each_line_before_the_next_is_sent() {
     let mut command = desk.command(&["translate", "study.toml:all/joint/1", "--format", "jsonl", "--best", "2"]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
-    let mut ask = |line: &str| -> Value {
-        writeln!(input, "{line}").unwrap();
+    let mut ask = |line: &[u8]| -> Value {
+        input.write_all(&[line, b"\n"].concat()).unwrap();
         serde_json::from_str(&output.next().unwrap().unwrap()).unwrap()
     };
-    let [known, odd, rejected] = ["cashe", "ca\"she", "\"22"].map(&mut ask);
+    for (line, cause) in [(vec![b'a', 0xff], "not UTF-8"), (vec![b'a'; 250_000], "past the limit")] {
+        let reply = ask(&line);
+        assert!(reply["answers"] == json!([]) && reply["notes"][0].as_str().unwrap().contains(cause));
+    }
+    let [known, odd, rejected] = ["cashe", "ca\"she", "\"22"].map(|line| ask(line.as_bytes()));
     drop(input);
     assert!(child.wait_with_output().unwrap().stderr.is_empty());
 

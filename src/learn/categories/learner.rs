@@ -133,8 +133,7 @@ fn labelled_set(rewriting: &Rewriting, data: &TrainingSet, spelling: &LabelNames
     let (pairs, dev) = (numbered(&rewriting.pairs), numbered(&dev));
     let only_in_dev = extended.names_beyond(&alphabets);
     let (origin, added, tagged) = (data.origin.clone(), data.added.clone(), data.tagged);
-    // A string of labels stands for many inputs, of which any may be held out.
-    TrainingSet { alphabets, pairs, dev, only_in_dev, automaton: None, origin, added, tagged, held_out: None }
+    TrainingSet { alphabets, pairs, dev, only_in_dev, origin, added, tagged, ..TrainingSet::default() }
 }
 
 impl Learner for CategoryLearner {

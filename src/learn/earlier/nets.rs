@@ -37,7 +37,9 @@ pub const SRN_FINISHES_ITS_SCHEDULE: Revision = Revision {
 pub const EDITOR_SUITS_INFLECTION: Revision = Revision {
     kinds: &["editor"],
     touches: |run| run.settings.contains_key("affixes") || run.settings.contains_key("hallucinate"),
-    old_defaults: || vec![("affixes", json!(false)), ("hallucinate", json!(0)), ("dropout", json!(0.1))],
+    old_defaults: || {
+        vec![("affixes", json!(false)), ("hallucinate", json!(0)), ("dropout", json!(0.1)), ("hidden", json!(128))]
+    },
     old_spelling: |mut settings| {
         let is_as_before = settings.shift_remove("affixes")? == false && settings.shift_remove("hallucinate")? == 0;
         is_as_before.then_some(settings)

@@ -70,6 +70,8 @@ pub struct Editor {
     affixes: Option<bool>,
 }
 
+/// With fewer pairs of inflection, nets of half the size are as good.
+const SCARCE: usize = 300;
 /// From this many pairs on, a task of inflection has no made-up pairs and the usual dropout.
 const PLENTY: usize = 10_000;
 /// The pairs from which the letters for made-up stems are taken.
@@ -85,7 +87,7 @@ impl Architecture for Editor {
     type Network = Ensemble<Net>;
     type Tokenizer = EditTokenizer;
 
-    /// They were chosen on the dev files of six languages, with 100 and with 1,000 pairs. On lexicons, none helps.
+    /// They were chosen on the dev files of six languages, with 100 and with 1,000 pairs. On lexicons, more dropout does not help.
     fn defaults_for(task: &TaskSize) -> Keys {
         if !task.is_inflection {
             return Keys::new();
@@ -94,7 +96,8 @@ impl Architecture for Editor {
         let hallucinate = if pairs < PLENTY { (9 * pairs).min(1_000) } else { 0 };
         // 0.5 up to 100 pairs, and 0.2 less for each tenfold. In twentieths, so that it is a number to put in a paper.
         let dropout = (18.0 - 4.0 * libm::log10(pairs as f64)).round().clamp(2.0, 10.0) / 20.0;
-        json!({ "affixes": true, "hallucinate": hallucinate, "dropout": dropout }).settings()
+        let hidden = (pairs < SCARCE).then_some(64);
+        json!({ "affixes": true, "hallucinate": hallucinate, "dropout": dropout, "hidden": hidden }).settings()
     }
 
     fn tokenizer(&self, data: &TrainingSet) -> EditTokenizer {

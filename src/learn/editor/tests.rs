@@ -74,11 +74,14 @@ fn with_affixes_an_ending_is_written_alike_whichever_ending_it_replaces() {
 fn the_defaults_follow_the_size_of_a_task_of_inflection_and_leave_others_alone() {
     let defaults = |pairs, tagged, is_inflection| {
         let keys = Editor::defaults_for(&TaskSize { pairs, tagged, is_inflection, ..TaskSize::default() });
-        json!([keys.get("hallucinate"), keys.get("dropout")])
+        json!([keys.get("hallucinate"), keys.get("dropout"), keys.get("hidden")])
     };
     let by_size = [10, 100, 1_000, 10_000, 500_000].map(|pairs| defaults(pairs, 0, true));
-    assert_eq!(json!(by_size), json!([[90, 0.5], [900, 0.5], [1000, 0.3], [0, 0.1], [0, 0.1]]));
-    assert_eq!((defaults(600, 500, true), defaults(100, 0, false)), (json!([900, 0.5]), json!([null, null])));
+    assert_eq!(
+        json!(by_size),
+        json!([[90, 0.5, 64], [900, 0.5, 64], [1000, 0.3, null], [0, 0.1, null], [0, 0.1, null]])
+    );
+    assert_eq!((defaults(600, 500, true), defaults(100, 0, false)), (json!([900, 0.5, 64]), json!([null, null, null])));
 }
 
 /// Every stem that can be made up from these pairs is held out, but for their own.
@@ -91,7 +94,7 @@ fn made_up_pairs_never_have_a_held_out_input() {
         let mut data = TrainingSet::from_words(&stems.map(|stem| (spaced(stem), spaced(&format!("{stem}s")))));
         let inputs = Vec::from_iter(held_out.iter().map(|stem| data.alphabets.source.intern_words(stem)));
         let source = &data.alphabets.source;
-        data.held_out = Some(HeldOutInputs::new(inputs.iter().map(Vec::as_slice), source, source));
+        data.held_out = HeldOutInputs::new(inputs.iter().map(Vec::as_slice), source, source);
         contract::train("editor", keys.clone(), &Arc::new(data), 1).save()
     };
     let all = Vec::from_iter(

@@ -98,6 +98,10 @@ impl<A: Architecture> Recipe for Neural<A> {
         true
     }
 
+    fn makes_up_pairs(&self) -> bool {
+        self.architecture.made_up_pairs() > 0
+    }
+
     fn fits(&self, size: &TaskSize) -> Result<(), Fault> {
         // The longest pair may yet be held out, so here only the mean is ground for a refusal.
         self.footprint(Vocabulary::estimated(size), size.pairs, size.mean_length as usize).within_limits()
@@ -117,8 +121,8 @@ impl<A: Architecture> Recipe for Neural<A> {
     fn warnings(&self, data: &TrainingSet) -> Vec<Fault> {
         let too_large = self.check(data).err();
         let invents = || self.inventor(&self.architecture.tokenizer(data), data).is_some();
-        let invents_none = (too_large.is_none() && self.architecture.made_up_pairs() > 0 && !invents()).then(|| {
-            let help = "a made-up pair needs a stem of three letters that is copied, and a model without `categories`";
+        let invents_none = (too_large.is_none() && self.makes_up_pairs() && !invents()).then(|| {
+            let help = "a made-up pair needs a stem: three letters in a row that are copied";
             Fault::new("no pairs can be made up here, so `hallucinate` has no effect").help(help).under("hallucinate")
         });
         let warnings =
@@ -177,8 +181,7 @@ impl<A: Architecture> Neural<A> {
 
     /// `None` unless pairs are to be made up, and can be.
     fn inventor(&self, tokenizer: &A::Tokenizer, data: &TrainingSet) -> Option<Inventor> {
-        let is_wanted = self.architecture.made_up_pairs() > 0 && data.held_out.is_some();
-        is_wanted.then(|| self.architecture.inventor(tokenizer, data))?
+        self.makes_up_pairs().then(|| self.architecture.inventor(tokenizer, data))?
     }
 
     fn check(&self, data: &TrainingSet) -> Result<(), Fault> {
@@ -207,12 +210,12 @@ impl<A: Architecture> Objective for TeacherForcing<A> {
     /// If the made-up input is a dev or test input, the real pair stands in for it.
     fn made_up(&self, pair: Pair<'_>, random: &mut Random) -> Example {
         let real = self.example(pair, random);
-        let Some((invent, held_out)) = self.inventor.as_ref().zip(self.data.held_out.as_ref()) else { return real };
+        let Some(invent) = &self.inventor else { return real };
         let alphabets = &self.data.alphabets;
         let mut input = pair.source.to_vec();
         let (features, _) = alphabets.source.split_features(pair.source);
         invent(&mut input[features.len()..], &real.target, random);
-        if held_out.contains(&input, &alphabets.source) {
+        if self.data.held_out.contains(&input, &alphabets.source) {
             return real;
         }
         Example { source: self.design.tokenizer.source(&input, alphabets), ..real }

@@ -80,7 +80,13 @@ fn collect(keys: &SplitKeys, files: &[(&'static str, Arc<File>)], collector: Col
     let texts = files.iter().map(|(key, file)| Text::decode(file, key, keys));
     let mut reading = match (&keys.pairs, &texts.collect::<Result<Vec<_>, _>>()?[..]) {
         (Some(pairs), _) => lines::inline(pairs, collector),
-        (None, [text]) => read_text(text, keys, collector),
+        (None, [text]) => read_text(text, keys, collector).map(|mut reading| {
+            let first = reading.corpus.origin.as_ref().and_then(|origin| origin.lines.first());
+            let first =
+                first.map(|&line| line as usize).into_iter().chain(reading.skipped_lines.first().copied()).min();
+            reading.above = first.map(|line| text.rows_above(line)).unwrap_or_default();
+            reading
+        }),
         (None, [sources, targets]) => lines::parallel(sources, targets, collector),
         _ => Err(Fault::new("name a `file`, or both a `source` and a `target`")),
     }?;

@@ -25,6 +25,8 @@ pub struct Text<'a> {
     pub is_sheet: bool,
     /// The first line that had a carriage return inside it.
     stray_return: Option<usize>,
+    /// The lines that `skip` has taken off.
+    skipped: String,
 }
 
 impl<'a> Text<'a> {
@@ -47,7 +49,7 @@ impl<'a> Text<'a> {
             Some(text) => (text, None),
             None => file.decode(encoding, advice).map_err(|fault| fault.under(key))?,
         };
-        let text = Self { path: &file.path, key, text, is_sheet, stray_return }.under(keys);
+        let text = Self { path: &file.path, key, text, is_sheet, stray_return, skipped: String::new() }.under(keys);
         // A `pattern` or a `separator` says that the lines are rows, whatever they look like.
         if keys.source.is_none() && keys.pattern.is_none() && keys.separator.is_none() && !is_sheet {
             container::refuse_document(&file.path, &text.text, |it| {
@@ -62,6 +64,7 @@ impl<'a> Text<'a> {
     pub fn under(mut self, keys: &SplitKeys) -> Self {
         let skipped = self.text.split_inclusive('\n').take(keys.skip.unwrap_or(0));
         let (lines, bytes) = skipped.fold((0, 0), |(lines, bytes), line| (lines + 1, bytes + line.len()));
+        self.skipped = self.text[..bytes].to_owned();
         self.text.replace_range(..bytes, &"\n".repeat(lines));
         if let Some(marks) = &keys.comments {
             let lines = self.text.lines().map(|line| if is_comment(line, marks) { "" } else { line });
@@ -111,7 +114,18 @@ impl<'a> Text<'a> {
         (1..).zip(self.text.lines()).filter(|(_, line)| !trim(line).is_empty())
     }
 
-    /// At most so many of those, evenly spread.
+    /// The titles and the header above the first pair, as far as they have its separator and so may be pairs too.
+    pub fn rows_above(&self, first_pair: usize) -> Vec<(usize, String)> {
+        let pair = self.text.lines().nth(first_pair.saturating_sub(1)).unwrap_or_default();
+        let Some(separator) = ['\t', ';', ',', ' '].into_iter().find(|&it| pair.contains(it)) else {
+            return Vec::new();
+        };
+        let above = (1..).zip(self.skipped.lines()).chain(self.lines().take_while(|&(number, _)| number < first_pair));
+        let rows = above.filter(|(_, line)| trim(line).trim_end_matches(separator).contains(separator));
+        rows.map(|(number, line)| (number, trim(line).to_owned())).collect()
+    }
+
+    /// At most so many of the lines that are not blank, evenly spread.
     pub fn some_lines(&self, most: usize) -> Vec<&str> {
         spread(&Vec::from_iter(self.lines().map(|(_, line)| line)), most)
     }

@@ -59,7 +59,11 @@ impl Overview {
     ) {
         let Some(history) = peers.iter().map(|peer| self.histories.of(peer)).find(|it| !it.probes.is_empty()) else {
             let inner = canvas.open(frame, &run.task_label());
-            return canvas.placeholder(inner, "Translations appear once a model of this task has started.");
+            let why = match run.task.has_test() {
+                true => "Translations appear once a model of this task has started.",
+                false => "This task has no test pairs to translate.",
+            };
+            return canvas.placeholder(inner, why);
         };
         let count = history.probes.len();
         let first = self.probe % history.probes.len();
