@@ -90,14 +90,15 @@ impl Translate {
                 Pause::Waiting => {}
                 // Whoever holds the pipe open wants an answer to each line, and has more to come.
                 Pause::Unreadable(Unreadable { line, why, is_unfinished }) if self.format == Format::Jsonl => {
-                    done += 1;
-                    self.write(&line, Reply::rejected(why), &mut out)?;
-                    out.flush()?;
+                    // They may read nothing until they have written the whole line.
                     if is_unfinished {
                         input
                             .skip_until(b'\n')
                             .map_err(|error| Fault::new(format!("cannot read the input: {error}")))?;
                     }
+                    done += 1;
+                    self.write(&line, Reply::rejected(why), &mut out)?;
+                    out.flush()?;
                 }
                 Pause::Unreadable(Unreadable { why, .. }) => return Err(why.into()),
                 Pause::End => {

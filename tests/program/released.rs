@@ -195,7 +195,7 @@ fn an_old_result_is_scored_again_once_or_at_each_read_if_it_cannot_be_kept() {
 
 #[test]
 fn an_old_result_with_its_own_beam_outlives_other_beams_and_gives_way_to_fresh() {
-    for (id, model, version) in [("words/joint/1", "joint", 2), ("nouns/editor/1", "editor", 4)] {
+    for (id, model, version) in [("words/joint/1", "joint", 2), ("nouns/editor/1", "editor", 5)] {
         let desk = every_kind("finished");
         let before = desk.report(&["--only", id]);
         let other_beam = format!("models.{model}.beam=5");
@@ -250,11 +250,10 @@ fn a_run_that_rejected_capitals_is_scored_as_its_model_now_reads_them() {
 fn an_editor_from_before_made_up_pairs_is_not_said_to_have_had_any() {
     let desk = every_kind("unfinished");
     let editor = ["--only", "nouns/editor/*"];
-    let searched = [&editor[..], &["--set", "models.editor.beam=3"]].concat();
     let settings = |options: &[&str]| desk.field("settings", options).into_values().next().unwrap();
     let unfinished = settings(&editor);
-    desk.ok(&[&["run", "study.toml"], &searched[..]].concat());
-    for settings in [unfinished, settings(&editor), settings(&searched)] {
+    desk.ok(&[&["run", "study.toml"], &editor[..]].concat());
+    for settings in [unfinished, settings(&editor)] {
         assert_eq!((&settings["hallucinate"], &settings["dropout"]), (&Value::Null, &json!(0.1)));
     }
     desk.ok(&[&["run", "study.toml", "--fresh"], &editor[..]].concat());

@@ -37,6 +37,7 @@ fn an_input_counts_once_however_many_right_outputs_it_has() {
         "sentence_accuracy": 50.0, "word_accuracy": 100.0 / 3.0, "edit_distance": 1.0, "rejected": 0.0,
         "symbol_error_rate": 200.0 / 3.0, "unseen_accuracy": 50.0, "train_accuracy": 25.0,
         "dev_sentence_accuracy": 100.0 / 3.0, "dev_symbol_error_rate": 60.0, "pair_accuracy": 25.0, "overlap": 0.0,
+        "sentence_error_rate": 50.0,
     });
     assert_eq!(scores(&desk, &[])["words/copy/1"], expected);
     let lengths = desk.rows(&["--per", "length", "--only", "words/copy/1"]);

@@ -84,14 +84,12 @@ fn the_defaults_follow_the_size_of_a_task_of_inflection_and_leave_others_alone()
     assert_eq!((defaults(600, 500, true), defaults(100, 0, false)), (json!([900, 0.5, 64]), json!([null, null, null])));
 }
 
-/// Every stem that can be made up from these pairs is held out, but for their own.
 #[test]
 fn made_up_pairs_never_have_a_held_out_input() {
-    let stems = ["bababa", "dadada"];
     let keys =
         json!({ "nets": 1, "hidden": 8, "embedding": 4, "epochs": 3, "batch": 4, "hallucinate": 30, "dropout": 0 });
     let trained = |held_out: &[String]| {
-        let mut data = TrainingSet::from_words(&stems.map(|stem| (spaced(stem), spaced(&format!("{stem}s")))));
+        let mut data = TrainingSet::from_words(&[("d a b a b a", "d a b a b a s")]);
         let inputs = Vec::from_iter(held_out.iter().map(|stem| data.alphabets.source.intern_words(stem)));
         let source = &data.alphabets.source;
         data.held_out = HeldOutInputs::new(inputs.iter().map(Vec::as_slice), source, source);
@@ -100,9 +98,11 @@ fn made_up_pairs_never_have_a_held_out_input() {
     let all = Vec::from_iter(
         (0..8).map(|bits: usize| Vec::from_iter((0..3).map(|at| ["b a", "d a"][bits >> at & 1])).join(" ")),
     );
-    // Where nothing can be made up, the real pairs are trained on again, whether or not they are held out too.
-    assert_eq!(trained(&all[1..7]), trained(&all));
-    assert_ne!(trained(&all[1..7]), trained(&all[2..7]));
+    // These are all the stems that can be made up, and the second is the real one. If it alone is left, nothing new
+    // is trained on.
+    let but = |free: &[usize]| Vec::from_iter((0..8).filter(|it| !free.contains(it)).map(|it| all[it].clone()));
+    assert!(trained(&but(&[1])) == trained(&all));
+    assert!(trained(&but(&[1, 4])) != trained(&all));
 }
 
 #[test]
