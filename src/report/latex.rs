@@ -11,8 +11,8 @@ const LATEX: Markup = Markup { escape: escaped, bold: [r"\textbf{", "}"], dagger
 
 /// The lines that fit on a page of the standard classes, at 12 points.
 const PAGE_LINES: usize = 34;
-/// A table that takes more cells than this in a terminal may be wider than the text.
-const NARROW: usize = 60;
+/// A table that takes more cells than this in a terminal may be wider than a column of text.
+const NARROW: usize = 40;
 
 /// The letters past ASCII that pdflatex sets with no package.
 const PLAIN_LETTERS: &str = "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿ";

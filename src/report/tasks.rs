@@ -201,9 +201,7 @@ impl Report<'_> {
         table.notes.push(format!("{metric}{}.", if has_spread { ": mean ± standard deviation over runs" } else { "" }));
         table.notes.extend(grid.systems.iter().zip(&grid.titles[grid.models()..]).map(|(it, title)| it.note(title)));
         if is_tested && grid.models() > 1 && !grid.systems.is_empty() {
-            table
-                .notes
-                .push("Published figures are not tested: each model is tested against the best model.".to_owned());
+            table.notes.push("Published figures are not tested, so each test is against the best model.".to_owned());
         }
         table.notes.extend(no_verdict_notes(against_best));
         table.notes.extend(of_means.map(|(best, rivals)| note_on_means(&grid.titles, best, &rivals)));

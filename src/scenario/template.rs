@@ -33,7 +33,10 @@ pub fn study(survey: &Survey, folder: &Path) -> io::Result<String> {
     let dev = dev.as_ref().map(|keys| split_keys("dev", keys, folder)).transpose()?;
     let dev = dev.map(|keys| format!("# For learning curves, and for choosing among a model's keys.\n{keys}"));
     let (test, seeds) = match test {
-        Some(keys) => (split_keys("test", keys, folder)?, "Each seed starts the nets from other weights"),
+        Some(keys) => (
+            format!("# The pairs that are scored.\n{}", split_keys("test", keys, folder)?),
+            "Each seed starts the nets from other weights",
+        ),
         None => (held_out_test(count), "Each seed holds out other pairs"),
     };
     let (name, sampled) = match pattern_name(&data) {

@@ -126,3 +126,13 @@ def test_ctrl_c_saves_and_raises(study):
     child.send_signal(signal.SIGINT)
     assert child.communicate()[1].splitlines()[-1] == "KeyboardInterrupt"
     assert len(list(Path().glob("translab-runs/runs/*/checkpoint.bin"))) == 1
+
+
+@pytest.mark.parametrize("page", ["using.md", "lexicons.md"])
+def test_the_manuals_python_runs(study, page, capsys):
+    Path("g2p.translab").write_bytes(command("export", "study.toml:words/joint/1", "--format", "model"))
+    shutil.copy("study.toml", "final.toml")
+    (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    exec(script, {})
+    first = capsys.readouterr().out.split()[0]
+    assert first == ("b2b" if page == "lexicons.md" else study.model("words/joint/1").translate("cashe").split()[0])

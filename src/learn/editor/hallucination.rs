@@ -60,9 +60,9 @@ fn stem_places(actions: &[Token]) -> Vec<usize> {
     places
 }
 
-/// Sukhotin's (1962) algorithm: vowels stand beside consonants more often than beside one another. The letter that
+/// Sukhotin's algorithm: vowels stand beside consonants more often than beside one another. The letter that
 /// most prefers the company of consonants becomes a vowel, until none prefers it. In a script without vowels it finds
-/// some common letters, which does no harm.
+/// some common letters, and it is those that stay.
 fn vowels<'a>(words: impl Iterator<Item = &'a [Symbol]>) -> BTreeSet<Symbol> {
     let mut neighbours: BTreeMap<Symbol, Vec<Symbol>> = BTreeMap::new();
     for two in words.flat_map(|word| word.windows(2)).filter(|two| two[0] != two[1]) {
@@ -87,7 +87,7 @@ mod tests {
     use super::*;
     use crate::symbol::Alphabet;
 
-    /// The example by which Guy (1991) explains the algorithm.
+    /// `a` has the most neighbours. Once it is a vowel, `s`, `g` and `t` have no preference left, and `i` has.
     #[test]
     fn the_vowels_of_sagitta_are_a_and_i() {
         let mut alphabet = Alphabet::default();

@@ -87,7 +87,8 @@ impl Architecture for Editor {
     type Network = Ensemble<Net>;
     type Tokenizer = EditTokenizer;
 
-    /// They were chosen on the dev files of six languages, with 100 and with 1,000 pairs. On lexicons, more dropout does not help.
+    /// They were chosen on the dev files of six languages, with 100 and with 1,000 pairs. On small lexicons, more
+    /// dropout does not help.
     fn defaults_for(task: &TaskSize) -> Keys {
         if !task.is_inflection {
             return Keys::new();
