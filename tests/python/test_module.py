@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import runpy
 import shutil
 import signal
 import subprocess
@@ -133,6 +134,7 @@ def test_the_manuals_python_runs(study, page, capsys):
     Path("g2p.translab").write_bytes(command("export", "study.toml:words/joint/1", "--format", "model"))
     shutil.copy("study.toml", "final.toml")
     (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    exec(script, {})
+    Path("script.py").write_text(script)
+    runpy.run_path("script.py")
     first = capsys.readouterr().out.split()[0]
     assert first == ("b2b" if page == "lexicons.md" else study.model("words/joint/1").translate("cashe").split()[0])
