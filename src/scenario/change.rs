@@ -7,7 +7,7 @@ use super::document::{Document, Origin};
 use super::form::{Form, TAG};
 use super::section::Section;
 use super::tree::{Content, Node};
-use super::{Diagnostic, schema};
+use super::{Diagnostic, pattern, schema};
 use crate::fault::suggest;
 use crate::task::TaskKeys;
 
@@ -43,8 +43,12 @@ impl Change {
         let start = document.text.len() - value.trim_start().len();
         let value = value.trim();
         let origin = document.at(start..start + value.len());
+        // A path such as `{language}.tsv` begins like a table.
+        let is_path = value.starts_with('{') && !value.contains('=') && pattern::fields_in(value).next().is_some();
         let value = match Node::parse_value(&origin) {
-            Err(_) if !value.starts_with(['[', '{', '"', '\'']) => Node::new(Content::Scalar(value.into()), &origin),
+            Err(_) if is_path || !value.starts_with(['[', '{', '"', '\'']) => {
+                Node::new(Content::Scalar(value.into()), &origin)
+            }
             Err(error) if value.starts_with('[') && !value.contains(',') => {
                 return Err(error.help(format!("if it is text and no list, quote it twice: '\"{value}\"'")));
             }
@@ -109,9 +113,7 @@ impl Change {
                 let known = schema::known_keys(keys, section.schema()).contains(&rest.first()?.as_str());
                 let suits = section != Section::Tasks || TaskKeys::suits(rest, |key| keys.get(key).is_some());
                 let is_meant = !self.passes_over.iter().any(|kind| keys.text_of(TAG) == Some(kind));
-                // As in `test = false`: it has been turned off, and has no keys to change.
-                let is_off = rest.len() > 1 && keys.get(&rest[0]).and_then(Node::scalar).is_some_and(|it| it == false);
-                (known && suits && is_meant && !is_off).then_some(rest)
+                (known && suits && is_meant && (rest.len() == 1 || !is_off(keys, &rest[0]))).then_some(rest)
             }
             _ => None,
         }
@@ -148,6 +150,9 @@ impl Change {
         known.sort_unstable();
         known.dedup();
         let help = match known.contains(&self.path[1].as_str()) {
+            true if definitions.iter().any(|(_, keys)| is_off(keys, &self.path[1])) => {
+                format!("`{}` is false, so set the whole value instead", self.path[1])
+            }
             true => "it is for tasks whose pairs come from another kind of source".to_owned(),
             false => suggest(&self.path[1], known),
         };
@@ -189,6 +194,11 @@ impl Change {
             _ => Ok(()),
         }
     }
+}
+
+/// As in `test = false`: it has no keys to change.
+fn is_off(keys: &Node, key: &str) -> bool {
+    keys.get(key).and_then(Node::scalar).is_some_and(|value| value == false)
 }
 
 /// The steps of a dotted key. A step that holds a dot is written in quotes, as in TOML.

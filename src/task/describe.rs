@@ -1,7 +1,7 @@
 //! What a user should know about a dataset before trusting results on it: its description, and warnings about
 //! what is allowed but probably not meant.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use foldhash::HashSet;
@@ -199,18 +199,22 @@ pub fn unlike_training(keys: &TaskKeys, task: &Definition) -> Vec<Fault> {
     warnings
 }
 
-/// A row that is taken for a title or a header, though the training file has no such row there.
+/// The row above the first pair, if it is taken for a title or a header and the training file has no such row.
 fn lost_row(reading: &Reading, train: &Reading) -> Option<Fault> {
-    let is_shared = |row: &str| train.above.iter().any(|(_, theirs)| theirs.to_lowercase() == row.to_lowercase());
-    let (line, row) = reading.above.iter().find(|(_, row)| !is_shared(row))?;
+    // Whatever their order, letter case and quotes.
+    let words = |row: &str| {
+        BTreeSet::from_iter(
+            row.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).map(str::to_lowercase),
+        )
+    };
+    let (line, row) = reading.row_above.as_ref()?;
+    if train.row_above.as_ref().is_some_and(|(_, theirs)| words(theirs) == words(row)) {
+        return None;
+    }
     let file = &reading.corpus.origin.as_ref()?.file;
-    let fault =
-        Fault::new(format!("line {line} of `{}` is left out, as the top of the training file is", file.display()));
-    Some(
-        fault
-            .help("give this file its own layout, with `columns` and any `header` or `skip`")
-            .at_line(file, *line, row),
-    )
+    let message = format!("line {line} of `{}` is left out, since `train` has a title or header there", file.display());
+    let help = "if it is a pair, give this file its own `columns`; if not, also its own `header` or `skip`";
+    Some(Fault::new(message).help(help).at_line(file, *line, row))
 }
 
 /// Rows that would count, though they look unfilled or misread.

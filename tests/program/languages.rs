@@ -78,6 +78,7 @@ fn fields_may_be_several_and_in_folders_and_a_pattern_that_cannot_be_met_says_wh
     let study = |name: &str, keys: &str| desk.write("study.toml", format!("[tasks.\"{name}\"]\n{keys}\n{COPY}"));
     study("{code}-{size}", "train.file = '{code}/{code}-{size}'");
     assert_eq!(ids(&desk, &[]), ["hu-low/copy/1", "nl-high/copy/1", "nl-low/copy/1"]);
+    assert_eq!(ids(&desk, &["--set", "task.train.file={code}/nl-{size}"]).len(), 3);
     for (name, keys, cause) in [
         ("{code}", "train.file = '{code}/{code}-{size}'", "`{size}` is in this path, but not in the task's name"),
         ("{code}-{size}", "train.file = '{code}/nl-low'", "`{size}` is in the task's name, but not in this path"),
@@ -139,6 +140,9 @@ fn a_file_whose_top_is_not_the_training_files_loses_no_pair_and_gains_none_in_si
         assert!(warnings(&format!("file = 'headed', {top}"), "plain").contains("line 1 of `plain` is left out"));
         assert_eq!(warnings(&format!("file = 'headed', {top}"), "headed"), "");
     }
+    desk.write("titled", "Nouns\tfor testing\n".to_owned() + &desk.read("headed").replacen("lemma", "LEMMA", 1));
+    desk.write("titled too", "Nouns\tfor training\n".to_owned() + &desk.read("headed"));
+    assert_eq!(warnings("file = 'titled too', skip = 2", "titled"), "");
     assert!(warnings("file = 'plain', header = false", "headed").contains("looks like a header"));
     assert_eq!(warnings("file = 'plain', header = false", "other"), "");
 }

@@ -42,8 +42,8 @@ pub struct Reading {
     /// Counts the rows that `empty = "skip"` has left out, if there are any.
     pub skipped: Option<Fault>,
     pub skipped_lines: Vec<usize>,
-    /// As [`Text::rows_above`] gives them, for a file that has its pairs in rows.
-    pub above: Vec<(usize, String)>,
+    /// As [`Text::row_above`] gives it, for a file that has its pairs in rows.
+    pub row_above: Option<(usize, String)>,
     /// Each file's path, and the hash of its bytes.
     pub files: Vec<(PathBuf, blake3::Hash)>,
     /// In a task of frames, the recording at each path as it is written.
@@ -334,7 +334,7 @@ impl<'a> Collector<'a> {
             discarded: self.discarded,
             skipped_lines: skipped.iter().flat_map(|_| &self.empty_lines).map(|lines| lines[0]).collect(),
             skipped,
-            above: Vec::new(),
+            row_above: None,
             files: Vec::new(),
             recordings: self.library.map(|library| library.named.clone()).unwrap_or_default(),
             digest: digest(&corpus),

@@ -84,7 +84,7 @@ fn collect(keys: &SplitKeys, files: &[(&'static str, Arc<File>)], collector: Col
             let first = reading.corpus.origin.as_ref().and_then(|origin| origin.lines.first());
             let first =
                 first.map(|&line| line as usize).into_iter().chain(reading.skipped_lines.first().copied()).min();
-            reading.above = first.map(|line| text.rows_above(line)).unwrap_or_default();
+            reading.row_above = first.and_then(|line| text.row_above(line));
             reading
         }),
         (None, [sources, targets]) => lines::parallel(sources, targets, collector),

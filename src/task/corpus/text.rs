@@ -114,15 +114,13 @@ impl<'a> Text<'a> {
         (1..).zip(self.text.lines()).filter(|(_, line)| !trim(line).is_empty())
     }
 
-    /// The titles and the header above the first pair, as far as they have its separator and so may be pairs too.
-    pub fn rows_above(&self, first_pair: usize) -> Vec<(usize, String)> {
-        let pair = self.text.lines().nth(first_pair.saturating_sub(1)).unwrap_or_default();
-        let Some(separator) = ['\t', ';', ',', ' '].into_iter().find(|&it| pair.contains(it)) else {
-            return Vec::new();
-        };
-        let above = (1..).zip(self.skipped.lines()).chain(self.lines().take_while(|&(number, _)| number < first_pair));
-        let rows = above.filter(|(_, line)| trim(line).trim_end_matches(separator).contains(separator));
-        rows.map(|(number, line)| (number, trim(line).to_owned())).collect()
+    /// The title or header just above the first pair, if it has that pair's separator and so may be a pair too.
+    pub fn row_above(&self, first_pair: usize) -> Option<(usize, String)> {
+        let pair = self.text.lines().nth(first_pair.checked_sub(1)?)?;
+        let separator = ['\t', ';', ',', ' '].into_iter().find(|&it| pair.contains(it))?;
+        let skipped = (1..).zip(self.skipped.lines()).filter(|(_, line)| !trim(line).is_empty());
+        let (number, line) = skipped.chain(self.lines().take_while(|&(number, _)| number < first_pair)).last()?;
+        trim(line).trim_end_matches(separator).contains(separator).then(|| (number, trim(line).to_owned()))
     }
 
     /// At most so many of the lines that are not blank, evenly spread.
