@@ -255,6 +255,8 @@ fn pytorch_gives_the_same_outputs_and_costs_with_exported_weights() {
         for (theirs, ours) in theirs.out.lines().zip(ours.lines()) {
             let [theirs, ours] = [theirs, ours].map(|line| line.rsplit('\t').collect::<Vec<_>>());
             let [their_cost, our_cost] = [theirs[1], ours[1]].map(|cost| cost.parse::<f64>().unwrap());
+            // The net's own cost lacks the 10 that each unknown letter adds, and only `7` is unknown.
+            let their_cost = their_cost + 10.0 * ours[2].split(' ').filter(|&letter| letter == "7").count() as f64;
             assert!(theirs[0] == ours[0] && (their_cost - our_cost).abs() < 2e-3, "{id}: {theirs:?}, {ours:?}");
         }
     };
