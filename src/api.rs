@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use clap::ValueEnum;
 use serde_json::{Map, Value};
 
+use crate::cores::{self, Cores};
 use crate::eval::MetricValue;
 use crate::fault::{Fault, suggest};
 use crate::input::Files;
@@ -278,7 +279,8 @@ impl Translator {
             notes: reply.notes().to_vec(),
             answers: reply.answers.into_iter().flatten().map(|(cost, output)| (output, widened(cost))).collect(),
         };
-        let jobs = if lines.len() > 1 { runner::cores() } else { 1 };
-        self.0.answer(lines, wanted, jobs).into_iter().map(public).collect()
+        let cores = Cores::new(if lines.len() > 1 { cores::allowed() } else { 1 });
+        let lines = Vec::from_iter(lines.iter().map(AsRef::as_ref));
+        cores.offer(|| self.0.answer(&lines, wanted)).into_iter().map(public).collect()
     }
 }

@@ -11,6 +11,7 @@ mod api;
 mod cli;
 mod codec;
 mod container;
+mod cores;
 mod eval;
 mod extract;
 mod fault;

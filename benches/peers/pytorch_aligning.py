@@ -94,7 +94,7 @@ def factored(inputs: list[int] | Tensor, ours: Weights) -> Tensor:
 
 
 def cost(p: Tensor, output: Tensor, keys: dict[str, str]) -> float:
-    """See "Costs" in docs/speech.md."""
+    """See "Costs" in docs/models.md."""
     writes = p[:, 1:].sum(1, keepdim=True)
     y = p[:, 1:] / writes
     y = torch.maximum(y - float(keys["assumed_smoothing"]) / y.shape[1], y / 1000)

@@ -81,7 +81,7 @@ def transformer(ours: Weights, args: argparse.Namespace) -> Weights:
 
 
 def calibrated(scores: torch.Tensor, smoothing: float, sharpness: float) -> torch.Tensor:
-    """The probabilities behind translab's costs: see "Costs" in docs/networks.md."""
+    """The probabilities behind translab's costs: see "Costs" in docs/models.md."""
     softmax, even = scores.double().softmax(0), 1 / len(scores)
     floor = max([smoothing * even + min(even, 0.02), *softmax.sort(descending=True).values[64:65].tolist()])
     head = (softmax - floor).clamp(min=0) ** sharpness

@@ -10,11 +10,11 @@ use serde::Serialize;
 
 use super::args::{Setting, jobs_parser};
 use super::{CliError, Done, output};
+use crate::cores::{self, Cores};
 use crate::fault::Fault;
-use crate::runner;
 use crate::task::MAX_LINE_BYTES;
 use crate::text::{printable, thousands};
-use crate::translator::{CANNOT_RANK, MAX_BEST, Reply, Wanted};
+use crate::translator::{CANNOT_RANK, MAX_BEST, Reply, Translator, Wanted};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Format {
@@ -64,17 +64,20 @@ impl Translate {
         if best.is_some() && !translator.can_rank() {
             output::warn(CANNOT_RANK);
         }
-        let jobs = self.jobs.unwrap_or_else(runner::cores);
+        let wanted = best.map_or(Wanted::Translation, Wanted::Best);
+        Cores::new(self.jobs.unwrap_or_else(cores::allowed)).offer(|| self.answer_input(&translator, wanted))
+    }
+
+    fn answer_input(&self, translator: &Translator, wanted: Wanted) -> Result<Done, CliError> {
         let mut out = output::stdout();
         let mut input = BufReader::with_capacity(1 << 18, io::stdin().lock());
         let mut done = 0;
         loop {
             let mut lines = Vec::new();
-            let pause = read_batch(&mut input, &mut lines, translator.lines_for(jobs), done);
+            let pause = read_batch(&mut input, &mut lines, translator.lines_at_once(), done);
             let mut notes = Vec::new();
-            for (line, reply) in
-                lines.iter().zip(translator.answer(&lines, best.map_or(Wanted::Translation, Wanted::Best), jobs))
-            {
+            let lines = Vec::from_iter(lines.iter().map(String::as_str));
+            for (line, reply) in lines.iter().zip(translator.answer(&lines, wanted)) {
                 done += 1;
                 // A program that holds the pipe open may never read standard error, which would fill up and stop us.
                 if self.format == Format::Text && !reply.notes().is_empty() {

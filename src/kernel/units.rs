@@ -53,6 +53,13 @@ kernel! {
         }
     }
 
+    /// Adds `terms` to `sums`, and clears them.
+    pub fn drain<V>(sums: &mut [Block], terms: &mut [Block]) {
+        for (sum, term) in sums.iter_mut().zip(terms) {
+            *sum = (V::load(sum) + V::load(&std::mem::take(term))).block();
+        }
+    }
+
     pub fn tanh<V>(values: &mut [Block]) {
         for value in values {
             *value = V::load(value).tanh().block();

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::recipe::Resolved;
 use super::{Event, Kind, LearnError, Learner, Model, Recipe, Settings, Start, Step, Translation};
+use crate::cores::Cores;
 use crate::kernel::Simd;
 use crate::random::Random;
 use crate::symbol::{Alphabets, Pair, Symbol};
@@ -93,15 +94,16 @@ pub fn check_recipe(kind: &Kind, recipe: &dyn Recipe, data: &Arc<TrainingSet>) {
 
     let mut disturbed = learner(recipe, data.clone(), SEED, None).unwrap();
     let mut disturbed_events = Vec::new();
+    let cores = Cores::new(3);
     loop {
         translations(&*disturbed.model(), &inputs[..1], data);
         assert!((0.0..=1.0).contains(&disturbed.progress().fraction));
         disturbed = learner(recipe, data.clone(), SEED, Some(&disturbed.save())).unwrap();
-        if disturbed.step(&mut disturbed_events).unwrap() == Step::Finished {
+        if cores.offer(|| disturbed.step(&mut disturbed_events)).unwrap() == Step::Finished {
             break;
         }
     }
-    assert!(disturbed.model().save() == model.save(), "resuming at every step changes nothing");
+    assert!(disturbed.model().save() == model.save(), "resuming at every step, on three threads, changes nothing");
     assert_eq!(disturbed.metrics(), undisturbed.metrics());
     assert!(disturbed_events == events, "resuming repeats and loses no event");
 

@@ -108,7 +108,7 @@ pub trait Model: Send + Sync {
 
     /// The states it visits on training strings or, if `longer`, on longer ones.
     fn state_space(&self, data: &Dataset, longer: bool) -> Option<StateSpace> {
-        visits::state_space(data, longer, |input| self.trace(input, None, &data.alphabets))
+        visits::state_space(data, longer, &|input| self.trace(input, None, &data.alphabets))
     }
 
     /// A network's weights, and the settings that are needed to run them.

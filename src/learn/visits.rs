@@ -31,7 +31,7 @@ enum Class {
 }
 
 /// `None` if the traces have steps and no points.
-pub fn state_space(data: &Dataset, longer: bool, trace: impl Fn(&[Symbol]) -> Option<Trace>) -> Option<StateSpace> {
+pub fn state_space(data: &Dataset, longer: bool, trace: &dyn Fn(&[Symbol]) -> Option<Trace>) -> Option<StateSpace> {
     // Two recordings cannot be joined to make a longer one.
     if longer && data.alphabets.source.has_recordings() {
         return None;

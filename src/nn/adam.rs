@@ -8,7 +8,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::weights::{Blueprint, Var, Weights};
+use super::matrix::Matrix;
+use super::weights::{Blueprint, Weights};
+use crate::cores;
+use crate::kernel::units::{drain, sum_of_squares};
 use crate::kernel::{Block, Lanes, kernel};
 
 /// A first moment below this becomes zero. It could not move a weight, and subnormal numbers are slow.
@@ -83,22 +86,28 @@ impl AdamW {
         step(slices, self.betas, update, scale);
     }
 
-    /// [`Self::step`] for all the weights of a network.
+    /// [`Self::step`] for all the weights of a network, with the sum of `gradients` clipped to `max_norm`.
     pub fn step_all(
         &self,
         rate: f32,
-        scale: f32,
+        max_norm: f32,
         weights: &mut Weights,
         moments: &mut Moments,
-        gradient: &mut Weights,
+        gradients: &mut [Weights],
     ) {
         moments.updates += 1;
         let update = self.update(moments.updates, rate);
-        for part in (0..weights.len()).map(Var) {
-            let [weights, first, second, gradient] =
-                [&mut *weights, &mut moments.first, &mut moments.second, &mut *gradient].map(|all| all[part].all_mut());
-            self.step(update, scale, Slices { weights, first, second, gradient });
-        }
+        let Some((total, others)) = gradients.split_first_mut() else { return };
+        let scale = clipping(sum_into(total, others), max_norm);
+        let moments = moments.first.matrices_mut().zip(moments.second.matrices_mut());
+        let all = weights.matrices_mut().zip(moments).zip(total.matrices_mut());
+        let all = all.map(|((weights, (first, second)), gradient)| {
+            let [weights, first, second, gradient] = [weights, first, second, gradient].map(Matrix::all_mut);
+            (weights.len(), Slices { weights, first, second, gradient })
+        });
+        // The output layer comes last and is often the largest, so it is begun first.
+        let shares = in_shares(all).into_iter().rev().collect();
+        cores::map(shares, |share| share.into_iter().for_each(|slices| self.step(update, scale, slices)));
     }
 
     /// Updates the weights for several steps that had zero gradient. The moments are those from before
@@ -119,6 +128,37 @@ impl AdamW {
     pub fn fade(&self, updates: u64, first: &mut [Block], second: &mut [Block]) -> bool {
         fade(first, second, self.betas.map(|beta| power(beta, updates)))
     }
+}
+
+/// Adds the `others` to `total` in their order, and clears them. Returns the Euclidean norm of the sum.
+fn sum_into(total: &mut Weights, others: &mut [Weights]) -> f32 {
+    let mut others = Vec::from_iter(others.iter_mut().map(Weights::matrices_mut));
+    let all = total.matrices_mut().map(|total| {
+        let terms = Vec::from_iter(others.iter_mut().filter_map(Iterator::next));
+        (total.all().len(), (total, terms))
+    });
+    let sum = |(total, terms): (&mut Matrix, Vec<&mut Matrix>)| {
+        terms.into_iter().for_each(|term| drain(total.all_mut(), term.all_mut()));
+        sum_of_squares(total.all())
+    };
+    let squares = cores::map(in_shares(all), |share| Vec::from_iter(share.into_iter().map(sum)));
+    squares.into_iter().flatten().sum::<f32>().sqrt()
+}
+
+/// Groups matrices, each given with its number of blocks, into shares that are worth a thread's while.
+fn in_shares<T>(matrices: impl Iterator<Item = (usize, T)>) -> Vec<Vec<T>> {
+    const SHARE_BLOCKS: usize = 2_048;
+    let (mut shares, mut share, mut blocks) = (Vec::new(), Vec::new(), 0);
+    for (size, matrix) in matrices {
+        if blocks >= SHARE_BLOCKS {
+            shares.push(std::mem::take(&mut share));
+            blocks = 0;
+        }
+        share.push(matrix);
+        blocks += size;
+    }
+    shares.push(share);
+    shares
 }
 
 /// The factor that brings a gradient's norm down to `limit`. A limit of 0 means no clipping.
@@ -211,7 +251,6 @@ kernel! {
 mod tests {
     use super::*;
     use crate::kernel::tests::{assert_close, changed, drawn};
-    use crate::nn::Matrix;
     use crate::random::Random;
 
     const ADAM: AdamW = AdamW { betas: [0.8, 0.95], epsilon: 1e-3, decay: 0.3 };

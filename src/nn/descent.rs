@@ -1,17 +1,22 @@
 //! The trainer of every net on the tape: batches, back-propagation on the tape, a clipped gradient and
 //! AdamW, at a rate that rises for a tenth of the updates and then falls to zero.
+//!
+//! A batch is dealt into *parts*, and each member of an ensemble works on each part apart. Those are the shares for
+//! [idle cores](crate::cores). They follow from the keys and the pairs alone, each has its own dropout, and their
+//! gradients are summed in order. So the number of cores changes no bit.
 
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::adam::{AdamW, Moments, clipping};
+use super::adam::{AdamW, Moments};
 use super::epochs::{EpochSettings, Pace, Tally, Trainer};
-use super::matrix::Pool;
+use super::matrix::{Matrix, Pool};
 use super::network::Loss;
 use super::tape::{Tape, TrainingMode};
-use super::weights::Weights;
+use super::weights::{Var, Weights};
+use crate::cores;
 use crate::random::Random;
 use crate::symbol::Pair;
 use crate::task::TrainingSet;
@@ -23,8 +28,17 @@ const MAX_NORM: f32 = 1.0;
 const POOLED_BATCHES: usize = 8;
 /// A step takes batches until it has done this much [work](Objective::work).
 const STEP_WORK: usize = 100_000_000;
-/// A batch of more work than this is taken in parts, which bounds a step's time and the tape's memory.
+/// About the most work in a part. A larger batch takes several steps, which bounds a step's time and a tape's memory.
 pub const PART_WORK: usize = 1_000_000_000;
+/// With fewer pairs in a part, or less work for a net, one core would lose time by the split.
+const LEAST_PART_PAIRS: usize = 16;
+const LEAST_SHARE_WORK: usize = 10_000_000;
+const MAX_PARTS: usize = 8;
+
+/// The most parts that a batch of so many pairs is dealt into. Each has a gradient of its own.
+pub fn most_parts(batch: usize) -> usize {
+    (batch / LEAST_PART_PAIRS).clamp(1, MAX_PARTS)
+}
 
 /// The scenario keys that say how a network on the tape is trained.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -67,9 +81,9 @@ impl Default for TrainingSettings {
 }
 
 /// A net with its loss.
-pub trait Objective: Send {
+pub trait Objective: Send + Sync {
     /// A pair as the net takes it.
-    type Example;
+    type Example: Sync;
 
     /// Whether a batch's loss is the mean over its symbols, or over its pairs. It matters only to the clipping.
     const IS_PER_SYMBOL: bool;
@@ -87,8 +101,13 @@ pub trait Objective: Send {
     /// Roughly the multiply-adds of its forward pass, in a net with so many weights.
     fn work(&self, weights: usize, example: &Self::Example) -> usize;
 
-    /// Puts a batch's loss on the tape.
-    fn learn(&self, tape: &mut Tape<'_>, batch: &[Self::Example], loss: Loss) -> Tally;
+    /// How many [members](super::Network::members) the net has.
+    fn members(&self) -> usize {
+        1
+    }
+
+    /// Puts one member's loss on the tape.
+    fn learn(&self, member: usize, tape: &mut Tape<'_>, batch: &[Self::Example], loss: Loss) -> Tally;
 }
 
 pub struct Descent<O> {
@@ -99,11 +118,21 @@ pub struct Descent<O> {
     /// Whether to start with the short pairs, and let longer ones in over the first half of training.
     short_first: bool,
     data: Arc<TrainingSet>,
-    pool: Pool,
-    /// Zero between batches.
-    gradient: Weights,
-    /// The tally of the finished parts of the batch in hand.
+    /// One for each thread.
+    pools: Vec<Pool>,
+    /// One for each part. They are zero between batches.
+    gradients: Vec<Weights>,
+    /// The tally of what earlier steps have done of the batch in hand.
     partial: Tally,
+}
+
+/// One member's work on one part of a batch.
+struct Share<'a, Example> {
+    part: &'a [Example],
+    member: usize,
+    /// The gradient of that member's weights.
+    gradient: Vec<&'a mut Matrix>,
+    dropout: Random,
 }
 
 impl<O: Objective> Descent<O> {
@@ -114,9 +143,9 @@ impl<O: Objective> Descent<O> {
         short_first: bool,
         data: Arc<TrainingSet>,
     ) -> Self {
-        let gradient = Weights::zeros(&run.blueprint);
-        let (pace, pool, partial) = Default::default();
-        Self { objective, settings, run, pace, short_first, data, pool, gradient, partial }
+        let gradients = vec![Weights::zeros(&run.blueprint); most_parts(settings.batch.min(run.pairs))];
+        let (pace, pools, partial) = Default::default();
+        Self { objective, settings, run, pace, short_first, data, pools, gradients, partial }
     }
 
     /// Of n real pairs, index n + i is a pair that is made up from pair i.
@@ -151,31 +180,64 @@ impl<O: Objective> Descent<O> {
         (f64::from(self.settings.rate) * rising.min(falling)) as f32
     }
 
-    /// Adds the gradient of the next part of a batch. Returns that part's work.
-    fn differentiate(&mut self, weights: &Weights, batch: &[u32], updates: u64) -> usize {
-        let count = self.run.blueprint.count();
-        let mut random = Random::new(self.run.seed, &format!("dropout {updates} {}", self.partial.pairs));
-        let mut part = Vec::new();
-        let mut total = 0;
-        for &index in &batch[self.partial.pairs..] {
+    /// The parts that one step takes from the front of these pairs, and their work.
+    fn deal(&self, pairs: &[u32], random: &mut Random) -> (Vec<Vec<O::Example>>, usize) {
+        let weights = self.run.blueprint.count();
+        let mut examples = Vec::new();
+        let mut work = 0;
+        for &index in pairs {
             let make = if (index as usize) < self.data.pairs.len() { O::example } else { O::made_up };
-            let example = make(&self.objective, self.pair(index), &mut random);
-            total += self.objective.work(count, &example);
-            part.push(example);
-            if total >= PART_WORK {
+            let example = make(&self.objective, self.pair(index), random);
+            work += self.objective.work(weights, &example);
+            examples.push(example);
+            if work >= self.gradients.len() * PART_WORK {
                 break;
             }
         }
-        // The loss is divided by the symbols of an average batch. This batch's own count would give the
-        // symbols of short pairs more weight.
+        let worth = work / self.objective.members() / LEAST_SHARE_WORK;
+        let count = worth.clamp(1, self.gradients.len().min(examples.len()));
+        let mut parts = Vec::from_iter((0..count).map(|_| Vec::new()));
+        for (place, example) in examples.into_iter().enumerate() {
+            parts[place % count].push(example);
+        }
+        (parts, work)
+    }
+
+    /// The loss is divided by the symbols of an average batch. A batch's own count would give the symbols of short
+    /// pairs more weight. An ensemble's loss is the mean of its members'.
+    fn loss(&self) -> Loss {
         let targets = self.data.pairs.targets();
         let mean_steps =
             if O::IS_PER_SYMBOL { 1.0 + targets.symbols().len() as f32 / targets.len() as f32 } else { 1.0 };
         let scale = 1.0 / (self.settings.batch.min(self.run.pairs) as f32 * mean_steps);
-        let mut tape = Tape::new(weights, &self.pool, Some(TrainingMode { dropout: self.settings.dropout, random }));
-        self.partial += self.objective.learn(&mut tape, &part, Loss { smoothing: self.settings.smoothing, scale });
-        tape.backward(&mut self.gradient);
-        total
+        Loss { smoothing: self.settings.smoothing, scale: scale / self.objective.members() as f32 }
+    }
+
+    /// Adds the gradient of as much of a batch as one step takes. Returns its work.
+    fn differentiate(&mut self, weights: &Weights, batch: &[u32], updates: u64) -> usize {
+        let stream = format!("dropout {updates} {}", self.partial.pairs);
+        let mut random = Random::new(self.run.seed, &stream);
+        let (parts, work) = self.deal(&batch[self.partial.pairs..], &mut random);
+        let (members, loss) = (self.objective.members(), self.loss());
+        let matrices = weights.len() / members;
+        let mut shares = Vec::new();
+        for (part, gradient) in parts.iter().zip(&mut self.gradients) {
+            let mut gradient = gradient.matrices_mut();
+            for member in 0..members {
+                let next = Random::new(self.run.seed, &format!("{stream} {}", shares.len() + 1));
+                let dropout = std::mem::replace(&mut random, next);
+                shares.push(Share { part, member, gradient: gradient.by_ref().take(matrices).collect(), dropout });
+            }
+        }
+        let tallies = cores::map_with(&mut self.pools, shares, |pool, Share { part, member, gradient, dropout }| {
+            let training = TrainingMode { dropout: self.settings.dropout, random: dropout };
+            let mut tape = Tape::new(weights, pool, Some(training));
+            let tally = self.objective.learn(member, &mut tape, part, loss);
+            tape.backward(Var(member * matrices), gradient);
+            tally
+        });
+        self.partial += tallies.into_iter().sum::<Tally>().mean_of(members);
+        work
     }
 
     /// Shuffled batches, each of pairs of similar length. A batch that is not full comes last.
@@ -251,12 +313,92 @@ impl<O: Objective> Trainer for Descent<O> {
                 break;
             }
             tally += std::mem::take(&mut self.partial);
-            let scale = clipping(self.gradient.norm(), MAX_NORM);
-            optimiser.step_all(self.rate(state.updates), scale, weights, state, &mut self.gradient);
+            optimiser.step_all(self.rate(state.updates), MAX_NORM, weights, state, &mut self.gradients);
             if work >= STEP_WORK {
                 break;
             }
         }
         tally
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cores::Cores;
+    use crate::kernel::tests::assert_close;
+    use crate::nn::network::target_loss;
+    use crate::nn::{Blueprint, Embedding};
+
+    /// Each member is a table from a pair's first symbol to the scores of its target's.
+    struct Tables {
+        members: [Embedding; 2],
+        /// What it claims for each pair.
+        work: usize,
+    }
+
+    impl Objective for Tables {
+        type Example = [usize; 2];
+
+        const IS_PER_SYMBOL: bool = false;
+
+        fn example(&self, pair: Pair<'_>, _: &mut Random) -> [usize; 2] {
+            [pair.source[0].index(), pair.target[0].index()]
+        }
+
+        fn length(&self, _: Pair<'_>) -> usize {
+            1
+        }
+
+        fn work(&self, _: usize, _: &[usize; 2]) -> usize {
+            self.work
+        }
+
+        fn members(&self) -> usize {
+            2
+        }
+
+        fn learn(&self, member: usize, tape: &mut Tape<'_>, batch: &[[usize; 2]], loss: Loss) -> Tally {
+            let scores = self.members[member].apply(tape, batch.iter().map(|example| example[0]).collect());
+            let scores = tape.dropout(scores);
+            target_loss(tape, scores, batch.iter().map(|example| &example[1..]), loss)
+        }
+    }
+
+    /// The weights after three updates by batches of 50 pairs, and the steps that those took.
+    fn trained(work: usize, dropout: f32, threads: usize) -> (Weights, usize) {
+        let pairs = Vec::from_iter((0..50).map(|pair| ((pair % 7).to_string(), (pair % 5).to_string())));
+        let mut blueprint = Blueprint::default();
+        let members = ["a", "b"].map(|name| Embedding::new(&mut blueprint, name, 7, 5));
+        let mut weights = Weights::zeros(&blueprint);
+        let run = EpochSettings { blueprint, seed: 1, stream: String::new(), pairs: 50, epochs: 3, patience: None };
+        let settings = TrainingSettings { batch: 50, dropout, ..TrainingSettings::USUAL };
+        let data = Arc::new(TrainingSet::from_words(&pairs));
+        let mut descent = Descent::new(Tables { members, work }, settings, run, false, data);
+        let (mut moments, mut steps, cores) = (descent.start(), 0, Cores::new(threads));
+        while moments.updates < 3 {
+            let tally = cores.offer(|| descent.learn(&mut moments, &mut weights, 0, &Vec::from_iter(0..50)));
+            assert!([0, 50].contains(&tally.pairs));
+            steps += 1;
+        }
+        (weights, steps)
+    }
+
+    #[test]
+    fn a_batch_in_parts_and_in_several_steps_teaches_what_it_does_whole() {
+        let (whole, _) = trained(1, 0.0, 1);
+        assert!(whole.matrices().all(|member| member.view().iter().all(|&weight| weight != 0.0)));
+        for (work, steps) in [(LEAST_SHARE_WORK, 3), (PART_WORK / 8, 9)] {
+            let in_parts = trained(work, 0.0, 1);
+            assert_eq!(in_parts.1, steps);
+            in_parts.0.matrices().zip(whole.matrices()).for_each(|(got, wanted)| assert_close(got, wanted));
+        }
+    }
+
+    #[test]
+    fn the_number_of_threads_changes_no_bit() {
+        let alone = trained(LEAST_SHARE_WORK, 0.3, 1);
+        assert!(alone != trained(1, 0.3, 1), "each part has its own dropout");
+        assert!([2, 3, 7].into_iter().all(|threads| trained(LEAST_SHARE_WORK, 0.3, threads) == alone));
     }
 }

@@ -104,6 +104,19 @@ pub struct Tally {
     pub cost: f64,
 }
 
+impl Tally {
+    /// From the sum over so many nets that had the same pairs.
+    pub fn mean_of(self, nets: usize) -> Self {
+        let Self { pairs, right, word_steps, cost } = self;
+        Self {
+            pairs: pairs / nets,
+            right: right / nets,
+            word_steps: word_steps / nets as u64,
+            cost: cost / nets as f64,
+        }
+    }
+}
+
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.pairs += other.pairs;

@@ -48,7 +48,7 @@ impl Matrix {
     /// Changes the shape, and fills it with zeros.
     pub fn reset(&mut self, rows: usize, columns: usize) {
         self.reshape(rows, columns);
-        self.all_mut().fill(Block::ZERO);
+        bytemuck::fill_zeroes(self.all_mut());
     }
 
     #[inline]
@@ -247,7 +247,7 @@ impl Pool {
 
     pub fn zeros(&self, rows: usize, columns: usize) -> Matrix {
         let mut matrix = self.blank(rows, columns);
-        matrix.reset(rows, columns);
+        bytemuck::fill_zeroes(matrix.all_mut());
         matrix
     }
 

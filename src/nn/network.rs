@@ -92,6 +92,14 @@ pub trait Network: Send + Sync + 'static {
     /// `state` must be one or more groups of rows, with a row for each sequence, so that a search can reorder them.
     fn decode(&self, tape: &mut Tape<'_>, memory: &Self::Memory, state: &mut Vec<Var>, steps: &Steps<'_>) -> Var;
 
+    /// The nets that are trained apart, each on its own loss. Each has an equal run of the weights, in this order.
+    fn members(&self) -> &[impl Network]
+    where
+        Self: Sized,
+    {
+        std::slice::from_ref(self)
+    }
+
     /// Puts a batch's loss on the tape.
     fn learn(&self, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
         let scores = teacher_forced(self, tape, batch);
@@ -123,7 +131,7 @@ pub fn target_loss<'a>(
     tallies.into_iter().sum()
 }
 
-/// Networks that vote, each trained on its own loss. Each one's state must have the same number of matrices.
+/// Networks of one shape that vote.
 pub struct Ensemble<N>(pub Vec<N>);
 
 impl<N: Network> Network for Ensemble<N> {
@@ -150,16 +158,7 @@ impl<N: Network> Network for Ensemble<N> {
         tape.constant(mean)
     }
 
-    /// The loss and the tally are the means over the networks.
-    fn learn(&self, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
-        let nets = self.0.len();
-        let loss = Loss { scale: loss.scale / nets as f32, ..loss };
-        let Tally { right, word_steps, cost, .. } = self.0.iter().map(|net| net.learn(tape, batch, loss)).sum();
-        Tally {
-            pairs: batch.len(),
-            right: right / nets,
-            word_steps: word_steps / nets as u64,
-            cost: cost / nets as f64,
-        }
+    fn members(&self) -> &[impl Network] {
+        &self.0
     }
 }

@@ -143,7 +143,8 @@ impl Layer {
             gates.push(sums);
         }
         let mut before = [(); 2].map(|()| pool.zeros(layout.rows(), self.hidden));
-        let mut after = [(); 2].map(|()| pool.zeros(layout.rows(), self.hidden));
+        // Every cell writes all of h, but only an LSTM writes c.
+        let mut after = [pool.blank(layout.rows(), self.hidden), pool.zeros(layout.rows(), self.hidden)];
         for (before, start) in before.iter_mut().zip(start.into_iter().flatten()) {
             before.add_rows(&tape[start], layout.first_rows().into_iter().zip(0..));
         }

@@ -26,7 +26,10 @@ pub struct Values<'a> {
 
 /// The gradient of each weight and computed value.
 pub struct Gradients<'a> {
-    weights: &'a mut Weights,
+    /// Those of the weights from `first_weight` on. The tape must have used no others.
+    weights: Vec<&'a mut Matrix>,
+    first_weight: Var,
+    first_computed: Var,
     /// Empty where no gradient has arrived yet.
     computed: Vec<Matrix>,
     shapes: Vec<(usize, usize)>,
@@ -90,14 +93,22 @@ impl<'a> Tape<'a> {
         self.seeds.push((var, gradient));
     }
 
-    /// Adds the gradient of the weights to `total`.
-    pub fn backward(mut self, total: &mut Weights) {
+    /// Adds the gradient to `totals`, which has a matrix for each weight that was used, from `first_weight` on.
+    pub fn backward(mut self, first_weight: Var, totals: Vec<&mut Matrix>) {
         let pool = self.pool();
         let first = self.values.weights.len();
         let shapes = self.values.computed.iter().map(|value| (value.rows(), value.columns())).collect();
         let computed = vec![Matrix::default(); self.backward.len()];
         let is_constant = self.backward.iter().map(Option::is_none).collect();
-        let mut gradients = Gradients { weights: total, computed, shapes, is_constant, pool };
+        let mut gradients = Gradients {
+            weights: totals,
+            first_weight,
+            first_computed: Var(first),
+            computed,
+            shapes,
+            is_constant,
+            pool,
+        };
         for (var, mut gradient) in std::mem::take(&mut self.seeds) {
             gradients.pass(var, &mut gradient);
             pool.give_back(gradient);
@@ -189,12 +200,14 @@ impl Drop for Values<'_> {
 impl Gradients<'_> {
     /// A constant's gradient is never read, so an operation need not compute it.
     pub fn is_wanted(&self, var: Var) -> bool {
-        var.0.checked_sub(self.weights.len()).is_none_or(|place| !self.is_constant[place])
+        var.0.checked_sub(self.first_computed.0).is_none_or(|place| !self.is_constant[place])
     }
 
     /// The gradient of a weight or value, to add to.
     pub fn of(&mut self, var: Var) -> &mut Matrix {
-        let Some(place) = var.0.checked_sub(self.weights.len()) else { return &mut self.weights[var] };
+        let Some(place) = var.0.checked_sub(self.first_computed.0) else {
+            return self.weights[var.0 - self.first_weight.0];
+        };
         if self.computed[place].rows() == 0 {
             let (rows, columns) = self.shapes[place];
             self.computed[place] = self.pool.zeros(rows, columns);
@@ -205,7 +218,7 @@ impl Gradients<'_> {
     /// Adds to the gradient of `var`. The first gradient to arrive is moved and not copied, so the caller
     /// must not read it afterwards.
     pub fn pass(&mut self, var: Var, gradient: &mut Matrix) {
-        match var.0.checked_sub(self.weights.len()) {
+        match var.0.checked_sub(self.first_computed.0) {
             Some(place) if self.computed[place].rows() == 0 => self.computed[place] = std::mem::take(gradient),
             _ => add(self.of(var).all_mut(), gradient.all(), 1.0),
         }

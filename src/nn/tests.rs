@@ -22,7 +22,7 @@ pub fn check_loss<T>(build: impl Fn(&mut Blueprint) -> T, loss: impl Fn(&T, &mut
     let gradient = changed(&Weights::zeros(&blueprint), |gradient| {
         let mut tape = Tape::new(&weights, &pool, training());
         loss(&built, &mut tape);
-        tape.backward(gradient);
+        tape.backward(Var(0), gradient.matrices_mut().collect());
     });
 
     for (part, (name, gradient)) in gradient.named().enumerate() {
@@ -47,7 +47,9 @@ pub fn check_loss<T>(build: impl Fn(&mut Blueprint) -> T, loss: impl Fn(&T, &mut
 pub fn check_network<N: Network>(build: impl Fn(&mut Blueprint) -> N) {
     let example = |source: &[Token], target: &[Token]| Example { source: source.to_vec(), target: target.to_vec() };
     let batch = [example(&[2, 0], &[1, 3, 2, 0]), example(&[3, 1, 2, 2, 0], &[0]), example(&[3, 3, 0], &[2, 1, 0])];
-    check_loss(build, |network, tape| network.learn(tape, &batch, Loss { smoothing: 0.1, scale: 1.0 }).cost);
+    check_loss(build, |network, tape| {
+        network.members().iter().map(|net| net.learn(tape, &batch, Loss { smoothing: 0.1, scale: 1.0 }).cost).sum()
+    });
 }
 
 /// Checks the gradient of a cross-entropy over what `forward` computes.

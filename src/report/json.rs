@@ -35,8 +35,8 @@ impl Report<'_> {
             None => None,
         };
         // An earlier version may have had other defaults.
-        let place = run.places.iter().find(|place| place.version == state.version(run));
-        let mut settings = Value::from(run.settings_in(place.unwrap_or(&run.places[0])));
+        let place = state.location.as_ref().map_or(&run.places[0], |location| &location.place);
+        let mut settings = Value::from(run.settings_in(place));
         if let Some(manifest) = manifest.as_ref().filter(|_| state.earlier_version(run).is_some()) {
             settings = manifest.settings.clone();
         }

@@ -93,6 +93,16 @@ impl Budget {
         ))
     }
 
+    /// How many of these idle threads there is room for beside the runs in hand. A helper takes no more than a
+    /// second copy of a run's model and pairs would.
+    pub(super) fn helpers<'a>(&self, idle: usize, in_hand: impl Iterator<Item = &'a Run> + Clone) -> usize {
+        if idle == 0 {
+            return 0;
+        }
+        let each = in_hand.clone().map(|run| self.of_model(run) + run.task.memory()).max().unwrap_or(0);
+        (self.together.saturating_sub(self.need(in_hand)) / each.max(1)).min(idle as u64) as usize
+    }
+
     /// Whether a run may join those in hand. Alone, any may that is not refused.
     pub(super) fn admits<'a>(&self, run: &'a Run, in_hand: impl ExactSizeIterator<Item = &'a Run>) -> bool {
         in_hand.len() == 0 || self.need(in_hand.chain([run])) <= self.together

@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::cores;
 use crate::eval::{Basis, Metric, MetricValue, Metrics, Set, percent};
-use crate::learn::Model;
+use crate::learn::{Model, Translation};
 use crate::scenario::Run;
 use crate::store::{Grader, Predictions};
-use crate::symbol::Alphabets;
+use crate::symbol::{Alphabets, Pair};
 use crate::task::{Dataset, first_with_input};
 
-/// The batch doubles while it takes less than this, and otherwise halves.
+/// The batch of each thread doubles while it takes less than this, and otherwise halves.
 const BATCH_TIME: Duration = Duration::from_millis(4);
 const SMALLEST_BATCH: usize = 16;
 const LARGEST_BATCH: usize = 4_096;
@@ -57,6 +58,8 @@ pub struct Evaluation {
     /// For each pair of each set, the first pair of that set with the same input before any noise.
     firsts: [Vec<usize>; 3],
     batch: usize,
+    /// Each thread's copy of the task's alphabets, with the unknown symbols that the model has written there.
+    alphabets: Vec<Option<Alphabets>>,
 }
 
 impl Evaluation {
@@ -70,7 +73,7 @@ impl Evaluation {
             findings.alphabets.source = data.alphabets.source.clone();
         }
         let firsts = [data.undamaged_test(), &data.training.dev, &data.training.pairs].map(first_with_input);
-        Self { model, firsts, data, findings, batch: SMALLEST_BATCH }
+        Self { model, firsts, data, findings, batch: SMALLEST_BATCH, alphabets: Vec::new() }
     }
 
     pub fn model(&self) -> &dyn Model {
@@ -100,7 +103,7 @@ impl Evaluation {
             let first = self.findings.translated - Predictions::offset(&self.data, set);
             let size = set.of(&self.data).len();
             if first < size {
-                self.translate(set, first..size.min(first + self.batch))?;
+                self.translate(set, first..size.min(first + self.batch * cores::at_hand()))?;
                 break;
             }
         }
@@ -112,27 +115,16 @@ impl Evaluation {
     /// Each input is translated once; a pair that repeats it gets the same translation, unless noise
     /// has made the two differ.
     fn translate(&mut self, set: Set, items: Range<usize>) -> Result<(), Uncovered> {
-        let found = &mut self.findings;
-        let pairs = set.of(&self.data);
-        let offset = Predictions::offset(&self.data, set);
-        let first = &self.firsts[set as usize];
-        let new: Vec<usize> = items.clone().filter(|&item| first[item] == item).collect();
-        let translations = if set == Set::Test {
-            if let Some(item) = items.clone().find(|&item| !self.model.covers(pairs.get(item).source, &found.alphabets))
-            {
-                let input = found.alphabets.source.spell(pairs.get(item).source);
-                return Err(Uncovered { number: item + 1, input });
-            }
-            let asked: Vec<_> = new.iter().map(|&item| pairs.get(item)).collect();
-            let (translations, criteria) = self.model.examine(&asked, &mut found.alphabets);
-            for (metric, count) in criteria {
-                *found.criteria.entry(metric).or_default() += count as u64;
-            }
-            translations
-        } else {
-            let inputs: Vec<_> = new.iter().map(|&item| pairs.get(item).source).collect();
-            self.model.translate(&inputs, &mut found.alphabets)
-        };
+        let data = self.data.clone();
+        let pairs = set.of(&data);
+        let offset = Predictions::offset(&data, set);
+        let is_uncovered = |&item: &usize| !self.model.covers(pairs.get(item).source, &self.findings.alphabets);
+        if let Some(item) = items.clone().filter(|_| set == Set::Test).find(is_uncovered) {
+            return Err(Uncovered { number: item + 1, input: data.alphabets.source.spell(pairs.get(item).source) });
+        }
+        let new: Vec<usize> = items.clone().filter(|&item| self.firsts[set as usize][item] == item).collect();
+        let translations = self.translate_in_shares(set, &Vec::from_iter(new.iter().map(|&item| pairs.get(item))));
+        let (found, first) = (&mut self.findings, &self.firsts[set as usize]);
         found.translated += items.len();
         let mut translations = new.into_iter().zip(translations).peekable();
         for item in items {
@@ -146,6 +138,37 @@ impl Evaluation {
             found.predictions.set(offset + item, pairs.get(item).target, translation);
         }
         Ok(())
+    }
+
+    /// Also counts the test pairs that meet the model's own criteria.
+    fn translate_in_shares(&mut self, set: Set, pairs: &[Pair<'_>]) -> Vec<Translation> {
+        let known = self.data.alphabets.target.len();
+        let shares = pairs.chunks(pairs.len().div_ceil(cores::at_hand()).max(1)).collect();
+        let done = cores::map_with(&mut self.alphabets, shares, |alphabets, pairs| {
+            let alphabets = alphabets.get_or_insert_with(|| self.data.alphabets.clone());
+            let inputs = || Vec::from_iter(pairs.iter().map(|pair| pair.source));
+            let (translations, criteria) = match set {
+                Set::Test => self.model.examine(pairs, alphabets),
+                _ => (self.model.translate(&inputs(), alphabets), Vec::new()),
+            };
+            // Each thread numbers unknown symbols in its own way, so they go by name.
+            let written = translations.iter().flat_map(|translation| &translation.output);
+            let unknown = written.filter(|symbol| symbol.index() >= known);
+            let names = Vec::from_iter(unknown.map(|&symbol| alphabets.target.name(symbol).to_owned()));
+            (translations, names, criteria)
+        });
+        let mut all = Vec::with_capacity(pairs.len());
+        for (mut translations, names, criteria) in done {
+            let written = translations.iter_mut().flat_map(|translation| &mut translation.output);
+            for (symbol, name) in written.filter(|symbol| symbol.index() >= known).zip(names) {
+                *symbol = self.findings.alphabets.target.intern(&name);
+            }
+            all.extend(translations);
+            for (metric, count) in criteria {
+                *self.findings.criteria.entry(metric).or_default() += count as u64;
+            }
+        }
+        all
     }
 
     pub fn results(&mut self, run: &Run) -> (Metrics, Basis, Predictions) {

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::saving::Saving;
 use super::stopping::Stopping;
 use super::training::{Failure, Outset, Training};
+use crate::cores::Cores;
 use crate::extract::{Extraction, Limits, Sources, Subject};
 use crate::kernel::Simd;
 use crate::learn::Model;
@@ -24,6 +25,8 @@ pub struct Shared {
     pub datasets: Arc<Datasets>,
     pub request: Request,
     pub stopping: Stopping,
+    /// The threads that no run wants, for those in hand to borrow.
+    pub cores: Arc<Cores>,
 }
 
 /// How a slice of work ended.
@@ -100,7 +103,7 @@ impl Job {
 
     /// Works for about a fiftieth of a second. An error or panic of the run's own is its outcome.
     pub fn slice(&mut self, shared: &Shared) -> Result<Slice, StoreError> {
-        self.guarded(|job| job.work(shared))
+        self.guarded(|job| shared.cores.offer(|| job.work(shared)))
     }
 
     pub fn park(&mut self) -> Result<Slice, StoreError> {

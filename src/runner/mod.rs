@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub use budget::Budget;
 pub use control::{Restarts, arguments, ask_to_stop, detach, request_training, wait_for};
-pub use options::{MAX_JOBS, Options, Shard, by_training, cores, share};
+pub use options::{MAX_JOBS, Options, Shard, by_training, share};
 pub use steering::{Elsewhere, Steering};
 pub use training::{latest_model, searching};
 pub use worker::train;

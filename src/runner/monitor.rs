@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crate::cores;
 use crate::eval::{Judge, Seen, Set, percent};
 use crate::learn::{Learner, Model, Translation};
 use crate::scenario::Run;
@@ -24,12 +25,6 @@ const SHARE: f64 = 0.02;
 const ALLOWANCE: f64 = 0.002;
 const SHOW_EVERY: Duration = Duration::from_millis(250);
 const PACE_WINDOW: Duration = Duration::from_secs(5);
-
-/// The CPU time that this thread has used, in seconds.
-pub fn thread_seconds() -> f64 {
-    let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
-    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
-}
 
 /// Up to `count` places, evenly spread over a list.
 fn spread(length: usize, count: usize) -> Vec<usize> {
@@ -127,18 +122,18 @@ impl Monitor {
         if !(is_logged || self.shown.elapsed() >= SHOW_EVERY) || self.on_probes > budget {
             return;
         }
-        let start = thread_seconds();
+        let start = cores::cpu_seconds();
         live.progress = learner.progress();
         let model = learner.usable_model();
-        let built = thread_seconds();
+        let built = cores::cpu_seconds();
         let mut snapshot = self.probe(&*model, live);
-        let probed = thread_seconds();
+        let probed = cores::cpu_seconds();
         self.on_probes += probed - start;
         if is_logged {
             // An untrained net can be slow to translate. Were it not kept waiting, it would use up the time for long.
             if self.on_sample + (probed - built) * (SAMPLE / PROBES) as f64 <= budget {
                 self.measure(&*model, &mut snapshot);
-                self.on_sample += thread_seconds() - probed;
+                self.on_sample += cores::cpu_seconds() - probed;
             }
             self.log_at = next_logging(live.cpu_seconds);
             log.snapshot(snapshot.clone());

@@ -1,11 +1,11 @@
 //! How a worker is to work, and on which share of a plan.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use indexmap::IndexMap;
 
+use crate::cores;
 use crate::scenario::{Plan, Run};
 use crate::store::Role;
 
@@ -24,14 +24,9 @@ pub struct Options {
     pub stop: Arc<AtomicBool>,
 }
 
-/// The cores that are allowed to the process.
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
-}
-
 impl Options {
     pub(super) fn jobs(&self) -> usize {
-        self.jobs.unwrap_or_else(cores).clamp(1, MAX_JOBS)
+        self.jobs.unwrap_or_else(cores::allowed).clamp(1, MAX_JOBS)
     }
 }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::evaluation::{Evaluation, Findings, Uncovered};
-use super::monitor::{Monitor, thread_seconds};
+use super::monitor::Monitor;
 use super::saving::Saving;
 use crate::codec::{self, DecodeError};
+use crate::cores;
 use crate::eval::{Metric, MetricValue};
 use crate::fault::Fault;
 use crate::learn::{self, LearnError, Learner, Model, Progress, Recipe, Search, Start, Step};
@@ -113,9 +114,9 @@ impl Training {
                 if run.recipe.chooses_on_dev() {
                     data.check_dev()?;
                 }
-                let before = thread_seconds();
+                let before = cores::cpu_seconds();
                 let start = start(None)?;
-                *live = Live { cpu_seconds: thread_seconds() - before, ..Live::default() };
+                *live = Live { cpu_seconds: cores::cpu_seconds() - before, ..Live::default() };
                 let phase = match start {
                     Start::Training(learner) => Phase::Learning(learner),
                     Start::Ready(model) => {
@@ -156,10 +157,10 @@ impl Training {
     pub fn step(&mut self, claim: &Claim, live: &mut Live) -> Result<Option<Outcome>, Failure> {
         match &mut self.phase {
             Phase::Learning(learner) => {
-                let start = thread_seconds();
+                let start = cores::cpu_seconds();
                 let mut events = Vec::new();
                 let step = learner.step(&mut events);
-                live.cpu_seconds += thread_seconds() - start;
+                live.cpu_seconds += cores::cpu_seconds() - start;
                 events.into_iter().for_each(|event| self.log.event(event, live.cpu_seconds));
                 live.progress = learner.progress();
                 if step? == Step::More {
@@ -167,9 +168,9 @@ impl Training {
                     return Ok(None);
                 }
                 // A net fits its costs here.
-                let start = thread_seconds();
+                let start = cores::cpu_seconds();
                 let model = searching(learner.usable_model().into(), self.search);
-                live.cpu_seconds += thread_seconds() - start;
+                live.cpu_seconds += cores::cpu_seconds() - start;
                 let evaluation = Evaluation::new(model, self.data.clone(), Findings::new(learner.metrics()));
                 self.phase = Phase::Evaluating(Box::new(evaluation));
                 self.keep_model(claim, live, true)?;

@@ -10,6 +10,7 @@ use super::advice::Subject;
 use super::document::Document;
 use super::form::Form;
 use super::naming::{Spellings, canonical};
+use super::plan::EarlierRecipes;
 use super::section::Section;
 use super::tree::Node;
 use super::{Diagnostic, Diagnostics, Source, diagnostic, pattern, schema, source};
@@ -17,7 +18,7 @@ use crate::eval::Seen;
 use crate::fault::{Fault, suggest};
 use crate::fst::{Automaton, AutomatonKeys};
 use crate::input::Files;
-use crate::learn::{self, Categories, Keys, Kind, Recipe, RunFacts, Search};
+use crate::learn::{self, Categories, Keys, Kind, LearnerVersion, Recipe, RunFacts, Search};
 use crate::task::{Context, Grammar, GrammarKeys, Task};
 
 /// A checked model.
@@ -33,6 +34,7 @@ pub struct Model {
     pub keys: Node,
     /// Those that a built-in preset gave it.
     pub built_in_keys: Vec<String>,
+    pub has_task_defaults: bool,
     pub seen_by_prior: Option<Arc<Seen>>,
 }
 
@@ -44,7 +46,7 @@ impl Model {
             return Ok(self.clone());
         }
         keys.extend(own_keys(&self.keys));
-        Ok(Self { recipe: self.kind.read(keys)?.0, ..self.clone() })
+        Ok(Self { recipe: self.kind.read(keys)?.0, has_task_defaults: true, ..self.clone() })
     }
 
     /// The recipe as it is run.
@@ -58,15 +60,28 @@ impl Model {
     }
 
     pub fn spellings(&self, task: &Task) -> Spellings {
+        Spellings::new(self.kind.name, self.versions(task), self.search)
+    }
+
+    /// As [`Run::earlier_recipes`](super::Run::earlier_recipes).
+    pub fn earlier_recipes(&self, task: &Task) -> Result<EarlierRecipes, Fault> {
+        let recipe = |LearnerVersion { number, own_defaults, .. }| {
+            let keys = self.recipe.settings().into_iter().chain(own_defaults).collect();
+            Ok((number, Self { recipe: self.kind.read(keys)?.0, ..self.clone() }.within_categories()))
+        };
+        self.versions(task).into_iter().filter(|version| !version.own_defaults.is_empty()).map(recipe).collect()
+    }
+
+    fn versions(&self, task: &Task) -> Vec<LearnerVersion> {
         let is_given = |key: &str| self.keys.get(key).is_some();
         let run = RunFacts {
             settings: self.within_categories().settings(),
             built_in_keys: self.built_in_keys.clone(),
+            has_task_defaults: self.has_task_defaults,
             may_repeat_inputs: task.may_repeat_inputs(),
             may_repeat_pairs: task.may_repeat_pairs(),
         };
-        let versions = learn::versions(self.kind.name, run, &is_given);
-        Spellings::new(self.kind.name, versions, self.search)
+        learn::versions(self.kind.name, run, &is_given)
     }
 
     /// Warns of each key, of those that the user gave, that has no effect.
@@ -167,7 +182,16 @@ impl<'a> Definitions<'a> {
             let fault = Fault::new("no pairs can be made up inside `categories`").help("remove one of the two keys");
             return Err(keys.blame(fault.under("hallucinate")).into());
         }
-        Ok(Model { kind, recipe, search, categories, keys, built_in_keys, seen_by_prior: None })
+        Ok(Model {
+            kind,
+            recipe,
+            search,
+            categories,
+            keys,
+            built_in_keys,
+            has_task_defaults: false,
+            seen_by_prior: None,
+        })
     }
 
     fn categories(&mut self, key: &Node) -> Result<Option<Categories>, Diagnostic> {

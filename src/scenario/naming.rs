@@ -52,7 +52,7 @@ pub fn canonical(settings: Keys) -> String {
 impl Spellings {
     pub fn new(kind: &str, versions: Vec<LearnerVersion>, search: Option<Search>) -> Self {
         let mut spellings = Vec::new();
-        for LearnerVersion { number: version, mut settings } in versions {
+        for LearnerVersion { number: version, mut settings, .. } in versions {
             let spell = |settings: &Keys| format!("{kind} {version} {}", canonical(settings.clone()));
             let is_of_first_release = version == 1;
             let shown = if search.is_some() { version_with_own_search(kind, version) } else { version };

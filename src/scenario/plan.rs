@@ -32,6 +32,8 @@ pub struct Plan {
     pub(super) scenario: Node,
 }
 
+pub type EarlierRecipes = Arc<[(u32, Arc<dyn Recipe>)]>;
+
 /// One model on one task with one seed.
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -56,8 +58,8 @@ pub struct Run {
     pub task: Arc<Task>,
     pub kind: &'static Kind,
     pub recipe: Arc<dyn Recipe>,
-    /// That recipe without the defaults that follow from the task, if there are any.
-    pub(super) usual_recipe: Option<Arc<dyn Recipe>>,
+    /// Those of the earlier versions that had other defaults, by their number.
+    pub(super) earlier_recipes: EarlierRecipes,
     /// The values of its search keys, unless they are the defaults that `recipe` has.
     pub search: Option<Search>,
     /// Whether a machine is to be extracted from its model.
@@ -72,10 +74,10 @@ impl Run {
         self.places[0].version
     }
 
-    /// The recipe by which training goes on in this place. No earlier version had defaults that follow from the task,
-    /// and its checkpoint fits only the keys that it began with.
+    /// The recipe by which training goes on in this place. A checkpoint fits only the keys that it began with.
     pub fn recipe_in(&self, place: &Place) -> Arc<dyn Recipe> {
-        self.usual_recipe.clone().filter(|_| place.version < self.version()).unwrap_or_else(|| self.recipe.clone())
+        let earlier = self.earlier_recipes.iter().find(|(version, _)| *version == place.version);
+        earlier.map_or(&self.recipe, |(_, recipe)| recipe).clone()
     }
 
     /// The keys that have an effect, with their values.

@@ -10,6 +10,7 @@ use super::change::Change;
 use super::definitions::{Definitions, Model};
 use super::document::Document;
 use super::experiment::{Experiment, MAX_RUNS, Variant};
+use super::plan::EarlierRecipes;
 use super::plan::{draw_label, labelled, short_id};
 use super::section::Section;
 use super::tree::Node;
@@ -17,7 +18,7 @@ use super::unlike::{Version, telling_keys};
 use super::{Diagnostic, Diagnostics, Plan, Reference, Request, ResultKey, Run, Shelf, Source, diagnostic, only};
 use crate::fault::Fault;
 use crate::input::Files;
-use crate::learn::{Reads, Recipe};
+use crate::learn::Reads;
 use crate::task::{Draw, Task};
 
 /// Runs that differ only in their draw, before their task and model are built.
@@ -43,8 +44,7 @@ impl<'a> Group<'a> {
 struct Built {
     task: Arc<Task>,
     model: Model,
-    /// As [`Run::usual_recipe`].
-    usual_recipe: Option<Arc<dyn Recipe>>,
+    earlier_recipes: EarlierRecipes,
     /// All that the results depend on, of the one and of the other.
     contents: [String; 2],
 }
@@ -194,7 +194,7 @@ impl<'a> Planner<'a> {
         let (task, usual) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| usual.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
         let model = usual.on(&task).map_err(unfit)?;
-        let usual_recipe = (!Arc::ptr_eq(&model.recipe, &usual.recipe)).then(|| usual.within_categories());
+        let earlier_recipes = model.earlier_recipes(&task).map_err(unfit)?;
         check_source(&model, &task).map_err(unfit)?;
         if let Some(key) = group.experiment.keys.get("extract").filter(|it| it.json() == true) {
             if task.tokens().has_frames() {
@@ -215,7 +215,7 @@ impl<'a> Planner<'a> {
         };
         model.recipe.fits(&task.size()).or_else(|fault| if is_begun() { Ok(()) } else { Err(unfit(fault)) })?;
         let contents = [format!("{} {:?}", task.digest(), task.ignored()), model.identity()];
-        Ok(Built { task, model, usual_recipe, contents })
+        Ok(Built { task, model, earlier_recipes, contents })
     }
 
     fn add(&mut self, group: &Group<'a>, built: &Built, set: Map<String, Value>) -> Result<(), Diagnostics> {
@@ -245,7 +245,7 @@ impl<'a> Planner<'a> {
                 task: task.clone(),
                 kind: model.kind,
                 recipe: recipe.clone(),
-                usual_recipe: built.usual_recipe.clone(),
+                earlier_recipes: built.earlier_recipes.clone(),
             };
             self.push(run, group.experiment.keys)?;
         }

@@ -1,4 +1,4 @@
-//! The commented scenarios that `translab new` writes. The models in them follow the advice of `docs/choosing.md`.
+//! The commented scenarios that `translab new` writes. The models in them follow the advice of `docs/models.md`.
 
 use std::io;
 use std::path::{Component, Path, PathBuf};

@@ -169,12 +169,12 @@ pub fn read_sealed<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, Vec<u8
     let Some(mut bytes) = lookup::read(path)? else { return Ok(None) };
     let sealed = bytes.strip_prefix(MAGIC).and_then(|rest| rest.split_first_chunk::<{ blake3::OUT_LEN }>());
     let intact = sealed.filter(|(hash, rest)| blake3::hash(rest) == **hash);
-    let Some((format, mut rest)) = intact.and_then(|(_, rest)| rest.split_first_chunk()) else {
+    let Some((format, rest)) = intact.and_then(|(_, rest)| rest.split_first_chunk()) else {
         return Err(StoreError::damaged(path, "its checksum does not match"));
     };
     check_format(path, u32::from_le_bytes(*format))?;
-    let header = rmp_serde::from_read(&mut rest).map_err(|error| StoreError::damaged(path, error))?;
-    bytes.drain(..bytes.len() - rest.len());
+    let (header, body) = codec::decode_front(rest).map_err(|error| StoreError::damaged(path, error))?;
+    bytes.drain(..bytes.len() - body.len());
     Ok(Some((header, bytes)))
 }
 
@@ -185,7 +185,8 @@ pub fn is_sealed(path: &Path) -> bool {
 
 /// A sealed file's header without reading its body, and so unchecked: good for display alone.
 pub fn peek_sealed<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let mut file = io::BufReader::new(lookup::open(path).ok()??);
-    file.seek_relative(PREFACE as i64).ok()?;
-    rmp_serde::from_read(file).ok()
+    const LONGEST_HEADER: u64 = 1 << 16;
+    let mut start = Vec::new();
+    lookup::open(path).ok()??.take(LONGEST_HEADER).read_to_end(&mut start).ok()?;
+    codec::decode(start.get(PREFACE..)?).ok()
 }

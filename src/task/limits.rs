@@ -1,4 +1,4 @@
-//! How large a task may be, and how long its strings are. Each limit is far above real use, and `docs/data.md` lists them.
+//! How large a task may be, and how long its strings are. Each limit is far above real use, and the manual lists them.
 
 use std::ops::RangeInclusive;
 

@@ -1,10 +1,7 @@
 //! From lines of text to their answers, on any number of threads.
 
-use std::sync::Mutex;
-use std::sync::PoisonError;
-use std::thread;
-
 use super::{Engine, Translator, notice};
+use crate::cores;
 use crate::fault::Fault;
 use crate::learn::{Answer, Note, Translation};
 use crate::symbol::{Alphabets, Symbol};
@@ -53,41 +50,27 @@ impl Reply {
 }
 
 impl Translator {
-    /// How many lines keep so many threads busy.
-    pub fn lines_for(&self, jobs: usize) -> usize {
-        jobs * self.batch()
+    /// How many lines keep the [cores at hand](cores::at_hand) busy.
+    pub fn lines_at_once(&self) -> usize {
+        if cores::at_hand() > 1 { cores::at_hand() * BATCHES_PER_THREAD * self.batch() } else { self.batch() }
     }
 
     fn batch(&self) -> usize {
         if self.reads_frames() { RECORDINGS } else { BATCH }
     }
 
-    /// A reply for each line, in order. Each depends on its own line alone, so `jobs` changes none.
-    pub fn answer<S: AsRef<str> + Sync>(&self, lines: &[S], wanted: Wanted, jobs: usize) -> Vec<Reply> {
-        let shares = if jobs > 1 { jobs * BATCHES_PER_THREAD } else { 1 };
-        let batches = lines.chunks(lines.len().div_ceil(shares).clamp(1, self.batch()));
-        let mut replies = Vec::from_iter(batches.clone().map(|_| Vec::new()));
-        let threads = jobs.min(replies.len());
-        let waiting = Mutex::new(batches.zip(&mut replies));
-        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let work = || {
-            while let Some((lines, replies)) = next() {
-                *replies = self.answer_batch(lines, wanted);
-            }
-        };
-        thread::scope(|scope| {
-            // If the system allows no more threads, those that there are do the work.
-            (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
-            work();
-        });
-        replies.into_iter().flatten().collect()
+    /// A reply for each line, in order. Each depends on its own line alone, so the number of cores changes none.
+    pub fn answer(&self, lines: &[&str], wanted: Wanted) -> Vec<Reply> {
+        let shares = if cores::at_hand() > 1 { cores::at_hand() * BATCHES_PER_THREAD } else { 1 };
+        let batches = lines.chunks(lines.len().div_ceil(shares).clamp(1, self.batch())).collect();
+        cores::map(batches, |lines| self.answer_batch(lines, wanted)).into_iter().flatten().collect()
     }
 
-    fn answer_batch(&self, lines: &[impl AsRef<str>], wanted: Wanted) -> Vec<Reply> {
+    fn answer_batch(&self, lines: &[&str], wanted: Wanted) -> Vec<Reply> {
         // They gain the symbols that the model lacks. A copy for each batch means that an endless input needs no
         // more memory than a short one.
         let mut alphabets = self.as_model().alphabets().clone();
-        let read = Vec::from_iter(lines.iter().map(|line| self.read(line.as_ref(), &mut alphabets)));
+        let read = Vec::from_iter(lines.iter().map(|line| self.read(line, &mut alphabets)));
         let inputs: Vec<&[Symbol]> = read.iter().flatten().map(Vec::as_slice).collect();
         let translations: Vec<Translation> = match &self.engine {
             Engine::Machine(machine) => {
@@ -99,7 +82,7 @@ impl Translator {
         let mut replies = Vec::with_capacity(lines.len());
         for (line, input) in lines.iter().zip(read) {
             replies.push(input.map_or_else(Reply::rejected, |input| {
-                self.reply(line.as_ref(), &input, translations.next().unwrap_or_default(), wanted, &mut alphabets)
+                self.reply(line, &input, translations.next().unwrap_or_default(), wanted, &mut alphabets)
             }));
         }
         replies

@@ -32,6 +32,34 @@ fn jobs_shards_and_instruction_sets_give_the_same_bits() {
 }
 
 #[test]
+fn idle_cores_change_neither_a_runs_bits_nor_the_unknown_letters_that_it_copies() {
+    let desk = Desk::with_study(
+        "[tasks.t]
+        train.file = 'train.tsv'
+        test.file = 'test.tsv'
+        tokens = 'chars'
+        [models]
+        editor = { kind = 'editor', nets = 3, hidden = 64, epochs = 4 }
+        joint = { kind = 'joint' }",
+    );
+    let pairs = |letter: fn(u32) -> u32| -> String {
+        let word = |n: u32| format!("{:08b}{}", n, char::from_u32(letter(n)).unwrap());
+        (0..200).map(|n| format!("{0}\t{0}s\n", word(n))).collect()
+    };
+    desk.write("train.tsv", pairs(|n| 'a' as u32 + n % 20));
+    desk.write("test.tsv", pairs(|n| '一' as u32 + n % 70));
+    for only in ["t/editor/1", "t/joint/1"] {
+        let [alone, helped] = ["1", "5"].map(|jobs| {
+            let options = ["--only", only, "--store", jobs];
+            desk.ok(&[&["run", "study.toml", "--jobs", jobs], &options[..]].concat());
+            (desk.field("fingerprint", &options), desk.rows(&[&options[..], &["--per", "item"]].concat()))
+        });
+        assert_eq!(alone, helped);
+        assert!(helped.1.iter().all(|item| item["output"].contains(item["source"].chars().last().unwrap())), "{only}");
+    }
+}
+
+#[test]
 fn a_mistake_exits_2_and_trains_nothing() {
     let desk = desk(&[&QUICK.replace("hidden", "hiden")]);
     let complaint = desk.refused(&["run", "study.toml"]);

@@ -73,12 +73,24 @@ fn numpy_translates_with_exported_weights() {
     assert_eq!(theirs.out, desk.feed(&["translate", "study.toml:bits/net/1"], &inputs).out);
 }
 
+/// What a link calls each of a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let prose = page.split("```").step_by(2).flat_map(str::lines);
+    let headings = prose.filter_map(|line| line.strip_prefix('#')).map(|line| line.trim_start_matches(['#', ' ']));
+    let is_kept = |c: &char| c.is_alphanumeric() || *c == '-';
+    headings.map(|heading| heading.to_lowercase().replace(' ', "-").chars().filter(is_kept).collect()).collect()
+}
+
 #[test]
-fn links_lead_to_files() {
+fn links_lead_to_files_and_headings() {
     for (page, text) in pages() {
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.contains("://")) {
-            assert!(page.parent().unwrap().join(target).exists(), "{}: {target}", page.display());
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
+            assert!(target.exists(), "{}: {link}", page.display());
+            let has_heading = || anchors(&std::fs::read_to_string(&target).unwrap()).iter().any(|it| it == anchor);
+            assert!(anchor.is_empty() || has_heading(), "{}: {link}", page.display());
         }
     }
 }

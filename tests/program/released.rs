@@ -195,7 +195,7 @@ fn an_old_result_is_scored_again_once_or_at_each_read_if_it_cannot_be_kept() {
 
 #[test]
 fn an_old_result_with_its_own_beam_outlives_other_beams_and_gives_way_to_fresh() {
-    for (id, model, version) in [("words/joint/1", "joint", 2), ("nouns/editor/1", "editor", 5)] {
+    for (id, model, version) in [("words/joint/1", "joint", 2), ("nouns/editor/1", "editor", 6)] {
         let desk = every_kind("finished");
         let before = desk.report(&["--only", id]);
         let other_beam = format!("models.{model}.beam=5");

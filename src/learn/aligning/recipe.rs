@@ -14,7 +14,7 @@ use crate::learn::neural::{
     within_memory, within_weights,
 };
 use crate::learn::{Kind, Labels, LearnError, Reads, Recipe, Search, Start, over_preset};
-use crate::nn::descent::{Descent, Objective, PART_WORK};
+use crate::nn::descent::{Descent, Objective, PART_WORK, most_parts};
 use crate::nn::epochs::{EpochSettings, Epochs, Tally};
 use crate::nn::{Blueprint, Loss, Tape, Token, TrainingSettings, matrix_bytes};
 use crate::random::Random;
@@ -82,9 +82,11 @@ impl<A: Aligner> Recipe for Keys<A> {
     }
 
     fn memory(&self, size: &TaskSize) -> u64 {
-        // A checkpoint and a model to show are each made from a copy of the weights.
+        // A checkpoint and a model to show are each made from a copy of the weights, and each further part of a batch
+        // has a gradient.
         let footprint = self.footprint(size, 0);
-        footprint.tables.saturating_add(footprint.blueprint.bytes().saturating_mul(4))
+        let copies = 3 + most_parts(self.training.batch.min(size.pairs)) as u64;
+        footprint.tables.saturating_add(footprint.blueprint.bytes().saturating_mul(copies))
     }
 
     fn working_memory(&self, size: &TaskSize, longest: [usize; 2], _search: Option<Search>) -> u64 {
@@ -281,7 +283,7 @@ impl<A: Aligner> Objective for Aligning<A> {
         work(weights, input.steps() + self.net.end_marks(), self.net.slots(input.steps()), target.len())
     }
 
-    fn learn(&self, tape: &mut Tape<'_>, batch: &[Self::Example], loss: Loss) -> Tally {
+    fn learn(&self, _member: usize, tape: &mut Tape<'_>, batch: &[Self::Example], loss: Loss) -> Tally {
         let (inputs, targets): (Vec<_>, Vec<_>) = batch.iter().map(|(input, target)| (input, &target[..])).unzip();
         let slots = self.net.forward(tape, &inputs);
         tape.alignment_loss(&slots, &targets, self.net.rules(), loss)

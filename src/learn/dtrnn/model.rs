@@ -123,7 +123,7 @@ impl Model for DtrnnModel {
     }
 
     fn state_space(&self, data: &Dataset, longer: bool) -> Option<StateSpace> {
-        let mut space = visits::state_space(data, longer, |input| self.trace(input, None, &data.alphabets))?;
+        let mut space = visits::state_space(data, longer, &|input| self.trace(input, None, &data.alphabets))?;
         space.boxes = self.extracted().as_ref().ok().and_then(|machine| self.prove(machine)).unwrap_or_default();
         Some(space)
     }

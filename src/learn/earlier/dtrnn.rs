@@ -3,7 +3,7 @@
 
 use serde::Deserialize;
 
-use super::Revision;
+use super::{Revision, SAME_DEFAULTS};
 use crate::learn::Keys;
 use crate::learn::dtrnn::{Attempt, GradientState, Net, Parameters};
 use crate::random::Random;
@@ -11,7 +11,7 @@ use crate::random::Random;
 pub const ONE_GRADIENT_TRAINER: Revision = Revision {
     kinds: &["dtrnn"],
     touches: |run| run.settings.contains_key("prune") || !is_alopex(&run.settings),
-    old_defaults: Vec::new,
+    old_defaults: SAME_DEFAULTS,
     old_spelling,
 };
 
@@ -22,7 +22,7 @@ pub const REPEATS_WEIGH_MORE: Revision = Revision {
         (run.may_repeat_pairs || run.settings.contains_key("categories"))
             && run.settings.get("balance_lengths").is_some_and(|it| it == false)
     },
-    old_defaults: Vec::new,
+    old_defaults: SAME_DEFAULTS,
     old_spelling: Some,
 };
 
@@ -30,7 +30,7 @@ pub const REPEATS_WEIGH_MORE: Revision = Revision {
 pub const PAPER_LEARNS_FIRST_ADVANCE: Revision = Revision {
     kinds: &["dtrnn"],
     touches: |run| run.built_in_keys.iter().any(|key| key == "learn_initial_advance"),
-    old_defaults: Vec::new,
+    old_defaults: SAME_DEFAULTS,
     old_spelling: |mut settings| {
         settings.insert("learn_initial_advance".to_owned(), false.into());
         Some(settings)

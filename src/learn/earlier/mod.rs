@@ -24,19 +24,21 @@ static REVISIONS: &[Revision] = &[
     nets::CALIBRATED_COSTS,
     nets::SRN_FINISHES_ITS_SCHEDULE,
     nets::EDITOR_SUITS_INFLECTION,
+    nets::BATCHES_IN_PARTS,
+    nets::EDITOR_WITH_READOUT,
 ];
 
 /// Version 1 of `joint` chose `ngram_weight` with the run's own search, and version 2 does with the default one.
 /// No name changes, since a name has only the default search.
 const SEARCH_AFTER_TRAINING: Revision =
-    Revision { kinds: &["joint"], touches: |_| false, old_defaults: Vec::new, old_spelling: Some };
+    Revision { kinds: &["joint"], touches: |_| false, old_defaults: SAME_DEFAULTS, old_spelling: Some };
 
 /// Before it, `joint` ignored how often a pair occurs, and might hold out one of an input's outputs without the others.
 /// Categories make pairs alike that were not.
 const JOINT_COUNTS_PAIRS: Revision = Revision {
     kinds: &["joint"],
     touches: |run| run.may_repeat_inputs || run.settings.contains_key("categories"),
-    old_defaults: Vec::new,
+    old_defaults: SAME_DEFAULTS,
     old_spelling: Some,
 };
 
@@ -44,7 +46,7 @@ const JOINT_COUNTS_PAIRS: Revision = Revision {
 const CLASSES_FROM_COMMONEST_OUTPUTS: Revision = Revision {
     kinds: &["dtrnn", "srn", "ostia", "rpni", "seq2seq", "transformer", "editor", "stack", "raam", "copy"],
     touches: |run| run.may_repeat_pairs && run.settings.get("categories").is_some_and(|it| it == "auto"),
-    old_defaults: Vec::new,
+    old_defaults: SAME_DEFAULTS,
     old_spelling: Some,
 };
 
@@ -59,10 +61,14 @@ pub struct Revision {
     /// Whether it may change this run. Other runs keep their version, and so their name.
     touches: fn(&RunFacts) -> bool,
     /// The defaults that it changes, as they were before.
-    old_defaults: fn() -> Vec<(&'static str, Value)>,
+    old_defaults: OldDefaults,
     /// Settings as the version before spelled them; `None` if that version could not train such a model.
     old_spelling: fn(Keys) -> Option<Keys>,
 }
+
+type OldDefaults = fn(&RunFacts) -> Vec<(&'static str, Value)>;
+
+const SAME_DEFAULTS: OldDefaults = |_| Vec::new();
 
 /// What is known of a run when it is named, which is before its pairs are drawn.
 #[derive(Default)]
@@ -70,6 +76,8 @@ pub struct RunFacts {
     pub settings: Keys,
     /// The keys whose values come from a built-in preset.
     pub built_in_keys: Vec<String>,
+    /// Whether some of its defaults [follow from its task](super::Kind::defaults_for).
+    pub has_task_defaults: bool,
     pub may_repeat_inputs: bool,
     pub may_repeat_pairs: bool,
 }
@@ -79,6 +87,8 @@ pub struct RunFacts {
 pub struct LearnerVersion {
     pub number: u32,
     pub settings: Keys,
+    /// The defaults in which it differs from today's version, and without which its checkpoints do not fit.
+    pub own_defaults: Keys,
 }
 
 /// The versions that may have trained this run: today's, and then the earlier ones, newest
@@ -95,18 +105,20 @@ fn versions_under(
 ) -> Vec<LearnerVersion> {
     let revisions: Vec<_> = revisions.iter().filter(|revision| revision.kinds.contains(&kind)).zip(2..).collect();
     let mut versions = Vec::new();
+    let mut own_defaults = Keys::new();
     for (revision, number) in revisions.into_iter().rev() {
         if !(revision.touches)(&run) {
             continue;
         }
-        versions.push(LearnerVersion { number, settings: run.settings.clone() });
-        run.settings.extend(
-            (revision.old_defaults)().into_iter().filter(|(key, _)| !is_given(key)).map(|(key, old)| (key.into(), old)),
-        );
+        versions.push(LearnerVersion { number, settings: run.settings.clone(), own_defaults: own_defaults.clone() });
+        for (key, old) in (revision.old_defaults)(&run).into_iter().filter(|(key, _)| !is_given(key)) {
+            run.settings.insert(key.into(), old.clone());
+            own_defaults.insert(key.into(), old);
+        }
         let Some(earlier) = (revision.old_spelling)(run.settings) else { return versions };
         run.settings = earlier;
     }
-    versions.push(LearnerVersion { number: 1, settings: run.settings });
+    versions.push(LearnerVersion { number: 1, settings: run.settings, own_defaults });
     versions
 }
 
@@ -123,14 +135,14 @@ mod tests {
             Revision {
                 kinds: &["net"],
                 touches: |_| true,
-                old_defaults: || vec![("hidden", json!(32)), ("rate", json!(0.1))],
+                old_defaults: |_| vec![("hidden", json!(32)), ("rate", json!(0.1))],
                 old_spelling: Some,
             },
-            Revision { kinds: &["other"], touches: |_| true, old_defaults: Vec::new, old_spelling: Some },
+            Revision { kinds: &["other"], touches: |_| true, old_defaults: SAME_DEFAULTS, old_spelling: Some },
             Revision {
                 kinds: &["net"],
                 touches: |run| run.settings["hidden"] == 128,
-                old_defaults: || vec![("hidden", json!(64))],
+                old_defaults: |_| vec![("hidden", json!(64))],
                 old_spelling: Some,
             },
         ];

@@ -5,8 +5,12 @@
 //!
 //! ```text
 //! hₜ    = LSTM(hₜ₋₁, [embed(aₜ₋₁) ; m[pointer] ; Σ embed(feature)])
-//! p(aₜ) = softmax(O [hₜ ; m[pointer]] + c)
+//! rₜ    = ReLU(R [hₜ ; m[pointer]] + b)
+//! p(aₜ) = softmax(O rₜ + c)
 //! ```
+//!
+//! The readout r does much of the decoder's work for less, so the decoder can be small, and starts from zeros.
+//! Without a readout, r is [hₜ ; m[pointer]] itself, and the decoder starts from the encoder's last states.
 //!
 //! The actions that it learns are the cheapest path of a [`distance`] fitted to the pairs. Several
 //! such nets are trained side by side, and vote on each action. Where pairs are few, [`hallucination`] makes up more.
@@ -45,20 +49,26 @@ pub const KIND: Kind = neural::kind::<Editor>();
 pub struct Editor {
     /// How many nets vote. Training takes as many times as long.
     #[schemars(range(min = 1, max = 32))]
-    #[default = 3]
+    #[default = 2]
     nets: u8,
-    /// The decoder's units. Each direction of the encoder has half as many.
+    /// The units of the encoder, half in each direction, and of the readout or else the decoder.
     #[schemars(range(min = 2, max = MAX_UNITS))]
     #[default = 128]
     hidden: usize,
     /// How many learned numbers stand for a symbol, a feature or an action.
     #[schemars(range(min = 1, max = MAX_UNITS))]
-    #[default = 48]
+    #[default = 32]
     embedding: usize,
     /// The layers of the encoder, and again of the decoder.
     #[schemars(range(min = 1, max = MAX_LAYERS))]
     #[default = 1]
     layers: u8,
+    /// Whether a ReLU layer chooses each action, after a decoder with half of the `hidden` units. By default it does,
+    /// except on a task of inflection.
+    #[default(Some(true))]
+    // An older model lacks this key, and the layer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    readout: Option<bool>,
     /// How many made-up pairs join each epoch: real ones with other letters in their stems. By default there are up
     /// to 1,000 for a small task of inflection, and none for any other.
     #[schemars(range(max = 1_000_000))]
@@ -81,14 +91,14 @@ impl Architecture for Editor {
     const KIND: &str = "editor";
     const ABOUT: &str = "The editor moves a pointer along the source, and at each step copies, replaces, deletes or \
         inserts a symbol.";
-    const TRAINING: TrainingSettings = TrainingSettings { rate: 0.02, decay: 0.03, ..TrainingSettings::USUAL };
+    const TRAINING: TrainingSettings = TrainingSettings { rate: 0.012, decay: 0.03, ..TrainingSettings::USUAL };
     const BEAM: u8 = 4;
 
     type Network = Ensemble<Net>;
     type Tokenizer = EditTokenizer;
 
-    /// They were chosen on the dev files of six languages, with 100 and with 1,000 pairs. On small lexicons, more
-    /// dropout does not help.
+    /// They were chosen on the dev files of six languages, with 100 and with 1,000 pairs. The usual ones were chosen
+    /// on those of lexicons, where more dropout does not help.
     fn defaults_for(task: &TaskSize) -> Keys {
         if !task.is_inflection {
             return Keys::new();
@@ -98,7 +108,11 @@ impl Architecture for Editor {
         // 0.5 up to 100 pairs, and 0.2 less for each tenfold. In twentieths, so that it is a number to put in a paper.
         let dropout = (18.0 - 4.0 * libm::log10(pairs as f64)).round().clamp(2.0, 10.0) / 20.0;
         let hidden = (pairs < SCARCE).then_some(64);
-        json!({ "affixes": true, "hallucinate": hallucinate, "dropout": dropout, "hidden": hidden }).settings()
+        let keys = json!({
+            "nets": 3, "hidden": hidden, "embedding": 48, "readout": false, "rate": 0.02,
+            "affixes": true, "hallucinate": hallucinate, "dropout": dropout,
+        });
+        keys.settings()
     }
 
     fn tokenizer(&self, data: &TrainingSet) -> EditTokenizer {
@@ -157,6 +171,8 @@ pub struct Net {
     feature: Option<Embedding>,
     action: Embedding,
     decoder: Recurrent,
+    /// R and b.
+    readout: Option<Linear>,
     /// O and c.
     output: Linear,
 }
@@ -173,17 +189,20 @@ pub struct Memory {
 impl Net {
     fn new(keys: &Editor, vocabulary: Vocabulary, name: &str, plan: &mut Blueprint) -> Self {
         let Editor { hidden, embedding, layers, .. } = *keys;
+        let readout = keys.readout == Some(true);
         let name = |part: &str| format!("{name}.{part}");
         let sources = vocabulary.source_tokens();
         let actions = Action::count(vocabulary.target_symbols);
         let inputs = hidden + if vocabulary.has_features { 2 * embedding } else { embedding };
+        let units = if readout { hidden / 2 } else { hidden };
         Self {
             source: Embedding::new(plan, &name("source"), sources, embedding),
             encoder: Bidirectional::new(plan, &name("encoder"), Cell::Lstm, embedding, hidden, layers),
             feature: vocabulary.has_features.then(|| Embedding::new(plan, &name("feature"), sources, embedding)),
             action: Embedding::new(plan, &name("action"), actions, embedding),
-            decoder: Recurrent::new(plan, &name("decoder"), Cell::Lstm, inputs, hidden, layers),
-            output: Linear::new(plan, &name("output"), 2 * hidden, actions),
+            decoder: Recurrent::new(plan, &name("decoder"), Cell::Lstm, inputs, units, layers),
+            readout: readout.then(|| Linear::new(plan, &name("readout"), units + hidden, hidden)),
+            output: Linear::new(plan, &name("output"), if readout { hidden } else { units + hidden }, actions),
         }
     }
 }
@@ -201,8 +220,12 @@ impl Network for Net {
                 links.flat_map(|(row, tokens)| tokens[..features(tokens)].iter().map(move |&token| (row, token)));
             tape.sum_rows(table, source.tokens.len(), links.collect())
         });
+        let first = match self.readout {
+            Some(_) => tape.constant(tape.pool().zeros(source.tokens.len(), tape[summary].columns() / 2)),
+            None => summary,
+        };
         let sources = source.tokens.iter().map(|tokens| tokens.to_vec()).collect();
-        (Memory { layout: source.layout.clone(), sources, states, features }, self.decoder.state(summary))
+        (Memory { layout: source.layout.clone(), sources, states, features }, self.decoder.state(first))
     }
 
     fn decode(&self, tape: &mut Tape<'_>, memory: &Memory, state: &mut Vec<Var>, steps: &Steps<'_>) -> Var {
@@ -218,8 +241,12 @@ impl Network for Net {
         let x = tape.dropout(x);
         let h = self.decoder.resume(tape, x, &steps.layout, state);
         tape.note("state", h);
-        let h = tape.join(h, m);
-        let h = tape.dropout(h);
-        self.output.apply(tape, h)
+        let r = tape.join(h, m);
+        let mut r = tape.dropout(r);
+        if let Some(readout) = self.readout {
+            r = readout.apply(tape, r);
+            r = tape.relu(r);
+        }
+        self.output.apply(tape, r)
     }
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::learn::contract;
+use crate::learn::{RunFacts, contract, versions};
 use crate::random::Random;
 use crate::symbol::Symbol;
 use crate::task::HeldOutInputs;
@@ -82,6 +82,25 @@ fn the_defaults_follow_the_size_of_a_task_of_inflection_and_leave_others_alone()
         json!([[90, 0.5, 64], [900, 0.5, 64], [1000, 0.3, null], [0, 0.1, null], [0, 0.1, null]])
     );
     assert_eq!((defaults(600, 500, true), defaults(100, 0, false)), (json!([900, 0.5, 64]), json!([null, null, null])));
+}
+
+#[test]
+fn each_earlier_version_has_the_defaults_that_it_had() {
+    let history = |is_inflection| {
+        let of_task = Editor::defaults_for(&TaskSize { pairs: 100, is_inflection, ..TaskSize::default() });
+        let settings = contract::resolve("editor", of_task.into()).unwrap().settings();
+        let run = RunFacts { settings, has_task_defaults: is_inflection, ..RunFacts::default() };
+        let shown = ["nets", "hidden", "embedding", "rate", "readout", "hallucinate"];
+        let versions = versions("editor", run, &|_| false).into_iter();
+        json!(Vec::from_iter(versions.map(|it| json!([it.number, shown.map(|key| it.settings.get(key))]))))
+    };
+    let first = json!([3, 128, 48, 0.02, null, null]);
+    assert_eq!(history(false), json!([[6, [2, 128, 32, 0.012, true, null]], [4, first], [1, first]]));
+    let on_inflection = |readout: Option<bool>| json!([3, 64, 48, 0.02, readout, 900]);
+    assert_eq!(
+        history(true),
+        json!([[6, on_inflection(Some(false))], [5, on_inflection(None)], [4, first], [1, first]])
+    );
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub const MAX_LAYERS: u8 = 32;
 pub const MAX_BEAM: u8 = 100;
 
 /// Changes the letters of a real source into those of a made-up one, for which the net is to write the same tokens.
-pub type Inventor = Box<dyn Fn(&mut [Symbol], &[Token], &mut Random) + Send>;
+pub type Inventor = Box<dyn Fn(&mut [Symbol], &[Token], &mut Random) + Send + Sync>;
 
 /// The keys that shape a network, with their defaults.
 pub trait Architecture:

@@ -7,8 +7,8 @@ use super::architecture::{Architecture, MAX_LENGTH, blame, excess_of_memory, exc
 use super::tokenizer::{Tokenizer, Vocabulary};
 use crate::fault::Fault;
 use crate::learn::{Settings, from_keys};
-use crate::nn::descent::PART_WORK;
-use crate::nn::{Blueprint, matrix_bytes};
+use crate::nn::descent::{PART_WORK, most_parts};
+use crate::nn::{Blueprint, Network, matrix_bytes};
 use crate::text::thousands;
 
 /// The size of a search's batch: its sources' tokens, times the beam.
@@ -66,7 +66,7 @@ impl<A: Architecture> Footprint<A> {
         self.blueprint().parts.iter().map(|part| matrix_bytes(1, part.columns)).sum()
     }
 
-    /// The values and gradients of the pairs that are differentiated at once.
+    /// The values and gradients of one part of a batch, for all members.
     fn tape(&self) -> u64 {
         let tokens = self.tokens();
         let pairs = self.batch.min(1 + PART_WORK / work(self.blueprint().count(), 2 * tokens));
@@ -85,18 +85,25 @@ impl<A: Architecture> Footprint<A> {
         self.tables().saturating_add(self.tape())
     }
 
-    /// What the learner holds. A checkpoint and a model to show are each made from a copy of the weights.
+    /// What the learner holds. A checkpoint and a model to show are each made from a copy of the weights, and each
+    /// further part of a batch has a gradient.
     pub fn learner(&self) -> u64 {
-        self.tables().saturating_add(self.blueprint().bytes().saturating_mul(4))
+        self.tables().saturating_add(self.blueprint().bytes().saturating_mul(3 + most_parts(self.batch) as u64))
     }
 
-    /// The peak of the tape's pool.
+    /// The peak of one thread's pool, which serves one member at a time.
     pub fn pool(&self) -> u64 {
-        self.tape().saturating_mul(POOLED)
+        let members = self.architecture.build(self.vocabulary, &mut Blueprint::default()).members().len();
+        self.tape().saturating_mul(POOLED) / members as u64
+    }
+
+    /// The peak of translating, which begins with a greedy search.
+    pub fn translating(&self, beam: usize) -> u64 {
+        self.search(1).max(self.search(beam))
     }
 
     /// The peak of a search whose outputs go on until they are cut off.
-    pub fn search(&self, beam: usize) -> u64 {
+    fn search(&self, beam: usize) -> u64 {
         // A step reads the state and makes the next, and both are reordered.
         const STATES: u64 = 4;
         const CUT_OFF_AT: usize = 4;

@@ -114,7 +114,7 @@ impl<A: Architecture> Recipe for Neural<A> {
     fn working_memory(&self, size: &TaskSize, longest: [usize; 2], search: Option<Search>) -> u64 {
         let [trained, translated] =
             longest.map(|length| self.footprint(Vocabulary::estimated(size), size.pairs, length));
-        let search = translated.search(search.map_or(self.beam.into(), |search| search.beam));
+        let search = translated.translating(search.map_or(self.beam.into(), |search| search.beam));
         trained.pool().saturating_add(search.max(trained.costs()))
     }
 
@@ -229,7 +229,11 @@ impl<A: Architecture> Objective for TeacherForcing<A> {
         work(weights, example.source.len() + example.target.len())
     }
 
-    fn learn(&self, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
-        self.network.learn(tape, batch, loss)
+    fn members(&self) -> usize {
+        self.network.members().len()
+    }
+
+    fn learn(&self, member: usize, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
+        self.network.members()[member].learn(tape, batch, loss)
     }
 }

@@ -98,8 +98,10 @@ fn a_net_is_found_under_each_version_that_it_has_had() {
                     .map(|version| version.number),
             )
         };
-        assert_eq!(numbers(json!({})), [4, 1], "{}", kind.name);
-        assert_eq!(numbers(json!({ "patience": 2 })), [4, 2, 1], "{}", kind.name);
+        let latest = if kind.name == "editor" { 6 } else { 5 };
+        assert_eq!(numbers(json!({ "batch": 32 })), [latest, 4, 1], "{}", kind.name);
+        assert_eq!(numbers(json!({ "batch": 32, "patience": 2 })), [latest, 4, 2, 1], "{}", kind.name);
+        assert_eq!(numbers(json!({ "batch": 31 }))[0], if kind.name == "editor" { 6 } else { 4 });
     }
 }
 

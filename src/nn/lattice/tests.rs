@@ -77,7 +77,7 @@ fn differentiated(scores: Matrix, target: &[Token], rules: SlotRules) -> (f64, M
     let pool = Pool::default();
     let mut tape = Tape::new(&weights, &pool, Some(TrainingMode { dropout: 0.0, random: Random::new(1, "") }));
     let cost = tape.alignment_loss(&slots, &[target], rules, Loss { smoothing: 0.0, scale: 1.0 }).cost;
-    tape.backward(&mut gradient);
+    tape.backward(slots.scores, gradient.matrices_mut().collect());
     (cost, gradient[slots.scores].clone())
 }
 

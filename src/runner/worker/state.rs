@@ -7,6 +7,7 @@ use std::time::Instant;
 use tokio::task::JoinSet;
 
 use super::turns::{Slot, Turn};
+use crate::cores::Cores;
 use crate::runner::job::Shared;
 use crate::runner::queue::{Queue, Ticket};
 use crate::runner::{Budget, Exit, Notice, Options, RunnerError};
@@ -125,6 +126,7 @@ impl<'a> Worker<'a> {
                 datasets: Default::default(),
                 request: plan.request.clone(),
                 stopping: Default::default(),
+                cores: Cores::new(options.jobs()),
             }),
             runs: by_name(runs),
             pending: HashMap::new(),

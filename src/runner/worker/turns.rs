@@ -153,8 +153,10 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Gives each idle thread the run with the best [`Priority`].
+    /// Gives each idle thread the run with the best [`Priority`]. Threads that are left over may help those runs.
     pub(super) fn dispatch(&mut self) {
+        let unwanted = self.info.jobs.saturating_sub(self.slots.len());
+        self.shared.cores.set_spare(self.budget.helpers(unwanted, self.slots.iter().map(|slot| &*slot.run)));
         while self.turns.len() < self.info.jobs {
             let ready = self.slots.iter_mut().filter(|slot| slot.job.is_some());
             let Some(slot) = ready.min_by_key(|slot| slot.priority()) else { return };

@@ -1,6 +1,7 @@
 //! Scenarios written into a folder and loaded as the program loads them.
 
 mod editing;
+mod manual;
 mod messages;
 mod planning;
 

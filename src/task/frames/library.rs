@@ -120,9 +120,12 @@ fn save(cache: &Path, known: &BTreeMap<String, (Stamp, Arc<Frames>)>) -> std::io
 
 fn load(cache: &Path) -> Option<BTreeMap<String, (Stamp, Arc<Frames>)>> {
     let bytes = std::fs::read(cache).ok()?;
-    let (entries, _) = bytes.split_last_chunk().filter(|(entries, sum)| blake3::hash(entries) == **sum)?;
-    let mut reader = rmp_serde::Deserializer::from_read_ref(entries);
-    let entries = std::iter::from_fn(|| Entry::deserialize(&mut reader).ok());
+    let (mut rest, _) = bytes.split_last_chunk().filter(|(entries, sum)| blake3::hash(entries) == **sum)?;
+    let entries = std::iter::from_fn(|| {
+        let entry;
+        (entry, rest) = codec::decode_front(rest).ok()?;
+        Some(entry)
+    });
     let known = entries.map(|Entry { path, stamp, digest, signal, values }| {
         let values = values.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
         (path.to_owned(), (stamp, Arc::new(Frames { digest: digest.into(), signal, values })))

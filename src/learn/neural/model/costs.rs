@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{BATCH_TOKENS, NetModel};
+use crate::cores;
 use crate::eval::Judge;
 use crate::kernel::softmax::log_total;
 use crate::learn::as_read;
@@ -12,7 +13,7 @@ use crate::learn::neural::calibrating::{Fit, calibrate, items_to_fit};
 use crate::learn::neural::tokenizer::Tokenizer;
 use crate::nn::calibration::{Calibration, Choice, expected_right, log_probability};
 use crate::nn::network::teacher_forced;
-use crate::nn::{END, Example, Layout, Pool, Tape, Token};
+use crate::nn::{Example, Layout, Pool, Tape, Token};
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
 
@@ -31,7 +32,7 @@ impl<A: Architecture> NetModel<A> {
         let tokenizer = &self.design.tokenizer;
         let source = tokenizer.source(input, alphabets);
         let mut found = if A::Tokenizer::HAS_SEVERAL_WAYS { self.likeliest(&source, WAYS) } else { Vec::new() };
-        found.retain(|way| way.tokens.last() == Some(&END));
+        found.retain(|way| way.is_complete());
         let spelled: Vec<_> = found.iter().map(|way| tokenizer.output(&way.tokens, input, alphabets)).collect();
         let mut owners = Vec::new();
         let mut examples = Vec::new();
@@ -53,10 +54,10 @@ impl<A: Architecture> NetModel<A> {
     /// The choices that write each example's target.
     fn choices(&self, examples: &[Example]) -> Vec<Vec<Choice>> {
         let longest = examples.iter().map(|example| example.source.len().max(example.target.len())).max();
-        let pool = Pool::default();
-        let mut all = Vec::with_capacity(examples.len());
-        for batch in examples.chunks((BATCH_TOKENS / longest.unwrap_or(1)).max(1)) {
-            let mut tape = Tape::new(&self.weights, &pool, None);
+        let batches = examples.chunks((BATCH_TOKENS / longest.unwrap_or(1)).max(1)).collect();
+        let of_batch = |pool: &mut Pool, batch: &[Example]| {
+            let mut all = Vec::with_capacity(batch.len());
+            let mut tape = Tape::new(&self.weights, pool, None);
             let scores = teacher_forced(&*self.network, &mut tape, batch);
             let scores = &tape[scores];
             let layout = Layout::new(batch.iter().map(|example| example.target.len()));
@@ -69,8 +70,9 @@ impl<A: Architecture> NetModel<A> {
                 };
                 all.push(target.iter().enumerate().map(choice).collect());
             }
-        }
-        all
+            all
+        };
+        cores::map_with(&mut Vec::new(), batches, of_batch).into_iter().flatten().collect()
     }
 
     /// Fits the sharpness to the dev pairs, and to the training pairs as far as they can tell.
@@ -96,7 +98,7 @@ impl<A: Architecture> NetModel<A> {
             // The kind's own beam, since a run's `beam` must train nothing.
             for ((item, input), best) in items.zip(&inputs).zip(self.best(&inputs, A::BEAM, &alphabets)) {
                 let Ok(best) = best else { continue };
-                if best.tokens.last() != Some(&END) {
+                if !best.is_complete() {
                     cut_off += 1;
                     continue;
                 }

@@ -13,6 +13,7 @@ use super::footprint::BATCH_TOKENS;
 use super::tokenizer::{Tokenizer, Vocabulary, check_input};
 use super::trace::Decoding;
 use crate::codec::{self, DecodeError};
+use crate::cores;
 use crate::fst::Rejection;
 use crate::learn::view::Trace;
 use crate::learn::{Facts, Model, Note, Search, Translation};
@@ -20,10 +21,13 @@ use crate::nn::calibration::Calibration;
 use crate::nn::epochs::mismatch;
 use crate::nn::network::teacher_forced;
 use crate::nn::search::{BeamSearch, Hypothesis};
-use crate::nn::{Blueprint, END, Example, Export, Pool, Tape, Token, Weights};
+use crate::nn::{Blueprint, Example, Export, Pool, Tape, Token, Weights};
 use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
 use crate::text::thousands;
+
+/// Fewer sources than this are not split for the sake of another core.
+const LEAST_SHARE: usize = 16;
 
 /// All of a model but its weights.
 #[derive(Clone, Serialize, Deserialize)]
@@ -99,25 +103,25 @@ impl<A: Architecture> NetModel<A> {
         }
     }
 
-    fn search(
+    /// Calls `run` with a search of this model's outputs.
+    fn searching<T>(
         &self,
-        sources: &[Vec<Token>],
         beam: usize,
         count: usize,
         calibration: Option<Calibration>,
-        pool: &Pool,
-    ) -> Vec<Vec<Hypothesis>> {
+        run: impl FnOnce(BeamSearch<'_>) -> T,
+    ) -> T {
         let Design { tokenizer, stretch, longest_target, .. } = &*self.design;
         let cap = &|source: &[Token]| usize::from(*stretch) * source.len() + usize::from(*longest_target);
         let forbid =
             &|source: &[Token], written: &[Token], scores: &mut [f32]| tokenizer.forbid(source, written, scores);
-        BeamSearch { network: &*self.network, weights: &self.weights, beam, count, calibration, cap, forbid }
-            .run(sources, pool)
+        run(BeamSearch { weights: &self.weights, beam, count, calibration, cap, forbid })
     }
 
     /// The `count` likeliest ways to translate a source, by their calibrated probabilities.
     fn likeliest(&self, source: &[Token], count: usize) -> Vec<Hypothesis> {
-        self.search(&[source.to_vec()], count, count, Some(self.design.calibration()), &Pool::default()).concat()
+        let run = |search: BeamSearch<'_>| search.run(&*self.network, &[source.to_vec()], &Pool::default());
+        self.searching(count, count, Some(self.design.calibration()), run).concat()
     }
 
     fn rejection(&self, input: &[Symbol], alphabets: &Alphabets) -> Option<Rejection> {
@@ -128,23 +132,46 @@ impl<A: Architecture> NetModel<A> {
 
     /// The output that each input is translated as.
     fn best(&self, inputs: &[&[Symbol]], beam: u8, alphabets: &Alphabets) -> Vec<Result<Hypothesis, Rejection>> {
-        let beam = usize::from(beam);
-        let pool = Pool::default();
-        let unsearched = |input: &&[Symbol]| self.rejection(input, alphabets).map_or(Ok(Hypothesis::default()), Err);
-        let mut best: Vec<_> = inputs.iter().map(unsearched).collect();
-        let mut waiting: Vec<usize> = (0..inputs.len()).filter(|&input| best[input].is_ok()).collect();
-        waiting.sort_by_key(|&input| inputs[input].len());
-        while let Some(&longest) = waiting.last() {
-            let batch_size = (BATCH_TOKENS / beam / (inputs[longest].len() + 1)).max(1);
-            let batch = waiting.split_off(waiting.len().saturating_sub(batch_size));
-            let sources: Vec<_> =
-                batch.iter().map(|&input| self.design.tokenizer.source(inputs[input], alphabets)).collect();
-            for (input, found) in batch.into_iter().zip(self.search(&sources, beam, 1, None, &pool)) {
-                best[input] = Ok(found.into_iter().next().unwrap_or_default());
-            }
-        }
-        best
+        let source = |input: &&[Symbol]| match self.rejection(input, alphabets) {
+            Some(why) => Err(why),
+            None => Ok(self.design.tokenizer.source(input, alphabets)),
+        };
+        let sources = Vec::from_iter(inputs.iter().map(source));
+        let mut best = Vec::from_iter(sources.iter().map(|_| None));
+        let mut pools = Vec::new();
+        self.searching(beam.into(), 1, None, |search| {
+            fill_in(&mut best, &sources, 1, &mut pools, &|batch, pool| search.shortcut(&*self.network, batch, pool));
+            fill_in(&mut best, &sources, search.beam, &mut pools, &|batch, pool| {
+                search.run(&*self.network, batch, pool).into_iter().map(|found| found.into_iter().next()).collect()
+            });
+        });
+        sources.into_iter().zip(best).map(|(source, best)| source.map(|_| best.unwrap_or_default())).collect()
     }
+}
+
+type Searcher<'a> = &'a (dyn Fn(&[Vec<Token>], &Pool) -> Vec<Option<Hypothesis>> + Sync);
+
+/// Searches for the outputs that `best` still lacks, in batches of sources of about one length.
+fn fill_in(
+    best: &mut [Option<Hypothesis>],
+    sources: &[Result<Vec<Token>, Rejection>],
+    beam: usize,
+    pools: &mut Vec<Pool>,
+    search: Searcher<'_>,
+) {
+    let lacking = sources.iter().zip(best).filter(|(_, best)| best.is_none());
+    let mut waiting = Vec::from_iter(lacking.filter_map(|(source, best)| Some((source.as_ref().ok()?, best))));
+    waiting.sort_by_key(|(source, _)| source.len());
+    let even_share = waiting.len().div_ceil(cores::at_hand()).max(LEAST_SHARE);
+    let mut batches = Vec::new();
+    while let Some((longest, _)) = waiting.last() {
+        let size = (BATCH_TOKENS / beam / longest.len()).clamp(1, even_share);
+        batches.push(waiting.split_off(waiting.len().saturating_sub(size)));
+    }
+    cores::map_with(pools, batches, |pool, batch| {
+        let sources = Vec::from_iter(batch.iter().map(|(source, _)| source.to_vec()));
+        batch.into_iter().zip(search(&sources, pool)).for_each(|((_, best), found)| *best = found);
+    });
 }
 
 /// The keys that shape a network.
@@ -180,7 +207,7 @@ pub fn beam_for_rivals(count: usize, own: u8) -> usize {
 }
 
 fn note(hypothesis: &Hypothesis) -> Option<Note> {
-    (hypothesis.tokens.last() != Some(&END)).then_some(Note::Capped)
+    (!hypothesis.is_complete()).then_some(Note::Capped)
 }
 
 impl<A: Architecture> Model for NetModel<A> {
