@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measure import TRANSLAB, Cost, build, run
 
-LINES = 30_000
+LINES = 40_000
 
 
 def show(work: str, tries: list[list[Cost]]) -> None:
@@ -18,30 +18,32 @@ def show(work: str, tries: list[list[Cost]]) -> None:
     print(f"{work:36} {one.wall:6.2f} s, {two.wall:6.2f} s: {one.wall / two.wall:.2f}x, CPU {two.cpu / one.cpu:.2f}x")
 
 
-def measure(scenario: str, name: str, tries: int, folder: Path) -> None:
-    store, pairs, lines = f"--store={folder / 'store'}", folder / "pairs.tsv", folder / "lines.txt"
-    jobs = ["--jobs=1", "--jobs=2"]
+def measure(scenario: str, name: str, inputs: Path, tries: int, folder: Path) -> None:
+    store, jobs = f"--store={folder / 'store'}", ["--jobs=1", "--jobs=2"]
     training = ["run", scenario, store, f"--only={name}", "--fresh"]
     show(f"run {name}", [[run(TRANSLAB, *training, threads) for threads in jobs] for _ in range(tries)])
 
-    run(TRANSLAB, "sample", scenario, name, store, "--split=test", into=pairs)
-    inputs = run("cut", "-f1", pairs).printed.splitlines(keepends=True)
-    lines.write_text("".join(inputs[number % len(inputs)] for number in range(LINES)))
-    translating = ["translate", f"{scenario}:{name}", store]
-    costs = [[run(TRANSLAB, *translating, threads, feed=lines, into=pairs) for threads in jobs] for _ in range(tries)]
+    model, lines, outputs = folder / "model.translab", folder / "lines.txt", folder / "outputs.txt"
+    run(TRANSLAB, "export", f"{scenario}:{name}", store, "--format=model", into=model)
+    sources = run("cut", "-f1", inputs).printed.splitlines(keepends=True)
+    lines.write_text("".join(sources[number % len(sources)] for number in range(LINES)))
+    costs = [
+        [run(TRANSLAB, "translate", model, threads, feed=lines, into=outputs) for threads in jobs] for _ in range(tries)
+    ]
     show(f"translate {name}", costs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenario")
+    parser.add_argument("inputs", type=Path, help="a file whose first column is to be translated")
     parser.add_argument("runs", nargs="+", metavar="RUN")
     parser.add_argument("--tries", type=int, default=3)
     arguments = parser.parse_args()
     build()
     for name in arguments.runs:
         with tempfile.TemporaryDirectory() as folder:
-            measure(arguments.scenario, name, arguments.tries, Path(folder))
+            measure(arguments.scenario, name, arguments.inputs, arguments.tries, Path(folder))
 
 
 if __name__ == "__main__":
