@@ -100,15 +100,16 @@ pub fn map<T: Send, R: Send>(shares: Vec<T>, work: impl Fn(T) -> R + Sync) -> Ve
     map_with(&mut Vec::<()>::new(), shares, |(), share| work(share))
 }
 
-/// The same, where each thread has one of the `scratches` to itself. More are made as they are needed. Which share
-/// gets which is chance, so no result may depend on that.
+/// The same, where each thread has one of the `scratches` to itself. They are made as they are needed, and
+/// dropped when fewer threads are at hand. Which share gets which is chance, so no result may depend on that.
 pub fn map_with<S: Default + Send, T: Send, R: Send>(
     scratches: &mut Vec<S>,
     shares: Vec<T>,
     work: impl Fn(&mut S, T) -> R + Sync,
 ) -> Vec<R> {
-    let threads = shares.len().min(at_hand());
-    scratches.resize_with(scratches.len().max(threads), S::default);
+    let most = at_hand();
+    let threads = shares.len().min(most);
+    scratches.resize_with(scratches.len().clamp(threads, most), S::default);
     let scratches = Vec::from_iter(scratches.iter_mut().map(Mutex::new));
     let mut results = Vec::from_iter(shares.iter().map(|_| None));
     if threads > 0 {
@@ -191,6 +192,16 @@ mod tests {
         cores.set_spare(0);
         assert_eq!(cores.offer(|| threads_used(50, thread::yield_now)), 1);
         assert_eq!(at_hand(), 1);
+    }
+
+    #[test]
+    fn a_scratch_is_kept_only_while_there_is_a_thread_for_it() {
+        let (cores, mut scratches) = (Cores::new(4), Vec::<u8>::new());
+        for (spare, shares, kept) in [(3, 3, 3), (3, 1, 3), (1, 9, 2), (0, 9, 1)] {
+            cores.set_spare(spare);
+            cores.offer(|| map_with(&mut scratches, vec![(); shares], |_, ()| ()));
+            assert_eq!(scratches.len(), kept);
+        }
     }
 
     #[test]

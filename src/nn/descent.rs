@@ -30,7 +30,8 @@ const POOLED_BATCHES: usize = 8;
 const STEP_WORK: usize = 100_000_000;
 /// About the most work in a part. A larger batch takes several steps, which bounds a step's time and a tape's memory.
 pub const PART_WORK: usize = 1_000_000_000;
-/// With fewer pairs in a part, or less work for a net, one core would lose time by the split.
+/// A full batch has a part for each so many pairs, if each member then has this much work in it. With less, one
+/// core would lose time by the split.
 const LEAST_PART_PAIRS: usize = 16;
 const LEAST_SHARE_WORK: usize = 10_000_000;
 const MAX_PARTS: usize = 8;

@@ -93,13 +93,16 @@ impl Budget {
         ))
     }
 
-    /// How many of these idle threads there is room for beside the runs in hand. A helper takes no more than a
-    /// second copy of a run's model and pairs would.
+    /// How many of these idle threads there is room for beside the runs in hand. Each run keeps working space for each
+    /// helper, which is no more than a second copy of its model and pairs.
     pub(super) fn helpers<'a>(&self, idle: usize, in_hand: impl Iterator<Item = &'a Run> + Clone) -> usize {
         if idle == 0 {
             return 0;
         }
-        let each = in_hand.clone().map(|run| self.of_model(run) + run.task.memory()).max().unwrap_or(0);
+        let each = in_hand
+            .clone()
+            .map(|run| self.of_model(run).saturating_add(run.task.memory()))
+            .fold(0, u64::saturating_add);
         (self.together.saturating_sub(self.need(in_hand)) / each.max(1)).min(idle as u64) as usize
     }
 

@@ -26,6 +26,8 @@ pub struct Attachments<'a> {
     finder: Finder<'a>,
     models: HashMap<Identity, Model>,
     readers: Readers<'a>,
+    /// For each file of translations, the seed of the first split that it has served.
+    splits: HashMap<Identity, u64>,
     /// Why some of the files cannot be used.
     pub warnings: Vec<Diagnostic>,
 }
@@ -42,7 +44,14 @@ struct Identity {
 
 impl<'a> Attachments<'a> {
     pub fn new(shelf: &'a dyn Shelf, finder: Finder<'a>, uses: Vec<Use<'a>>) -> Self {
-        Self { shelf, finder, readers: Readers::new(uses), models: HashMap::new(), warnings: Vec::new() }
+        Self {
+            shelf,
+            finder,
+            readers: Readers::new(uses),
+            models: HashMap::new(),
+            splits: HashMap::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// The model for one run, or `None` if it names nothing. A file that cannot be used costs that run alone: it may not be written yet.
@@ -62,6 +71,16 @@ impl<'a> Attachments<'a> {
         let mut identity =
             Identity { model: model.identity(), path: folder.join(&name), task: task.digest(), draw: None };
         let of_draw = Identity { draw: Some(task.dataset_of(draw)), ..identity.clone() };
+        if matches!(take, Take::Listing(_)) && task.holds_out_test() {
+            let seed = task.dataset_of(draw).seed;
+            if *self.splits.entry(identity.clone()).or_insert(seed) != seed {
+                let message = "this one file serves seeds that hold out different pairs, so its model may have been \
+                    trained on their test pairs";
+                let help = "train it once for each seed, and put `{seed}` in the path";
+                let warning = blame(Fault::new(message).help(help)).into_warning();
+                self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
+            }
+        }
         if let Some(attached) = self.models.get(&identity).or(self.models.get(&of_draw)) {
             return Ok(Some(attached.clone()));
         }

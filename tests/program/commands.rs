@@ -40,7 +40,10 @@ fn idle_cores_change_neither_a_runs_bits_nor_the_unknown_letters_that_it_copies(
         tokens = 'chars'
         [models]
         editor = { kind = 'editor', nets = 3, hidden = 64, epochs = 4 }
-        joint = { kind = 'joint' }",
+        joint = { kind = 'joint' }
+        seq2seq = { kind = 'seq2seq', epochs = 1, batch = 48 }
+        transformer = { kind = 'transformer', epochs = 1 }
+        factored = { kind = 'factored-dtrnn', epochs = 1 }",
     );
     let pairs = |letter: fn(u32) -> u32| -> String {
         let word = |n: u32| format!("{:08b}{}", n, char::from_u32(letter(n)).unwrap());
@@ -48,14 +51,18 @@ fn idle_cores_change_neither_a_runs_bits_nor_the_unknown_letters_that_it_copies(
     };
     desk.write("train.tsv", pairs(|n| 'a' as u32 + n % 20));
     desk.write("test.tsv", pairs(|n| '一' as u32 + n % 70));
-    for only in ["t/editor/1", "t/joint/1"] {
+    for (model, copies) in
+        [("editor", true), ("joint", true), ("seq2seq", false), ("transformer", false), ("factored", false)]
+    {
+        let only = &format!("t/{model}/1")[..];
         let [alone, helped] = ["1", "5"].map(|jobs| {
             let options = ["--only", only, "--store", jobs];
             desk.ok(&[&["run", "study.toml", "--jobs", jobs], &options[..]].concat());
             (desk.field("fingerprint", &options), desk.rows(&[&options[..], &["--per", "item"]].concat()))
         });
         assert_eq!(alone, helped);
-        assert!(helped.1.iter().all(|item| item["output"].contains(item["source"].chars().last().unwrap())), "{only}");
+        let mut items = helped.1.iter();
+        assert_eq!(items.all(|item| item["output"].contains(item["source"].chars().last().unwrap())), copies, "{only}");
     }
 }
 

@@ -77,3 +77,16 @@ fn an_error_model_that_gives_up() {
     desk.ok(&["run", "study.toml"]);
     assert!(desk.rows(&["--per", "item"])[0]["note"].contains("the error model gives up"));
 }
+
+#[test]
+fn one_file_of_predictions_for_several_splits_of_a_corpus_draws_a_warning() {
+    let desk = Desk::with_study(
+        "tasks.t = { train.file = 'all.tsv', test.share = 0.5 }
+        models.theirs = { kind = 'predictions', file = 'all.tsv' }
+        [[experiments]]
+        seeds = 3",
+    );
+    desk.write("all.tsv", (0..20).map(|n| format!("a{n}\tx{n}\n")).collect::<String>());
+    let warnings = |set: &str| desk.call(&["check", "study.toml", "--set", set]).err.matches("serves seeds").count();
+    assert_eq!(["experiments.seeds=3", "experiments.seeds=[2]", "task.seed=1"].map(warnings), [1, 0, 0]);
+}

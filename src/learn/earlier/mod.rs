@@ -60,7 +60,7 @@ pub struct Revision {
     kinds: &'static [&'static str],
     /// Whether it may change this run. Other runs keep their version, and so their name.
     touches: fn(&RunFacts) -> bool,
-    /// The defaults that it changes, as they were before.
+    /// The defaults that it changes, as they were before. A key that did not exist is null.
     old_defaults: OldDefaults,
     /// Settings as the version before spelled them; `None` if that version could not train such a model.
     old_spelling: fn(Keys) -> Option<Keys>,

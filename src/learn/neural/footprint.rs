@@ -80,7 +80,7 @@ impl<A: Architecture> Footprint<A> {
         weights.saturating_add(A::Tokenizer::bytes(self.vocabulary))
     }
 
-    /// What training cannot do without.
+    /// What counts against the limit on a net's size. The gradients of a batch's further parts do not.
     fn in_use(&self) -> u64 {
         self.tables().saturating_add(self.tape())
     }
