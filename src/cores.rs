@@ -154,7 +154,7 @@ fn on_threads(most: usize, work: &(dyn Fn(usize) + Sync)) {
 }
 
 /// A panic in a share reaches the caller by itself, so a lock need not tell of it.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -163,7 +163,7 @@ impl Network for Net {
         self.pop_target.scores(tape, &mut state[0], steps)
     }
 
-    fn learn(&self, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
+    fn learn(&self, _member: usize, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
         let targets: Vec<_> = batch.iter().map(|example| example.target.clone()).collect();
         let of_source =
             self.push_source.push_all(tape, &Sequences::new(batch.iter().map(|example| &example.source[..])));

@@ -5,7 +5,7 @@
 //! [idle cores](crate::cores). They follow from the keys and the pairs alone, each has its own dropout, and their
 //! gradients are summed in order. So the number of cores changes no bit.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use super::epochs::{EpochSettings, Pace, Tally, Trainer};
 use super::matrix::{Matrix, Pool};
 use super::network::Loss;
 use super::tape::{Tape, TrainingMode};
-use super::weights::{Var, Weights};
+use super::weights::{Transposes, Var, Weights};
 use crate::cores;
 use crate::random::Random;
 use crate::symbol::Pair;
@@ -37,8 +37,14 @@ const LEAST_SHARE_WORK: usize = 10_000_000;
 const MAX_PARTS: usize = 8;
 
 /// The most parts that a batch of so many pairs is dealt into. Each has a gradient of its own.
-pub fn most_parts(batch: usize) -> usize {
+fn most_parts(batch: usize) -> usize {
     (batch / LEAST_PART_PAIRS).clamp(1, MAX_PARTS)
+}
+
+/// The copies of the weights that a learner holds beside those that the limit on a net's size counts: three in a
+/// checkpoint, which has the moments too, one in a model to show, and a gradient for each part of a batch after the first.
+pub fn further_copies(batch: usize) -> u64 {
+    4 + (most_parts(batch) - 1) as u64
 }
 
 /// The scenario keys that say how a network on the tape is trained.
@@ -121,6 +127,7 @@ pub struct Descent<O> {
     data: Arc<TrainingSet>,
     /// One for each thread.
     pools: Vec<Pool>,
+    pool_of_transposes: Mutex<Pool>,
     /// One for each part. They are zero between batches.
     gradients: Vec<Weights>,
     /// The tally of what earlier steps have done of the batch in hand.
@@ -145,8 +152,8 @@ impl<O: Objective> Descent<O> {
         data: Arc<TrainingSet>,
     ) -> Self {
         let gradients = vec![Weights::zeros(&run.blueprint); most_parts(settings.batch.min(run.pairs))];
-        let (pace, pools, partial) = Default::default();
-        Self { objective, settings, run, pace, short_first, data, pools, gradients, partial }
+        let (pace, pools, pool_of_transposes, partial) = Default::default();
+        Self { objective, settings, run, pace, short_first, data, pools, pool_of_transposes, gradients, partial }
     }
 
     /// Of n real pairs, index n + i is a pair that is made up from pair i.
@@ -230,11 +237,12 @@ impl<O: Objective> Descent<O> {
                 shares.push(Share { part, member, gradient: gradient.by_ref().take(matrices).collect(), dropout });
             }
         }
+        let transposes = Transposes::new(weights, &self.pool_of_transposes);
         let tallies = cores::map_with(&mut self.pools, shares, |pool, Share { part, member, gradient, dropout }| {
             let training = TrainingMode { dropout: self.settings.dropout, random: dropout };
             let mut tape = Tape::new(weights, pool, Some(training));
             let tally = self.objective.learn(member, &mut tape, part, loss);
-            tape.backward(Var(member * matrices), gradient);
+            tape.backward(Var(member * matrices), gradient, &transposes);
             tally
         });
         self.partial += tallies.into_iter().sum::<Tally>().mean_of(members);

@@ -48,7 +48,8 @@ impl Linear {
         y.add_product(tape[x].view(), &tape[weight]);
         tape.record(y, move |values, gradient, gradients, _| {
             if gradients.is_wanted(x) {
-                gradients.of(x).add_product(gradient.view(), values.transposed(weight));
+                let transpose = gradients.transposes.of(weight);
+                gradients.of(x).add_product(gradient.view(), transpose);
             }
             gradients.of(weight).add_outer_products(values[x].view(), gradient.blocks(0..gradient.rows()));
             if let Some(bias) = bias {

@@ -92,16 +92,13 @@ pub trait Network: Send + Sync + 'static {
     /// `state` must be one or more groups of rows, with a row for each sequence, so that a search can reorder them.
     fn decode(&self, tape: &mut Tape<'_>, memory: &Self::Memory, state: &mut Vec<Var>, steps: &Steps<'_>) -> Var;
 
-    /// The nets that are trained apart, each on its own loss. Each has an equal run of the weights, in this order.
-    fn members(&self) -> &[impl Network]
-    where
-        Self: Sized,
-    {
-        std::slice::from_ref(self)
+    /// How many nets it has that are trained apart, each on its own loss. Each has an equal run of the weights, in order.
+    fn members(&self) -> usize {
+        1
     }
 
-    /// Puts a batch's loss on the tape.
-    fn learn(&self, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
+    /// Puts one member's loss on a batch on the tape.
+    fn learn(&self, _member: usize, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
         let scores = teacher_forced(self, tape, batch);
         target_loss(tape, scores, batch.iter().map(|example| &example.target[..]), loss)
     }
@@ -158,7 +155,11 @@ impl<N: Network> Network for Ensemble<N> {
         tape.constant(mean)
     }
 
-    fn members(&self) -> &[impl Network] {
-        &self.0
+    fn members(&self) -> usize {
+        self.0.len()
+    }
+
+    fn learn(&self, member: usize, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
+        self.0[member].learn(0, tape, batch, loss)
     }
 }

@@ -183,6 +183,7 @@ impl Layer {
         gradients: &mut Gradients<'_>,
     ) {
         let Activations { layout, direction, x, .. } = kept;
+        let transposes = gradients.transposes;
         let mut gates: Vec<Matrix> = kept.gates.iter().map(|&gate| values.take(gate)).collect();
         let before = kept.before.map(|before| &values[before]);
         let mut by_c = values.pool.zeros(layout.rows(), self.hidden);
@@ -201,7 +202,7 @@ impl Layer {
             self.cell.backward(cells, after, by_state.each_mut().map(|gradient| gradient.span_mut(rows.clone())));
             for (by_sums, weights) in gates.iter().zip(&self.gates) {
                 if let Some(state) = weights.state {
-                    by_state[0].add_product_to(rows.clone(), by_sums.view_of(rows.clone()), values.transposed(state));
+                    by_state[0].add_product_to(rows.clone(), by_sums.view_of(rows.clone()), transposes.of(state));
                 }
             }
         }
@@ -218,7 +219,7 @@ impl Layer {
             if let Some(input) = weights.input {
                 gradients.of(input).add_outer_products(values[*x].view(), all);
                 if gradients.is_wanted(*x) {
-                    gradients.of(*x).add_product(by_sums.view(), values.transposed(input));
+                    gradients.of(*x).add_product(by_sums.view(), transposes.of(input));
                 }
             }
             values.pool.give_back(by_sums);

@@ -5,11 +5,10 @@
 //! that passes the matrix's gradient back to them. "The gradient of x" always means ∂loss/∂x, and a
 //! variable that holds it may be named `by_x`.
 
-use std::cell::OnceCell;
 use std::ops::Index;
 
 use super::matrix::{Matrix, Pool};
-use super::weights::{Var, Weights};
+use super::weights::{Transposes, Var, Weights};
 use crate::kernel::units::add;
 use crate::random::Random;
 
@@ -19,8 +18,6 @@ type Backward<'a> = Box<dyn FnOnce(&mut Values<'a>, &mut Matrix, &mut Gradients<
 pub struct Values<'a> {
     weights: &'a Weights,
     computed: Vec<Matrix>,
-    /// The weights' transposes, each made when it is first needed.
-    transposes: Vec<OnceCell<Matrix>>,
     pub pool: &'a Pool,
 }
 
@@ -34,6 +31,7 @@ pub struct Gradients<'a> {
     computed: Vec<Matrix>,
     shapes: Vec<(usize, usize)>,
     is_constant: Vec<bool>,
+    pub transposes: &'a Transposes<'a>,
     pool: &'a Pool,
 }
 
@@ -57,7 +55,7 @@ pub struct Tape<'a> {
 
 impl<'a> Tape<'a> {
     pub fn new(weights: &'a Weights, pool: &'a Pool, training: Option<TrainingMode>) -> Self {
-        let values = Values { weights, computed: Vec::new(), transposes: vec![OnceCell::new(); weights.len()], pool };
+        let values = Values { weights, computed: Vec::new(), pool };
         Self { values, training, backward: Vec::new(), seeds: Vec::new(), notes: None }
     }
 
@@ -94,7 +92,7 @@ impl<'a> Tape<'a> {
     }
 
     /// Adds the gradient to `totals`, which has a matrix for each weight that was used, from `first_weight` on.
-    pub fn backward(mut self, first_weight: Var, totals: Vec<&mut Matrix>) {
+    pub fn backward(mut self, first_weight: Var, totals: Vec<&mut Matrix>, transposes: &Transposes<'_>) {
         let pool = self.pool();
         let first = self.values.weights.len();
         let shapes = self.values.computed.iter().map(|value| (value.rows(), value.columns())).collect();
@@ -107,6 +105,7 @@ impl<'a> Tape<'a> {
             computed,
             shapes,
             is_constant,
+            transposes,
             pool,
         };
         for (var, mut gradient) in std::mem::take(&mut self.seeds) {
@@ -163,16 +162,6 @@ impl Index<Var> for Tape<'_> {
 }
 
 impl Values<'_> {
-    /// The transpose of a weight.
-    pub fn transposed(&self, weight: Var) -> &Matrix {
-        self.transposes[weight.0].get_or_init(|| {
-            let weight = &self[weight];
-            let mut transpose = self.pool.blank(weight.columns(), weight.rows());
-            weight.transpose_into(&mut transpose);
-            transpose
-        })
-    }
-
     /// Takes away a computed value that nothing else will read.
     pub fn take(&mut self, var: Var) -> Matrix {
         std::mem::take(&mut self.computed[var.0 - self.weights.len()])
@@ -192,8 +181,7 @@ impl Index<Var> for Values<'_> {
 
 impl Drop for Values<'_> {
     fn drop(&mut self) {
-        let transposes = self.transposes.drain(..).filter_map(OnceCell::into_inner);
-        self.computed.drain(..).chain(transposes).for_each(|matrix| self.pool.give_back(matrix));
+        self.computed.drain(..).for_each(|matrix| self.pool.give_back(matrix));
     }
 }
 

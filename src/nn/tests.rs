@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::tape::TrainingMode;
+use super::weights::Transposes;
 use super::*;
 use crate::kernel::tests::changed;
 use crate::random::Random;
@@ -22,7 +23,7 @@ pub fn check_loss<T>(build: impl Fn(&mut Blueprint) -> T, loss: impl Fn(&T, &mut
     let gradient = changed(&Weights::zeros(&blueprint), |gradient| {
         let mut tape = Tape::new(&weights, &pool, training());
         loss(&built, &mut tape);
-        tape.backward(Var(0), gradient.matrices_mut().collect());
+        tape.backward(Var(0), gradient.matrices_mut().collect(), &Transposes::new(&weights, &Default::default()));
     });
 
     for (part, (name, gradient)) in gradient.named().enumerate() {
@@ -48,7 +49,8 @@ pub fn check_network<N: Network>(build: impl Fn(&mut Blueprint) -> N) {
     let example = |source: &[Token], target: &[Token]| Example { source: source.to_vec(), target: target.to_vec() };
     let batch = [example(&[2, 0], &[1, 3, 2, 0]), example(&[3, 1, 2, 2, 0], &[0]), example(&[3, 3, 0], &[2, 1, 0])];
     check_loss(build, |network, tape| {
-        network.members().iter().map(|net| net.learn(tape, &batch, Loss { smoothing: 0.1, scale: 1.0 }).cost).sum()
+        let loss = Loss { smoothing: 0.1, scale: 1.0 };
+        (0..network.members()).map(|member| network.learn(member, tape, &batch, loss).cost).sum()
     });
 }
 

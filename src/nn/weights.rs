@@ -1,13 +1,15 @@
 //! A network's named weights: declaring, holding and exporting them.
 
 use std::ops::{Index, IndexMut};
+use std::sync::{Mutex, OnceLock};
 
 use indexmap::IndexMap;
 use ndarray::{ArrayD, ArrayView, Dimension};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
-use super::matrix::Matrix;
+use super::matrix::{Matrix, Pool};
+use crate::cores::locked;
 use crate::kernel::units::{add, sum_of_squares};
 use crate::kernel::{Block, LANES};
 use crate::random::Random;
@@ -140,6 +142,36 @@ impl IndexMut<Var> for Weights {
     #[inline]
     fn index_mut(&mut self, var: Var) -> &mut Matrix {
         &mut self.0[var.0]
+    }
+}
+
+/// The weights' transposes, which a backward pass multiplies by. Each is made when it is first needed, once for all the
+/// parts of a batch.
+pub struct Transposes<'a> {
+    weights: &'a Weights,
+    made: Vec<OnceLock<Matrix>>,
+    pool: &'a Mutex<Pool>,
+}
+
+impl<'a> Transposes<'a> {
+    pub fn new(weights: &'a Weights, pool: &'a Mutex<Pool>) -> Self {
+        Self { weights, made: vec![OnceLock::new(); weights.len()], pool }
+    }
+
+    pub fn of(&self, weight: Var) -> &Matrix {
+        self.made[weight.0].get_or_init(|| {
+            let weight = &self.weights[weight];
+            let mut transpose = locked(self.pool).blank(weight.columns(), weight.rows());
+            weight.transpose_into(&mut transpose);
+            transpose
+        })
+    }
+}
+
+impl Drop for Transposes<'_> {
+    fn drop(&mut self) {
+        let pool = locked(self.pool);
+        self.made.drain(..).filter_map(OnceLock::into_inner).for_each(|transpose| pool.give_back(transpose));
     }
 }
 

@@ -14,7 +14,7 @@ use crate::learn::neural::{
     within_memory, within_weights,
 };
 use crate::learn::{Kind, Labels, LearnError, Reads, Recipe, Search, Start, over_preset};
-use crate::nn::descent::{Descent, Objective, PART_WORK, most_parts};
+use crate::nn::descent::{Descent, Objective, PART_WORK, further_copies};
 use crate::nn::epochs::{EpochSettings, Epochs, Tally};
 use crate::nn::{Blueprint, Loss, Tape, Token, TrainingSettings, matrix_bytes};
 use crate::random::Random;
@@ -82,10 +82,8 @@ impl<A: Aligner> Recipe for Keys<A> {
     }
 
     fn memory(&self, size: &TaskSize) -> u64 {
-        // A checkpoint and a model to show are each made from a copy of the weights, and each further part of a batch
-        // has a gradient.
         let footprint = self.footprint(size, 0);
-        let copies = 3 + most_parts(self.training.batch.min(size.pairs)) as u64;
+        let copies = further_copies(self.training.batch.min(size.pairs));
         footprint.tables.saturating_add(footprint.blueprint.bytes().saturating_mul(copies))
     }
 

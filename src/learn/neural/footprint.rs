@@ -7,7 +7,7 @@ use super::architecture::{Architecture, MAX_LENGTH, blame, excess_of_memory, exc
 use super::tokenizer::{Tokenizer, Vocabulary};
 use crate::fault::Fault;
 use crate::learn::{Settings, from_keys};
-use crate::nn::descent::{PART_WORK, most_parts};
+use crate::nn::descent::{PART_WORK, further_copies};
 use crate::nn::{Blueprint, Network, matrix_bytes};
 use crate::text::thousands;
 
@@ -85,15 +85,14 @@ impl<A: Architecture> Footprint<A> {
         self.tables().saturating_add(self.tape())
     }
 
-    /// What the learner holds. A checkpoint and a model to show are each made from a copy of the weights, and each
-    /// further part of a batch has a gradient.
+    /// What the learner holds.
     pub fn learner(&self) -> u64 {
-        self.tables().saturating_add(self.blueprint().bytes().saturating_mul(3 + most_parts(self.batch) as u64))
+        self.tables().saturating_add(self.blueprint().bytes().saturating_mul(further_copies(self.batch)))
     }
 
     /// The peak of one thread's pool, which serves one member at a time.
     pub fn pool(&self) -> u64 {
-        let members = self.architecture.build(self.vocabulary, &mut Blueprint::default()).members().len();
+        let members = self.architecture.build(self.vocabulary, &mut Blueprint::default()).members();
         self.tape().saturating_mul(POOLED) / members as u64
     }
 

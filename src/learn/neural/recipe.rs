@@ -230,10 +230,10 @@ impl<A: Architecture> Objective for TeacherForcing<A> {
     }
 
     fn members(&self) -> usize {
-        self.network.members().len()
+        self.network.members()
     }
 
     fn learn(&self, member: usize, tape: &mut Tape<'_>, batch: &[Example], loss: Loss) -> Tally {
-        self.network.members()[member].learn(tape, batch, loss)
+        self.network.learn(member, tape, batch, loss)
     }
 }

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use super::*;
 use crate::nn::tape::TrainingMode;
 use crate::nn::tests::check_loss;
+use crate::nn::weights::Transposes;
 use crate::nn::{Blueprint, Init, Pool, Weights};
 use crate::random::Random;
 
@@ -77,7 +78,7 @@ fn differentiated(scores: Matrix, target: &[Token], rules: SlotRules) -> (f64, M
     let pool = Pool::default();
     let mut tape = Tape::new(&weights, &pool, Some(TrainingMode { dropout: 0.0, random: Random::new(1, "") }));
     let cost = tape.alignment_loss(&slots, &[target], rules, Loss { smoothing: 0.0, scale: 1.0 }).cost;
-    tape.backward(slots.scores, gradient.matrices_mut().collect());
+    tape.backward(slots.scores, gradient.matrices_mut().collect(), &Transposes::new(&weights, &Default::default()));
     (cost, gradient[slots.scores].clone())
 }
 
