@@ -59,20 +59,21 @@ impl Model {
         format!("{} {} {:?}", self.kind.name, canonical(self.within_categories().settings()), self.search)
     }
 
-    pub fn spellings(&self, task: &Task) -> Spellings {
-        Spellings::new(self.kind.name, self.versions(task), self.search)
+    pub fn spellings(&self, versions: Vec<LearnerVersion>) -> Spellings {
+        Spellings::new(self.kind.name, versions, self.search)
     }
 
     /// As [`Run::earlier_recipes`](super::Run::earlier_recipes).
-    pub fn earlier_recipes(&self, task: &Task) -> Result<EarlierRecipes, Fault> {
-        let recipe = |LearnerVersion { number, own_defaults, .. }| {
-            let keys = self.recipe.settings().into_iter().chain(own_defaults).collect();
-            Ok((number, Self { recipe: self.kind.read(keys)?.0, ..self.clone() }.within_categories()))
+    pub fn earlier_recipes(&self, versions: &[LearnerVersion]) -> Result<EarlierRecipes, Fault> {
+        let recipe = |version: &LearnerVersion| {
+            let keys = self.recipe.settings().into_iter().chain(version.own_defaults.clone()).collect();
+            Ok((version.number, Self { recipe: self.kind.read(keys)?.0, ..self.clone() }.within_categories()))
         };
-        self.versions(task).into_iter().filter(|version| !version.own_defaults.is_empty()).map(recipe).collect()
+        versions.iter().filter(|version| !version.own_defaults.is_empty()).map(recipe).collect()
     }
 
-    fn versions(&self, task: &Task) -> Vec<LearnerVersion> {
+    /// The versions of its learner that may have trained it on this task, today's first.
+    pub fn versions(&self, task: &Task) -> Vec<LearnerVersion> {
         let is_given = |key: &str| self.keys.get(key).is_some();
         let run = RunFacts {
             settings: self.within_categories().settings(),

@@ -10,8 +10,8 @@ use super::change::Change;
 use super::definitions::{Definitions, Model};
 use super::document::Document;
 use super::experiment::{Experiment, MAX_RUNS, Variant};
-use super::plan::EarlierRecipes;
-use super::plan::{draw_label, labelled, short_id};
+use super::naming::Spellings;
+use super::plan::{EarlierRecipes, draw_label, labelled, short_id};
 use super::section::Section;
 use super::tree::Node;
 use super::unlike::{Version, telling_keys};
@@ -45,6 +45,7 @@ struct Built {
     task: Arc<Task>,
     model: Model,
     earlier_recipes: EarlierRecipes,
+    spellings: Spellings,
     /// All that the results depend on, of the one and of the other.
     contents: [String; 2],
 }
@@ -194,7 +195,9 @@ impl<'a> Planner<'a> {
         let (task, usual) = diagnostic::both(self.task(group.task.1), self.model(group.model.1))?;
         let unfit = |fault| usual.keys.blame(fault).also(&group.task.1.keys.key, "on this task");
         let model = usual.on(&task).map_err(unfit)?;
-        let earlier_recipes = model.earlier_recipes(&task).map_err(unfit)?;
+        let versions = model.versions(&task);
+        let earlier_recipes = model.earlier_recipes(&versions).map_err(unfit)?;
+        let spellings = model.spellings(versions);
         check_source(&model, &task).map_err(unfit)?;
         if let Some(key) = group.experiment.keys.get("extract").filter(|it| it.json() == true) {
             if task.tokens().has_frames() {
@@ -209,22 +212,21 @@ impl<'a> Planner<'a> {
         }
         // An earlier release may have estimated less, and what it trained must still open.
         let is_begun = || {
-            let spellings = model.spellings(&task);
             let mut places = group.draws.iter().flat_map(|(_, draw)| spellings.places(task.digest(), *draw));
             places.any(|place| self.shelf.has(&place.name))
         };
         model.recipe.fits(&task.size()).or_else(|fault| if is_begun() { Ok(()) } else { Err(unfit(fault)) })?;
         let contents = [format!("{} {:?}", task.digest(), task.ignored()), model.identity()];
-        Ok(Built { task, model, earlier_recipes, contents })
+        Ok(Built { task, model, earlier_recipes, spellings, contents })
     }
 
     fn add(&mut self, group: &Group<'a>, built: &Built, set: Map<String, Value>) -> Result<(), Diagnostics> {
         let Built { task, model, .. } = built;
-        let shared = (model.within_categories(), model.spellings(task));
+        let shared = model.within_categories();
         for (id, draw) in &group.draws {
             let attached = self.attachments.attach(model, group.task.0, task, *draw, &mut self.definitions)?;
-            let own = attached.as_ref().map(|model| (model.within_categories(), model.spellings(task)));
-            let (recipe, spellings) = own.as_ref().unwrap_or(&shared);
+            let own = attached.as_ref().map(|model| (model.within_categories(), model.spellings(model.versions(task))));
+            let (recipe, spellings) = own.as_ref().map_or((&shared, &built.spellings), |own| (&own.0, &own.1));
             let places = spellings.places(task.digest(), *draw);
             let extracts = self.extracting.contains(id.as_str()) && model.recipe.can_be_asked();
             let run = Run {
