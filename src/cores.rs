@@ -6,6 +6,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -14,6 +15,9 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 /// A thread that is done yields up to so many times while it waits for the others. To fall asleep and be woken for the
 /// next shares would take longer than many of those do.
 const LINGER: usize = 500;
+
+/// Fewer items than this are not split for the sake of another core.
+const LEAST_SHARE: usize = 16;
 
 thread_local! {
     static OFFERED: RefCell<Option<Arc<Cores>>> = const { RefCell::new(None) };
@@ -35,6 +39,19 @@ pub fn cpu_seconds() -> f64 {
 /// The most threads that [`map`] could have now, this one included.
 pub fn at_hand() -> usize {
     1 + OFFERED.with_borrow(|cores| cores.as_ref().map_or(0, |cores| cores.spare.load(Relaxed)))
+}
+
+/// How many of the items that are left go into the next share. Shares shrink towards the end, so that all threads end at
+/// about the same time. They depend on the cores at hand, so each item's result must depend on that item alone.
+pub fn next_share(left: usize) -> usize {
+    let threads = at_hand();
+    if threads == 1 { left } else { left.div_ceil(threads + 1).max(LEAST_SHARE).min(left) }
+}
+
+/// Cuts so many items into [such shares](next_share), of at most `most` each.
+pub fn cut(items: usize, most: usize) -> Vec<Range<usize>> {
+    let after = |done: usize| (done < items).then(|| done..done + next_share(items - done).min(most));
+    std::iter::successors(after(0), |share| after(share.end)).collect()
 }
 
 /// Helper threads, which are started when they are first needed.
@@ -180,6 +197,17 @@ mod tests {
         for (threads, shares) in [(1, 100), (3, 100), (8, 3), (2, 0)] {
             let squares = Cores::new(threads).offer(|| map((0..shares).collect(), |n: usize| n * n));
             assert_eq!(squares, Vec::from_iter((0..shares).map(|n| n * n)));
+        }
+    }
+
+    #[test]
+    fn a_cut_has_each_item_once_and_shrinks_only_for_other_threads() {
+        assert_eq!(cut(1_100, 500), [0..500, 500..1_000, 1_000..1_100]);
+        for (threads, items) in [(2, 0), (2, 1), (2, 1_100), (7, 5_000)] {
+            let shares = Cores::new(threads).offer(|| cut(items, 300));
+            assert!(shares.iter().cloned().flatten().eq(0..items));
+            assert!(shares.is_sorted_by(|share, next| (next.len()..=300).contains(&share.len())));
+            assert!(shares.last().is_none_or(|last| (1..=LEAST_SHARE).contains(&last.len())));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
@@ -13,7 +14,7 @@ use super::{CliError, Done, output};
 use crate::cores::{self, Cores};
 use crate::fault::Fault;
 use crate::task::MAX_LINE_BYTES;
-use crate::text::{printable, thousands};
+use crate::text::{Filter, printable, thousands};
 use crate::translator::{CANNOT_RANK, MAX_BEST, Reply, Translator, Wanted};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -70,25 +71,17 @@ impl Translate {
 
     fn answer_input(&self, translator: &Translator, wanted: Wanted) -> Result<Done, CliError> {
         let mut out = output::stdout();
-        let mut input = BufReader::with_capacity(1 << 18, io::stdin().lock());
+        let mut input = BufReader::with_capacity(1 << 20, io::stdin().lock());
         let mut done = 0;
         loop {
             let mut lines = Vec::new();
             let pause = read_batch(&mut input, &mut lines, translator.lines_at_once(), done);
-            let mut notes = Vec::new();
             let lines = Vec::from_iter(lines.iter().map(String::as_str));
-            for (line, reply) in lines.iter().zip(translator.answer(&lines, wanted)) {
-                done += 1;
-                // A program that holds the pipe open may never read standard error, which would fill up and stop us.
-                if self.format == Format::Text && !reply.notes().is_empty() {
-                    notes.push(format!("line {done}: {}", printable(&reply.notes().join("; "))));
-                }
-                self.write(line, reply, &mut out)?;
+            let print = |batch: Range<usize>, replies| self.print(done + batch.start, &lines[batch], replies);
+            for printed in translator.answer_and(&lines, wanted, print) {
+                printed?.write(&mut out)?;
             }
-            out.flush()?;
-            if !notes.is_empty() {
-                output::say(notes.join("\n"));
-            }
+            done += lines.len();
             match pause? {
                 Pause::Waiting => {}
                 // Whoever holds the pipe open wants an answer to each line, and has more to come.
@@ -99,9 +92,8 @@ impl Translate {
                             .skip_until(b'\n')
                             .map_err(|error| Fault::new(format!("cannot read the input: {error}")))?;
                     }
+                    self.print(done, &[&line], vec![Reply::rejected(why)])?.write(&mut out)?;
                     done += 1;
-                    self.write(&line, Reply::rejected(why), &mut out)?;
-                    out.flush()?;
                 }
                 Pause::Unreadable(Unreadable { why, .. }) => return Err(why.into()),
                 Pause::End => {
@@ -112,8 +104,20 @@ impl Translate {
         }
     }
 
-    fn write(&self, line: &str, reply: Reply, out: &mut impl Write) -> io::Result<()> {
-        let shown = output::data_filter();
+    /// The replies to some lines, which come after `done` others.
+    fn print(&self, done: usize, lines: &[&str], replies: Vec<Reply>) -> io::Result<Printed> {
+        let (mut printed, shown) = (Printed::default(), output::data_filter());
+        for ((number, line), reply) in (done + 1..).zip(lines).zip(replies) {
+            // A program that holds the pipe open may never read standard error, which would fill up and stop us.
+            if self.format == Format::Text && !reply.notes().is_empty() {
+                printed.notes.push(format!("line {number}: {}", printable(&reply.notes().join("; "))));
+            }
+            self.write(line, reply, shown, &mut printed.answers)?;
+        }
+        Ok(printed)
+    }
+
+    fn write(&self, line: &str, reply: Reply, shown: Filter, out: &mut impl Write) -> io::Result<()> {
         let answers = reply.answers.iter().flatten();
         match (self.format, self.best) {
             (Format::Jsonl, _) => {
@@ -129,6 +133,25 @@ impl Translate {
                     .try_for_each(|(cost, answer)| writeln!(out, "{typed}\t{cost:.4}\t{}", shown(answer)))
             }
         }
+    }
+}
+
+/// A batch as it is to be written. The thread that translated it makes this, so that others wait only for the writing.
+#[derive(Default)]
+struct Printed {
+    answers: Vec<u8>,
+    /// For standard error.
+    notes: Vec<String>,
+}
+
+impl Printed {
+    fn write(self, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(&self.answers)?;
+        out.flush()?;
+        if !self.notes.is_empty() {
+            output::say(self.notes.join("\n"));
+        }
+        Ok(())
     }
 }
 

@@ -143,8 +143,8 @@ impl Evaluation {
     /// Also counts the test pairs that meet the model's own criteria.
     fn translate_in_shares(&mut self, set: Set, pairs: &[Pair<'_>]) -> Vec<Translation> {
         let known = self.data.alphabets.target.len();
-        let shares = pairs.chunks(pairs.len().div_ceil(cores::at_hand()).max(1)).collect();
-        let done = cores::map_with(&mut self.alphabets, shares, |alphabets, pairs| {
+        let done = cores::map_with(&mut self.alphabets, cores::cut(pairs.len(), self.batch), |alphabets, share| {
+            let pairs = &pairs[share];
             let alphabets = alphabets.get_or_insert_with(|| self.data.alphabets.clone());
             let inputs = || Vec::from_iter(pairs.iter().map(|pair| pair.source));
             let (translations, criteria) = match set {

@@ -1,5 +1,7 @@
 //! From lines of text to their answers, on any number of threads.
 
+use std::ops::Range;
+
 use super::{Engine, Translator, notice};
 use crate::cores;
 use crate::fault::Fault;
@@ -12,8 +14,8 @@ use crate::text::thousands;
 const BATCH: usize = 512;
 /// Recordings are held in memory until their batch is done.
 const RECORDINGS: usize = 16;
-/// Each thread's share is cut into this many, so that all end at about the same time.
-const BATCHES_PER_THREAD: usize = 4;
+/// Threads wait for each other only after so many batches each.
+const BATCHES_PER_THREAD: usize = 8;
 pub const MAX_BEST: usize = 1000;
 
 /// What is wanted for each line.
@@ -59,11 +61,22 @@ impl Translator {
         if self.reads_frames() { RECORDINGS } else { BATCH }
     }
 
-    /// A reply for each line, in order. Each depends on its own line alone, so the number of cores changes none.
+    /// A reply for each line, in order.
     pub fn answer(&self, lines: &[&str], wanted: Wanted) -> Vec<Reply> {
-        let shares = if cores::at_hand() > 1 { cores::at_hand() * BATCHES_PER_THREAD } else { 1 };
-        let batches = lines.chunks(lines.len().div_ceil(shares).clamp(1, self.batch())).collect();
-        cores::map(batches, |lines| self.answer_batch(lines, wanted)).into_iter().flatten().collect()
+        self.answer_and(lines, wanted, |_, replies| replies).into_iter().flatten().collect()
+    }
+
+    /// Answers in batches, and gives what `finish` makes of each: of its lines' indices, and of their replies. A reply
+    /// depends on its own line alone, so the number of cores changes none.
+    pub fn answer_and<R: Send>(
+        &self,
+        lines: &[&str],
+        wanted: Wanted,
+        finish: impl Fn(Range<usize>, Vec<Reply>) -> R + Sync,
+    ) -> Vec<R> {
+        cores::map(cores::cut(lines.len(), self.batch()), |batch| {
+            finish(batch.clone(), self.answer_batch(&lines[batch], wanted))
+        })
     }
 
     fn answer_batch(&self, lines: &[&str], wanted: Wanted) -> Vec<Reply> {

@@ -26,9 +26,6 @@ use crate::symbol::{Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
 use crate::text::thousands;
 
-/// Fewer sources than this are not split for the sake of another core.
-const LEAST_SHARE: usize = 16;
-
 /// All of a model but its weights.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(bound = "")]
@@ -162,11 +159,10 @@ fn fill_in(
     let lacking = sources.iter().zip(best).filter(|(_, best)| best.is_none());
     let mut waiting = Vec::from_iter(lacking.filter_map(|(source, best)| Some((source.as_ref().ok()?, best))));
     waiting.sort_by_key(|(source, _)| source.len());
-    let even_share = waiting.len().div_ceil(cores::at_hand()).max(LEAST_SHARE);
     let mut batches = Vec::new();
     while let Some((longest, _)) = waiting.last() {
-        let size = (BATCH_TOKENS / beam / longest.len()).clamp(1, even_share);
-        batches.push(waiting.split_off(waiting.len().saturating_sub(size)));
+        let size = (BATCH_TOKENS / beam / longest.len()).clamp(1, cores::next_share(waiting.len()));
+        batches.push(waiting.split_off(waiting.len() - size));
     }
     cores::map_with(pools, batches, |pool, batch| {
         let sources = Vec::from_iter(batch.iter().map(|(source, _)| source.to_vec()));
