@@ -1,23 +1,28 @@
 #!/usr/bin/env python3
-"""Writes the tables of `speech.toml` beside those of the Free Spoken Digit Dataset.
+"""Writes the tables of `speech.toml` for the Free Spoken Digit Dataset.
 
-FOLDER has `train.tsv` and `test.tsv`, which list WAV files named DIGIT_SPEAKER_NUMBER.wav, each with a tab and its
-phones. Each speaker gets a table with and one without their recordings. Digits are also joined into strings, each of
-one speaker and with no gaps: short ones from the training recordings, and long ones from the test recordings.
+FOLDER has its `recordings`, named DIGIT_SPEAKER_NUMBER.wav. `train.tsv` and `test.tsv` are its official split. Each
+speaker gets a table with and one without their recordings. Digits are also joined into strings, each of one speaker
+and with no gaps: short ones from the training recordings, and long ones from the test recordings.
 """
 
 import argparse
 import random
 import wave
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 Row = tuple[str, str]
 
+PHONES = ["Z IH R OW", "W AH N", "T UW", "TH R IY", "F AO R", "F AY V", "S IH K S", "S EH V AH N", "EY T", "N AY N"]
+SPEAKERS = ["george", "jackson", "lucas", "nicolas", "theo", "yweweler"]
+TEST_NUMBERS, TRAINING_NUMBERS = range(5), range(5, 50)
 
-def read(table: Path) -> list[Row]:
-    lines = table.read_text(encoding="utf-8").splitlines()
-    return [(name, phones) for name, phones in (line.split("\t") for line in lines)]
+
+def recordings(numbers: range) -> list[Row]:
+    every = product(SPEAKERS, enumerate(PHONES), numbers)
+    return [(f"recordings/{digit}_{speaker}_{number}.wav", phones) for speaker, (digit, phones), number in every]
 
 
 def write(table: Path, rows: list[Row]) -> None:
@@ -56,7 +61,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     folder = parser.parse_args().folder
-    training, test = read(folder / "train.tsv"), read(folder / "test.tsv")
+    training, test = recordings(TRAINING_NUMBERS), recordings(TEST_NUMBERS)
+    write(folder / "train.tsv", training)
+    write(folder / "test.tsv", test)
     write_strings(folder / "short", training, 2735, 1, 3)
     write_strings(folder / "long", test, 295, 3, 5)
     for speaker, own in by_speaker(training + test).items():
