@@ -16,7 +16,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 /// next shares would take longer than many of those do.
 const LINGER: usize = 500;
 
-/// Fewer items than this are not split for the sake of another core.
+/// A net is slow on fewer items than this at a time, so a share is smaller only if a thread would otherwise have none.
 const LEAST_SHARE: usize = 16;
 
 thread_local! {
@@ -41,16 +41,17 @@ pub fn at_hand() -> usize {
     1 + OFFERED.with_borrow(|cores| cores.as_ref().map_or(0, |cores| cores.spare.load(Relaxed)))
 }
 
-/// How many of the items that are left go into the next share. Shares shrink towards the end, so that all threads end at
-/// about the same time. They depend on the cores at hand, so each item's result must depend on that item alone.
-pub fn next_share(left: usize) -> usize {
+/// The size of the next share, when so many of `all` the items are `left`. Shares shrink towards the end, so that the
+/// threads end together. They depend on the cores at hand, so each item's result must depend on that item alone.
+pub fn next_share(left: usize, all: usize) -> usize {
     let threads = at_hand();
-    if threads == 1 { left } else { left.div_ceil(threads + 1).max(LEAST_SHARE).min(left) }
+    let least = LEAST_SHARE.min(all.div_ceil(threads));
+    if threads == 1 { left } else { left.div_ceil(threads + 1).max(least).min(left) }
 }
 
 /// Cuts so many items into [such shares](next_share), of at most `most` each.
 pub fn cut(items: usize, most: usize) -> Vec<Range<usize>> {
-    let after = |done: usize| (done < items).then(|| done..done + next_share(items - done).min(most));
+    let after = |done: usize| (done < items).then(|| done..done + next_share(items - done, items).min(most));
     std::iter::successors(after(0), |share| after(share.end)).collect()
 }
 
@@ -150,6 +151,8 @@ fn on_threads(most: usize, work: &(dyn Fn(usize) + Sync)) {
     let Some(pool) = (loan.helpers > 0).then(|| cores.pool.get_or_init(start).as_ref()).flatten() else {
         return work(0);
     };
+    // The cores are taken, so a share is not to be cut up for them again.
+    let _restore = Restore(OFFERED.take());
     let working = &AtomicUsize::new(1 + loan.helpers);
     let work_and_linger = &|thread| {
         work(thread);
@@ -203,6 +206,7 @@ mod tests {
     #[test]
     fn a_cut_has_each_item_once_and_shrinks_only_for_other_threads() {
         assert_eq!(cut(1_100, 500), [0..500, 500..1_000, 1_000..1_100]);
+        assert_eq!(Cores::new(3).offer(|| cut(8, 500)), [0..3, 3..6, 6..8]);
         for (threads, items) in [(2, 0), (2, 1), (2, 1_100), (7, 5_000)] {
             let shares = Cores::new(threads).offer(|| cut(items, 300));
             assert!(shares.iter().cloned().flatten().eq(0..items));
@@ -217,6 +221,7 @@ mod tests {
         cores.set_spare(2);
         let together = Barrier::new(3);
         assert_eq!(cores.offer(|| threads_used(6, || _ = together.wait())), 3);
+        assert_eq!(cores.offer(|| (map(vec![(); 2], |()| at_hand()), at_hand())), (vec![1, 1], 3));
         cores.set_spare(0);
         assert_eq!(cores.offer(|| threads_used(50, thread::yield_now)), 1);
         assert_eq!(at_hand(), 1);

@@ -159,9 +159,9 @@ fn fill_in(
     let lacking = sources.iter().zip(best).filter(|(_, best)| best.is_none());
     let mut waiting = Vec::from_iter(lacking.filter_map(|(source, best)| Some((source.as_ref().ok()?, best))));
     waiting.sort_by_key(|(source, _)| source.len());
-    let mut batches = Vec::new();
+    let (all, mut batches) = (waiting.len(), Vec::new());
     while let Some((longest, _)) = waiting.last() {
-        let size = (BATCH_TOKENS / beam / longest.len()).clamp(1, cores::next_share(waiting.len()));
+        let size = (BATCH_TOKENS / beam / longest.len()).clamp(1, cores::next_share(waiting.len(), all));
         batches.push(waiting.split_off(waiting.len() - size));
     }
     cores::map_with(pools, batches, |pool, batch| {
