@@ -1,7 +1,7 @@
 //! Which folder of a store stands for a run.
 //!
 //! A run has several [`Place`]s: today's, and those that earlier versions gave it. A result in an earlier place
-//! stands until `--fresh` marks that folder as superseded, and even then until today's result is whole.
+//! stands until `--fresh` marks that folder as superseded, and even then until today's model is trained and tested.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -113,7 +113,10 @@ impl Store {
         // Today's folder may have been trained for another run that shares it, so an older result goes first.
         let rank = |it: &Location| -> Result<_, StoreError> {
             let holds = it.holds(run)?;
-            Ok((holds, !it.is_superseded, Reverse(if holds >= Holds::Model { it.place.version } else { 0 })))
+            let is_trained = holds >= Holds::Model;
+            // A model that has been replaced must not come back under another search.
+            let is_standing_model = is_trained && !it.is_superseded;
+            Ok((is_standing_model, holds, !it.is_superseded, Reverse(if is_trained { it.place.version } else { 0 })))
         };
         for earlier in self.earlier_locations(run, folders)? {
             if rank(&earlier)? > rank(&best)? {

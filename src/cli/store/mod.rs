@@ -172,13 +172,13 @@ fn spared(holdings: &[Holding], usage: &Usage<'_>) -> Table {
 
 /// How a stored run differs from the one that has its id now.
 fn difference(name: &RunName, stored: &Manifest, now: Option<&Run>) -> String {
+    if now.is_some_and(|now| now.places.iter().any(|place| place.name == *name)) {
+        return format!("version {} of the learner, since trained again", stored.learner_version);
+    }
     if !stored.set.is_empty() {
         return stored.set.iter().map(|set| format!("--set {set}")).collect::<Vec<_>>().join(" ");
     }
     let Some(now) = now else { return "no run has its id".to_owned() };
-    if now.places.iter().any(|place| place.name == *name) {
-        return format!("version {} of the learner, since trained again", stored.learner_version);
-    }
     let settings = Value::from(now.recipe.settings());
     let keys: BTreeSet<_> =
         [&stored.settings, &settings].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys()).collect();
