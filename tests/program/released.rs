@@ -213,6 +213,33 @@ fn an_old_result_with_its_own_beam_outlives_other_beams_and_gives_way_to_fresh()
 }
 
 #[test]
+fn a_model_that_fresh_has_replaced_comes_back_under_no_other_beam() {
+    let desk = every_kind("finished");
+    let own_beam = ["--only", "nouns/editor/1"];
+    desk.ok(&[&["run", "study.toml", "--fresh", "--set", "models.editor.beam=5"], &own_beam[..]].concat());
+    assert_eq!(desk.field("status", &own_beam)["nouns/editor/1"], "waiting");
+    let waiting_in = desk.folder("nouns/editor/1");
+    desk.ok(&[&["run", "study.toml"], &own_beam[..]].concat());
+    assert_eq!(desk.field("learner_version", &own_beam)["nouns/editor/1"], 6);
+    assert_eq!(desk.folder("nouns/editor/1"), waiting_in);
+}
+
+#[test]
+fn a_key_that_an_old_editor_lacked_finds_it_only_with_all_its_settings() {
+    let desk = every_kind("finished");
+    let status = |keys: &[&str]| {
+        let set = Vec::from_iter(keys.iter().map(|key| format!("--set=models.editor.{key}")));
+        let options = Vec::from_iter(set.iter().map(String::as_str).chain(["--only", "nouns/editor/1"]));
+        desk.field("status", &options).into_values().next().unwrap()
+    };
+    assert_eq!(status(&[]), "done");
+    for key in ["readout=false", "affixes=false", "hallucinate=0"] {
+        assert_eq!(status(&[key]), "waiting", "{key}");
+    }
+    assert_eq!(status(&["readout=false", "affixes=false", "hallucinate=0", "dropout=0.1"]), "done");
+}
+
+#[test]
 fn only_the_runs_that_counts_or_a_preset_change_have_a_new_version() {
     let desk = Desk::with_study(
         "[tasks]

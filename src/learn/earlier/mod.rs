@@ -106,12 +106,16 @@ fn versions_under(
     let revisions: Vec<_> = revisions.iter().filter(|revision| revision.kinds.contains(&kind)).zip(2..).collect();
     let mut versions = Vec::new();
     let mut own_defaults = Keys::new();
+    // A scenario that names a key was never run with the defaults from before that key existed.
+    let mut names_a_later_key = false;
     for (revision, number) in revisions.into_iter().rev() {
         if !(revision.touches)(&run) {
             continue;
         }
         versions.push(LearnerVersion { number, settings: run.settings.clone(), own_defaults: own_defaults.clone() });
-        for (key, old) in (revision.old_defaults)(&run).into_iter().filter(|(key, _)| !is_given(key)) {
+        let old_defaults = (revision.old_defaults)(&run);
+        names_a_later_key |= old_defaults.iter().any(|(key, old)| old.is_null() && is_given(key));
+        for (key, old) in old_defaults.into_iter().filter(|(key, _)| !names_a_later_key && !is_given(key)) {
             run.settings.insert(key.into(), old.clone());
             own_defaults.insert(key.into(), old);
         }

@@ -3,6 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{Revision, SAME_DEFAULTS};
+use crate::learn::Keys;
+
+/// Takes out a key that an earlier version lacked, and says whether the model does without it.
+fn was_off(settings: &mut Keys, key: &str, off: impl Into<Value>) -> bool {
+    settings.shift_remove(key).is_none_or(|value| value.is_null() || value == off.into())
+}
 
 /// Version 1 shuffled each epoch's pairs in another way. Its `patience` and `prune` also counted every dev pair.
 pub const SRN_ON_SHARED_PARTS: Revision =
@@ -41,8 +47,7 @@ pub const EDITOR_SUITS_INFLECTION: Revision = Revision {
         vec![("affixes", Value::Null), ("hallucinate", Value::Null), ("dropout", json!(0.1)), ("hidden", json!(128))]
     },
     old_spelling: |mut settings| {
-        let mut is_off = |key, off: Value| settings.shift_remove(key).is_none_or(|it| it.is_null() || it == off);
-        let is_as_before = is_off("affixes", false.into()) && is_off("hallucinate", 0.into());
+        let is_as_before = was_off(&mut settings, "affixes", false) && was_off(&mut settings, "hallucinate", 0);
         is_as_before.then_some(settings)
     },
 };
@@ -60,8 +65,8 @@ pub const EDITOR_WITH_READOUT: Revision = Revision {
     kinds: &["editor"],
     touches: |_| true,
     old_defaults: |run| match run.has_task_defaults {
-        true => Vec::new(),
-        false => vec![("nets", json!(3)), ("embedding", json!(48)), ("readout", json!(false)), ("rate", json!(0.02))],
+        true => vec![("readout", Value::Null)],
+        false => vec![("readout", Value::Null), ("nets", json!(3)), ("embedding", json!(48)), ("rate", json!(0.02))],
     },
-    old_spelling: |mut settings| (settings.shift_remove("readout")? == false).then_some(settings),
+    old_spelling: |mut settings| was_off(&mut settings, "readout", false).then_some(settings),
 };
