@@ -215,13 +215,16 @@ fn an_old_result_with_its_own_beam_outlives_other_beams_and_gives_way_to_fresh()
 #[test]
 fn a_model_that_fresh_has_replaced_comes_back_under_no_other_beam() {
     let desk = every_kind("finished");
-    let own_beam = ["--only", "nouns/editor/1"];
-    desk.ok(&[&["run", "study.toml", "--fresh", "--set", "models.editor.beam=5"], &own_beam[..]].concat());
-    assert_eq!(desk.field("status", &own_beam)["nouns/editor/1"], "waiting");
-    let waiting_in = desk.folder("nouns/editor/1");
-    desk.ok(&[&["run", "study.toml"], &own_beam[..]].concat());
-    assert_eq!(desk.field("learner_version", &own_beam)["nouns/editor/1"], 6);
-    assert_eq!(desk.folder("nouns/editor/1"), waiting_in);
+    let id = "words/seq2seq/1";
+    let other_beam = ["--only", id, "--set", "models.seq2seq.beam=7"];
+    let run = || desk.call(&[&["run", "study.toml"], &other_beam[..]].concat());
+    assert!(run().err.contains("Evaluating"));
+    assert_eq!(desk.field("learner_version", &other_beam)[id], 1);
+
+    desk.ok(&["run", "study.toml", "--only", id, "--fresh"]);
+    assert_eq!(desk.field("status", &other_beam)[id], "waiting");
+    assert!(run().err.contains("Evaluating"));
+    assert!(desk.field("learner_version", &other_beam)[id].as_u64() > Some(1));
 }
 
 #[test]
