@@ -114,7 +114,7 @@ pub struct TrainingArgs {
     /// The threads to train on [default: the cores allowed to the process]
     #[arg(short, long, value_name = "N", value_parser = jobs_parser())]
     pub jobs: Option<usize>,
-    /// Train again, even the runs that are finished; each keeps its result until it has a new one
+    /// Train again, even the runs that are finished; each keeps its result until it has a new model
     #[arg(long)]
     pub fresh: bool,
 }

@@ -99,7 +99,7 @@ impl Run {
         let exit = runner::train(plan, &store, &self.options(Role::Foreground), &mut hear);
         drop(progress);
         let advice = if self.training.fresh {
-            "The same command without --fresh goes on from here; finished runs keep their results until then."
+            "The same command without --fresh goes on from here; a finished run keeps its result until it has a new model."
         } else {
             "The same command goes on from here."
         };

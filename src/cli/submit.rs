@@ -23,7 +23,7 @@ pub struct Submit {
     /// A file that gives any of the above [default: ~/.config/translab/slurm.toml]
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
-    /// Train again, even the runs that are finished; each keeps its result until it has a new one
+    /// Train again, even the runs that are finished; each keeps its result until it has a new model
     #[arg(long)]
     fresh: bool,
     /// Print the batch script, and submit nothing

@@ -220,11 +220,18 @@ fn a_model_that_fresh_has_replaced_comes_back_under_no_other_beam() {
     let run = || desk.call(&[&["run", "study.toml"], &other_beam[..]].concat());
     assert!(run().err.contains("Evaluating"));
     assert_eq!(desk.field("learner_version", &other_beam)[id], 1);
+    let old = desk.folder(id);
+    let is_spared = || {
+        desk.ok(&[&["store", "study.toml", "--prune", "--yes"], &other_beam[2..]].concat());
+        old.exists()
+    };
 
     desk.ok(&["run", "study.toml", "--only", id, "--fresh"]);
     assert_eq!(desk.field("status", &other_beam)[id], "waiting");
+    assert!(is_spared());
     assert!(run().err.contains("Evaluating"));
     assert!(desk.field("learner_version", &other_beam)[id].as_u64() > Some(1));
+    assert!(!is_spared());
 }
 
 #[test]

@@ -169,11 +169,13 @@ impl<'a> Usage<'a> {
         Ok(plan.runs)
     }
 
-    /// Today's, and those of earlier versions that still stand.
+    /// Today's, and those of earlier versions that still stand or whose replacement is not yet whole.
     fn folders_of(&self, run: &Run) -> Result<Vec<RunName>, StoreError> {
-        let earlier = self.store.earlier_locations(run, &self.started)?.into_iter().filter(|it| !it.is_superseded);
-        let standing = earlier.chain([self.store.locate_among(run, &self.started)?]);
-        Ok(standing.map(|location| location.place.name).chain([run.name.clone()]).collect())
+        let standing = self.store.locate_among(run, &self.started)?;
+        let is_whole = || matches!(standing.outcome(run), Ok(Some(outcome)) if outcome.is_good());
+        let mut locations = self.store.earlier_locations(run, &self.started)?;
+        locations.retain(|earlier| !earlier.is_superseded || !is_whole());
+        Ok(locations.iter().chain([&standing]).map(|it| it.place.name.clone()).chain([run.name.clone()]).collect())
     }
 
     fn spare(&mut self, reason: &str, is_meant: impl Fn(&Holding) -> bool) {
