@@ -16,7 +16,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 /// next shares would take longer than many of those do.
 const LINGER: usize = 500;
 
-/// A net is slow on fewer items than this at a time, so a share is smaller only if a thread would otherwise have none.
+/// A net is slow on fewer items than this at a time, so only the last share is smaller, unless an even split is.
 const LEAST_SHARE: usize = 16;
 
 thread_local! {
