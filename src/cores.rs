@@ -173,7 +173,7 @@ fn on_threads(most: usize, work: &(dyn Fn(usize) + Sync)) {
     HELPED.set(HELPED.get() + *locked(helped));
 }
 
-/// A panic in a share reaches the caller by itself, so a lock need not tell of it.
+/// A panic is reported by the thread that had it, so a lock need not tell of it too.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,12 +4,13 @@
 //! predictions, and kept beside the outcome so that this is done once. The outcome itself is never changed.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
 use super::grades::OF_MACHINE;
 use super::{Grader, Location, Outcome, RunFolder, StoreError, earlier};
+use crate::cores::locked;
 use crate::eval::{Basis, Metric, MetricValue, Metrics, Set};
 use crate::fault::Fault;
 use crate::learn::LearnError;
@@ -92,7 +93,7 @@ impl std::fmt::Debug for Scorer {
 impl Scorer {
     pub fn score(&self, location: &Location, run: &Run, outcome: &Outcome, extent: Extent) -> Arc<Scored> {
         let key = (run.result_key.clone(), Scoring::wanted(run), extent);
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.known);
         if let Some(known) = known.get(&key).filter(|known| known.ended == outcome.ended) {
             return known.scored.clone();
         }

@@ -1,10 +1,11 @@
 //! Keeps the latest datasets and pools, since many runs meet the same pairs.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use super::pool::Pool;
 use super::{Conflicts, Dataset, Draw, Task};
+use crate::cores::locked;
 use crate::fault::Fault;
 use crate::memory::{self, Limit};
 use crate::text;
@@ -68,7 +69,7 @@ impl<K: PartialEq, T> Cache<K, T> {
     }
 
     fn slot(&self, key: K) -> Arc<Slot<T>> {
-        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut entries = locked(&self.0);
         let known = entries.iter().position(|(known, _)| *known == key).and_then(|place| entries.remove(place));
         let slot = known.map(|(_, slot)| slot).unwrap_or_default();
         let mut room = KEPT_BYTES;

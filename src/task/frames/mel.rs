@@ -6,10 +6,11 @@
 
 use std::collections::HashMap;
 use std::f64::consts::TAU;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use ndarray::Array2;
 
+use crate::cores::locked;
 use crate::kernel::{Block, LANES, add_product};
 use crate::recording::{BANDS, FRAMES_PER_SECOND, TOP_HERTZ, mel, mel_to_hertz};
 
@@ -63,7 +64,7 @@ fn waves(rate: usize) -> Array2<Block> {
 /// Making the waves takes longer than analysing a short recording.
 fn kept_waves(rate: usize) -> Arc<Array2<Block>> {
     static KEPT: LazyLock<Mutex<HashMap<usize, Arc<Array2<Block>>>>> = LazyLock::new(Mutex::default);
-    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut kept = locked(&KEPT);
     if kept.len() > KEPT_RATES {
         kept.clear();
     }

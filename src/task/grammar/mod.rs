@@ -5,13 +5,14 @@ mod lengths;
 mod rules;
 mod sampler;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 pub use keys::GrammarKeys;
 pub(super) use lengths::Lengths;
 pub(super) use sampler::Sampler;
 
 use self::rules::Nonterminal;
+use crate::cores::locked;
 use crate::fault::Fault;
 use crate::symbol::Alphabets;
 
@@ -79,7 +80,7 @@ impl Grammar {
         let most = wanted.min(self.derivations.unwrap_or(wanted));
         let to_spare = self.derivations.is_some_and(|count| count / SPARE_DERIVATIONS >= wanted);
         let tried = most.min(if to_spare { SHORT_TRIAL } else { LONG_TRIAL });
-        let mut trial = self.trial.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut trial = locked(&self.trial);
         if trial.found == trial.wanted && trial.wanted < tried {
             *trial = Trial { wanted: tried, found: self.sampler(0).count(tried) };
         }
