@@ -109,12 +109,14 @@ pub fn jobs_parser() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=MAX_JOBS as u64)
 }
 
+pub const FRESH_HELP: &str =
+    "Train again, even the runs that are finished; each keeps its result until it has a new model";
+
 #[derive(Args, Debug)]
 pub struct TrainingArgs {
     /// The threads to train on [default: the cores allowed to the process]
     #[arg(short, long, value_name = "N", value_parser = jobs_parser())]
     pub jobs: Option<usize>,
-    /// Train again, even the runs that are finished; each keeps its result until it has a new model
-    #[arg(long)]
+    #[arg(long, help = FRESH_HELP)]
     pub fresh: bool,
 }

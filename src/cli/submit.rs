@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::ScenarioArgs;
+use super::args::{FRESH_HELP, ScenarioArgs};
 use super::{CliError, Done, output};
 use crate::runner::Restarts;
 use crate::slurm::{self, Jobs, Profile, Resources, Script, SlurmError};
@@ -23,8 +23,7 @@ pub struct Submit {
     /// A file that gives any of the above [default: ~/.config/translab/slurm.toml]
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
-    /// Train again, even the runs that are finished; each keeps its result until it has a new model
-    #[arg(long)]
+    #[arg(long, help = FRESH_HELP)]
     fresh: bool,
     /// Print the batch script, and submit nothing
     #[arg(long)]

@@ -112,12 +112,12 @@ impl Translate {
             if self.format == Format::Text && !reply.notes().is_empty() {
                 printed.notes.push(format!("line {number}: {}", printable(&reply.notes().join("; "))));
             }
-            self.write(line, reply, shown, &mut printed.answers)?;
+            self.print_reply(line, reply, shown, &mut printed.answers)?;
         }
         Ok(printed)
     }
 
-    fn write(&self, line: &str, reply: Reply, shown: Filter, out: &mut impl Write) -> io::Result<()> {
+    fn print_reply(&self, line: &str, reply: Reply, shown: Filter, out: &mut impl Write) -> io::Result<()> {
         let answers = reply.answers.iter().flatten();
         match (self.format, self.best) {
             (Format::Jsonl, _) => {

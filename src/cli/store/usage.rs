@@ -172,9 +172,10 @@ impl<'a> Usage<'a> {
     /// Today's, and those of earlier versions that still stand or whose replacement is not yet whole.
     fn folders_of(&self, run: &Run) -> Result<Vec<RunName>, StoreError> {
         let standing = self.store.locate_among(run, &self.started)?;
-        let is_whole = || matches!(standing.outcome(run), Ok(Some(outcome)) if outcome.is_good());
         let mut locations = self.store.earlier_locations(run, &self.started)?;
-        locations.retain(|earlier| !earlier.is_superseded || !is_whole());
+        if !locations.is_empty() && matches!(standing.outcome(run), Ok(Some(outcome)) if outcome.is_good()) {
+            locations.retain(|earlier| !earlier.is_superseded);
+        }
         Ok(locations.iter().chain([&standing]).map(|it| it.place.name.clone()).chain([run.name.clone()]).collect())
     }
 
