@@ -15,7 +15,7 @@ use super::run::{CHECKPOINT, LOG, MANIFEST, MODEL, OUTCOME, PREDICTIONS, REPLACE
 use super::{Checkpoint, Journal, Log, LogPosition, Manifest, Outcome, Predictions, RunFolder, StoreError, lookup};
 use crate::eval::Seen;
 use crate::learn::Search;
-use crate::scenario::Run;
+use crate::scenario::{Run, RunName};
 
 impl RunFolder {
     /// `None` if another worker holds the run.
@@ -39,8 +39,12 @@ impl RunFolder {
         Ok(())
     }
 
-    pub(super) fn mark_superseded(&self) -> Result<(), StoreError> {
-        let path = self.path().join(SUPERSEDED);
+    fn successor_mark(&self, successor: &RunName) -> PathBuf {
+        self.path().join(format!("{SUPERSEDED}{successor}"))
+    }
+
+    pub(super) fn mark_superseded(&self, successor: &RunName) -> Result<(), StoreError> {
+        let path = self.successor_mark(successor);
         fs::write(&path, "").map_err(StoreError::writing(&path))
     }
 
@@ -49,7 +53,8 @@ impl RunFolder {
         self.take_up()?;
         self.reset()?;
         [REPLACEMENT, SETBACK].iter().try_for_each(|name| self.remove_inner(name))?;
-        [LOG, SUPERSEDED, MANIFEST, OLD_LOCK].iter().try_for_each(|name| lookup::remove(&self.path().join(name)))?;
+        self.successors()?.iter().try_for_each(|name| lookup::remove(&self.successor_mark(name)))?;
+        [LOG, MANIFEST, OLD_LOCK].iter().try_for_each(|name| lookup::remove(&self.path().join(name)))?;
         match lookup::if_present(self.path(), fs::remove_dir) {
             Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => Ok(()),
             removed => removed.map(drop).map_err(StoreError::writing(self.path())),

@@ -1,7 +1,7 @@
 //! Which folder of a store stands for a run.
 //!
 //! A run has several [`Place`]s: today's, and those that earlier versions gave it. A result in an earlier place
-//! stands until `--fresh` marks that folder as superseded, and even then until today's model is trained and tested.
+//! stands until `--fresh` marks it as superseded for that run, and even then until today's model is trained and tested.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -63,6 +63,15 @@ impl Location {
         }))
     }
 
+    /// [`Self::outcome`], after reading the files that go with it and checking their seals.
+    pub fn verified_outcome(&self, run: &Run) -> Result<Option<Outcome>, StoreError> {
+        self.home.verified_outcome()?;
+        if self.place.inner_search.is_some() {
+            self.folder().verified_outcome()?;
+        }
+        self.outcome(run)
+    }
+
     fn holds(&self, run: &Run) -> Result<Holds, StoreError> {
         Ok(match self.home.outcome() {
             Ok(Some(outcome)) if outcome.is_good() => match self.outcome(run) {
@@ -89,7 +98,9 @@ impl Store {
     pub fn earlier_locations(&self, run: &Run, folders: &HashSet<RunName>) -> Result<Vec<Location>, StoreError> {
         let locate = |place: &Place| {
             let home = self.run(&place.name);
-            Ok(Location { is_superseded: home.contents()?.is_superseded, place: place.clone(), home })
+            // A successor may since have become an earlier place itself.
+            let is_superseded = home.successors()?.iter().any(|name| run.places.iter().any(|own| own.name == *name));
+            Ok(Location { is_superseded, place: place.clone(), home })
         };
         run.places[1..].iter().filter(|place| folders.contains(&place.name)).map(locate).collect()
     }
@@ -145,6 +156,6 @@ impl Store {
 
     /// Says that the run's earlier results are to give way to today's.
     pub fn supersede(&self, run: &Run) -> Result<(), StoreError> {
-        self.earlier_folders(run)?.iter().try_for_each(|name| self.run(name).mark_superseded())
+        self.earlier_folders(run)?.iter().try_for_each(|name| self.run(name).mark_superseded(&run.name))
     }
 }

@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::{Checkpoint, Live, Manifest, Outcome, Predictions, StoreError, StoredModel, file, hold, lookup};
 use crate::learn::Search;
+use crate::scenario::RunName;
 
 pub(super) const MANIFEST: &str = "run.json";
 pub(super) const LOG: &str = "log.jsonl";
@@ -21,8 +22,9 @@ pub(super) const REPLACEMENT: &str = "again";
 /// A replacement that ended in an error, and so did not replace a good result.
 pub(super) const SETBACK: &str = "again-failed";
 
-/// An empty file in the folder of an earlier version, once `--fresh` has asked for today's.
-pub(super) const SUPERSEDED: &str = "superseded";
+/// Begins the name of an empty file in the folder of an earlier version, once `--fresh` has asked for today's. The rest
+/// names today's folder, since runs that an earlier version trained as one may now be apart.
+pub(super) const SUPERSEDED: &str = "superseded-by.";
 
 /// What one listing of a run's folder shows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,7 +34,6 @@ pub struct Contents {
     /// It is part way through being trained again.
     pub has_replacement: bool,
     pub has_setback: bool,
-    pub is_superseded: bool,
     /// A worker holds it, or died holding it.
     pub is_marked: bool,
 }
@@ -67,9 +68,14 @@ impl RunFolder {
             has_checkpoint: has(CHECKPOINT),
             has_replacement: has(REPLACEMENT),
             has_setback: has(SETBACK),
-            is_superseded: has(SUPERSEDED),
             is_marked: names.iter().any(|name| hold::is_mark(name)),
         })
+    }
+
+    /// The folders that have been asked to take its place.
+    pub(super) fn successors(&self) -> Result<Vec<RunName>, StoreError> {
+        let names = lookup::list(&self.path)?;
+        Ok(names.iter().filter_map(|name| Some(RunName(name.strip_prefix(SUPERSEDED)?.to_owned()))).collect())
     }
 
     pub(super) fn inner(&self, name: &str) -> Self {

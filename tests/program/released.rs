@@ -235,6 +235,43 @@ fn a_model_that_fresh_has_replaced_comes_back_under_no_other_beam() {
 }
 
 #[test]
+fn fresh_replaces_no_other_run_that_an_earlier_version_trained_as_the_same() {
+    let desk = every_kind("finished");
+    let id = "nouns/editor/1";
+    let pinned = ["--only", id, "--set", "models.editor.dropout=0.1"];
+    let (old, before) = (desk.folder(id), desk.report(&pinned));
+    assert_eq!(before["runs"][0]["fingerprint"], desk.field("fingerprint", &[])[id]);
+
+    desk.ok(&["run", "study.toml", "--only", id, "--fresh"]);
+    assert_ne!(desk.folder(id), old);
+    assert!(!desk.call(&[&["run", "study.toml"], &pinned[..]].concat()).err.contains("Training"));
+    desk.ok(&[&["store", "study.toml", "--prune", "--yes"], &pinned[2..]].concat());
+    assert_eq!(desk.report(&pinned), before);
+
+    desk.ok(&[&["run", "study.toml", "--fresh"], &pinned[..]].concat());
+    desk.ok(&[&["store", "study.toml", "--prune", "--yes"], &pinned[2..]].concat());
+    assert!(!old.exists());
+}
+
+#[test]
+fn a_replaced_run_is_spared_while_its_replacement_is_damaged() {
+    for file in ["model.bin", "predictions.bin"] {
+        let desk = every_kind("finished");
+        let id = "bits/adam/1";
+        let old = desk.folder(id);
+        desk.ok(&["run", "study.toml", "--only", id, "--fresh"]);
+        fs::write(desk.folder(id).join(file), "damaged").unwrap();
+        let is_spared = || {
+            desk.ok(&["store", "study.toml", "--prune", "--yes"]);
+            old.exists()
+        };
+        assert!(is_spared(), "{file}");
+        desk.ok(&["run", "study.toml", "--only", id]);
+        assert!(!is_spared(), "{file}");
+    }
+}
+
+#[test]
 fn a_key_that_an_old_editor_lacked_finds_it_only_with_all_its_settings() {
     let desk = every_kind("finished");
     let status = |keys: &[&str]| {

@@ -169,11 +169,12 @@ impl<'a> Usage<'a> {
         Ok(plan.runs)
     }
 
-    /// Today's, and those of earlier versions that still stand or whose replacement is not yet whole.
+    /// Today's, and those of earlier versions that still stand or whose replacement is unfinished or damaged.
     fn folders_of(&self, run: &Run) -> Result<Vec<RunName>, StoreError> {
         let standing = self.store.locate_among(run, &self.started)?;
         let mut locations = self.store.earlier_locations(run, &self.started)?;
-        if !locations.is_empty() && matches!(standing.outcome(run), Ok(Some(outcome)) if outcome.is_good()) {
+        let is_whole = || matches!(standing.verified_outcome(run), Ok(Some(outcome)) if outcome.is_good());
+        if locations.iter().any(|earlier| earlier.is_superseded) && !standing.is_superseded && is_whole() {
             locations.retain(|earlier| !earlier.is_superseded);
         }
         Ok(locations.iter().chain([&standing]).map(|it| it.place.name.clone()).chain([run.name.clone()]).collect())

@@ -57,13 +57,7 @@ fn is_finished(store: &Store, run: &Run, is_thorough: bool) -> Result<bool, Stor
     if location.home.contents()?.has_replacement {
         return Ok(false);
     }
-    if is_thorough {
-        location.home.verified_outcome()?;
-        if location.place.inner_search.is_some() {
-            location.folder().verified_outcome()?;
-        }
-    }
-    Ok(location.outcome(run)?.is_some())
+    Ok(if is_thorough { location.verified_outcome(run)? } else { location.outcome(run)? }.is_some())
 }
 
 pub struct Worker<'a> {
