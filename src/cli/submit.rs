@@ -67,11 +67,11 @@ impl Submit {
         }
         let store = watch.store();
         let restarts = if self.fresh { Restarts::of(store, &plan.runs)? } else { Restarts::default() };
-        restarts.ask_finished(store)?;
+        let asked = restarts.ask_finished(store)?;
         let job = match jobs.submit(&script.options, &script.to_string()) {
             Ok(job) => job,
             Err(error) => {
-                restarts.withdraw(store)?;
+                asked.withdraw()?;
                 return Err(error.into());
             }
         };

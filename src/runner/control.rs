@@ -11,7 +11,7 @@ use rustix::process::{Signal, kill_process};
 
 use super::{RunnerError, Shard};
 use crate::scenario::{Plan, Request, Run, Source};
-use crate::store::{Ask, ProcessState, Store, StoreError, Watch, Worker, WorkerInfo};
+use crate::store::{Ask, Asked, ProcessState, Store, StoreError, Watch, Worker, WorkerInfo};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -118,8 +118,8 @@ pub fn request_training(store: &Store, runs: &[Arc<Run>], fresh: bool) -> Result
 /// The runs that `--fresh` asks to have trained again.
 #[derive(Debug, Default)]
 pub struct Restarts<'a> {
-    finished: Vec<&'a str>,
-    unfinished: Vec<&'a str>,
+    finished: Vec<&'a Run>,
+    unfinished: Vec<&'a Run>,
 }
 
 impl<'a> Restarts<'a> {
@@ -129,7 +129,6 @@ impl<'a> Restarts<'a> {
         let requests = store.requests()?;
         let mut restarts = Self::default();
         for run in runs.iter().filter(|run| run.places.iter().any(|place| started.contains(&place.name))) {
-            let name = run.name.0.as_str();
             let standing = store.locate_among(run, &started)?;
             let contents = standing.home.contents()?;
             let is_being_replaced = if standing.is_superseded {
@@ -137,22 +136,17 @@ impl<'a> Restarts<'a> {
             } else {
                 contents.has_replacement
             };
-            if requests.has(Ask::Restart, name) || is_being_replaced {
+            if is_being_replaced || requests.has(Ask::Restart, &run.name.0) && standing.heeds_restart(run) {
                 continue;
             }
-            if contents.has_result { &mut restarts.finished } else { &mut restarts.unfinished }.push(name);
+            if contents.has_result { &mut restarts.finished } else { &mut restarts.unfinished }.push(&**run);
         }
         Ok(restarts)
     }
 
     /// Asks for the finished runs, which loses nothing. This must come before a worker starts, or it finds no work.
-    pub fn ask_finished(&self, store: &Store) -> Result<(), StoreError> {
-        if self.finished.is_empty() { Ok(()) } else { store.ask(Ask::Restart, self.finished.iter().copied()) }
-    }
-
-    /// Takes that back, since no worker will come.
-    pub fn withdraw(&self, store: &Store) -> Result<(), StoreError> {
-        self.finished.iter().try_for_each(|name| store.withdraw(Ask::Restart, name))
+    pub fn ask_finished(&self, store: &Store) -> Result<Asked, StoreError> {
+        store.ask_restart(&self.finished)
     }
 
     /// Lifts pauses, and asks for the unfinished runs. That gives up their checkpoints, so a worker must be sure to come.
@@ -161,6 +155,6 @@ impl<'a> Restarts<'a> {
         for run in runs.iter().filter(|run| requests.has(Ask::Pause, &run.name.0)) {
             store.withdraw(Ask::Pause, &run.name.0)?;
         }
-        if self.unfinished.is_empty() { Ok(()) } else { store.ask(Ask::Restart, self.unfinished.iter().copied()) }
+        store.ask_restart(&self.unfinished).map(drop)
     }
 }

@@ -52,7 +52,7 @@ impl Steering {
         stale.try_for_each(|worker| watch.store().ask(Ask::Replan, [worker.info.id.as_str()]))
     }
 
-    /// Pauses runs, has them restarted, or has them go next; the last two lift a pause.
+    /// Pauses runs, or has them go next, which lifts a pause.
     pub fn ask(&mut self, store: &Store, ask: Ask, runs: &[RunName]) -> Result<(), StoreError> {
         store.ask(ask, runs.iter().map(|name| name.0.as_str()))?;
         if ask == Ask::Pause { Ok(()) } else { self.resume(store, runs) }

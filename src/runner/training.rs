@@ -248,7 +248,7 @@ pub fn searching(model: Arc<dyn Model>, search: Option<Search>) -> Arc<dyn Model
 /// For a viewer: the trained model, or else the one in the last checkpoint; `None` before there is either.
 pub fn latest_model(store: &Store, run: &Run, data: &Dataset) -> Result<Option<Arc<dyn Model>>, StoreError> {
     // A new training is shown only while a worker is at it. Otherwise the result that it would replace stands.
-    let working = store.workplace_of(run, false)?;
+    let working = store.workplace_of(run)?;
     let (folder, place) = match working.home.contents()?.is_marked {
         true => (working.home.workplace()?, working.place),
         false => store.locate(run).map(|standing| (standing.home, standing.place))?,

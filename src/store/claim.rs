@@ -11,11 +11,11 @@ use super::earlier::OLD_LOCK;
 use super::file::{self, Flush, Writing};
 use super::hold::Hold;
 use super::model_file::ModelHeader;
-use super::run::{CHECKPOINT, LOG, MANIFEST, MODEL, OUTCOME, PREDICTIONS, REPLACEMENT, SEARCH, SETBACK, SUPERSEDED};
+use super::run::{CHECKPOINT, LOG, MANIFEST, MODEL, OUTCOME, PREDICTIONS, REPLACEMENT, SEARCH, SETBACK};
 use super::{Checkpoint, Journal, Log, LogPosition, Manifest, Outcome, Predictions, RunFolder, StoreError, lookup};
 use crate::eval::Seen;
 use crate::learn::Search;
-use crate::scenario::{Run, RunName};
+use crate::scenario::Run;
 
 impl RunFolder {
     /// `None` if another worker holds the run.
@@ -37,15 +37,6 @@ impl RunFolder {
             }
         }
         Ok(())
-    }
-
-    fn successor_mark(&self, successor: &RunName) -> PathBuf {
-        self.path().join(format!("{SUPERSEDED}{successor}"))
-    }
-
-    pub(super) fn mark_superseded(&self, successor: &RunName) -> Result<(), StoreError> {
-        let path = self.successor_mark(successor);
-        fs::write(&path, "").map_err(StoreError::writing(&path))
     }
 
     /// Removes the run's own files, and its folder unless someone has put others there.

@@ -105,7 +105,7 @@ impl Store {
         run.places[1..].iter().filter(|place| folders.contains(&place.name)).map(locate).collect()
     }
 
-    fn earlier_folders(&self, run: &Run) -> Result<HashSet<RunName>, StoreError> {
+    pub(super) fn earlier_folders(&self, run: &Run) -> Result<HashSet<RunName>, StoreError> {
         let mut folders = HashSet::new();
         for place in &run.places[1..] {
             folders.extend(self.run(&place.name).exists()?.then(|| place.name.clone()));
@@ -121,13 +121,12 @@ impl Store {
     /// As [`Self::locate`], for a caller that knows which `folders` the store has.
     pub fn locate_among(&self, run: &Run, folders: &HashSet<RunName>) -> Result<Location, StoreError> {
         let mut best = self.todays_location(run);
-        // Today's folder may have been trained for another run that shares it, so an older result goes first.
         let rank = |it: &Location| -> Result<_, StoreError> {
             let holds = it.holds(run)?;
-            let is_trained = holds >= Holds::Model;
-            // A model that has been replaced must not come back under another search.
-            let is_standing_model = is_trained && !it.is_superseded;
-            Ok((is_standing_model, holds, !it.is_superseded, Reverse(if is_trained { it.place.version } else { 0 })))
+            // The model is chosen first, so that every search has the same one. Today's folder may have been trained for
+            // another run that shares it, so an older model goes first, unless it has been replaced.
+            let standing_model = (holds >= Holds::Model && !it.is_superseded).then_some(Reverse(it.place.version));
+            Ok((standing_model, holds, !it.is_superseded))
         };
         for earlier in self.earlier_locations(run, folders)? {
             if rank(&earlier)? > rank(&best)? {
@@ -143,19 +142,9 @@ impl Store {
     }
 
     /// Where a worker is to work on a run. Training begins only in today's place, but goes on in any.
-    pub fn workplace_of(&self, run: &Run, is_restarted: bool) -> Result<Location, StoreError> {
+    pub fn workplace_of(&self, run: &Run) -> Result<Location, StoreError> {
         let standing = self.locate(run)?;
         let can_go_on = || standing.home.workplace()?.contents().map(|it| it.has_checkpoint || it.has_result);
-        let is_todays = standing.place.name == run.name;
-        Ok(if is_todays || is_restarted || standing.is_superseded || !can_go_on()? {
-            self.todays_location(run)
-        } else {
-            standing
-        })
-    }
-
-    /// Says that the run's earlier results are to give way to today's.
-    pub fn supersede(&self, run: &Run) -> Result<(), StoreError> {
-        self.earlier_folders(run)?.iter().try_for_each(|name| self.run(name).mark_superseded(&run.name))
+        Ok(if standing.heeds_restart(run) || !can_go_on()? { self.todays_location(run) } else { standing })
     }
 }

@@ -12,7 +12,7 @@ use super::{Store, StoreError, lookup};
 pub enum Ask {
     /// Save this run and leave it until the request is withdrawn.
     Pause,
-    /// Train this run again from its start. Its result stays until there is a new one.
+    /// Train this run again from its start. It is asked with [`Store::ask_restart`].
     Restart,
     /// Train this run before the others.
     Next,
@@ -56,7 +56,7 @@ impl Requests {
 }
 
 impl Store {
-    fn request_path(&self, ask: Ask, name: &str) -> PathBuf {
+    pub(super) fn request_path(&self, ask: Ask, name: &str) -> PathBuf {
         self.requests_folder().join(format!("{}.{name}", ask.word()))
     }
 

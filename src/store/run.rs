@@ -24,7 +24,7 @@ pub(super) const SETBACK: &str = "again-failed";
 
 /// Begins the name of an empty file in the folder of an earlier version, once `--fresh` has asked for today's. The rest
 /// names today's folder, since runs that an earlier version trained as one may now be apart.
-pub(super) const SUPERSEDED: &str = "superseded-by.";
+const SUPERSEDED: &str = "superseded-by.";
 
 /// What one listing of a run's folder shows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -70,6 +70,10 @@ impl RunFolder {
             has_setback: has(SETBACK),
             is_marked: names.iter().any(|name| hold::is_mark(name)),
         })
+    }
+
+    pub(super) fn successor_mark(&self, successor: &RunName) -> PathBuf {
+        self.path.join(format!("{SUPERSEDED}{successor}"))
     }
 
     /// The folders that have been asked to take its place.

@@ -241,7 +241,7 @@ impl Watch {
         let standing = self.store.locate_among(run, &self.started)?;
         let todays = self.store.todays_location(run);
         let contents = standing.home.contents()?;
-        let is_restarted = self.requests.has(Ask::Restart, &run.name.0);
+        let is_restarted = self.requests.has(Ask::Restart, &run.name.0) && standing.heeds_restart(run);
         let (is_being_replaced, setback) = if standing.is_superseded {
             let error = todays.home.workplace()?.outcome()?.and_then(|outcome| outcome.error);
             (error.is_none(), error)

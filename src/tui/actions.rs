@@ -73,7 +73,7 @@ impl Lab {
                 }
                 self.dialogue = Some(Dialogue::Typing(prompt, purpose));
             }
-            (Dialogue::Restart(runs), "y" | "Y") => self.ask(Ask::Restart, &runs, "Restarting")?,
+            (Dialogue::Restart(runs), "y" | "Y") => self.restart(&runs)?,
             (Dialogue::Restart(_), _) | (Dialogue::Quit, "esc") => {}
             (Dialogue::Quit, "l" | "enter" | "q" | "^c") | (Dialogue::Stopping(_), "q" | "^c") => {
                 return Ok(Some(Effect::Quit));
@@ -134,7 +134,7 @@ impl Lab {
             (Action::Next(whom), _) => {
                 self.ask(Ask::Next, &self.names(whom, RunState::has_work_left), "Putting first")?
             }
-            (Action::Restart(whom), _) => self.dialogue = Some(Dialogue::Restart(self.names(whom, |_| true))),
+            (Action::Restart(whom), _) => self.dialogue = Some(Dialogue::Restart(self.runs(whom).to_vec())),
             (Action::Filter, view) => {
                 let example = match view {
                     View::Overview | View::Results => "parts of a run's id, a kind or a status",
@@ -169,12 +169,24 @@ impl Lab {
         Ok(None)
     }
 
-    fn names(&self, whom: Whom, is_meant: impl Fn(&RunState) -> bool) -> Vec<RunName> {
-        let runs: &[Arc<Run>] = match whom {
+    fn runs(&self, whom: Whom) -> &[Arc<Run>] {
+        match whom {
             Whom::Selected => self.run_list.selected_runs(),
             Whom::Listed => &self.run_list.listed,
-        };
-        runs.iter().filter(|run| is_meant(self.study.state(run))).map(|run| run.name.clone()).collect()
+        }
+    }
+
+    fn names(&self, whom: Whom, is_meant: impl Fn(&RunState) -> bool) -> Vec<RunName> {
+        self.runs(whom).iter().filter(|run| is_meant(self.study.state(run))).map(|run| run.name.clone()).collect()
+    }
+
+    fn restart(&mut self, runs: &[Arc<Run>]) -> Result<(), LabError> {
+        self.run_list.hold();
+        let (store, names) = (self.study.watch.store(), Vec::from_iter(runs.iter().map(|run| run.name.clone())));
+        store.ask_restart(&Vec::from_iter(runs.iter().map(Arc::as_ref)))?;
+        self.study.steering.resume(store, &names)?;
+        self.report("Restarting", &names);
+        Ok(())
     }
 
     fn ask(&mut self, ask: Ask, runs: &[RunName], doing: &str) -> Result<(), LabError> {

@@ -15,7 +15,7 @@ use super::run_list::RunList;
 use super::study::Study;
 use super::views::{Compare, Inside, Overview, Page, Results, ScenarioText, TaskView, frame, help};
 use crate::learn::Dynamics;
-use crate::scenario::{Run, RunName, Variant};
+use crate::scenario::{Run, Variant};
 use crate::text::counted;
 
 const NOTICE: Duration = Duration::from_secs(6);
@@ -43,7 +43,7 @@ pub enum Purpose {
 pub enum Dialogue {
     Help(Cursor),
     Typing(Prompt, Purpose),
-    Restart(Vec<RunName>),
+    Restart(Vec<Arc<Run>>),
     Quit,
     Stopping(Instant),
 }

@@ -254,6 +254,40 @@ fn fresh_replaces_no_other_run_that_an_earlier_version_trained_as_the_same() {
 }
 
 #[test]
+fn an_earlier_run_stands_whatever_happens_to_another_that_today_is_the_same() {
+    let desk = every_kind("finished");
+    let (id, twin) = ("nouns/editor/1", "nouns/twin/1");
+    let study = desk.read("study.toml");
+    let editor = study.lines().find(|line| line.starts_with("editor =")).unwrap();
+    // Today a key that spells out its default changes nothing, but no earlier editor had this one.
+    let twins = format!("{editor}\n{}", editor.replacen("editor = {", "twin = { readout = false,", 1));
+    desk.write("study.toml", study.replace(editor, &twins).replace("[\"editor\", ", "[\"editor\", \"twin\", "));
+    let before = desk.report(&["--only", id]);
+    let run = |options: &[&str]| {
+        let said = desk.call(&[&["run", "study.toml"], options].concat());
+        assert_eq!((said.code, &desk.report(&["--only", id])), (0, &before), "{said:?}");
+        said.err.contains("Training")
+    };
+    assert!(run(&[]));
+
+    fs::write(desk.folder(twin).join("model.bin"), "damaged").unwrap();
+    assert!(run(&[]));
+
+    // This is what `--fresh` for the twin leaves, if it is stopped at once.
+    let name = desk.folder(twin).ancestors().find(|it| it.parent().unwrap().ends_with("runs")).unwrap().to_owned();
+    fs::write(name.join(format!("../../requests/restart.{}", name.file_name().unwrap().display())), "").unwrap();
+    assert!(!run(&["--only", id]));
+    assert!(run(&[]));
+
+    let extract = "--set=experiments.extract=true";
+    run(&["--only", twin, extract]);
+    assert_eq!(desk.field("status", &["--only", id, extract])[id], "waiting", "the twin's machine is not its own");
+
+    desk.ok(&["run", "study.toml", "--only", id, "--fresh"]);
+    assert_eq!(desk.folder(id), desk.folder(twin));
+}
+
+#[test]
 fn a_replaced_run_is_spared_while_its_replacement_is_damaged() {
     for file in ["model.bin", "predictions.bin"] {
         let desk = every_kind("finished");

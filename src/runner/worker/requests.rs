@@ -35,13 +35,18 @@ impl Worker<'_> {
         }
         for slot in &mut self.slots {
             let is_asked = |ask| self.requests.has(ask, &slot.run.name.0);
-            slot.is_leaving |=
-                is_asked(Ask::Pause) || is_asked(Ask::Restart) || !self.runs.contains_key(&slot.run.name);
+            let is_restarted = is_asked(Ask::Restart) && self.store.is_restarted(&slot.run)?;
+            slot.is_leaving |= is_asked(Ask::Pause) || is_restarted || !self.runs.contains_key(&slot.run.name);
             slot.is_next = is_asked(Ask::Next);
         }
-        let restarts = self.requests.names(Ask::Restart).map(|name| RunName(name.to_owned()));
-        let restarts = restarts.filter(|name| !self.pending.contains_key(name)).filter_map(|name| self.runs.get(&name));
-        self.enqueue(restarts.flatten().cloned().collect());
+        let names = self.requests.names(Ask::Restart).map(|name| RunName(name.to_owned()));
+        let mut restarts = Vec::new();
+        for run in
+            names.filter(|name| !self.pending.contains_key(name)).filter_map(|name| self.runs.get(&name)).flatten()
+        {
+            restarts.extend(self.store.is_restarted(run)?.then(|| run.clone()));
+        }
+        self.enqueue(restarts);
         if start >= self.retry_at {
             self.retry_at = start + RETRY_EVERY;
             // Twins that start together may not see each other at first. The one that is left without work goes.

@@ -25,13 +25,14 @@ pub fn unfinished(
     let started = store.started_runs()?;
     let mut waiting = Vec::new();
     for run in runs {
-        if run.places.iter().any(|place| started.contains(&place.name)) && !requests.has(Ask::Restart, &run.name.0) {
+        let is_restarted = requests.has(Ask::Restart, &run.name.0) && store.is_restarted(run)?;
+        if run.places.iter().any(|place| started.contains(&place.name)) && !is_restarted {
             match is_finished(store, run, is_thorough) {
                 Ok(true) => continue,
                 Ok(false) => {}
                 Err(error @ StoreError::Damaged { .. }) => {
                     notify(Notice::Damaged { run, error: &error });
-                    store.ask(Ask::Restart, [run.name.0.as_str()])?;
+                    store.ask_restart(&[run])?;
                 }
                 Err(error) => return Err(error),
             }
@@ -43,8 +44,8 @@ pub fn unfinished(
 
 pub fn any_needs_training(store: &Store, runs: &[Arc<Run>]) -> Result<bool, StoreError> {
     for run in runs {
-        let contents = store.workplace_of(run, false)?.home.contents()?;
-        if !contents.has_result || contents.has_replacement || store.is_asked(Ask::Restart, &run.name.0)? {
+        let contents = store.workplace_of(run)?.home.contents()?;
+        if !contents.has_result || contents.has_replacement || store.is_restarted(run)? {
             return Ok(true);
         }
     }
@@ -53,7 +54,7 @@ pub fn any_needs_training(store: &Store, runs: &[Arc<Run>]) -> Result<bool, Stor
 
 /// With `is_thorough`, every file of the result is read and checked.
 fn is_finished(store: &Store, run: &Run, is_thorough: bool) -> Result<bool, StoreError> {
-    let location = store.workplace_of(run, false)?;
+    let location = store.workplace_of(run)?;
     if location.home.contents()?.has_replacement {
         return Ok(false);
     }

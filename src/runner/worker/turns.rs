@@ -109,7 +109,7 @@ impl Worker<'_> {
     }
 
     fn claim(&mut self, run: Arc<Run>, ticket: Ticket) -> Result<(), StoreError> {
-        let location = self.store.workplace_of(&run, self.store.is_asked(Ask::Restart, &run.name.0)?)?;
+        let location = self.store.workplace_of(&run)?;
         let claim = if self.is_asked(Ask::Pause, &run) { None } else { location.home.claim(&self.journal)? };
         let Some(mut claim) = claim else {
             self.aside.push((run, ticket));
@@ -118,10 +118,7 @@ impl Worker<'_> {
         // Checks again now that we hold the run: another worker may have restarted it.
         let is_todays = location.place.name == run.name;
         let is_restarted = is_todays && self.store.is_asked(Ask::Restart, &run.name.0)?;
-        let namesakes = self.runs.get(&run.name).cloned().unwrap_or_default();
-        if is_restarted {
-            namesakes.iter().try_for_each(|namesake| self.store.supersede(namesake))?;
-        } else if is_todays && self.store.locate(&run)?.place != location.place {
+        if is_todays && self.store.locate(&run)?.place != location.place {
             // An earlier version was asked to train it again, and never began.
             self.store.supersede(&run)?;
         }
@@ -142,6 +139,7 @@ impl Worker<'_> {
         if is_restarted {
             self.store.withdraw(Ask::Restart, &run.name.0)?;
             // The runs that share this training need their searches and machines again.
+            let namesakes = self.runs.get(&run.name).cloned().unwrap_or_default();
             self.pending.insert(run.name.clone(), namesakes.into());
         }
         let job = Box::new(Job::new(run.clone(), location, claim));
@@ -200,7 +198,7 @@ impl Worker<'_> {
                 self.ended(&run, &outcome)?;
             }
             Slice::Damaged(_) => {
-                self.store.ask(Ask::Restart, [run.name.0.as_str()])?;
+                self.store.ask_restart(&[&run])?;
                 self.queue.put_back(run, ticket, age);
             }
             _ if self.is_wanted(&run) => self.queue.put_back(run, ticket, age),
