@@ -71,7 +71,7 @@ impl Submit {
         let job = match jobs.submit(&script.options, &script.to_string()) {
             Ok(job) => job,
             Err(error) => {
-                asked.withdraw()?;
+                asked.withdraw(store)?;
                 return Err(error.into());
             }
         };

@@ -8,25 +8,27 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::{Ask, Location, Store, StoreError, lookup};
-use crate::scenario::Run;
+use crate::scenario::{Run, RunName};
 
-/// The files that asking has made.
+/// The files that asking has made, each with the name of the run that it is for.
 #[derive(Debug, Default)]
-pub struct Asked(Vec<PathBuf>);
+pub struct Asked(Vec<(RunName, PathBuf)>);
 
 impl Asked {
-    fn create(&mut self, path: PathBuf) -> Result<(), StoreError> {
+    fn create(&mut self, run: &Run, path: PathBuf) -> Result<(), StoreError> {
         match File::create_new(&path) {
-            Ok(_) => self.0.push(path),
+            Ok(_) => self.0.push((run.name.clone(), path)),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => return Err(StoreError::writing(&path)(error)),
         }
         Ok(())
     }
 
-    /// Takes it back, and leaves what others had asked before.
-    pub fn withdraw(self) -> Result<(), StoreError> {
-        self.0.iter().rev().try_for_each(|path| lookup::remove(path))
+    /// Takes it back, but for what others had asked before, and for the runs that a worker has already taken up.
+    pub fn withdraw(self, store: &Store) -> Result<(), StoreError> {
+        let requests = store.requests()?;
+        let mut unmet = self.0.iter().rev().filter(|(name, _)| requests.has(Ask::Restart, &name.0));
+        unmet.try_for_each(|(_, path)| lookup::remove(path))
     }
 }
 
@@ -46,7 +48,7 @@ impl Store {
         }
         // A worker may act on a request at once, so the marks come first.
         runs.iter().try_for_each(|run| self.mark_earlier(run, &mut asked))?;
-        runs.iter().try_for_each(|run| asked.create(self.request_path(Ask::Restart, &run.name.0)))?;
+        runs.iter().try_for_each(|run| asked.create(run, self.request_path(Ask::Restart, &run.name.0)))?;
         Ok(asked)
     }
 
@@ -61,6 +63,8 @@ impl Store {
     }
 
     fn mark_earlier(&self, run: &Run, asked: &mut Asked) -> Result<(), StoreError> {
-        self.earlier_folders(run)?.iter().try_for_each(|name| asked.create(self.run(name).successor_mark(&run.name)))
+        self.earlier_folders(run)?
+            .iter()
+            .try_for_each(|name| asked.create(run, self.run(name).successor_mark(&run.name)))
     }
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::support::terminal::Terminal;
-use crate::support::{Desk, Said, said};
+use crate::support::{BINARY, Desk, Said, said};
 use crate::{ENDLESS, QUICK, desk, workers};
 
 const DOWN: &str = "echo 'Unable to contact slurm controller' >&2; exit 1";
@@ -17,7 +17,10 @@ fn stand_in(desk: &Desk, program: &str, script: &str) {
 
 /// With a Slurm whose queue is the file `queue`.
 fn cluster(models: &[&str]) -> Desk {
-    let desk = desk(models);
+    with_slurm(desk(models))
+}
+
+fn with_slurm(desk: Desk) -> Desk {
     desk.write("queue", "");
     stand_in(&desk, "sbatch", "echo '81_0 PENDING' >queue; echo 81");
     stand_in(&desk, "squeue", "cat queue");
@@ -47,6 +50,22 @@ fn a_failing_sbatch_costs_no_result() {
         assert_eq!(desk.count("done"), 3);
         assert!(!desk.call(&["run", "study.toml"]).err.contains("Training"));
     }
+}
+
+#[test]
+fn a_failing_sbatch_neither_replaces_an_earlier_run_nor_brings_one_back() {
+    let desk = with_slurm(Desk::with_fixture("every-kind", "finished"));
+    let id = "nouns/editor/1";
+    // Today's folder is trained too, for a run that only an earlier version tells apart.
+    desk.ok(&["run", "study.toml", "--only", id, "--set", "models.editor.readout=false"]);
+    let version_after = |meanwhile: &str| {
+        stand_in(&desk, "sbatch", &format!("'{BINARY}' {meanwhile} && {DOWN}"));
+        let said = call(&desk, &format!("submit study.toml --fresh --only {id}"));
+        assert!(said.code == 2 && said.err.contains("Unable to contact"), "{said:?}");
+        desk.field("learner_version", &[])[id].as_u64().unwrap()
+    };
+    assert_eq!(version_after("store study.toml --prune --yes"), 1);
+    assert!(version_after("run study.toml 2>/dev/null") > 1);
 }
 
 #[test]

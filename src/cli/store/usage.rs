@@ -174,7 +174,9 @@ impl<'a> Usage<'a> {
         let standing = self.store.locate_among(run, &self.started)?;
         let mut locations = self.store.earlier_locations(run, &self.started)?;
         let is_whole = || matches!(standing.verified_outcome(run), Ok(Some(outcome)) if outcome.is_good());
-        if locations.iter().any(|earlier| earlier.is_superseded) && !standing.is_superseded && is_whole() {
+        let is_replaced = locations.iter().any(|earlier| earlier.is_superseded) && !standing.is_superseded;
+        // A request that no worker has met may yet be withdrawn.
+        if is_replaced && !self.store.is_restarted(run)? && is_whole() {
             locations.retain(|earlier| !earlier.is_superseded);
         }
         Ok(locations.iter().chain([&standing]).map(|it| it.place.name.clone()).chain([run.name.clone()]).collect())
