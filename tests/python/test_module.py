@@ -119,7 +119,9 @@ def test_other_threads_go_on_while_it_trains(study):
 
 
 def test_ctrl_c_saves_and_raises(study):
-    script = f"import translab; translab.Scenario('study.toml', set={ENDLESS!r}).train()"
+    # A shell starts a background job with SIGINT ignored, and Python then sets no handler.
+    script = "import signal, translab; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    script += f"translab.Scenario('study.toml', set={ENDLESS!r}).train()"
     child = subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True)
     while len(list(Path().glob("translab-runs/runs/*/log.jsonl"))) < 3:
         assert child.poll() is None
