@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use super::lanes::Kernel;
+use super::lanes::{Kernel, Lanes};
 use super::portable::Portable;
 
 /// An instruction set.
@@ -45,6 +45,7 @@ impl Simd {
     }
 
     /// The one in use; always an available one.
+    #[inline]
     pub fn active() -> Self {
         #[cfg(test)]
         if let Some(forced) = FORCED.get() {
@@ -93,6 +94,8 @@ impl fmt::Display for Simd {
 }
 
 /// Runs a kernel on the active instruction set.
+// As a call, this copies the arguments just after they were written, which stalls for as long as a small kernel takes.
+#[inline(always)]
 pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     match Simd::active() {
         #[cfg(target_arch = "x86_64")]
@@ -102,12 +105,18 @@ pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
         // SAFETY: as above.
         Simd::Avx2 => unsafe { super::x86::run_avx2(kernel) },
         #[cfg(target_arch = "aarch64")]
-        Simd::Neon => kernel.run::<super::neon::Neon>(),
-        _ => kernel.run::<Portable>(),
+        Simd::Neon => run_apart::<K, super::neon::Neon>(kernel),
+        _ => run_apart::<K, Portable>(kernel),
     }
 }
 
-/// Defines functions whose bodies are written against some [`Lanes`](super::Lanes) `V`, and run on
+/// Keeps a kernel's body out of its callers.
+#[inline(never)]
+fn run_apart<K: Kernel, V: Lanes>(kernel: K) -> K::Output {
+    kernel.run::<V>()
+}
+
+/// Defines functions whose bodies are written against some [`Lanes`] `V`, and run on
 /// the active instruction set.
 macro_rules! kernel {
     ($(

@@ -11,13 +11,17 @@ pub fn peak<V: Lanes>(scores: &[Block], units: usize) -> f32 {
     for (place, block) in scores.iter().enumerate() {
         peaks = padded(V::load(block), place, units, f32::NEG_INFINITY).max(peaks);
     }
-    let mut peaks = peaks.block().0;
-    for half in [8, 4, 2, 1] {
-        for i in 0..half {
-            peaks[i] = if peaks[i] < peaks[i + half] { peaks[i + half] } else { peaks[i] };
-        }
+    higher_halves::<1>(&higher_halves::<2>(&higher_halves::<4>(&higher_halves::<8>(&peaks.block().0))))[0]
+}
+
+/// The higher of each value in the first half and its partner in the second. A constant length keeps them in registers.
+#[inline(always)]
+fn higher_halves<const HALF: usize>(values: &[f32]) -> [f32; HALF] {
+    let mut higher = [0.0; HALF];
+    for i in 0..HALF {
+        higher[i] = if values[i] < values[i + HALF] { values[i + HALF] } else { values[i] };
     }
-    peaks[0]
+    higher
 }
 
 /// Replaces each score by e to its distance from the peak, and returns their sum: the softmax is
