@@ -94,7 +94,7 @@ impl fmt::Display for Simd {
 }
 
 /// Runs a kernel on the active instruction set.
-// As a call, this copies the arguments just after they were written, which stalls for as long as a small kernel takes.
+// A call would copy the arguments just after they were written, and that stalls the processor.
 #[inline(always)]
 pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     match Simd::active() {
@@ -110,7 +110,7 @@ pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     }
 }
 
-/// Keeps a kernel's body out of its callers.
+/// Keeps a kernel's body out of the callers of [`dispatch`]. It is only for lanes that need no `#[target_feature]`.
 #[inline(never)]
 fn run_apart<K: Kernel, V: Lanes>(kernel: K) -> K::Output {
     kernel.run::<V>()
