@@ -56,7 +56,10 @@ fn without_a_test_set_every_pair_is_trained_on_and_no_test_figure_is_given() {
     desk.ok(&["check", "study.toml", "--set", "task.test.share=0.5"]);
     let mut lab = Terminal::open(&desk.command(&["study.toml", "--only", "all/*"]), 100, 30);
     lab.shows("joint");
-    for (keys, text) in [("2", "no test pairs"), ("3", "no test figures"), ("4", "no test pairs"), ("6", "0 test")] {
+    // Each text is that of one view alone, or the screen of the view before could pass for it.
+    let views =
+        [("2", "no test pairs to compare"), ("3", "no test figures"), ("4", "no test pairs; t"), ("6", "0 test")];
+    for (keys, text) in views {
         lab.keys(keys);
         lab.shows(text);
     }

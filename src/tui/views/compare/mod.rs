@@ -125,8 +125,11 @@ impl Compare {
         }
         self.cursor.set_page(whole);
         if items.is_empty() {
-            let why =
-                if compared.pairs() == 0 { "No model has started yet." } else { "No pair passes. esc shows all." };
+            let why = match compared.pairs() {
+                0 if first.task.has_test() => "No model has translated a test pair yet.",
+                0 => "This task has no test pairs to compare. t types an input.",
+                _ => "No pair passes. esc shows all.",
+            };
             return canvas.placeholder(below(body, used), why);
         }
         let is_fresh = compared.peers.iter().any(|it| it.status != Status::Done && it.tested.is_ok());
