@@ -21,8 +21,9 @@ use crate::recording::Signal;
 use crate::symbol::{Alphabet, Alphabets, Pair, Symbol};
 use crate::task::TrainingSet;
 
-/// The steps that are translated at once, unless one input has more.
-const BATCH_STEPS: usize = 1024;
+/// The steps that are translated at once, unless one input has more. Each call takes its memory afresh, so with a
+/// larger batch the page faults cost more than the batch gains.
+const BATCH_STEPS: usize = 256;
 /// A fit of the costs takes no more inputs once their lattices and sums have this many numbers.
 const FITTED_NUMBERS: usize = 3_000_000;
 /// What suits a net that gets all its training inputs right. It was chosen on dev words and recordings.
